@@ -1,0 +1,215 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Gang is a set of pods that start together or not at all.
+// A pod joins it with the label berth.dev/gang, and a subgroup with berth.dev/subgroup.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=berth
+// +kubebuilder:printcolumn:name=Queue,type=string,JSONPath=`.status.queue`
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name=Bound,type=integer,JSONPath=`.status.bound`
+// +kubebuilder:printcolumn:name=Waiting,type=integer,JSONPath=`.status.waiting`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.message`,priority=1
+type Gang struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// What the gang needs in order to start.
+	// +optional
+	Spec GangSpec `json:"spec,omitzero"`
+	// What berth has done with the gang, and why any of its pods wait.
+	// +optional
+	Status GangStatus `json:"status,omitzero"`
+}
+
+// GangSpec says what a gang needs in order to start.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minMember) || !has(self.subGroups) || size(self.subGroups) == 0",message="a gang with subGroups takes minSubGroup; put minMember on its leaves",fieldPath=".minMember"
+// +kubebuilder:validation:XValidation:rule="!has(self.minSubGroup) || (has(self.subGroups) && self.minSubGroup <= self.subGroups.filter(s, !has(s.parent) || size(s.parent) == 0).size())",message="minSubGroup is more than the number of subGroups that have no parent",fieldPath=".minSubGroup"
+type GangSpec struct {
+	// The Queue that the gang runs in.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Queue string `json:"queue,omitempty"`
+
+	// The PriorityClass that ranks the gang. If unset, the gang has the highest priority among its pods.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+
+	Minimum `json:",inline"`
+
+	// The gang's parts: a tree, written as a flat list. Pods belong to its leaves.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=1024
+	// +optional
+	SubGroups []SubGroup `json:"subGroups,omitempty"`
+
+	// Keeps all of the gang's pods close together.
+	// +optional
+	Topology Topology `json:"topology,omitzero"`
+
+	// How to choose among nodes that fit: pack (the default) keeps whole nodes and racks free,
+	// and spread gives each pod the emptiest node.
+	// +optional
+	Strategy Strategy `json:"strategy,omitempty"`
+
+	// Whether the gang's pods may be evicted to make room for others. The default is preemptible.
+	// +optional
+	Preemptibility Preemptibility `json:"preemptibility,omitempty"`
+}
+
+// MaxSubGroups is the most subgroups that a Gang may have.
+const MaxSubGroups = 1024
+
+// Minimum is how much of a gang or subgroup must start together. The rest is surplus, and starts as room allows.
+type Minimum struct {
+	// How many pods must start together, where there are no subgroups below. The default is 1.
+	// Pods that have succeeded count toward it.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	MinMember *int32 `json:"minMember,omitempty"`
+
+	// How many of the subgroups directly below must start together. The default is all of them.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1024
+	// +optional
+	MinSubGroup *int32 `json:"minSubGroup,omitempty"`
+}
+
+// SubGroup is a part of a gang that starts whole or not at all.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minMember) || !has(self.minSubGroup)",message="a leaf takes minMember and any other subgroup minSubGroup, never both"
+// +kubebuilder:validation:XValidation:rule="!has(self.parent) || self.parent != self.name",message="a subgroup cannot be its own parent",fieldPath=".parent"
+type SubGroup struct {
+	// The value of the label berth.dev/subgroup on its pods.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$`
+	Name string `json:"name"`
+
+	// The subgroup above this one. If unset, it is directly below the gang.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Parent string `json:"parent,omitempty"`
+
+	// Among siblings, a higher priority starts first. Equal priorities rank in list order.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
+
+	Minimum `json:",inline"`
+
+	// Keeps the pods of this subgroup, and of those below it, close together.
+	// +optional
+	Topology Topology `json:"topology,omitzero"`
+}
+
+// Topology names node labels. The nodes that share a value of such a label form a domain, such as a rack.
+type Topology struct {
+	// A node label. The pods are placed within one of its domains, or wait.
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || !format.qualifiedName().validate(self).hasValue()",message="must be a node label's key, such as topology.example.com/rack"
+	// +optional
+	Required string `json:"required,omitempty"`
+
+	// A node label. The pods are placed within one of its domains if any has room, else in few of them.
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || !format.qualifiedName().validate(self).hasValue()",message="must be a node label's key, such as topology.example.com/rack"
+	// +optional
+	Preferred string `json:"preferred,omitempty"`
+}
+
+// Strategy is how to choose among nodes that fit.
+// +kubebuilder:validation:Enum=pack;spread
+type Strategy string
+
+// The strategies.
+const (
+	Pack   Strategy = "pack"
+	Spread Strategy = "spread"
+)
+
+// Preemptibility is whether a gang's pods may be evicted.
+// +kubebuilder:validation:Enum=preemptible
+type Preemptibility string
+
+// Preemptible gangs may be evicted.
+const Preemptible Preemptibility = "preemptible"
+
+// GangPhase is where a gang stands.
+type GangPhase string
+
+// The phases.
+const (
+	GangPending  GangPhase = "Pending"
+	GangRunning  GangPhase = "Running"
+	GangFinished GangPhase = "Finished"
+)
+
+// GangStatus says what berth has done with a gang.
+type GangStatus struct {
+	// Pending until its minimum is bound to nodes, then Running, and Finished when all its pods have ended.
+	// +optional
+	Phase GangPhase `json:"phase,omitempty"`
+
+	// The queue that the gang is in.
+	// +optional
+	Queue string `json:"queue,omitempty"`
+
+	// How many of its pods are bound to nodes and have not ended.
+	// +optional
+	Bound int32 `json:"bound"`
+
+	// How many of its pods wait for a node.
+	// +optional
+	Waiting int32 `json:"waiting"`
+
+	// Why the gang, or its surplus, waits: one word, for programs.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// Why the gang, or its surplus, waits: a sentence with amounts, for people.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// Pods that have succeeded, as many as the minimums need. They count also after they are deleted.
+	// +listType=atomic
+	// +optional
+	Succeeded []SucceededPods `json:"succeeded,omitempty"`
+}
+
+// SucceededPods are members of one subgroup, with one owner, that have succeeded.
+type SucceededPods struct {
+	// Their subgroup, if the gang has any.
+	// +optional
+	SubGroup string `json:"subGroup,omitempty"`
+
+	// The UID of their controller, which tells one run of a Job from the next.
+	// +optional
+	Owner types.UID `json:"owner,omitempty"`
+
+	// When the last of them ended.
+	// +optional
+	EndedAt metav1.Time `json:"endedAt,omitzero"`
+
+	// Their names.
+	// +listType=atomic
+	Pods []string `json:"pods"`
+}
+
+// GangList is a list of Gangs.
+// +kubebuilder:object:root=true
+type GangList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Gang `json:"items"`
+}

@@ -1,0 +1,140 @@
+// Package model is the one live picture of a cluster: nodes, pods, gangs and queues, kept current by
+// events and never copied. Trials change it in place and are undone from a journal.
+package model
+
+import (
+	"iter"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Key names a namespaced object.
+type Key = types.NamespacedName
+
+// An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
+// *QueueSpec, *Namespace or *PriorityClass. The model owns it once it is set.
+type Object interface {
+	setIn(*Cluster)
+	removeFrom(*Cluster)
+}
+
+// Cluster is the model. It is not safe for concurrent use.
+type Cluster struct {
+	Resources Resources
+
+	nodes      map[string]*Node
+	pods       map[Key]*Pod
+	gangs      map[GangKey]*Gang
+	queues     map[string]*Queue
+	namespaces map[string]labels.Set
+	priorities map[string]int32
+
+	layout  layout
+	shapes  shapes
+	terms   terms
+	journal journal
+
+	implicitQueue *Queue
+	changes       Changes
+	relink        bool // a queue or class came or went, so any gang's references may resolve differently
+}
+
+// Changes is what has happened to a cluster that could help a waiting gang, or alter a status.
+type Changes struct {
+	Gangs  []*Gang  // changed or gone
+	Queues []*Queue // changed in spec or in use
+	Freed  []*Node  // have more room than they had
+	Layout bool     // nodes came or went, or changed their labels or taints
+	Peers  bool     // pods that affinity terms select came or went
+}
+
+// New returns an empty cluster.
+func New() *Cluster {
+	return &Cluster{
+		Resources:     newResources(),
+		nodes:         map[string]*Node{},
+		pods:          map[Key]*Pod{},
+		gangs:         map[GangKey]*Gang{},
+		queues:        map[string]*Queue{},
+		namespaces:    map[string]labels.Set{},
+		priorities:    map[string]int32{},
+		shapes:        newShapes(),
+		terms:         newTerms(),
+		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue}},
+	}
+}
+
+// Set adds an object, or replaces the one of that name.
+func (c *Cluster) Set(o Object) { o.setIn(c) }
+
+// Remove takes away the object of that name.
+func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
+
+// Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
+// Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
+func (c *Cluster) Settle() Changes {
+	if c.relink {
+		c.relink = false
+		for _, g := range c.gangs {
+			if g.Spec != nil && c.resolve(g) != g.links {
+				c.unsettle(g)
+			}
+		}
+	}
+	for _, g := range c.changes.Gangs {
+		c.settle(g)
+	}
+	changes := c.changes
+	c.changes = Changes{}
+	for _, n := range changes.Freed {
+		n.freed = false
+	}
+	for _, q := range changes.Queues {
+		q.changed = false
+	}
+	return changes
+}
+
+// Pod returns the pod of that name, or nil.
+func (c *Cluster) Pod(key Key) *Pod { return c.pods[key] }
+
+// Gang returns the gang of that name, or nil.
+func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
+
+// Gangs yields every gang, in no order.
+func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
+
+// Namespace is a namespace's labels.
+type Namespace struct {
+	Name   string
+	Labels labels.Set
+}
+
+func (n *Namespace) setIn(c *Cluster) {
+	if !maps.Equal(c.namespaces[n.Name], n.Labels) {
+		c.namespaces[n.Name] = n.Labels
+		c.rematchNamespace(n.Name)
+	}
+}
+
+func (n *Namespace) removeFrom(c *Cluster) {
+	delete(c.namespaces, n.Name)
+	c.rematchNamespace(n.Name)
+}
+
+// PriorityClass is a named priority.
+type PriorityClass struct {
+	Name  string
+	Value int32
+}
+
+func (p *PriorityClass) setIn(c *Cluster) {
+	c.priorities[p.Name], c.relink = p.Value, true
+}
+
+func (p *PriorityClass) removeFrom(c *Cluster) {
+	delete(c.priorities, p.Name)
+	c.relink = true
+}

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// Slots returns how many more pods of a shape a node that exists can take, under every rule.
+func (c *Cluster) Slots(s *Shape, n *Node) int {
+	slots := s.Request.FitsIn(n.Free)
+	if slots == 0 || (s.filter != nil && !c.passes(s.filter, n)) {
+		return 0
+	}
+	if len(s.Ports) == 0 && !s.HasTerms() {
+		return slots
+	}
+	if s.neighbourRejects(n) != reason.None {
+		return 0
+	}
+	if len(s.Ports) > 0 || s.avoidsItselfOn(n) {
+		return 1
+	}
+	return slots
+}
+
+// FitsIn returns how many times a request fits in some room.
+func (r Request) FitsIn(room Vector) int {
+	times := int64(math.MaxInt16) // far above any kubelet's limit, and safe to add up
+	for i := range r {
+		free := room.Of(r[i].ID)
+		if free < r[i].Value {
+			return 0
+		}
+		times = min(times, free/r[i].Value)
+	}
+	return int(times)
+}
+
+// Admits reports whether a node's own traits suit a shape, whatever runs there.
+func (c *Cluster) Admits(s *Shape, n *Node) bool { return s.filter == nil || c.passes(s.filter, n) }
+
+// Obstacle returns what keeps a shape off a node. Its Cause is reason.None if nothing does.
+func (c *Cluster) Obstacle(s *Shape, n *Node) reason.Obstacle {
+	if !c.Admits(s, n) {
+		return reason.Obstacle{Cause: s.filter.Rejects(n.Spec)}
+	}
+	var lacks reason.Obstacle
+	for _, ask := range s.Request {
+		if n.Free.Of(ask.ID) < ask.Value && (lacks.Cause == reason.None || c.Resources.IsAccelerator(ask.ID)) {
+			lacks = reason.Obstacle{Cause: reason.Lacks, Resource: ask.Resource}
+		}
+	}
+	if lacks.Cause != reason.None {
+		return lacks
+	}
+	return reason.Obstacle{Cause: s.neighbourRejects(n)}
+}
+
+// neighbourRejects applies the rules that depend on other pods.
+func (s *Shape) neighbourRejects(n *Node) reason.Cause {
+	for _, holder := range n.portHolders {
+		for _, port := range s.Ports {
+			if slices.ContainsFunc(holder.Ports, port.clashes) {
+				return reason.PortTaken
+			}
+		}
+	}
+	if slices.ContainsFunc(s.Avoids, func(t *Term) bool { return t.near(t.selected, n) }) ||
+		slices.ContainsFunc(s.SelectedBy, func(t *Term) bool { return t.near(t.avoiders, n) }) {
+		return reason.Repelled
+	}
+	first := s.IsFirstOfItsSet()
+	for _, t := range s.Seeks {
+		if _, has := n.Label(t.Level); !has || (!first && !t.near(t.selected, n)) {
+			return reason.NoPeer
+		}
+	}
+	return reason.None
+}
+
+// IsFirstOfItsSet reports whether a shape seeks pods like itself while none is placed. Such a pod may go anywhere.
+func (s *Shape) IsFirstOfItsSet() bool {
+	return len(s.Seeks) > 0 && !slices.ContainsFunc(s.Seeks, func(t *Term) bool { return len(t.selected) > 0 || !s.IsSelectedBy(t) })
+}
+
+// IsSelectedBy reports whether a term selects the shape's pods.
+func (s *Shape) IsSelectedBy(t *Term) bool { return slices.Contains(s.SelectedBy, t) }
+
+func (s *Shape) avoidsItselfOn(n *Node) bool {
+	return slices.ContainsFunc(s.Avoids, func(t *Term) bool {
+		_, has := n.Label(t.Level)
+		return has && s.IsSelectedBy(t)
+	})
+}

@@ -1,0 +1,249 @@
+package model
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/reason"
+)
+
+// GangKey names a gang.
+type GangKey struct {
+	Key
+	// Lone marks a gang of one, which has its pod's name and no Gang object.
+	Lone bool
+}
+
+// Compare orders gangs by name.
+func (k GangKey) Compare(other GangKey) int {
+	if order := cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name)); order != 0 || k.Lone == other.Lone {
+		return order
+	}
+	if k.Lone {
+		return 1
+	}
+	return -1
+}
+
+// GangSpec is a gang as its object, or its pods' labels, describe it.
+type GangSpec struct {
+	Key     GangKey
+	UID     types.UID
+	Created time.Time
+	// Generated marks an object that only keeps the status of a gang formed by labels.
+	Generated bool
+
+	Queue         string
+	PriorityClass string
+	Spread        bool
+	// Root is nil, and Invalid says why, if the gang could never start.
+	Root    *GroupSpec
+	Invalid reason.Reason
+
+	// Runs are the successes that its status remembers.
+	Runs []Run
+}
+
+func (s *GangSpec) equal(other *GangSpec) bool { return s == other || reflect.DeepEqual(s, other) }
+
+// Gang is a gang in the model. Its exported fields are current as of the last Settle or Assume.
+type Gang struct {
+	Key GangKey
+	// Spec is nil while its pods name a Gang that does not exist.
+	Spec *GangSpec
+	links
+	Created time.Time
+	// Pods are in order of rank.
+	Pods []*Pod
+	// Root is nil unless Spec has one.
+	Root *Group
+	// Used is the room that its pods hold.
+	Used Vector
+	// Gone is set once it has neither pods nor an object.
+	Gone bool
+
+	object      *GangSpec
+	topPriority int32
+	runs        runs
+	unsettled   bool
+}
+
+// links is what a gang's references resolve to.
+type links struct {
+	// Queue is nil if there is none to be in.
+	Queue    *Queue
+	Priority int32
+	// Problem is why it cannot be scheduled at all, or nil.
+	Problem reason.Reason
+}
+
+// Phase is where the gang stands.
+func (g *Gang) Phase() v1alpha1.GangPhase {
+	switch root := g.Root; {
+	case root == nil || !root.IsFormed() || root.Placed+root.Succeeded == 0:
+		return v1alpha1.GangPending
+	case root.Placed+root.Waiting == 0:
+		return v1alpha1.GangFinished
+	default:
+		return v1alpha1.GangRunning
+	}
+}
+
+func (s *GangSpec) setIn(c *Cluster) {
+	g := c.gangNamed(s.Key)
+	if g.object.equal(s) {
+		return
+	}
+	if g.object != nil && g.object.UID != s.UID {
+		g.runs = nil
+	}
+	g.object = s
+	for _, run := range s.Runs {
+		g.runs.add(run)
+	}
+	c.unsettle(g)
+}
+
+func (s *GangSpec) removeFrom(c *Cluster) {
+	if g := c.gangs[s.Key]; g != nil && g.object != nil {
+		if !g.object.Generated || len(g.Pods) == 0 {
+			g.runs = nil
+		}
+		g.object = nil
+		c.unsettle(g)
+	}
+}
+
+func (c *Cluster) gangNamed(key GangKey) *Gang {
+	g := c.gangs[key]
+	if g == nil {
+		g = &Gang{Key: key}
+		c.gangs[key] = g
+	}
+	return g
+}
+
+func (c *Cluster) join(p *Pod) {
+	g := c.gangNamed(p.GangKey)
+	at := len(g.Pods)
+	if at > 0 && g.Pods[at-1].Compare(p) > 0 {
+		at, _ = slices.BinarySearchFunc(g.Pods, p, (*Pod).Compare)
+	}
+	p.Gang, g.Pods = g, slices.Insert(g.Pods, at, p)
+	g.runs.note(p)
+	c.unsettle(g)
+}
+
+func (c *Cluster) leave(p *Pod) {
+	g := p.Gang
+	at, _ := slices.BinarySearchFunc(g.Pods, p, (*Pod).Compare)
+	g.Pods = slices.Delete(g.Pods, at, at+1)
+	c.unsettle(g)
+}
+
+func (c *Cluster) unsettle(g *Gang) {
+	if g != nil && !g.unsettled {
+		g.unsettled = true
+		c.changes.Gangs = append(c.changes.Gangs, g)
+	}
+}
+
+// settle derives all that is known of a gang from its object and its pods.
+func (c *Cluster) settle(g *Gang) {
+	g.unsettled = false
+	c.account(g, -1)
+	g.Spec, g.Root, g.links, g.Used = nil, nil, links{}, nil
+	if g.object == nil && len(g.Pods) == 0 {
+		g.Gone = true
+		delete(c.gangs, g.Key)
+		return
+	}
+	g.readPods()
+	g.links = c.resolve(g)
+	if g.Spec != nil && g.Spec.Root != nil {
+		g.growTree()
+	}
+	c.account(g, 1)
+}
+
+func (g *Gang) readPods() {
+	var oldest, newest *Pod
+	for _, p := range g.Pods {
+		p.Group = nil
+		if p.Node != nil {
+			g.Used.Add(p.Shape.Request, 1)
+		}
+		if oldest == nil || p.Created.Before(oldest.Created) {
+			oldest = p
+		}
+		// In a rollout, the new template's labels count.
+		if p.Implied != nil && (newest == nil || p.Created.After(newest.Created)) {
+			newest = p
+		}
+	}
+	if g.topPriority = 0; len(g.Pods) > 0 {
+		g.topPriority = g.Pods[0].Priority
+	}
+	switch {
+	case newest != nil && (g.object == nil || g.object.Generated):
+		g.Spec, g.Created = newest.Implied, oldest.Created
+	case g.object != nil:
+		g.Spec, g.Created = g.object, g.object.Created
+	}
+}
+
+func (c *Cluster) resolve(g *Gang) links {
+	if g.Spec == nil {
+		return links{Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+	}
+	l := links{Priority: g.topPriority}
+	l.Queue, l.Problem = c.queueFor(g)
+	if class := g.Spec.PriorityClass; class != "" {
+		var exists bool
+		if l.Priority, exists = c.priorities[class]; !exists {
+			l.Problem = reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: class}
+		}
+	}
+	if g.Spec.Invalid != nil {
+		l.Problem = g.Spec.Invalid
+	}
+	return l
+}
+
+func (g *Gang) growTree() {
+	leaves := map[string]*Group{}
+	g.Root = newGroup(g.Spec.Root, g, nil, leaves)
+	leafNamed := func(name string) *Group {
+		if g.Root.IsLeaf() && name == "" {
+			return g.Root
+		}
+		return leaves[name]
+	}
+	type batchKey struct {
+		*Group
+		*Shape
+	}
+	batches := map[batchKey]*Batch{}
+	for _, p := range g.Pods {
+		switch p.Group = leafNamed(p.SubGroup); {
+		case p.Group == nil || !p.IsLive():
+		case p.Node != nil:
+			p.Group.Placed++
+		case p.Hold() == nil:
+			b := batches[batchKey{p.Group, p.Shape}]
+			if b == nil {
+				b = &Batch{Group: p.Group, Shape: p.Shape}
+				batches[batchKey{p.Group, p.Shape}], p.Group.Batches = b, append(p.Group.Batches, b)
+			}
+			b.Pods = append(b.Pods, p)
+			p.Group.Waiting++
+		}
+	}
+	g.creditRuns(leafNamed)
+	g.Root.sumUp()
+}

@@ -1,0 +1,108 @@
+package model
+
+import (
+	"iter"
+	"slices"
+)
+
+// GroupSpec is a gang's root, or one of its subgroups.
+type GroupSpec struct {
+	Name string
+	// Min counts pods at a leaf, and children elsewhere.
+	Min int
+	// Required and Preferred are node labels, or empty.
+	Required, Preferred string
+	// Children are in order of priority.
+	Children []*GroupSpec
+}
+
+// Group is a GroupSpec with its pods.
+type Group struct {
+	Spec     *GroupSpec
+	Gang     *Gang
+	Parent   *Group
+	Children []*Group
+
+	// Batches holds a leaf's placeable pods by shape.
+	Batches []*Batch
+	// Placed, Succeeded and Waiting count pods here and below. Waiting ones are those in batches.
+	Placed, Succeeded, Waiting int
+	// Lacks is how many more pods, or at an inner group children, must start for it to have its minimum.
+	Lacks int
+	// CanForm is whether it has the pods for its minimum, given room.
+	CanForm bool
+}
+
+// A Batch is the pods of one leaf and one shape that can be placed, in order of rank.
+type Batch struct {
+	Group *Group
+	Shape *Shape
+	Pods  []*Pod
+}
+
+func (b *Batch) take() *Pod {
+	p := b.Pods[0]
+	if b.Pods = b.Pods[1:]; len(b.Pods) == 0 {
+		b.Group.Batches = slices.DeleteFunc(b.Group.Batches, func(other *Batch) bool { return other == b })
+	}
+	return p
+}
+
+// IsLeaf reports whether the group holds pods, not subgroups.
+func (g *Group) IsLeaf() bool { return len(g.Children) == 0 }
+
+// IsFormed reports whether the group has its minimum.
+func (g *Group) IsFormed() bool { return g.Lacks == 0 }
+
+// Contains reports whether other is the group or lies below it.
+func (g *Group) Contains(other *Group) bool {
+	for other != nil && other != g {
+		other = other.Parent
+	}
+	return other == g
+}
+
+// All yields the group and those below it, parents first.
+func (g *Group) All() iter.Seq[*Group] { return func(yield func(*Group) bool) { g.walk(yield) } }
+
+func (g *Group) walk(yield func(*Group) bool) bool {
+	return yield(g) && !slices.ContainsFunc(g.Children, func(child *Group) bool { return !child.walk(yield) })
+}
+
+func newGroup(spec *GroupSpec, gang *Gang, parent *Group, leaves map[string]*Group) *Group {
+	g := &Group{Spec: spec, Gang: gang, Parent: parent}
+	for _, child := range spec.Children {
+		g.Children = append(g.Children, newGroup(child, gang, g, leaves))
+	}
+	if g.IsLeaf() && parent != nil {
+		leaves[spec.Name] = g
+	}
+	return g
+}
+
+// sumUp works out the counts of every inner group from its leaves.
+func (g *Group) sumUp() {
+	for _, child := range g.Children {
+		child.sumUp()
+		g.Placed += child.Placed
+		g.Succeeded += child.Succeeded
+		g.Waiting += child.Waiting
+	}
+	g.assess()
+}
+
+func (g *Group) assess() {
+	has, could := g.Placed+g.Succeeded, g.Waiting
+	if !g.IsLeaf() {
+		has, could = 0, 0
+		for _, child := range g.Children {
+			if child.IsFormed() {
+				has++
+			} else if child.CanForm {
+				could++
+			}
+		}
+	}
+	g.Lacks = max(g.Spec.Min-has, 0)
+	g.CanForm = could >= g.Lacks
+}

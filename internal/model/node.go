@@ -1,0 +1,116 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// NodeSpec is what placement needs to know of a node.
+type NodeSpec struct {
+	Name        string
+	Labels      labels.Set
+	Taints      []corev1.Taint
+	Cordoned    bool
+	Features    []string
+	Allocatable Amounts
+}
+
+// sameTraits reports whether no static rule could tell the two apart.
+func (s *NodeSpec) sameTraits(other *NodeSpec) bool {
+	return s.Cordoned == other.Cordoned && maps.Equal(s.Labels, other.Labels) && slices.Equal(s.Features, other.Features) &&
+		slices.EqualFunc(s.Taints, other.Taints, func(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value })
+}
+
+// Node is a node and what is on it.
+type Node struct {
+	Name string
+	// ID is dense, and stable while the node exists.
+	ID int
+	// Spec is nil while pods are bound to a node that does not exist.
+	Spec *NodeSpec
+
+	Allocatable Vector
+	// Free is negative where the node is overcommitted, as it may be after a resize.
+	Free         Vector
+	Accelerators []Resource
+	Pods         []*Pod
+
+	portHolders []*Shape
+	version     uint64 // of the layout, when its traits last changed
+	freed       bool
+}
+
+// Label returns the value of one of the node's labels.
+func (n *Node) Label(key string) (value string, has bool) {
+	if n.Spec == nil {
+		return "", false
+	}
+	value, has = n.Spec.Labels[key]
+	return value, has
+}
+
+func (s *NodeSpec) setIn(c *Cluster) { c.respecify(c.nodeNamed(s.Name), s) }
+
+func (s *NodeSpec) removeFrom(c *Cluster) {
+	if n := c.nodes[s.Name]; n != nil {
+		c.respecify(n, nil)
+		c.forgetIfUnused(n)
+	}
+}
+
+func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
+	sameTraits := n.Spec != nil && spec != nil && spec.sameTraits(n.Spec)
+	if sameTraits && slices.Equal(spec.Allocatable, n.Spec.Allocatable) {
+		n.Spec = spec
+		return
+	}
+	var allocatable Vector
+	if spec != nil {
+		allocatable = c.offer(spec.Allocatable)
+	}
+	// Affinity terms count pods by their node's labels, so the pods step off while those change.
+	for _, p := range n.Pods {
+		c.charge(p.Shape, n, -1)
+	}
+	n.Spec, n.Allocatable, n.Free, n.Accelerators = spec, allocatable, slices.Clone(allocatable), nil
+	for id, amount := range allocatable {
+		if amount > 0 && c.Resources.IsAccelerator(Resource(id)) {
+			n.Accelerators = append(n.Accelerators, Resource(id))
+		}
+	}
+	for _, p := range n.Pods {
+		c.charge(p.Shape, n, 1)
+	}
+	c.journal.touch(n, len(c.nodes))
+	c.noteFreed(n)
+	if !sameTraits {
+		c.changes.Layout = true
+		n.version = c.layout.invalidate()
+	}
+}
+
+func (c *Cluster) nodeNamed(name string) *Node {
+	n := c.nodes[name]
+	if n == nil {
+		n = &Node{Name: name, ID: c.layout.takeID()}
+		c.nodes[name] = n
+	}
+	return n
+}
+
+func (c *Cluster) forgetIfUnused(n *Node) {
+	if n.Spec == nil && len(n.Pods) == 0 {
+		delete(c.nodes, n.Name)
+		c.layout.spareIDs = append(c.layout.spareIDs, n.ID)
+	}
+}
+
+func (c *Cluster) noteFreed(n *Node) {
+	if !n.freed && n.Spec != nil {
+		n.freed = true
+		c.changes.Freed = append(c.changes.Freed, n)
+	}
+}

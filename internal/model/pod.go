@@ -1,0 +1,205 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// PodSpec is what scheduling needs to know of a pod, whoever schedules it.
+type PodSpec struct {
+	Key
+	UID      types.UID
+	Labels   labels.Set
+	Needs    *Needs
+	NodeName string
+	Priority int32
+	Created  time.Time
+	Outcome  Outcome
+	Deleting bool
+	// Ended is when it succeeded.
+	Ended time.Time
+
+	// Membership is zero for another scheduler's pod.
+	Membership
+	// Implied is the gang that its labels describe, which stands unless a Gang object does.
+	Implied *GangSpec
+	// Held is why it may not be placed, if that is so.
+	Held reason.Reason
+}
+
+// Membership is a pod's place in a gang.
+type Membership struct {
+	GangKey  GangKey
+	SubGroup string
+	// Owner is the UID of its controller.
+	Owner types.UID
+}
+
+// Outcome is how a pod ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unfinished Outcome = iota
+	Succeeded
+	Failed
+)
+
+// Pod is a pod in the model.
+type Pod struct {
+	*PodSpec
+	// Shape is nil once it has ended.
+	Shape *Shape
+	// Node is where it holds room: from the decision to bind it until it has ended or is gone.
+	Node *Node
+	// Gang is nil for another scheduler's pod. Group is nil if its gang has no such leaf.
+	Gang  *Gang
+	Group *Group
+
+	refusal reason.Reason
+}
+
+// IsLive reports whether the pod runs or may yet run.
+func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting }
+
+// IsPending reports whether the pod wants a node.
+func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
+
+// IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
+func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
+
+// Hold returns what keeps this pod, as opposed to its gang, from being placed, or nil.
+func (p *Pod) Hold() reason.Reason {
+	switch {
+	case p.Held != nil:
+		return p.Held
+	case p.Group == nil && p.Gang.Root != nil:
+		return reason.NotFound{Kind: reason.CodeSubGroupNotFound, Name: p.SubGroup}
+	default:
+		return p.refusal
+	}
+}
+
+// Compare ranks the pods of a gang: by priority, then age, then name, with worker-2 before worker-10.
+func (p *Pod) Compare(other *Pod) int {
+	if order := cmp.Or(cmp.Compare(other.Priority, p.Priority), p.Created.Compare(other.Created), len(p.Name)-len(other.Name)); order != 0 {
+		return order
+	}
+	return cmp.Compare(p.Name, other.Name)
+}
+
+func (s *PodSpec) setIn(c *Cluster) {
+	p, next := c.pods[s.Key], &Pod{PodSpec: s}
+	nodeName := s.NodeName
+	if p != nil && p.UID == s.UID {
+		if nodeName == "" && p.IsAssumed() {
+			nodeName = p.Node.Name
+		}
+		if p.isUnchangedBy(s, nodeName) {
+			s.Needs, s.Implied = p.Needs, p.Implied
+			p.PodSpec = s
+			return
+		}
+		next.refusal = p.refusal
+	}
+	if p != nil {
+		c.dropPod(p)
+	}
+	if holdsRoom := nodeName != "" && s.Outcome == Unfinished; holdsRoom || s.GangKey != (GangKey{}) {
+		c.addPod(next, nodeName)
+	}
+}
+
+func (s *PodSpec) removeFrom(c *Cluster) {
+	if p := c.pods[s.Key]; p != nil && p.UID == s.UID {
+		c.dropPod(p)
+	}
+}
+
+// isUnchangedBy is true of most updates, such as a binding that lands where it was assumed.
+func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
+	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
+	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
+		p.Membership == s.Membership && p.Held == s.Held && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		maps.Equal(p.Labels, s.Labels) && p.Implied.equal(s.Implied)
+}
+
+func (c *Cluster) addPod(p *Pod, nodeName string) {
+	c.pods[p.Key] = p
+	if p.Outcome == Unfinished {
+		c.joinTerms(p)
+		p.Shape = c.takeShape(p)
+		if nodeName != "" {
+			c.occupy(p, c.nodeNamed(nodeName))
+		}
+	}
+	if p.GangKey != (GangKey{}) {
+		c.join(p)
+	}
+}
+
+func (c *Cluster) dropPod(p *Pod) {
+	delete(c.pods, p.Key)
+	if p.Gang != nil {
+		c.leave(p)
+	}
+	if p.Node != nil {
+		c.vacate(p)
+	}
+	if p.Shape != nil {
+		c.shapes.release(p.Shape)
+		p.Shape = nil
+		c.leaveTerms(p)
+	}
+}
+
+func (c *Cluster) occupy(p *Pod, n *Node) {
+	p.Node, n.Pods = n, append(n.Pods, p)
+	c.charge(p.Shape, n, 1)
+	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()
+}
+
+func (c *Cluster) vacate(p *Pod) {
+	n := p.Node
+	i := slices.Index(n.Pods, p)
+	p.Node, n.Pods = nil, slices.Delete(n.Pods, i, i+1)
+	c.charge(p.Shape, n, -1)
+	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()
+	c.noteFreed(n)
+	c.forgetIfUnused(n)
+}
+
+// Assume puts the first pod of a batch on a node, ahead of its binding, and returns it.
+func (c *Cluster) Assume(b *Batch, n *Node) *Pod {
+	p := b.take()
+	c.account(p.Gang, -1)
+	c.occupy(p, n)
+	p.Gang.Used.Add(p.Shape.Request, 1)
+	for g := p.Group; g != nil; g = g.Parent {
+		g.Waiting--
+		g.Placed++
+		g.assess()
+	}
+	c.account(p.Gang, 1)
+	return p
+}
+
+// Refuse gives back the room of an assumed pod, and holds the pod until Retry.
+func (c *Cluster) Refuse(p *Pod, why reason.Reason) {
+	c.vacate(p)
+	p.refusal = why
+	c.unsettle(p.Gang)
+}
+
+// Retry lets a refused pod be placed again.
+func (c *Cluster) Retry(p *Pod) {
+	p.refusal = nil
+	c.unsettle(p.Gang)
+}

@@ -1,0 +1,162 @@
+package model
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// Amount is a quantity of a named resource.
+type Amount = reason.Amount
+
+// Amounts is a list of quantities, in name order.
+type Amounts []Amount
+
+// Sorted puts the amounts in name order, and returns them.
+func (a Amounts) Sorted() Amounts {
+	slices.SortFunc(a, func(x, y Amount) int { return cmp.Compare(x.Resource, y.Resource) })
+	return a
+}
+
+// Resource is the dense id of a resource name.
+type Resource int32
+
+// The resources that every cluster has.
+const (
+	// Unoffered stands for any name that no node or queue has mentioned. Pods cannot add names, so
+	// tenants cannot make vectors grow.
+	Unoffered Resource = iota
+	PodSlots
+	CPU
+	Memory
+)
+
+// Resources gives resource names their ids.
+type Resources struct {
+	ids          map[corev1.ResourceName]Resource
+	names        []corev1.ResourceName
+	accelerators []bool
+}
+
+func newResources() Resources {
+	r := Resources{ids: map[corev1.ResourceName]Resource{}}
+	for _, name := range []corev1.ResourceName{"", corev1.ResourcePods, corev1.ResourceCPU, corev1.ResourceMemory} {
+		r.add(name)
+	}
+	return r
+}
+
+// Device plugins also advertise NICs, VFs and slices of GPU memory, which are not worth keeping whole.
+var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|neuron(device)?|ascend[0-9a-z]*|mig-.*|i915|xe)$`)
+
+func (r *Resources) add(name corev1.ResourceName) {
+	r.ids[name] = Resource(len(r.names))
+	r.names = append(r.names, name)
+	r.accelerators = append(r.accelerators, acceleratorName.MatchString(string(name)))
+}
+
+// Len is the number of ids in use.
+func (r *Resources) Len() int { return len(r.names) }
+
+// Name returns the name behind an id.
+func (r *Resources) Name(id Resource) corev1.ResourceName { return r.names[id] }
+
+// IsAccelerator reports whether a resource is a GPU or the like.
+func (r *Resources) IsAccelerator(id Resource) bool { return r.accelerators[id] }
+
+// Amounts lists what a vector holds.
+func (r *Resources) Amounts(v Vector) Amounts {
+	var amounts Amounts
+	for id, value := range v {
+		if value != 0 && Resource(id) != Unoffered {
+			amounts = append(amounts, Amount{Resource: r.names[id], Value: value})
+		}
+	}
+	return amounts.Sorted()
+}
+
+// Request gives each of the amounts its id.
+func (r *Resources) Request(amounts Amounts) Request {
+	request := make(Request, len(amounts))
+	for i, amount := range amounts {
+		request[i] = Ask{Amount: amount, ID: r.ids[amount.Resource]}
+	}
+	return request
+}
+
+// offer makes the names in amounts known, and returns the amounts as a vector.
+func (c *Cluster) offer(amounts Amounts) Vector {
+	known := c.Resources.Len()
+	for _, amount := range amounts {
+		if c.Resources.ids[amount.Resource] == Unoffered {
+			c.Resources.add(amount.Resource)
+		}
+	}
+	if c.Resources.Len() > known {
+		for _, p := range c.pods {
+			if p.Shape != nil && p.Shape.Request.Of(Unoffered) > 0 {
+				c.reshape(p)
+			}
+		}
+	}
+	var v Vector
+	v.Add(c.Resources.Request(amounts), 1)
+	return v
+}
+
+// Ask is a positive amount of one resource.
+type Ask struct {
+	Amount
+	ID Resource
+}
+
+// Request is what a pod asks for, in name order.
+type Request []Ask
+
+// Of returns how much of a resource is asked for.
+func (r Request) Of(id Resource) int64 {
+	for i := range r {
+		if r[i].ID == id {
+			return r[i].Value
+		}
+	}
+	return 0
+}
+
+// Vector holds an amount of each resource, by id. Past its end, all are zero.
+type Vector []int64
+
+// Of returns the amount of a resource.
+func (v Vector) Of(id Resource) int64 {
+	if int(id) < len(v) {
+		return v[id]
+	}
+	return 0
+}
+
+// Add adds a request so many times, which may be negative.
+func (v *Vector) Add(request Request, times int) {
+	for i := range request {
+		v.extend(int(request[i].ID) + 1)
+		(*v)[request[i].ID] += request[i].Value * int64(times)
+	}
+}
+
+// AddVector adds another vector so many times, which may be negative.
+func (v *Vector) AddVector(other Vector, times int) {
+	v.extend(len(other))
+	for id, value := range other {
+		(*v)[id] += value * int64(times)
+	}
+}
+
+func (v *Vector) extend(length int) {
+	if missing := length - len(*v); missing > 0 {
+		const usual = 8 // enough for most clusters in one allocation
+		*v = slices.Grow(*v, max(missing, usual-len(*v)))[:length]
+	}
+}

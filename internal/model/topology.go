@@ -1,0 +1,139 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+)
+
+// layout is the arrangement of the nodes, worked out when it is first needed after they change.
+type layout struct {
+	version  uint64
+	ids      int
+	spareIDs []int
+
+	nodes  []*Node
+	levels map[string]*Level
+	racks  *Level
+}
+
+// maxLevels bounds the cache of levels, since tenants choose the labels.
+const maxLevels = 64
+
+func (l *layout) invalidate() (version uint64) {
+	l.nodes, l.levels, l.racks = nil, nil, nil
+	l.version++
+	return l.version
+}
+
+func (l *layout) takeID() int {
+	if last := len(l.spareIDs) - 1; last >= 0 {
+		id := l.spareIDs[last]
+		l.spareIDs = l.spareIDs[:last]
+		return id
+	}
+	l.ids++
+	return l.ids - 1
+}
+
+// A Level divides the nodes into domains by one label.
+type Level struct {
+	Label string
+	// Domains are in name order.
+	Domains []*Domain
+	// Outside holds the nodes that lack the label. Its Index follows the last of Domains.
+	Outside *Domain
+
+	seats []seat // by node id
+}
+
+// A Domain is the nodes that share one value of a level's label, in name order.
+type Domain struct {
+	Level *Level
+	Name  string
+	Index int
+	Nodes []*Node
+}
+
+type seat struct {
+	domain   *Domain
+	position int
+}
+
+// Locate returns the domain of a node that exists, and the node's position in it.
+func (l *Level) Locate(n *Node) (d *Domain, position int) {
+	return l.seats[n.ID].domain, l.seats[n.ID].position
+}
+
+// IsPerNode reports whether no two nodes share a domain.
+func (l *Level) IsPerNode(nodes int) bool { return len(l.Domains)+len(l.Outside.Nodes) == nodes }
+
+// Nodes returns the nodes that exist, in name order, so that decisions do not depend on the order of events.
+func (c *Cluster) Nodes() []*Node {
+	if c.layout.nodes == nil {
+		nodes := slices.AppendSeq(make([]*Node, 0, len(c.nodes)), maps.Values(c.nodes))
+		nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n.Spec == nil })
+		slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
+		c.layout.nodes = nodes
+	}
+	return c.layout.nodes
+}
+
+// Level returns the division of the nodes by a label. It is the same pointer until the nodes change.
+func (c *Cluster) Level(label string) *Level {
+	if level := c.layout.levels[label]; level != nil {
+		return level
+	}
+	if c.layout.levels == nil || len(c.layout.levels) >= maxLevels {
+		c.layout.levels = map[string]*Level{}
+	}
+	level := &Level{Label: label, seats: make([]seat, c.layout.ids)}
+	level.Outside = &Domain{Level: level}
+	byName := map[string]*Domain{}
+	for _, n := range c.Nodes() {
+		domain := level.Outside
+		if name, has := n.Label(label); has {
+			if domain = byName[name]; domain == nil {
+				domain = &Domain{Level: level, Name: name}
+				byName[name] = domain
+			}
+		}
+		level.seats[n.ID] = seat{domain, len(domain.Nodes)}
+		domain.Nodes = append(domain.Nodes, n)
+	}
+	level.Domains = slices.SortedFunc(maps.Values(byName), func(a, b *Domain) int { return cmp.Compare(a.Name, b.Name) })
+	for i, domain := range level.Domains {
+		domain.Index = i
+	}
+	level.Outside.Index = len(level.Domains)
+	c.layout.levels[label] = level
+	return level
+}
+
+var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
+
+// Racks returns the level whose domains packing keeps whole: of the node labels that look like
+// topology, the one with the smallest domains that are more than single nodes.
+func (c *Cluster) Racks() *Level {
+	if c.layout.racks != nil {
+		return c.layout.racks
+	}
+	labels := map[string]struct{}{}
+	for _, n := range c.Nodes() {
+		for label := range n.Spec.Labels {
+			labels[label] = struct{}{}
+		}
+	}
+	racks := c.Level("")
+	for _, label := range slices.Sorted(maps.Keys(labels)) {
+		if !topologyLabel.MatchString(label) {
+			continue
+		}
+		if level := c.Level(label); !level.IsPerNode(len(c.Nodes())) && len(level.Domains) > len(racks.Domains) {
+			racks = level
+		}
+	}
+	c.layout.racks = racks
+	return racks
+}

@@ -1,0 +1,120 @@
+package reason
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func (r NoRoom) String() string {
+	text := subject(r.SubGroup) + r.shortage()
+	if len(r.Nodes) == 0 {
+		return text
+	}
+	causes := make([]string, len(r.Nodes))
+	for i, rejection := range r.Nodes {
+		causes[i] = rejection.String()
+	}
+	return text + " (" + strings.Join(causes, ", ") + ")"
+}
+
+func (r NoRoom) shortage() string {
+	within, best := "", "the nodes it may use have"
+	if level := levelNoun(r.Level); r.Domain != "" {
+		within, best = fmt.Sprintf(" in %s %q, where it runs", level, r.Domain), "that has"
+	} else if r.Level != "" {
+		within, best = " in one "+level, "the best "+level+" has"
+	}
+	switch {
+	case r.Wanted.Value > 0:
+		return fmt.Sprintf("wants %s%s; %s %s free", r.Wanted, within, best, Amount{r.Wanted.Resource, r.Free}.Figure())
+	case r.Pods > 0:
+		each := ""
+		if r.Each.Value > 0 {
+			each = " of " + r.Each.String()
+		}
+		return fmt.Sprintf("wants %s%s%s; %s room for %d", count(r.Pods, "pod"), each, within, best, r.Fit)
+	default:
+		return "has pods that fit apart, but not all together" + within
+	}
+}
+
+func (r Rejection) String() string {
+	return count(r.Nodes, "node") + " " + r.Obstacle.String()
+}
+
+func (o Obstacle) String() string {
+	if o.Cause == Lacks {
+		return "short of " + resourceNoun(o.Resource)
+	}
+	return map[Cause]string{
+		Cordoned:       "cordoned",
+		Tainted:        "with a taint that it does not tolerate",
+		NotSelected:    "outside its node selector or affinity",
+		MissingFeature: "without a feature that it needs",
+		MissingLabel:   "without the topology label",
+		PortTaken:      "with its host port taken",
+		NoPeer:         "ruled out by pod affinity",
+		Repelled:       "ruled out by pod anti-affinity",
+	}[o.Cause]
+}
+
+func (SearchLimit) String() string {
+	return "has too many ways to be arranged, and none of those tried fits; the search is repeated when room changes"
+}
+
+func (r TooFewPods) String() string {
+	return fmt.Sprintf("%sneeds %s to start and has %d", subject(r.SubGroup), count(r.Want, "pod"), r.Have)
+}
+
+func (r NotFound) String() string {
+	switch {
+	case r.Kind == CodeSubGroupNotFound && r.Name == "":
+		return "its Gang has subgroups, and it names none in the label berth.dev/subgroup"
+	case r.Kind == CodeSubGroupNotFound:
+		return fmt.Sprintf("its Gang has no leaf subgroup %q", r.Name)
+	case r.Kind == CodeQueueNotFound && r.Name == "":
+		return `names no queue, and there is no Queue "default"; set the Gang's spec.queue or the pod's label berth.dev/queue`
+	default:
+		return fmt.Sprintf("%s %q does not exist", strings.TrimSuffix(string(r.Kind), "NotFound"), r.Name)
+	}
+}
+
+func (r Invalid) String() string { return r.Field + ": " + r.Fault }
+
+func (r Unsupported) String() string {
+	return r.Field + " sets a rule that berth cannot check, so it will not bind the pod"
+}
+
+func (Gated) String() string { return "has scheduling gates" }
+
+func (r BindRefused) String() string {
+	return fmt.Sprintf("the API server refused to bind it to %s: %q", r.Node, r.Answer)
+}
+
+func (r HeldByPod) String() string { return fmt.Sprintf("needs pod %s: %s", r.Pod, r.Reason) }
+
+func (r Surplus) String() string { return "runs, but its surplus waits: " + r.Reason.String() }
+
+func subject(subGroup string) string {
+	if subGroup == "" {
+		return ""
+	}
+	return fmt.Sprintf("subgroup %q ", subGroup)
+}
+
+func levelNoun(label string) string {
+	if label == corev1.LabelHostname {
+		return "node"
+	}
+	return path.Base(label)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
