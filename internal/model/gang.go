@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -35,8 +36,10 @@ type GangSpec struct {
 	Key     GangKey
 	UID     types.UID
 	Created time.Time
-	// Generated marks an object that only keeps the status of a gang formed by labels.
+	// Generated marks a spec from labels, and the object that keeps such a gang's status.
 	Generated bool
+	// Owner is the controller of the pods that a spec from labels was read from, if they have one.
+	Owner *metav1.OwnerReference
 
 	Queue         string
 	PriorityClass string

@@ -63,7 +63,8 @@ type Pod struct {
 	Gang  *Gang
 	Group *Group
 
-	refusal reason.Reason
+	refusal  reason.Reason
+	refusals int
 }
 
 // IsLive reports whether the pod runs or may yet run.
@@ -107,7 +108,7 @@ func (s *PodSpec) setIn(c *Cluster) {
 			p.PodSpec = s
 			return
 		}
-		next.refusal = p.refusal
+		next.refusal, next.refusals = p.refusal, p.refusals
 	}
 	if p != nil {
 		c.dropPod(p)
@@ -192,10 +193,13 @@ func (c *Cluster) Assume(b *Batch, n *Node) *Pod {
 }
 
 // Refuse gives back the room of an assumed pod, and holds the pod until Retry.
-func (c *Cluster) Refuse(p *Pod, why reason.Reason) {
+// It returns how often the pod has been refused.
+func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
 	c.vacate(p)
 	p.refusal = why
+	p.refusals++
 	c.unsettle(p.Gang)
+	return p.refusals
 }
 
 // Retry lets a refused pod be placed again.

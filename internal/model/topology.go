@@ -54,6 +54,8 @@ type Domain struct {
 	Name  string
 	Index int
 	Nodes []*Node
+	// Offset is how many nodes are in the domains before it.
+	Offset int
 }
 
 type seat struct {
@@ -66,8 +68,19 @@ func (l *Level) Locate(n *Node) (d *Domain, position int) {
 	return l.seats[n.ID].domain, l.seats[n.ID].position
 }
 
+// All returns the domains, and last the nodes outside them.
+func (l *Level) All() []*Domain { return append(slices.Clip(l.Domains), l.Outside) }
+
+// Domain returns the domain at an index, which may be that of Outside.
+func (l *Level) Domain(index int) *Domain {
+	if index == l.Outside.Index {
+		return l.Outside
+	}
+	return l.Domains[index]
+}
+
 // IsPerNode reports whether no two nodes share a domain.
-func (l *Level) IsPerNode(nodes int) bool { return len(l.Domains)+len(l.Outside.Nodes) == nodes }
+func (l *Level) IsPerNode() bool { return len(l.Domains) == l.Outside.Offset }
 
 // Nodes returns the nodes that exist, in name order, so that decisions do not depend on the order of events.
 func (c *Cluster) Nodes() []*Node {
@@ -103,10 +116,11 @@ func (c *Cluster) Level(label string) *Level {
 		domain.Nodes = append(domain.Nodes, n)
 	}
 	level.Domains = slices.SortedFunc(maps.Values(byName), func(a, b *Domain) int { return cmp.Compare(a.Name, b.Name) })
-	for i, domain := range level.Domains {
-		domain.Index = i
+	offset := 0
+	for i, domain := range level.All() {
+		domain.Index, domain.Offset = i, offset
+		offset += len(domain.Nodes)
 	}
-	level.Outside.Index = len(level.Domains)
 	c.layout.levels[label] = level
 	return level
 }
@@ -130,7 +144,7 @@ func (c *Cluster) Racks() *Level {
 		if !topologyLabel.MatchString(label) {
 			continue
 		}
-		if level := c.Level(label); !level.IsPerNode(len(c.Nodes())) && len(level.Domains) > len(racks.Domains) {
+		if level := c.Level(label); !level.IsPerNode() && len(level.Domains) > len(racks.Domains) {
 			racks = level
 		}
 	}

@@ -52,6 +52,9 @@ type NoRoom struct {
 	Pods, Fit int
 	Each      Amount
 
+	// Copies is set if there is no room for that many subgroups like SubGroup. Fit of them would fit.
+	Copies int
+
 	// Nodes counts, by cause, the nodes that take none of the pods.
 	Nodes []Rejection
 }

@@ -9,6 +9,13 @@ import (
 )
 
 func (r NoRoom) String() string {
+	if r.Copies > 0 {
+		each := ""
+		if r.Level != "" {
+			each = ", each in one " + levelNoun(r.Level)
+		}
+		return fmt.Sprintf("wants %d subgroups like %q%s; there is room for %d", r.Copies, r.SubGroup, each, r.Fit)
+	}
 	text := subject(r.SubGroup) + r.shortage()
 	if len(r.Nodes) == 0 {
 		return text
@@ -94,7 +101,7 @@ func (r BindRefused) String() string {
 	return fmt.Sprintf("the API server refused to bind it to %s: %q", r.Node, r.Answer)
 }
 
-func (r HeldByPod) String() string { return fmt.Sprintf("needs pod %s: %s", r.Pod, r.Reason) }
+func (r HeldByPod) String() string { return fmt.Sprintf("pod %s: %s", r.Pod, r.Reason) }
 
 func (r Surplus) String() string { return "runs, but its surplus waits: " + r.Reason.String() }
 

@@ -1,0 +1,68 @@
+// Package cli is berth's command line.
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"berth.dev/berth/api/v1alpha1"
+)
+
+// version is set by the linker in a release.
+var version string
+
+// Main runs the command that the process was given, and returns its exit code.
+func Main() int {
+	root := &cobra.Command{
+		Use:          "berth",
+		Short:        "A Kubernetes scheduler for shared GPU and batch clusters",
+		SilenceUsage: true,
+	}
+	root.SetErrPrefix("berth:")
+	root.AddCommand(runCommand(), simulateCommand(), crdsCommand(), versionCommand())
+	if root.Execute() != nil {
+		return 1
+	}
+	return 0
+}
+
+func crdsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "crds",
+		Short:   "Print the CustomResourceDefinitions of Gang and Queue",
+		Example: "  berth crds | kubectl apply -f -",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := io.WriteString(cmd.OutOrStdout(), v1alpha1.CRDs())
+			return err
+		},
+	}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print berth's version",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "berth", currentVersion())
+			return err
+		},
+	}
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, info.Main.Version)
+	}
+	return version
+}
+
+func addSchedulerNames(flags *pflag.FlagSet, names *[]string) {
+	flags.StringSliceVar(names, "scheduler-name", []string{"berth"}, "the spec.schedulerName of the pods to schedule; may be repeated")
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"berth.dev/berth/internal/live"
+	"berth.dev/berth/internal/model"
+)
+
+func runCommand() *cobra.Command {
+	var (
+		options     live.Options
+		kubeconfig  = clientcmd.NewDefaultClientConfigLoadingRules()
+		leaderElect bool
+		verbose     bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Schedule a cluster",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
+			if err != nil {
+				return fmt.Errorf("no cluster to schedule: %w", err)
+			}
+			config.UserAgent = "berth/" + currentVersion()
+			level := slog.LevelInfo
+			if verbose {
+				level = slog.LevelDebug
+			}
+			options.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			klog.SetSlogLogger(options.Log)
+			host, _ := os.Hostname() // the random part is enough
+			options.Identity = fmt.Sprintf("%.100s_%.8s", host, rand.Text())
+			if !leaderElect {
+				options.Lease = model.Key{}
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return live.Run(ctx, config, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&kubeconfig.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: as kubectl finds it, or the pod's service account)")
+	addSchedulerNames(flags, &options.SchedulerNames)
+	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
+	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")
+	flags.StringVar(&options.Lease.Name, "lease-name", "berth", "the Lease's name")
+	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the address that serves /healthz and /readyz")
+	flags.BoolVarP(&verbose, "verbose", "v", false, "log every binding")
+	return cmd
+}

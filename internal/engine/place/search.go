@@ -1,0 +1,268 @@
+package place
+
+import (
+	"slices"
+
+	"berth.dev/berth/internal/model"
+)
+
+// The steps that one search may take in each mode. Spending both takes some tens of milliseconds.
+const (
+	greedySteps = 20_000
+	exactSteps  = 500_000
+)
+
+// A demand is a choice that has been made: so many pods of a batch, somewhere in a scope.
+type demand struct {
+	batch *model.Batch
+	count int
+	in    scope
+}
+
+// search is the state of one search. Its choosing methods take the rest of the work as `then`, and undo
+// their choice if that fails.
+type search struct {
+	*Placer
+	spread   bool
+	outlines map[*model.Group]*outline
+	// awaiting holds the shapes whose affinity needs other pods of the gang, and which are placed after those.
+	awaiting []*model.Shape
+
+	// exact is the mode that places nothing as it goes, and packs all demands afresh after each choice.
+	exact             bool
+	ignorePreferences bool
+	steps             int // left to this attempt
+	pools             struct{ greedy, exact int }
+	cutShort          bool
+
+	demands []demand
+	moves   Plan
+}
+
+func (s *search) begin(g *model.Gang) {
+	s.spread, s.ignorePreferences, s.exact = g.Spec.Spread, false, false
+	s.awaiting = awaitingShapes(g)
+	clear(s.outlines)
+}
+
+func (s *search) run(u unit) Outcome {
+	s.begin(u.group.Gang)
+	defer s.cluster.Undo(s.cluster.Mark())
+	outcome := s.solve(u)
+	if outcome == OutOfSteps && hasPreference(u.group.Gang.Root) {
+		s.ignorePreferences = true // a preference must never cost a placement
+		outcome = s.solve(u)
+	}
+	return outcome
+}
+
+func hasPreference(g *model.Group) bool {
+	return g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasPreference)
+}
+
+// solve tries each of the root's scopes in both modes before the next, so that the gang takes the
+// tightest domain that fits and not just the tightest that is easy.
+func (s *search) solve(u unit) Outcome {
+	s.pools.greedy, s.pools.exact, s.cutShort = greedySteps, exactSteps, false
+	path := pathTo(u.group)
+	l, exactFirst := s.loadOf(u), false
+	if u.batch == nil {
+		// Greed could pass over a subgroup that fits for one of lower priority.
+		exactFirst = s.outline(u.group).hasChoice && len(s.outline(u.group).waiting) > 1
+	}
+	for in := range s.scopes(u.group.Gang.Root, l, s.everywhere()) {
+		if u.batch == nil && s.copiesWithin(u.group, in, 1) == 0 {
+			continue
+		}
+		attempt := func(exact bool) Outcome { return s.attempt(exact, u, l, path, in) }
+		outcome := attempt(exactFirst)
+		if outcome == OutOfSteps || (outcome == NoRoom && !exactFirst && u.batch == nil) {
+			outcome = attempt(!exactFirst)
+		}
+		if outcome == Placed {
+			return Placed
+		}
+	}
+	if s.cutShort {
+		return OutOfSteps
+	}
+	return NoRoom
+}
+
+// pathTo lists the groups below the root that lead to g, from the top down.
+func pathTo(g *model.Group) (path []*model.Group) {
+	for ; g.Parent != nil; g = g.Parent {
+		path = append(path, g)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+func (s *search) loadOf(u unit) load {
+	if u.batch != nil {
+		return load{lead: u.batch.Shape, least: 1, all: len(u.batch.Pods)}
+	}
+	return s.outline(u.group).load
+}
+
+// attempt searches one scope in one mode, with half of the steps that are left for that mode.
+func (s *search) attempt(exact bool, u unit, l load, path []*model.Group, in scope) Outcome {
+	pool := &s.pools.exact
+	allowance := *pool / 2
+	if !exact { // there are always steps enough for a walk with few wrong turns
+		pool = &s.pools.greedy
+		allowance = max(*pool/2, 4*(u.group.Waiting+len(path))+16)
+	}
+	s.exact, s.steps, s.demands, s.moves = exact, allowance, s.demands[:0], s.moves[:0]
+	placed := s.descend(u, l, path, in)
+	*pool = max(*pool-(allowance-s.steps), 0)
+	switch {
+	case placed:
+		return Placed
+	case s.steps < 0:
+		s.cutShort = s.cutShort || exact
+		return OutOfSteps
+	default:
+		return NoRoom
+	}
+}
+
+func (s *search) spend(steps int) bool {
+	s.steps -= steps
+	return s.steps >= 0
+}
+
+// descend keeps the topology of each group from the root down to the unit.
+func (s *search) descend(u unit, l load, path []*model.Group, in scope) bool {
+	switch {
+	case len(path) > 0:
+		return s.inSomeScope(path[0], l, in, func(in scope) bool { return s.descend(u, l, path[1:], in) })
+	case u.batch != nil:
+		return s.add(demand{u.batch, 1, in}, s.finish)
+	default:
+		return s.fill(u.group, in, s.finish)
+	}
+}
+
+func (s *search) inSomeScope(g *model.Group, l load, in scope, try func(scope) bool) bool {
+	for inner := range s.scopes(g, l, in) {
+		if !s.spend(1 + len(in.nodes)/512) {
+			return false
+		}
+		if try(inner) {
+			return true
+		}
+	}
+	return false
+}
+
+// fill forms a group within a scope that keeps its topology.
+func (s *search) fill(g *model.Group, in scope, then func() bool) bool {
+	o := s.outline(g)
+	if g.IsLeaf() {
+		return s.choosePods(o.batches, g.Waiting, g.Lacks, in, then)
+	}
+	return s.chooseGroups(o.candidates, g.Lacks, in, then)
+}
+
+// choosePods takes need of the pods in batches, as many as it can from the first.
+func (s *search) choosePods(batches []*model.Batch, pods, need int, in scope, then func() bool) bool {
+	if need == 0 {
+		return then()
+	}
+	b := batches[0]
+	others := pods - len(b.Pods)
+	for count := min(need, len(b.Pods), s.slots(b.Shape, in)); count >= max(need-others, 0) && s.spend(1); count-- {
+		if s.add(demand{b, count, in}, func() bool { return s.choosePods(batches[1:], others, need-count, in, then) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// chooseGroups forms need of the candidates, preferring earlier ones.
+func (s *search) chooseGroups(candidates []*model.Group, need int, in scope, then func() bool) bool {
+	if need == 0 {
+		return then()
+	}
+	for len(candidates) >= need && s.steps >= 0 {
+		first, others := candidates[0], candidates[1:]
+		rest := func() bool { return s.chooseGroups(others, need-1, in, then) }
+		if s.inSomeScope(first, s.outline(first).load, in, func(in scope) bool {
+			return (first.IsLeaf() || s.copiesWithin(first, in, 1) > 0) && s.fill(first, in, rest)
+		}) {
+			return true
+		}
+		// Where it failed, so would its twins.
+		candidates = slices.DeleteFunc(slices.Clone(others), func(g *model.Group) bool { return s.outline(g).signature == s.outline(first).signature })
+	}
+	return false
+}
+
+// add makes one more demand, if it can be met beside those before it.
+func (s *search) add(d demand, then func() bool) bool {
+	if d.count == 0 {
+		return then()
+	}
+	before := s.checkpoint()
+	s.demands = append(s.demands, d)
+	var met bool
+	switch {
+	case s.awaitsSibling(d.batch.Shape):
+		met = true
+	case s.exact:
+		met = s.canPack(slices.DeleteFunc(slices.Clone(s.demands), func(d demand) bool { return s.awaitsSibling(d.batch.Shape) }))
+	default:
+		met = s.placeGreedily(d)
+	}
+	if met && then() {
+		return true
+	}
+	s.restore(before)
+	return false
+}
+
+// finish places whatever has been chosen but not yet placed.
+func (s *search) finish() bool {
+	if s.exact {
+		return s.pack(s.demands)
+	}
+	for _, d := range s.awaitingInOrder(s.demands) {
+		if !s.placeGreedily(d) {
+			return false
+		}
+	}
+	return true
+}
+
+// placeGreedily gives each pod in turn its best node.
+func (s *search) placeGreedily(d demand) bool {
+	s.steps -= d.count / 4
+	for range d.count {
+		n := s.best(d.batch.Shape, d.in)
+		if n == nil {
+			return false
+		}
+		s.move(d.batch, n, 1)
+	}
+	return true
+}
+
+func (s *search) move(b *model.Batch, n *model.Node, count int) {
+	s.cluster.Try(b.Shape, n, count)
+	s.moves = append(s.moves, Move{b, n, count})
+}
+
+type checkpoint struct {
+	mark           model.Mark
+	demands, moves int
+}
+
+func (s *search) checkpoint() checkpoint {
+	return checkpoint{s.cluster.Mark(), len(s.demands), len(s.moves)}
+}
+
+func (s *search) restore(c checkpoint) {
+	s.cluster.Undo(c.mark)
+	s.demands, s.moves = s.demands[:c.demands], s.moves[:c.moves]
+}

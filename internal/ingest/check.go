@@ -1,0 +1,33 @@
+package ingest
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/reason"
+)
+
+// A checker keeps the first fault that it is shown. It repeats the CRDs' rules, since manifests that are
+// simulated and labels on pods never meet them.
+type checker struct{ fault reason.Reason }
+
+func (c *checker) that(holds bool, field, format string, args ...any) {
+	if !holds && c.fault == nil {
+		c.fault = reason.Invalid{Field: field, Fault: fmt.Sprintf(format, args...)}
+	}
+}
+
+func (c *checker) labelKey(field, key string) {
+	if key != "" {
+		c.that(len(validation.IsQualifiedName(key)) == 0, field, "%q is not a node label's key", key)
+	}
+}
+
+func (c *checker) strategy(field string, strategy v1alpha1.Strategy) (spread bool) {
+	if strategy != "" {
+		c.that(strategy == v1alpha1.Pack || strategy == v1alpha1.Spread, field, "%q is neither pack nor spread", strategy)
+	}
+	return strategy == v1alpha1.Spread
+}

@@ -1,0 +1,45 @@
+// Package ingest turns API objects into the model's. Whose resource a gang came from ends here.
+package ingest
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
+)
+
+// A Translator keeps no state, so any number of goroutines may share one.
+type Translator struct {
+	// SchedulerNames are the values of spec.schedulerName that berth answers to.
+	SchedulerNames []string
+}
+
+// Translate returns what the model needs of an object, or nil for a kind that it has no use for.
+func (t Translator) Translate(object runtime.Object) model.Object {
+	switch o := object.(type) {
+	case *corev1.Pod:
+		return t.pod(o)
+	case *corev1.Node:
+		return &model.NodeSpec{
+			Name: o.Name, Labels: o.Labels, Taints: o.Spec.Taints, Cordoned: o.Spec.Unschedulable,
+			Features: o.Status.DeclaredFeatures, Allocatable: rules.Amounts(o.Status.Allocatable),
+		}
+	case *corev1.Namespace:
+		return &model.Namespace{Name: o.Name, Labels: o.Labels}
+	case *schedulingv1.PriorityClass:
+		return &model.PriorityClass{Name: o.Name, Value: o.Value}
+	case *v1alpha1.Gang:
+		return gang(o)
+	case *v1alpha1.Queue:
+		return queue(o)
+	default:
+		return nil
+	}
+}
+
+func queue(q *v1alpha1.Queue) *model.QueueSpec {
+	return &model.QueueSpec{Name: q.Name, Deserved: rules.Amounts(q.Spec.Deserved)}
+}

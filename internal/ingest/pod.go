@@ -1,0 +1,78 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/rules"
+)
+
+// Schedules reports whether a pod is berth's to place.
+func (t Translator) Schedules(pod *corev1.Pod) bool {
+	return slices.Contains(t.SchedulerNames, pod.Spec.SchedulerName)
+}
+
+func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
+	spec := &model.PodSpec{
+		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
+		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
+		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
+	}
+	switch pod.Status.Phase {
+	case corev1.PodSucceeded:
+		spec.Outcome, spec.Ended = model.Succeeded, endTime(pod)
+	case corev1.PodFailed:
+		spec.Outcome = model.Failed
+	default:
+	}
+	if !t.Schedules(pod) {
+		spec.Needs = rules.Footprint(pod)
+		return spec
+	}
+	var gated, unkept reason.Reason
+	if len(pod.Spec.SchedulingGates) > 0 {
+		gated = reason.Gated{}
+	}
+	spec.Needs, unkept = rules.Needs(pod)
+	spec.Held = cmp.Or(gated, unkept, foreignGroup(pod))
+	spec.Membership, spec.Implied = membership(pod)
+	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {
+		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one
+	}
+	return spec
+}
+
+func endTime(pod *corev1.Pod) time.Time {
+	times := []time.Time{pod.CreationTimestamp.Time}
+	for i := range pod.Status.ContainerStatuses {
+		if ended := pod.Status.ContainerStatuses[i].State.Terminated; ended != nil {
+			times = append(times, ended.FinishedAt.Time)
+		}
+	}
+	for _, condition := range pod.Status.Conditions {
+		times = append(times, condition.LastTransitionTime.Time)
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// foreignGroup holds a pod that belongs to another scheduler's kind of gang, which binding it alone would break.
+func foreignGroup(pod *corev1.Pod) reason.Reason {
+	if pod.Spec.SchedulingGroup != nil {
+		return reason.Unsupported{Field: "spec.schedulingGroup"}
+	}
+	if label := "scheduling.x-k8s.io/pod-group"; pod.Labels[label] != "" {
+		return reason.Unsupported{Field: "the label " + label}
+	}
+	for _, annotation := range []string{"scheduling.k8s.io/group-name", "pod-group-name", "yunikorn.apache.org/task-group-name"} {
+		if pod.Annotations[annotation] != "" {
+			return reason.Unsupported{Field: "the annotation " + annotation}
+		}
+	}
+	return nil
+}

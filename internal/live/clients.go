@@ -1,0 +1,38 @@
+package live
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
+	schedulingv1 "k8s.io/client-go/kubernetes/typed/scheduling/v1"
+	"k8s.io/client-go/rest"
+)
+
+type clients struct {
+	core       corev1.CoreV1Interface
+	scheduling schedulingv1.SchedulingV1Interface
+	events     eventsv1.EventsV1Interface
+	leases     coordinationv1.CoordinationV1Interface
+	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
+	custom dynamic.Interface
+}
+
+func newClients(base *rest.Config) (*clients, error) {
+	config := rest.CopyConfig(base)
+	// The number of requests in flight is the limit, which follows the server's pace as a fixed rate cannot.
+	config.QPS = -1
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	var c clients
+	var errs [5]error
+	c.core, errs[0] = corev1.NewForConfig(config)
+	c.scheduling, errs[1] = schedulingv1.NewForConfig(config)
+	c.events, errs[2] = eventsv1.NewForConfig(config)
+	c.leases, errs[3] = coordinationv1.NewForConfig(config)
+	c.custom, errs[4] = dynamic.NewForConfig(config)
+	return &c, errors.Join(errs[:]...)
+}

@@ -1,0 +1,62 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/record/util"
+
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
+)
+
+// Events hold no state, so they come last, at a measured pace, and are dropped if too many wait.
+// client-go's broadcaster is not used because it cannot make way for bindings.
+const (
+	eventsPerSecond = 250
+	maxQueuedEvents = 20_000
+	maxNoteBytes    = 1024
+)
+
+// An event is about a pod.
+type event struct {
+	pod                        model.Key
+	uid                        types.UID
+	kind, reason, action, note string
+}
+
+// bound reports a binding that has landed.
+func (r *reporter) bound(b engine.Binding) {
+	r.log.Debug("bound", "pod", b.Pod, "node", b.Node, "gang", b.Gang)
+	r.emit(event{b.Pod, b.UID, corev1.EventTypeNormal, "Scheduled", "Binding", fmt.Sprintf("Successfully assigned %s to %s", b.Pod, b.Node)})
+}
+
+func (r *reporter) emit(e event) {
+	if r.events.Len() < maxQueuedEvents {
+		r.events.Add(e)
+	}
+}
+
+func (r *reporter) record(ctx context.Context, e event) (again bool) {
+	r.binder.yield(ctx)
+	if r.eventLimit.Wait(ctx) != nil {
+		return false
+	}
+	now := time.Now()
+	err := r.clients.events.RESTClient().Post().Namespace(e.pod.Namespace).Resource("events").Timeout(requestTimeout).Body(&eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Name: util.GenerateEventName(e.pod.Name, now.UnixNano())},
+		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: e.pod.Namespace, Name: e.pod.Name, UID: e.uid},
+		EventTime:  metav1.NewMicroTime(now), ReportingController: "berth", ReportingInstance: r.identity,
+		Type: e.kind, Reason: e.reason, Action: e.action, Note: strings.ToValidUTF8(e.note[:min(len(e.note), maxNoteBytes)], ""),
+	}).Do(ctx).Error()
+	if err != nil {
+		r.log.Debug("cannot record an event", "pod", e.pod, "error", err)
+	}
+	return false
+}

@@ -1,0 +1,121 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
+)
+
+const (
+	// patience is how long a gang may wait before that is written down. Most are placed as their last pod arrives.
+	patience = 500 * time.Millisecond
+	// rewordsPerSecond bounds the writes that change nothing but the amounts in a message.
+	rewordsPerSecond = 20
+)
+
+// reporter keeps the status of gangs, pods and queues in step with the engine. It works out each status
+// when its turn comes, and writes it only if it differs from what the watch last showed.
+type reporter struct {
+	*scheduler
+	gangs   *lane[gangTurn]
+	pods    *lane[model.Key]
+	queues  *lane[string]
+	rewords *lane[reword]
+	events  *lane[event]
+
+	identity    string
+	rewordLimit *rate.Limiter
+	eventLimit  *rate.Limiter
+	queueLimit  *rate.Limiter
+}
+
+// A reword is a gang, or else a pod, whose message is out of date.
+type reword struct {
+	gang model.GangKey
+	pod  model.Key
+}
+
+func newReporter(s *scheduler, identity string) *reporter {
+	r := &reporter{
+		scheduler: s, identity: identity,
+		rewordLimit: rate.NewLimiter(rewordsPerSecond, rewordsPerSecond),
+		eventLimit:  rate.NewLimiter(eventsPerSecond, eventsPerSecond/4),
+		queueLimit:  rate.NewLimiter(queueWritesPerSecond, queueWritesPerSecond),
+	}
+	r.gangs = newLane(2, func(ctx context.Context, turn gangTurn) bool { return r.failed(ctx, r.syncGang(ctx, turn)) })
+	r.pods = newLane(4, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncPod(ctx, key, false)) })
+	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
+	r.rewords = newLane(1, r.reword)
+	r.events = newLane(4, r.record)
+	return r
+}
+
+func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
+	r.gangs.start(ctx, workers)
+	r.pods.start(ctx, workers)
+	r.queues.start(ctx, workers)
+	r.rewords.start(ctx, workers)
+	r.events.start(ctx, workers)
+}
+
+func (r *reporter) add(decisions engine.Decisions) {
+	for _, key := range decisions.Gangs {
+		r.gangChanged(key)
+	}
+	for _, name := range decisions.Queues {
+		r.queues.Add(name)
+	}
+}
+
+func (r *reporter) gangChanged(key model.GangKey) { r.gangs.Add(gangTurn{key: key}) }
+
+func (r *reporter) reword(ctx context.Context, item reword) (again bool) {
+	switch {
+	case r.rewordLimit.Wait(ctx) != nil:
+		return false
+	case item.pod.Name != "":
+		return r.failed(ctx, r.syncPod(ctx, item.pod, true))
+	default:
+		return r.failed(ctx, r.syncGang(ctx, gangTurn{key: item.gang, waited: true, mayReword: true}))
+	}
+}
+
+// failed reports whether a write should be worked out and tried again.
+func (r *reporter) failed(ctx context.Context, err error) bool {
+	if err == nil || ctx.Err() != nil || apierrors.IsNotFound(err) {
+		return false
+	}
+	if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) { // the watch was only behind
+		r.log.Warn("cannot write status", "error", err)
+	}
+	return true
+}
+
+type patchOperation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// putStatus replaces a custom resource's status, if it is still the version that was seen. That way no write
+// is repeated while the watch catches up.
+func putStatus[Note, Status any](ctx context.Context, r *reporter, resource schema.GroupVersionResource, seen *digest[Note], status Status) error {
+	patch, err := json.Marshal([]patchOperation{{"replace", "/metadata/resourceVersion", seen.version}, {"add", "/status", status}})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = r.clients.custom.Resource(resource).Namespace(seen.Namespace).Patch(ctx, seen.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	return err
+}

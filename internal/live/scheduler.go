@@ -1,0 +1,98 @@
+// Package live drives the engine against an API server: watches in, and bindings, status and events out.
+package live
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest"
+)
+
+// scheduler is one term as leader. It builds all that it knows from the API server.
+type scheduler struct {
+	clients    *clients
+	translator ingest.Translator
+	log        *slog.Logger
+
+	// mu guards the engine. unsettled is whether it has had events since its last pass.
+	mu        sync.Mutex
+	engine    *engine.Engine
+	unsettled bool
+	poked     chan struct{}
+
+	watches  watches
+	binder   *binder
+	reporter *reporter
+}
+
+func newScheduler(clients *clients, options Options) *scheduler {
+	s := &scheduler{
+		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, log: options.Log,
+		engine: engine.New(), poked: make(chan struct{}, 1),
+	}
+	s.binder = newBinder(s)
+	s.reporter = newReporter(s, options.Identity)
+	return s
+}
+
+// run schedules until the context ends. It calls ready once it has read the whole cluster.
+func (s *scheduler) run(ctx context.Context, ready func()) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	began := time.Now()
+	if !s.watch(ctx, &workers) {
+		return
+	}
+	s.log.Info("read the cluster; scheduling", "took", time.Since(began).Round(time.Millisecond))
+	ready()
+	s.binder.start(ctx, &workers)
+	s.reporter.start(ctx, &workers)
+	deadline := time.NewTimer(0)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.poked:
+		case <-deadline.C:
+		}
+		s.mu.Lock()
+		s.pass()
+		if at, due := s.engine.Deadline(); due {
+			deadline.Reset(time.Until(at))
+		}
+		s.mu.Unlock()
+	}
+}
+
+// pass runs the engine, and hands its decisions to those who carry them out.
+func (s *scheduler) pass() {
+	decisions := s.engine.Schedule(time.Now())
+	s.unsettled = false
+	s.binder.add(decisions.Bindings)
+	s.reporter.add(decisions)
+}
+
+// tell gives the engine an event, and has a pass follow.
+func (s *scheduler) tell(event func(*engine.Engine)) {
+	s.mu.Lock()
+	event(s.engine)
+	s.unsettled = true
+	s.mu.Unlock()
+	select {
+	case s.poked <- struct{}{}:
+	default:
+	}
+}
+
+// ask puts a question to the engine once it has acted on every event.
+func (s *scheduler) ask(question func(*engine.Engine)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unsettled {
+		s.pass()
+	}
+	question(s.engine)
+}

@@ -1,0 +1,156 @@
+package live
+
+import (
+	"context"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
+)
+
+// watches holds what was last seen of the objects that berth writes to.
+type watches struct {
+	pods   seen[*podNote]
+	gangs  seen[gangNote]
+	queues seen[v1alpha1.QueueStatus]
+}
+
+// A digest is all that is kept of an API object: what the model needs, and a note for writing to it.
+type digest[Note any] struct {
+	model.Key
+	uid     types.UID
+	version string
+	object  model.Object
+	note    Note
+}
+
+// GetObjectMeta lets an informer find the digest's name.
+func (d *digest[Note]) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name, UID: d.uid, ResourceVersion: d.version}
+}
+
+type seen[Note any] struct{ store cache.Store }
+
+// get returns the digest of an object, or nil.
+func (s seen[Note]) get(key model.Key) *digest[Note] {
+	item, _, _ := s.store.GetByKey(cache.ObjectName(key).String())
+	d, _ := item.(*digest[Note])
+	return d
+}
+
+// watch starts the informers, and waits until the engine has seen every object. It reports false if the context ends first.
+func (s *scheduler) watch(ctx context.Context, workers *sync.WaitGroup) bool {
+	w := &watcher{scheduler: s}
+	core := s.clients.core.RESTClient()
+	s.watches.pods = follow(w, builtIn(core, "pods"), &corev1.Pod{}, s.notePod, s.reporter.podSeen)
+	s.watches.gangs = follow(w, w.custom(v1alpha1.Gangs), &v1alpha1.Gang{}, noteGang, s.reporter.gangSeen)
+	s.watches.queues = follow(w, w.custom(v1alpha1.Queues), &v1alpha1.Queue{}, noteQueue, s.reporter.queueSeen)
+	read(w, builtIn(core, "nodes"), &corev1.Node{})
+	read(w, builtIn(core, "namespaces"), &corev1.Namespace{})
+	read(w, builtIn(s.clients.scheduling.RESTClient(), "priorityclasses"), &schedulingv1.PriorityClass{})
+
+	var synced []cache.DoneChecker
+	for _, informer := range w.informers {
+		workers.Go(func() { informer.RunWithContext(ctx) })
+		synced = append(synced, informer.HasSyncedChecker())
+	}
+	return cache.WaitFor(ctx, "", synced...)
+}
+
+type watcher struct {
+	*scheduler
+	informers []cache.Controller
+}
+
+// A source lists and watches one resource.
+type source struct {
+	*cache.ListWatch
+	unstructured bool
+}
+
+func builtIn(client rest.Interface, resource string) source {
+	return source{ListWatch: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())}
+}
+
+func (w *watcher) custom(resource schema.GroupVersionResource) source {
+	client := w.clients.custom.Resource(resource)
+	return source{unstructured: true, ListWatch: &cache.ListWatch{
+		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
+		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return client.Watch(ctx, o) },
+	}}
+}
+
+type apiObject interface {
+	runtime.Object
+	metav1.Object
+}
+
+// read is follow for a kind that berth never writes to.
+func read[Object apiObject](w *watcher, from source, blank Object) {
+	follow(w, from, blank, func(Object) struct{} { return struct{}{} }, func(*digest[struct{}]) {})
+}
+
+// follow feeds one kind of object to the engine. Objects are digested as they are decoded, so no whole one is kept.
+// It calls updated for each new version, whose status may have been overtaken while it was being written.
+func follow[Object apiObject, Note any](w *watcher, from source, blank Object, note func(Object) Note, updated func(*digest[Note])) seen[Note] {
+	digestOf := func(o Object) *digest[Note] {
+		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), w.translator.Translate(o), note(o)}
+	}
+	options := cache.InformerOptions{ListerWatcher: from.ListWatch, ObjectType: blank}
+	if from.unstructured {
+		options.ObjectType = &unstructured.Unstructured{}
+	}
+	options.Transform = func(item any) (any, error) {
+		switch o := item.(type) {
+		case *unstructured.Unstructured:
+			typed, _ := blank.DeepCopyObject().(Object)
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed); err != nil {
+				w.log.Error("cannot read an object, so it counts as missing", "kind", o.GetKind(), "object", cache.MetaObjectToName(o), "error", err)
+				return &digest[Note]{Key: model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}}, nil
+			}
+			return digestOf(typed), nil
+		case Object:
+			return digestOf(o), nil
+		default:
+			return item, nil
+		}
+	}
+	change := func(before, after any) {
+		if unknown, is := before.(cache.DeletedFinalStateUnknown); is {
+			before = unknown.Obj
+		}
+		old, _ := before.(*digest[Note])
+		now, _ := after.(*digest[Note])
+		w.tell(func(e *engine.Engine) {
+			if now != nil && now.object != nil {
+				e.Set(now.object)
+			} else if old != nil && old.object != nil {
+				e.Remove(old.object)
+			}
+		})
+		if old != nil && now != nil {
+			updated(now)
+		}
+	}
+	options.Handler = cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(now any) { change(nil, now) },
+		UpdateFunc: change,
+		DeleteFunc: func(old any) { change(old, nil) },
+	}
+	store, informer := cache.NewInformerWithOptions(options)
+	w.informers = append(w.informers, informer)
+	return seen[Note]{store}
+}

@@ -1,0 +1,124 @@
+// Package rules reads Kubernetes' placement rules from a pod, in the form that the model applies them.
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// MaxAmount is the largest amount of one resource that is counted, in millicores, bytes or devices.
+// Thousands of them add up without overflow.
+const MaxAmount = 1 << 50
+
+// Footprint returns what a pod means for its neighbours: the room that it takes, and whom it keeps away.
+// That is all there is to know of a pod that berth will not place.
+func Footprint(pod *corev1.Pod) *model.Needs {
+	needs, _ := footprint(pod) // a term that does not parse selects no one
+	needs.Key = key(needs)
+	return needs
+}
+
+// Needs returns all that a pod asks, and the reason to hold it if berth cannot keep every one of its rules.
+func Needs(pod *corev1.Pod) (*model.Needs, reason.Reason) {
+	needs, invalidAvoids := footprint(pod)
+	var invalidSeeks, tooLarge reason.Reason
+	needs.Seeks, invalidSeeks = seeks(pod)
+	needs.Filter = newNodeFilter(pod)
+	needs.Key = key(needs)
+	for _, amount := range needs.Amounts {
+		if amount.Value >= MaxAmount {
+			tooLarge = reason.Invalid{Field: "resources.requests", Fault: fmt.Sprintf("the amount of %q is too large to count", amount.Resource)}
+		}
+	}
+	return needs, cmp.Or(invalidAvoids, invalidSeeks, tooLarge, uncheckedRule(pod))
+}
+
+func footprint(pod *corev1.Pod) (*model.Needs, reason.Reason) {
+	// A bound pod may be in the middle of a resize, and then holds the most that its spec or its status says.
+	resizable := pod.Spec.NodeName != "" && (len(pod.Status.ContainerStatuses) > 0 || pod.Status.Resources != nil)
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{
+		UseStatusResources: resizable, InPlacePodLevelResourcesVerticalScalingEnabled: resizable,
+	})
+	requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+	needs := &model.Needs{
+		Amounts: slices.DeleteFunc(Amounts(requests), func(a model.Amount) bool { return a.Value == 0 }),
+		Ports:   hostPorts(pod),
+	}
+	var invalid reason.Reason
+	needs.Avoids, invalid = avoids(pod)
+	return needs, invalid
+}
+
+// Amounts converts quantities, rounding up as kube-scheduler does, and within 0 and MaxAmount.
+func Amounts(list corev1.ResourceList) model.Amounts {
+	amounts := make(model.Amounts, 0, len(list))
+	for name, quantity := range list {
+		scale, perUnit := resource.Scale(0), 1.0
+		if name == corev1.ResourceCPU {
+			scale, perUnit = resource.Milli, 1000
+		}
+		value := int64(MaxAmount)
+		if quantity.AsApproximateFloat64()*perUnit < MaxAmount {
+			value = max(quantity.ScaledValue(scale), 0)
+		}
+		amounts = append(amounts, model.Amount{Resource: name, Value: value})
+	}
+	return amounts.Sorted()
+}
+
+func hostPorts(pod *corev1.Pod) []model.HostPort {
+	var ports []model.HostPort
+	collect := func(container *corev1.Container) {
+		for _, p := range container.Ports {
+			if p.HostIP == "0.0.0.0" {
+				p.HostIP = ""
+			}
+			if p.HostPort > 0 {
+				ports = append(ports, model.HostPort{IP: p.HostIP, Protocol: string(cmp.Or(p.Protocol, corev1.ProtocolTCP)), Port: p.HostPort})
+			}
+		}
+	}
+	for i := range pod.Spec.InitContainers {
+		if c := &pod.Spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			collect(c)
+		}
+	}
+	for i := range pod.Spec.Containers {
+		collect(&pod.Spec.Containers[i])
+	}
+	return ports
+}
+
+// key spells out the needs so that no key is the start of another.
+func key(needs *model.Needs) string {
+	key := make([]byte, 0, 256)
+	add := func(tag byte, text string, number int64) {
+		key = strconv.AppendInt(append(key, tag), int64(len(text)), 10)
+		key = strconv.AppendInt(append(append(key, ':'), text...), number, 10)
+	}
+	for _, amount := range needs.Amounts {
+		add('r', string(amount.Resource), amount.Value)
+	}
+	for _, port := range needs.Ports {
+		add('p', port.Protocol+port.IP, int64(port.Port))
+	}
+	for _, term := range needs.Seeks {
+		add('s', term.Key, 0)
+	}
+	for _, term := range needs.Avoids {
+		add('a', term.Key, 0)
+	}
+	if needs.Filter != nil {
+		add('f', needs.Filter.Key(), 0)
+	}
+	return string(append(key, '.'))
+}

@@ -1,0 +1,100 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/component-helpers/nodedeclaredfeatures"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// nodeFilter holds the rules that depend on the node alone.
+type nodeFilter struct {
+	key         string
+	selector    map[string]string
+	affinity    *corev1.NodeSelector
+	tolerations []corev1.Toleration
+	features    []string
+
+	// required is parsed on first use, since the model uses only one of many equal filters.
+	required *nodeaffinity.RequiredNodeAffinity
+}
+
+var (
+	cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	// kubernetesVersion is the release whose libraries berth is built on.
+	kubernetesVersion = version.MajorMinor(1, 37)
+)
+
+// The API server accepts the operators Gt and Lt only where they are switched on.
+const comparisonTolerations = true
+
+func newNodeFilter(pod *corev1.Pod) *nodeFilter {
+	f := &nodeFilter{selector: pod.Spec.NodeSelector, tolerations: pod.Spec.Tolerations, features: neededFeatures(pod)}
+	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+		f.affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	spec := corev1.PodSpec{NodeSelector: f.selector, Tolerations: f.tolerations, Affinity: f.podAffinity()}
+	encoded, _ := spec.Marshal() // generated code that sorts maps and cannot fail
+	f.key = string(encoded) + strings.Join(f.features, ",")
+	return f
+}
+
+func (f *nodeFilter) podAffinity() *corev1.Affinity {
+	if f.affinity == nil {
+		return nil
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: f.affinity}}
+}
+
+func neededFeatures(pod *corev1.Pod) []string {
+	// These fail only without a version, or with a set from another framework.
+	needed, _ := nodedeclaredfeatures.DefaultFramework.InferForPodScheduling(&nodedeclaredfeatures.PodInfo{Spec: &pod.Spec}, kubernetesVersion)
+	if needed.IsEmpty() {
+		return nil
+	}
+	names, _ := nodedeclaredfeatures.DefaultFramework.Unmap(needed)
+	return names
+}
+
+func (f *nodeFilter) Key() string { return f.key }
+
+func (f *nodeFilter) Rejects(node *model.NodeSpec) reason.Cause {
+	switch {
+	case !f.selects(node):
+		return reason.NotSelected
+	case node.Cordoned && !f.tolerates(cordon):
+		return reason.Cordoned
+	case slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return !f.tolerates(taint) }):
+		return reason.Tainted
+	case slices.ContainsFunc(f.features, func(feature string) bool { return !slices.Contains(node.Features, feature) }):
+		return reason.MissingFeature
+	default:
+		return reason.None
+	}
+}
+
+func (f *nodeFilter) selects(node *model.NodeSpec) bool {
+	if len(f.selector) == 0 && f.affinity == nil {
+		return true
+	}
+	if f.required == nil {
+		f.required = new(nodeaffinity.NewRequiredNodeAffinity(f.selector, f.podAffinity()))
+	}
+	// As in kube-scheduler, a term that does not parse matches no node.
+	matches, _ := f.required.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}})
+	return matches
+}
+
+func (f *nodeFilter) tolerates(taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectPreferNoSchedule ||
+		scheduling.TolerationsTolerateTaint(logr.Discard(), f.tolerations, &taint, comparisonTolerations)
+}
