@@ -1,87 +1,72 @@
-// Package manifest reads Kubernetes objects from files, as people save them.
+// Package manifest reads Kubernetes objects from files as people save them, and returns them as an API server
+// and its controllers would hold them: defaulted, and with workloads expanded to pods.
+//
+// YAML is cut into documents and list items, each of which is parsed and turned into JSON; JSON is then decoded
+// into typed objects. Both steps run on all cores. An object remembers only which piece of text it came from,
+// and its line is looked up if it turns out to be wrong.
 package manifest
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/yaml"
+)
 
-	"berth.dev/berth/api/v1alpha1"
+// Limits on one call of Read. Kubernetes itself supports 5,000 nodes and 150,000 pods.
+const (
+	maxInputBytes       = 4 << 30   // all files together
+	maxObjects          = 2_000_000 // in one file or list
+	maxYAMLBytes        = 64 << 20  // one document, or one item of a list as kubectl prints it
+	maxAliasBytes       = 64 << 20  // what all YAML aliases together stand for
+	maxDepth            = 10_000    // the same as the YAML and JSON libraries allow
+	maxExpandedPods     = 500_000   // made from all workloads together
+	maxExpandedBytes    = 1 << 30   // the templates of those pods together
+	maxQuantityLength   = 64
+	maxQuantityExponent = 30
+	maxProblems         = 10 // reported at once
 )
 
 // Set is what was read.
 type Set struct {
-	// Objects are typed pointers, in input order.
+	// Objects are typed pointers, in input order. A workload's pods stand in its place,
+	// and Namespaces that are used but not given come last.
 	Objects []runtime.Object
 	// Skipped counts the objects of each kind that berth has no use for.
 	Skipped map[string]int
 }
 
-var kinds = map[string]runtime.Object{
-	"Node":                &corev1.Node{},
-	"Pod":                 &corev1.Pod{},
-	"Namespace":           &corev1.Namespace{},
-	"ResourceQuota":       &corev1.ResourceQuota{},
-	"PriorityClass":       &schedulingv1.PriorityClass{},
-	"PodDisruptionBudget": &policyv1.PodDisruptionBudget{},
-	"DaemonSet":           &appsv1.DaemonSet{},
-	"Gang":                &v1alpha1.Gang{},
-	"Queue":               &v1alpha1.Queue{},
-}
-
-// Read returns the objects in the files, or in stdin for "-".
+// Read returns the objects in the files, folders or "-", as the API server would hold them.
 func Read(paths []string, stdin io.Reader) (*Set, error) {
-	set := &Set{Skipped: map[string]int{}}
-	for _, path := range paths {
-		if err := set.read(path, stdin); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
+	files, err := load(paths, stdin)
+	if err != nil {
+		return nil, err
 	}
-	return set, nil
-}
+	var d decoder
+	entries := inParallel(len(files), func(i int) []entry { return d.file(files[i]) })
+	if len(entries) == 0 {
+		return nil, errors.New("the input holds no objects")
+	}
 
-func (s *Set) read(path string, in io.Reader) error {
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
+	var problems []*problem
+	store, skipped := newStore(), map[string]int{}
+	for _, e := range entries {
+		switch {
+		case e.problem != nil:
+			problems = append(problems, e.problem)
+		case e.object != nil:
+			store.apply(e)
+		default:
+			skipped[e.skipped]++
 		}
-		defer file.Close()
-		in = file
 	}
-	for documents := yaml.NewYAMLOrJSONDecoder(in, 4096); ; {
-		var document runtime.RawExtension
-		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if len(document.Raw) == 0 {
-			continue
-		}
-		var meta metav1.TypeMeta
-		if err := json.Unmarshal(document.Raw, &meta); err != nil {
-			return err
-		}
-		empty, ok := kinds[meta.Kind]
-		if !ok {
-			s.Skipped[meta.Kind]++
-			continue
-		}
-		object := empty.DeepCopyObject()
-		if err := json.Unmarshal(document.Raw, object); err != nil {
-			return err
-		}
-		s.Objects = append(s.Objects, object)
+	// An object that could not be read would make others look wrong, such as the pods of a PriorityClass.
+	if len(problems) > 0 {
+		return nil, report(problems)
 	}
+	objects, problems := store.settle()
+	if len(problems) > 0 {
+		return nil, report(problems)
+	}
+	return &Set{Objects: objects, Skipped: skipped}, nil
 }

@@ -1,0 +1,100 @@
+package manifest
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var extensions = []string{".yaml", ".yml", ".json"}
+
+// file is one input, as UTF-8.
+type file struct {
+	name string // fit to print
+	text []byte
+}
+
+// loader reads files until maxInputBytes are spent.
+type loader struct {
+	files []*file
+	spent int64
+}
+
+func load(paths []string, stdin io.Reader) ([]*file, error) {
+	var l loader
+	for _, path := range paths {
+		if err := l.path(path, stdin); err != nil {
+			return nil, err
+		}
+	}
+	return l.files, nil
+}
+
+func (l *loader) path(path string, stdin io.Reader) error {
+	if path == "-" {
+		return l.read("stdin", stdin)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return l.folder(path)
+	}
+	return l.file(path)
+}
+
+// folder passes over hidden names, which hold the likes of .github and editors' copies.
+func (l *loader) folder(path string) error {
+	children, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		switch name := child.Name(); {
+		case strings.HasPrefix(name, "."):
+		case child.IsDir():
+			err = l.folder(filepath.Join(path, name))
+		case isManifest(child):
+			err = l.file(filepath.Join(path, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isManifest(child fs.DirEntry) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(child.Name())))
+}
+
+func (l *loader) file(path string) error {
+	in, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return l.read(printable(path), in)
+}
+
+func (l *loader) read(name string, in io.Reader) error {
+	in = transform.NewReader(bufio.NewReaderSize(in, 1<<16), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(in, maxInputBytes-l.spent+1))
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if l.spent += int64(len(text)); l.spent > maxInputBytes {
+		return fmt.Errorf("%s: the input is over the limit of %d GiB", name, maxInputBytes>>30)
+	}
+	l.files = append(l.files, &file{name, text})
+	return nil
+}

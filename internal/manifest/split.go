@@ -1,0 +1,84 @@
+package manifest
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// span is a part of a file that can be parsed by itself. Parsing small spans keeps all cores busy,
+// and keeps YAML's syntax trees, which are some 25 times the size of their text, short-lived.
+type span struct {
+	file       *file
+	start, end int
+}
+
+func (s span) text() []byte { return s.file.text[s.start:s.end] }
+
+// lineAt returns the line in the file of an offset in the span.
+func (s span) lineAt(offset int) int {
+	return 1 + bytes.Count(s.file.text[:min(s.start+offset, s.end)], []byte("\n"))
+}
+
+// cuts is a run of adjacent spans.
+type cuts struct {
+	file   *file
+	bounds []int
+}
+
+func (c cuts) len() int        { return len(c.bounds) - 1 }
+func (c cuts) span(i int) span { return span{c.file, c.bounds[i], c.bounds[i+1]} }
+
+// A quoted key tells JSON from YAML's flow style.
+var jsonStart = regexp.MustCompile(`^\s*\{\s*"`)
+
+// cutDocuments cuts before each "---" that starts a line, which in YAML can only start a document.
+func cutDocuments(f *file) cuts {
+	bounds, offset := []int{0}, 0
+	for line := range bytes.Lines(f.text) {
+		if startsWithMarker(line, "---") {
+			bounds = append(bounds, offset)
+		}
+		offset += len(line)
+	}
+	return cuts{f, append(bounds, offset)}
+}
+
+// cutItems cuts before each dash of a block sequence under the top-level key "items". It finds none in any other layout.
+func cutItems(document span) cuts {
+	var (
+		bounds  []int
+		inItems bool
+		dash    string // with its indentation
+	)
+	offset := document.start
+lines:
+	for line := range bytes.Lines(document.text()) {
+		if !inItems {
+			inItems = startsWithMarker(line, "items:") && isBlank(line[len("items:"):])
+		} else if !isBlank(line) {
+			if dash == "" {
+				dash = string(line[:len(line)-len(bytes.TrimLeft(line, " "))]) + "-"
+			}
+			switch {
+			case startsWithMarker(line, dash):
+				bounds = append(bounds, offset)
+			case len(bounds) == 0 || !isSpace(line[0]):
+				break lines
+			}
+		}
+		offset += len(line)
+	}
+	return cuts{document.file, append(bounds, offset)}
+}
+
+func startsWithMarker(line []byte, marker string) bool {
+	rest, found := bytes.CutPrefix(line, []byte(marker))
+	return found && (len(rest) == 0 || isSpace(rest[0]))
+}
+
+func isBlank(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == '#'
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }

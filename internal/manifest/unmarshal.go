@@ -1,0 +1,156 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"berth.dev/berth/api/v1alpha1"
+)
+
+var (
+	// A dump from a newer cluster has fields that this build does not know.
+	lenient = json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFromFunc(unmarshalQuantity),
+		json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error {
+			_, err := in.ReadValue()
+			return err
+		}),
+	))
+	strict = json.JoinOptions(lenient, json.RejectUnknownMembers(true))
+)
+
+func (k *kind) decode(value jsontext.Value) (object, *flaw) {
+	options := lenient
+	if k.Group == v1alpha1.GroupVersion.Group {
+		options = strict
+	}
+	o := k.new()
+	if err := json.Unmarshal(value, o, options); err != nil {
+		return nil, explain(err)
+	}
+	if o.GetName() == "" && o.GetGenerateName() == "" {
+		return nil, flawf("/metadata/name", "missing")
+	}
+	o.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
+	if k.scope == clusterScoped {
+		o.SetNamespace("")
+	} else if o.GetNamespace() == "" {
+		o.SetNamespace(metav1.NamespaceDefault)
+	}
+	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	return o, nil
+}
+
+func unmarshalQuantity(in *jsontext.Decoder, q *resource.Quantity) error {
+	token, err := in.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	}
+	if kind := token.Kind(); kind != '"' && kind != '0' {
+		return fmt.Errorf("want a quantity, not %s", describeJSON(kind))
+	}
+	text := strings.TrimSpace(token.String())
+	if isExtreme(text) {
+		return fmt.Errorf("%s is out of range for a quantity", quote(text))
+	}
+	if *q, err = resource.ParseQuantity(text); err != nil {
+		return fmt.Errorf("%s is not a quantity, such as 2, 500m or 16Gi", quote(text))
+	}
+	if q.Sign() < 0 {
+		return fmt.Errorf("%s is negative", quote(text))
+	}
+	return nil
+}
+
+// isExtreme spots quantities that would take all but forever to parse or to compare.
+func isExtreme(quantity string) bool {
+	if len(quantity) > maxQuantityLength {
+		return true
+	}
+	i := strings.LastIndexAny(quantity, "eE")
+	if i < 0 {
+		return false
+	}
+	exponent, _ := strconv.Atoi(quantity[i+1:]) // 0 for a suffix such as Ei, and clamped on overflow
+	return exponent > maxQuantityExponent || exponent < -maxQuantityExponent
+}
+
+// explain puts an error of the JSON decoder in terms of the manifest, not of Go.
+func explain(err error) *flaw {
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return flawf(e.JSONPointer, "given twice")
+	}
+	e, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return flawf("", "%s", printable(err.Error()))
+	}
+	want := describeGo(e.GoType)
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return flawf(e.JSONPointer, "unknown field")
+	case e.GoType == reflect.TypeFor[resource.Quantity]() || e.GoType == reflect.TypeFor[*resource.Quantity]():
+		return flawf(e.JSONPointer, "%v", e.Err)
+	case errors.Is(err, strconv.ErrRange):
+		return flawf(e.JSONPointer, "%s is out of range", shorten(string(e.JSONValue)))
+	case errors.Is(err, strconv.ErrSyntax):
+		return flawf(e.JSONPointer, "want %s, not %s", want, shorten(string(e.JSONValue)))
+	case e.Err != nil:
+		return flawf(e.JSONPointer, "want %s", want)
+	case e.GoType.Kind() == reflect.String && e.JSONKind != '{' && e.JSONKind != '[':
+		return flawf(e.JSONPointer, "want a string, not %s; put it in quotes", describeJSON(e.JSONKind))
+	default:
+		return flawf(e.JSONPointer, "want %s, not %s", want, describeJSON(e.JSONKind))
+	}
+}
+
+func describeGo(t reflect.Type) string {
+	switch t {
+	case reflect.TypeFor[metav1.Time]():
+		return "a time, such as 2026-01-31T09:00:00Z"
+	case reflect.TypeFor[metav1.Duration]():
+		return "a duration, such as 90s or 1h30m"
+	case reflect.TypeFor[intstr.IntOrString]():
+		return "a whole number or a string"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describeGo(t.Elem())
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int32, reflect.Int64:
+		return "a whole number"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "a mapping"
+	default:
+		return "a number"
+	}
+}
+
+func describeJSON(kind jsontext.Kind) string {
+	switch kind {
+	case '{':
+		return "a mapping"
+	case '[':
+		return "a list"
+	case '"':
+		return "a string"
+	case '0':
+		return "a number"
+	default:
+		return "a boolean"
+	}
+}
