@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,6 +79,8 @@ func namesake(name string) (*kind, bool) {
 	return &kinds[i], true
 }
 
+var kindName = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
+
 // misspelt says what is wrong with an unknown type, if it looks meant for berth to read.
 func misspelt(t metav1.TypeMeta) *flaw {
 	group := groupOf(t)
@@ -85,6 +88,8 @@ func misspelt(t metav1.TypeMeta) *flaw {
 	switch {
 	case t.Kind == "":
 		return flawf("/kind", "missing")
+	case !kindName.MatchString(t.Kind):
+		return flawf("/kind", "%s is not the name of a kind", quote(t.Kind))
 	case strings.EqualFold(t.Kind, "List"):
 		return flawf("/kind", "%s should be \"List\"", quote(t.Kind))
 	case !found && group == v1alpha1.GroupVersion.Group:
@@ -125,5 +130,5 @@ func skippedName(t metav1.TypeMeta) string {
 	if _, found := namesake(t.Kind); found {
 		return printable(t.Kind + "." + groupOf(t))
 	}
-	return printable(t.Kind)
+	return t.Kind
 }

@@ -92,6 +92,9 @@ func (o origin) unreadable(err error) []entry {
 
 func explainYAML(s span, e *yaml.LoadError) (line int, message string) {
 	message = printable(shorten(e.Message))
+	if strings.HasSuffix(message, "cannot start any token") {
+		message += ", such as a tab, @ or `"
+	}
 	if e.Mark.Line == 0 {
 		return s.lineAt(e.Mark.Index), message
 	}
