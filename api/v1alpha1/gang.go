@@ -54,6 +54,20 @@ type GangSpec struct {
 	// +optional
 	SubGroups []SubGroup `json:"subGroups,omitempty"`
 
+	// What the gang needs in all, so that it can be admitted before its pods exist. What it still lacks of
+	// this once it has started is held for its later pods, for a while. If unset, it is taken from the pods.
+	// +optional
+	MinResources Resources `json:"minResources,omitempty"`
+
+	// How long the gang may wait. After that it goes to the front of its queue, is admitted to a full
+	// cluster, and reserves room. It counts as no shorter than the queue's minWait.
+	// +optional
+	MaxWait *Duration `json:"maxWait,omitempty"`
+
+	// The longest that the gang runs. It lets the gang use reserved room that is not needed before then.
+	// +optional
+	MaxRuntime *Duration `json:"maxRuntime,omitempty"`
+
 	// Keeps all of the gang's pods close together.
 	// +optional
 	Topology Topology `json:"topology,omitzero"`
@@ -151,13 +165,15 @@ type GangPhase string
 // The phases.
 const (
 	GangPending  GangPhase = "Pending"
+	GangAdmitted GangPhase = "Admitted"
 	GangRunning  GangPhase = "Running"
 	GangFinished GangPhase = "Finished"
 )
 
 // GangStatus says what berth has done with a gang.
 type GangStatus struct {
-	// Pending until its minimum is bound to nodes, then Running, and Finished when all its pods have ended.
+	// Pending until its queue admits it, Admitted until its minimum is bound to nodes, then Running, and
+	// Finished when its pods have ended. An operator may wait for it to leave Pending before making pods.
 	// +optional
 	Phase GangPhase `json:"phase,omitempty"`
 
@@ -180,6 +196,18 @@ type GangStatus struct {
 	// Why the gang, or its surplus, waits: a sentence with amounts, for people.
 	// +optional
 	Message string `json:"message,omitempty"`
+
+	// When a gang with minResources was last admitted.
+	// +optional
+	AdmittedAt metav1.Time `json:"admittedAt,omitzero"`
+
+	// How often in a row its admission has lapsed because its pods did not come.
+	// +optional
+	Lapses int32 `json:"lapses,omitempty"`
+
+	// When it began to run.
+	// +optional
+	StartedAt metav1.Time `json:"startedAt,omitzero"`
 
 	// Pods that have succeeded, as many as the minimums need. They count also after they are deleted.
 	// +listType=atomic

@@ -12,6 +12,9 @@ const (
 	MinMemberLabel = "berth.dev/min-member"
 	// StrategyLabel sets the Strategy of a pod that has no Gang object.
 	StrategyLabel = "berth.dev/strategy"
+	// MaxWaitLabel and MaxRuntimeLabel stand for those fields on a pod that has no Gang object.
+	MaxWaitLabel    = "berth.dev/max-wait"
+	MaxRuntimeLabel = "berth.dev/max-runtime"
 )
 
 // Annotations on pods that have no Gang object. They are not labels because a label's value cannot hold a slash.

@@ -10,10 +10,14 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories=berth
+// +kubebuilder:validation:XValidation:rule="!has(self.spec) || !has(self.spec.parent) || self.spec.parent != self.metadata.name",message="a queue cannot be its own parent",fieldPath=".spec.parent"
+// +kubebuilder:printcolumn:name=Parent,type=string,JSONPath=`.spec.parent`
 // +kubebuilder:printcolumn:name=Running,type=integer,JSONPath=`.status.runningGangs`
 // +kubebuilder:printcolumn:name=Waiting,type=integer,JSONPath=`.status.waitingGangs`
 // +kubebuilder:printcolumn:name=Used/Deserved,type=string,JSONPath=`.status.summary`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=State,type=string,JSONPath=`.spec.state`,priority=1
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.message`,priority=1
 type Queue struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -26,24 +30,82 @@ type Queue struct {
 	Status QueueStatus `json:"status,omitzero"`
 }
 
-// QueueSpec says what a queue is promised.
+// QueueSpec says what a queue is promised, and who may use it.
 type QueueSpec struct {
-	// The amount of each resource that the queue is promised. Its status shows this beside what it uses.
-	// +kubebuilder:validation:MaxProperties=64
-	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
+	// The queue above this one, whose share it divides with its siblings. Gangs go in queues with none below them.
+	// +kubebuilder:validation:MaxLength=253
 	// +optional
-	Deserved corev1.ResourceList `json:"deserved,omitempty"`
+	Parent string `json:"parent,omitempty"`
+
+	// What the queue is promised. It is lent while idle, and taken back on demand.
+	// Where a sibling names a resource here, a queue that omits it deserves none.
+	// +optional
+	Deserved Resources `json:"deserved,omitempty"`
+
+	// What is kept for the queue even while it is idle.
+	// +optional
+	Guarantee Resources `json:"guarantee,omitempty"`
+
+	// What the queue never passes. A limit concerns only gangs that ask for that resource.
+	// +optional
+	Limit Resources `json:"limit,omitempty"`
+
+	// The queue's part, among its siblings, of what is not promised or not wanted. The default is 1.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	Weight *int32 `json:"weight,omitempty"`
+
+	// Among siblings, a higher priority is served first. It does not change any share.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
+
+	// The namespaces that may use the queue and those below it. If unset, any may. A gang that names no queue
+	// goes to the only one whose selector is set and picks its namespace.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	// Open (the default) takes new gangs. Draining admits none, but those admitted go on as usual.
+	// Closed starts no pod at all. Neither evicts anything, and both hold for the queues below.
+	// +optional
+	State QueueState `json:"state,omitempty"`
+
+	// A gang's maxWait counts as no shorter than this. The default is 15m.
+	// +optional
+	MinWait *Duration `json:"minWait,omitempty"`
 }
 
-// QueueStatus says what a queue uses.
+// QueueState is whether a queue takes work.
+// +kubebuilder:validation:Enum=Open;Draining;Closed
+type QueueState string
+
+// The states.
+const (
+	QueueOpen     QueueState = "Open"
+	QueueDraining QueueState = "Draining"
+	QueueClosed   QueueState = "Closed"
+)
+
+// QueueStatus says what a queue, with those below it, is due and what it uses.
 type QueueStatus struct {
-	// What the queue is promised.
+	// What it is promised: the spec's figure, or less if the promises add up to more than there is.
 	// +optional
 	Deserved corev1.ResourceList `json:"deserved,omitempty"`
 
-	// What the queue's pods hold on nodes.
+	// What it is due at present: what it deserves, up to its demand, and its part of what is spare.
+	// +optional
+	Share corev1.ResourceList `json:"share,omitempty"`
+
+	// What its pods hold on nodes.
 	// +optional
 	Used corev1.ResourceList `json:"used,omitempty"`
+
+	// What it uses beyond its promise, of the resources that are promised to it or to a sibling.
+	// +optional
+	Borrowed corev1.ResourceList `json:"borrowed,omitempty"`
+
+	// What its gangs want and do not have.
+	// +optional
+	Waiting corev1.ResourceList `json:"waiting,omitempty"`
 
 	// Used over deserved for each promised resource, on one line.
 	// +optional
@@ -56,6 +118,24 @@ type QueueStatus struct {
 	// How many of its gangs have yet to start.
 	// +optional
 	WaitingGangs int32 `json:"waitingGangs"`
+
+	// What is wrong with the queue, if it cannot be used.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// Its past use, which decides who gets idle room first.
+	// +optional
+	PastUse *PastUse `json:"pastUse,omitempty"`
+}
+
+// PastUse is an average of a queue's use, in which older use counts for less.
+type PastUse struct {
+	// The average, as of the time.
+	// +optional
+	Average corev1.ResourceList `json:"average,omitempty"`
+
+	// When the queue's use last changed.
+	Time metav1.Time `json:"time"`
 }
 
 // QueueList is a list of Queues.

@@ -66,6 +66,21 @@ spec:
           spec:
             description: What the gang needs in order to start.
             properties:
+              maxRuntime:
+                anyOf:
+                - type: integer
+                - type: string
+                description: The longest that the gang runs. It lets the gang use
+                  reserved room that is not needed before then.
+                x-kubernetes-int-or-string: true
+              maxWait:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  How long the gang may wait. After that it goes to the front of its queue, is admitted to a full
+                  cluster, and reserves room. It counts as no shorter than the queue's minWait.
+                x-kubernetes-int-or-string: true
               minMember:
                 description: |-
                   How many pods must start together, where there are no subgroups below. The default is 1.
@@ -74,6 +89,18 @@ spec:
                 maximum: 1000000
                 minimum: 0
                 type: integer
+              minResources:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  What the gang needs in all, so that it can be admitted before its pods exist. What it still lacks of
+                  this once it has started is held for its later pods, for a while. If unset, it is taken from the pods.
+                maxProperties: 64
+                type: object
               minSubGroup:
                 description: How many of the subgroups directly below must start together.
                   The default is all of them.
@@ -214,9 +241,18 @@ spec:
             description: What berth has done with the gang, and why any of its pods
               wait.
             properties:
+              admittedAt:
+                description: When a gang with minResources was last admitted.
+                format: date-time
+                type: string
               bound:
                 description: How many of its pods are bound to nodes and have not
                   ended.
+                format: int32
+                type: integer
+              lapses:
+                description: How often in a row its admission has lapsed because its
+                  pods did not come.
                 format: int32
                 type: integer
               message:
@@ -224,14 +260,19 @@ spec:
                   amounts, for people.'
                 type: string
               phase:
-                description: Pending until its minimum is bound to nodes, then Running,
-                  and Finished when all its pods have ended.
+                description: |-
+                  Pending until its queue admits it, Admitted until its minimum is bound to nodes, then Running, and
+                  Finished when its pods have ended. An operator may wait for it to leave Pending before making pods.
                 type: string
               queue:
                 description: The queue that the gang is in.
                 type: string
               reason:
                 description: 'Why the gang, or its surplus, waits: one word, for programs.'
+                type: string
+              startedAt:
+                description: When it began to run.
+                format: date-time
                 type: string
               succeeded:
                 description: Pods that have succeeded, as many as the minimums need.

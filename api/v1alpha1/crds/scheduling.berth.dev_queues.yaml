@@ -17,6 +17,9 @@ spec:
   scope: Cluster
   versions:
   - additionalPrinterColumns:
+    - jsonPath: .spec.parent
+      name: Parent
+      type: string
     - jsonPath: .status.runningGangs
       name: Running
       type: integer
@@ -29,6 +32,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.state
+      name: State
+      priority: 1
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -62,17 +73,126 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: The amount of each resource that the queue is promised.
-                  Its status shows this beside what it uses.
+                description: |-
+                  What the queue is promised. It is lent while idle, and taken back on demand.
+                  Where a sibling names a resource here, a queue that omits it deserves none.
                 maxProperties: 64
                 type: object
-                x-kubernetes-validations:
-                - message: amounts cannot be negative
-                  rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+              guarantee:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: What is kept for the queue even while it is idle.
+                maxProperties: 64
+                type: object
+              limit:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: What the queue never passes. A limit concerns only gangs
+                  that ask for that resource.
+                maxProperties: 64
+                type: object
+              minWait:
+                anyOf:
+                - type: integer
+                - type: string
+                description: A gang's maxWait counts as no shorter than this. The
+                  default is 15m.
+                x-kubernetes-int-or-string: true
+              namespaceSelector:
+                description: |-
+                  The namespaces that may use the queue and those below it. If unset, any may. A gang that names no queue
+                  goes to the only one whose selector is set and picks its namespace.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              parent:
+                description: The queue above this one, whose share it divides with
+                  its siblings. Gangs go in queues with none below them.
+                maxLength: 253
+                type: string
+              priority:
+                description: Among siblings, a higher priority is served first. It
+                  does not change any share.
+                format: int32
+                type: integer
+              state:
+                description: |-
+                  Open (the default) takes new gangs. Draining admits none, but those admitted go on as usual.
+                  Closed starts no pod at all. Neither evicts anything, and both hold for the queues below.
+                enum:
+                - Open
+                - Draining
+                - Closed
+                type: string
+              weight:
+                description: The queue's part, among its siblings, of what is not
+                  promised or not wanted. The default is 1.
+                format: int32
+                minimum: 1
+                type: integer
             type: object
           status:
             description: What the queue uses.
             properties:
+              borrowed:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: What it uses beyond its promise, of the resources that
+                  are promised to it or to a sibling.
+                type: object
               deserved:
                 additionalProperties:
                   anyOf:
@@ -80,12 +200,45 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: What the queue is promised.
+                description: 'What it is promised: the spec''s figure, or less if
+                  the promises add up to more than there is.'
+                type: object
+              message:
+                description: What is wrong with the queue, if it cannot be used.
+                type: string
+              pastUse:
+                description: Its past use, which decides who gets idle room first.
+                properties:
+                  average:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: The average, as of the time.
+                    type: object
+                  time:
+                    description: When the queue's use last changed.
+                    format: date-time
+                    type: string
+                required:
+                - time
                 type: object
               runningGangs:
                 description: How many of its gangs run.
                 format: int32
                 type: integer
+              share:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: 'What it is due at present: what it deserves, up to its
+                  demand, and its part of what is spare.'
+                type: object
               summary:
                 description: Used over deserved for each promised resource, on one
                   line.
@@ -97,7 +250,16 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: What the queue's pods hold on nodes.
+                description: What its pods hold on nodes.
+                type: object
+              waiting:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: What its gangs want and do not have.
                 type: object
               waitingGangs:
                 description: How many of its gangs have yet to start.
@@ -105,6 +267,11 @@ spec:
                 type: integer
             type: object
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.parent
+          message: a queue cannot be its own parent
+          rule: '!has(self.spec) || !has(self.spec.parent) || self.spec.parent !=
+            self.metadata.name'
     served: true
     storage: true
     subresources:

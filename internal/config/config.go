@@ -1,0 +1,75 @@
+// Package config is berth's configuration file.
+package config
+
+import "time"
+
+// Config is every setting that the file can hold.
+type Config struct {
+	Admission    Admission
+	Fairness     Fairness
+	Reservations Reservations
+	Topology     Topology
+}
+
+// Admission says how gangs are let into their queues.
+type Admission struct {
+	// Tiers names the voters, tier by tier. A plugin's voter that is not named votes in the first.
+	Tiers [][]string
+	// OvercommitFactor is how many times the cluster's size may be in use or promised to gangs that have no pods yet.
+	OvercommitFactor float64
+	// HoldTimeout is how long room is held for pods that do not exist yet.
+	HoldTimeout time.Duration
+}
+
+// The built-in voters.
+const (
+	LimitVoter      = "limit"
+	QuotaVoter      = "quota"
+	SLAVoter        = "sla"
+	OvercommitVoter = "overcommit"
+)
+
+// Fairness says how past use counts.
+type Fairness struct {
+	// HalfLife is the age at which use counts half.
+	HalfLife time.Duration
+}
+
+// Reservations says what happens when a queue's first gang does not fit.
+type Reservations struct {
+	Policy Policy
+	// PerQueue and Total limit how many gangs reserve at a time.
+	PerQueue, Total int
+}
+
+// Policy is a way to treat a gang that does not fit.
+type Policy string
+
+// The policies.
+const (
+	// Reserve keeps room for it, and lets others pass only if they cannot delay it.
+	Reserve Policy = "reserve"
+	// None lets others pass, so a large gang may starve.
+	None Policy = "none"
+	// Strict starts nothing that is behind it in its queue.
+	Strict Policy = "strict"
+)
+
+// Topology says how the nodes are arranged.
+type Topology struct {
+	// RackLabel is the node label whose domains packing keeps whole. If empty, it is found by its name.
+	RackLabel string
+}
+
+// Default returns the settings that hold where the file is silent.
+func Default() Config {
+	return Config{
+		Admission: Admission{
+			Tiers:            [][]string{{LimitVoter, QuotaVoter}, {SLAVoter}, {OvercommitVoter}},
+			OvercommitFactor: 1.2,
+			HoldTimeout:      5 * time.Minute,
+		},
+		Fairness:     Fairness{HalfLife: 24 * time.Hour},
+		Reservations: Reservations{Policy: Reserve, PerQueue: 4, Total: 16},
+	}
+}
