@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -56,8 +57,10 @@ type GangSpec struct {
 
 	// What the gang needs in all, so that it can be admitted before its pods exist. What it still lacks of
 	// this once it has started is held for its later pods, for a while. If unset, it is taken from the pods.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
 	// +optional
-	MinResources Resources `json:"minResources,omitempty"`
+	MinResources corev1.ResourceList `json:"minResources,omitempty"`
 
 	// How long the gang may wait. After that it goes to the front of its queue, is admitted to a full
 	// cluster, and reserves room. It counts as no shorter than the queue's minWait.

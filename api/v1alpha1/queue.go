@@ -39,16 +39,22 @@ type QueueSpec struct {
 
 	// What the queue is promised. It is lent while idle, and taken back on demand.
 	// Where a sibling names a resource here, a queue that omits it deserves none.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
 	// +optional
-	Deserved Resources `json:"deserved,omitempty"`
+	Deserved corev1.ResourceList `json:"deserved,omitempty"`
 
 	// What is kept for the queue even while it is idle.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
 	// +optional
-	Guarantee Resources `json:"guarantee,omitempty"`
+	Guarantee corev1.ResourceList `json:"guarantee,omitempty"`
 
 	// What the queue never passes. A limit concerns only gangs that ask for that resource.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
 	// +optional
-	Limit Resources `json:"limit,omitempty"`
+	Limit corev1.ResourceList `json:"limit,omitempty"`
 
 	// The queue's part, among its siblings, of what is not promised or not wanted. The default is 1.
 	// +kubebuilder:validation:Minimum=1

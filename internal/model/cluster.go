@@ -14,7 +14,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Namespace or *PriorityClass. The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -29,7 +29,11 @@ type Cluster struct {
 	gangs      map[GangKey]*Gang
 	queues     map[string]*Queue
 	namespaces map[string]labels.Set
-	priorities map[string]int32
+	classes    map[string]PriorityClass
+	quotas     map[string][]*Quota // by namespace
+	homeQueues map[string]string   // by namespace, until the next relink
+	capacity   Vector
+	version    uint64
 
 	layout  layout
 	shapes  shapes
@@ -38,16 +42,18 @@ type Cluster struct {
 
 	implicitQueue *Queue
 	changes       Changes
-	relink        bool // a queue or class came or went, so any gang's references may resolve differently
+	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
 }
 
 // Changes is what has happened to a cluster that could help a waiting gang, or alter a status.
 type Changes struct {
-	Gangs  []*Gang  // changed or gone
-	Queues []*Queue // changed in spec or in use
-	Freed  []*Node  // have more room than they had
-	Layout bool     // nodes came or went, or changed their labels or taints
-	Peers  bool     // pods that affinity terms select came or went
+	Gangs  []*Gang // changed or gone
+	Queues bool    // any came, went or changed
+	Quotas bool    // likewise
+	Sizes  bool    // nodes changed what they can hold
+	Freed  []*Node // have more room than they had
+	Layout bool    // nodes came or went, or changed their labels or taints
+	Peers  bool    // pods that affinity terms select came or went
 }
 
 // New returns an empty cluster.
@@ -59,10 +65,13 @@ func New() *Cluster {
 		gangs:         map[GangKey]*Gang{},
 		queues:        map[string]*Queue{},
 		namespaces:    map[string]labels.Set{},
-		priorities:    map[string]int32{},
+		classes:       map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}},
+		quotas:        map[string][]*Quota{},
+		homeQueues:    map[string]string{},
+		changes:       Changes{Queues: true},
 		shapes:        newShapes(),
 		terms:         newTerms(),
-		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue}},
+		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
 	}
 }
 
@@ -75,8 +84,12 @@ func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
 // Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
 func (c *Cluster) Settle() Changes {
+	if c.changes.Queues {
+		c.linkQueues()
+	}
 	if c.relink {
 		c.relink = false
+		clear(c.homeQueues)
 		for _, g := range c.gangs {
 			if g.Spec != nil && c.resolve(g) != g.links {
 				c.unsettle(g)
@@ -91,11 +104,11 @@ func (c *Cluster) Settle() Changes {
 	for _, n := range changes.Freed {
 		n.freed = false
 	}
-	for _, q := range changes.Queues {
-		q.changed = false
-	}
 	return changes
 }
+
+// Version changes with any node's room, but not with trials.
+func (c *Cluster) Version() uint64 { return c.version }
 
 // Pod returns the pod of that name, or nil.
 func (c *Cluster) Pod(key Key) *Pod { return c.pods[key] }
@@ -114,7 +127,7 @@ type Namespace struct {
 
 func (n *Namespace) setIn(c *Cluster) {
 	if !maps.Equal(c.namespaces[n.Name], n.Labels) {
-		c.namespaces[n.Name] = n.Labels
+		c.namespaces[n.Name], c.relink = n.Labels, true
 		c.rematchNamespace(n.Name)
 	}
 }
@@ -124,17 +137,22 @@ func (n *Namespace) removeFrom(c *Cluster) {
 	c.rematchNamespace(n.Name)
 }
 
+// SystemCritical is the least priority of the two system classes. No other class can have it.
+const SystemCritical = 2_000_000_000
+
 // PriorityClass is a named priority.
 type PriorityClass struct {
 	Name  string
 	Value int32
+	// Patient is whether its preemptionPolicy is Never.
+	Patient bool
 }
 
 func (p *PriorityClass) setIn(c *Cluster) {
-	c.priorities[p.Name], c.relink = p.Value, true
+	c.classes[p.Name], c.relink = *p, true
 }
 
 func (p *PriorityClass) removeFrom(c *Cluster) {
-	delete(c.priorities, p.Name)
+	delete(c.classes, p.Name)
 	c.relink = true
 }

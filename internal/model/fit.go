@@ -19,8 +19,13 @@ func (c *Cluster) Slots(s *Shape, n *Node) int {
 	if s.neighbourRejects(n) != reason.None {
 		return 0
 	}
+	return s.beside(n, slots)
+}
+
+// beside caps a shape's slots on a node where its pods cannot be beside each other.
+func (s *Shape) beside(n *Node, slots int) int {
 	if len(s.Ports) > 0 || s.avoidsItselfOn(n) {
-		return 1
+		return min(slots, 1)
 	}
 	return slots
 }
@@ -67,13 +72,13 @@ func (s *Shape) neighbourRejects(n *Node) reason.Cause {
 			}
 		}
 	}
-	if slices.ContainsFunc(s.Avoids, func(t *Term) bool { return t.near(t.selected, n) }) ||
+	if slices.ContainsFunc(s.Avoids, func(t *Term) bool { return t.near(t.selected[present], n) || t.near(t.selected[expected], n) }) ||
 		slices.ContainsFunc(s.SelectedBy, func(t *Term) bool { return t.near(t.avoiders, n) }) {
 		return reason.Repelled
 	}
 	first := s.IsFirstOfItsSet()
 	for _, t := range s.Seeks {
-		if _, has := n.Label(t.Level); !has || (!first && !t.near(t.selected, n)) {
+		if _, has := n.Label(t.Level); !has || (!first && !t.near(t.selected[present], n)) {
 			return reason.NoPeer
 		}
 	}
@@ -82,7 +87,7 @@ func (s *Shape) neighbourRejects(n *Node) reason.Cause {
 
 // IsFirstOfItsSet reports whether a shape seeks pods like itself while none is placed. Such a pod may go anywhere.
 func (s *Shape) IsFirstOfItsSet() bool {
-	return len(s.Seeks) > 0 && !slices.ContainsFunc(s.Seeks, func(t *Term) bool { return len(t.selected) > 0 || !s.IsSelectedBy(t) })
+	return len(s.Seeks) > 0 && !slices.ContainsFunc(s.Seeks, func(t *Term) bool { return len(t.selected[present]) > 0 || !s.IsSelectedBy(t) })
 }
 
 // IsSelectedBy reports whether a term selects the shape's pods.

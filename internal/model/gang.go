@@ -44,12 +44,24 @@ type GangSpec struct {
 	Queue         string
 	PriorityClass string
 	Spread        bool
+	Labels        map[string]string
+	MinResources  Amounts
+	// MaxWait and MaxRuntime are zero if unset.
+	MaxWait, MaxRuntime time.Duration
 	// Root is nil, and Invalid says why, if the gang could never start.
 	Root    *GroupSpec
 	Invalid reason.Reason
 
-	// Runs are the successes that its status remembers.
-	Runs []Run
+	// Record is read only when the object is first seen.
+	Record GangRecord
+}
+
+// GangRecord is what a gang's status keeps across a restart.
+type GangRecord struct {
+	Phase             v1alpha1.GangPhase
+	Admitted, Started time.Time
+	Lapses            int
+	Runs              []Run
 }
 
 func (s *GangSpec) equal(other *GangSpec) bool { return s == other || reflect.DeepEqual(s, other) }
@@ -65,13 +77,19 @@ type Gang struct {
 	Pods []*Pod
 	// Root is nil unless Spec has one.
 	Root *Group
-	// Used is the room that its pods hold.
-	Used Vector
+	// Used is the room that its pods hold, and Wanted what those in its batches ask for.
+	Used, Wanted Vector
+	// Started is when it last went from no placed pod to some, or zero if it has none.
+	Started time.Time
+	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
+	Record      GangRecord
+	Incarnation int
 	// Gone is set once it has neither pods nor an object.
 	Gone bool
 
 	object      *GangSpec
 	topPriority int32
+	anyPatient  bool
 	runs        runs
 	unsettled   bool
 }
@@ -81,41 +99,48 @@ type links struct {
 	// Queue is nil if there is none to be in.
 	Queue    *Queue
 	Priority int32
+	// Patient is whether it may evict no one.
+	Patient bool
 	// Problem is why it cannot be scheduled at all, or nil.
 	Problem reason.Reason
 }
 
-// Phase is where the gang stands.
-func (g *Gang) Phase() v1alpha1.GangPhase {
-	switch root := g.Root; {
-	case root == nil || !root.IsFormed() || root.Placed+root.Succeeded == 0:
-		return v1alpha1.GangPending
-	case root.Placed+root.Waiting == 0:
-		return v1alpha1.GangFinished
-	default:
-		return v1alpha1.GangRunning
-	}
+// IsRunning reports whether the gang has its minimum, and pods that have not ended.
+func (g *Gang) IsRunning() bool {
+	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
+}
+
+// HasEnded reports whether the gang has had pods that ended by themselves, and has no other.
+func (g *Gang) HasEnded() bool {
+	return !slices.ContainsFunc(g.Pods, (*Pod).IsLive) &&
+		(len(g.runs) > 0 || slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Outcome == Failed && !p.Deleting }))
 }
 
 func (s *GangSpec) setIn(c *Cluster) {
 	g := c.gangNamed(s.Key)
-	if g.object.equal(s) {
-		return
-	}
 	if g.object != nil && g.object.UID != s.UID {
-		g.runs = nil
+		s.removeFrom(c)
 	}
-	g.object = s
-	for _, run := range s.Runs {
-		g.runs.add(run)
+	if g.object == nil {
+		g.Record = s.Record
+		for _, run := range s.Record.Runs {
+			g.runs.add(run)
+		}
+		if s.Record.Phase == v1alpha1.GangRunning {
+			g.Started = s.Record.Started
+		}
 	}
-	c.unsettle(g)
+	if s.Record = (GangRecord{}); !g.object.equal(s) {
+		g.object = s
+		c.unsettle(g)
+	}
 }
 
 func (s *GangSpec) removeFrom(c *Cluster) {
 	if g := c.gangs[s.Key]; g != nil && g.object != nil {
 		if !g.object.Generated || len(g.Pods) == 0 {
-			g.runs = nil
+			g.runs, g.Record = nil, GangRecord{}
+			g.Incarnation++
 		}
 		g.object = nil
 		c.unsettle(g)
@@ -159,8 +184,7 @@ func (c *Cluster) unsettle(g *Gang) {
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
 	g.unsettled = false
-	c.account(g, -1)
-	g.Spec, g.Root, g.links, g.Used = nil, nil, links{}, nil
+	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
 		g.Gone = true
 		delete(c.gangs, g.Key)
@@ -171,15 +195,17 @@ func (c *Cluster) settle(g *Gang) {
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
 	}
-	c.account(g, 1)
 }
 
 func (g *Gang) readPods() {
 	var oldest, newest *Pod
+	if !slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Node != nil && p.IsLive() }) {
+		g.Started = time.Time{}
+	}
 	for _, p := range g.Pods {
 		p.Group = nil
 		if p.Node != nil {
-			g.Used.Add(p.Shape.Request, 1)
+			g.notePlaced(p)
 		}
 		if oldest == nil || p.Created.Before(oldest.Created) {
 			oldest = p
@@ -189,6 +215,7 @@ func (g *Gang) readPods() {
 			newest = p
 		}
 	}
+	g.anyPatient = slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Patient })
 	if g.topPriority = 0; len(g.Pods) > 0 {
 		g.topPriority = g.Pods[0].Priority
 	}
@@ -200,15 +227,22 @@ func (g *Gang) readPods() {
 	}
 }
 
+func (g *Gang) notePlaced(p *Pod) {
+	g.Used.Add(p.Shape.Request, 1)
+	if p.IsLive() && (g.Started.IsZero() || p.Since.Before(g.Started)) {
+		g.Started = p.Since
+	}
+}
+
 func (c *Cluster) resolve(g *Gang) links {
 	if g.Spec == nil {
 		return links{Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
 	}
-	l := links{Priority: g.topPriority}
+	l := links{Priority: g.topPriority, Patient: g.anyPatient}
 	l.Queue, l.Problem = c.queueFor(g)
 	if class := g.Spec.PriorityClass; class != "" {
-		var exists bool
-		if l.Priority, exists = c.priorities[class]; !exists {
+		named, exists := c.classes[class]
+		if l.Priority, l.Patient = named.Value, l.Patient || named.Patient; !exists {
 			l.Problem = reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: class}
 		}
 	}
@@ -245,6 +279,7 @@ func (g *Gang) growTree() {
 			}
 			b.Pods = append(b.Pods, p)
 			p.Group.Waiting++
+			g.Wanted.Add(p.Shape.Request, 1)
 		}
 	}
 	g.creditRuns(leafNamed)

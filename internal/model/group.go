@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -105,4 +106,42 @@ func (g *Group) assess() {
 	}
 	g.Lacks = max(g.Spec.Min-has, 0)
 	g.CanForm = could >= g.Lacks
+}
+
+// AddLeast adds to a vector the least of each resource that any choice of pods needs to form the group.
+// The group must be able to form.
+func (g *Group) AddLeast(to *Vector) {
+	if g.Lacks == 0 {
+		return
+	}
+	if len(g.Batches) == 1 {
+		to.Add(g.Batches[0].Shape.Request, g.Lacks)
+		return
+	}
+	type option struct {
+		each  Vector
+		count int
+	}
+	var options []option
+	for _, b := range g.Batches {
+		options = append(options, option{count: len(b.Pods)})
+		options[len(options)-1].each.Add(b.Shape.Request, 1)
+	}
+	for _, child := range g.Children {
+		if !child.IsFormed() && child.CanForm {
+			options = append(options, option{count: 1})
+			child.AddLeast(&options[len(options)-1].each)
+		}
+	}
+	for _, o := range options {
+		to.extend(len(o.each))
+	}
+	for id := range *to {
+		slices.SortFunc(options, func(a, b option) int { return cmp.Compare(a.each.Of(Resource(id)), b.each.Of(Resource(id))) })
+		left := g.Lacks
+		for _, o := range options {
+			(*to)[id] += o.each.Of(Resource(id)) * int64(min(left, o.count))
+			left = max(left-o.count, 0)
+		}
+	}
 }

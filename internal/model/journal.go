@@ -10,10 +10,13 @@ type journal struct {
 	dropped Cursor // how many entries have left the front of touched
 }
 
+// A trial puts pods on a node, or else lifts a hold.
 type trial struct {
 	shape *Shape
 	node  *Node
 	count int
+	bare  bool
+	hold  *Hold
 }
 
 // A Mark is a point among the trials that Undo can return to.
@@ -25,20 +28,54 @@ func (c *Cluster) Mark() Mark { return Mark(len(c.journal.trials)) }
 // Try puts so many pods of a shape on a node, or takes them off if count is negative, until it is undone.
 // All trials must be undone before the next event.
 func (c *Cluster) Try(shape *Shape, n *Node, count int) {
-	c.journal.trials = append(c.journal.trials, trial{shape, n, count})
-	c.charge(shape, n, count)
+	c.try(trial{shape: shape, node: n, count: count})
+}
+
+func (c *Cluster) try(t trial) {
+	c.journal.trials = append(c.journal.trials, t)
+	c.play(t, t.count)
+}
+
+func (c *Cluster) play(t trial, count int) {
+	switch {
+	case t.hold != nil:
+		t.hold.lifted = count < 0
+		for _, claim := range t.hold.Claims {
+			c.applyClaim(claim, count)
+		}
+	case t.bare:
+		t.node.Ceiling.Add(t.shape.Request, -count)
+		c.journal.touch(t.node, len(c.nodes))
+	default:
+		c.chargeAs(present, t.shape, t.node, count)
+	}
 }
 
 // Undo takes back every trial since the mark.
 func (c *Cluster) Undo(mark Mark) {
 	for _, t := range slices.Backward(c.journal.trials[mark:]) {
-		c.charge(t.shape, t.node, -t.count)
+		c.play(t, -t.count)
 	}
 	c.journal.trials = c.journal.trials[:mark]
 }
 
-// charge is the one place where a node's room changes.
-func (c *Cluster) charge(shape *Shape, n *Node, count int) {
+func (c *Cluster) chargePod(p *Pod, sign int) {
+	if p.Permanent {
+		p.Node.Ceiling.Add(p.Shape.Request, -sign)
+	}
+	c.chargeAs(present, p.Shape, p.Node, sign)
+	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()
+}
+
+// presence is whether pods are on a node or only have room held there. Those keep others away, but attract none.
+type presence uint8
+
+const (
+	present presence = iota
+	expected
+)
+
+func (c *Cluster) chargeAs(as presence, shape *Shape, n *Node, count int) {
 	n.Free.Add(shape.Request, -count)
 	if len(shape.Ports) > 0 {
 		for range count {
@@ -50,7 +87,7 @@ func (c *Cluster) charge(shape *Shape, n *Node, count int) {
 		}
 	}
 	for _, t := range shape.SelectedBy {
-		t.count(t.selected, n, count)
+		t.count(t.selected[as], n, count)
 	}
 	for _, t := range shape.Avoids {
 		t.count(t.avoiders, n, count)

@@ -34,11 +34,15 @@ type Node struct {
 
 	Allocatable Vector
 	// Free is negative where the node is overcommitted, as it may be after a resize.
-	Free         Vector
+	Free Vector
+	// Ceiling is what would be free with only the permanent pods.
+	Ceiling      Vector
 	Accelerators []Resource
 	Pods         []*Pod
 
 	portHolders []*Shape
+	claims      []*Claim
+	down        bool
 	version     uint64 // of the layout, when its traits last changed
 	freed       bool
 }
@@ -71,19 +75,23 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 	if spec != nil {
 		allocatable = c.offer(spec.Allocatable)
 	}
-	// Affinity terms count pods by their node's labels, so the pods step off while those change.
-	for _, p := range n.Pods {
-		c.charge(p.Shape, n, -1)
-	}
-	n.Spec, n.Allocatable, n.Free, n.Accelerators = spec, allocatable, slices.Clone(allocatable), nil
-	for id, amount := range allocatable {
-		if amount > 0 && c.Resources.IsAccelerator(Resource(id)) {
-			n.Accelerators = append(n.Accelerators, Resource(id))
+	c.alter(n, func() {
+		// Affinity terms count pods by their node's labels, so the pods step off while those change.
+		for _, p := range n.Pods {
+			c.chargePod(p, -1)
 		}
-	}
-	for _, p := range n.Pods {
-		c.charge(p.Shape, n, 1)
-	}
+		n.Spec, n.down, n.Accelerators = spec, spec.isDown(), nil
+		n.Allocatable, n.Free, n.Ceiling = allocatable, slices.Clone(allocatable), slices.Clone(allocatable)
+		for id, amount := range allocatable {
+			if amount > 0 && c.Resources.IsAccelerator(Resource(id)) {
+				n.Accelerators = append(n.Accelerators, Resource(id))
+			}
+		}
+		for _, p := range n.Pods {
+			c.chargePod(p, 1)
+		}
+	})
+	c.changes.Sizes = true
 	c.journal.touch(n, len(c.nodes))
 	c.noteFreed(n)
 	if !sameTraits {
@@ -95,14 +103,14 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 func (c *Cluster) nodeNamed(name string) *Node {
 	n := c.nodes[name]
 	if n == nil {
-		n = &Node{Name: name, ID: c.layout.takeID()}
+		n = &Node{Name: name, ID: c.layout.takeID(), down: true}
 		c.nodes[name] = n
 	}
 	return n
 }
 
 func (c *Cluster) forgetIfUnused(n *Node) {
-	if n.Spec == nil && len(n.Pods) == 0 {
+	if n.Spec == nil && len(n.Pods)+len(n.claims) == 0 {
 		delete(c.nodes, n.Name)
 		c.layout.spareIDs = append(c.layout.spareIDs, n.ID)
 	}

@@ -20,11 +20,15 @@ type PodSpec struct {
 	Needs    *Needs
 	NodeName string
 	Priority int32
+	// Patient is whether its preemptionPolicy is Never.
+	Patient  bool
 	Created  time.Time
 	Outcome  Outcome
 	Deleting bool
-	// Ended is when it succeeded.
-	Ended time.Time
+	// Scheduled is when it was bound, if it says, and Ended when it succeeded.
+	Scheduled, Ended time.Time
+	// Permanent marks a pod that berth cannot expect to leave: another scheduler's, or a node's own.
+	Permanent bool
 
 	// Membership is zero for another scheduler's pod.
 	Membership
@@ -59,12 +63,22 @@ type Pod struct {
 	Shape *Shape
 	// Node is where it holds room: from the decision to bind it until it has ended or is gone.
 	Node *Node
+	// Since is when it was given that node.
+	Since time.Time
 	// Gang is nil for another scheduler's pod. Group is nil if its gang has no such leaf.
 	Gang  *Gang
 	Group *Group
 
 	refusal  reason.Reason
 	refusals int
+}
+
+// Identity tells the pod from any other, even one in a manifest that has no UID.
+func (p *Pod) Identity() types.UID {
+	if p.UID != "" {
+		return p.UID
+	}
+	return types.UID(p.Key.String())
 }
 
 // IsLive reports whether the pod runs or may yet run.
@@ -97,7 +111,7 @@ func (p *Pod) Compare(other *Pod) int {
 }
 
 func (s *PodSpec) setIn(c *Cluster) {
-	p, next := c.pods[s.Key], &Pod{PodSpec: s}
+	p, next := c.pods[s.Key], &Pod{PodSpec: s, Since: s.Scheduled}
 	nodeName := s.NodeName
 	if p != nil && p.UID == s.UID {
 		if nodeName == "" && p.IsAssumed() {
@@ -109,6 +123,9 @@ func (s *PodSpec) setIn(c *Cluster) {
 			return
 		}
 		next.refusal, next.refusals = p.refusal, p.refusals
+		if p.Node != nil {
+			next.Since = p.Since
+		}
 	}
 	if p != nil {
 		c.dropPod(p)
@@ -128,7 +145,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Held == s.Held && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Held == s.Held && p.Permanent == s.Permanent && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		maps.Equal(p.Labels, s.Labels) && p.Implied.equal(s.Implied)
 }
 
@@ -162,33 +179,35 @@ func (c *Cluster) dropPod(p *Pod) {
 }
 
 func (c *Cluster) occupy(p *Pod, n *Node) {
-	p.Node, n.Pods = n, append(n.Pods, p)
-	c.charge(p.Shape, n, 1)
-	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()
+	c.alter(n, func() {
+		p.Node, n.Pods = n, append(n.Pods, p)
+		c.chargePod(p, 1)
+	})
 }
 
 func (c *Cluster) vacate(p *Pod) {
 	n := p.Node
-	i := slices.Index(n.Pods, p)
-	p.Node, n.Pods = nil, slices.Delete(n.Pods, i, i+1)
-	c.charge(p.Shape, n, -1)
-	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()
+	c.alter(n, func() {
+		c.chargePod(p, -1)
+		i := slices.Index(n.Pods, p)
+		p.Node, n.Pods = nil, slices.Delete(n.Pods, i, i+1)
+	})
 	c.noteFreed(n)
 	c.forgetIfUnused(n)
 }
 
 // Assume puts the first pod of a batch on a node, ahead of its binding, and returns it.
-func (c *Cluster) Assume(b *Batch, n *Node) *Pod {
+func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) *Pod {
 	p := b.take()
-	c.account(p.Gang, -1)
+	p.Since = now
 	c.occupy(p, n)
-	p.Gang.Used.Add(p.Shape.Request, 1)
+	p.Gang.notePlaced(p)
+	p.Gang.Wanted.Add(p.Shape.Request, -1)
 	for g := p.Group; g != nil; g = g.Parent {
 		g.Waiting--
 		g.Placed++
 		g.assess()
 	}
-	c.account(p.Gang, 1)
 	return p
 }
 

@@ -1,84 +1,170 @@
 package model
 
 import (
-	"cmp"
+	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/reason"
 )
 
-// DefaultQueue takes the gangs that name no queue. It exists by itself for as long as no other queue does.
-const DefaultQueue = "default"
+const (
+	// DefaultQueue takes the gangs that name no queue. It exists by itself for as long as no other queue does.
+	DefaultQueue = "default"
+	// DefaultMinWait is a queue's MinWait unless it says otherwise.
+	DefaultMinWait = 15 * time.Minute
+	// MaxQueueDepth is how many queues may stand above one another.
+	MaxQueueDepth = 32
+)
 
 // QueueSpec is a queue as its object describes it.
 type QueueSpec struct {
-	Name     string
-	Deserved Amounts
+	Name, Parent string
+	UID          types.UID
+
+	Deserved, Guarantee, Limit Amounts
+	Weight                     float64
+	Priority                   int32
+	// Namespaces is nil if the queue has no selector.
+	Namespaces labels.Selector
+	State      v1alpha1.QueueState
+	MinWait    time.Duration
+	// Invalid is why the queue cannot be used, if that is so.
+	Invalid reason.Reason
+
+	// Record is read only when the object is first seen.
+	Record QueueRecord
 }
 
-// Queue is a queue in the model.
+// QueueRecord is what a queue's status keeps across a restart: its past use as of a time, and its use since.
+type QueueRecord struct {
+	Average map[corev1.ResourceName]float64
+	At      time.Time
+	Used    Amounts
+}
+
+// Queue is a queue in the model. Its exported fields are current as of the last Settle.
 type Queue struct {
 	Spec *QueueSpec
-	// Used is the room that its gangs hold.
-	Used Vector
-	// Running and Waiting count its gangs.
-	Running, Waiting int
+	// Parent is nil at the top, and for a queue whose parents lead nowhere.
+	Parent *Queue
+	// Problem is why it, or a queue above it, cannot be used, or nil.
+	Problem reason.Reason
 
-	changed bool
+	hasChildren bool
 }
 
-// Queue returns the queue that has an object of that name, or nil.
-func (c *Cluster) Queue(name string) *Queue { return c.queues[name] }
+// Queues returns the queues in name order, or else the implicit one.
+func (c *Cluster) Queues() []*Queue {
+	if len(c.queues) == 0 {
+		return []*Queue{c.implicitQueue}
+	}
+	var queues []*Queue
+	for _, name := range slices.Sorted(maps.Keys(c.queues)) {
+		queues = append(queues, c.queues[name])
+	}
+	return queues
+}
 
 func (s *QueueSpec) setIn(c *Cluster) {
 	q := c.queues[s.Name]
 	if q == nil {
 		q = &Queue{}
-		c.queues[s.Name], c.relink = q, true
+		c.queues[s.Name] = q
+	} else if q.Spec.UID == s.UID {
+		if s.Record = q.Spec.Record; reflect.DeepEqual(q.Spec, s) {
+			return
+		}
 	}
-	if !reflect.DeepEqual(q.Spec, s) {
-		q.Spec = s
-		c.noteQueue(q)
-	}
+	q.Spec, c.changes.Queues, c.relink = s, true, true
+	c.offer(slices.Concat(s.Deserved, s.Guarantee, s.Limit))
 }
 
 func (s *QueueSpec) removeFrom(c *Cluster) {
 	delete(c.queues, s.Name)
-	c.relink = true
+	c.changes.Queues, c.relink = true, true
 }
 
+// linkQueues works out the tree. A fault in one queue stops only that queue and those below it.
+func (c *Cluster) linkQueues() {
+	for _, q := range c.queues {
+		q.Parent, q.Problem, q.hasChildren = nil, nil, false
+	}
+	for _, q := range c.queues {
+		above, depth := q, 1
+		for ; above != nil && depth <= MaxQueueDepth; above, depth = c.queues[above.Spec.Parent], depth+1 {
+			if above.Spec.Invalid != nil && q.Problem == nil {
+				q.Problem = reason.BadQueue{Queue: above.Spec.Name, Fault: above.Spec.Invalid.String()}
+			}
+			if parent := above.Spec.Parent; parent == "" {
+				q.Parent = c.queues[q.Spec.Parent]
+				break
+			} else if c.queues[parent] == nil {
+				q.Problem = reason.BadQueue{Queue: above.Spec.Name, Fault: fmt.Sprintf("spec.parent: Queue %q does not exist", parent)}
+			}
+		}
+		if above != nil && depth > MaxQueueDepth {
+			q.Problem = reason.BadQueue{Queue: q.Spec.Name, Fault: fmt.Sprintf("spec.parent: its parents form a cycle, or are more than %d deep", MaxQueueDepth)}
+		}
+		if q.Parent != nil {
+			q.Parent.hasChildren = true
+		}
+	}
+}
+
+// queueFor returns the queue that a gang is charged to, if any, and why it may not run there, if that is so.
 func (c *Cluster) queueFor(g *Gang) (*Queue, reason.Reason) {
-	name := cmp.Or(g.Spec.Queue, DefaultQueue)
-	if len(c.queues) == 0 && name == DefaultQueue {
+	name, namespace := g.Spec.Queue, g.Key.Namespace
+	if len(c.queues) == 0 && (name == "" || name == DefaultQueue) {
 		return c.implicitQueue, nil
 	}
-	if q := c.queues[name]; q != nil {
-		return q, nil
+	if name == "" {
+		name = c.homeQueue(namespace)
 	}
-	return nil, reason.NotFound{Kind: reason.CodeQueueNotFound, Name: g.Spec.Queue}
+	q := c.queues[name]
+	switch {
+	case q == nil:
+		return nil, reason.NotFound{Kind: reason.CodeQueueNotFound, Name: g.Spec.Queue}
+	case !c.mayUse(namespace, q):
+		return nil, reason.QueueForbidden{Queue: name, Namespace: namespace}
+	case q.hasChildren:
+		return q, reason.BadQueue{Queue: name, Fault: "it has queues below it, and gangs go in those"}
+	default:
+		return q, q.Problem
+	}
 }
 
-// account adds a gang to its queue's totals, or with a sign of -1 takes it out.
-func (c *Cluster) account(g *Gang, sign int) {
-	q := g.Queue
-	if q == nil {
-		return
+// homeQueue names the queue for a namespace's gangs that name none.
+func (c *Cluster) homeQueue(namespace string) string {
+	home, known := c.homeQueues[namespace]
+	if known {
+		return home
 	}
-	q.Used.AddVector(g.Used, sign)
-	switch g.Phase() {
-	case v1alpha1.GangPending:
-		q.Waiting += sign
-	case v1alpha1.GangRunning:
-		q.Running += sign
-	case v1alpha1.GangFinished:
+	var picks []string
+	for name, q := range c.queues {
+		if q.Spec.Namespaces != nil && !q.hasChildren && c.mayUse(namespace, q) {
+			picks = append(picks, name)
+		}
 	}
-	c.noteQueue(q)
+	if home = DefaultQueue; len(picks) == 1 {
+		home = picks[0]
+	}
+	c.homeQueues[namespace] = home
+	return home
 }
 
-func (c *Cluster) noteQueue(q *Queue) {
-	if !q.changed {
-		q.changed = true
-		c.changes.Queues = append(c.changes.Queues, q)
+func (c *Cluster) mayUse(namespace string, q *Queue) bool {
+	for ; q != nil; q = q.Parent {
+		if q.Spec.Namespaces != nil && !q.Spec.Namespaces.Matches(c.namespaces[namespace]) {
+			return false
+		}
 	}
+	return true
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"encoding/binary"
 	"regexp"
 	"slices"
 
@@ -20,6 +21,15 @@ type Amounts []Amount
 func (a Amounts) Sorted() Amounts {
 	slices.SortFunc(a, func(x, y Amount) int { return cmp.Compare(x.Resource, y.Resource) })
 	return a
+}
+
+// List returns the amounts as Kubernetes writes them.
+func (a Amounts) List() corev1.ResourceList {
+	list := make(corev1.ResourceList, len(a))
+	for _, amount := range a {
+		list[amount.Resource] = amount.Quantity()
+	}
+	return list
 }
 
 // Resource is the dense id of a resource name.
@@ -88,6 +98,12 @@ func (r *Resources) Request(amounts Amounts) Request {
 	return request
 }
 
+// Vector returns the amounts by id.
+func (r *Resources) Vector(amounts Amounts) (v Vector) {
+	v.Add(r.Request(amounts), 1)
+	return v
+}
+
 // offer makes the names in amounts known, and returns the amounts as a vector.
 func (c *Cluster) offer(amounts Amounts) Vector {
 	known := c.Resources.Len()
@@ -102,10 +118,13 @@ func (c *Cluster) offer(amounts Amounts) Vector {
 				c.reshape(p)
 			}
 		}
+		for _, g := range c.gangs {
+			if g.object != nil && len(g.object.MinResources) > 0 {
+				c.unsettle(g)
+			}
+		}
 	}
-	var v Vector
-	v.Add(c.Resources.Request(amounts), 1)
-	return v
+	return c.Resources.Vector(amounts)
 }
 
 // Ask is a positive amount of one resource.
@@ -154,9 +173,49 @@ func (v *Vector) AddVector(other Vector, times int) {
 	}
 }
 
+// Equal reports whether two vectors hold the same amounts.
+func (v Vector) Equal(other Vector) bool { return slices.Equal(v.trimmed(), other.trimmed()) }
+
+// AppendKey appends bytes that are equal exactly when the vectors are, and are the start of no others.
+func (v Vector) AppendKey(key []byte) []byte {
+	v = v.trimmed()
+	key = binary.AppendUvarint(key, uint64(len(v)))
+	for _, value := range v {
+		key = binary.AppendVarint(key, value)
+	}
+	return key
+}
+
+func (v Vector) trimmed() Vector {
+	for len(v) > 0 && v[len(v)-1] == 0 {
+		v = v[:len(v)-1]
+	}
+	return v
+}
+
+// Raise lifts each amount to at least the other's.
+func (v *Vector) Raise(other Vector) {
+	v.extend(len(other))
+	for id, value := range other {
+		(*v)[id] = max((*v)[id], value)
+	}
+}
+
+// Beyond returns by how much each amount exceeds the other's, or nil if none does.
+func (v Vector) Beyond(other Vector) (beyond Vector) {
+	for id, value := range v {
+		if excess := value - other.Of(Resource(id)); excess > 0 {
+			beyond.extend(len(v))
+			beyond[id] = excess
+		}
+	}
+	return beyond
+}
+
 func (v *Vector) extend(length int) {
 	if missing := length - len(*v); missing > 0 {
 		const usual = 8 // enough for most clusters in one allocation
 		*v = slices.Grow(*v, max(missing, usual-len(*v)))[:length]
+		clear((*v)[length-missing:])
 	}
 }

@@ -155,14 +155,16 @@ func (s *shapes) release(shape *Shape) {
 
 // reshape gives a pod the shape that it has now that terms or resource names have changed.
 func (c *Cluster) reshape(p *Pod) {
-	old := p.Shape
-	p.Shape = c.takeShape(p)
-	if p.Shape != old {
+	old, shape := p.Shape, c.takeShape(p)
+	if shape != old {
 		if p.Node != nil {
-			c.charge(old, p.Node, -1)
-			c.charge(p.Shape, p.Node, 1)
-			c.changes.Peers = true
+			c.alter(p.Node, func() {
+				c.chargePod(p, -1)
+				p.Shape = shape
+				c.chargePod(p, 1)
+			})
 		}
+		p.Shape = shape
 		c.unsettle(p.Gang)
 	}
 	c.shapes.release(old)

@@ -29,9 +29,10 @@ type Term struct {
 	// Version changes whenever a domain gains its first pod or loses its last.
 	Version uint64
 
-	selected, avoiders domainCounts
-	id                 uint64
-	holders            int
+	selected [2]domainCounts // by presence
+	avoiders domainCounts
+	id       uint64
+	holders  int
 }
 
 type domainCounts map[string]int
@@ -152,7 +153,7 @@ func (c *Cluster) leaveTerms(p *Pod) {
 
 func (c *Cluster) addTerm(spec *TermSpec) *Term {
 	c.terms.lastID++
-	t := &Term{TermSpec: spec, id: c.terms.lastID, selected: domainCounts{}, avoiders: domainCounts{}}
+	t := &Term{TermSpec: spec, id: c.terms.lastID, selected: [2]domainCounts{{}, {}}, avoiders: domainCounts{}}
 	c.terms.byKey[spec.Key] = t
 	if t.ReadsNamespaces {
 		c.terms.namespaceReaders++

@@ -13,9 +13,10 @@ type layout struct {
 	ids      int
 	spareIDs []int
 
-	nodes  []*Node
-	levels map[string]*Level
-	racks  *Level
+	nodes     []*Node
+	levels    map[string]*Level
+	racks     *Level
+	rackLabel string
 }
 
 // maxLevels bounds the cache of levels, since tenants choose the labels.
@@ -127,9 +128,15 @@ func (c *Cluster) Level(label string) *Level {
 
 var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
 
-// Racks returns the level whose domains packing keeps whole: of the node labels that look like
-// topology, the one with the smallest domains that are more than single nodes.
+// SetRackLabel names the level that Racks returns. If the label is empty, Racks finds one.
+func (c *Cluster) SetRackLabel(label string) { c.layout.rackLabel, c.layout.racks = label, nil }
+
+// Racks returns the level whose domains packing keeps whole: unless one is set, then of the node labels that
+// look like topology, the one with the smallest domains that are more than single nodes.
 func (c *Cluster) Racks() *Level {
+	if c.layout.racks == nil && c.layout.rackLabel != "" {
+		c.layout.racks = c.Level(c.layout.rackLabel)
+	}
 	if c.layout.racks != nil {
 		return c.layout.racks
 	}

@@ -83,7 +83,7 @@ func (r NotFound) String() string {
 	case r.Kind == CodeSubGroupNotFound:
 		return fmt.Sprintf("its Gang has no leaf subgroup %q", r.Name)
 	case r.Kind == CodeQueueNotFound && r.Name == "":
-		return `names no queue, and there is no Queue "default"; set the Gang's spec.queue or the pod's label berth.dev/queue`
+		return `names no queue, no one Queue picks its namespace, and there is no Queue "default"; set spec.queue or the label berth.dev/queue`
 	default:
 		return fmt.Sprintf("%s %q does not exist", strings.TrimSuffix(string(r.Kind), "NotFound"), r.Name)
 	}

@@ -101,6 +101,9 @@ spec:
                   this once it has started is held for its later pods, for a while. If unset, it is taken from the pods.
                 maxProperties: 64
                 type: object
+                x-kubernetes-validations:
+                - message: amounts cannot be negative
+                  rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
               minSubGroup:
                 description: How many of the subgroups directly below must start together.
                   The default is all of them.

@@ -78,6 +78,9 @@ spec:
                   Where a sibling names a resource here, a queue that omits it deserves none.
                 maxProperties: 64
                 type: object
+                x-kubernetes-validations:
+                - message: amounts cannot be negative
+                  rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
               guarantee:
                 additionalProperties:
                   anyOf:
@@ -88,6 +91,9 @@ spec:
                 description: What is kept for the queue even while it is idle.
                 maxProperties: 64
                 type: object
+                x-kubernetes-validations:
+                - message: amounts cannot be negative
+                  rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
               limit:
                 additionalProperties:
                   anyOf:
@@ -99,6 +105,9 @@ spec:
                   that ask for that resource.
                 maxProperties: 64
                 type: object
+                x-kubernetes-validations:
+                - message: amounts cannot be negative
+                  rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
               minWait:
                 anyOf:
                 - type: integer

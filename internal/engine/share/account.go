@@ -1,0 +1,112 @@
+package share
+
+import "berth.dev/berth/internal/model"
+
+// Account is what some gangs have and want.
+type Account struct {
+	// Used is on nodes.
+	Used model.Vector
+	// Owed is what admitted gangs lack of their minimum. Promised is the part of it that goes by minResources,
+	// and Held the part of that which is kept free because the gang has started.
+	Owed, Promised, Held model.Vector
+	// Reserved is kept on nodes for gangs that wait.
+	Reserved model.Vector
+	// Demand is what they would use if there were room, Used included.
+	Demand model.Vector
+
+	Running, Waiting int
+}
+
+func (a *Account) add(other *Account, sign int) {
+	a.Used.AddVector(other.Used, sign)
+	a.Owed.AddVector(other.Owed, sign)
+	a.Promised.AddVector(other.Promised, sign)
+	a.Held.AddVector(other.Held, sign)
+	a.Reserved.AddVector(other.Reserved, sign)
+	a.Demand.AddVector(other.Demand, sign)
+	a.Running += sign * other.Running
+	a.Waiting += sign * other.Waiting
+}
+
+// A Charge is one gang's account, and where it is booked. The zero value is booked nowhere.
+type Charge struct {
+	Queue    *Queue
+	Priority int32
+	Account
+}
+
+// Replace books a gang's new charge in place of its old one. It reports whether that gave up any room.
+func (t *Tree) Replace(old, now *Charge) (released bool) {
+	t.book(old, -1)
+	t.book(now, 1)
+	moved := old.Queue != now.Queue || old.Priority != now.Priority
+	if moved || !old.Demand.Equal(now.Demand) {
+		old.Queue.markStale()
+		now.Queue.markStale()
+	}
+	for id := range max(len(old.Used), len(old.Owed)) {
+		r := model.Resource(id)
+		if before := old.Used.Of(r) + old.Owed.Of(r); before > now.Used.Of(r)+now.Owed.Of(r) || (moved && before > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tree) book(c *Charge, sign int) {
+	q := c.Queue
+	if q == nil {
+		return
+	}
+	q.own.add(&c.Account, sign)
+	if len(c.Used)+len(c.Owed) > 0 {
+		rank := q.byPriority[c.Priority]
+		if rank == nil {
+			rank = &Account{}
+			q.byPriority[c.Priority] = rank
+		}
+		rank.add(&Account{Used: c.Used, Owed: c.Owed, Promised: c.Promised, Running: 1}, sign)
+		if rank.Running == 0 {
+			delete(q.byPriority, c.Priority)
+		}
+	}
+	for ; q != nil; q = q.Parent {
+		q.Account.add(&c.Account, sign)
+		t.noteChanged(q)
+		if t.guarantees {
+			q.updateKept()
+		}
+	}
+}
+
+func (q *Queue) markStale() {
+	for ; q != nil && !q.stale; q = q.Parent {
+		q.stale = true
+	}
+}
+
+// updateKept works out what guarantees keep empty at a queue, and passes the difference up.
+func (q *Queue) updateKept() {
+	for id := range q.terms {
+		terms, r := &q.terms[id], model.Resource(id)
+		kept := max(terms.firm-float64(q.Used.Of(r)+q.Held.Of(r)), terms.keptBelow)
+		if q.Parent != nil {
+			q.Parent.terms[id].keptBelow += kept - terms.kept
+		}
+		terms.kept = kept
+	}
+}
+
+// Below adds up Used, Owed and Promised for the queue's own gangs of lower priority.
+func (q *Queue) Below(priority int32) Account {
+	return q.sum(func(other int32) bool { return other < priority })
+}
+
+func (q *Queue) sum(counts func(priority int32) bool) (sum Account) {
+	for priority, rank := range q.byPriority {
+		if counts(priority) {
+			sum.add(rank, 1)
+		}
+	}
+	return sum
+}

@@ -1,0 +1,82 @@
+package share
+
+import (
+	"math"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// A Bound is the most of one resource that a gang may take, whatever room the nodes have.
+type Bound struct {
+	Resource model.Resource
+	// Queue is the one whose limit it is, or the root for what is kept free for others.
+	Queue *Queue
+	// Total is the limit or the cluster's size. Left is what remains of it, and may be negative.
+	Total, Left int64
+}
+
+// Yield says whose admissions a gang must leave room for within its limits.
+type Yield uint8
+
+// The yields.
+const (
+	// ToHigher is for an admitted gang: it leaves room for its own queue's higher priorities.
+	ToHigher Yield = iota
+	// ToAll is for a gang that seeks admission, and for surplus.
+	ToAll
+)
+
+// Bounds appends all that bounds a gang, from its own queue upward.
+func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
+	if !c.Queue.limited && !t.guarantees && t.Root.Held.Equal(nil) {
+		return bounds
+	}
+	var higher Account
+	if yield == ToHigher && c.Queue.limited {
+		higher = c.Queue.sum(func(priority int32) bool { return priority > c.Priority })
+	}
+	for id := range c.Queue.terms {
+		r := model.Resource(id)
+		// own is what guarantees keep for this gang's own branch, which it may use.
+		var own int64
+		for q := c.Queue; q != nil; q = q.Parent {
+			terms := &q.terms[r]
+			total, taken := int64(0), q.Used.Of(r)+q.Held.Of(r)-c.Held.Of(r)
+			switch {
+			case q == t.Root:
+				total = t.capacity.Of(r)
+			case !math.IsInf(terms.limit, 1) && yield == ToAll:
+				total, taken = int64(terms.limit), q.Used.Of(r)+q.Owed.Of(r)-c.Owed.Of(r)
+			case !math.IsInf(terms.limit, 1):
+				total, taken = int64(terms.limit), taken+higher.Owed.Of(r)
+			default:
+				total = -1
+			}
+			keptFromIt := int64(terms.keptBelow) - own
+			if total >= 0 && (q != t.Root || keptFromIt+taken > q.Used.Of(r)) {
+				// What is kept for it is its own, even where more is kept than there is.
+				left := max(total-taken-keptFromIt, min(own+c.Held.Of(r), total-q.Used.Of(r)))
+				bounds = append(bounds, Bound{r, q, total, left})
+			}
+			own += int64(terms.kept - terms.keptBelow)
+		}
+	}
+	return bounds
+}
+
+// IsLimit reports whether the bound is a queue's limit.
+func (b Bound) IsLimit() bool { return b.Queue.Parent != nil }
+
+// Explain says why a gang cannot have so much.
+func (t *Tree) Explain(b Bound, wanted int64) reason.Reason {
+	amount := model.Amount{Resource: t.cluster.Resources.Name(b.Resource), Value: wanted}
+	if b.IsLimit() {
+		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: reason.Shortfall{Wanted: amount, Total: b.Total, Taken: b.Total - b.Left}}
+	}
+	free := t.Free(b.Resource)
+	return reason.Withheld{Wanted: amount, Free: free, Kept: free - max(b.Left, 0)}
+}
+
+// Free returns how much of a resource no gang uses.
+func (t *Tree) Free(r model.Resource) int64 { return max(t.capacity.Of(r)-t.Root.Used.Of(r), 0) }

@@ -1,0 +1,158 @@
+package share
+
+import (
+	"cmp"
+	"time"
+
+	"berth.dev/berth/internal/model"
+)
+
+// tolerance absorbs rounding, so that three thirds of a share are not more than the share.
+const tolerance = 1e-6
+
+func exceeds(amount int64, share float64) bool { return float64(amount) > share*(1+1e-12)+tolerance }
+
+// Basis is what counts as taken beside what a queue uses.
+type Basis uint8
+
+// The bases.
+const (
+	// Placing counts the room that is kept for its gangs.
+	Placing Basis = iota
+	// Admitting counts all that its admitted gangs are owed.
+	Admitting
+	// reserving counts its reservations alone, and not even what it uses.
+	reserving
+)
+
+func (q *Queue) taken(r model.Resource, basis Basis) int64 {
+	switch basis {
+	case Admitting:
+		return q.Used.Of(r) + q.Owed.Of(r)
+	case reserving:
+		return q.Reserved.Of(r)
+	default:
+		return q.Used.Of(r) + q.Held.Of(r) + q.Reserved.Of(r)
+	}
+}
+
+// isShared is false for what no queue can run short of by another's doing, unless a queue names it.
+func (q *Queue) isShared(r model.Resource) bool {
+	return r != model.Unoffered && (r != model.PodSlots || q.terms[r].named)
+}
+
+// Fit is where a queue would stand after taking something.
+type Fit uint8
+
+// The fits.
+const (
+	WithinPromise Fit = iota
+	WithinShare
+	BeyondShare
+)
+
+// FitOf returns where a queue would stand among its siblings if it took need more. One that stays within
+// what it was promised is not held to its share of the resources that no one was promised.
+func (q *Queue) FitOf(need model.Vector, basis Basis) Fit {
+	var asksNamed, beyondPromise, beyondUnnamed bool
+	for id, amount := range need {
+		r := model.Resource(id)
+		if amount <= 0 || !q.isShared(r) {
+			continue
+		}
+		terms, after := &q.terms[r], q.taken(r, basis)+amount
+		switch {
+		case !terms.named:
+			beyondUnnamed = beyondUnnamed || exceeds(after, terms.share)
+		case exceeds(after, terms.share):
+			return BeyondShare
+		default:
+			asksNamed, beyondPromise = true, beyondPromise || exceeds(after, terms.promise())
+		}
+	}
+	switch {
+	case asksNamed && !beyondPromise:
+		return WithinPromise
+	case beyondUnnamed:
+		return BeyondShare
+	default:
+		return WithinShare
+	}
+}
+
+// Overdraws reports whether a queue has taken more than its share of any of the resources in among.
+func (q *Queue) Overdraws(among model.Vector) bool {
+	for id, amount := range among {
+		if r := model.Resource(id); amount > 0 && q.isShared(r) && exceeds(q.taken(r, Placing), q.terms[r].share) {
+			return true
+		}
+	}
+	return false
+}
+
+// MayReserve reports whether a queue's reservations would stay within its share if need were added to them.
+func (q *Queue) MayReserve(need model.Vector) bool {
+	return q.FitOf(need, reserving) != BeyondShare
+}
+
+// Standing is a queue's claim to be served before its siblings.
+type Standing struct {
+	fit      Fit
+	priority int32
+	// past is its dominant part of the cluster lately, over its weight. present is its dominant part of its own share.
+	past, present float64
+}
+
+// Standing returns a queue's standing if its next gang takes need.
+func (t *Tree) Standing(q *Queue, need model.Vector, basis Basis, now time.Time) Standing {
+	s := Standing{fit: q.FitOf(need, basis), priority: q.Spec.Priority}
+	weight := q.history.weight(now, t.HalfLife)
+	for id := range q.terms {
+		r := model.Resource(id)
+		if !q.isShared(r) {
+			continue
+		}
+		if taken := q.taken(r, basis); taken > 0 {
+			s.present = max(s.present, float64(taken)/max(q.terms[r].share, tolerance))
+		}
+		if all := t.capacity.Of(r); all > 0 && s.fit != WithinPromise {
+			s.past = max(s.past, q.history.of(r, weight)/float64(all)/q.Spec.Weight)
+		}
+	}
+	return s
+}
+
+// Compare puts first the queues that stay within their share, or room would be given only to be reclaimed.
+// Then come the higher priorities; those within their promise, by dominant share; and the rest, who compete
+// for idle room, by past use.
+func (s Standing) Compare(other Standing) int {
+	return cmp.Or(
+		cmp.Compare(max(s.fit, WithinShare), max(other.fit, WithinShare)),
+		cmp.Compare(other.priority, s.priority),
+		cmp.Compare(s.fit, other.fit),
+		cmp.Compare(s.past, other.past),
+		cmp.Compare(s.present, other.present))
+}
+
+// Dominant returns the largest part of the cluster that a vector is of any resource.
+func (t *Tree) Dominant(v model.Vector) (part float64) {
+	for r, amount := range v {
+		if all := t.capacity.Of(model.Resource(r)); all > 0 {
+			part = max(part, float64(amount)/float64(all))
+		}
+	}
+	return part
+}
+
+// Branches returns the two siblings under which two different queues lie. One is nil if its queue is above the other.
+func Branches(a, b *Queue) (ofA, ofB *Queue) {
+	for ; a != nil; ofA, a = a, a.Parent {
+		ofB = nil
+		for above := b; above != nil; ofB, above = above, above.Parent {
+			if above == a {
+				return ofA, ofB
+			}
+		}
+	}
+	return nil, nil
+}

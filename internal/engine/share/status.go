@@ -1,0 +1,46 @@
+package share
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// Fractions holds amounts that need not be whole: millicores of CPU, and units of any other resource.
+type Fractions = map[corev1.ResourceName]float64
+
+// Status is what a queue is due and what it uses.
+type Status struct {
+	Deserved, Share, Borrowed Fractions
+	Used, Waiting             model.Amounts
+	RunningGangs              int
+	WaitingGangs              int
+	// Problem is why it cannot be used, or nil.
+	Problem reason.Reason
+	Record  model.QueueRecord
+}
+
+// Status returns a queue's status as of the last Commit.
+func (t *Tree) Status(q *Queue) Status {
+	resources := &t.cluster.Resources
+	s := Status{
+		Deserved: Fractions{}, Share: Fractions{}, Borrowed: Fractions{},
+		Used: resources.Amounts(q.Used), Waiting: resources.Amounts(q.Demand.Beyond(q.Used)),
+		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: q.source.Problem, Record: q.history.record(resources),
+	}
+	for id := range q.terms {
+		r, terms := model.Resource(id), &q.terms[id]
+		name, used := resources.Name(r), q.Used.Of(r)
+		if terms.named {
+			s.Deserved[name] = terms.promise()
+		}
+		if terms.named && exceeds(used, terms.promise()) {
+			s.Borrowed[name] = float64(used) - terms.promise()
+		}
+		if terms.share > 0 && q.isShared(r) {
+			s.Share[name] = terms.share
+		}
+	}
+	return s
+}

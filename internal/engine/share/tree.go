@@ -1,0 +1,193 @@
+// Package share keeps the queues' accounts, and works out what each is due.
+package share
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
+)
+
+// Tree is the queues of one cluster, under a root that stands for the cluster.
+type Tree struct {
+	Root *Queue
+	// HalfLife is the age at which past use counts half.
+	HalfLife time.Duration
+
+	cluster *model.Cluster
+	queues  map[*model.Queue]*Queue
+	byName  map[string]*Queue
+	// strays takes the gangs that run in no queue. It is due nothing.
+	strays     *Queue
+	capacity   model.Vector
+	guarantees bool
+	changed    []*Queue
+	reshared   []*Queue
+	scratch    []portion
+}
+
+// Queue is a queue with its account.
+type Queue struct {
+	Spec     *model.QueueSpec
+	Parent   *Queue
+	Children []*Queue
+	// Account covers the queue and those below it.
+	Account
+
+	source     *model.Queue
+	own        Account
+	byPriority map[int32]*Account
+	terms      []terms // by resource
+	limited    bool    // it, or a queue above it, has a limit
+	history    history
+
+	stale, changed bool
+}
+
+// terms is what a queue is due of one resource.
+type terms struct {
+	deserved, guarantee, limit float64
+	// named is whether it or a sibling names the resource as deserved.
+	named bool
+
+	// sure is its part when every queue wants everything, and firm its guarantee as far as there is that much.
+	sure, firm float64
+	// want is its demand within its limit. idle is the part of that which only guarantees below it ask for.
+	want, idle float64
+	// part is its piece of its parent's part, and share what of that it has a use for.
+	part, share float64
+	// kept is how much guarantees keep empty, and keptBelow how much of that the children's do.
+	kept, keptBelow float64
+}
+
+// promise is what the queue deserves, as far as there is that much.
+func (t *terms) promise() float64 { return min(max(t.deserved, t.guarantee), t.sure) }
+
+// New returns a tree with no queues. Call Rebuild before using it.
+func New(cluster *model.Cluster) *Tree {
+	return &Tree{cluster: cluster, Root: newQueue(&model.QueueSpec{}), strays: newQueue(&model.QueueSpec{})}
+}
+
+func newQueue(spec *model.QueueSpec) *Queue {
+	return &Queue{Spec: spec, byPriority: map[int32]*Account{}}
+}
+
+// Of returns the account of a queue, which is nil for a gang that has none.
+func (t *Tree) Of(q *model.Queue) *Queue {
+	if q == nil {
+		return t.strays
+	}
+	return t.queues[q]
+}
+
+// Named returns the queue of that name, or nil.
+func (t *Tree) Named(name string) *Queue { return t.byName[name] }
+
+// Rebuild follows a change to the cluster's queues or to its resource names.
+func (t *Tree) Rebuild() {
+	old, sources := t.queues, t.cluster.Queues()
+	for _, q := range old {
+		q.Parent, q.Children = nil, nil
+	}
+	t.queues, t.byName = map[*model.Queue]*Queue{}, map[string]*Queue{}
+	for _, source := range sources {
+		q := old[source]
+		if q == nil {
+			q = newQueue(source.Spec)
+			q.source, q.history = source, newHistory(source.Spec.Record, &t.cluster.Resources)
+		}
+		q.Spec, t.queues[source], t.byName[source.Spec.Name] = source.Spec, q, q
+		t.noteChanged(q)
+	}
+	t.Root.Children, t.strays.Parent = []*Queue{t.strays}, t.Root
+	for _, source := range sources {
+		q := t.queues[source]
+		if q.Parent = t.queues[source.Parent]; q.Parent == nil {
+			q.Parent = t.Root
+		}
+		q.Parent.Children = append(q.Parent.Children, q)
+	}
+	t.guarantees = false
+	t.readTerms(t.Root)
+	t.rescale()
+}
+
+func (t *Tree) readTerms(q *Queue) {
+	resources := &t.cluster.Resources
+	q.terms, q.Account = make([]terms, resources.Len()), Account{}
+	q.Account.add(&q.own, 1)
+	q.limited = len(q.Spec.Limit) > 0 || (q.Parent != nil && q.Parent.limited)
+	t.guarantees = t.guarantees || len(q.Spec.Guarantee) > 0
+	for _, child := range q.Children {
+		t.readTerms(child)
+		q.Account.add(&child.Account, 1)
+	}
+	deserved, guarantee := resources.Vector(q.Spec.Deserved), resources.Vector(q.Spec.Guarantee)
+	for r := range q.terms {
+		q.terms[r].limit = math.Inf(1)
+	}
+	for _, limit := range resources.Request(q.Spec.Limit) {
+		q.terms[limit.ID].limit = float64(limit.Value)
+	}
+	for r := range q.terms {
+		terms, below := &q.terms[r], 0.0
+		for _, child := range q.Children {
+			below += child.terms[r].guarantee
+		}
+		terms.deserved = min(float64(deserved.Of(model.Resource(r))), terms.limit)
+		terms.guarantee = min(max(float64(guarantee.Of(model.Resource(r))), below), terms.limit)
+	}
+	named := map[model.Resource]bool{}
+	for _, child := range q.Children {
+		for _, ask := range resources.Request(child.Spec.Deserved) {
+			named[ask.ID] = true
+		}
+	}
+	for _, child := range q.Children {
+		for r := range named {
+			child.terms[r].named = true
+		}
+	}
+}
+
+// Path yields the queue and those above it, without the root.
+func (q *Queue) Path() iter.Seq[*Queue] {
+	return func(yield func(*Queue) bool) {
+		for above := q; above.Parent != nil && yield(above); {
+			above = above.Parent
+		}
+	}
+}
+
+// IsLimited reports whether the queue or one above it has a limit.
+func (q *Queue) IsLimited() bool { return q.limited }
+
+// Shut returns the queue, this one or one above, that is in one of the states, or nil.
+func (q *Queue) Shut(states ...v1alpha1.QueueState) *Queue {
+	for above := range q.Path() {
+		if slices.Contains(states, above.Spec.State) {
+			return above
+		}
+	}
+	return nil
+}
+
+func (t *Tree) noteChanged(q *Queue) {
+	if !q.changed && q.source != nil {
+		q.changed, t.changed = true, append(t.changed, q)
+	}
+}
+
+// Commit ends a pass, and names the queues whose status may have changed in it.
+func (t *Tree) Commit(now time.Time) (names []string) {
+	for _, q := range t.changed {
+		q.changed = false
+		q.history.note(q.Used, now, t.HalfLife)
+		names = append(names, q.Spec.Name)
+	}
+	t.changed = t.changed[:0]
+	return names
+}

@@ -1,0 +1,33 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Capacity is the room that queues share: all that is not taken by pods that never leave. A node that is
+// cordoned or unwell adds only what is in use on it.
+func (c *Cluster) Capacity() Vector { return c.capacity }
+
+func (c *Cluster) countCapacity(n *Node, sign int) {
+	if n.down {
+		for _, p := range n.Pods {
+			if !p.Permanent {
+				c.capacity.Add(p.Shape.Request, sign)
+			}
+		}
+		return
+	}
+	c.capacity.extend(len(n.Ceiling))
+	for id, amount := range n.Ceiling {
+		c.capacity[id] += int64(sign) * max(amount, 0)
+	}
+}
+
+func (s *NodeSpec) isDown() bool {
+	return s == nil || s.Cordoned || slices.ContainsFunc(s.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+	})
+}

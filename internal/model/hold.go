@@ -1,0 +1,109 @@
+package model
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// A Hold keeps room on some nodes for pods that cannot be bound yet.
+type Hold struct {
+	Claims []*Claim
+	lifted bool
+}
+
+// A Claim is a hold's part on one node. The pods that it waits for cover it for as long as they are there,
+// so it takes from the free room only what they will not give.
+type Claim struct {
+	Node    *Node
+	Lots    []Lot
+	Awaited []types.UID
+
+	hold    *Hold
+	covered Vector
+}
+
+// A Lot is a number of equal pods.
+type Lot struct {
+	Shape *Shape
+	Count int
+}
+
+// Keep puts a hold in force.
+func (c *Cluster) Keep(h *Hold) {
+	for _, claim := range h.Claims {
+		claim.hold, claim.Node.claims = h, append(claim.Node.claims, claim)
+		c.applyClaim(claim, 1)
+	}
+	c.version++
+}
+
+// Release ends a hold.
+func (c *Cluster) Release(h *Hold) {
+	for _, claim := range h.Claims {
+		n := claim.Node
+		c.applyClaim(claim, -1)
+		n.claims = slices.DeleteFunc(n.claims, func(other *Claim) bool { return other == claim })
+		c.noteFreed(n)
+		c.changes.Peers = c.changes.Peers || slices.ContainsFunc(claim.Lots, func(l Lot) bool { return l.Shape.HasTerms() })
+		c.forgetIfUnused(n)
+	}
+	c.version++
+}
+
+// TryLifting gives back a hold's room until that is undone.
+func (c *Cluster) TryLifting(h *Hold) { c.try(trial{hold: h, count: -1}) }
+
+// IsAwaited reports whether a hold that is in force counts on a pod's leaving.
+func (p *Pod) IsAwaited() bool {
+	return slices.ContainsFunc(p.Node.claims, func(claim *Claim) bool { return !claim.hold.lifted && claim.Awaits(p) })
+}
+
+// Awaits reports whether the claim counts on a pod's leaving.
+func (claim *Claim) Awaits(p *Pod) bool { return slices.Contains(claim.Awaited, p.Identity()) }
+
+// IsIdle reports whether the claim keeps any room empty.
+func (claim *Claim) IsIdle() bool {
+	return !claim.covered.Equal(claim.wanted())
+}
+
+func (claim *Claim) wanted() (wanted Vector) {
+	for _, l := range claim.Lots {
+		wanted.Add(l.Shape.Request, l.Count)
+	}
+	return wanted
+}
+
+func (c *Cluster) applyClaim(claim *Claim, sign int) {
+	n := claim.Node
+	if sign > 0 {
+		var leaving Vector
+		for _, p := range n.Pods {
+			if claim.Awaits(p) {
+				leaving.Add(p.Shape.Request, 1)
+			}
+		}
+		claim.covered = claim.wanted()
+		for id, wanted := range claim.covered {
+			claim.covered[id] = min(wanted, leaving.Of(Resource(id)))
+		}
+	}
+	n.Free.AddVector(claim.covered, sign)
+	for _, l := range claim.Lots {
+		c.chargeAs(expected, l.Shape, n, sign*l.Count)
+	}
+}
+
+// alter makes a change to a node or its pods, with all that is derived from them taken off meanwhile.
+func (c *Cluster) alter(n *Node, change func()) {
+	for _, claim := range n.claims {
+		c.applyClaim(claim, -1)
+	}
+	c.countCapacity(n, -1)
+	change()
+	c.countCapacity(n, 1)
+	for _, claim := range n.claims {
+		c.applyClaim(claim, 1)
+	}
+	c.version++
+}

@@ -1,0 +1,38 @@
+package model
+
+// A View is the room that a search may use: what is free now or, if bare, what would be free with all of
+// berth's work gone. A bare view knows nothing of neighbours, so it errs on the side of fitting.
+type View struct {
+	*Cluster
+	bare bool
+}
+
+// Present is the cluster as it is.
+func (c *Cluster) Present() View { return View{Cluster: c} }
+
+// Bare is the cluster with only the pods that never leave.
+func (c *Cluster) Bare() View { return View{Cluster: c, bare: true} }
+
+// Room returns what a node has left.
+func (v View) Room(n *Node) Vector {
+	if v.bare {
+		return n.Ceiling
+	}
+	return n.Free
+}
+
+// Slots is Cluster.Slots in this view.
+func (v View) Slots(s *Shape, n *Node) int {
+	if !v.bare {
+		return v.Cluster.Slots(s, n)
+	}
+	if !v.Admits(s, n) {
+		return 0
+	}
+	return s.beside(n, s.Request.FitsIn(n.Ceiling))
+}
+
+// Try is Cluster.Try in this view.
+func (v View) Try(s *Shape, n *Node, count int) {
+	v.try(trial{shape: s, node: n, count: count, bare: v.bare})
+}

@@ -1,0 +1,153 @@
+package reason
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// The codes of queues and admission.
+const (
+	CodeBadQueue        Code = "BadQueue"
+	CodeQueueForbidden  Code = "QueueForbidden"
+	CodeQueueClosed     Code = "QueueClosed"
+	CodeQueueLimit      Code = "QueueLimit"
+	CodeWithheld        Code = "Withheld"
+	CodeResourceQuota   Code = "ResourceQuota"
+	CodeOvercommit      Code = "Overcommit"
+	CodeExceedsCluster  Code = "ExceedsCluster"
+	CodeRejected        Code = "Rejected"
+	CodeInLine          Code = "InLine"
+	CodeAdmissionLapsed Code = "AdmissionLapsed"
+)
+
+// BadQueue is a queue that cannot take gangs as it is written.
+type BadQueue struct{ Queue, Fault string }
+
+// QueueForbidden is a queue that a namespace may not use.
+type QueueForbidden struct{ Queue, Namespace string }
+
+// QueueClosed is a queue that is closed or draining.
+type QueueClosed struct{ Queue, State string }
+
+// A Shortfall is an amount that is wanted of a total, of which some is taken.
+type Shortfall struct {
+	Wanted       Amount
+	Total, Taken int64
+}
+
+// QueueLimit is a gang that would take a queue past its limit.
+type QueueLimit struct {
+	Queue string
+	Shortfall
+}
+
+// Withheld is a gang whose room is kept by other queues' guarantees, or for other gangs' later pods.
+type Withheld struct {
+	Wanted     Amount
+	Free, Kept int64
+}
+
+// ResourceQuota is a gang whose pods the namespace's quota would refuse.
+type ResourceQuota struct {
+	Quota string
+	Shortfall
+}
+
+// Overcommit is a gang whose pods would have long to wait.
+type Overcommit struct{ Shortfall }
+
+// ExceedsCluster is a gang that wants more than there is.
+type ExceedsCluster struct{ Shortfall }
+
+// Rejected is a gang that a plugin's voter keeps out.
+type Rejected struct{ Voter, Message string }
+
+// InLine is a gang that must not pass another in its queue. That one is not named, as it may be another tenant's.
+type InLine struct{ Queue string }
+
+// AdmissionLapsed is a gang whose pods did not come.
+type AdmissionLapsed struct{ Until time.Time }
+
+// Reserving is a gang that lacks room and has some reserved.
+type Reserving struct {
+	Reason
+	// Due is zero if it waits for gangs that have no maxRuntime.
+	Due time.Time
+}
+
+// BehindReservation is a gang that would fit but for reserved room.
+type BehindReservation struct{ Reason }
+
+func (BadQueue) Code() Code        { return CodeBadQueue }
+func (QueueForbidden) Code() Code  { return CodeQueueForbidden }
+func (QueueClosed) Code() Code     { return CodeQueueClosed }
+func (QueueLimit) Code() Code      { return CodeQueueLimit }
+func (Withheld) Code() Code        { return CodeWithheld }
+func (ResourceQuota) Code() Code   { return CodeResourceQuota }
+func (Overcommit) Code() Code      { return CodeOvercommit }
+func (ExceedsCluster) Code() Code  { return CodeExceedsCluster }
+func (Rejected) Code() Code        { return CodeRejected }
+func (InLine) Code() Code          { return CodeInLine }
+func (AdmissionLapsed) Code() Code { return CodeAdmissionLapsed }
+
+func (r BadQueue) String() string {
+	return fmt.Sprintf("Queue %q cannot be used: %s", r.Queue, r.Fault)
+}
+
+func (r QueueForbidden) String() string {
+	return fmt.Sprintf("Queue %q is not open to the namespace %q", r.Queue, r.Namespace)
+}
+
+func (r QueueClosed) String() string {
+	return fmt.Sprintf("Queue %q is %s", r.Queue, strings.ToLower(r.State))
+}
+
+func (s Shortfall) words(total, taken string) string {
+	return fmt.Sprintf("wants %s; %s %s, and %s %s", s.Wanted, total, s.Wanted.figureOf(s.Total), taken, s.Wanted.figureOf(s.Taken))
+}
+
+func (a Amount) figureOf(value int64) string { return Amount{a.Resource, value}.Figure() }
+
+func (r QueueLimit) String() string {
+	return r.words(fmt.Sprintf("Queue %q is limited to", r.Queue), "uses or has promised")
+}
+
+func (r Withheld) String() string {
+	return fmt.Sprintf("wants %s; of the %s free, guarantees and other gangs' later pods keep %s", r.Wanted, r.Wanted.figureOf(r.Free), r.Wanted.figureOf(r.Kept))
+}
+
+func (r ResourceQuota) String() string {
+	return r.words(fmt.Sprintf("ResourceQuota %q allows", r.Quota), "the namespace uses or was promised")
+}
+
+func (r Overcommit) String() string {
+	return r.words("the cluster admits up to", "uses or has promised")
+}
+
+func (r ExceedsCluster) String() string {
+	return fmt.Sprintf("wants %s; the whole cluster has %s", r.Wanted, r.Wanted.figureOf(r.Total))
+}
+
+func (r Rejected) String() string { return fmt.Sprintf("rejected by %s: %s", r.Voter, r.Message) }
+
+func (r InLine) String() string {
+	return fmt.Sprintf("waits behind an earlier gang in Queue %q", r.Queue)
+}
+
+func (r AdmissionLapsed) String() string {
+	return "was admitted, but its pods did not come; it is put to the vote again when they do, or at " + clock(r.Until)
+}
+
+func (r Reserving) String() string {
+	if r.Due.IsZero() {
+		return r.Reason.String() + "; room is reserved for it as it frees up"
+	}
+	return r.Reason.String() + "; room is reserved for it, due by " + clock(r.Due)
+}
+
+func (r BehindReservation) String() string {
+	return r.Reason.String() + "; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow"
+}
+
+func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
