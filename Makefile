@@ -1,0 +1,51 @@
+KWOK           := sigs.k8s.io/kwok/cmd/kwok@v0.8.0
+CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
+GOLANGCI_LINT  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+CONTROLPLANE := bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kube-scheduler
+
+# Kubernetes' programs learn their version from the linker, and misreport it otherwise.
+KUBE_VERSION = $(shell go -C hack/controlplane list -m -f '{{.Version}}' k8s.io/kubernetes)
+KUBE_STAMP   = gitVersion=$(KUBE_VERSION) gitMajor=1 gitMinor=$(word 2,$(subst ., ,$(KUBE_VERSION)))
+KUBE_LDFLAGS = -s -w $(addprefix -X k8s.io/component-base/version.,$(KUBE_STAMP))
+
+# $(call install,NAME,PACKAGE@VERSION) puts a program in bin/, unless that version of it is there.
+install = go version -m bin/$1 2>/dev/null | grep -w mod | grep -qwF $(lastword $(subst @, ,$2)) || \
+	GOBIN="$(CURDIR)/bin" hack/progress.sh $1 go install -v $2
+
+.PHONY: help build controlplane generate lint test demo bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/berth (VERSION=v1.2.3 stamps it)
+	@hack/progress.sh berth go build -v $(if $(VERSION),-ldflags '-X berth.dev/berth/internal/cli.version=$(VERSION)') -o bin/berth ./cmd/berth
+
+controlplane: $(CONTROLPLANE) ## Build etcd, Kubernetes and kwok into bin/ (minutes, the first time)
+	@$(call install,kwok,$(KWOK))
+
+bin/etcd: PACKAGE = go.etcd.io/etcd/server/v3
+bin/kube-%: PACKAGE = k8s.io/kubernetes/cmd/$(@F)
+$(CONTROLPLANE): hack/controlplane/go.mod hack/controlplane/go.sum
+	@hack/progress.sh $(@F) go -C hack/controlplane build -v -ldflags '$(KUBE_LDFLAGS)' -o "$(CURDIR)/$@" $(PACKAGE)
+
+generate: ## Regenerate the deep copies and the CRDs
+	@$(call install,controller-gen,$(CONTROLLER_GEN))
+	bin/controller-gen object paths=./api/...
+	bin/controller-gen crd paths=./api/... output:crd:dir=api/v1alpha1/crds
+
+lint: ## Run go vet and golangci-lint
+	@$(call install,golangci-lint,$(GOLANGCI_LINT))
+	go vet ./...
+	bin/golangci-lint run
+
+test: controlplane ## Run every test, end-to-end ones included
+	go test $(ARGS) ./...
+
+demo: controlplane build ## Watch berth place the examples on a local cluster
+	@go build -o bin/demo ./hack/demo
+	@bin/demo $(ARGS)
+
+bench: controlplane build ## Time the engine, then berth beside kube-scheduler (ARGS=-h lists the sizes)
+	go test -run '^$$' -bench . -benchmem ./internal/engine/...
+	go run ./hack/bench $(ARGS)
