@@ -1,0 +1,124 @@
+package engine_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"berth.dev/berth/internal/model"
+)
+
+var update = flag.Bool("update", false, "rewrite the output in testdata/*.story")
+
+// commands is the language of stories. A line is a command's words and then, for some, a body of flow YAML.
+// Names are in the namespace default unless they are written ns/name, and the key gpu stands for nvidia.com/gpu.
+var commands = map[string]func(*story, call){
+	"story":     (*story).begin,     // story TITLE: starts again, with an empty cluster
+	"node":      (*story).putNode,   // node NAME {nodeBody}
+	"nodes":     (*story).putNodes,  // nodes PREFIX COUNT {nodeBody}: n0, n1 and so on
+	"queue":     (*story).putQueue,  // queue NAME {QueueSpec}
+	"gang":      (*story).putGang,   // gang NAME {GangSpec}
+	"pods":      (*story).putPods,   // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
+	"object":    (*story).putObject, // object {apiVersion: ..., kind: ...}
+	"patch":     (*story).patch,     // patch KIND NAME... {a strategic merge patch}
+	"delete":    (*story).delete,    // delete KIND NAME...
+	"succeed":   (*story).succeed,   // succeed pod NAME...
+	"fail":      (*story).fail,      // fail pod NAME...
+	"terminate": (*story).terminate, // terminate pod NAME...: it is being deleted, and still runs
+	"refuse":    (*story).refuse,    // refuse POD...: the API server refuses its next binding
+	"restart":   (*story).restart,   // restart: a new engine reads the stored objects
+	"schedule":  (*story).schedule,  // schedule: prints decisions and carries them out, until there are no more
+	"wait":      (*story).wait,      // wait DURATION: schedules now and at each of the engine's deadlines
+	"status":    (*story).status,    // status [GANG...]
+	"why":       (*story).why,       // why POD...
+	"usage":     (*story).usage,     // usage QUEUE...
+}
+
+// TestStories plays testdata/*.story. What a command prints follows it, on lines that start with "> ".
+func TestStories(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.story")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no stories: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".story"), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			played := play(t, path, string(text))
+			if *update {
+				if err := os.WriteFile(path, []byte(played), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := cmp.Diff(strings.Split(string(text), "\n"), strings.Split(played, "\n")); diff != "" {
+				t.Errorf("%s (-want +got; -update accepts it):\n%s", path, diff)
+			}
+		})
+	}
+}
+
+// A story is a file being played.
+type story struct {
+	t          *testing.T
+	place      string // the file and line of the command
+	transcript strings.Builder
+
+	world    *world
+	numbered map[model.Key]int // how many pods each name has been given to
+	refusals map[model.Key]int // how many of a pod's next bindings are refused
+}
+
+// A call is what follows a command's name.
+type call struct {
+	words []string
+	body  string
+}
+
+// tick passes between commands, so that what a story creates first is older.
+const tick = time.Microsecond
+
+// play returns the text with each command followed by what it prints now.
+func play(t *testing.T, path, text string) string {
+	t.Helper()
+	s := &story{t: t}
+	s.begin(call{})
+	for i, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
+		if strings.HasPrefix(line, ">") {
+			continue
+		}
+		s.transcript.WriteString(line + "\n")
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		s.place = fmt.Sprintf("%s:%d", path, i+1)
+		head, _, _ := strings.Cut(line, "{")
+		words := strings.Fields(head)
+		s.require(len(words) > 0 && commands[words[0]] != nil, "no such command")
+		s.world.now = s.world.now.Add(tick)
+		commands[words[0]](s, call{words[1:], line[len(head):]})
+	}
+	return s.transcript.String()
+}
+
+func (s *story) begin(call) {
+	s.world, s.numbered, s.refusals = newWorld(), map[model.Key]int{}, map[model.Key]int{}
+}
+
+func (s *story) printf(format string, args ...any) {
+	s.transcript.WriteString("> " + fmt.Sprintf(format, args...) + "\n")
+}
+
+func (s *story) require(holds bool, format string, args ...any) {
+	if !holds {
+		s.t.Fatalf("%s: %s", s.place, fmt.Sprintf(format, args...))
+	}
+}
+
+func (s *story) check(err error) { s.require(err == nil, "%v", err) }
