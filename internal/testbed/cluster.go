@@ -19,6 +19,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -177,7 +178,7 @@ func (c *Cluster) connect() (err error) {
 	if c.Clientset, err = kubernetes.NewForConfig(c.config); err != nil {
 		return err
 	}
-	c.Client, err = client.New(c.config, client.Options{Scheme: scheme, FieldValidation: "Strict"})
+	c.Client, err = client.New(c.config, client.Options{Scheme: scheme, FieldValidation: "Strict", Log: klog.Background()})
 	return err
 }
 

@@ -1,0 +1,169 @@
+// Demo starts a local cluster, submits the examples to berth one by one, and draws what happens.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"berth.dev/berth/internal/testbed"
+)
+
+func main() {
+	pause := flag.Duration("pause", 3*time.Second, "time to read each step")
+	exit := flag.Bool("exit", false, "end after the last step, and do not keep the cluster to play with")
+	flag.Parse()
+	if err := run(*pause, *exit); err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(pause time.Duration, exit bool) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	d := &demo{screen: newScreen(os.Stdout), pause: pause}
+	err := d.play(ctx, exit)
+	if d.cluster != nil {
+		d.cluster.Stop()
+		d.screen.note("\nThe cluster is stopped and its files are removed.")
+	}
+	if ctx.Err() != nil {
+		return nil // Ctrl-C is how the demo ends
+	}
+	return err
+}
+
+type demo struct {
+	cluster *testbed.Cluster
+	screen  *screen
+	pause   time.Duration
+	shown   string // the last picture drawn
+}
+
+func (d *demo) play(ctx context.Context, exit bool) error {
+	root, err := testbed.Root()
+	if err != nil {
+		return err
+	}
+	examples, err := filepath.Glob(filepath.Join(root, "examples", "*.yaml"))
+	if err != nil {
+		return err
+	}
+	if err := d.start(ctx); err != nil {
+		return err
+	}
+	for _, example := range examples {
+		if err := d.submit(ctx, example); err != nil {
+			return fmt.Errorf("%s: %w", example, err)
+		}
+	}
+	if err := d.finish(ctx, "finetune", "Work that waits starts as soon as it fits whole."); err != nil {
+		return err
+	}
+	if err := d.finish(ctx, "pretrain", "Now there is room for all."); err != nil || exit {
+		return err
+	}
+	return d.handOver(ctx)
+}
+
+func (d *demo) start(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	d.screen.note("Starting etcd, kube-apiserver, kube-controller-manager and kwok on loopback...")
+	if d.cluster, err = testbed.Start(ctx, testbed.Options{Controllers: true, Kubelets: true}); err != nil {
+		return err
+	}
+	d.screen.note("Starting berth...")
+	berth, err := d.cluster.StartBerth(ctx)
+	if err != nil {
+		return err
+	}
+	return d.cluster.Await(ctx, func() error { return berth.Probe(ctx, "/readyz") })
+}
+
+// submit creates an example's objects. The example's opening comment is the narration.
+func (d *demo) submit(ctx context.Context, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	objects, err := testbed.Parse(string(text))
+	if err != nil {
+		return err
+	}
+	d.screen.step("kubectl create -f examples/"+filepath.Base(path), openingComment(string(text)))
+	for _, object := range objects {
+		if err := d.cluster.CreateAll(ctx, object); err != nil {
+			return err
+		}
+	}
+	return d.showOutcome(ctx)
+}
+
+func openingComment(manifest string) string {
+	var comment strings.Builder
+	for line := range strings.Lines(manifest) {
+		text, ok := strings.CutPrefix(line, "# ")
+		if !ok {
+			break
+		}
+		comment.WriteString(text)
+	}
+	return comment.String()
+}
+
+// finish has every pod of a gang succeed.
+func (d *demo) finish(ctx context.Context, gang, narration string) error {
+	d.screen.step(gang+" finishes", narration)
+	now, err := look(ctx, d.cluster)
+	if err != nil {
+		return err
+	}
+	for _, pod := range now.gangs[gang] {
+		if err := d.cluster.Finish(ctx, pod); err != nil {
+			return err
+		}
+	}
+	return d.showOutcome(ctx)
+}
+
+func (d *demo) showOutcome(ctx context.Context) error {
+	step, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := d.showNextChange(step); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d.pause):
+		return nil
+	}
+}
+
+// handOver leaves the cluster to the user, and draws it whenever it changes.
+func (d *demo) handOver(ctx context.Context) error {
+	d.screen.step("Your turn", fmt.Sprintf(`In another terminal:
+
+    export KUBECONFIG=%s
+    kubectl get gangs,queues -o wide
+    kubectl explain gang.spec
+    kubectl delete -f examples/2-one-rack.yaml
+    kubectl create -f examples/2-one-rack.yaml   # waits, and says why
+    kubectl delete job train                     # makes room for it
+
+Each change is drawn here. Ctrl-C removes the cluster.`, d.cluster.Kubeconfig))
+	for {
+		if err := d.showNextChange(ctx); err != nil {
+			return err
+		}
+	}
+}
