@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"berth.dev/berth/internal/testbed"
+)
+
+// A contestant is a scheduler under measurement.
+type contestant struct {
+	name          string
+	schedulerName string
+	gangs         bool // whether its work comes with Gang objects
+	start         func(context.Context, *testbed.Cluster) (*testbed.Process, error)
+}
+
+// The first contestant is compared with each of the others.
+var contestants = []contestant{
+	{name: "berth", schedulerName: "berth", gangs: true, start: startBerth},
+	{name: "kube-scheduler", schedulerName: corev1.DefaultSchedulerName, start: startKubeScheduler},
+	{name: "floor", schedulerName: "floor", start: startFloor},
+}
+
+func startBerth(ctx context.Context, cluster *testbed.Cluster) (*testbed.Process, error) {
+	berth, err := cluster.StartBerth(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return berth.Process, nil
+}
+
+func startKubeScheduler(_ context.Context, cluster *testbed.Cluster) (*testbed.Process, error) {
+	return cluster.StartKubeScheduler()
+}
+
+const (
+	floorFlag = "floor"
+	// answerAnnotation tells the floor where a pod fits. Everyone's pods carry it, so that all read the same bytes.
+	answerAnnotation = "bench.berth.dev/node"
+	floorBinders     = 64
+)
+
+// startFloor runs this program again, so that the floor's time and memory are counted like the others'.
+func startFloor(_ context.Context, cluster *testbed.Cluster) (*testbed.Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Run(self, "-"+floorFlag, cluster.Kubeconfig)
+}
+
+// beTheFloor does the least that a scheduler can: it watches nodes and pods, and binds each pod where it is told to.
+func beTheFloor(ctx context.Context, kubeconfig string) error {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return err
+	}
+	config.QPS, config.ContentType = -1, runtime.ContentTypeProtobuf
+	clientset, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+
+	unbound := make(chan *corev1.Pod)
+	factory := informers.NewSharedInformerFactory(clientset, 0)
+	factory.Core().V1().Nodes().Informer()
+	_, err = factory.Core().V1().Pods().Informer().AddEventHandler(onNewPod(func(pod *corev1.Pod) {
+		if pod.Spec.NodeName == "" && pod.Annotations[answerAnnotation] != "" {
+			unbound <- pod
+		}
+	}))
+	if err != nil {
+		return err
+	}
+	factory.Start(ctx.Done())
+	factory.WaitForCacheSync(ctx.Done())
+
+	failed := make(chan error, floorBinders)
+	for range floorBinders {
+		go func() { failed <- bindAsTold(ctx, clientset, unbound) }()
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-failed:
+		return err
+	}
+}
+
+func bindAsTold(ctx context.Context, clientset kubernetes.Interface, pods <-chan *corev1.Pod) error {
+	for pod := range pods {
+		binding := &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
+			Target:     corev1.ObjectReference{Name: pod.Annotations[answerAnnotation]},
+		}
+		if err := clientset.CoreV1().Pods(pod.Namespace).Bind(ctx, binding, metav1.CreateOptions{}); err != nil {
+			return fmt.Errorf("bind %s: %w", pod.Name, err)
+		}
+	}
+	return nil
+}
+
+func onNewPod(handle func(*corev1.Pod)) cache.ResourceEventHandler {
+	return cache.ResourceEventHandlerFuncs{AddFunc: func(object any) { handle(object.(*corev1.Pod)) }}
+}

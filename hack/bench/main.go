@@ -1,0 +1,94 @@
+// Bench times berth on a real API server, beside kube-scheduler and beside the floor:
+// a client that only lists, watches and binds. Every measurement gets a fresh cluster.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+type settings struct {
+	nodes, gangSize, rounds, probes int
+	rest, timeout                   time.Duration
+	only                            string
+}
+
+// A benchmark gives each of its metrics a value, in order, for one contestant on one cluster.
+type benchmark struct {
+	name     string
+	describe func(settings) string
+	metrics  []string
+	measure  func(context.Context, *trial) ([]float64, error)
+}
+
+var benchmarks = []benchmark{burst, backlog}
+
+func main() {
+	var s settings
+	flag.IntVar(&s.nodes, "nodes", 1000, "nodes of 8 GPUs each")
+	flag.IntVar(&s.gangSize, "gang", 8, "pods in a gang")
+	flag.IntVar(&s.rounds, "rounds", 3, "times to repeat each measurement")
+	flag.IntVar(&s.probes, "probes", 20, "small gangs to time behind the backlog")
+	flag.DurationVar(&s.rest, "rest", 10*time.Second, "how long to watch a scheduler at rest")
+	flag.DurationVar(&s.timeout, "timeout", 15*time.Minute, "the longest that one measurement may take")
+	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst or backlog")
+	floorKubeconfig := flag.String(floorFlag, "", "be the floor on the cluster of this `kubeconfig`; the benchmark sets this itself")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
+	if *floorKubeconfig != "" {
+		err = beTheFloor(ctx, *floorKubeconfig)
+	} else {
+		err = run(ctx, s)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, s settings) error {
+	if min(s.nodes, s.gangSize, s.rounds, s.probes) < 1 || s.rest <= 0 {
+		return errors.New("-nodes, -gang, -rounds, -probes and -rest must be positive")
+	}
+	if s.gangSize > s.gpus() {
+		return fmt.Errorf("a gang of %d cannot fit on %d GPUs", s.gangSize, s.gpus())
+	}
+	chosen := slices.DeleteFunc(slices.Clone(benchmarks), func(b benchmark) bool { return s.only != "" && b.name != s.only })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no benchmark is called %q", s.only)
+	}
+
+	fmt.Printf("%s/%s, %d cores shared with the control plane. Rounds: %d. The tables hold medians, and ratios are taken within a round.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), s.rounds)
+	for _, b := range chosen {
+		fmt.Printf("\n%s: %s\n", b.name, b.describe(s))
+		rounds := make([]round, s.rounds)
+		for i := range rounds {
+			for _, who := range contestants {
+				began := time.Now()
+				values, err := runTrial(ctx, s, who, b)
+				if err != nil {
+					return fmt.Errorf("%s of %s: %w", b.name, who.name, err)
+				}
+				rounds[i] = append(rounds[i], values)
+				fmt.Fprintf(os.Stderr, "  round %d, %s (%.0fs): %s\n", i+1, who.name, time.Since(began).Seconds(), oneLine(b.metrics, values))
+			}
+		}
+		fmt.Println()
+		if err := writeTable(os.Stdout, b.metrics, rounds); err != nil {
+			return err
+		}
+	}
+	return nil
+}

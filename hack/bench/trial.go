@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
+)
+
+const nodesPerRack = 16
+
+// A trial is one contestant on one fresh cluster, which has nodes but no kubelets or controllers.
+type trial struct {
+	settings
+
+	cluster *testbed.Cluster
+	who     contestant
+
+	mu       sync.Mutex
+	bound    int
+	lastBind time.Time
+}
+
+func runTrial(ctx context.Context, s settings, who contestant, b benchmark) ([]float64, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	cluster, err := testbed.Start(ctx, testbed.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		cancel() // first, or the watch would complain of losing its server
+		cluster.Stop()
+	}()
+
+	nodes := make([]client.Object, s.nodes)
+	for i := range nodes {
+		nodes[i] = testbed.Node(nodeName(i), fmt.Sprint("rack-", i/nodesPerRack))
+	}
+	if err := cluster.CreateAll(ctx, nodes...); err != nil {
+		return nil, err
+	}
+	t := &trial{settings: s, cluster: cluster, who: who}
+	if err := t.watchBinds(ctx); err != nil {
+		return nil, err
+	}
+	return b.measure(ctx, t)
+}
+
+func nodeName(i int) string { return fmt.Sprint("node-", i) }
+
+func (s settings) gpus() int { return s.nodes * testbed.GPUsPerNode }
+
+// fill is how many gangs of one-GPU pods the empty cluster holds.
+func (s settings) fill() int { return s.gpus() / s.gangSize }
+
+// gangs describes count gangs of size pods each. The options for a pod depend on its number among them all.
+func (t *trial) gangs(prefix string, count, size int, options func(pod int) []testbed.PodOption) (gangs, pods []client.Object) {
+	for g := range count {
+		name := fmt.Sprint(prefix, "-", g)
+		if t.who.gangs {
+			gangs = append(gangs, &v1alpha1.Gang{
+				ObjectMeta: metav1.ObjectMeta{Name: name},
+				Spec:       v1alpha1.GangSpec{Minimum: v1alpha1.Minimum{MinMember: new(int32(size))}},
+			})
+		}
+		for member := range size {
+			all := append(options(len(pods)), testbed.InGang(name), testbed.ForScheduler(t.who.schedulerName))
+			pods = append(pods, testbed.Pod(fmt.Sprint(name, "-", member), all...))
+		}
+	}
+	return gangs, pods
+}
+
+// submit creates such gangs, and then their pods.
+func (t *trial) submit(ctx context.Context, prefix string, count, size int, options func(pod int) []testbed.PodOption) error {
+	gangs, pods := t.gangs(prefix, count, size, options)
+	if err := t.cluster.CreateAll(ctx, gangs...); err != nil {
+		return err
+	}
+	return t.cluster.CreateAll(ctx, pods...)
+}
+
+// fitsOn gives the floor its answer.
+func fitsOn(node int) testbed.PodOption {
+	return func(pod *corev1.Pod) { metav1.SetMetaDataAnnotation(&pod.ObjectMeta, answerAnnotation, nodeName(node)) }
+}
+
+// watchBinds counts pods as they get a node, which is when a kubelet would hear of them.
+func (t *trial) watchBinds(ctx context.Context) error {
+	informer := coreinformers.NewFilteredPodInformer(t.cluster.Clientset, metav1.NamespaceAll, 0, nil,
+		func(options *metav1.ListOptions) { options.FieldSelector = "spec.nodeName!=" })
+	_, err := informer.AddEventHandler(onNewPod(func(*corev1.Pod) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.bound++
+		t.lastBind = time.Now()
+	}))
+	if err != nil {
+		return err
+	}
+	go informer.RunWithContext(ctx)
+	cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
+	return ctx.Err()
+}
+
+// awaitBound waits until exactly that many pods have nodes, and returns when the last got its own.
+func (t *trial) awaitBound(ctx context.Context, want int) (last time.Time, err error) {
+	err = t.cluster.Await(ctx, func() error {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.bound != want {
+			return fmt.Errorf("%d pods are bound, want %d", t.bound, want)
+		}
+		last = t.lastBind
+		return nil
+	})
+	return last, err
+}
