@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
+)
+
+func TestSimulateForetellsWhatRunDoes(t *testing.T) {
+	s := newStory(t)
+	s.addExamples()
+	s.addRack("c", 3)
+	s.addPod("lodger", gpus(3), testbed.OnNode("c-1"), testbed.ForScheduler("other"))
+	const lonePods, examplePods = 12, 15
+	for i := range lonePods {
+		s.addPod(fmt.Sprint("lone-", i), gpus(int64(i%4)), label(v1alpha1.QueueLabel, "research"))
+	}
+	s.eventually(func() error { return equal("pods", len(s.pods("")), 1+lonePods+examplePods) })
+
+	report := s.simulate("-", s.dump())
+	if len(report.Bindings) == 0 || len(report.Pending) == 0 {
+		t.Fatalf("some pods should fit and some not, but the report is %+v", report)
+	}
+	foretold := map[string]string{s.namespace + "/lodger": "c-1"}
+	for _, binding := range report.Bindings {
+		foretold[binding.Pod] = binding.Node
+	}
+
+	s.startBerth()
+	s.eventually(func() error {
+		placed := map[string]string{}
+		for _, pod := range s.pods("") {
+			if pod.Spec.NodeName != "" {
+				placed[s.namespace+"/"+pod.Name] = pod.Spec.NodeName
+			} else if testbed.Refusal(&pod).Reason == "" {
+				return fmt.Errorf("berth has yet to decide on %s", pod.Name)
+			}
+		}
+		return equal("placements", placed, foretold)
+	})
+}
+
+func TestExamplesSimulateAsTheirCommentsSay(t *testing.T) {
+	s := newStory(t)
+	report := s.simulate(s.examplesDir(), nil)
+
+	bound := map[string]int{}
+	for _, binding := range report.Bindings {
+		gang, _, _ := strings.Cut(strings.TrimPrefix(binding.Pod, "default/"), "-")
+		bound[gang]++
+	}
+	s.must(equal("bound pods", bound, map[string]int{"finetune": 3, "pretrain": 2, "serve": 4}))
+
+	why := map[string]string{}
+	for _, waiting := range report.Pending {
+		why[waiting.Gang] = waiting.Message
+	}
+	s.must(mentions("why train waits", why["default/train"], "wants 16 GPUs in one rack"))
+}
+
+// A report is what `berth simulate -o json` prints.
+type report struct {
+	Bindings []struct{ Pod, Node string }
+	Pending  []struct{ Gang, Reason, Message string }
+}
+
+func (s *story) simulate(file string, stdin []byte) (r report) {
+	s.Helper()
+	berth, err := testbed.Program("berth")
+	s.must(err)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(s.Context(), berth, "simulate", "-f", file, "-o", "json")
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		s.Fatalf("berth simulate: %v\n%s", err, &stderr)
+	}
+	s.must(json.Unmarshal(output, &r))
+	return r
+}
+
+// dump is what `kubectl get nodes,pods,jobs,gangs,queues -A -o yaml` would print.
+func (s *story) dump() []byte {
+	s.Helper()
+	var all unstructured.UnstructuredList
+	all.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("List"))
+	for _, kind := range []schema.GroupVersionKind{
+		corev1.SchemeGroupVersion.WithKind("NodeList"),
+		corev1.SchemeGroupVersion.WithKind("PodList"),
+		batchv1.SchemeGroupVersion.WithKind("JobList"),
+		v1alpha1.GroupVersion.WithKind("GangList"),
+		v1alpha1.GroupVersion.WithKind("QueueList"),
+	} {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(kind)
+		s.must(s.cluster.List(s.Context(), &list))
+		all.Items = append(all.Items, list.Items...)
+	}
+	text, err := yaml.Marshal(&all)
+	s.must(err)
+	return text
+}
