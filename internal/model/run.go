@@ -58,7 +58,7 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 		return
 	}
 	live := slices.DeleteFunc(slices.Clone(g.Pods), func(p *Pod) bool { return !p.IsLive() })
-	g.runs.dropEarlier(live)
+	g.runs.dropEarlier(live, leafNamed)
 	liveNames := make(map[string]bool, len(live))
 	for _, p := range live {
 		liveNames[p.Name] = true
@@ -75,9 +75,12 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 }
 
 // dropEarlier forgets the runs that were over before the live pods began, if those have taken the place of any.
-func (rs *runs) dropEarlier(live []*Pod) {
+func (rs *runs) dropEarlier(live []*Pod, leafNamed func(string) *Group) {
 	isOver := func(run Run) bool {
-		return !slices.ContainsFunc(live, func(p *Pod) bool { return p.Owner == run.Owner || p.Created.Before(run.Ended) })
+		// Bare pods have no owner to tell one run from the next, so theirs goes on only while it is short of its minimum.
+		leaf := leafNamed(run.SubGroup)
+		goesOn := run.Owner != "" || leaf == nil || len(run.Pods) < leaf.Spec.Min
+		return !slices.ContainsFunc(live, func(p *Pod) bool { return (goesOn && p.Owner == run.Owner) || p.Created.Before(run.Ended) })
 	}
 	isReplaced := func(run Run) bool {
 		return isOver(run) && slices.ContainsFunc(live, func(p *Pod) bool { return p.SubGroup == run.SubGroup && p.Created.After(run.Ended) })
