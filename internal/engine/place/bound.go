@@ -7,6 +7,9 @@ func (s *search) copies(g *model.Group, in scope, enough int) (copies int) {
 	if g.Spec.Required == "" {
 		return s.copiesWithin(g, in, enough)
 	}
+	if home := s.home(g); home != nil {
+		return s.copiesWithin(g, in.within(home), enough)
+	}
 	for _, part := range in.split(s.cluster.Level(g.Spec.Required)) {
 		if copies += s.copiesWithin(g, part, enough-copies); copies >= enough {
 			break
