@@ -14,7 +14,10 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-func (s *story) restart(call) { s.world.restart() }
+func (s *story) restart(call) {
+	s.world.restart()
+	s.inFlight = nil
+}
 
 func (s *story) refuse(c call) {
 	for _, name := range c.words {
@@ -50,24 +53,43 @@ func (s *story) wait(c call) {
 func (s *story) settle(when string) {
 	for passes := 0; ; passes++ {
 		s.require(passes < 100, "the cluster does not come to rest")
-		decisions := s.world.engine.Schedule(s.world.now)
-		published := s.world.publish(decisions.Gangs)
-		for _, line := range s.describe(decisions.Bindings) {
-			s.printf("%s%s", when, line)
+		if published := s.pass(when); !published && len(s.inFlight) == 0 {
+			return
 		}
-		for _, b := range decisions.Bindings {
-			if s.refusals[b.Pod] == 0 {
-				s.world.land(b)
-				continue
-			}
+		s.answer(when, func(engine.Binding) bool { return true })
+	}
+}
+
+// pass runs the engine once, and reports whether it changed any Gang's status.
+func (s *story) pass(when string) (published bool) {
+	decisions := s.world.engine.Schedule(s.world.now)
+	for _, line := range s.describe(decisions.Bindings) {
+		s.printf("%s%s", when, line)
+	}
+	s.inFlight = append(s.inFlight, decisions.Bindings...)
+	return s.world.publish(decisions.Gangs)
+}
+
+func (s *story) decide(call) { s.pass("") }
+
+func (s *story) land(c call) {
+	s.answer("", func(b engine.Binding) bool { return len(c.words) == 0 || slices.Contains(c.words, nameOf(b.Pod)) })
+}
+
+// answer lands or refuses the bindings in flight that are due.
+func (s *story) answer(when string, isDue func(engine.Binding) bool) {
+	for _, b := range s.inFlight {
+		switch {
+		case !isDue(b):
+		case s.refusals[b.Pod] == 0:
+			s.world.land(b)
+		default:
 			s.refusals[b.Pod]--
 			s.printf("%s%s is refused", when, nameOf(b.Pod))
 			s.world.engine.Refused(b, "denied by a webhook", s.world.now)
 		}
-		if len(decisions.Bindings) == 0 && !published {
-			return
-		}
 	}
+	s.inFlight = slices.DeleteFunc(s.inFlight, isDue)
 }
 
 // describe gives each gang a line, in the order that they were first served.

@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	builtin "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/kubernetes/scheme"
 	strictjson "sigs.k8s.io/json"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -153,11 +153,13 @@ func (s *story) putPods(c call) {
 	}
 }
 
+func init() { runtime.Must(v1alpha1.AddToScheme(scheme.Scheme)) }
+
 func (s *story) putObject(c call) {
-	scheme, text := runtime.NewScheme(), s.toJSON(c.body)
+	text := s.toJSON(c.body)
 	var kind metav1.TypeMeta
-	s.check(errors.Join(builtin.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), json.Unmarshal(text, &kind)))
-	o, err := scheme.New(kind.GroupVersionKind())
+	s.check(json.Unmarshal(text, &kind))
+	o, err := scheme.Scheme.New(kind.GroupVersionKind())
 	s.check(err)
 	s.unmarshal(text, o)
 	s.world.put(o.(object))
@@ -171,7 +173,6 @@ func (s *story) patch(c call) {
 		s.check(err)
 		patched := reflect.New(reflect.TypeOf(old).Elem()).Interface().(object)
 		s.unmarshal(text, patched)
-		patched.SetDeletionTimestamp(old.GetDeletionTimestamp())
 		s.world.put(patched)
 	}
 }

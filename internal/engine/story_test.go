@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
 
@@ -32,8 +33,10 @@ var commands = map[string]func(*story, call){
 	"fail":      (*story).fail,      // fail pod NAME...
 	"terminate": (*story).terminate, // terminate pod NAME...: it is being deleted, and still runs
 	"refuse":    (*story).refuse,    // refuse POD...: the API server refuses its next binding
-	"restart":   (*story).restart,   // restart: a new engine reads the stored objects
+	"restart":   (*story).restart,   // restart: a new engine reads the stored objects, and bindings in flight are lost
 	"schedule":  (*story).schedule,  // schedule: prints decisions and carries them out, until there are no more
+	"decide":    (*story).decide,    // decide: prints one pass's decisions, and leaves its bindings in flight
+	"land":      (*story).land,      // land [POD...]: the API server answers bindings in flight
 	"wait":      (*story).wait,      // wait DURATION: schedules now and at each of the engine's deadlines
 	"status":    (*story).status,    // status [GANG...]
 	"why":       (*story).why,       // why POD...
@@ -66,13 +69,24 @@ func TestStories(t *testing.T) {
 
 // A story is a file being played.
 type story struct {
-	t          *testing.T
+	t          failer
 	place      string // the file and line of the command
 	transcript strings.Builder
 
 	world    *world
 	numbered map[model.Key]int // how many pods each name has been given to
 	refusals map[model.Key]int // how many of a pod's next bindings are refused
+	inFlight []engine.Binding
+}
+
+type failer interface {
+	Fatalf(format string, args ...any)
+}
+
+func newStory(t failer) *story {
+	s := &story{t: t}
+	s.begin(call{})
+	return s
 }
 
 // A call is what follows a command's name.
@@ -85,30 +99,33 @@ type call struct {
 const tick = time.Microsecond
 
 // play returns the text with each command followed by what it prints now.
-func play(t *testing.T, path, text string) string {
-	t.Helper()
-	s := &story{t: t}
-	s.begin(call{})
+func play(t failer, path, text string) string {
+	s := newStory(t)
 	for i, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
-		if strings.HasPrefix(line, ">") {
-			continue
+		switch {
+		case line == "" || strings.HasPrefix(line, "#"):
+			s.transcript.WriteString(line + "\n")
+		case !strings.HasPrefix(line, ">"):
+			s.place = fmt.Sprintf("%s:%d", path, i+1)
+			s.do("%s", line)
 		}
-		s.transcript.WriteString(line + "\n")
-		if line == "" || strings.HasPrefix(line, "#") {
-			continue
-		}
-		s.place = fmt.Sprintf("%s:%d", path, i+1)
-		head, _, _ := strings.Cut(line, "{")
-		words := strings.Fields(head)
-		s.require(len(words) > 0 && commands[words[0]] != nil, "no such command")
-		s.world.now = s.world.now.Add(tick)
-		commands[words[0]](s, call{words[1:], line[len(head):]})
 	}
 	return s.transcript.String()
 }
 
+// do runs one command.
+func (s *story) do(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	s.transcript.WriteString(line + "\n")
+	head, _, _ := strings.Cut(line, "{")
+	words := strings.Fields(head)
+	s.require(len(words) > 0 && commands[words[0]] != nil, "no such command")
+	s.world.now = s.world.now.Add(tick)
+	commands[words[0]](s, call{words[1:], line[len(head):]})
+}
+
 func (s *story) begin(call) {
-	s.world, s.numbered, s.refusals = newWorld(), map[model.Key]int{}, map[model.Key]int{}
+	s.world, s.numbered, s.refusals, s.inFlight = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil
 }
 
 func (s *story) printf(format string, args ...any) {

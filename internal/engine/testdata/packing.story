@@ -1,0 +1,83 @@
+story Small pods fill a node before they break into another
+nodes n 3 {gpu: 8}
+pods busy 1 {gpu: 5, on: [n1], foreign: true}
+pods small 4 {gpu: 1, lone: true}
+schedule
+> small-0: on n1
+> small-1: on n1
+> small-2: on n1
+> small-3: on n0
+
+story A pod takes the node that it fits most tightly
+nodes n 3 {gpu: 8}
+pods busy 1 {gpu: 2, on: [n0], foreign: true}
+pods busy 1 {gpu: 4, on: [n2], foreign: true}
+pods job 1 {gpu: 4, lone: true}
+schedule
+> job-0: on n2
+
+story Whole racks stay free
+nodes a 2 {gpu: 8, rack: a}
+nodes b 3 {gpu: 8, rack: b}
+pods busy 1 {gpu: 8, on: [b0], foreign: true}
+pods job 2 {gpu: 8, lone: true}
+schedule
+> job-0: on b1
+> job-1: on b2
+
+story Pods with no GPU keep off GPU nodes while others have room
+nodes gpu 1 {gpu: 8, cpu: 16}
+nodes plain 1 {cpu: 64}
+pods etl 5 {cpu: 16, lone: true}
+schedule
+> etl-0: on plain0
+> etl-1: on plain0
+> etl-2: on plain0
+> etl-3: on plain0
+> etl-4: on gpu0
+
+story On GPU nodes they take the CPU that no free GPU needs
+nodes n 2 {gpu: 8}
+pods busy 1 {gpu: 8, cpu: 8, on: [n1], foreign: true}
+pods etl 1 {cpu: 48, lone: true}
+schedule
+> etl-0: on n1
+
+story They do not take the last CPU beside free GPUs
+nodes n 2 {gpu: 8}
+pods busy 1 {gpu: 1, cpu: 40, on: [n0], foreign: true}
+pods etl 1 {cpu: 24, lone: true}
+schedule
+> etl-0: on n1
+
+story A gang with no GPU takes a rack with none
+nodes a 1 {gpu: 8, cpu: 32, rack: a}
+nodes b 2 {rack: b}
+gang etl {minMember: 2, topology: {required: rack}}
+pods etl 2 {cpu: 16}
+schedule
+> etl: 0..1 on b0
+
+story Spread gives each pod the emptiest node
+nodes n 3 {gpu: 8}
+pods busy 1 {gpu: 4, on: [n0], foreign: true}
+gang serve {minMember: 4, strategy: spread}
+pods serve 4 {gpu: 2}
+schedule
+> serve: 0 on n1, 1 on n2, 2 on n1, 3 on n2
+
+story Spread is a label for pods with no Gang, and works without requests
+nodes n 3
+pods web 3 {lone: true, labels: {berth.dev/strategy: spread}}
+schedule
+> web-0: on n0
+> web-1: on n1
+> web-2: on n2
+
+story Spread keeps within a required rack
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+gang serve {minMember: 4, strategy: spread, topology: {required: rack}}
+pods serve 4 {gpu: 1}
+schedule
+> serve: 0 on a0, 1 on a1, 2 on a0, 3 on a1

@@ -1,0 +1,130 @@
+story A parked gang wakes once enough is freed
+nodes n 2 {gpu: 8}
+pods old 2 {gpu: 8, on: [n0, n1], foreign: true}
+gang train {minMember: 2}
+pods train 2 {gpu: 8}
+schedule
+> nothing
+delete pod old-0
+schedule
+> nothing
+succeed pod old-1
+schedule
+> train: 0 on n0, 1 on n1
+
+story It wakes when a node comes, grows, loses a taint or gains a label
+pods train 4 {gpu: 8, lone: true, spec: {nodeSelector: {pool: gpu}}}
+node small {gpu: 4, labels: {pool: gpu}}
+node tainted {gpu: 8, labels: {pool: gpu}, spec: {taints: [{key: broken, effect: NoSchedule}]}}
+node other {gpu: 8}
+schedule
+> nothing
+node new {gpu: 8, labels: {pool: gpu}}
+schedule
+> train-0: on new
+node small {gpu: 8, labels: {pool: gpu}}
+schedule
+> train-1: on small
+node tainted {gpu: 8, labels: {pool: gpu}}
+schedule
+> train-2: on tainted
+node other {gpu: 8, labels: {pool: gpu}}
+schedule
+> train-3: on other
+
+story It wakes when a host port is freed
+node n0
+pods old 1 {on: [n0], foreign: true, spec: {containers: [{name: main, ports: [{containerPort: 80, hostPort: 80}]}]}}
+pods new 1 {lone: true, spec: {containers: [{name: main, ports: [{containerPort: 80, hostPort: 80}]}]}}
+schedule
+> nothing
+delete pod old-0
+schedule
+> new-0: on n0
+
+story Equal gangs wake in order, and as many as fit
+nodes n 1 {gpu: 8}
+pods old 1 {gpu: 8, on: [n0], foreign: true}
+pods job 3 {gpu: 4, lone: true}
+schedule
+> nothing
+pods urgent 1 {gpu: 4, lone: true, priority: 10}
+schedule
+> nothing
+delete pod old-0
+schedule
+> urgent-0: on n0
+> job-0: on n0
+
+story Freed room goes to a minimum before a surplus that waited longer
+nodes n 1 {gpu: 8}
+pods old 1 {gpu: 4, on: [n0], foreign: true}
+gang elastic
+pods elastic 2 {gpu: 4, priority: 10}
+schedule
+> elastic: 0 on n0
+pods late 1 {gpu: 4, lone: true}
+delete pod old-0
+schedule
+> late-0: on n0
+
+story A refused binding frees its room for others
+nodes n 1 {gpu: 8}
+pods job 2 {gpu: 8, lone: true}
+refuse job-0
+schedule
+> job-0: on n0
+> job-0 is refused
+> job-1: on n0
+wait 10s
+why job-0
+> job-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free
+
+story A waiting gang's amounts follow the cluster within seconds
+nodes n 1 {gpu: 8}
+pods big 1 {gpu: 16, lone: true}
+status big-0
+> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free
+pods small 1 {gpu: 2, on: [n0], foreign: true}
+wait 5s
+status big-0
+> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 6 free
+
+story Time alone changes nothing
+nodes n 1 {gpu: 8}
+pods big 1 {gpu: 16, lone: true}
+wait 24h
+status
+> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free
+
+story A binding in flight holds its room, until its pod is gone
+nodes n 1 {gpu: 8}
+pods job 2 {gpu: 8, lone: true}
+decide
+> job-0: on n0
+patch pod job-0 {metadata: {labels: {edited: "true"}}}
+decide
+delete pod job-0
+schedule
+> job-1: on n0
+
+story It gives its room back if someone else binds the pod elsewhere
+nodes n 1 {gpu: 8}
+pods job 2 {gpu: 8, lone: true}
+decide
+> job-0: on n0
+patch pod job-0 {spec: {nodeName: elsewhere}}
+schedule
+> job-1: on n0
+
+story A restart among a gang's bindings completes the gang
+nodes n 2 {gpu: 8}
+gang train {minMember: 2}
+pods train 2 {gpu: 8}
+decide
+> train: 0 on n0, 1 on n1
+land train-1
+pods urgent 1 {gpu: 8, priority: 10, lone: true}
+restart
+schedule
+> train: 0 on n0
