@@ -197,6 +197,8 @@ func (g *Gang) readPods() {
 		g.Spec, g.Created = newest.Implied, oldest.Created
 	case g.object != nil:
 		g.Spec, g.Created = g.object, g.object.Created
+	default:
+		g.runs = nil // no status keeps them, so they would not outlast a restart
 	}
 }
 
