@@ -26,17 +26,17 @@ func (s *search) pack(demands []demand) bool {
 		return true
 	}
 	s.restore(before)
-	return s.packInStages(free, awaiting)
+	return s.packInAnyOrder(free, awaiting)
 }
 
-// packInStages packs some demands together, and then each of the later ones by itself.
-func (s *search) packInStages(demands, later []demand) bool {
-	p := s.newPacking(demands, len(later) > 0)
+// packBefore packs some demands together, and then those that await them.
+func (s *search) packBefore(demands, awaiting []demand) bool {
+	p := s.newPacking(demands, len(awaiting) > 0)
 	if p == nil {
 		return false
 	}
-	if len(later) > 0 {
-		p.then = func() bool { return s.packInStages(later[:1], later[1:]) }
+	if len(awaiting) > 0 {
+		p.then = func() bool { return s.packAwaiting(awaiting) }
 	}
 	return p.fromNode(0)
 }

@@ -23,9 +23,6 @@ func (in scope) equal(other scope) bool {
 	return len(in.nodes) == len(other.nodes) && (len(in.nodes) == 0 || &in.nodes[0] == &other.nodes[0])
 }
 
-// plenty stands for a number of slots that is no limit.
-const plenty = 1 << 30
-
 // tallyFor returns the tally that covers a scope, or nil if its nodes are to be looked at one by one.
 func (s *search) tallyFor(shape *model.Shape, in scope) *tally {
 	const few = 4
@@ -42,7 +39,7 @@ func (s *search) tallyFor(shape *model.Shape, in scope) *tally {
 // slots returns at least the number of pods of a shape that the scope can take.
 func (s *search) slots(shape *model.Shape, in scope) (slots int) {
 	if s.awaitsSibling(shape) {
-		return plenty
+		return s.slotsGivenPeers(shape, in)
 	}
 	switch t := s.tallyFor(shape, in); {
 	case t == nil:
@@ -57,6 +54,16 @@ func (s *search) slots(shape *model.Shape, in scope) (slots int) {
 	for _, term := range shape.Avoids {
 		if level := s.cluster.Level(term.Level); shape.IsSelectedBy(term) && !level.IsPerNode() {
 			slots = min(slots, s.slotsOnePerDomain(shape, in, level))
+		}
+	}
+	return slots
+}
+
+// slotsGivenPeers counts room alone, since the pods that would open the nodes may not be placed yet.
+func (s *search) slotsGivenPeers(shape *model.Shape, in scope) (slots int) {
+	for _, n := range in.nodes {
+		if s.cluster.Admits(shape, n) {
+			slots += shape.Request.FitsIn(n.Free)
 		}
 	}
 	return slots

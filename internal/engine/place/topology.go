@@ -125,6 +125,7 @@ func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Lev
 
 // rank puts first the tightest rooms that hold all of a load, surplus too, and then the roomiest of the others.
 func (l load) rank(r room) int {
+	const plenty = 1 << 30 // more slots than any room has
 	rank := r.slots
 	if r.slots < l.all {
 		rank = 4*plenty - r.slots

@@ -114,3 +114,12 @@ node n0
 pods job 1 {lone: true, spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack, labelSelector: {matchExpressions: [{key: app, operator: Near}]}}]}}}}
 status
 > job-0: Pending, Invalid: spec.affinity.podAntiAffinity, required term 0: "Near" is not a valid label selector operator
+
+story Workers that seek their own job go first if its launcher cannot share their rack
+nodes a 2 {gpu: 8, rack: a}
+node head {rack: b, labels: {role: head}}
+gang train {minMember: 3}
+pods train 1 {labels: {job: train}, spec: {nodeSelector: {role: head}}}
+pods train 2 {gpu: 8, labels: {job: train}, spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack, labelSelector: {matchLabels: {job: train}}}]}}}}
+schedule
+> train: 0 on head, 1 on a0, 2 on a1
