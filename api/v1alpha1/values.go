@@ -1,6 +1,26 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/util/intstr"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // Duration is a length of time, such as 90s, 10m or 1h30m. A bare number is seconds.
 type Duration = intstr.IntOrString
+
+// ParseDuration reads a Duration, or the same in a label or an annotation.
+func ParseDuration(text string) (time.Duration, error) {
+	withUnit := strings.ToLower(strings.TrimSpace(text))
+	if _, err := strconv.ParseFloat(withUnit, 64); err == nil {
+		withUnit += "s"
+	}
+	d, err := time.ParseDuration(withUnit)
+	if err != nil || d < 0 {
+		return 0, fmt.Errorf("%q is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600", text)
+	}
+	return d, nil
+}

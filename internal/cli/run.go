@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/live"
 	"berth.dev/berth/internal/model"
 )
@@ -28,17 +29,18 @@ func runCommand() *cobra.Command {
 		Short: "Schedule a cluster",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
+			cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
 			if err != nil {
 				return fmt.Errorf("no cluster to schedule: %w", err)
 			}
-			config.UserAgent = "berth/" + currentVersion()
+			cluster.UserAgent = "berth/" + currentVersion()
 			level := slog.LevelInfo
 			if verbose {
 				level = slog.LevelDebug
 			}
 			options.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 			klog.SetSlogLogger(options.Log)
+			options.Config = config.Default()
 			host, _ := os.Hostname() // the random part is enough
 			options.Identity = fmt.Sprintf("%.100s_%.8s", host, rand.Text())
 			if !leaderElect {
@@ -46,7 +48,7 @@ func runCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			return live.Run(ctx, config, options)
+			return live.Run(ctx, cluster, options)
 		},
 	}
 	flags := cmd.Flags()

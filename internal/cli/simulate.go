@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/sim"
@@ -37,7 +39,7 @@ func simulateCommand() *cobra.Command {
 			if now.IsZero() {
 				now = time.Now()
 			}
-			return output.write(cmd.OutOrStdout(), sim.Simulate(set.Objects, translator, now))
+			return output.write(cmd.OutOrStdout(), sim.Simulate(engine.New(config.Default()), set.Objects, translator, now))
 		},
 	}
 	flags := cmd.Flags()

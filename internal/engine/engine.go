@@ -1,5 +1,9 @@
 // Package engine decides. Events and the time go in, and decisions come out. It has no I/O, clock, goroutine
 // or random source of its own, so the same input gives the same output, live or simulated.
+//
+// Each gang has an entry. One that waits stands in a line, with the gangs of its queue that are like it. Lines
+// that could move are on the agenda, which serves them in fair order. A line that cannot is blocked by its queue,
+// or belongs to a cohort that has no room, and costs nothing until an event that could help it.
 package engine
 
 import (
@@ -7,14 +11,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine/admit"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/plugin"
 )
 
 const (
 	// rewordPeriod is how far the amounts in a waiting gang's reason may lag behind a changing cluster.
 	rewordPeriod = 5 * time.Second
-	// retryPeriod is how long after a change every parked gang is tried again, in case a wake-up was missed.
+	// retryPeriod is how long after a change every waiting gang is tried again, in case a wake-up was missed.
 	retryPeriod = time.Minute
 	// hardGangRest keeps a gang whose search ran out of steps from delaying the others at every event.
 	hardGangRest = time.Second
@@ -22,24 +30,52 @@ const (
 
 // Engine schedules one cluster. It is not safe for concurrent use.
 type Engine struct {
-	cluster *model.Cluster
-	placer  *place.Placer
-	backlog backlog
-	timers  timers
+	config     config.Config
+	cluster    *model.Cluster
+	placer     *place.Placer
+	barePlacer *place.Placer
+	tree       *share.Tree
+	committee  *admit.Committee
 
-	cursor model.Cursor // the nodes' history, when the last pass ended
-	reword timer
-	retry  timer
+	entries map[*model.Gang]*entry
+	cohorts map[string]*cohort
+	lines   map[lineKey]*line
+	desks   map[*share.Queue]*desk
+	agenda  agenda
+	// parked holds the cohorts that lack room under each of their shapes, and blocked the lines that a queue stops.
+	parked  map[*model.Shape]set[*cohort]
+	blocked map[*share.Queue]set[*line]
 
-	now time.Time
-	out Decisions
+	reservations []*reservation
+	// slotLine holds the queues that would reserve if there were not so many reservations.
+	slotLine []*share.Queue
+	// holders are the running gangs for whose later pods room is held.
+	holders set[*entry]
+	// released holds the queues that have given up room, and reordered those whose first gang may be another,
+	// until that is followed up.
+	released, reordered set[*share.Queue]
+
+	timers        timers
+	reword, retry timer
+	version       uint64 // of the cluster, when the last pass ended
+	retriedIn     uint64
+	reconfigured  bool
+
+	pass uint64
+	now  time.Time
+	out  Decisions
+
+	signature []byte
+	bounds    []share.Bound
 }
 
 // Decisions is the outcome of one pass.
 type Decisions struct {
+	// Admitted names the gangs that were let into their queues.
+	Admitted []model.GangKey
 	// Bindings are in the order that they were made, with those of one gang's step together.
 	Bindings []Binding
-	// Gangs and Queues name those whose status may have changed.
+	// Gangs and Queues name those whose status may have changed, some perhaps twice.
 	Gangs  []model.GangKey
 	Queues []string
 }
@@ -52,12 +88,31 @@ type Binding struct {
 	Node string
 }
 
-// New returns an engine for an empty cluster.
-func New() *Engine {
+// New returns an engine for an empty cluster. The settings must be valid for the plugins.
+func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster := model.New()
-	e := &Engine{cluster: cluster, placer: place.New(cluster), backlog: newBacklog(), timers: newTimers()}
-	e.reword.fire, e.retry.fire = e.rewordAll, e.wakeAll
+	tree := share.New(cluster)
+	e := &Engine{
+		cluster: cluster, placer: place.New(cluster.Present()), barePlacer: place.New(cluster.Bare()),
+		tree: tree, committee: admit.New(cluster, tree, plugins),
+		entries: map[*model.Gang]*entry{}, cohorts: map[string]*cohort{}, lines: map[lineKey]*line{}, desks: map[*share.Queue]*desk{},
+		agenda: agenda{tree: tree},
+		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
+		holders: set[*entry]{}, released: set[*share.Queue]{}, reordered: set[*share.Queue]{},
+		timers: newTimers(),
+	}
+	e.reword.fire, e.retry.fire = e.rewordAll, e.retryAll
+	e.Configure(settings)
+	e.reconfigured = false
 	return e
+}
+
+// Configure changes the settings, from the next pass on. They must be valid for the engine's plugins.
+func (e *Engine) Configure(settings config.Config) {
+	e.config, e.reconfigured = settings, true
+	e.committee.Configure(settings.Admission)
+	e.cluster.SetRackLabel(settings.Topology.RackLabel)
+	e.tree.HalfLife = settings.Fairness.HalfLife
 }
 
 // Set tells the engine of a new or changed object.
@@ -66,56 +121,33 @@ func (e *Engine) Set(o model.Object) { e.cluster.Set(o) }
 // Remove tells the engine that an object is gone.
 func (e *Engine) Remove(o model.Object) { e.cluster.Remove(o) }
 
-// Schedule places all that can be placed. Its cost follows what has changed since the last call.
+// Schedule admits and places all that it can. Its cost follows what has changed since the last call.
 func (e *Engine) Schedule(now time.Time) Decisions {
+	e.pass++
 	e.now, e.out = now, Decisions{}
-	e.timers.fireDue(now)
 	e.absorb()
-	for w := e.backlog.next(); w != nil; w = e.backlog.next() {
-		e.serve(w)
+	if e.reconfigured {
+		e.reconfigured = false
+		for len(e.reservations) > 0 {
+			e.unreserve(e.reservations[0].holder)
+		}
+		e.refileWhere(func(*entry) bool { return true })
+		e.retryAll()
 	}
-	if cursor := e.cluster.Cursor(); cursor != e.cursor && len(e.backlog.cohorts) > 0 {
-		e.timers.setUnlessSooner(&e.reword, now.Add(rewordPeriod))
+	for e.timers.fireDue(now); ; {
+		e.absorb()
+		l := e.agenda.next(now)
+		if l == nil {
+			break
+		}
+		e.serve(l)
 	}
-	e.cursor = e.cluster.Cursor()
+	if e.cluster.Version() != e.version && len(e.cohorts) > 0 {
+		e.rewordSoon()
+	}
+	e.version, e.out.Queues = e.cluster.Version(), e.tree.Commit(now)
 	return e.out
 }
 
 // Deadline returns when Schedule must next be called although no event has come, if ever.
 func (e *Engine) Deadline() (time.Time, bool) { return e.timers.next() }
-
-// absorb takes in what has changed in the cluster.
-func (e *Engine) absorb() {
-	changes := e.cluster.Settle()
-	for _, q := range changes.Queues {
-		e.out.Queues = append(e.out.Queues, q.Spec.Name)
-	}
-	if changes.Layout || changes.Peers || len(changes.Freed) > 0 {
-		e.wake(changes)
-	}
-	for _, g := range changes.Gangs {
-		e.refile(g)
-	}
-}
-
-func (e *Engine) refile(g *model.Gang) {
-	e.backlog.file(g)
-	e.out.Gangs = append(e.out.Gangs, g.Key)
-}
-
-// serve takes a gang one step further, or parks it with all its like.
-func (e *Engine) serve(w *waiter) {
-	plan, outcome := e.placer.Next(w.gang)
-	if outcome != place.Placed {
-		e.park(w.cohort, outcome)
-		return
-	}
-	for _, move := range plan {
-		for range move.Count {
-			p := e.cluster.Assume(move.Batch, move.Node)
-			e.out.Bindings = append(e.out.Bindings, Binding{Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name})
-		}
-	}
-	e.refile(w.gang)
-	e.absorb()
-}

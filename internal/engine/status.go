@@ -2,9 +2,10 @@ package engine
 
 import (
 	"slices"
+	"time"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -13,14 +14,14 @@ import (
 type GangStatus struct {
 	// Spec is nil if the pods name a Gang that does not exist.
 	Spec  *model.GangSpec
-	Phase v1alpha1.GangPhase
 	Queue string
 	Bound int
 	// Pending lists the pods that want a node.
 	Pending []model.Key
 	// Reason is nil if nothing waits.
 	Reason reason.Reason
-	Runs   []model.Run
+	// Record is what its status must keep.
+	Record model.GangRecord
 }
 
 // Gangs returns the names of all gangs, in order.
@@ -38,13 +39,17 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	if g == nil {
 		return GangStatus{}, false
 	}
-	status := GangStatus{Spec: g.Spec, Phase: g.Phase(), Reason: e.gangReason(g)}
+	w := e.entries[g]
+	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: model.GangRecord{Phase: w.phase(), Started: g.Started, Lapses: w.lapses}}
+	if g.Spec != nil && len(g.Spec.MinResources) > 0 {
+		status.Record.Admitted = w.admittedAt
+	}
 	if g.Queue != nil {
 		status.Queue = g.Queue.Spec.Name
 	}
 	for _, run := range g.Runs() {
 		run.Pods = slices.Clone(run.Pods)
-		status.Runs = append(status.Runs, run)
+		status.Record.Runs = append(status.Record.Runs, run)
 	}
 	for _, p := range g.Pods {
 		if p.IsPending() {
@@ -72,19 +77,24 @@ func (e *Engine) PodReason(key model.Key) reason.Reason {
 			}
 		}
 	}
-	return e.gangReason(p.Gang)
+	return e.gangReason(e.entries[p.Gang])
 }
 
-func (e *Engine) gangReason(g *model.Gang) reason.Reason {
-	switch w := e.backlog.waiters[g]; {
+func (e *Engine) gangReason(w *entry) reason.Reason {
+	g := w.gang
+	switch {
 	case g.Problem != nil:
 		return g.Problem
+	case w.finished:
+		return nil
+	case w.cohort != nil && g.Root.IsFormed():
+		return reason.Surplus{Reason: e.stepReason(w)}
+	case w.cohort != nil || w.line != nil:
+		return e.stepReason(w)
+	case w.lapses > 0 && !w.admitted:
+		return reason.AdmissionLapsed{Until: w.retry}
 	case !g.Root.CanForm:
 		return lacking(g.Root)
-	case w != nil && w.stage == growing:
-		return reason.Surplus{Reason: e.cohortReason(w)}
-	case w != nil:
-		return e.cohortReason(w)
 	}
 	if i := slices.IndexFunc(g.Pods, (*model.Pod).IsPending); i >= 0 {
 		if hold := g.Pods[i].Hold(); hold != nil {
@@ -95,17 +105,61 @@ func (e *Engine) gangReason(g *model.Gang) reason.Reason {
 	return nil
 }
 
-func (e *Engine) cohortReason(w *waiter) reason.Reason {
+// stepReason says what keeps a gang from its next step. A rule of its queue comes before a lack of room,
+// since more nodes would not lift it.
+func (e *Engine) stepReason(w *entry) reason.Reason {
+	b := w.shut()
+	if l := w.line; l != nil && l.block != nil {
+		b = l.block
+	} else if l != nil { // its cohort may have been parked before it had a turn
+		b = e.gate(l)
+	}
+	if b != nil {
+		return b.why
+	}
+	for _, bound := range e.boundsOf(w) {
+		if need := w.need.Of(bound.Resource); bound.IsLimit() && need > bound.Total {
+			return e.tree.Explain(bound, need)
+		}
+	}
+	if r := w.reservation; r != nil {
+		why := reason.Reserving{Reason: e.explainRoom(w), Due: r.Due}
+		if r.Open || !r.Due.After(e.now) {
+			why.Due = time.Time{}
+		}
+		return why
+	}
+	return e.cohortReason(w)
+}
+
+func (e *Engine) cohortReason(w *entry) reason.Reason {
 	c := w.cohort
 	// A newcomer gets today's amounts; the others make do with the cohort's until they are all reworded.
-	if c.why == nil || (!w.explained && c.whyAt != e.cluster.Cursor()) {
-		c.why, c.whyAt = reason.SearchLimit{}, e.cluster.Cursor()
-		if c.outcome != place.OutOfSteps {
-			c.why = e.placer.Explain(w.gang)
-		}
+	if c.why == nil || (!w.explained && c.whyAt != e.cluster.Version()) {
+		c.why, c.whyAt = e.roomReason(w), e.cluster.Version()
 	}
 	w.explained = true
 	return c.why
+}
+
+func (e *Engine) roomReason(w *entry) reason.Reason {
+	switch {
+	case w.cohort.outcome == place.OutOfSteps:
+		return reason.SearchLimit{}
+	case e.hasSlotsWithout(w.gang, e.reservations) && !e.placer.HasSlotsFor(w.gang):
+		return reason.BehindReservation{Reason: e.placer.Explain(w.gang)}
+	default:
+		return e.explainRoom(w)
+	}
+}
+
+// explainRoom says what a gang would lack even if nothing were reserved.
+func (e *Engine) explainRoom(w *entry) reason.Reason {
+	defer e.cluster.Undo(e.cluster.Mark())
+	for _, r := range e.reservations {
+		e.cluster.TryLifting(r.Hold)
+	}
+	return e.placer.Explain(w.gang)
 }
 
 // lacking says why a group has too few pods for its minimum.
@@ -124,17 +178,11 @@ func lacking(g *model.Group) reason.Reason {
 	return reason.TooFewPods{SubGroup: g.Spec.Name, Want: g.Spec.Min, Have: g.Placed + g.Succeeded + g.Waiting}
 }
 
-// QueueStatus is what a queue is promised and what it uses.
-type QueueStatus struct {
-	Deserved, Used   model.Amounts
-	Running, Waiting int
-}
-
-// Queue returns a queue's status, or false if no object has that name.
-func (e *Engine) Queue(name string) (QueueStatus, bool) {
-	q := e.cluster.Queue(name)
+// Queue returns a queue's status, or false if there is no such queue.
+func (e *Engine) Queue(name string) (share.Status, bool) {
+	q := e.tree.Named(name)
 	if q == nil {
-		return QueueStatus{}, false
+		return share.Status{}, false
 	}
-	return QueueStatus{Deserved: q.Spec.Deserved, Used: e.cluster.Resources.Amounts(q.Used), Running: q.Running, Waiting: q.Waiting}, true
+	return e.tree.Status(q), true
 }

@@ -167,9 +167,9 @@ func (s *story) status(c call) {
 	for _, key := range keys {
 		gang, _ := s.world.engine.Gang(key)
 		if gang.Reason == nil {
-			s.printf("%s: %s", nameOf(key.Key), gang.Phase)
+			s.printf("%s: %s", nameOf(key.Key), gang.Record.Phase)
 		} else {
-			s.printf("%s: %s, %s", nameOf(key.Key), gang.Phase, inWords(gang.Reason))
+			s.printf("%s: %s, %s", nameOf(key.Key), gang.Record.Phase, inWords(gang.Reason))
 		}
 	}
 }
@@ -194,6 +194,6 @@ func (s *story) usage(c call) {
 	for _, name := range c.words {
 		queue, exists := s.world.engine.Queue(name)
 		s.require(exists, "there is no queue %s", name)
-		s.printf("%s: %d running, %d waiting, uses %v, deserves %v", name, queue.Running, queue.Waiting, queue.Used, queue.Deserved)
+		s.printf("%s: %d running, %d waiting, uses %v, deserves %v", name, queue.RunningGangs, queue.WaitingGangs, queue.Used, queue.Deserved)
 	}
 }

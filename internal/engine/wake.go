@@ -1,66 +1,193 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
+	"berth.dev/berth/internal/engine/admit"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 )
 
-func (e *Engine) park(c *cohort, outcome place.Outcome) {
-	if outcome != c.outcome {
-		c.outcome, c.why = outcome, nil
-		e.timers.setUnlessSooner(&e.reword, e.now.Add(rewordPeriod))
+// absorb takes in what has changed, and puts on the agenda whatever that could help.
+func (e *Engine) absorb() {
+	changes := e.cluster.Settle()
+	if changes.Queues {
+		e.tree.Rebuild()
+		e.agenda.regrow()
 	}
-	if outcome == place.OutOfSteps {
-		c.restsUntil = e.now.Add(hardGangRest)
+	e.refreshShares()
+	if changes.Layout || changes.Peers || len(changes.Freed) > 0 {
+		e.placer.Reconsider()
+		e.retrySoon()
 	}
-	e.backlog.park(c)
+	for _, g := range changes.Gangs {
+		e.refile(g)
+	}
+	if changes.Queues {
+		e.refileWhere(func(*entry) bool { return true })
+	}
+	if changes.Layout || changes.Sizes {
+		e.reassessHopes()
+	}
+	e.wakeForRoom(changes)
+	e.refreshShares()
+	e.callReservers()
+	if changes.Queues || changes.Quotas || changes.Sizes {
+		e.reviewAll()
+	}
+	e.reviewReleased()
 }
 
-// wake unparks the cohorts that the changes could help.
-func (e *Engine) wake(changes model.Changes) {
-	e.placer.Reconsider()
-	if len(e.backlog.parked) > 0 {
-		e.timers.setUnlessSooner(&e.retry, e.now.Add(retryPeriod))
+func (e *Engine) refreshShares() {
+	for _, q := range e.tree.Refresh() {
+		e.released[q], e.reordered[q] = struct{}{}, struct{}{}
 	}
-	for shape, cohorts := range e.backlog.parked {
+}
+
+// refileWhere refiles some gangs, in an order that does not depend on a map's.
+func (e *Engine) refileWhere(picks func(*entry) bool) {
+	var gangs []*model.Gang
+	for g, w := range e.entries {
+		if picks(w) {
+			gangs = append(gangs, g)
+		}
+	}
+	slices.SortFunc(gangs, func(a, b *model.Gang) int { return a.Key.Compare(b.Key) })
+	for _, g := range gangs {
+		e.refile(g)
+	}
+}
+
+// reassessHopes asks again which gangs could start on the empty cluster.
+func (e *Engine) reassessHopes() {
+	for _, c := range e.cohorts {
+		if c.hopeless = !e.barePlacer.MayFit(c.sample()); c.hopeless {
+			e.setRoom(c, noRoom)
+		}
+	}
+	e.refileWhere(func(w *entry) bool {
+		if w.cohort != nil {
+			return w.hopeless != w.cohort.hopeless
+		}
+		return w.unborn != nil && w.hopeless != (admit.Exceeds(e.cluster, w.gang) != nil)
+	})
+}
+
+// wakeForRoom wakes the cohorts for which a node that changed has a slot, be it a reserved one.
+func (e *Engine) wakeForRoom(changes model.Changes) {
+	if !changes.Layout && !changes.Peers && len(changes.Freed) == 0 {
+		return
+	}
+	var woken []*cohort
+	mark := e.cluster.Mark()
+	e.lift(e.reservations)
+	for shape, cohorts := range e.parked {
 		// A pod that seeks a sibling has no slot until that is placed, so for it any room counts.
 		hasSlot := func(n *model.Node) bool {
 			return n.Spec != nil && (len(shape.Seeks) > 0 || e.cluster.Slots(shape, n) > 0)
 		}
 		if changes.Layout || (changes.Peers && shape.HasTerms()) || slices.ContainsFunc(changes.Freed, hasSlot) {
 			for c := range cohorts {
-				e.wakeCohort(c)
+				if c.hopeless || c.outcome != place.NoRoom || e.placer.HasSlotsFor(c.sample()) {
+					woken = append(woken, c)
+				}
 			}
+		}
+	}
+	e.cluster.Undo(mark)
+	for _, c := range woken {
+		e.wakeCohort(c)
+	}
+	for _, r := range e.reservations {
+		if r.plannedIn != e.pass {
+			e.replanSoon(r)
 		}
 	}
 }
 
 func (e *Engine) wakeCohort(c *cohort) {
-	if c.restsUntil.After(e.now) {
-		c.rest.fire = func() { e.wakeCohort(c) }
+	switch {
+	case c.restsUntil.After(e.now):
 		e.timers.setUnlessSooner(&c.rest, c.restsUntil)
-		return
+	case !c.hopeless:
+		e.placer.Reconsider()
+		e.setRoom(c, untried)
+	case e.barePlacer.MayFit(c.sample()): // another scheduler's pods have left
+		c.hopeless = false
+		e.setRoom(c, untried)
+		for _, w := range sortedByRank(c.members) {
+			e.refile(w.gang)
+		}
 	}
-	e.placer.Reconsider()
-	e.backlog.unpark(c)
 }
 
-func (e *Engine) wakeAll() {
-	for _, c := range e.backlog.cohorts {
-		e.wakeCohort(c)
+// reviewReleased looks again at the lines that are blocked at or above the queues that have given up room.
+func (e *Engine) reviewReleased() {
+	var lines []*line
+	seen := set[*share.Queue]{}
+	for q := range e.released {
+		for ; q != nil && len(e.blocked) > 0; q = q.Parent {
+			if _, done := seen[q]; !done {
+				seen[q], lines = struct{}{}, slices.AppendSeq(lines, maps.Keys(e.blocked[q]))
+			}
+		}
+	}
+	clear(e.released)
+	for _, l := range lines {
+		e.review(l)
+	}
+	if len(lines) > 0 {
+		e.rewordSoon()
 	}
 }
+
+func (e *Engine) reviewAll() {
+	for _, l := range e.lines {
+		if l.cannotReserve {
+			l.cannotReserve, e.reordered[l.queue] = false, struct{}{}
+		}
+		if l.block != nil {
+			e.review(l)
+		}
+	}
+	e.callReservers()
+}
+
+func (e *Engine) retrySoon() {
+	if len(e.cohorts)+len(e.lines) > 0 && e.retriedIn != e.pass {
+		e.timers.setUnlessSooner(&e.retry, e.now.Add(retryPeriod))
+	}
+}
+
+// retryAll tries everything again, in case a wake-up was missed.
+func (e *Engine) retryAll() {
+	e.retriedIn = e.pass
+	e.reassessHopes()
+	for _, c := range e.cohorts {
+		e.wakeCohort(c)
+	}
+	e.reviewAll()
+}
+
+func (e *Engine) rewordSoon() { e.timers.setUnlessSooner(&e.reword, e.now.Add(rewordPeriod)) }
 
 // rewordAll has the waiting gangs' reasons worked out again.
 func (e *Engine) rewordAll() {
-	for _, c := range e.backlog.cohorts {
+	for _, c := range e.cohorts {
 		c.why = nil
 	}
 	from := len(e.out.Gangs)
-	for g := range e.backlog.waiters {
-		e.out.Gangs = append(e.out.Gangs, g.Key)
+	for g, w := range e.entries {
+		if w.cohort != nil || w.line != nil {
+			e.out.Gangs = append(e.out.Gangs, g.Key)
+		}
 	}
 	slices.SortFunc(e.out.Gangs[from:], model.GangKey.Compare)
+}
+
+// sortedByRank lists some gangs from the last in rank to the first.
+func sortedByRank(entries set[*entry]) []*entry {
+	return slices.SortedFunc(maps.Keys(entries), func(a, b *entry) int { return b.rank.compare(&a.rank) })
 }

@@ -15,9 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/status"
 )
 
 const (
@@ -56,7 +58,7 @@ type world struct {
 	engine  *engine.Engine
 }
 
-func newWorld() *world { return &world{objects: map[ref]object{}, now: epoch, engine: engine.New()} }
+func newWorld() *world { return &world{objects: map[ref]object{}, now: epoch, engine: engine.New(config.Default())} }
 
 // put creates an object, or replaces the one of that name.
 func (w *world) put(o object) {
@@ -104,7 +106,7 @@ func (w *world) gang(key model.Key) *v1alpha1.Gang {
 }
 
 func (w *world) restart() {
-	w.engine = engine.New()
+	w.engine = engine.New(config.Default())
 	show(w.engine, w.all()...)
 }
 
@@ -136,17 +138,17 @@ func (w *world) terminate(pod *corev1.Pod) {
 func (w *world) publish(keys []model.GangKey) (changed bool) {
 	var writes []object
 	for _, key := range keys {
-		status, exists := w.engine.Gang(key)
-		if !exists || key.Lone || status.Spec == nil {
+		state, exists := w.engine.Gang(key)
+		if !exists || key.Lone || state.Spec == nil {
 			continue
 		}
 		gang := w.gang(key.Key)
-		if gang == nil && status.Spec.Owner != nil {
+		if gang == nil && state.Spec.Owner != nil {
 			gang = &v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{
 				Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{v1alpha1.GeneratedLabel: "true"},
 			}}
 		}
-		if want := storedStatus(status); gang != nil && !equality.Semantic.DeepEqual(gang.Status, want) {
+		if want := status.OfGang(state); gang != nil && !equality.Semantic.DeepEqual(gang.Status, want) {
 			gang.Status = want
 			writes = append(writes, gang)
 		}
@@ -155,14 +157,4 @@ func (w *world) publish(keys []model.GangKey) (changed bool) {
 		w.put(gang)
 	}
 	return len(writes) > 0
-}
-
-func storedStatus(gang engine.GangStatus) v1alpha1.GangStatus {
-	status := v1alpha1.GangStatus{Phase: gang.Phase, Queue: gang.Queue}
-	for _, run := range gang.Runs {
-		status.Succeeded = append(status.Succeeded, v1alpha1.SucceededPods{
-			SubGroup: run.SubGroup, Owner: run.Owner, EndedAt: metav1.NewTime(run.Ended), Pods: run.Pods,
-		})
-	}
-	return status
 }

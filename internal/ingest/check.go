@@ -2,7 +2,9 @@ package ingest
 
 import (
 	"fmt"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -30,4 +32,22 @@ func (c *checker) strategy(field string, strategy v1alpha1.Strategy) (spread boo
 		c.that(strategy == v1alpha1.Pack || strategy == v1alpha1.Spread, field, "%q is neither pack nor spread", strategy)
 	}
 	return strategy == v1alpha1.Spread
+}
+
+// duration reads a length of time, or returns a default if there is none.
+func (c *checker) duration(field string, value *v1alpha1.Duration, unset time.Duration) time.Duration {
+	if value == nil {
+		return unset
+	}
+	d, err := v1alpha1.ParseDuration(value.String())
+	c.that(err == nil, field, "%v", err)
+	return d
+}
+
+// durationLabel is duration for a pod's label.
+func (c *checker) durationLabel(labels map[string]string, key string) time.Duration {
+	if text, has := labels[key]; has {
+		return c.duration("label "+key, new(intstr.FromString(text)), 0)
+	}
+	return 0
 }

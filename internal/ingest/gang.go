@@ -9,6 +9,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
 )
 
 const maxMinMember = 1_000_000
@@ -17,15 +18,18 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 	spec := &model.GangSpec{
 		Key: model.GangKey{Key: model.Key{Namespace: g.Namespace, Name: g.Name}}, UID: g.UID, Created: g.CreationTimestamp.Time,
 		Generated: g.Labels[v1alpha1.GeneratedLabel] == "true",
-		Queue:     g.Spec.Queue, PriorityClass: g.Spec.PriorityClassName,
+		Queue:     g.Spec.Queue, PriorityClass: g.Spec.PriorityClassName, Labels: g.Labels,
+		MinResources: slices.DeleteFunc(rules.Amounts(g.Spec.MinResources), func(a model.Amount) bool { return a.Value == 0 }),
+		Record:       model.GangRecord{Phase: g.Status.Phase, Admitted: g.Status.AdmittedAt.Time, Started: g.Status.StartedAt.Time, Lapses: int(g.Status.Lapses)},
 	}
 	for _, s := range g.Status.Succeeded {
-		spec.Runs = append(spec.Runs, model.Run{SubGroup: s.SubGroup, Owner: s.Owner, Ended: s.EndedAt.Time, Pods: s.Pods})
+		spec.Record.Runs = append(spec.Record.Runs, model.Run{SubGroup: s.SubGroup, Owner: s.Owner, Ended: s.EndedAt.Time, Pods: s.Pods})
 	}
 	var check checker
 	spec.Spread = check.strategy("spec.strategy", g.Spec.Strategy)
 	check.that(cmp.Or(g.Spec.Preemptibility, v1alpha1.Preemptible) == v1alpha1.Preemptible,
 		"spec.preemptibility", "%q is not %s", g.Spec.Preemptibility, v1alpha1.Preemptible)
+	spec.MaxWait, spec.MaxRuntime = check.duration("spec.maxWait", g.Spec.MaxWait, 0), check.duration("spec.maxRuntime", g.Spec.MaxRuntime, 0)
 	root := groupTree(&g.Spec, &check)
 	if spec.Invalid = check.fault; spec.Invalid == nil {
 		spec.Root = root

@@ -30,7 +30,9 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 	case *corev1.Namespace:
 		return &model.Namespace{Name: o.Name, Labels: o.Labels}
 	case *schedulingv1.PriorityClass:
-		return &model.PriorityClass{Name: o.Name, Value: o.Value}
+		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy)}
+	case *corev1.ResourceQuota:
+		return quota(o)
 	case *v1alpha1.Gang:
 		return gang(o)
 	case *v1alpha1.Queue:
@@ -40,6 +42,6 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 	}
 }
 
-func queue(q *v1alpha1.Queue) *model.QueueSpec {
-	return &model.QueueSpec{Name: q.Name, Deserved: rules.Amounts(q.Spec.Deserved)}
+func isPatient(policy *corev1.PreemptionPolicy) bool {
+	return policy != nil && *policy == corev1.PreemptNever
 }

@@ -69,6 +69,7 @@ func impliedGang(pod *corev1.Pod, key model.GangKey) *model.GangSpec {
 			"a pod with no controller also needs the label %s, to say which pods it starts with", v1alpha1.GangLabel)
 	}
 	spec.Spread = check.strategy("label "+v1alpha1.StrategyLabel, v1alpha1.Strategy(pod.Labels[v1alpha1.StrategyLabel]))
+	spec.MaxWait, spec.MaxRuntime = check.durationLabel(pod.Labels, v1alpha1.MaxWaitLabel), check.durationLabel(pod.Labels, v1alpha1.MaxRuntimeLabel)
 	check.labelKey("annotation "+v1alpha1.RequiredTopologyAnnotation, root.Required)
 	check.labelKey("annotation "+v1alpha1.PreferredTopologyAnnotation, root.Preferred)
 	if spec.Invalid = check.fault; spec.Invalid == nil {

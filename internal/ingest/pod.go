@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 
 	"berth.dev/berth/internal/model"
@@ -23,6 +24,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
 		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
+		Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy), Permanent: !t.Schedules(pod) || belongsToNode(pod),
 	}
 	switch pod.Status.Phase {
 	case corev1.PodSucceeded:
@@ -46,6 +48,23 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one
 	}
 	return spec
+}
+
+func scheduledTime(pod *corev1.Pod) time.Time {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionTrue && !condition.LastTransitionTime.IsZero() {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	if pod.Status.StartTime != nil {
+		return pod.Status.StartTime.Time
+	}
+	return pod.CreationTimestamp.Time
+}
+
+func belongsToNode(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
 }
 
 func endTime(pod *corev1.Pod) time.Time {

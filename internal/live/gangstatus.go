@@ -12,6 +12,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/status"
 )
 
 type gangNote struct {
@@ -55,7 +56,8 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	if !exists {
 		return nil
 	}
-	if gang.Reason != nil && !turn.waited {
+	// An operator that waits for admission before it makes pods must not be kept waiting.
+	if isCue := gang.Record.Phase == v1alpha1.GangAdmitted && !gang.Record.Admitted.IsZero() && len(gang.Pending) == 0; gang.Reason != nil && !turn.waited && !isCue {
 		r.gangs.AddAfter(gangTurn{key: key, waited: true}, patience)
 		return nil
 	}
@@ -71,27 +73,16 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	if want := recordFor(gang.Spec); want != nil && (seen == nil || (seen.note.record != nil && !want.equal(seen.note.record))) {
 		return r.putRecord(ctx, key, want, seen) // its status follows when the watch shows it
 	}
-	status := gangStatus(gang)
-	if seen == nil || seen.object == nil || equality.Semantic.DeepEqual(status, seen.note.status) {
+	want := status.OfGang(gang)
+	if seen == nil || seen.object == nil || equality.Semantic.DeepEqual(want, seen.note.status) {
 		return nil
 	}
 	reworded := seen.note.status
-	if reworded.Message = status.Message; !mayReword && equality.Semantic.DeepEqual(status, reworded) {
+	if reworded.Message = want.Message; !mayReword && equality.Semantic.DeepEqual(want, reworded) {
 		r.rewords.Add(reword{gang: key})
 		return nil
 	}
-	return putStatus(ctx, r, v1alpha1.Gangs, seen, status)
-}
-
-func gangStatus(gang engine.GangStatus) v1alpha1.GangStatus {
-	status := v1alpha1.GangStatus{Phase: gang.Phase, Queue: gang.Queue, Bound: int32(gang.Bound), Waiting: int32(len(gang.Pending))}
-	if gang.Reason != nil {
-		status.Reason, status.Message = string(gang.Reason.Code()), gang.Reason.String()
-	}
-	for _, run := range gang.Runs {
-		status.Succeeded = append(status.Succeeded, v1alpha1.SucceededPods{SubGroup: run.SubGroup, Owner: run.Owner, EndedAt: metav1.NewTime(run.Ended), Pods: run.Pods})
-	}
-	return status
+	return putStatus(ctx, r, v1alpha1.Gangs, seen, want)
 }
 
 // recordFor returns the Gang that is to keep the status of a gang formed by labels. It returns nil for

@@ -18,12 +18,16 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/plugin"
 )
 
 // Options says how to run.
 type Options struct {
 	SchedulerNames []string
+	Config         config.Config
+	Plugins        []plugin.Plugin
 	// Lease elects the one replica that schedules. With no name, this one does.
 	Lease model.Key
 	// Identity tells this replica from others.
@@ -34,8 +38,8 @@ type Options struct {
 }
 
 // Run schedules until the context ends or the lease is lost.
-func Run(ctx context.Context, config *rest.Config, options Options) error {
-	clients, err := newClients(config)
+func Run(ctx context.Context, cluster *rest.Config, options Options) error {
+	clients, err := newClients(cluster)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ type scheduler struct {
 func newScheduler(clients *clients, options Options) *scheduler {
 	s := &scheduler{
 		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, log: options.Log,
-		engine: engine.New(), poked: make(chan struct{}, 1),
+		engine: engine.New(options.Config, options.Plugins...), poked: make(chan struct{}, 1),
 	}
 	s.binder = newBinder(s)
 	s.reporter = newReporter(s, options.Identity)

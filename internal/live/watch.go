@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"regexp"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,6 +60,7 @@ func (s *scheduler) watch(ctx context.Context, workers *sync.WaitGroup) bool {
 	s.watches.gangs = follow(w, w.custom(v1alpha1.Gangs), &v1alpha1.Gang{}, noteGang, s.reporter.gangSeen)
 	s.watches.queues = follow(w, w.custom(v1alpha1.Queues), &v1alpha1.Queue{}, noteQueue, s.reporter.queueSeen)
 	read(w, builtIn(core, "nodes"), &corev1.Node{})
+	read(w, builtIn(core, "resourcequotas"), &corev1.ResourceQuota{})
 	read(w, builtIn(core, "namespaces"), &corev1.Namespace{})
 	read(w, builtIn(s.clients.scheduling.RESTClient(), "priorityclasses"), &schedulingv1.PriorityClass{})
 
@@ -116,6 +118,7 @@ func follow[Object apiObject, Note any](w *watcher, from source, blank Object, n
 	options.Transform = func(item any) (any, error) {
 		switch o := item.(type) {
 		case *unstructured.Unstructured:
+			defuse(o)
 			typed, _ := blank.DeepCopyObject().(Object)
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed); err != nil {
 				w.log.Error("cannot read an object, so it counts as missing", "kind", o.GetKind(), "object", cache.MetaObjectToName(o), "error", err)
@@ -153,4 +156,19 @@ func follow[Object apiObject, Note any](w *watcher, from source, blank Object, n
 	store, informer := cache.NewInformerWithOptions(options)
 	w.informers = append(w.informers, informer)
 	return seen[Note]{store}
+}
+
+var longExponent = regexp.MustCompile(`^[-+]?[0-9.]+[eE][-+]?[0-9]{3,}$`)
+
+// defuse replaces the quantities that would take minutes to parse, which a CRD cannot refuse, with one that is merely too large.
+func defuse(o *unstructured.Unstructured) {
+	spec, _ := o.Object["spec"].(map[string]any)
+	for _, field := range spec {
+		amounts, _ := field.(map[string]any)
+		for name, value := range amounts {
+			if text, _ := value.(string); longExponent.MatchString(text) {
+				amounts[name] = "1e30"
+			}
+		}
+	}
 }

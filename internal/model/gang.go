@@ -110,6 +110,16 @@ func (g *Gang) IsRunning() bool {
 	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
 }
 
+// Requested returns what all of the gang's pods that have not ended ask for, placeable or not.
+func (g *Gang) Requested() (requested Vector) {
+	for _, p := range g.Pods {
+		if p.Shape != nil {
+			requested.Add(p.Shape.Request, 1)
+		}
+	}
+	return requested
+}
+
 // HasEnded reports whether the gang has had pods that ended by themselves, and has no other.
 func (g *Gang) HasEnded() bool {
 	return !slices.ContainsFunc(g.Pods, (*Pod).IsLive) &&

@@ -62,6 +62,11 @@ func (p *Pod) IsAwaited() bool {
 // Awaits reports whether the claim counts on a pod's leaving.
 func (claim *Claim) Awaits(p *Pod) bool { return slices.Contains(claim.Awaited, p.Identity()) }
 
+// Equal reports whether two claims hold the same room for the same wait.
+func (claim *Claim) Equal(other *Claim) bool {
+	return claim.Node == other.Node && slices.Equal(claim.Lots, other.Lots) && slices.Equal(claim.Awaited, other.Awaited)
+}
+
 // IsIdle reports whether the claim keeps any room empty.
 func (claim *Claim) IsIdle() bool {
 	return !claim.covered.Equal(claim.wanted())

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -45,7 +44,7 @@ type QueueSpec struct {
 
 // QueueRecord is what a queue's status keeps across a restart: its past use as of a time, and its use since.
 type QueueRecord struct {
-	Average map[corev1.ResourceName]float64
+	Average Fractions
 	At      time.Time
 	Used    Amounts
 }

@@ -11,6 +11,10 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
+// MaxAmount is the largest amount of one resource that is counted, in millicores, bytes or devices.
+// Thousands of them add up without overflow.
+const MaxAmount = 1 << 50
+
 // Amount is a quantity of a named resource.
 type Amount = reason.Amount
 
@@ -198,6 +202,15 @@ func (v *Vector) Raise(other Vector) {
 	v.extend(len(other))
 	for id, value := range other {
 		(*v)[id] = max((*v)[id], value)
+	}
+}
+
+// Limit lowers each amount to at most a value. One that has overflowed counts as larger.
+func (v Vector) Limit(most int64) {
+	for id, value := range v {
+		if value > most || value < 0 {
+			v[id] = most
+		}
 	}
 }
 

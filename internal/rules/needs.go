@@ -15,10 +15,6 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// MaxAmount is the largest amount of one resource that is counted, in millicores, bytes or devices.
-// Thousands of them add up without overflow.
-const MaxAmount = 1 << 50
-
 // Footprint returns what a pod means for its neighbours: the room that it takes, and whom it keeps away.
 // That is all there is to know of a pod that berth will not place.
 func Footprint(pod *corev1.Pod) *model.Needs {
@@ -35,7 +31,7 @@ func Needs(pod *corev1.Pod) (*model.Needs, reason.Reason) {
 	needs.Filter = newNodeFilter(pod)
 	needs.Key = key(needs)
 	for _, amount := range needs.Amounts {
-		if amount.Value >= MaxAmount {
+		if amount.Value >= model.MaxAmount {
 			tooLarge = reason.Invalid{Field: "resources.requests", Fault: fmt.Sprintf("the amount of %q is too large to count", amount.Resource)}
 		}
 	}
@@ -58,7 +54,7 @@ func footprint(pod *corev1.Pod) (*model.Needs, reason.Reason) {
 	return needs, invalid
 }
 
-// Amounts converts quantities, rounding up as kube-scheduler does, and within 0 and MaxAmount.
+// Amounts converts quantities, rounding up as kube-scheduler does, and within 0 and model.MaxAmount.
 func Amounts(list corev1.ResourceList) model.Amounts {
 	amounts := make(model.Amounts, 0, len(list))
 	for name, quantity := range list {
@@ -66,8 +62,8 @@ func Amounts(list corev1.ResourceList) model.Amounts {
 		if name == corev1.ResourceCPU {
 			scale, perUnit = resource.Milli, 1000
 		}
-		value := int64(MaxAmount)
-		if quantity.AsApproximateFloat64()*perUnit < MaxAmount {
+		value := int64(model.MaxAmount)
+		if quantity.AsApproximateFloat64()*perUnit < model.MaxAmount {
 			value = max(quantity.ScaledValue(scale), 0)
 		}
 		amounts = append(amounts, model.Amount{Resource: name, Value: value})

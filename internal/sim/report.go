@@ -1,6 +1,9 @@
 package sim
 
-import "berth.dev/berth/internal/reason"
+import (
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/reason"
+)
 
 // Report is what a simulation decided. Pods and gangs are named namespace/name.
 type Report struct {
@@ -31,10 +34,11 @@ type Eviction struct {
 
 // Pending is a gang that still waits, whole or for its surplus.
 type Pending struct {
-	Gang    string      `json:"gang"`
-	Pods    int         `json:"pods"`
-	Reason  reason.Code `json:"reason"`
-	Message string      `json:"message"`
+	Gang    string             `json:"gang"`
+	Phase   v1alpha1.GangPhase `json:"phase"`
+	Pods    int                `json:"pods"`
+	Reason  reason.Code        `json:"reason"`
+	Message string             `json:"message"`
 }
 
 // newReport makes the lists empty, not nil, so that JSON has [] for them.

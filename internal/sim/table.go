@@ -19,12 +19,12 @@ func (r *Report) WriteTable(out io.Writer) error {
 		}
 		nodes[b.Gang] = append(nodes[b.Gang], b.Node)
 	}
-	placed, waiting, waitingPods := table{{"PLACED", "PODS", "NODES"}}, table{{"WAITING", "PODS", "REASON", "MESSAGE"}}, 0
+	placed, waiting, waitingPods := table{{"PLACED", "PODS", "NODES"}}, table{{"WAITING", "PHASE", "PODS", "REASON", "MESSAGE"}}, 0
 	for _, gang := range gangs {
 		placed = append(placed, []string{gang, strconv.Itoa(len(nodes[gang])), listNodes(nodes[gang])})
 	}
 	for _, p := range r.Pending {
-		waiting = append(waiting, []string{p.Gang, strconv.Itoa(p.Pods), string(p.Reason), p.Message})
+		waiting = append(waiting, []string{p.Gang, string(p.Phase), strconv.Itoa(p.Pods), string(p.Reason), p.Message})
 		waitingPods += p.Pods
 	}
 	w := printers.GetNewTabWriter(out)

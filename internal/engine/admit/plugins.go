@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/plugin"
@@ -13,17 +11,17 @@ import (
 
 func (c *Committee) pluginVoter(p plugin.Voter) voter {
 	return func(r *Request, now time.Time) Ballot {
-		ballot := p.Vote(c.describe(r), now)
+		ballot := p.Vote(Describe(c.cluster, r.Gang), now)
 		return Ballot{Vote: ballot.Vote, Why: reason.Rejected{Voter: p.Name(), Message: ballot.Message}, Until: ballot.Until}
 	}
 }
 
 // Announce tells the plugins of an admission. It returns what tells them of its end, or nil if there are none.
-func (c *Committee) Announce(r *Request) (release func()) {
+func (c *Committee) Announce(g *model.Gang) (release func()) {
 	if len(c.plugins) == 0 {
 		return nil
 	}
-	gang := c.describe(r)
+	gang := Describe(c.cluster, g)
 	for _, p := range c.plugins {
 		p.Admitted(gang)
 	}
@@ -34,15 +32,18 @@ func (c *Committee) Announce(r *Request) (release func()) {
 	}
 }
 
-func (c *Committee) describe(r *Request) plugin.Gang {
-	minimum := slices.Clone(r.Gang.Used)
-	minimum.AddVector(r.Need, 1)
-	return Describe(r.Gang, c.cluster.Resources.Amounts(minimum).List())
-}
-
 // Describe returns a gang as plugins see it.
-func Describe(g *model.Gang, minimum corev1.ResourceList) plugin.Gang {
-	described := plugin.Gang{Namespace: g.Key.Namespace, Name: g.Key.Name, Priority: g.Priority, Created: g.Created, Minimum: minimum}
+func Describe(cluster *model.Cluster, g *model.Gang) plugin.Gang {
+	minimum := slices.Clone(g.Used)
+	if g.Root != nil && g.Root.CanForm {
+		g.Root.AddLeast(&minimum)
+	}
+	if g.Spec != nil {
+		minimum.Raise(cluster.Resources.Vector(g.Spec.MinResources))
+	}
+	described := plugin.Gang{
+		Namespace: g.Key.Namespace, Name: g.Key.Name, Priority: g.Priority, Created: g.Created, Minimum: cluster.Resources.Amounts(minimum).List(),
+	}
 	if g.Queue != nil {
 		described.Queue = g.Queue.Spec.Name
 	}

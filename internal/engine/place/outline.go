@@ -146,7 +146,7 @@ func AppendSignature(key []byte, g *model.Group) []byte {
 	}
 	key = binary.AppendUvarint(key, uint64(len(g.Batches)))
 	for _, b := range g.Batches {
-		key = binary.AppendUvarint(binary.AppendUvarint(key, b.Shape.ID), uint64(len(b.Pods)))
+		key = binary.AppendUvarint(binary.AppendUvarint(key, b.Shape.ID), uint64(min(len(b.Pods), g.Lacks)))
 	}
 	key = binary.AppendUvarint(key, uint64(len(g.Children)))
 	for _, child := range g.Children {

@@ -124,7 +124,7 @@ func (p *packing) measureRoom() {
 			}
 			room := p.roomFrom[ask.ID]
 			for i, n := range p.nodes {
-				room[i] = min(room[i]+int64(pl.slotsFrom[i])*ask.Value, max(n.Free.Of(ask.ID), 0))
+				room[i] = min(room[i]+int64(pl.slotsFrom[i])*ask.Value, max(p.cluster.Room(n).Of(ask.ID), 0))
 			}
 		}
 		addUpBackward(pl.slotsFrom)

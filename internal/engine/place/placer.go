@@ -30,20 +30,39 @@ const (
 	NoRoom Outcome = iota
 	Placed
 	OutOfSteps
+	// OverAllowance means that something was passed over for the allowance, so there may be room.
+	OverAllowance
 )
+
+// An Allowance is the most of a resource that a plan may take.
+type Allowance struct {
+	Resource model.Resource
+	Left     int64
+}
+
+// Result is a plan, or why there is none.
+type Result struct {
+	Outcome Outcome
+	// Plan is valid until the next search.
+	Plan Plan
+	// Exceeded is the index of an allowance that was too small, and Wanted how much was wanted of it.
+	Exceeded int
+	Wanted   int64
+}
 
 // A Placer searches one cluster, and keeps what it has counted from one search to the next.
 type Placer struct {
-	cluster *model.Cluster
+	cluster model.View
 	tallies tallies
 	search  search
 	// failed spares a gang that grows pod by pod from searching again for a subgroup that does not fit.
-	failed map[*model.Group]Outcome
+	failed   map[*model.Group]Outcome
+	outlooks map[*model.Shape]*outlook
 }
 
-// New returns a placer for the cluster.
-func New(cluster *model.Cluster) *Placer {
-	p := &Placer{cluster: cluster, tallies: newTallies(cluster), failed: map[*model.Group]Outcome{}}
+// New returns a placer for one view of a cluster.
+func New(cluster model.View) *Placer {
+	p := &Placer{cluster: cluster, tallies: newTallies(cluster), failed: map[*model.Group]Outcome{}, outlooks: map[*model.Shape]*outlook{}}
 	p.search = search{Placer: p, outlines: map[*model.Group]*outline{}}
 	return p
 }
@@ -52,23 +71,68 @@ func New(cluster *model.Cluster) *Placer {
 func (p *Placer) Reconsider() { clear(p.failed) }
 
 // Next plans a gang's next step: its minimum if it lacks that, else one surplus subgroup or pod.
-// The plan is valid until the next search.
-func (p *Placer) Next(g *model.Gang) (Plan, Outcome) {
-	outcome := NoRoom
+func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
+	s, outcome := &p.search, NoRoom
+	s.allowances = allowances
 	for u := range nextUnits(g) {
 		result, known := p.failed[u.group]
 		if !known {
-			result = p.search.run(u)
+			result = s.run(u)
 		}
 		if result == Placed {
-			return p.search.moves, Placed
+			return Result{Outcome: Placed, Plan: s.moves}
 		}
-		if u.batch == nil && u.group.Parent != nil {
+		if u.batch == nil && u.group.Parent != nil && result != OverAllowance {
 			p.failed[u.group] = result
 		}
 		outcome = max(outcome, result)
 	}
-	return nil, outcome
+	return Result{Outcome: outcome, Exceeded: s.exceeded, Wanted: s.wanted}
+}
+
+// MayFit reports whether a gang's next step is not sure to fail.
+func (p *Placer) MayFit(g *model.Gang) bool {
+	if root := g.Root; len(root.Batches) == 1 && root.Spec.Required == "" && !root.Batches[0].Shape.HasTerms() {
+		// Counting until there is enough spares a tally for a shape that may never be seen again.
+		lacks := max(root.Lacks, 1)
+		return slices.ContainsFunc(p.cluster.Nodes(), func(n *model.Node) bool {
+			lacks -= p.cluster.Slots(root.Batches[0].Shape, n)
+			return lacks <= 0
+		})
+	}
+	p.Reconsider()
+	return p.Next(g, nil).Outcome != NoRoom
+}
+
+// HasSlotsFor reports, from slot counts alone, whether a gang's next step may fit.
+func (p *Placer) HasSlotsFor(g *model.Gang) bool {
+	s := &p.search
+	s.begin(g)
+	for u := range nextUnits(g) {
+		if (u.batch != nil && s.slots(u.batch.Shape, s.everywhere()) > 0) || (u.batch == nil && s.copies(u.group, s.everywhere(), 1) > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// LeastStep returns how much of each resource a gang's next step takes at the least.
+func LeastStep(g *model.Gang) (least model.Vector) {
+	for u := range nextUnits(g) {
+		var need model.Vector
+		if u.batch != nil {
+			need.Add(u.batch.Shape.Request, 1)
+		} else {
+			u.group.AddLeast(&need)
+		}
+		if least == nil {
+			least = need
+		}
+		for r := range least {
+			least[r] = min(least[r], need.Of(model.Resource(r)))
+		}
+	}
+	return least
 }
 
 // HasNext reports whether a gang has the pods for a next step.

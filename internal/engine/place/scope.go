@@ -63,7 +63,7 @@ func (s *search) slots(shape *model.Shape, in scope) (slots int) {
 func (s *search) slotsGivenPeers(shape *model.Shape, in scope) (slots int) {
 	for _, n := range in.nodes {
 		if s.cluster.Admits(shape, n) {
-			slots += shape.Request.FitsIn(n.Free)
+			slots += shape.Request.FitsIn(s.cluster.Room(n))
 		}
 	}
 	return slots

@@ -35,6 +35,12 @@ type search struct {
 	pools             struct{ greedy, exact int }
 	cutShort          bool
 
+	allowances []Allowance
+	// If a choice was too much for an allowance, overdrawn is set and the others say which and how much.
+	overdrawn bool
+	exceeded  int
+	wanted    int64
+
 	demands []demand
 	moves   Plan
 }
@@ -48,10 +54,14 @@ func (s *search) begin(g *model.Gang) {
 func (s *search) run(u unit) Outcome {
 	s.begin(u.group.Gang)
 	defer s.cluster.Undo(s.cluster.Mark())
+	s.overdrawn = false
 	outcome := s.solve(u)
 	if outcome == OutOfSteps && hasPreference(u.group.Gang.Root) {
 		s.ignorePreferences = true // a preference must never cost a placement
 		outcome = s.solve(u)
+	}
+	if outcome != Placed && s.overdrawn {
+		return OverAllowance
 	}
 	return outcome
 }
@@ -208,6 +218,7 @@ func (s *search) add(d demand, then func() bool) bool {
 	s.demands = append(s.demands, d)
 	var met bool
 	switch {
+	case !s.isAllowed():
 	case s.awaitsSibling(d.batch.Shape):
 		met = true
 	case s.exact:
@@ -220,6 +231,20 @@ func (s *search) add(d demand, then func() bool) bool {
 	}
 	s.restore(before)
 	return false
+}
+
+func (s *search) isAllowed() bool {
+	for i, allowance := range s.allowances {
+		var wanted int64
+		for _, d := range s.demands {
+			wanted += d.batch.Shape.Request.Of(allowance.Resource) * int64(d.count)
+		}
+		if wanted > max(allowance.Left, 0) {
+			s.overdrawn, s.exceeded, s.wanted = true, i, wanted
+			return false
+		}
+	}
+	return true
 }
 
 // finish places whatever has been chosen but not yet placed.

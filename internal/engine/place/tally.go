@@ -36,13 +36,13 @@ type count struct{ slots, busy int32 }
 const maxTallies = 256
 
 type tallies struct {
-	cluster *model.Cluster
+	cluster model.View
 	byKey   map[tallyKey]*tally
 	last    *tally
 	uses    uint64
 }
 
-func newTallies(cluster *model.Cluster) tallies {
+func newTallies(cluster model.View) tallies {
 	return tallies{cluster: cluster, byKey: map[tallyKey]*tally{}}
 }
 
@@ -98,12 +98,12 @@ func (ts *tallies) wideTermsVersion(shape *model.Shape) (version uint64) {
 }
 
 // wideTerms returns the terms through which pods on different nodes bear on a shape.
-func wideTerms(c *model.Cluster, shape *model.Shape) []*model.Term {
+func wideTerms(c model.View, shape *model.Shape) []*model.Term {
 	perNode := func(t *model.Term) bool { return c.Level(t.Level).IsPerNode() }
 	return append(slices.DeleteFunc(slices.Concat(shape.Avoids, shape.SelectedBy), perNode), shape.Seeks...)
 }
 
-func (t *tally) recount(c *model.Cluster) {
+func (t *tally) recount(c model.View) {
 	nodes, domains := len(c.Nodes()), len(t.level.Domains)+1
 	t.total, t.nodes, t.domains = 0, resized(t.nodes, nodes), resized(t.domains, domains)
 	t.byNode, t.byDomain = resized(t.byNode, 2*nodes), resized(t.byDomain, 2*domains)
@@ -119,14 +119,14 @@ func (t *tally) recount(c *model.Cluster) {
 	t.byDomain.rebuild()
 }
 
-func (t *tally) update(c *model.Cluster, n *model.Node) {
+func (t *tally) update(c model.View, n *model.Node) {
 	d, position := t.level.Locate(n)
 	t.ladderOf(d).set(position, t.measure(c, n, d, position))
 	t.byDomain.set(d.Index, t.domainKey(d))
 }
 
 // measure counts a node's slots into the sums, and returns its key.
-func (t *tally) measure(c *model.Cluster, n *model.Node, d *model.Domain, position int) uint64 {
+func (t *tally) measure(c model.View, n *model.Node, d *model.Domain, position int) uint64 {
 	now, before := count{slots: int32(c.Slots(t.shape, n))}, t.nodes[d.Offset+position]
 	if isBusy(n) {
 		now.busy = 1

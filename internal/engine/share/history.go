@@ -4,8 +4,6 @@ import (
 	"math"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"berth.dev/berth/internal/model"
 )
 
@@ -51,7 +49,7 @@ func (h *history) note(use model.Vector, now time.Time, halfLife time.Duration) 
 }
 
 func (h *history) record(resources *model.Resources) model.QueueRecord {
-	record := model.QueueRecord{At: h.at, Used: resources.Amounts(h.use), Average: map[corev1.ResourceName]float64{}}
+	record := model.QueueRecord{At: h.at, Used: resources.Amounts(h.use), Average: model.Fractions{}}
 	for id, value := range h.average {
 		if value > 0 && model.Resource(id) != model.Unoffered {
 			record.Average[resources.Name(model.Resource(id))] = value

@@ -1,18 +1,13 @@
 package share
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
-// Fractions holds amounts that need not be whole: millicores of CPU, and units of any other resource.
-type Fractions = map[corev1.ResourceName]float64
-
 // Status is what a queue is due and what it uses.
 type Status struct {
-	Deserved, Share, Borrowed Fractions
+	Deserved, Share, Borrowed model.Fractions
 	Used, Waiting             model.Amounts
 	RunningGangs              int
 	WaitingGangs              int
@@ -25,7 +20,7 @@ type Status struct {
 func (t *Tree) Status(q *Queue) Status {
 	resources := &t.cluster.Resources
 	s := Status{
-		Deserved: Fractions{}, Share: Fractions{}, Borrowed: Fractions{},
+		Deserved: model.Fractions{}, Share: model.Fractions{}, Borrowed: model.Fractions{},
 		Used: resources.Amounts(q.Used), Waiting: resources.Amounts(q.Demand.Beyond(q.Used)),
 		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: q.source.Problem, Record: q.history.record(resources),
 	}

@@ -162,6 +162,14 @@ func (q *Queue) Path() iter.Seq[*Queue] {
 	}
 }
 
+// Contains reports whether other is the queue or lies below it.
+func (q *Queue) Contains(other *Queue) bool {
+	for other != nil && other != q {
+		other = other.Parent
+	}
+	return other == q
+}
+
 // IsLimited reports whether the queue or one above it has a limit.
 func (q *Queue) IsLimited() bool { return q.limited }
 

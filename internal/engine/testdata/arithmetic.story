@@ -16,8 +16,8 @@ pods c 1 {memory: 1Mi, lone: true}
 status b-0 c-0
 > a-0: on n0
 > a-1: on n0
-> b-0: Pending, NoRoom: wants 0.001 CPUs; the nodes it may use have 0 free
-> c-0: Pending, NoRoom: wants 1Mi of memory; the nodes it may use have 0 free
+> b-0: Admitted, NoRoom: wants 0.001 CPUs; the nodes it may use have 0 free; room is reserved for it as it frees up
+> c-0: Admitted, NoRoom: wants 1Mi of memory; the nodes it may use have 0 free
 
 story Containers and sidecars add up, and an init container counts with the sidecars before it
 node n0 {cpu: 1}
@@ -69,7 +69,7 @@ pods job 3 {lone: true}
 why job-2
 > job-0: on n0
 > job-1: on n0
-> job-2: NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node short of pod slots)
+> job-2: NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node short of pod slots); room is reserved for it as it frees up
 
 story A terminating pod holds its room until it ends
 node n0 {gpu: 8}

@@ -158,7 +158,7 @@ schedule
 > train: 0..1 on n0
 > train-1 is refused
 status
-> train: Pending, BindRefused: pod train-1: the API server refused to bind it to n0: "denied by a webhook"
+> train: Admitted, BindRefused: pod train-1: the API server refused to bind it to n0: "denied by a webhook"
 wait 1m
 > after 1s, train: 1 on n0
 > after 1s, train-1 is refused
@@ -189,7 +189,7 @@ pods b 1 {gpu: 3}
 usage research
 > a: 0 on n0
 > b: 0 on n0
-> research: 2 running, 0 waiting, uses [0.5 CPUs 6 GPUs 2 pod slots], deserves [4 GPUs]
+> research: 2 running, 0 waiting, uses [0.5 CPUs 6 GPUs 2 pod slots], deserves map[nvidia.com/gpu:4]
 succeed pod a-0 a-1
 usage research
-> research: 1 running, 0 waiting, uses [3 GPUs 1 pod slot], deserves [4 GPUs]
+> research: 1 running, 0 waiting, uses [3 GPUs 1 pod slot], deserves map[nvidia.com/gpu:4]

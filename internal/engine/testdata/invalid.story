@@ -52,7 +52,7 @@ schedule
 gang train {minMember: -1}
 pods next 1 {gpu: 8, lone: true}
 status
-> next-0: Pending, NoRoom: wants 8 GPUs; the nodes it may use have 0 free
+> next-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up
 > train: Pending, Invalid: spec.minMember: -1 is not from 0 to 1000000
 
 story Pods wait for their Gang, and again if it goes

@@ -63,7 +63,7 @@ schedule
 > web-112b8: new-1 on n0
 pods newer 1 {owner: ReplicaSet/web-ccc, labels: {berth.dev/min-member: "5", pod-template-hash: ccc}}
 status
-> web-112b8: Pending, TooFewPods: needs 5 pods to start and has 4
+> web-112b8: Admitted, TooFewPods: needs 5 pods to start and has 4
 
 story A Job that is made again under its name is another gang
 nodes n 1 {gpu: 8}

@@ -23,7 +23,7 @@ pods tolerant 1 {cpu: 64, lone: true, spec: {tolerations: [{key: b, operator: Ex
 why plain-1
 > plain-0: on n2
 > tolerant-0: on n1
-> plain-1: NoRoom: wants 64 CPUs; the nodes it may use have 0 free (2 nodes with a taint that it does not tolerate)
+> plain-1: NoRoom: wants 64 CPUs; the nodes it may use have 0 free (2 nodes with a taint that it does not tolerate); room is reserved for it as it frees up
 
 story A cordoned node takes only pods that tolerate that
 node n0 {spec: {unschedulable: true}}

@@ -78,7 +78,7 @@ schedule
 > job-1: on n0
 wait 10s
 why job-0
-> job-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free
+> job-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up
 
 story A waiting gang's amounts follow the cluster within seconds
 nodes n 1 {gpu: 8}

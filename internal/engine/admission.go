@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine/admit"
+	"berth.dev/berth/internal/model"
+)
+
+// longestLapse is the most that a gang whose pods never come waits between admissions.
+const longestLapse = 24 * time.Hour
+
+// admission is where a gang stands with its queue.
+type admission struct {
+	incarnation int
+	admitted    bool
+	admittedAt  time.Time
+	// terms is the spec that it was admitted on, or nil if that was before a restart.
+	terms *model.GangSpec
+	queue *model.Queue
+	// release tells plugins that the admission is over.
+	release func()
+
+	started, finished bool
+	// podsSeen is when it last had the pods for its minimum, and hasPods whether it has them now.
+	podsSeen time.Time
+	hasPods  bool
+	// lapses counts the admissions in a row in which its pods did not come. It asks for no other before retry.
+	lapses int
+	retry  time.Time
+	// holdReclaimed is whether another gang has taken the room that was held for its later pods.
+	holdReclaimed bool
+}
+
+// recall takes up where a gang's status left off.
+func recall(g *model.Gang) admission {
+	r := g.Record
+	return admission{
+		incarnation: g.Incarnation, admittedAt: r.Admitted, lapses: r.Lapses,
+		admitted: r.Phase == v1alpha1.GangAdmitted && !r.Admitted.IsZero(), finished: r.Phase == v1alpha1.GangFinished,
+	}
+}
+
+// reviewAdmission ends an admission that no longer holds, and grants one to a gang that runs.
+func (e *Engine) reviewAdmission(w *entry) {
+	g := w.gang
+	if w.incarnation != g.Incarnation {
+		e.revoke(w)
+		w.admission = recall(g)
+	}
+	if w.hasPods {
+		w.podsSeen = e.now
+	}
+	w.hasPods = w.cohort != nil
+	w.finished = g.HasEnded() || (w.finished && !slices.ContainsFunc(g.Pods, (*model.Pod).IsLive))
+	timeout := e.config.Admission.HoldTimeout
+	switch {
+	case g.Gone || g.Problem != nil || w.finished:
+		e.revoke(w)
+	case g.Root.Placed > 0:
+		if !w.admitted || w.terms == nil {
+			e.enrol(w)
+		}
+		w.started, w.lapses = true, 0
+	case !w.admitted:
+	case w.started, w.terms != nil && (w.queue != g.Queue || !slices.Equal(w.terms.MinResources, g.Spec.MinResources)):
+		e.revoke(w)
+	case len(g.Spec.MinResources) == 0 && (!w.hasPods || w.cohort.hopeless):
+		e.revoke(w)
+	case !w.hasPods && e.hasCome(w, later(w.admittedAt, w.podsSeen).Add(timeout)):
+		e.revoke(w)
+		w.lapses++
+		w.retry = e.now.Add(w.pause(timeout))
+	case w.terms == nil:
+		e.enrol(w)
+	}
+	if !w.admitted && w.lapses > 0 && !g.Gone {
+		if w.retry.IsZero() { // after a restart
+			w.retry = w.admittedAt.Add(timeout + w.pause(timeout))
+		}
+		e.hasCome(w, w.retry)
+	}
+}
+
+func (a *admission) pause(timeout time.Duration) time.Duration {
+	return min(min(timeout, longestLapse)<<min(a.lapses-1, 16), longestLapse)
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// isCandidate reports whether the gang is to be put to the vote.
+func (w *entry) isCandidate(now time.Time) bool {
+	g := w.gang
+	switch {
+	case w.admitted || w.finished || g.Gone || g.Problem != nil:
+		return false
+	case w.cohort != nil:
+		return !w.cohort.hopeless
+	default:
+		return len(g.Spec.MinResources) > 0 && !w.retry.After(now)
+	}
+}
+
+// countsMinResources reports whether a gang is still owed its minResources. Once it runs, that lasts only a while.
+func (e *Engine) countsMinResources(w *entry) bool {
+	g := w.gang
+	switch {
+	case len(g.Spec.MinResources) == 0:
+		return false
+	case !g.IsRunning():
+		return true
+	default:
+		return g.Root.Succeeded == 0 && !w.holdReclaimed && !e.hasCome(w, g.Started.Add(e.config.Admission.HoldTimeout))
+	}
+}
+
+func (e *Engine) request(w *entry) *admit.Request {
+	return &admit.Request{Gang: w.gang, Charge: &w.charge, Need: w.need, Unborn: w.unborn, Overdue: !w.rank.overdue.IsZero()}
+}
+
+// admit lets a gang into its queue. Its caller books the change.
+func (e *Engine) admit(w *entry) {
+	w.admittedAt = e.now
+	e.enrol(w)
+	e.out.Admitted = append(e.out.Admitted, w.gang.Key)
+}
+
+func (e *Engine) enrol(w *entry) {
+	w.admitted, w.terms, w.queue = true, w.gang.Spec, w.gang.Queue
+	w.release = e.committee.Announce(w.gang)
+}
+
+func (e *Engine) revoke(w *entry) {
+	if w.release != nil {
+		w.release()
+		e.released[e.tree.Root] = struct{}{}
+	}
+	w.admitted, w.started, w.holdReclaimed, w.terms, w.queue, w.release = false, false, false, nil, nil, nil
+}

@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine/admit"
+	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/heap"
+	"berth.dev/berth/internal/model"
+)
+
+// An entry is all that the engine keeps for one gang.
+type entry struct {
+	gang *model.Gang
+	admission
+	// alarm is the next time at which something about it changes by itself.
+	alarm timer
+
+	// need is the least that its next step takes: admission, its minimum, or one unit of surplus.
+	// unborn is the part of its minResources that no pod asks for yet.
+	need, unborn model.Vector
+	// hopeless is whether it could not start even on an empty cluster. It is then charged nothing.
+	hopeless bool
+	charge   share.Charge
+	pods     admit.Pods
+
+	// cohort is set if it has the pods for a step, and line if it may try one.
+	cohort *cohort
+	line   *line
+	rank   rank
+	heap.Position
+	brief       brief
+	reservation *reservation
+	explained   bool
+}
+
+// A rank is a gang's place in its queue.
+type rank struct {
+	stage stage
+	// overdue is its deadline, once that has passed.
+	overdue  time.Time
+	priority int32
+	dominant float64 // of the cluster, so that elastic gangs grow in turns
+	since    time.Time
+	key      *model.GangKey
+}
+
+// stage is the kind of step that a gang takes next. An earlier stage goes first in every queue.
+type stage uint8
+
+const (
+	completing stage = iota // it holds room that is of no use until its minimum is bound
+	admitting
+	starting
+	growing
+)
+
+func (r *rank) compare(other *rank) int {
+	if r.overdue.IsZero() != other.overdue.IsZero() && r.stage == other.stage {
+		return other.overdue.Compare(r.overdue)
+	}
+	order := cmp.Or(int(r.stage)-int(other.stage), r.overdue.Compare(other.overdue),
+		cmp.Compare(other.priority, r.priority), cmp.Compare(r.dominant, other.dominant), r.since.Compare(other.since))
+	if order != 0 {
+		return order
+	}
+	return r.key.Compare(*other.key)
+}
+
+// refile works out all that follows from a change to a gang, or from the time.
+func (e *Engine) refile(g *model.Gang) {
+	w := e.entries[g]
+	if w == nil {
+		w = &entry{gang: g, admission: recall(g)}
+		w.brief.entry, w.alarm.fire = w, func() { e.refile(g) }
+		e.entries[g] = w
+	}
+	e.out.Gangs = append(e.out.Gangs, g.Key)
+	e.timers.Remove(&w.alarm)
+	e.leaveLine(w)
+	e.joinCohort(w)
+	e.reviewAdmission(w)
+	e.measure(w)
+	if w.isCandidate(e.now) && e.committee.IsFormality(e.request(w)) && w.shut() == nil {
+		e.admit(w)
+		e.measure(w)
+	}
+	e.rerank(w)
+	e.enterLine(w)
+	if g.Gone {
+		delete(e.entries, g)
+	}
+}
+
+// measure books what a gang has and wants.
+func (e *Engine) measure(w *entry) {
+	g := w.gang
+	charge, pods := share.Charge{}, admit.Pods{}
+	w.need, w.unborn, w.hopeless = nil, nil, w.cohort != nil && w.cohort.hopeless
+	if !g.Gone {
+		charge = share.Charge{Queue: e.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used)}}
+		charge.Demand = charge.Used
+		if g.IsRunning() {
+			charge.Running = 1
+		} else if !w.finished {
+			charge.Waiting = 1
+		}
+	}
+	if !g.Gone && g.Problem == nil && !w.finished {
+		e.measureWants(w, &charge)
+		pods = admit.Pods{Namespace: g.Key.Namespace, Class: g.Spec.PriorityClass, Born: slices.Clone(g.Used)}
+		if pods.Born.AddVector(g.Wanted, 1); w.admitted && !w.hopeless {
+			pods.Unborn = w.unborn
+		}
+	}
+	if e.tree.Replace(&w.charge, &charge) || w.pods.Unborn.Beyond(pods.Unborn) != nil {
+		e.released[w.charge.Queue] = struct{}{}
+	}
+	e.committee.Count(&w.pods, -1)
+	e.committee.Count(&pods, 1)
+	w.charge, w.pods = charge, pods
+	if charge.Held != nil {
+		e.holders[w] = struct{}{}
+	} else {
+		delete(e.holders, w)
+	}
+}
+
+func (e *Engine) measureWants(w *entry, charge *share.Charge) {
+	g := w.gang
+	step := place.LeastStep(g)
+	var lacks model.Vector
+	if !g.Root.IsFormed() {
+		lacks = step
+	}
+	var promised model.Vector
+	if e.countsMinResources(w) {
+		minimum := e.cluster.Resources.Vector(g.Spec.MinResources)
+		promised, w.unborn = minimum.Beyond(g.Used), minimum.Beyond(g.Requested())
+		w.hopeless = w.hopeless || (w.cohort == nil && admit.Exceeds(e.cluster, g) != nil)
+		lacks = slices.Clone(lacks)
+		lacks.Raise(promised)
+	}
+	if w.need = lacks; w.admitted {
+		w.need = step
+	}
+	if w.hopeless {
+		return
+	}
+	if w.admitted {
+		charge.Owed, charge.Promised = lacks, promised
+		if g.Root.Placed > 0 && g.Root.IsFormed() {
+			charge.Held = promised
+		}
+		if w.reservation != nil {
+			charge.Reserved = step
+		}
+	}
+	if mayStart := w.admitted || w.isCandidate(e.now); mayStart && charge.Queue.Shut(w.shutBy()...) == nil {
+		charge.Demand = slices.Clone(lacks)
+		if w.cohort != nil {
+			charge.Demand.Raise(g.Wanted)
+		}
+		charge.Demand.Limit(model.MaxAmount)
+		charge.Demand.AddVector(g.Used, 1)
+	}
+}
+
+// shutBy returns the states of a queue that keep the gang from its next step.
+func (w *entry) shutBy() []v1alpha1.QueueState {
+	if w.admitted {
+		return shutStates[:1]
+	}
+	return shutStates
+}
+
+var shutStates = []v1alpha1.QueueState{v1alpha1.QueueClosed, v1alpha1.QueueDraining}
+
+func (e *Engine) rerank(w *entry) {
+	g := w.gang
+	w.rank = rank{priority: g.Priority, since: g.Created, key: &g.Key}
+	switch {
+	case g.Problem != nil || g.Gone:
+		return
+	case !w.admitted:
+		w.rank.stage = admitting
+		if w.lapses > 0 && w.cohort == nil { // it has had its turn
+			w.rank.since = w.admittedAt
+			return
+		}
+	case g.Root.IsFormed():
+		w.rank.stage, w.rank.dominant = growing, e.tree.Dominant(g.Used)
+		return
+	case g.Root.Placed > 0:
+		w.rank.stage = completing
+	default:
+		w.rank.stage = starting
+	}
+	if deadline := g.Created.Add(max(g.Spec.MaxWait, g.Queue.Spec.MinWait)); g.Spec.MaxWait > 0 && e.hasCome(w, deadline) {
+		w.rank.overdue = deadline
+	}
+}
+
+// hasCome reports whether a time has come. If it has not, the gang is looked at again when it does.
+func (e *Engine) hasCome(w *entry, at time.Time) bool {
+	if at.After(e.now) {
+		e.timers.setUnlessSooner(&w.alarm, at)
+	}
+	return !at.After(e.now)
+}
+
+func (w *entry) phase() v1alpha1.GangPhase {
+	switch {
+	case w.finished:
+		return v1alpha1.GangFinished
+	case w.gang.IsRunning():
+		return v1alpha1.GangRunning
+	case w.admitted:
+		return v1alpha1.GangAdmitted
+	default:
+		return v1alpha1.GangPending
+	}
+}

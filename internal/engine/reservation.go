@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"slices"
+
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+)
+
+// A reservation keeps room for a gang as it frees up, so that smaller gangs cannot starve it.
+type reservation struct {
+	place.Reservation
+	holder *entry
+	desk   *desk
+	// plannedIn is the pass in which it was last planned. Once a pass keeps two from chasing each other.
+	plannedIn uint64
+}
+
+// mayUse reports whether a gang may take a reservation's room.
+func (e *Engine) mayUse(w *entry, r *reservation) bool {
+	return r.holder == w || e.endsBefore(w, r) || e.outranks(w, r.holder)
+}
+
+// endsBefore reports whether a gang would be gone before a reservation is due.
+func (e *Engine) endsBefore(w *entry, r *reservation) bool {
+	start := e.now
+	if !w.gang.Started.IsZero() {
+		start = w.gang.Started
+	}
+	end := start.Add(w.gang.Spec.MaxRuntime)
+	return w.gang.Spec.MaxRuntime > 0 && end.After(e.now) && !end.After(r.Due)
+}
+
+// reserve makes a reservation for a line's first gang if it may have one, or brings the one it has up to date.
+func (e *Engine) reserve(l *line) {
+	w := l.first()
+	if r := w.reservation; r != nil {
+		e.replan(r)
+		return
+	}
+	if e.nextToReserve(l.queue) != l || !e.hasSlot(l.queue) {
+		return
+	}
+	// A later gang that is not overdue was only reserving for as long as it was first.
+	for _, r := range slices.Clone(l.desk.reservations) {
+		if later := r.holder; w.rank.compare(&later.rank) < 0 && (later.rank.overdue.IsZero() || len(l.desk.reservations) >= e.config.Reservations.PerQueue) {
+			e.unreserve(later)
+			e.refile(later.gang)
+		}
+	}
+	planned, possible := e.placer.Reserve(w.gang, nil)
+	if !possible {
+		l.cannotReserve, e.reordered[l.queue] = true, struct{}{}
+		return
+	}
+	w.reservation = &reservation{Reservation: planned, holder: w, desk: l.desk, plannedIn: e.pass}
+	l.desk.reservations, e.reservations = append(l.desk.reservations, w.reservation), append(e.reservations, w.reservation)
+	e.cluster.Keep(planned.Hold)
+	e.rewordSoon()
+	e.refile(w.gang)
+}
+
+func (e *Engine) replan(r *reservation) {
+	if r.plannedIn == e.pass {
+		return
+	}
+	r.plannedIn = e.pass
+	mark := e.cluster.Mark()
+	e.cluster.TryLifting(r.Hold)
+	planned, possible := e.placer.Reserve(r.holder.gang, r.Hold)
+	e.cluster.Undo(mark)
+	switch {
+	case !possible:
+		e.unreserve(r.holder)
+		e.refile(r.holder.gang)
+	case !planned.Due.Equal(r.Due) || !slices.EqualFunc(planned.Claims, r.Claims, (*model.Claim).Equal):
+		e.cluster.Release(r.Hold)
+		e.cluster.Keep(planned.Hold)
+		r.Reservation = planned
+	}
+}
+
+func (e *Engine) replanSoon(r *reservation) {
+	r.plannedIn, r.holder.line.due = 0, true
+	e.agenda.update(r.holder.line)
+}
+
+// unreserve ends a gang's reservation, if it has one. Its caller books the change.
+func (e *Engine) unreserve(w *entry) {
+	r := w.reservation
+	if r == nil {
+		return
+	}
+	isIt := func(other *reservation) bool { return other == r }
+	w.reservation, r.desk.reservations, e.reservations = nil, slices.DeleteFunc(r.desk.reservations, isIt), slices.DeleteFunc(e.reservations, isIt)
+	e.cluster.Release(r.Hold)
+	if e.reordered[w.charge.Queue] = struct{}{}; r.desk.lines+len(r.desk.reservations) == 0 {
+		delete(e.desks, w.charge.Queue)
+	}
+}
+
+// nextToReserve returns the line of a queue whose first gang should have a reservation and has none, or nil.
+func (e *Engine) nextToReserve(q *share.Queue) (next *line) {
+	d := e.desks[q]
+	if d == nil || e.config.Reservations.Policy != config.Reserve {
+		return nil
+	}
+	const lookAt = 15 // the top four levels of the heap: a few that cannot reserve do not hide one that can
+	lines := d.starting.All()
+	for _, at := range lines[:min(len(lines), lookAt+len(d.reservations))] {
+		if l := at.line; l.alone == nil && !l.cannotReserve && (l.block == nil || l.block.under == e.tree.Root) &&
+			(next == nil || l.rank.compare(&next.rank) < 0) && q.MayReserve(l.first().need) {
+			next = l
+		}
+	}
+	if next == nil {
+		return nil
+	}
+	ahead := 0
+	for _, r := range d.reservations {
+		if r.holder.rank.compare(&next.rank) < 0 {
+			ahead++
+		}
+	}
+	if ahead >= e.config.Reservations.PerQueue || (ahead > 0 && next.rank.overdue.IsZero()) {
+		return nil
+	}
+	return next
+}
+
+// hasSlot reports whether a queue may make one more reservation. Where all are taken, queues get them in turn.
+func (e *Engine) hasSlot(q *share.Queue) bool {
+	d := e.desks[q]
+	if len(e.reservations) < e.config.Reservations.Total && (len(e.slotLine) == 0 || e.slotLine[0] == q) {
+		if len(e.slotLine) > 0 {
+			d.wantsSlot, e.slotLine = false, e.slotLine[1:]
+		}
+		return true
+	}
+	if !d.wantsSlot {
+		d.wantsSlot, e.slotLine = true, append(e.slotLine, q)
+	}
+	return false
+}
+
+// callReservers gives a turn to the lines that have become the next to reserve in their queues.
+func (e *Engine) callReservers() {
+	call := func(q *share.Queue) bool {
+		l := e.nextToReserve(q)
+		if l != nil {
+			l.due = true
+			e.agenda.update(l)
+		}
+		return l != nil
+	}
+	for q := range e.reordered {
+		if e.config.Reservations.Policy == config.Strict {
+			e.released[q] = struct{}{}
+		}
+		if d := e.desks[q]; d != nil && !d.wantsSlot {
+			call(q)
+		}
+	}
+	clear(e.reordered)
+	for len(e.slotLine) > 0 && len(e.reservations) < e.config.Reservations.Total && !call(e.slotLine[0]) {
+		if d := e.desks[e.slotLine[0]]; d != nil {
+			d.wantsSlot = false
+		}
+		e.slotLine = e.slotLine[1:]
+	}
+}

@@ -1,0 +1,68 @@
+package ingest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
+)
+
+// quota keeps what bounds pods' requests. A limit is never below its request, so a quota on limits bounds them too.
+func quota(q *corev1.ResourceQuota) *model.Quota {
+	quota := &model.Quota{Key: model.Key{Namespace: q.Namespace, Name: q.Name}}
+	if !coversGangs(&q.Spec, quota) {
+		return quota
+	}
+	hard, used := corev1.ResourceList{}, corev1.ResourceList{}
+	for _, key := range slices.Sorted(maps.Keys(q.Spec.Hard)) {
+		name := requestedAs(key)
+		left, tightest := q.Spec.Hard[key].DeepCopy(), hard[name].DeepCopy()
+		left.Sub(q.Status.Used[key])
+		tightest.Sub(used[name])
+		if _, has := hard[name]; !has || left.Cmp(tightest) < 0 {
+			hard[name], used[name] = q.Spec.Hard[key], q.Status.Used[key]
+		}
+	}
+	delete(hard, "")
+	delete(used, "")
+	quota.Hard, quota.Used = rules.Amounts(hard), rules.Amounts(used)
+	return quota
+}
+
+// coversGangs reports whether a quota is sure to cover a gang's pods, and notes the classes that it is limited to.
+// Other scopes depend on pods that do not exist yet.
+func coversGangs(spec *corev1.ResourceQuotaSpec, quota *model.Quota) bool {
+	certain := func(scope corev1.ResourceQuotaScope) bool { return scope == corev1.ResourceQuotaScopeNotBestEffort }
+	if spec.ScopeSelector != nil {
+		for _, e := range spec.ScopeSelector.MatchExpressions {
+			if e.ScopeName == corev1.ResourceQuotaScopePriorityClass && e.Operator == corev1.ScopeSelectorOpIn && quota.Classes == nil {
+				quota.Classes = e.Values
+			} else if !certain(e.ScopeName) {
+				return false
+			}
+		}
+	}
+	return !slices.ContainsFunc(spec.Scopes, func(scope corev1.ResourceQuotaScope) bool { return !certain(scope) })
+}
+
+// requestedAs returns the resource that a quota's key counts, or nothing if it is not one that pods request.
+func requestedAs(key corev1.ResourceName) corev1.ResourceName {
+	for _, prefix := range []string{corev1.DefaultResourceRequestsPrefix, "limits."} {
+		if name, has := strings.CutPrefix(string(key), prefix); has && name != string(corev1.ResourceStorage) {
+			return corev1.ResourceName(name)
+		}
+	}
+	switch {
+	case key == "count/pods":
+		return corev1.ResourcePods
+	case key == corev1.ResourcePods, key == corev1.ResourceCPU, key == corev1.ResourceMemory, key == corev1.ResourceEphemeralStorage,
+		strings.HasPrefix(string(key), corev1.ResourceHugePagesPrefix):
+		return key
+	default:
+		return ""
+	}
+}
