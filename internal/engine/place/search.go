@@ -29,18 +29,19 @@ type search struct {
 	awaiting []*model.Shape
 
 	// exact is the mode that places nothing as it goes, and packs all demands afresh after each choice.
-	exact             bool
-	ignorePreferences bool
-	steps             int // left to this attempt
-	pools             struct{ greedy, exact int }
-	cutShort          bool
+	exact bool
+	// lax is the second try, which ignores preferences and takes the roomiest domains, not the tightest.
+	lax      bool
+	steps    int // left to this attempt
+	pools    struct{ greedy, exact int }
+	cutShort bool
 
 	demands []demand
 	moves   Plan
 }
 
 func (s *search) begin(g *model.Gang) {
-	s.spread, s.ignorePreferences, s.exact = g.Spec.Spread, false, false
+	s.spread, s.lax, s.exact = g.Spec.Spread, false, false
 	s.awaiting = awaitingShapes(g)
 	clear(s.outlines)
 }
@@ -49,15 +50,15 @@ func (s *search) run(u unit) Outcome {
 	s.begin(u.group.Gang)
 	defer s.cluster.Undo(s.cluster.Mark())
 	outcome := s.solve(u)
-	if outcome == OutOfSteps && hasPreference(u.group.Gang.Root) {
-		s.ignorePreferences = true // a preference must never cost a placement
+	if outcome == OutOfSteps && hasTopology(u.group.Gang.Root) {
+		s.lax = true // a wish for a tight fit must not cost a placement
 		outcome = s.solve(u)
 	}
 	return outcome
 }
 
-func hasPreference(g *model.Group) bool {
-	return g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasPreference)
+func hasTopology(g *model.Group) bool {
+	return g.Spec.Required != "" || g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasTopology)
 }
 
 // solve tries each of the root's scopes in both modes before the next, so that the gang takes the

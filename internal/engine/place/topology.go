@@ -13,7 +13,7 @@ import (
 func (s *search) scopes(g *model.Group, l load, in scope) iter.Seq[scope] {
 	return func(yield func(scope) bool) {
 		allowed := s.allowedScopes(g, l, in)
-		if g.Spec.Preferred != "" && !s.ignorePreferences {
+		if g.Spec.Preferred != "" && !s.lax {
 			level := s.cluster.Level(g.Spec.Preferred)
 			homes := s.homes(g, level)
 			for outer := range allowed {
@@ -124,10 +124,10 @@ func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Lev
 }
 
 // rank puts first the tightest rooms that hold all of a load, surplus too, and then the roomiest of the others.
-func (l load) rank(r room) int {
+func (s *search) rank(l load, r room) int {
 	const plenty = 1 << 30 // more slots than any room has
 	rank := r.slots
-	if r.slots < l.all {
+	if r.slots < l.all || s.lax {
 		rank = 4*plenty - r.slots
 	}
 	if r.misfit {
@@ -144,14 +144,14 @@ func (s *search) tightest(l load, in scope, level *model.Level) iter.Seq[scope] 
 		var first room
 		least := -1
 		for r := range rooms {
-			if rank := l.rank(r); least < 0 || rank < least {
+			if rank := s.rank(l, r); least < 0 || rank < least {
 				first, least = r, rank
 			}
 		}
 		if least < 0 || !yield(first.scope) {
 			return
 		}
-		for _, r := range slices.SortedStableFunc(rooms, func(a, b room) int { return l.rank(a) - l.rank(b) })[1:] {
+		for _, r := range slices.SortedStableFunc(rooms, func(a, b room) int { return s.rank(l, a) - s.rank(l, b) })[1:] {
 			if !yield(r.scope) {
 				return
 			}
