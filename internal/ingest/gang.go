@@ -85,6 +85,6 @@ func minimum(path string, m v1alpha1.Minimum, children int, check *checker) int 
 	}
 	groups := int(ptr.Deref(m.MinSubGroup, int32(children)))
 	check.that(m.MinMember == nil, path+".minMember", "there are subgroups below it, so it takes minSubGroup")
-	check.that(groups >= 0 && groups <= children, path+".minSubGroup", "is %d, but %d subgroups are directly below it", groups, children)
+	check.that(groups >= 0 && groups <= children, path+".minSubGroup", "is %d, but the number of subgroups directly below it is %d", groups, children)
 	return groups
 }

@@ -29,8 +29,8 @@ status
 > preemptibility: Pending, Invalid: spec.preemptibility: "sometimes" is not preemptible
 > sound: Running
 > strategy: Pending, Invalid: spec.strategy: "scatter" is neither pack nor spread
-> too-many: Pending, Invalid: spec.minSubGroup: is 2, but 1 subgroups are directly below it
-> too-many-below: Pending, Invalid: spec.subGroups["a"].minSubGroup: is 2, but 1 subgroups are directly below it
+> too-many: Pending, Invalid: spec.minSubGroup: is 2, but the number of subgroups directly below it is 1
+> too-many-below: Pending, Invalid: spec.subGroups["a"].minSubGroup: is 2, but the number of subgroups directly below it is 1
 > twice: Pending, Invalid: spec.subGroups["a"]: the name is used twice
 
 story Its pods say so, and start when it is mended
@@ -38,7 +38,7 @@ nodes n 1
 gang train {minSubGroup: 2, subGroups: [{name: a}]}
 pods train 1 {subgroup: a}
 why train-0
-> train-0: Invalid: spec.minSubGroup: is 2, but 1 subgroups are directly below it
+> train-0: Invalid: spec.minSubGroup: is 2, but the number of subgroups directly below it is 1
 gang train {subGroups: [{name: a}]}
 schedule
 > train: a/0 on n0

@@ -99,3 +99,26 @@ pods serve 1 {subgroup: b}
 status
 > serve: a/0 on n0
 > serve: Running, TooFewPods: runs, but its surplus waits: subgroup "b" needs 2 pods to start and has 1
+
+story The search runs out of steps, holds up no one, and rests before it is repeated
+nodes n 11 {gpu: 7}
+gang hard {subGroups: [{name: s0, topology: {required: kubernetes.io/hostname}}, {name: s1, topology: {required: kubernetes.io/hostname}}, {name: s2, topology: {required: kubernetes.io/hostname}}, {name: s3, topology: {required: kubernetes.io/hostname}}, {name: s4, topology: {required: kubernetes.io/hostname}}, {name: s5, topology: {required: kubernetes.io/hostname}}, {name: s6, topology: {required: kubernetes.io/hostname}}, {name: s7, topology: {required: kubernetes.io/hostname}}, {name: s8, topology: {required: kubernetes.io/hostname}}, {name: s9, topology: {required: kubernetes.io/hostname}}, {name: s10, topology: {required: kubernetes.io/hostname}}, {name: s11, topology: {required: kubernetes.io/hostname}}]}
+pods hard 1 {gpu: 4, subgroup: s0}
+pods hard 1 {gpu: 5, subgroup: s1}
+pods hard 1 {gpu: 4, subgroup: s2}
+pods hard 1 {gpu: 5, subgroup: s3}
+pods hard 1 {gpu: 4, subgroup: s4}
+pods hard 1 {gpu: 5, subgroup: s5}
+pods hard 1 {gpu: 4, subgroup: s6}
+pods hard 1 {gpu: 5, subgroup: s7}
+pods hard 1 {gpu: 4, subgroup: s8}
+pods hard 1 {gpu: 5, subgroup: s9}
+pods hard 1 {gpu: 4, subgroup: s10}
+pods hard 1 {gpu: 5, subgroup: s11}
+pods easy 1 {cpu: 1, lone: true}
+status hard
+> easy-0: on n0
+> hard: Pending, SearchLimit: has too many ways to be arranged, and none of those tried fits; the search is repeated when room changes
+node n11 {gpu: 7}
+wait 2s
+> after 1s, hard: s0/0 on n4, s1/1 on n0, s2/2 on n5, s3/3 on n1, s4/4 on n6, s5/5 on n10, s6/6 on n7, s7/7 on n11, s8/8 on n8, s9/9 on n2, s10/10 on n9, s11/11 on n3

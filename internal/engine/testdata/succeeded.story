@@ -184,6 +184,17 @@ pods train 1 {gpu: 1}
 status
 > train: Pending, TooFewPods: needs 2 pods to start and has 1
 
+story Successes do not wait for a Gang that does not exist
+nodes n 1
+pods train 2 {on: [n0]}
+succeed pod train-0
+schedule
+> nothing
+delete pod train-0
+gang train {minMember: 2}
+status
+> train: Pending, TooFewPods: needs 2 pods to start and has 1
+
 story A Job with more completions than parallelism goes on pod by pod
 nodes n 1 {gpu: 2}
 gang sweep {minMember: 2}
