@@ -23,7 +23,7 @@ type Group struct {
 	Parent   *Group
 	Children []*Group
 
-	// Batches holds a leaf's placeable pods by shape.
+	// Batches holds a leaf's placeable pods by shape, in the order of their first pods.
 	Batches []*Batch
 	// Placed, Succeeded and Waiting count pods here and below. Waiting ones are those in batches.
 	Placed, Succeeded, Waiting int
@@ -45,6 +45,7 @@ func (b *Batch) take() *Pod {
 	if b.Pods = b.Pods[1:]; len(b.Pods) == 0 {
 		b.Group.Batches = slices.DeleteFunc(b.Group.Batches, func(other *Batch) bool { return other == b })
 	}
+	slices.SortFunc(b.Group.Batches, func(x, y *Batch) int { return x.Pods[0].Compare(y.Pods[0]) })
 	return p
 }
 

@@ -92,6 +92,15 @@ pods train 1 {gpu: 1, priority: 5}
 schedule
 > train: 0 on n0, 2 on n0
 
+story Surplus pods start in order of rank, whatever their sizes
+nodes n 1 {gpu: 3}
+gang train
+pods train 1 {gpu: 1, priority: 9}
+pods train 1 {gpu: 2, priority: 5}
+pods train 1 {gpu: 1}
+schedule
+> train: 0..1 on n0
+
 story A pod that fits nowhere does not keep its gang from a minimum of others
 nodes n 1 {gpu: 8}
 gang train {minMember: 2}
