@@ -101,7 +101,8 @@ func newShapes() shapes { return shapes{byKey: map[string]*Shape{}, filters: map
 func (c *Cluster) takeShape(p *Pod) *Shape {
 	selectedBy := c.termsSelecting(p)
 
-	key := append(c.shapes.key[:0], p.Needs.Key...)
+	key := c.shapes.key[:0]
+	key = append(key, p.Needs.Key...)
 	for _, amount := range p.Needs.Amounts {
 		key = binary.AppendUvarint(key, uint64(c.Resources.ids[amount.Resource]))
 	}

@@ -13,29 +13,32 @@ import (
 func (s *search) scopes(g *model.Group, l load, in scope) iter.Seq[scope] {
 	return func(yield func(scope) bool) {
 		allowed := s.allowedScopes(g, l, in)
-		if g.Spec.Preferred != "" && !s.lax {
-			level := s.cluster.Level(g.Spec.Preferred)
-			homes := s.homes(g, level)
-			for outer := range allowed {
-				for _, home := range homes {
-					if !yield(outer.within(home)) {
-						return
-					}
-				}
-				for inner := range s.tightest(l, outer, level) {
-					if !yield(inner) {
-						return
-					}
-				}
-			}
-			for outer := range allowed {
-				if few := s.fewest(l, outer, level); len(few.nodes) > 0 && !yield(few) {
-					return
-				}
+		if g.Spec.Preferred == "" || s.lax || s.preferredScopes(g, l, allowed, yield) {
+			allowed(yield)
+		}
+	}
+}
+
+// preferredScopes yields single domains of the group's preferred level, and then unions of few.
+func (s *search) preferredScopes(g *model.Group, l load, allowed iter.Seq[scope], yield func(scope) bool) bool {
+	level := s.cluster.Level(g.Spec.Preferred)
+	homes := s.homes(g, level)
+	for outer := range allowed {
+		for _, home := range homes {
+			if !yield(outer.within(home)) {
+				return false
 			}
 		}
-		allowed(yield)
+		if !s.narrow(l, outer, []*model.Level{level}, yield) {
+			return false
+		}
 	}
+	for outer := range allowed {
+		if few := s.fewest(l, outer, level); len(few.nodes) > 0 && !yield(few) {
+			return false
+		}
+	}
+	return true
 }
 
 // allowedScopes yields the scopes that keep the group's required topology and the load's own affinity.
