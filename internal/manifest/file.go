@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"berth.dev/berth/internal/text"
 )
 
 var extensions = []string{".yaml", ".yml", ".json"}
@@ -83,18 +82,18 @@ func (l *loader) file(path string) error {
 		return err
 	}
 	defer in.Close()
-	return l.read(printable(path), in)
+	return l.read(text.Printable(path), in)
 }
 
 func (l *loader) read(name string, in io.Reader) error {
-	in = transform.NewReader(bufio.NewReaderSize(in, 1<<16), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(in, maxInputBytes-l.spent+1))
+	in = text.NewReader(bufio.NewReaderSize(in, 1<<16))
+	content, err := io.ReadAll(io.LimitReader(in, maxInputBytes-l.spent+1))
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if l.spent += int64(len(text)); l.spent > maxInputBytes {
+	if l.spent += int64(len(content)); l.spent > maxInputBytes {
 		return fmt.Errorf("%s: the input is over the limit of %d GiB", name, maxInputBytes>>30)
 	}
-	l.files = append(l.files, &file{name, text})
+	l.files = append(l.files, &file{name, content})
 	return nil
 }

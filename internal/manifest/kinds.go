@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/text"
 )
 
 // kinds are the kinds that are read. Any other is skipped.
@@ -89,19 +90,19 @@ func misspelt(t metav1.TypeMeta) *flaw {
 	case t.Kind == "":
 		return flawf("/kind", "missing")
 	case !kindName.MatchString(t.Kind):
-		return flawf("/kind", "%s is not the name of a kind", quote(t.Kind))
+		return flawf("/kind", "%s is not the name of a kind", text.Quote(t.Kind))
 	case strings.EqualFold(t.Kind, "List"):
-		return flawf("/kind", "%s should be \"List\"", quote(t.Kind))
+		return flawf("/kind", "%s should be \"List\"", text.Quote(t.Kind))
 	case !found && group == v1alpha1.GroupVersion.Group:
-		return flawf("/kind", "%s has no kind %s, only %s", group, quote(t.Kind), strings.Join(kindsIn(group), ", "))
+		return flawf("/kind", "%s has no kind %s, only %s", group, text.Quote(t.Kind), strings.Join(kindsIn(group), ", "))
 	case !found || isThirdParty(group):
 		return nil
 	case t.Kind != meant.Kind:
-		return flawf("/kind", "%s should be %q", quote(t.Kind), meant.Kind)
+		return flawf("/kind", "%s should be %q", text.Quote(t.Kind), meant.Kind)
 	case t.APIVersion == "":
 		return flawf("/apiVersion", "missing; it should be %q", meant.apiVersion)
 	default:
-		return flawf("/apiVersion", "%s should be %q", quote(t.APIVersion), meant.apiVersion)
+		return flawf("/apiVersion", "%s should be %q", text.Quote(t.APIVersion), meant.apiVersion)
 	}
 }
 
@@ -128,7 +129,7 @@ func kindsIn(group string) []string {
 // skippedName adds the group to a kind that could be taken for one that is read.
 func skippedName(t metav1.TypeMeta) string {
 	if _, found := namesake(t.Kind); found {
-		return printable(t.Kind + "." + groupOf(t))
+		return text.Printable(t.Kind + "." + groupOf(t))
 	}
 	return t.Kind
 }

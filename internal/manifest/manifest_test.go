@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/text"
 )
 
 func read(t *testing.T, text string) *Set {
@@ -196,13 +197,13 @@ func FuzzRead(f *testing.F) {
 	for _, file := range must(txtar.ParseFile("testdata/problems.txtar"))(f).Files {
 		f.Add(file.Data)
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		_, err := Read([]string{"-"}, bytes.NewReader(text))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		_, err := Read([]string{"-"}, bytes.NewReader(input))
 		if err == nil {
 			return
 		}
 		lines := strings.Split(err.Error(), "\n")
-		if joined := strings.Join(lines, ""); len(lines) > maxProblems+1 || printable(joined) != joined {
+		if joined := strings.Join(lines, ""); len(lines) > maxProblems+1 || text.Printable(joined) != joined {
 			t.Errorf("the input shows through in %q", err)
 		}
 	})

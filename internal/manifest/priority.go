@@ -5,6 +5,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/internal/text"
 )
 
 const systemCriticalPriority = 2_000_000_000
@@ -40,7 +42,7 @@ func (c priorityClasses) resolve(spec *corev1.PodSpec, at jsontext.Pointer) *fla
 	class, found := c[spec.PriorityClassName]
 	if spec.Priority == nil {
 		if !found {
-			return flawf(at+"/priorityClassName", "the input has no PriorityClass %s", quote(spec.PriorityClassName))
+			return flawf(at+"/priorityClassName", "the input has no PriorityClass %s", text.Quote(spec.PriorityClassName))
 		}
 		spec.Priority = new(class.Value)
 		if spec.PriorityClassName == "" {

@@ -7,12 +7,13 @@ import (
 	"io"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
+
+	"berth.dev/berth/internal/text"
 )
 
 // flaw is what is wrong with a field of an object.
@@ -84,33 +85,25 @@ func (o origin) unreadable(err error) []entry {
 			if errors.Is(e, io.ErrUnexpectedEOF) {
 				return o.lineAt(o.end - o.start), "the JSON ends too soon"
 			}
-			return o.lineAt(int(e.ByteOffset)), printable(e.Err.Error())
+			return o.lineAt(int(e.ByteOffset)), text.Printable(e.Err.Error())
 		}
-		return o.lineAt(0), shorten(err.Error())
+		return o.lineAt(0), text.Shorten(err.Error())
 	}}}}
 }
 
 func explainYAML(s span, e *yaml.LoadError) (line int, message string) {
-	message = printable(shorten(e.Message))
-	if strings.HasSuffix(message, "cannot start any token") {
-		message += ", such as a tab, @ or `"
+	if line, message = text.ExplainYAML(e, s.lineAt(0)-1); e.Mark.Line == 0 {
+		line = s.lineAt(e.Mark.Index)
 	}
-	if e.Mark.Line == 0 {
-		return s.lineAt(e.Mark.Index), message
-	}
-	above := s.lineAt(0) - 1
-	if e.ContextMark.Line != 0 && e.ContextMark.Line != e.Mark.Line {
-		message += fmt.Sprintf(" (%s that starts on line %d)", e.ContextMsg, above+e.ContextMark.Line)
-	}
-	return above + e.Mark.Line, message
+	return line, message
 }
 
 func (k key) String() string {
-	kind := printable(shorten(k.kind))
+	kind := text.Printable(text.Shorten(k.kind))
 	if k.name == "" {
 		return kind
 	}
-	return cmp.Or(kind, "object") + " " + quote(path.Join(k.namespace, k.name))
+	return cmp.Or(kind, "object") + " " + text.Quote(path.Join(k.namespace, k.name))
 }
 
 var (
@@ -120,34 +113,16 @@ var (
 
 // fieldPath writes a pointer as people do: spec.containers[0].resources.limits["nvidia.com/gpu"].
 func fieldPath(field jsontext.Pointer) string {
-	var text strings.Builder
+	var written strings.Builder
 	for token := range field.Tokens() {
 		switch {
 		case plainName.MatchString(token):
-			text.WriteString("." + token)
+			written.WriteString("." + token)
 		case index.MatchString(token):
-			text.WriteString("[" + token + "]")
+			written.WriteString("[" + token + "]")
 		default:
-			text.WriteString("[" + quote(token) + "]")
+			written.WriteString("[" + text.Quote(token) + "]")
 		}
 	}
-	return shorten(strings.TrimPrefix(text.String(), "."))
-}
-
-func quote(s string) string { return strconv.Quote(shorten(s)) }
-
-// printable quotes text only if it could break a line or steer a terminal.
-func printable(s string) string {
-	if strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(s)
-	}
-	return s
-}
-
-func shorten(s string) string {
-	const longest = 200
-	if len(s) <= longest {
-		return s
-	}
-	return strings.ToValidUTF8(s[:longest], "") + "..."
+	return text.Shorten(strings.TrimPrefix(written.String(), "."))
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/text"
 )
 
 var (
@@ -59,15 +60,15 @@ func unmarshalQuantity(in *jsontext.Decoder, q *resource.Quantity) error {
 	if kind := token.Kind(); kind != '"' && kind != '0' {
 		return fmt.Errorf("want a quantity, not %s", describeJSON(kind))
 	}
-	text := strings.TrimSpace(token.String())
-	if isExtreme(text) {
-		return fmt.Errorf("%s is out of range for a quantity", quote(text))
+	written := strings.TrimSpace(token.String())
+	if isExtreme(written) {
+		return fmt.Errorf("%s is out of range for a quantity", text.Quote(written))
 	}
-	if *q, err = resource.ParseQuantity(text); err != nil {
-		return fmt.Errorf("%s is not a quantity, such as 2, 500m or 16Gi", quote(text))
+	if *q, err = resource.ParseQuantity(written); err != nil {
+		return fmt.Errorf("%s is not a quantity, such as 2, 500m or 16Gi", text.Quote(written))
 	}
 	if q.Sign() < 0 {
-		return fmt.Errorf("%s is negative", quote(text))
+		return fmt.Errorf("%s is negative", text.Quote(written))
 	}
 	return nil
 }
@@ -92,7 +93,7 @@ func explain(err error) *flaw {
 	}
 	e, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
-		return flawf("", "%s", printable(err.Error()))
+		return flawf("", "%s", text.Printable(err.Error()))
 	}
 	want := describeGo(e.GoType)
 	switch {
@@ -101,9 +102,9 @@ func explain(err error) *flaw {
 	case e.GoType == reflect.TypeFor[resource.Quantity]() || e.GoType == reflect.TypeFor[*resource.Quantity]():
 		return flawf(e.JSONPointer, "%v", e.Err)
 	case errors.Is(err, strconv.ErrRange):
-		return flawf(e.JSONPointer, "%s is out of range", shorten(string(e.JSONValue)))
+		return flawf(e.JSONPointer, "%s is out of range", text.Shorten(string(e.JSONValue)))
 	case errors.Is(err, strconv.ErrSyntax):
-		return flawf(e.JSONPointer, "want %s, not %s", want, shorten(string(e.JSONValue)))
+		return flawf(e.JSONPointer, "want %s, not %s", want, text.Shorten(string(e.JSONValue)))
 	case e.Err != nil:
 		return flawf(e.JSONPointer, "want %s", want)
 	case e.GoType.Kind() == reflect.String && e.JSONKind != '{' && e.JSONKind != '[':

@@ -1,0 +1,36 @@
+// Package text reads users' text, and shows it as text.
+package text
+
+import (
+	"io"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// NewReader returns a file's text as UTF-8, without its byte-order mark.
+func NewReader(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+// Printable quotes text only if it could break a line or steer a terminal.
+func Printable(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+// Shorten cuts text to a length that suits a message.
+func Shorten(s string) string {
+	const longest = 200
+	if len(s) <= longest {
+		return s
+	}
+	return strings.ToValidUTF8(s[:longest], "") + "..."
+}
+
+// Quote shortens text and quotes it.
+func Quote(s string) string { return strconv.Quote(Shorten(s)) }
