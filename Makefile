@@ -13,7 +13,7 @@ KUBE_LDFLAGS = -s -w $(addprefix -X k8s.io/component-base/version.,$(KUBE_STAMP)
 install = go version -m bin/$1 2>/dev/null | grep -w mod | grep -qwF $(lastword $(subst @, ,$2)) || \
 	GOBIN="$(CURDIR)/bin" hack/progress.sh $1 go install -v $2
 
-.PHONY: help build controlplane generate lint test demo bench
+.PHONY: help build controlplane generate tidy lint test demo bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -34,13 +34,19 @@ generate: ## Regenerate the deep copies and the CRDs
 	bin/controller-gen object paths=./api/...
 	bin/controller-gen crd paths=./api/... output:crd:dir=api/v1alpha1/crds
 
+tidy: ## Tidy go.mod, and the example plugin's, which follows it
+	go mod tidy $(ARGS)
+	go -C examples/plugin mod tidy $(ARGS)
+
 lint: ## Run go vet and golangci-lint
 	@$(call install,golangci-lint,$(GOLANGCI_LINT))
 	go vet ./...
 	bin/golangci-lint run
+	cd examples/plugin && ../../bin/golangci-lint run
 
 test: controlplane ## Run every test, end-to-end ones included
 	go test $(ARGS) ./...
+	go -C examples/plugin test $(ARGS) ./...
 
 demo: controlplane build ## Watch berth place the examples on a local cluster
 	@go build -o bin/demo ./hack/demo

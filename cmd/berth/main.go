@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"berth.dev/berth/internal/cli"
+	"berth.dev/berth"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(berth.Main()) }

@@ -11,24 +11,29 @@ import (
 	"github.com/spf13/pflag"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/plugin"
 )
 
 // version is set by the linker in a release.
 var version string
 
 // Main runs the command that the process was given, and returns its exit code.
-func Main() int {
+func Main(plugins []plugin.Plugin) int {
+	if rootCommand(newSetup(plugins)).Execute() != nil {
+		return 1
+	}
+	return 0
+}
+
+func rootCommand(setup *setup) *cobra.Command {
 	root := &cobra.Command{
 		Use:          "berth",
 		Short:        "A Kubernetes scheduler for shared GPU and batch clusters",
 		SilenceUsage: true,
 	}
 	root.SetErrPrefix("berth:")
-	root.AddCommand(runCommand(), simulateCommand(), crdsCommand(), versionCommand())
-	if root.Execute() != nil {
-		return 1
-	}
-	return 0
+	root.AddCommand(runCommand(setup), simulateCommand(setup), crdsCommand(), versionCommand())
+	return root
 }
 
 func crdsCommand() *cobra.Command {

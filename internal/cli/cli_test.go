@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"berth": func() { os.Exit(cli.Main()) }})
+	testscript.Main(m, map[string]func(){"berth": func() { os.Exit(cli.Main(nil)) }})
 }
 
 func TestScripts(t *testing.T) {

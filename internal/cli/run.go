@@ -12,14 +12,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/live"
 	"berth.dev/berth/internal/model"
 )
 
-func runCommand() *cobra.Command {
+func runCommand(setup *setup) *cobra.Command {
 	var (
-		options     live.Options
+		options     = live.Options{Plugins: setup.plugins}
 		kubeconfig  = clientcmd.NewDefaultClientConfigLoadingRules()
 		leaderElect bool
 		verbose     bool
@@ -28,19 +27,13 @@ func runCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Schedule a cluster",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
-			if err != nil {
-				return fmt.Errorf("no cluster to schedule: %w", err)
-			}
-			cluster.UserAgent = "berth/" + currentVersion()
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			level := slog.LevelInfo
 			if verbose {
 				level = slog.LevelDebug
 			}
 			options.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 			klog.SetSlogLogger(options.Log)
-			options.Config = config.Default()
 			host, _ := os.Hostname() // the random part is enough
 			options.Identity = fmt.Sprintf("%.100s_%.8s", host, rand.Text())
 			if !leaderElect {
@@ -48,11 +41,20 @@ func runCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
+			if options.Config, err = setup.file.Watch(ctx, options.Log); err != nil {
+				return err
+			}
+			cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
+			if err != nil {
+				return fmt.Errorf("no cluster to schedule: %w", err)
+			}
+			cluster.UserAgent = "berth/" + currentVersion()
 			return live.Run(ctx, cluster, options)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&kubeconfig.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: as kubectl finds it, or the pod's service account)")
+	setup.addFlag(flags)
 	addSchedulerNames(flags, &options.SchedulerNames)
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")

@@ -8,14 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
-	"berth.dev/berth/internal/config"
-	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/sim"
 )
 
-func simulateCommand() *cobra.Command {
+func simulateCommand(setup *setup) *cobra.Command {
 	var (
 		paths      []string
 		translator ingest.Translator
@@ -29,6 +27,10 @@ func simulateCommand() *cobra.Command {
   kubectl get nodes,namespaces,priorityclasses,queues,gangs,pods -A -o json | berth simulate -f - -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			e, err := setup.newEngine()
+			if err != nil {
+				return err
+			}
 			set, err := manifest.Read(paths, cmd.InOrStdin())
 			if err != nil {
 				return err
@@ -39,11 +41,12 @@ func simulateCommand() *cobra.Command {
 			if now.IsZero() {
 				now = time.Now()
 			}
-			return output.write(cmd.OutOrStdout(), sim.Simulate(engine.New(config.Default()), set.Objects, translator, now))
+			return output.write(cmd.OutOrStdout(), sim.Simulate(e, set.Objects, translator, now))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+	setup.addFlag(flags)
 	addSchedulerNames(flags, &translator.SchedulerNames)
 	flags.VarP(&output, "output", "o", "table or json")
 	flags.TimeVar(&now, "now", time.Time{}, []string{time.RFC3339}, "the time on the clock, as in 2030-01-31T12:00:00Z (default: the present)")

@@ -3,7 +3,7 @@ package config
 
 import "time"
 
-// Config is every setting that the file can hold.
+// Config is every setting that the file can hold. A field's key there is its name, with the first letter in lower case.
 type Config struct {
 	Admission    Admission
 	Fairness     Fairness
@@ -28,6 +28,9 @@ const (
 	SLAVoter        = "sla"
 	OvercommitVoter = "overcommit"
 )
+
+// BuiltInVoters names the voters that need no plugin.
+func BuiltInVoters() []string { return []string{LimitVoter, QuotaVoter, SLAVoter, OvercommitVoter} }
 
 // Fairness says how past use counts.
 type Fairness struct {

@@ -26,7 +26,7 @@ import (
 // Options says how to run.
 type Options struct {
 	SchedulerNames []string
-	Config         config.Config
+	Config         *config.Watcher
 	Plugins        []plugin.Plugin
 	// Lease elects the one replica that schedules. With no name, this one does.
 	Lease model.Key

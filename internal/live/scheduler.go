@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 )
@@ -15,6 +16,7 @@ import (
 type scheduler struct {
 	clients    *clients
 	translator ingest.Translator
+	settings   *config.Watcher
 	log        *slog.Logger
 
 	// mu guards the engine. unsettled is whether it has had events since its last pass.
@@ -30,8 +32,8 @@ type scheduler struct {
 
 func newScheduler(clients *clients, options Options) *scheduler {
 	s := &scheduler{
-		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, log: options.Log,
-		engine: engine.New(options.Config, options.Plugins...), poked: make(chan struct{}, 1),
+		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, settings: options.Config, log: options.Log,
+		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
 	}
 	s.binder = newBinder(s)
 	s.reporter = newReporter(s, options.Identity)
@@ -55,6 +57,9 @@ func (s *scheduler) run(ctx context.Context, ready func()) {
 		select {
 		case <-ctx.Done():
 			return
+		case <-s.settings.Changed():
+			s.tell(func(e *engine.Engine) { e.Configure(s.settings.Current()) })
+			continue
 		case <-s.poked:
 		case <-deadline.C:
 		}
