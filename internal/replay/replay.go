@@ -1,0 +1,179 @@
+// Package replay drives the engine with a trace of jobs, on a virtual clock. It stands in for the API server,
+// the jobs' controllers and the kubelets, none of which takes any time.
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/heap"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/trace"
+)
+
+// epoch is the time of the first submission. It is a Monday's midnight, for plugins that mind the clock.
+var epoch = time.Date(2030, time.January, 7, 0, 0, 0, 0, time.UTC)
+
+// patience is how long jobs wait on an idle cluster after the last event, since a voter may put them off for ever.
+const patience = 31 * 24 * time.Hour
+
+// Input is what is replayed.
+type Input struct {
+	Trace  *trace.Trace
+	Nodes  []trace.Node
+	Queues []*v1alpha1.Queue
+	// Finished, if set, is called as each job finishes.
+	Finished func()
+}
+
+type replay struct {
+	Input
+	engine  *engine.Engine
+	offered corev1.ResourceList
+	now     time.Time
+	// lastEvent is when a job last came or went.
+	lastEvent time.Time
+
+	// jobs are those submitted so far.
+	jobs    []*job
+	running heap.Heap[*job]
+	pods    map[types.UID]*pod
+	lastUID int
+	use     usage
+}
+
+// usage adds up the GPUs in use over time.
+type usage struct {
+	gpus, busy int
+	seconds    float64
+	// whileSubmitting is the part of seconds before the last submission.
+	whileSubmitting float64
+}
+
+// Run plays a trace through a new engine, until every job has finished or none can.
+func Run(e *engine.Engine, input Input) *Report {
+	r := &replay{
+		Input: input, engine: e, offered: corev1.ResourceList{}, now: epoch, lastEvent: epoch, pods: map[types.UID]*pod{},
+		running: heap.New(func(a, b *job) int { return cmp.Or(a.ends.Compare(b.ends), a.key.Compare(b.key)) }),
+	}
+	for _, n := range input.Nodes {
+		node := nodeObject(n)
+		maps.Copy(r.offered, node.Status.Allocatable)
+		r.use.gpus += n.GPUs
+		e.Set(translator.Translate(node))
+	}
+	for _, q := range queueObjects(input.Queues, input.Trace.Jobs) {
+		e.Set(translator.Translate(q))
+	}
+	for more := true; more; more = r.advance() {
+		for r.running.Len() > 0 && !r.running.First().ends.After(r.now) {
+			r.finish(r.running.First())
+		}
+		for at, due := r.nextSubmission(); due && !at.After(r.now); at, due = r.nextSubmission() {
+			r.submit(&r.Trace.Jobs[len(r.jobs)])
+		}
+		r.carryOut(e.Schedule(r.now))
+	}
+	return r.report()
+}
+
+func (r *replay) nextSubmission() (time.Time, bool) {
+	if len(r.jobs) == len(r.Trace.Jobs) {
+		return time.Time{}, false
+	}
+	return epoch.Add(r.Trace.Jobs[len(r.jobs)].Submit), true
+}
+
+// advance moves the clock to the next thing that happens, or reports false if nothing will.
+func (r *replay) advance() bool {
+	times := make([]time.Time, 0, 3)
+	if at, due := r.nextSubmission(); due {
+		times = append(times, at)
+	}
+	if r.running.Len() > 0 {
+		times = append(times, r.running.First().ends)
+	}
+	if at, due := r.engine.Deadline(); due && (len(times) > 0 || at.Sub(r.lastEvent) <= patience) {
+		times = append(times, at)
+	}
+	if len(times) == 0 {
+		return false
+	}
+	next := slices.MinFunc(times, time.Time.Compare)
+	r.use.seconds += float64(r.use.busy) * next.Sub(r.now).Seconds()
+	r.now = next
+	return true
+}
+
+func (r *replay) carryOut(decisions engine.Decisions) {
+	for _, b := range decisions.Bindings {
+		r.bind(r.pods[b.UID], b.Node)
+	}
+}
+
+func (r *replay) submit(row *trace.Job) {
+	// The number keeps jobs of one instant in the order of the file, and those of one name apart.
+	name := fmt.Sprintf("%07d-%s", len(r.jobs), row.Name)
+	j := &job{Job: row, key: model.GangKey{Key: model.Key{Namespace: metav1.NamespaceDefault, Name: name}}, since: r.now, pods: make([]*pod, row.Pods)}
+	j.gang = translator.Translate(gangObject(j, r.now))
+	r.engine.Set(j.gang)
+	for index := range j.pods {
+		r.createPod(j, index)
+	}
+	r.jobs, r.lastEvent, r.use.whileSubmitting = append(r.jobs, j), r.now, r.use.seconds
+}
+
+func (r *replay) createPod(j *job, index int) {
+	r.lastUID++
+	spec := translator.Translate(podObject(j, index, types.UID(strconv.Itoa(r.lastUID)), r.offered, r.now)).(*model.PodSpec)
+	j.pods[index] = &pod{spec, j, index}
+	r.pods[spec.UID] = j.pods[index]
+	r.engine.Set(spec)
+}
+
+func (r *replay) bind(p *pod, node string) {
+	bound := *p.PodSpec // the engine owns the old one
+	bound.NodeName, bound.Scheduled, p.PodSpec = node, r.now, &bound
+	r.engine.Set(p.PodSpec)
+	r.count(p, 1)
+}
+
+func (r *replay) deletePod(p *pod) {
+	delete(r.pods, p.UID)
+	r.engine.Remove(p.PodSpec)
+	if p.NodeName != "" {
+		r.count(p, -1)
+	}
+}
+
+// count follows a pod onto its node or, with a sign of -1, off it.
+func (r *replay) count(p *pod, sign int) {
+	j := p.job
+	r.use.busy += sign * p.gpus()
+	if j.resize(j.bound+sign, r.now); j.bound > 0 {
+		r.running.Put(j)
+	} else {
+		r.running.Remove(j)
+	}
+}
+
+func (r *replay) finish(j *job) {
+	for _, p := range j.pods {
+		r.deletePod(p)
+	}
+	r.engine.Remove(j.gang)
+	j.finished, j.gang, j.pods, r.lastEvent = true, nil, nil, r.now
+	if r.Finished != nil {
+		r.Finished()
+	}
+}

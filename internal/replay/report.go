@@ -1,0 +1,126 @@
+package replay
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// Report is how a trace fared. Waits are those of the jobs that finished.
+type Report struct {
+	Jobs     int `json:"jobs"`
+	Finished int `json:"finished"`
+	// SkippedRows counts the jobs that never started in the trace itself, and are not among Jobs.
+	SkippedRows int `json:"skippedRows"`
+	Nodes       int `json:"nodes"`
+	GPUs        int `json:"gpus"`
+	// MakespanSeconds runs from the first submission until the last job came or went.
+	MakespanSeconds float64 `json:"makespanSeconds"`
+	// GPUUtilization is the part of the GPUs in use over the makespan, which one long job can stretch.
+	GPUUtilization                float64 `json:"gpuUtilization"`
+	GPUUtilizationWhileSubmitting float64 `json:"gpuUtilizationWhileSubmitting"`
+	Waits
+	Evictions    int     `json:"evictions"`
+	LostGPUHours float64 `json:"lostGPUHours"`
+
+	BySize   []Group    `json:"bySize"`
+	ByQueue  []Group    `json:"byQueue"`
+	NeverRan []Stranded `json:"neverRan"`
+}
+
+// Waits sums up how long some jobs waited.
+type Waits struct {
+	Mean float64 `json:"waitSecondsMean"`
+	P50  float64 `json:"waitSecondsP50"`
+	P99  float64 `json:"waitSecondsP99"`
+	Max  float64 `json:"waitSecondsMax"`
+}
+
+// Group is the jobs of one queue, or of one range of GPUs.
+type Group struct {
+	Name     string `json:"name"`
+	Jobs     int    `json:"jobs"`
+	Finished int    `json:"finished"`
+	Waits
+}
+
+// Stranded is a job that still waited when nothing more could happen.
+type Stranded struct {
+	Job     string      `json:"job"`
+	Queue   string      `json:"queue"`
+	GPUs    int         `json:"gpus"`
+	Reason  reason.Code `json:"reason"`
+	Message string      `json:"message"`
+}
+
+type size struct {
+	name     string
+	mostGPUs int
+}
+
+var sizes = []size{{"0", 0}, {"1", 1}, {"2-7", 7}, {"8-15", 15}, {"16-31", 31}, {"32+", math.MaxInt}}
+
+func (r *replay) report() *Report {
+	all := groupOf("", r.jobs)
+	report := &Report{
+		Jobs: all.Jobs, Finished: all.Finished, Waits: all.Waits, SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
+		MakespanSeconds: r.lastEvent.Sub(epoch).Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.lastEvent.Sub(epoch)),
+		BySize: []Group{}, ByQueue: []Group{}, NeverRan: []Stranded{},
+	}
+	bySize, byQueue := make([][]*job, len(sizes)), map[string][]*job{}
+	for _, j := range r.jobs {
+		size, queue := slices.IndexFunc(sizes, func(s size) bool { return j.GPUs <= s.mostGPUs }), queueOf(j.Job)
+		bySize[size], byQueue[queue] = append(bySize[size], j), append(byQueue[queue], j)
+		if !j.finished {
+			report.NeverRan = append(report.NeverRan, r.stranded(j))
+		}
+	}
+	if len(r.jobs) > 0 {
+		report.GPUUtilizationWhileSubmitting = r.use.part(r.use.whileSubmitting, r.jobs[len(r.jobs)-1].Submit)
+	}
+	for i, jobs := range bySize {
+		if jobs != nil {
+			report.BySize = append(report.BySize, groupOf(sizes[i].name, jobs))
+		}
+	}
+	for _, queue := range slices.Sorted(maps.Keys(byQueue)) {
+		report.ByQueue = append(report.ByQueue, groupOf(queue, byQueue[queue]))
+	}
+	return report
+}
+
+// part returns what part of all the GPUs' time over a period some GPU-seconds are.
+func (u *usage) part(seconds float64, period time.Duration) float64 {
+	if seconds == 0 {
+		return 0
+	}
+	return seconds / (float64(u.gpus) * period.Seconds())
+}
+
+func (r *replay) stranded(j *job) Stranded {
+	s := Stranded{Job: j.Name, Queue: queueOf(j.Job), GPUs: j.GPUs}
+	if gang, _ := r.engine.Gang(j.key); gang.Reason != nil {
+		s.Reason, s.Message = gang.Reason.Code(), gang.Reason.String()
+	}
+	return s
+}
+
+func groupOf(name string, jobs []*job) Group {
+	var waits []float64
+	var sum float64
+	for _, j := range jobs {
+		if j.finished {
+			waits, sum = append(waits, j.waited.Seconds()), sum+j.waited.Seconds()
+		}
+	}
+	group := Group{Name: name, Jobs: len(jobs), Finished: len(waits)}
+	if len(waits) > 0 {
+		slices.Sort(waits)
+		percentile := func(p int) float64 { return waits[(len(waits)*p+99)/100-1] } // by nearest rank
+		group.Waits = Waits{Mean: sum / float64(len(waits)), P50: percentile(50), P99: percentile(99), Max: percentile(100)}
+	}
+	return group
+}

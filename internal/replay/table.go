@@ -1,0 +1,61 @@
+package replay
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"berth.dev/berth/internal/text"
+)
+
+// maxStrandedRows keeps the summary on the screen. JSON has them all.
+const maxStrandedRows = 10
+
+// WriteTable writes the report for people.
+func (r *Report) WriteTable(out io.Writer) error {
+	bySize := groupTable("GPUS", append([]Group{{Name: "all", Jobs: r.Jobs, Finished: r.Finished, Waits: r.Waits}}, r.BySize...))
+	tables := []text.Table{bySize}
+	if len(r.ByQueue) > 1 {
+		tables = append(tables, groupTable("QUEUE", r.ByQueue))
+	}
+	stranded := text.Table{{"NEVER RAN", "QUEUE", "GPUS", "REASON", "MESSAGE"}}
+	for _, s := range r.NeverRan[:min(len(r.NeverRan), maxStrandedRows)] {
+		stranded = append(stranded, []string{text.Shorten(s.Job), s.Queue, strconv.Itoa(s.GPUs), string(s.Reason), s.Message})
+	}
+	if more := len(r.NeverRan) - maxStrandedRows; more > 0 {
+		stranded = append(stranded, []string{fmt.Sprintf("and %d more", more)})
+	}
+	if err := text.WriteTables(out, append(tables, stranded)...); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(out, "Jobs: %d of %d finished, in %s.\nGPUs: %d, %.1f%% in use, and %.1f%% until the last submission.\n",
+		r.Finished, r.Jobs, span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
+	return err
+}
+
+func groupTable(title string, groups []Group) text.Table {
+	table := text.Table{{title, "JOBS", "FINISHED", "MEAN WAIT", "P50", "P99", "MAX"}}
+	for _, g := range groups {
+		waits := []string{"-", "-", "-", "-"}
+		if g.Finished > 0 {
+			waits = []string{span(g.Mean), span(g.P50), span(g.P99), span(g.Max)}
+		}
+		table = append(table, append([]string{g.Name, strconv.Itoa(g.Jobs), strconv.Itoa(g.Finished)}, waits...))
+	}
+	return table
+}
+
+// span writes a length of time in one unit, so that a column of them is easy to compare.
+func span(seconds float64) string {
+	const minute, hour, day = 60, 3600, 86400
+	switch {
+	case seconds < minute:
+		return fmt.Sprintf("%.0fs", seconds)
+	case seconds < hour:
+		return fmt.Sprintf("%.1fm", seconds/minute)
+	case seconds < 10*day:
+		return fmt.Sprintf("%.1fh", seconds/hour)
+	default:
+		return fmt.Sprintf("%.1fd", seconds/day)
+	}
+}

@@ -1,0 +1,156 @@
+package trace
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/text"
+)
+
+const (
+	year = 365 * 24 * time.Hour
+	// MaxLength is the longest that a job runs or waits by its own word.
+	MaxLength = 10 * year
+	// maxTime leaves room for Unix seconds, and none for milliseconds.
+	maxTime = 200 * year
+)
+
+// A cell is a value in its sheet. Where it cannot be read, the sheet notes why, and the result means nothing.
+type cell struct {
+	sheet          *sheet
+	line, position int
+	text           string
+}
+
+func (c cell) require(holds bool, format string, args ...any) {
+	if !holds {
+		c.sheet.fail(c.line, "%s: %s %s", text.Printable(c.sheet.header.cells[c.position]), text.Quote(c.text), fmt.Sprintf(format, args...))
+	}
+}
+
+func (c cell) whole(least, most int) int {
+	n, is := c.number()
+	c.require(is && n == math.Trunc(n) && n >= float64(least) && n <= float64(most), "is not a whole number from %d to %d", least, most)
+	return int(n)
+}
+
+var clockLength = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
+
+// length reads a length of time.
+func (c cell) length() time.Duration {
+	seconds, is := c.seconds()
+	c.require(is && seconds >= 0, "is not a length of time such as 600 (seconds), 1h30m or 1:30:00")
+	c.require(seconds <= MaxLength.Seconds(), "is over the limit of %d years", MaxLength/year)
+	return duration(seconds)
+}
+
+func (c cell) seconds() (float64, bool) {
+	if n, is := c.number(); is {
+		return n, true
+	}
+	d, err := v1alpha1.ParseDuration(clockLength.ReplaceAllString(c.text, "${1}h${2}m${3}s"))
+	return d.Seconds(), err == nil
+}
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(math.Round(seconds*1e3)) * time.Millisecond
+}
+
+// time reads a date, or a length of time since some start, and returns how long after 1970 or that start it is.
+func (c cell) time() time.Duration {
+	seconds, isOffset := c.seconds()
+	if !isOffset {
+		seconds = float64(c.date().UnixMilli()) / 1e3
+	}
+	c.require(seconds >= 0 && seconds <= maxTime.Seconds(), "is not from 0 to %.0f seconds, or a date from 1970 to 2169", maxTime.Seconds())
+	s := c.sheet
+	if s.firstTime.text == "" {
+		s.firstTime, s.hasDates = c, !isOffset
+	}
+	if s.hasDates == isOffset {
+		c.require(false, "cannot be compared with %s on line %d: only one is a date", text.Quote(s.firstTime.text), s.firstTime.line)
+	}
+	return duration(seconds)
+}
+
+// amount reads a number of units, of which each counts for so many of the result.
+func (c cell) amount(unit float64) int64 {
+	n, is := c.number()
+	c.require(is, "is not a number")
+	return c.inRange(n * unit)
+}
+
+var withSuffix = regexp.MustCompile(`^[\d.]{1,20}(m|k|Ki|[MGTP]i?)$`)
+
+// quantity is amount, but also reads Kubernetes' suffixes.
+func (c cell) quantity(unit float64) int64 {
+	n, is := c.number()
+	if !is && withSuffix.MatchString(c.text) {
+		q, err := resource.ParseQuantity(c.text)
+		n, is = q.AsApproximateFloat64(), err == nil
+	}
+	c.require(is, "is not a quantity, such as 2, 500m or 16Gi")
+	return c.inRange(n * unit)
+}
+
+// memory reads a number of bytes.
+func (c cell) memory() int64 {
+	bytes := c.quantity(1)
+	c.require(bytes == 0 || bytes >= 1<<20, "is in bytes; give a unit, as in 16Gi")
+	return bytes
+}
+
+func (c cell) inRange(n float64) int64 {
+	c.require(n >= 0 && n < model.MaxAmount, "is out of range")
+	return int64(math.Round(n))
+}
+
+func (c cell) labelKey() string {
+	c.require(len(validation.IsQualifiedName(c.text)) == 0, "is not a label's key")
+	return c.text
+}
+
+func (c cell) labels() labels.Set {
+	set, err := labels.ConvertSelectorToLabelsMap(c.text)
+	c.require(err == nil, "is not a list of labels, such as team=vision,user=ada")
+	return set
+}
+
+// choices reads values that are separated by |.
+func (c cell) choices() (choices []string) {
+	for choice := range strings.SplitSeq(c.text, "|") {
+		choices = append(choices, cell{c.sheet, c.line, c.position, strings.TrimSpace(choice)}.labelValue())
+	}
+	return choices
+}
+
+func (c cell) labelValue() string {
+	c.require(len(validation.IsValidLabelValue(c.text)) == 0, "is not a label's value: at most 63 letters, digits, dashes, dots and underscores")
+	return c.text
+}
+
+// number reports false for what is not written as one.
+func (c cell) number() (float64, bool) {
+	if n, err := strconv.Atoi(c.text); err == nil {
+		return float64(n), true
+	}
+	withPoint, isPoint := decimalPoint.read(c.text)
+	withComma, isComma := decimalComma.read(c.text)
+	if isPoint && isComma && withPoint != withComma {
+		isPoint, isComma = c.settleDecimalMark()
+	}
+	if isComma {
+		return withComma, true
+	}
+	return withPoint, isPoint
+}

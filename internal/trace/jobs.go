@@ -1,0 +1,159 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	maxJobs = 1_000_000
+	// maxPods bounds a job, and maxTotalPods a trace, all of which may wait at once.
+	maxPods      = 100_000
+	maxTotalPods = 5_000_000
+	maxGPUs      = 1_000_000
+	// usualPodGPUs is the size of the pods of a job that does not say how many it has.
+	usualPodGPUs = 8
+)
+
+// Trace is a list of jobs.
+type Trace struct {
+	// Jobs are in order of submission, and then of the file.
+	Jobs []Job
+	// Skipped counts the rows of jobs that never started, and so have no duration.
+	Skipped int
+	// Unread names the columns that mean nothing to berth.
+	Unread []string
+}
+
+// Job is a gang, and how long it takes.
+type Job struct {
+	Name string
+	// Submit counts from the trace's first submission.
+	Submit time.Duration
+	// Duration is how long it takes with all of its pods.
+	Duration time.Duration
+
+	// GPUs are spread evenly over the pods. MilliCPU and Memory are each pod's.
+	GPUs, Pods, Minimum int
+	MilliCPU, Memory    int64
+	// Models are the GPU models that it accepts, and Topology a node label that its pods must share.
+	Models   []string
+	Topology string
+
+	Queue    string
+	Priority int32
+	Labels   map[string]string
+	// MaxRuntime and MaxWait are zero if unset.
+	MaxRuntime, MaxWait time.Duration
+}
+
+// GPUsOf returns how many GPUs one of the job's pods has.
+func (j *Job) GPUsOf(pod int) int { return (j.GPUs + j.Pods - 1 - pod) / j.Pods }
+
+type jobRow struct {
+	Job
+	start, end time.Duration
+}
+
+// After berth's own name for a column come Microsoft's and Alibaba's.
+var jobFormat = format[jobRow]{
+	columns: []column[jobRow]{
+		{[]string{"name", "job_id"}, func(j *jobRow, c cell) { j.Name = c.text }},
+		{[]string{"submit", "submission_time", "creation_time"}, func(j *jobRow, c cell) { j.Submit = c.time() }},
+		{[]string{"duration"}, func(j *jobRow, c cell) { j.Duration = c.length() }},
+		{[]string{"start", "scheduled_time"}, func(j *jobRow, c cell) { j.start = c.time() }},
+		{[]string{"end", "deletion_time"}, func(j *jobRow, c cell) { j.end = c.time() }},
+		{[]string{"gpus", "num_gpu"}, func(j *jobRow, c cell) { j.GPUs = c.whole(0, maxGPUs) }},
+		{[]string{"pods"}, func(j *jobRow, c cell) { j.Pods = c.whole(1, maxPods) }},
+		{[]string{"minimum", "minMember"}, func(j *jobRow, c cell) { j.Minimum = c.whole(1, maxPods) }},
+		{[]string{"cpu"}, func(j *jobRow, c cell) { j.MilliCPU = c.quantity(1000) }},
+		{[]string{"cpu_milli"}, func(j *jobRow, c cell) { j.MilliCPU = c.amount(1) }},
+		{[]string{"memory"}, func(j *jobRow, c cell) { j.Memory = c.memory() }},
+		{[]string{"memory_mib"}, func(j *jobRow, c cell) { j.Memory = c.amount(1 << 20) }},
+		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.choices() }},
+		{[]string{"topology"}, func(j *jobRow, c cell) { j.Topology = c.labelKey() }},
+		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.text }},
+		{[]string{"qos"}, func(j *jobRow, c cell) { j.Priority = priorityOfQoS(c.text) }},
+		{[]string{"priority"}, func(j *jobRow, c cell) { j.Priority = int32(c.whole(math.MinInt32, highestUserPriority)) }},
+		{[]string{"labels"}, func(j *jobRow, c cell) { j.Labels = c.labels() }},
+		{[]string{"maxRuntime"}, func(j *jobRow, c cell) { j.MaxRuntime = c.length() }},
+		{[]string{"maxWait"}, func(j *jobRow, c cell) { j.MaxWait = c.length() }},
+	},
+	needs:   [][]string{{"submit"}, {"gpus"}, {"duration", "start"}, {"duration", "end"}},
+	maxRows: maxJobs,
+}
+
+// highestUserPriority is the most that Kubernetes lets a PriorityClass have.
+const highestUserPriority = 1_000_000_000
+
+func priorityOfQoS(class string) int32 {
+	if strings.EqualFold(class, "BE") || strings.EqualFold(class, "BestEffort") {
+		return -1
+	}
+	return 0
+}
+
+// ReadJobs reads a trace. A job that does not say how many pods it has is cut into pods that suit the nodes.
+func ReadJobs(path string, nodes []Node) (*Trace, error) {
+	podGPUs := 1
+	for _, n := range nodes {
+		podGPUs = max(podGPUs, min(n.GPUs, usualPodGPUs))
+	}
+	trace, totalPods := &Trace{}, 0
+	sheet, err := jobFormat.read(path, func(row jobRow, at place) {
+		at.requireFilled("submit", "gpus")
+		if !row.findDuration(at) {
+			trace.Skipped++
+			return
+		}
+		job := row.Job
+		if job.Name == "" {
+			job.Name = fmt.Sprint("line-", at.line)
+		}
+		job.Pods = cmp.Or(job.Pods, (job.GPUs+podGPUs-1)/podGPUs, 1)
+		job.Minimum = cmp.Or(job.Minimum, job.Pods)
+		totalPods += job.Pods
+		at.require(job.Minimum <= job.Pods, "minimum", "%d is more than the job's pods, of which it has %d", job.Minimum, job.Pods)
+		at.require(job.Pods <= maxPods, "gpus", "they take %d pods, and a job's limit is %d", job.Pods, maxPods)
+		at.require(totalPods <= maxTotalPods, "pods", "the trace is over the limit of %d pods", maxTotalPods)
+		trace.Jobs = append(trace.Jobs, job)
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(trace.Jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
+	for i := range slices.Backward(trace.Jobs) {
+		trace.Jobs[i].Submit -= trace.Jobs[0].Submit
+	}
+	trace.Unread = sheet.unread
+	return trace, nil
+}
+
+// findDuration goes by the start and end where no duration is given. It reports false if the job never started.
+func (row *jobRow) findDuration(at place) bool {
+	switch {
+	case at.cell("duration").text != "":
+	case !at.sheet.has("start") || !at.sheet.has("end"):
+		at.requireFilled("duration")
+	case at.cell("start").text == "":
+		return false
+	default:
+		at.requireFilled("end")
+		row.Duration = row.end - row.start
+		at.require(row.Duration >= 0 && row.Duration <= MaxLength, "end", "must be from 0 to %d years after the start", MaxLength/year)
+	}
+	return true
+}
+
+// EstimateRuntimes gives each job that has no maxRuntime a multiple of its true duration.
+func (t *Trace) EstimateRuntimes(factor float64) {
+	for i := range t.Jobs {
+		if job := &t.Jobs[i]; job.MaxRuntime == 0 {
+			job.MaxRuntime = max(duration(min(factor*job.Duration.Seconds(), MaxLength.Seconds())), time.Second)
+		}
+	}
+}
