@@ -31,6 +31,7 @@ func TestHardGangs(t *testing.T) {
 		{"GPUs and CPUs pull apart", flat(racks(4, 25, 8), "100 {gpu: 4, cpu: 8}", "100 {gpu: 3, cpu: 16}", "100 {gpu: 1, cpu: 40}"), 300, ""},
 		{"1,000 pods", flat(racks(5, 25, 8), "1000 {gpu: 1}"), 1000, ""},
 		{"1,001 pods", flat(racks(5, 25, 8), "1001 {gpu: 1}"), 0, reason.CodeNoRoom},
+		{"300 sizes", flat(racks(4, 10, 8), sizes(300)...), 300, ""},
 		{"a node each", flat(racks(4, 25, 8), "1 {cpu: 1, "+avoidsOwnNode+"}", "99 {gpu: 1, "+avoidsOwnNode+"}"), 100, ""},
 		{"a node too few", flat(racks(4, 25, 8), "1 {cpu: 1, "+avoidsOwnNode+"}", "100 {gpu: 1, "+avoidsOwnNode+"}"), 0, reason.CodeNoRoom},
 		{"a rack each", flat(racks(32, 4, 8), "1 {cpu: 1, "+avoidsOwnRack+"}", "31 {gpu: 1, "+avoidsOwnRack+"}"), 32, ""},
@@ -82,6 +83,13 @@ func flat(cluster func(*story), pods ...string) func(*story) {
 		}
 		s.do("gang g {minMember: %d}", s.numbered[keyOf("g")])
 	}
+}
+
+func sizes(count int) (pods []string) {
+	for i := range count {
+		pods = append(pods, fmt.Sprintf("1 {gpu: 1, cpu: %dm}", 1000+i))
+	}
+	return pods
 }
 
 // cells is a gang of subgroups that each need some whole nodes in one rack.

@@ -65,7 +65,7 @@ func (f fields) String() string { return "{" + strings.Join(f, ", ") + "}" }
 func (r *randomRun) events() map[string]func(*rapid.T) {
 	events := []func(*rapid.T){
 		r.addNode, r.changeNode, r.deleteOne("node"),
-		r.submit, r.submit, r.submit, r.changeGang, r.deleteOne("gang"), r.labelNamespace,
+		r.submit, r.submit, r.submit, r.changeGang, r.deleteOne("gang"), r.labelNamespace, r.deleteOne("namespace"),
 		r.addMember, r.addLoner, r.deleteOne("pod"), r.deleteOne("pod"), r.changePod, r.changePod, r.recreatePod,
 		r.landAll, r.landAll, r.answerOne, r.restartEngine, r.rest,
 	}
@@ -232,7 +232,7 @@ func (r *randomRun) changePod(t *rapid.T) {
 	name := pick(t, r.names("pod")...)
 	pod := r.world.pod(keyOf(name))
 	switch change := pick(t, "relabel", "terminate", "fail", "succeed", "resize"); {
-	case change == "relabel":
+	case change == "relabel" && pod.Status.Phase == "":
 		r.do("patch pod %s {metadata: {labels: {app: %s}}}", name, pick(t, apps...))
 	case change == "terminate" || pod.Status.Phase != "":
 		r.do("terminate pod %s", name)
@@ -274,8 +274,9 @@ func (r *randomRun) answerOne(t *rapid.T) {
 	r.do("land %s", nameOf(b.Pod))
 }
 
-func (r *randomRun) restartEngine(*rapid.T) {
+func (r *randomRun) restartEngine(t *rapid.T) {
 	r.do("restart")
 	introduceGPUs(r.world.engine)
 	clear(r.paused)
+	r.audit(t) // as the live driver does once it has read the cluster
 }

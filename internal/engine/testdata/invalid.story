@@ -95,6 +95,10 @@ status
 object {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 100}
 schedule
 > train: 0 on n0
+delete priorityclass high
+pods train 1
+why train-1
+> train-1: PriorityClassNotFound: PriorityClass "high" does not exist
 
 story Labels that make no sense hold their pods
 nodes n 1
