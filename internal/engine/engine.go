@@ -95,6 +95,9 @@ func (e *Engine) absorb() {
 	}
 	for _, g := range changes.Gangs {
 		e.refile(g)
+		if w := e.backlog.waiters[g]; w != nil && g.Root.Placed > 0 {
+			e.wakeCohort(w.cohort) // its placed pods may now tie it to another domain
+		}
 	}
 }
 

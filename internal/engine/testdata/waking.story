@@ -128,3 +128,16 @@ pods urgent 1 {gpu: 8, priority: 10, lone: true}
 restart
 schedule
 > train: 0 on n0
+
+story A gang wakes when its home moves, although that frees no room for it
+node a0 {gpu: 8, rack: a}
+node b0 {gpu: 8, rack: b}
+pods old 1 {gpu: 8, on: [a0], foreign: true}
+gang train {minMember: 1, topology: {required: rack}}
+pods train 2 {on: [a0, b0]}
+pods train 1 {gpu: 8}
+schedule
+> nothing
+delete pod train-0
+schedule
+> train: 2 on b0
