@@ -193,7 +193,7 @@ func (e *Engine) rerank(w *entry) {
 			return
 		}
 	case g.Root.IsFormed():
-		w.rank.stage, w.rank.dominant = growing, e.tree.Dominant(g.Used)
+		w.rank.stage, w.rank.dominant = growing, e.cluster.Dominant(g.Used)
 		return
 	case g.Root.Placed > 0:
 		w.rank.stage = completing

@@ -55,10 +55,13 @@ type world struct {
 	objects map[ref]object
 	now     time.Time
 	created int
+	config  config.Config
 	engine  *engine.Engine
 }
 
-func newWorld() *world { return &world{objects: map[ref]object{}, now: epoch, engine: engine.New(config.Default())} }
+func newWorld() *world {
+	return &world{objects: map[ref]object{}, now: epoch, config: config.Default(), engine: engine.New(config.Default())}
+}
 
 // put creates an object, or replaces the one of that name.
 func (w *world) put(o object) {
@@ -106,7 +109,7 @@ func (w *world) gang(key model.Key) *v1alpha1.Gang {
 }
 
 func (w *world) restart() {
-	w.engine = engine.New(config.Default())
+	w.engine = engine.New(w.config)
 	show(w.engine, w.all()...)
 }
 

@@ -24,16 +24,16 @@ type Object interface {
 type Cluster struct {
 	Resources Resources
 
-	nodes      map[string]*Node
-	pods       map[Key]*Pod
-	gangs      map[GangKey]*Gang
-	queues     map[string]*Queue
-	namespaces map[string]labels.Set
-	classes    map[string]PriorityClass
-	quotas     map[string][]*Quota // by namespace
-	homeQueues map[string]string   // by namespace, until the next relink
-	capacity   Vector
-	version    uint64
+	nodes          map[string]*Node
+	pods           map[Key]*Pod
+	gangs          map[GangKey]*Gang
+	queues         map[string]*Queue
+	namespaces     map[string]labels.Set
+	classes        map[string]PriorityClass
+	quotas         map[string][]*Quota // by namespace
+	homeQueues     map[string]string   // by namespace, until the next relink
+	size, capacity Vector
+	version        uint64
 
 	layout  layout
 	shapes  shapes
@@ -47,13 +47,14 @@ type Cluster struct {
 
 // Changes is what has happened to a cluster that could help a waiting gang, or alter a status.
 type Changes struct {
-	Gangs  []*Gang // changed or gone
-	Queues bool    // any came, went or changed
-	Quotas bool    // likewise
-	Sizes  bool    // nodes changed what they can hold
-	Freed  []*Node // have more room than they had
-	Layout bool    // nodes came or went, or changed their labels or taints
-	Peers  bool    // pods that affinity terms select came or went
+	Gangs    []*Gang // changed or gone
+	Queues   bool    // any came, went or changed
+	Quotas   bool    // likewise
+	Sizes    bool    // nodes changed what they can hold
+	Freed    []*Node // have more room than they had
+	Ceilings bool    // permanent pods came or went
+	Layout   bool    // nodes came or went, or changed their labels or taints
+	Peers    bool    // pods that affinity terms select came or went
 }
 
 // New returns an empty cluster.

@@ -13,6 +13,9 @@ func (c *Cluster) Present() View { return View{Cluster: c} }
 // Bare is the cluster with only the pods that never leave.
 func (c *Cluster) Bare() View { return View{Cluster: c, bare: true} }
 
+// IsFirstOfItsSet is the shape's own answer, which in a bare view is no.
+func (v View) IsFirstOfItsSet(s *Shape) bool { return !v.bare && s.IsFirstOfItsSet() }
+
 // Room returns what a node has left.
 func (v View) Room(n *Node) Vector {
 	if v.bare {

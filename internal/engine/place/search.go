@@ -29,11 +29,12 @@ type search struct {
 	awaiting []*model.Shape
 
 	// exact is the mode that places nothing as it goes, and packs all demands afresh after each choice.
-	exact             bool
-	ignorePreferences bool
-	steps             int // left to this attempt
-	pools             struct{ greedy, exact int }
-	cutShort          bool
+	exact bool
+	// lax is the second try, which ignores preferences and takes the roomiest domains, not the tightest.
+	lax      bool
+	steps    int // left to this attempt
+	pools    struct{ greedy, exact int }
+	cutShort bool
 
 	allowances []Allowance
 	// If a choice was too much for an allowance, overdrawn is set and the others say which and how much.
@@ -46,7 +47,7 @@ type search struct {
 }
 
 func (s *search) begin(g *model.Gang) {
-	s.spread, s.ignorePreferences, s.exact = g.Spec.Spread, false, false
+	s.spread, s.lax, s.exact = g.Spec.Spread, false, false
 	s.awaiting = awaitingShapes(g)
 	clear(s.outlines)
 }
@@ -56,8 +57,8 @@ func (s *search) run(u unit) Outcome {
 	defer s.cluster.Undo(s.cluster.Mark())
 	s.overdrawn = false
 	outcome := s.solve(u)
-	if outcome == OutOfSteps && hasPreference(u.group.Gang.Root) {
-		s.ignorePreferences = true // a preference must never cost a placement
+	if outcome == OutOfSteps && hasTopology(u.group.Gang.Root) {
+		s.lax = true // a wish for a tight fit must not cost a placement
 		outcome = s.solve(u)
 	}
 	if outcome != Placed && s.overdrawn {
@@ -66,8 +67,13 @@ func (s *search) run(u unit) Outcome {
 	return outcome
 }
 
-func hasPreference(g *model.Group) bool {
-	return g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasPreference)
+// HasRequirement reports whether a group, or one below it, has a required topology.
+func HasRequirement(g *model.Group) bool {
+	return g.Spec.Required != "" || slices.ContainsFunc(g.Children, HasRequirement)
+}
+
+func hasTopology(g *model.Group) bool {
+	return g.Spec.Required != "" || g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasTopology)
 }
 
 // solve tries each of the root's scopes in both modes before the next, so that the gang takes the

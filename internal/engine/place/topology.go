@@ -13,29 +13,32 @@ import (
 func (s *search) scopes(g *model.Group, l load, in scope) iter.Seq[scope] {
 	return func(yield func(scope) bool) {
 		allowed := s.allowedScopes(g, l, in)
-		if g.Spec.Preferred != "" && !s.ignorePreferences {
-			level := s.cluster.Level(g.Spec.Preferred)
-			homes := s.homes(g, level)
-			for outer := range allowed {
-				for _, home := range homes {
-					if !yield(outer.within(home)) {
-						return
-					}
-				}
-				for inner := range s.tightest(l, outer, level) {
-					if !yield(inner) {
-						return
-					}
-				}
-			}
-			for outer := range allowed {
-				if few := s.fewest(l, outer, level); len(few.nodes) > 0 && !yield(few) {
-					return
-				}
+		if g.Spec.Preferred == "" || s.lax || s.preferredScopes(g, l, allowed, yield) {
+			allowed(yield)
+		}
+	}
+}
+
+// preferredScopes yields single domains of the group's preferred level, and then unions of few.
+func (s *search) preferredScopes(g *model.Group, l load, allowed iter.Seq[scope], yield func(scope) bool) bool {
+	level := s.cluster.Level(g.Spec.Preferred)
+	homes := s.homes(g, level)
+	for outer := range allowed {
+		for _, home := range homes {
+			if !yield(outer.within(home)) {
+				return false
 			}
 		}
-		allowed(yield)
+		if !s.narrow(l, outer, []*model.Level{level}, yield) {
+			return false
+		}
 	}
+	for outer := range allowed {
+		if few := s.fewest(l, outer, level); len(few.nodes) > 0 && !yield(few) {
+			return false
+		}
+	}
+	return true
 }
 
 // allowedScopes yields the scopes that keep the group's required topology and the load's own affinity.
@@ -49,7 +52,7 @@ func (s *search) allowedScopes(g *model.Group, l load, in scope) iter.Seq[scope]
 		}
 	}
 	// Pods that seek one another end up in the domain of the first, so it pays to choose that domain for them all.
-	if l.clings && l.lead.IsFirstOfItsSet() {
+	if l.clings && s.cluster.IsFirstOfItsSet(l.lead) {
 		for _, term := range l.lead.Seeks {
 			levels = append(levels, s.cluster.Level(term.Level))
 		}
@@ -124,10 +127,10 @@ func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Lev
 }
 
 // rank puts first the tightest rooms that hold all of a load, surplus too, and then the roomiest of the others.
-func (l load) rank(r room) int {
+func (s *search) rank(l load, r room) int {
 	const plenty = 1 << 30 // more slots than any room has
 	rank := r.slots
-	if r.slots < l.all {
+	if r.slots < l.all || s.lax {
 		rank = 4*plenty - r.slots
 	}
 	if r.misfit {
@@ -144,14 +147,14 @@ func (s *search) tightest(l load, in scope, level *model.Level) iter.Seq[scope] 
 		var first room
 		least := -1
 		for r := range rooms {
-			if rank := l.rank(r); least < 0 || rank < least {
+			if rank := s.rank(l, r); least < 0 || rank < least {
 				first, least = r, rank
 			}
 		}
 		if least < 0 || !yield(first.scope) {
 			return
 		}
-		for _, r := range slices.SortedStableFunc(rooms, func(a, b room) int { return l.rank(a) - l.rank(b) })[1:] {
+		for _, r := range slices.SortedStableFunc(rooms, func(a, b room) int { return s.rank(l, a) - s.rank(l, b) })[1:] {
 			if !yield(r.scope) {
 				return
 			}
