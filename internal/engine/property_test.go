@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/runtime"
 	"pgregory.net/rapid"
 
+	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
@@ -35,6 +36,9 @@ func TestRandomRuns(t *testing.T) {
 		r := &randomRun{story: newStory(t), paused: map[types.UID]bool{}}
 		r.place = "the last pass"
 		defer func() { t.Log("\n" + r.transcript.String()) }()
+		// The twin knows room, not queues: it expects every gang that fits to start.
+		r.world.config.Reservations.Policy = config.None
+		r.world.restart()
 		introduceGPUs(r.world.engine)
 		r.habits = rapid.Custom(drawHabits).Draw(t, "habits")
 		for range rapid.IntRange(1, len(nodeNames)).Draw(t, "nodes") {
@@ -58,7 +62,7 @@ type randomRun struct {
 func (r *randomRun) audit(t *rapid.T) (rebuilt *engine.Engine) {
 	objects := r.snapshot(r.inFlight)
 	rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "order"), 0)).Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
-	rebuilt = engine.New()
+	rebuilt = engine.New(r.world.config)
 	show(rebuilt, objects...)
 	introduceGPUs(rebuilt)
 
@@ -70,7 +74,7 @@ func (r *randomRun) audit(t *rapid.T) (rebuilt *engine.Engine) {
 	r.check(twin.missed())
 
 	r.requireSame("decisions", spell(rebuilt.Schedule(r.world.now).Bindings), spell(bindings))
-	r.requireSame("models", dumpModel(rebuilt.Cluster()), dumpModel(r.world.engine.Cluster()))
+	r.requireSame("models", dumpModel(rebuilt), dumpModel(r.world.engine))
 	r.world.engine.Schedule(r.world.now)
 	r.require(!r.world.publish(r.world.engine.Gangs()), "a gang's status changed, and the pass did not name it")
 	return rebuilt
@@ -136,17 +140,18 @@ func dumpReasons(e *engine.Engine) (lines []string) {
 }
 
 // dumpModel spells out all that decisions depend on, without the ids that depend on the order of events.
-func dumpModel(c *model.Cluster) (lines []string) {
+func dumpModel(e *engine.Engine) (lines []string) {
+	c := e.Cluster()
 	add := func(facts ...any) { lines = append(lines, strings.TrimSpace(fmt.Sprintln(facts...))) }
 	pods, queues := map[*model.Pod]bool{}, map[*model.Queue]bool{}
 	for _, n := range c.Nodes() {
-		add("node", n.Name, c.Resources.Amounts(n.Allocatable), c.Resources.Amounts(n.Free), len(n.Pods))
+		add("node", n.Name, c.Resources.Amounts(n.Allocatable), c.Resources.Amounts(n.Free), c.Resources.Amounts(n.Ceiling), len(n.Pods))
 		for _, p := range n.Pods {
 			pods[p] = true
 		}
 	}
 	for g := range c.Gangs() {
-		add("gang", g.Key, g.Key.Lone, g.Phase(), g.Priority, g.Problem, c.Resources.Amounts(g.Used), g.Runs())
+		add("gang", g.Key, g.Key.Lone, g.IsRunning(), g.Priority, g.Problem, c.Resources.Amounts(g.Used), g.Runs())
 		for rank, p := range g.Pods {
 			add("member", g.Key, rank, p.Key)
 			pods[p] = p.Shape != nil
@@ -173,7 +178,8 @@ func dumpModel(c *model.Cluster) (lines []string) {
 	}
 	for q, exists := range queues {
 		if exists {
-			add("queue", q.Spec.Name, q.Running, q.Waiting, c.Resources.Amounts(q.Used))
+			status, _ := e.Queue(q.Spec.Name)
+			add("queue", q.Spec.Name, status.RunningGangs, status.Used, status.Waiting, status.Share, c.Resources.Amounts(c.Capacity()))
 		}
 	}
 	slices.Sort(lines)

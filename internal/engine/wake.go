@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -24,12 +25,19 @@ func (e *Engine) absorb() {
 	}
 	for _, g := range changes.Gangs {
 		e.refile(g)
+		if w := e.entries[g]; w != nil && w.cohort != nil && g.Root.Placed > 0 && place.HasRequirement(g.Root) {
+			e.reassess(slices.Values([]*cohort{w.cohort})) // its placed pods may now tie it to another domain
+			e.wakeCohort(w.cohort)
+		}
 	}
 	if changes.Queues {
 		e.refileWhere(func(*entry) bool { return true })
 	}
 	if changes.Layout || changes.Sizes {
 		e.reassessHopes()
+	} else if changes.Ceilings {
+		cohorts := slices.Collect(maps.Values(e.cohorts))
+		e.reassess(slices.Values(slices.DeleteFunc(cohorts, func(c *cohort) bool { return c.hopeless && !c.hasSlotOn(e.cluster.Bare(), changes.Freed) })))
 	}
 	e.wakeForRoom(changes)
 	e.refreshShares()
@@ -62,17 +70,38 @@ func (e *Engine) refileWhere(picks func(*entry) bool) {
 
 // reassessHopes asks again which gangs could start on the empty cluster.
 func (e *Engine) reassessHopes() {
-	for _, c := range e.cohorts {
-		if c.hopeless = !e.barePlacer.MayFit(c.sample()); c.hopeless {
-			e.setRoom(c, noRoom)
+	e.reassess(maps.Values(e.cohorts))
+	e.refileWhere(func(w *entry) bool {
+		if w.line != nil && w.rank.stage == growing { // its rank is a part of the cluster
+			return true
+		}
+		return w.cohort == nil && w.unborn != nil && w.hopeless != (admit.Exceeds(e.cluster, w.gang) != nil)
+	})
+}
+
+func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {
+	changed := set[*entry]{}
+	for c := range cohorts {
+		if c.hopeless == e.barePlacer.MayFit(c.sample()) {
+			if c.hopeless = !c.hopeless; c.hopeless {
+				e.setRoom(c, noRoom)
+			} else {
+				e.setRoom(c, untried)
+			}
+			maps.Copy(changed, c.members)
 		}
 	}
-	e.refileWhere(func(w *entry) bool {
-		if w.cohort != nil {
-			return w.hopeless != w.cohort.hopeless
-		}
-		return w.unborn != nil && w.hopeless != (admit.Exceeds(e.cluster, w.gang) != nil)
-	})
+	for _, w := range sortedByRank(changed) {
+		e.refile(w.gang)
+	}
+}
+
+func (c *cohort) hasSlotOn(view model.View, nodes []*model.Node) bool {
+	return slices.ContainsFunc(c.shapes, func(shape *model.Shape) bool { return hasSlotOn(view, shape, nodes) })
+}
+
+func hasSlotOn(view model.View, shape *model.Shape, nodes []*model.Node) bool {
+	return slices.ContainsFunc(nodes, func(n *model.Node) bool { return n.Spec != nil && view.Slots(shape, n) > 0 })
 }
 
 // wakeForRoom wakes the cohorts for which a node that changed has a slot, be it a reserved one.
@@ -85,12 +114,9 @@ func (e *Engine) wakeForRoom(changes model.Changes) {
 	e.lift(e.reservations)
 	for shape, cohorts := range e.parked {
 		// A pod that seeks a sibling has no slot until that is placed, so for it any room counts.
-		hasSlot := func(n *model.Node) bool {
-			return n.Spec != nil && (len(shape.Seeks) > 0 || e.cluster.Slots(shape, n) > 0)
-		}
-		if changes.Layout || (changes.Peers && shape.HasTerms()) || slices.ContainsFunc(changes.Freed, hasSlot) {
+		if changes.Layout || (shape.HasTerms() && (changes.Peers || len(shape.Seeks) > 0)) || hasSlotOn(e.cluster.Present(), shape, changes.Freed) {
 			for c := range cohorts {
-				if c.hopeless || c.outcome != place.NoRoom || e.placer.HasSlotsFor(c.sample()) {
+				if !c.hopeless && (c.outcome != place.NoRoom || e.placer.HasSlotsFor(c.sample())) {
 					woken = append(woken, c)
 				}
 			}
@@ -114,12 +140,6 @@ func (e *Engine) wakeCohort(c *cohort) {
 	case !c.hopeless:
 		e.placer.Reconsider()
 		e.setRoom(c, untried)
-	case e.barePlacer.MayFit(c.sample()): // another scheduler's pods have left
-		c.hopeless = false
-		e.setRoom(c, untried)
-		for _, w := range sortedByRank(c.members) {
-			e.refile(w.gang)
-		}
 	}
 }
 

@@ -11,6 +11,16 @@ import (
 // cordoned or unwell adds only what is in use on it.
 func (c *Cluster) Capacity() Vector { return c.capacity }
 
+// Dominant returns the largest part that a vector is of all the nodes' total of any resource.
+func (c *Cluster) Dominant(v Vector) (part float64) {
+	for r, amount := range v {
+		if all := c.size.Of(Resource(r)); all > 0 {
+			part = max(part, float64(amount)/float64(all))
+		}
+	}
+	return part
+}
+
 func (c *Cluster) countCapacity(n *Node, sign int) {
 	if n.down {
 		for _, p := range n.Pods {

@@ -75,6 +75,8 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 	if spec != nil {
 		allocatable = c.offer(spec.Allocatable)
 	}
+	c.size.AddVector(n.Allocatable, -1)
+	c.size.AddVector(allocatable, 1)
 	c.alter(n, func() {
 		// Affinity terms count pods by their node's labels, so the pods step off while those change.
 		for _, p := range n.Pods {

@@ -66,7 +66,7 @@ func firstReady(demands []demand) int {
 // that is the first of its set, which may go anywhere only for as long as no sibling in that set is placed.
 func (s *search) packInAnyOrder(free, awaiting []demand) bool {
 	return s.packBefore(free, awaiting) ||
-		s.sendAhead(awaiting, (*model.Shape).IsFirstOfItsSet, func(rest []demand) bool { return s.packInAnyOrder(free, rest) })
+		s.sendAhead(awaiting, s.cluster.IsFirstOfItsSet, func(rest []demand) bool { return s.packInAnyOrder(free, rest) })
 }
 
 // packAwaiting packs each demand after those that it awaits, and pod by pod where they await each other in a circle.

@@ -67,6 +67,11 @@ func (s *search) run(u unit) Outcome {
 	return outcome
 }
 
+// HasRequirement reports whether a group, or one below it, has a required topology.
+func HasRequirement(g *model.Group) bool {
+	return g.Spec.Required != "" || slices.ContainsFunc(g.Children, HasRequirement)
+}
+
 func hasTopology(g *model.Group) bool {
 	return g.Spec.Required != "" || g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasTopology)
 }

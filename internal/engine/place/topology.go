@@ -52,7 +52,7 @@ func (s *search) allowedScopes(g *model.Group, l load, in scope) iter.Seq[scope]
 		}
 	}
 	// Pods that seek one another end up in the domain of the first, so it pays to choose that domain for them all.
-	if l.clings && l.lead.IsFirstOfItsSet() {
+	if l.clings && s.cluster.IsFirstOfItsSet(l.lead) {
 		for _, term := range l.lead.Seeks {
 			levels = append(levels, s.cluster.Level(term.Level))
 		}

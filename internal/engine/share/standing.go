@@ -134,16 +134,6 @@ func (s Standing) Compare(other Standing) int {
 		cmp.Compare(s.present, other.present))
 }
 
-// Dominant returns the largest part of the cluster that a vector is of any resource.
-func (t *Tree) Dominant(v model.Vector) (part float64) {
-	for r, amount := range v {
-		if all := t.capacity.Of(model.Resource(r)); all > 0 {
-			part = max(part, float64(amount)/float64(all))
-		}
-	}
-	return part
-}
-
 // Branches returns the two siblings under which two different queues lie. One is nil if its queue is above the other.
 func Branches(a, b *Queue) (ofA, ofB *Queue) {
 	for ; a != nil; ofA, a = a, a.Parent {
