@@ -71,7 +71,8 @@ func (w *Watcher) run(ctx context.Context) {
 			if w.isConcernedBy(event) {
 				due.Reset(settleTime)
 			}
-		case <-w.folders.Errors: // events were lost
+		case err := <-w.folders.Errors:
+			w.log.Debug("a change to the configuration may have been missed", "error", err)
 			due.Reset(settleTime)
 		case <-due.C:
 			if w.follow() != nil {
