@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine/place"
@@ -71,6 +72,7 @@ func (e *Engine) replan(r *reservation) {
 	e.cluster.TryLifting(r.Hold)
 	planned, possible := e.placer.Reserve(r.holder.gang, r.Hold)
 	e.cluster.Undo(mark)
+	planned.Due = e.nextDue(r.Due, planned.Due)
 	switch {
 	case !possible:
 		e.unreserve(r.holder)
@@ -80,6 +82,14 @@ func (e *Engine) replan(r *reservation) {
 		e.cluster.Keep(planned.Hold)
 		r.Reservation = planned
 	}
+}
+
+// nextDue returns when a reservation is due now that its room could be free at another time. Most pods end well
+// before their maxRuntime, and following each of them would shut out nearly all backfill. So the old time stands,
+// as long as that no more than doubles the wait that is left.
+func (e *Engine) nextDue(old, soonest time.Time) time.Time {
+	slack := min(old.Sub(soonest), soonest.Sub(e.now))
+	return soonest.Add(max(slack, 0).Truncate(time.Second))
 }
 
 func (e *Engine) replanSoon(r *reservation) {
