@@ -59,3 +59,12 @@ func TestThirdGangOfOneUserWaits(t *testing.T) {
 		t.Errorf("got %+v", waiting)
 	}
 }
+
+func TestThirdGangStartsWhenAnotherEnds(t *testing.T) {
+	jobs := "submit,duration,gpus,labels\n" + strings.Repeat("0,600,1,"+userLabel+"=ada\n", 3)
+	report := runBerth[struct{ Finished, WaitSecondsMax int }](t, "replay", "--jobs", file(t, jobs), "--nodes", "1x8")
+
+	if report.Finished != 3 || report.WaitSecondsMax != 600 {
+		t.Errorf("got %+v", report)
+	}
+}

@@ -129,13 +129,13 @@ func (c cell) labels() labels.Set {
 // choices reads values that are separated by |.
 func (c cell) choices() (choices []string) {
 	for choice := range strings.SplitSeq(c.text, "|") {
-		choices = append(choices, cell{c.sheet, c.line, c.position, strings.TrimSpace(choice)}.labelValue())
+		choices = append(choices, cell{c.sheet, c.line, c.position, strings.TrimSpace(choice)}.name())
 	}
 	return choices
 }
 
-func (c cell) labelValue() string {
-	c.require(len(validation.IsValidLabelValue(c.text)) == 0, "is not a label's value: at most 63 letters, digits, dashes, dots and underscores")
+func (c cell) name() string {
+	c.require(len(validation.IsValidLabelValue(c.text)) == 0, "is not a name of at most 63 ASCII letters and digits, with - . or _ between them")
 	return c.text
 }
 

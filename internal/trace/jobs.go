@@ -76,7 +76,7 @@ var jobFormat = format[jobRow]{
 		{[]string{"memory_mib"}, func(j *jobRow, c cell) { j.Memory = c.amount(1 << 20) }},
 		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.choices() }},
 		{[]string{"topology"}, func(j *jobRow, c cell) { j.Topology = c.labelKey() }},
-		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.text }},
+		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = strings.ToLower(c.name()) }},
 		{[]string{"qos"}, func(j *jobRow, c cell) { j.Priority = priorityOfQoS(c.text) }},
 		{[]string{"priority"}, func(j *jobRow, c cell) { j.Priority = int32(c.whole(math.MinInt32, highestUserPriority)) }},
 		{[]string{"labels"}, func(j *jobRow, c cell) { j.Labels = c.labels() }},
@@ -125,12 +125,22 @@ func ReadJobs(path string, nodes []Node) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
+	if areSerialDates(trace.Jobs) {
+		sheet.firstTime.require(false, "looks like a spreadsheet's number for a date; format the column as dates or, if these are seconds, count them from 0")
+		return nil, sheet.fault
+	}
 	slices.SortStableFunc(trace.Jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
 	for i := range slices.Backward(trace.Jobs) {
 		trace.Jobs[i].Submit -= trace.Jobs[0].Submit
 	}
 	trace.Unread = sheet.unread
 	return trace, nil
+}
+
+// areSerialDates spots days since 1900, with fractions, that all fall between the years 2000 and 2100.
+func areSerialDates(jobs []Job) bool {
+	return slices.ContainsFunc(jobs, func(j Job) bool { return j.Submit%time.Second != 0 }) &&
+		!slices.ContainsFunc(jobs, func(j Job) bool { return j.Submit < 36526*time.Second || j.Submit > 73051*time.Second })
 }
 
 // findDuration goes by the start and end where no duration is given. It reports false if the job never started.

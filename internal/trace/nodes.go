@@ -38,7 +38,7 @@ var nodeFormat = format[Node]{
 		{[]string{"cpu_milli"}, func(n *Node, c cell) { n.MilliCPU = c.amount(1) }},
 		{[]string{"memory"}, func(n *Node, c cell) { n.Memory = c.memory() }},
 		{[]string{"memory_mib"}, func(n *Node, c cell) { n.Memory = c.amount(1 << 20) }},
-		{[]string{"model"}, func(n *Node, c cell) { n.Model = c.labelValue() }},
+		{[]string{"model"}, func(n *Node, c cell) { n.Model = c.name() }},
 		{[]string{"rack"}, func(n *Node, c cell) { n.Rack = c.text }},
 		{[]string{"labels"}, func(n *Node, c cell) { n.Labels = c.labels() }},
 	},
@@ -57,7 +57,7 @@ func ReadNodes(source string) (*Cluster, error) {
 	}
 	cluster, lines := &Cluster{}, map[string]int{}
 	sheet, err := nodeFormat.read(source, func(n Node, at place) {
-		at.requireFilled("name", "gpus")
+		at.requireFilled("name", "gpus", "cpu", "cpu_milli", "memory", "memory_mib")
 		at.require(lines[n.Name] == 0, "name", "%s is on line %d already", text.Quote(n.Name), lines[n.Name])
 		lines[n.Name], cluster.Nodes = at.line, append(cluster.Nodes, n)
 	})

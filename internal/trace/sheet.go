@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,6 +19,8 @@ const (
 	maxTitleRows = 20 // above the header
 	separators   = ",;\t|"
 )
+
+var totals = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
 
 // A format is the columns that a file may have, and how each fills in a row.
 type format[Row any] struct {
@@ -81,6 +84,7 @@ func (f *format[Row]) read(path string, use func(Row, place)) (*sheet, error) {
 				column.read(&row, c)
 			}
 		}
+		at.require(!totals.MatchString(at.cell("name").text), "name", "this looks like a row of totals; remove it")
 		use(row, at)
 	}
 	return s, s.fault
@@ -239,8 +243,9 @@ func (p place) require(holds bool, name, format string, args ...any) {
 	p.sheet.fail(p.line, "%s: %s", name, fmt.Sprintf(format, args...))
 }
 
+// requireFilled concerns only the columns that the file has.
 func (p place) requireFilled(names ...string) {
 	for _, name := range names {
-		p.require(p.cell(name).text != "", name, "the cell is empty")
+		p.require(!p.sheet.has(name) || p.cell(name).text != "", name, "the cell is empty")
 	}
 }
