@@ -95,6 +95,8 @@ func (a *agenda) refresh(v *vertex, now time.Time) {
 			need, basis := child.first.first().need, share.Placing
 			if child.rank.stage == admitting {
 				basis = share.Admitting
+			} else if child.first.first().reservation != nil {
+				basis = share.Claiming
 			} else if child.first.alone != nil { // what is held for it counts as taken already
 				need = nil
 			}

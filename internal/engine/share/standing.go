@@ -21,6 +21,8 @@ const (
 	Placing Basis = iota
 	// Admitting counts all that its admitted gangs are owed.
 	Admitting
+	// Claiming is for a gang that is about to take its reservation. It counts none, so that one is not counted twice.
+	Claiming
 	// reserving counts its reservations alone, and not even what it uses.
 	reserving
 )
@@ -29,6 +31,8 @@ func (q *Queue) taken(r model.Resource, basis Basis) int64 {
 	switch basis {
 	case Admitting:
 		return q.Used.Of(r) + q.Owed.Of(r)
+	case Claiming:
+		return q.Used.Of(r) + q.Held.Of(r)
 	case reserving:
 		return q.Reserved.Of(r)
 	default:
