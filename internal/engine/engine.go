@@ -60,6 +60,8 @@ type Engine struct {
 	version       uint64 // of the cluster, when the last pass ended
 	retriedIn     uint64
 	reconfigured  bool
+	// asked is whether any reason has been read. Until then there is none to reword.
+	asked bool
 
 	pass uint64
 	now  time.Time

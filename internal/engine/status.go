@@ -81,6 +81,7 @@ func (e *Engine) PodReason(key model.Key) reason.Reason {
 }
 
 func (e *Engine) gangReason(w *entry) reason.Reason {
+	e.asked = true
 	g := w.gang
 	switch {
 	case g.Problem != nil:

@@ -184,14 +184,18 @@ func (e *Engine) retrySoon() {
 // retryAll tries everything again, in case a wake-up was missed.
 func (e *Engine) retryAll() {
 	e.retriedIn = e.pass
-	e.reassessHopes()
+	e.reassess(maps.Values(e.cohorts))
 	for _, c := range e.cohorts {
 		e.wakeCohort(c)
 	}
 	e.reviewAll()
 }
 
-func (e *Engine) rewordSoon() { e.timers.setUnlessSooner(&e.reword, e.now.Add(rewordPeriod)) }
+func (e *Engine) rewordSoon() {
+	if e.asked {
+		e.timers.setUnlessSooner(&e.reword, e.now.Add(rewordPeriod))
+	}
+}
 
 // rewordAll has the waiting gangs' reasons worked out again.
 func (e *Engine) rewordAll() {
