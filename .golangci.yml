@@ -75,6 +75,7 @@ linters:
             - {pkg: berth.dev/berth/internal/ingest, desc: *driver}
             - {pkg: berth.dev/berth/internal/live, desc: *driver}
             - {pkg: berth.dev/berth/internal/manifest, desc: *driver}
+            - {pkg: berth.dev/berth/internal/replay, desc: *driver}
             - {pkg: berth.dev/berth/internal/sim, desc: *driver}
             - {pkg: k8s.io/client-go, desc: &pure the engine does no I/O and has no random source}
             - {pkg: math/rand, desc: *pure}

@@ -53,5 +53,5 @@ demo: controlplane build ## Watch berth place the examples on a local cluster
 	@bin/demo $(ARGS)
 
 bench: controlplane build ## Time the engine, then berth beside kube-scheduler (ARGS=-h lists the sizes)
-	go test -run '^$$' -bench . -benchmem ./internal/engine/...
+	go test -run '^$$' -bench . -benchmem ./internal/engine/... ./internal/replay
 	go run ./hack/bench $(ARGS)
