@@ -93,11 +93,12 @@ func (a *agenda) refresh(v *vertex, now time.Time) {
 		child.rank = child.first.rank
 		if len(v.queue.Children) > 2 || v.parent != nil { // alone beside the strays, it has no one to stand against
 			need, basis := child.first.first().need, share.Placing
-			if child.rank.stage == admitting {
+			switch {
+			case child.rank.stage == admitting:
 				basis = share.Admitting
-			} else if child.first.first().reservation != nil {
+			case child.first.first().reservation != nil:
 				basis = share.Claiming
-			} else if child.first.alone != nil { // what is held for it counts as taken already
+			case child.first.alone != nil: // what is held for it counts as taken already
 				need = nil
 			}
 			child.standing = a.tree.Standing(child.queue, need, basis, now)
