@@ -39,7 +39,7 @@ func check(plugins []plugin.Plugin) error {
 		case taken[name] != nil:
 			return fmt.Errorf("plugins %T and %T both have the name %q", taken[name], p, name)
 		case !extends(p):
-			return fmt.Errorf("plugin %q implements no extension point: %T is not a plugin.Voter", name, p)
+			return fmt.Errorf("plugin %q implements no extension point: %T is neither a plugin.Voter nor a plugin.VictimFilter", name, p)
 		default:
 			taken[name] = p
 		}
@@ -49,5 +49,6 @@ func check(plugins []plugin.Plugin) error {
 
 func extends(p plugin.Plugin) bool {
 	_, votes := p.(plugin.Voter)
-	return votes
+	_, filters := p.(plugin.VictimFilter)
+	return votes || filters
 }

@@ -25,7 +25,7 @@ func TestPluginsAreChecked(t *testing.T) {
 		`plugin berth.voter has no name`: {voter{}},
 		`plugin berth.voter has the name "sla", which is built in`:                    {voter{name: "sla"}},
 		`plugins berth.voter and berth.voter both have the name "a"`:                  {voter{name: "a"}, voter{name: "a"}},
-		`plugin "a" implements no extension point: berth.named is not a plugin.Voter`: {named("a")},
+		`plugin "a" implements no extension point: berth.named is neither a plugin.Voter nor a plugin.VictimFilter`: {named("a")},
 	} {
 		if got := fmt.Sprint(check(plugins)); got != want {
 			t.Errorf("got %s, want %s", got, want)

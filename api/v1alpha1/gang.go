@@ -35,6 +35,11 @@ type Gang struct {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.minMember) || !has(self.subGroups) || size(self.subGroups) == 0",message="a gang with subGroups takes minSubGroup; put minMember on its leaves",fieldPath=".minMember"
 // +kubebuilder:validation:XValidation:rule="!has(self.minSubGroup) || (has(self.subGroups) && self.minSubGroup <= self.subGroups.filter(s, !has(s.parent) || size(s.parent) == 0).size())",message="minSubGroup is more than the number of subGroups that have no parent",fieldPath=".minSubGroup"
+// +kubebuilder:validation:XValidation:rule="!has(self.minNonPreemptible) || (self.?preemptibility.orValue(”) == 'semi-preemptible' && self.?subGroups.orValue([]).size() == 0 && !has(self.segmentSize) && self.minNonPreemptible <= self.?minMember.orValue(1))",message="minNonPreemptible is for a semi-preemptible gang with no subgroups or segments, and is at most minMember",fieldPath=".minNonPreemptible"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.preemptibility) || oldSelf.preemptibility != 'semi-preemptible' || self.?subGroups.orValue([]).size() > 0 || (oldSelf.?subGroups.orValue([]).size() == 0 && self.?minMember.orValue(1) <= oldSelf.?minMember.orValue(1))",message="a semi-preemptible gang's minMember cannot rise",fieldPath=".minMember"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.preemptibility) || oldSelf.preemptibility != 'semi-preemptible' || !has(oldSelf.minNonPreemptible) || self.?minNonPreemptible.orValue(self.?minMember.orValue(1)) <= oldSelf.minNonPreemptible",message="a semi-preemptible gang's minNonPreemptible cannot rise",fieldPath=".minNonPreemptible"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.preemptibility) || oldSelf.preemptibility != 'semi-preemptible' || !has(oldSelf.minSubGroup) || (has(self.minSubGroup) && self.minSubGroup <= oldSelf.minSubGroup)",message="a semi-preemptible gang's minSubGroup cannot rise or be unset",fieldPath=".minSubGroup"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.preemptibility) || oldSelf.preemptibility != 'semi-preemptible' || !has(self.subGroups) || size(self.subGroups) == 0 || (has(oldSelf.subGroups) && [oldSelf.subGroups.transformMapEntry(i, s, {s.name: i})].all(at, self.subGroups.all(s, s.name in at && [oldSelf.subGroups[at[s.name]]].all(old, (has(s.parent) ? has(old.parent) && s.parent == old.parent : !has(old.parent)) && s.?minMember.orValue(1) <= old.?minMember.orValue(1) && (!has(old.minSubGroup) || (has(s.minSubGroup) && s.minSubGroup <= old.minSubGroup))))))",message="a semi-preemptible gang's subgroups cannot be added, renamed or moved, and their minimums cannot rise",fieldPath=".subGroups"
 type GangSpec struct {
 	// The Queue that the gang runs in.
 	// +kubebuilder:validation:MaxLength=253
@@ -46,7 +51,8 @@ type GangSpec struct {
 	// +optional
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 
-	Minimum `json:",inline"`
+	Minimum  `json:",inline"`
+	Segments `json:",inline"`
 
 	// The gang's parts: a tree, written as a flat list. Pods belong to its leaves.
 	// +listType=map
@@ -67,7 +73,8 @@ type GangSpec struct {
 	// +optional
 	MaxWait *Duration `json:"maxWait,omitempty"`
 
-	// The longest that the gang runs. It lets the gang use reserved room that is not needed before then.
+	// The longest that the gang runs: after that, it is evicted. It lets the gang use reserved room that is
+	// not needed before then.
 	// +optional
 	MaxRuntime *Duration `json:"maxRuntime,omitempty"`
 
@@ -80,9 +87,20 @@ type GangSpec struct {
 	// +optional
 	Strategy Strategy `json:"strategy,omitempty"`
 
-	// Whether the gang's pods may be evicted to make room for others. The default is preemptible.
+	// How much of the gang may be evicted: all (preemptible, the default), only what is beyond its minimum
+	// (semi-preemptible), or none (non-preemptible). What may not must fit within what its queue deserves.
 	// +optional
 	Preemptibility Preemptibility `json:"preemptibility,omitempty"`
+
+	// For a semi-preemptible gang: it needs minMember pods to start, but only this many are protected.
+	// It may be trimmed down to them, and goes on running.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MinNonPreemptible *int32 `json:"minNonPreemptible,omitempty"`
+
+	// Holds off evictions for a time.
+	// +optional
+	Protection Protection `json:"protection,omitzero"`
 }
 
 // MaxSubGroups is the most subgroups that a Gang may have.
@@ -104,6 +122,19 @@ type Minimum struct {
 	MinSubGroup *int32 `json:"minSubGroup,omitempty"`
 }
 
+// Segments splits a leaf by its pods' index into subgroups of equal size, which start and are evicted whole.
+type Segments struct {
+	// How many pods with consecutive indexes form a segment. minMember must be a multiple of it.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	SegmentSize *int32 `json:"segmentSize,omitempty"`
+
+	// Keeps the pods of each segment close together.
+	// +optional
+	SegmentTopology Topology `json:"segmentTopology,omitzero"`
+}
+
 // SubGroup is a part of a gang that starts whole or not at all.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.minMember) || !has(self.minSubGroup)",message="a leaf takes minMember and any other subgroup minSubGroup, never both"
@@ -123,11 +154,16 @@ type SubGroup struct {
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 
-	Minimum `json:",inline"`
+	Minimum  `json:",inline"`
+	Segments `json:",inline"`
 
 	// Keeps the pods of this subgroup, and of those below it, close together.
 	// +optional
 	Topology Topology `json:"topology,omitzero"`
+
+	// Holds off evictions of its pods for a time, in place of the gang's setting.
+	// +optional
+	Protection Cooling `json:"protection,omitzero"`
 }
 
 // Topology names node labels. The nodes that share a value of such a label form a domain, such as a rack.
@@ -154,13 +190,6 @@ const (
 	Pack   Strategy = "pack"
 	Spread Strategy = "spread"
 )
-
-// Preemptibility is whether a gang's pods may be evicted.
-// +kubebuilder:validation:Enum=preemptible
-type Preemptibility string
-
-// Preemptible gangs may be evicted.
-const Preemptible Preemptibility = "preemptible"
 
 // GangPhase is where a gang stands.
 type GangPhase string
@@ -211,6 +240,31 @@ type GangStatus struct {
 	// When it began to run.
 	// +optional
 	StartedAt metav1.Time `json:"startedAt,omitzero"`
+
+	// When its remaining pods are released, unless it gets back to its minimum.
+	// +optional
+	HealBy metav1.Time `json:"healBy,omitzero"`
+
+	// When it first tried to make room for its next step. Other gangs' leases and checkpoints count from then.
+	// +optional
+	ClaimedAt metav1.Time `json:"claimedAt,omitzero"`
+
+	// How often it has lost pods to other gangs.
+	// +optional
+	Evictions int32 `json:"evictions,omitempty"`
+
+	// The part of it that is never evicted, unless it is preemptible.
+	// +optional
+	Core *Core `json:"core,omitempty"`
+
+	// What it holds beyond its core, unless it is preemptible.
+	// +optional
+	Elastic corev1.ResourceList `json:"elastic,omitempty"`
+
+	// Settings of the gang or its pods that do not hold as they are written.
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
 
 	// Pods that have succeeded, as many as the minimums need. They count also after they are deleted.
 	// +listType=atomic

@@ -15,6 +15,13 @@ const (
 	// MaxWaitLabel and MaxRuntimeLabel stand for those fields on a pod that has no Gang object.
 	MaxWaitLabel    = "berth.dev/max-wait"
 	MaxRuntimeLabel = "berth.dev/max-runtime"
+	// PreemptibilityLabel and the three after it do likewise.
+	PreemptibilityLabel    = "berth.dev/preemptibility"
+	MinNonPreemptibleLabel = "berth.dev/min-non-preemptible"
+	MaxEvictionsLabel      = "berth.dev/max-evictions"
+	CheckpointTimeoutLabel = "berth.dev/checkpoint-timeout"
+	// IndexLabel gives a pod's place among its leaf's segments, where its controller gives it none.
+	IndexLabel = "berth.dev/index"
 )
 
 // Annotations on pods that have no Gang object. They are not labels because a label's value cannot hold a slash.
@@ -23,6 +30,28 @@ const (
 	RequiredTopologyAnnotation = "berth.dev/required-topology"
 	// PreferredTopologyAnnotation stands for a Gang's topology.preferred.
 	PreferredTopologyAnnotation = "berth.dev/preferred-topology"
+)
+
+// Keys that any pod may have as a label or as an annotation.
+const (
+	// CooldownKey sets the pod's own cooldown.
+	CooldownKey = "berth.dev/cooldown"
+	// EvictionOrderKey puts the pod behind its equals when a node's own pod needs room: "late", or "last" for a job's driver.
+	EvictionOrderKey = "berth.dev/eviction-order"
+)
+
+// Annotations that a workload writes on a pod or on its Gang. Each holds a time in the form of RFC 3339.
+const (
+	// BusyUntilAnnotation is a lease during which the pod, or the gang, is no victim.
+	BusyUntilAnnotation = "berth.dev/busy-until"
+	// CheckpointedAnnotation is when the gang last saved its work.
+	CheckpointedAnnotation = "berth.dev/checkpointed-at"
+)
+
+// Annotations that berth writes on a pod that it is about to evict, for as long as it waits for a checkpoint.
+const (
+	CheckpointRequestedAnnotation = "berth.dev/checkpoint-requested-at"
+	CheckpointDeadlineAnnotation  = "berth.dev/checkpoint-deadline"
 )
 
 // GeneratedLabel marks a Gang that berth made to hold the status of a gang formed by labels.

@@ -78,6 +78,18 @@ type QueueSpec struct {
 	// A gang's maxWait counts as no shorter than this. The default is 15m.
 	// +optional
 	MinWait *Duration `json:"minWait,omitempty"`
+
+	// The default for gangs in this queue and those below it.
+	// +optional
+	Protection Cooling `json:"protection,omitzero"`
+
+	// The longest that a gang's own protections hold, here and below. The default is the parent's, or 1h.
+	// +optional
+	MaxProtection *Duration `json:"maxProtection,omitempty"`
+
+	// For incidents: stops evictions from and for this queue and those below it. Binding goes on.
+	// +optional
+	EvictionsPaused bool `json:"evictionsPaused,omitempty"`
 }
 
 // QueueState is whether a queue takes work.
@@ -104,6 +116,14 @@ type QueueStatus struct {
 	// What its pods hold on nodes.
 	// +optional
 	Used corev1.ResourceList `json:"used,omitempty"`
+
+	// The part of its use that is never evicted: its gangs' cores.
+	// +optional
+	Core corev1.ResourceList `json:"core,omitempty"`
+
+	// The rest of its use.
+	// +optional
+	Elastic corev1.ResourceList `json:"elastic,omitempty"`
 
 	// What it uses beyond its promise, of the resources that are promised to it or to a sibling.
 	// +optional

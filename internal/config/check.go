@@ -27,6 +27,14 @@ func (c *Config) check(r *reading, pluginVoters []string) {
 	r.within("reservations.perQueue", float64(c.Reservations.PerQueue), 1, maxReservations)
 	r.within("reservations.total", float64(c.Reservations.Total), 1, maxReservations)
 
+	r.require(c.Eviction.RateLimit >= 0, "eviction.rateLimit", "cannot be negative")
+	r.require(c.Eviction.RatePeriod > 0, "eviction.ratePeriod", "must be more than 0")
+	r.require(c.Eviction.HealTimeout > 0, "eviction.healTimeout", "must be more than 0")
+	r.require(c.Eviction.StuckAfter > 0, "eviction.stuckAfter", "must be more than 0")
+	for i, name := range c.Eviction.RequiredNodeNamespaces {
+		r.require(len(validation.IsDNS1123Label(name)) == 0, fmt.Sprintf("eviction.requiredNodeNamespaces[%d]", i), "%s is not a namespace's name", text.Quote(name))
+	}
+
 	label := c.Topology.RackLabel
 	r.require(label == "" || len(validation.IsQualifiedName(label)) == 0, "topology.rackLabel", "%s is not a node label's key", text.Quote(label))
 }

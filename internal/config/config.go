@@ -9,6 +9,22 @@ type Config struct {
 	Fairness     Fairness
 	Reservations Reservations
 	Topology     Topology
+	Eviction     Eviction
+}
+
+// Eviction says when pods may be evicted at all.
+type Eviction struct {
+	// Paused stops all evictions. Binding goes on.
+	Paused bool
+	// RateLimit is how many pods may be evicted in RatePeriod. With 0, it is as many as run, and at least 200.
+	RateLimit  int
+	RatePeriod time.Duration
+	// HealTimeout is how long a gang that has fallen below its minimum has to get back to it.
+	HealTimeout time.Duration
+	// StuckAfter is how long past its grace period a pod may take to end before its room is given up on.
+	StuckAfter time.Duration
+	// RequiredNodeNamespaces are those whose pods can have required-node rights. If empty, all are.
+	RequiredNodeNamespaces []string
 }
 
 // Admission says how gangs are let into their queues.
@@ -74,5 +90,6 @@ func Default() Config {
 		},
 		Fairness:     Fairness{HalfLife: 24 * time.Hour},
 		Reservations: Reservations{Policy: Reserve, PerQueue: 4, Total: 16},
+		Eviction:     Eviction{RatePeriod: 5 * time.Minute, HealTimeout: 5 * time.Minute, StuckAfter: 2 * time.Minute},
 	}
 }

@@ -12,7 +12,10 @@ import (
 	"berth.dev/berth/internal/rules"
 )
 
-const maxMinMember = 1_000_000
+const (
+	maxMinMember = 1_000_000
+	maxSegments  = 10_000 // in one leaf's minimum
+)
 
 func gang(g *v1alpha1.Gang) *model.GangSpec {
 	spec := &model.GangSpec{
@@ -20,25 +23,46 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 		Generated: g.Labels[v1alpha1.GeneratedLabel] == "true",
 		Queue:     g.Spec.Queue, PriorityClass: g.Spec.PriorityClassName, Labels: g.Labels,
 		MinResources: slices.DeleteFunc(rules.Amounts(g.Spec.MinResources), func(a model.Amount) bool { return a.Value == 0 }),
-		Record:       model.GangRecord{Phase: g.Status.Phase, Admitted: g.Status.AdmittedAt.Time, Started: g.Status.StartedAt.Time, Lapses: int(g.Status.Lapses)},
+		Record:       record(&g.Status), SegmentSizes: map[string]int{},
 	}
-	for _, s := range g.Status.Succeeded {
-		spec.Record.Runs = append(spec.Record.Runs, model.Run{SubGroup: s.SubGroup, Owner: s.Owner, Ended: s.EndedAt.Time, Pods: s.Pods})
-	}
-	var check checker
+	var check, warn checker
 	spec.Spread = check.strategy("spec.strategy", g.Spec.Strategy)
-	check.that(cmp.Or(g.Spec.Preemptibility, v1alpha1.Preemptible) == v1alpha1.Preemptible,
-		"spec.preemptibility", "%q is not %s", g.Spec.Preemptibility, v1alpha1.Preemptible)
+	spec.Mode = check.mode("spec.preemptibility", g.Spec.Preemptibility)
 	spec.MaxWait, spec.MaxRuntime = check.duration("spec.maxWait", g.Spec.MaxWait, 0), check.duration("spec.maxRuntime", g.Spec.MaxRuntime, 0)
-	root := groupTree(&g.Spec, &check)
+	spec.CheckpointTimeout = warn.span("spec.protection.checkpointTimeout", g.Spec.Protection.CheckpointTimeout).Length
+	if most := g.Spec.Protection.MaxEvictions; most != nil {
+		spec.MaxEvictions = new(int(*most))
+	}
+	root := groupTree(&g.Spec, spec.SegmentSizes, &check, &warn)
+	if protected := g.Spec.MinNonPreemptible; protected != nil && root != nil {
+		root.Trimmable = check.trimmable("spec.minNonPreemptible", int(*protected), spec, root)
+	}
+	spec.Signals = signals(g.Annotations, &warn)
 	if spec.Invalid = check.fault; spec.Invalid == nil {
 		spec.Root = root
 	}
 	return spec
 }
 
+func record(status *v1alpha1.GangStatus) model.GangRecord {
+	record := model.GangRecord{
+		Phase: status.Phase, Admitted: status.AdmittedAt.Time, Started: status.StartedAt.Time, HealBy: status.HealBy.Time,
+		Claimed: status.ClaimedAt.Time, Lapses: int(status.Lapses), Evictions: int(status.Evictions),
+	}
+	if status.Core != nil {
+		record.Core = []model.CorePart{}
+		for _, part := range status.Core.Parts {
+			record.Core = append(record.Core, model.CorePart{SubGroup: part.SubGroup, Pods: int(part.Pods)})
+		}
+	}
+	for _, s := range status.Succeeded {
+		record.Runs = append(record.Runs, model.Run{SubGroup: s.SubGroup, Owner: s.Owner, Ended: s.EndedAt.Time, Pods: s.Pods})
+	}
+	return record
+}
+
 // groupTree turns the flat list of subgroups into a tree.
-func groupTree(spec *v1alpha1.GangSpec, check *checker) *model.GroupSpec {
+func groupTree(spec *v1alpha1.GangSpec, segmentSizes map[string]int, check, warn *checker) *model.GroupSpec {
 	check.that(len(spec.SubGroups) <= v1alpha1.MaxSubGroups, "spec.subGroups", "has %d entries, and the limit is %d", len(spec.SubGroups), v1alpha1.MaxSubGroups)
 	if check.fault != nil {
 		return nil
@@ -67,12 +91,16 @@ func groupTree(spec *v1alpha1.GangSpec, check *checker) *model.GroupSpec {
 		group := &model.GroupSpec{Name: s.Name, Min: minimum(path, s.Minimum, len(below), &minimums), Required: s.Topology.Required, Preferred: s.Topology.Preferred}
 		minimums.labelKey(path+".topology.required", group.Required)
 		minimums.labelKey(path+".topology.preferred", group.Preferred)
+		group.Cooldown = warn.span(path+".protection.cooldown", s.Protection.Cooldown)
+		if segment(path, s, group, len(below), &minimums); group.Segment != nil {
+			segmentSizes[s.Name] = group.Segment.Min
+		}
 		for _, child := range below {
 			group.Children = append(group.Children, build(field(child), child))
 		}
 		return group
 	}
-	root := build("spec", v1alpha1.SubGroup{Minimum: spec.Minimum, Topology: spec.Topology})
+	root := build("spec", v1alpha1.SubGroup{Minimum: spec.Minimum, Segments: spec.Segments, Topology: spec.Topology, Protection: spec.Protection.Cooling})
 	for _, s := range spec.SubGroups {
 		check.that(!unreached[s.Name], field(s)+".parent", "its parents form a cycle")
 	}
@@ -91,4 +119,20 @@ func minimum(path string, m v1alpha1.Minimum, children int, check *checker) int 
 	check.that(m.MinMember == nil, path+".minMember", "there are subgroups below it, so it takes minSubGroup")
 	check.that(groups >= 0 && groups <= children, path+".minSubGroup", "is %d, but the number of subgroups directly below it is %d", groups, children)
 	return groups
+}
+
+// segment turns a leaf that has a segmentSize into a group of segments.
+func segment(path string, s v1alpha1.SubGroup, group *model.GroupSpec, children int, check *checker) {
+	if s.SegmentSize == nil {
+		check.that(s.SegmentTopology == v1alpha1.Topology{}, path+".segmentTopology", "there is no segmentSize")
+		return
+	}
+	size := max(int(*s.SegmentSize), 1)
+	pods := int(ptr.Deref(s.MinMember, int32(size)))
+	check.that(*s.SegmentSize >= 1 && children == 0, path+".segmentSize", "is for a leaf, and is at least 1")
+	check.that(pods%size == 0, path+".minMember", "%d is not a multiple of the segmentSize, %d", pods, size)
+	check.that(pods/size <= maxSegments, path+".minMember", "makes %d segments, and the limit is %d", pods/size, maxSegments)
+	group.Min, group.Segment = pods/size, &model.GroupSpec{Min: size, Required: s.SegmentTopology.Required, Preferred: s.SegmentTopology.Preferred}
+	check.labelKey(path+".segmentTopology.required", group.Segment.Required)
+	check.labelKey(path+".segmentTopology.preferred", group.Segment.Preferred)
 }

@@ -2,7 +2,9 @@
 package ingest
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -31,6 +33,10 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return &model.Namespace{Name: o.Name, Labels: o.Labels}
 	case *schedulingv1.PriorityClass:
 		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy)}
+	case *policyv1.PodDisruptionBudget:
+		return budget(o)
+	case *appsv1.DaemonSet:
+		return daemonSet(o)
 	case *corev1.ResourceQuota:
 		return quota(o)
 	case *v1alpha1.Gang:

@@ -29,12 +29,17 @@ func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
 		return member, nil
 	case name != "":
 		member.GangKey.Name = name
-	case hasMinimum && owner != nil:
+	case owner != nil && (hasMinimum || needsOwnersGang(pod.Labels)):
 		member.GangKey.Name = ownersGang(pod, owner)
 	default:
 		member.GangKey.Name, member.GangKey.Lone = pod.Name, true
 	}
 	return member, impliedGang(pod, member.GangKey)
+}
+
+// needsOwnersGang reports whether a pod's labels mean nothing for a gang of one: a core, or a count that outlives the pod.
+func needsOwnersGang(labels map[string]string) bool {
+	return labels[v1alpha1.MaxEvictionsLabel] != "" || strings.EqualFold(labels[v1alpha1.PreemptibilityLabel], string(v1alpha1.SemiPreemptible))
 }
 
 // ownersGang names the gang of an owner's pods. All of a Deployment's ReplicaSets share one, or a rollout
@@ -72,6 +77,7 @@ func impliedGang(pod *corev1.Pod, key model.GangKey) *model.GangSpec {
 	spec.MaxWait, spec.MaxRuntime = check.durationLabel(pod.Labels, v1alpha1.MaxWaitLabel), check.durationLabel(pod.Labels, v1alpha1.MaxRuntimeLabel)
 	check.labelKey("annotation "+v1alpha1.RequiredTopologyAnnotation, root.Required)
 	check.labelKey("annotation "+v1alpha1.PreferredTopologyAnnotation, root.Preferred)
+	protectByLabels(pod.Labels, spec, root, &check)
 	if spec.Invalid = check.fault; spec.Invalid == nil {
 		spec.Root = root
 	}

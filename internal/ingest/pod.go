@@ -3,12 +3,16 @@ package ingest
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/rules"
@@ -24,7 +28,10 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
 		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
-		Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy), Permanent: !t.Schedules(pod) || belongsToNode(pod),
+		Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
+	}
+	if spec.Deleting {
+		spec.DeleteBy = pod.DeletionTimestamp.Time
 	}
 	switch pod.Status.Phase {
 	case corev1.PodSucceeded:
@@ -43,6 +50,8 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	}
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Held = cmp.Or(gated, unkept, foreignGroup(pod))
+	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
+	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {
 		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one
@@ -62,9 +71,26 @@ func scheduledTime(pod *corev1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-func belongsToNode(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+// indexLabels are where controllers put a pod's place among its like.
+var indexLabels = []string{
+	v1alpha1.IndexLabel, batchv1.JobCompletionIndexAnnotation, "leaderworkerset.sigs.k8s.io/worker-index",
+	appsv1.PodIndexLabel, "training.kubeflow.org/replica-index",
+}
+
+// index returns a pod's index, by label or else from the number that ends a name that was not generated, or -1.
+func index(pod *corev1.Pod) int {
+	var text string
+	if pod.GenerateName == "" {
+		text = pod.Name[strings.LastIndexByte(pod.Name, '-')+1:]
+	}
+	for _, label := range slices.Backward(indexLabels) {
+		text = cmp.Or(pod.Labels[label], text)
+	}
+	if text == "" || strings.Trim(text, "0123456789") != "" || len(text) > 9 {
+		return -1
+	}
+	number, _ := strconv.Atoi(text) // it is a few digits
+	return number
 }
 
 func endTime(pod *corev1.Pod) time.Time {

@@ -20,6 +20,14 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 		Weight: float64(max(ptr.Deref(q.Spec.Weight, 1), 1)), Priority: q.Spec.Priority, State: cmp.Or(q.Spec.State, v1alpha1.QueueOpen),
 		MinWait: check.duration("spec.minWait", q.Spec.MinWait, model.DefaultMinWait),
 	}
+	var warn checker
+	spec.Cooldown, spec.EvictionsPaused = warn.span("spec.protection.cooldown", q.Spec.Protection.Cooldown), q.Spec.EvictionsPaused
+	if q.Spec.MaxProtection != nil {
+		length, err := v1alpha1.ParseDuration(q.Spec.MaxProtection.String())
+		check.that(err == nil, "spec.maxProtection", "%v", err)
+		spec.MaxProtection = model.Span{Length: length, IsSet: err == nil}
+	}
+	spec.Warning = warn.fault
 	check.that(ptr.Deref(q.Spec.Weight, 1) >= 1, "spec.weight", "must be at least 1")
 	check.that(slices.Contains([]v1alpha1.QueueState{v1alpha1.QueueOpen, v1alpha1.QueueDraining, v1alpha1.QueueClosed}, spec.State),
 		"spec.state", "%q is not Open, Draining or Closed", spec.State)

@@ -14,7 +14,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace or *PriorityClass. The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -30,8 +30,11 @@ type Cluster struct {
 	queues         map[string]*Queue
 	namespaces     map[string]labels.Set
 	classes        map[string]PriorityClass
-	quotas         map[string][]*Quota // by namespace
-	homeQueues     map[string]string   // by namespace, until the next relink
+	quotas         map[string][]*Quota  // by namespace
+	budgets        map[string][]*Budget // by namespace
+	daemonSets     map[Key]*DaemonSet
+	leaving        map[*Pod]struct{}
+	homeQueues     map[string]string // by namespace, until the next relink
 	size, capacity Vector
 	version        uint64
 
@@ -40,6 +43,8 @@ type Cluster struct {
 	terms   terms
 	journal journal
 
+	requiredNodeNamespaces []string
+
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -47,14 +52,16 @@ type Cluster struct {
 
 // Changes is what has happened to a cluster that could help a waiting gang, or alter a status.
 type Changes struct {
-	Gangs    []*Gang // changed or gone
-	Queues   bool    // any came, went or changed
-	Quotas   bool    // likewise
-	Sizes    bool    // nodes changed what they can hold
-	Freed    []*Node // have more room than they had
-	Ceilings bool    // permanent pods came or went
-	Layout   bool    // nodes came or went, or changed their labels or taints
-	Peers    bool    // pods that affinity terms select came or went
+	Gangs       []*Gang // changed or gone
+	Queues      bool    // any came, went or changed
+	Quotas      bool    // likewise
+	Sizes       bool    // nodes changed what they can hold
+	Freed       []*Node // have more room than they had
+	Deleting    []*Pod  // were seen being deleted while they hold room
+	Protections bool    // something that may keep a pod from being evicted
+	Ceilings    bool    // permanent pods came or went
+	Layout      bool    // nodes came or went, or changed their labels or taints
+	Peers       bool    // pods that affinity terms select came or went
 }
 
 // New returns an empty cluster.
@@ -68,6 +75,9 @@ func New() *Cluster {
 		namespaces:    map[string]labels.Set{},
 		classes:       map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}},
 		quotas:        map[string][]*Quota{},
+		budgets:       map[string][]*Budget{},
+		daemonSets:    map[Key]*DaemonSet{},
+		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		changes:       Changes{Queues: true},
 		shapes:        newShapes(),
@@ -88,7 +98,7 @@ func (c *Cluster) Settle() Changes {
 	if c.changes.Queues {
 		c.linkQueues()
 	}
-	if c.relink {
+	if c.relink || (c.changes.Layout && len(c.daemonSets) > 0) {
 		c.relink = false
 		clear(c.homeQueues)
 		for _, g := range c.gangs {
@@ -110,6 +120,17 @@ func (c *Cluster) Settle() Changes {
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }
+
+// Pods is how many pods the model holds.
+func (c *Cluster) Pods() int { return len(c.pods) }
+
+// Node returns the node of that name if it exists, or nil.
+func (c *Cluster) Node(name string) *Node {
+	if n := c.nodes[name]; n != nil && n.Spec != nil {
+		return n
+	}
+	return nil
+}
 
 // Pod returns the pod of that name, or nil.
 func (c *Cluster) Pod(key Key) *Pod { return c.pods[key] }

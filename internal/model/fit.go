@@ -22,9 +22,18 @@ func (c *Cluster) Slots(s *Shape, n *Node) int {
 	return s.beside(n, slots)
 }
 
+// IsRepelledBy reports whether a pod of the other shape keeps this one away, by a port or by anti-affinity.
+func (s *Shape) IsRepelledBy(other *Shape) bool {
+	return slices.ContainsFunc(s.Ports, func(port HostPort) bool { return slices.ContainsFunc(other.Ports, port.clashes) }) ||
+		slices.ContainsFunc(s.Avoids, other.IsSelectedBy) || slices.ContainsFunc(other.Avoids, s.IsSelectedBy)
+}
+
+// IsAloneOn reports whether a node can hold no more than one pod of the shape, whatever its room.
+func (s *Shape) IsAloneOn(n *Node) bool { return len(s.Ports) > 0 || s.avoidsItselfOn(n) }
+
 // beside caps a shape's slots on a node where its pods cannot be beside each other.
 func (s *Shape) beside(n *Node, slots int) int {
-	if len(s.Ports) > 0 || s.avoidsItselfOn(n) {
+	if s.IsAloneOn(n) {
 		return min(slots, 1)
 	}
 	return slots

@@ -48,6 +48,10 @@ type GangSpec struct {
 	MinResources  Amounts
 	// MaxWait and MaxRuntime are zero if unset.
 	MaxWait, MaxRuntime time.Duration
+	Protection
+	Signals Signals
+	// SegmentSizes holds those of the leaves that are split, by name.
+	SegmentSizes map[string]int
 	// Root is nil, and Invalid says why, if the gang could never start.
 	Root    *GroupSpec
 	Invalid reason.Reason
@@ -60,8 +64,11 @@ type GangSpec struct {
 type GangRecord struct {
 	Phase             v1alpha1.GangPhase
 	Admitted, Started time.Time
-	Lapses            int
-	Runs              []Run
+	HealBy, Claimed   time.Time
+	Lapses, Evictions int
+	// Core is nil for a preemptible gang.
+	Core []CorePart
+	Runs []Run
 }
 
 func (s *GangSpec) equal(other *GangSpec) bool { return s == other || reflect.DeepEqual(s, other) }
@@ -79,6 +86,13 @@ type Gang struct {
 	Root *Group
 	// Used is the room that its pods hold, and Wanted what those in its batches ask for.
 	Used, Wanted Vector
+	// Leaving is the part of Used whose pods are ending, or have been asked to.
+	Leaving Vector
+	// Checkpointed is the latest that it, or any of its pods, has reported.
+	Checkpointed time.Time
+	// Core and Evictions are the engine's to keep, and stand here for those who choose victims.
+	Core      []CorePart
+	Evictions int
 	// Started is when it last went from no placed pod to some, or zero if it has none.
 	Started time.Time
 	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
@@ -101,6 +115,7 @@ type links struct {
 	Priority int32
 	// Patient is whether it may evict no one.
 	Patient bool
+	Rights  Rights
 	// Problem is why it cannot be scheduled at all, or nil.
 	Problem reason.Reason
 }
@@ -108,6 +123,14 @@ type links struct {
 // IsRunning reports whether the gang has its minimum, and pods that have not ended.
 func (g *Gang) IsRunning() bool {
 	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
+}
+
+// Signals returns what the gang's object says, if it has one.
+func (g *Gang) Signals() Signals {
+	if g.object == nil {
+		return Signals{}
+	}
+	return g.object.Signals
 }
 
 // Requested returns what all of the gang's pods that have not ended ask for, placeable or not.
@@ -132,7 +155,10 @@ func (s *GangSpec) setIn(c *Cluster) {
 		s.removeFrom(c)
 	}
 	if g.object == nil {
-		g.Record = s.Record
+		g.Record, g.Evictions = s.Record, max(g.Evictions, s.Record.Evictions)
+		if g.Core == nil {
+			g.Core = s.Record.Core
+		}
 		for _, run := range s.Record.Runs {
 			g.runs.add(run)
 		}
@@ -141,7 +167,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 		}
 	}
 	if s.Record = (GangRecord{}); !g.object.equal(s) {
-		g.object = s
+		g.object, c.changes.Protections = s, true
 		c.unsettle(g)
 	}
 }
@@ -149,7 +175,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 func (s *GangSpec) removeFrom(c *Cluster) {
 	if g := c.gangs[s.Key]; g != nil && g.object != nil {
 		if !g.object.Generated || len(g.Pods) == 0 {
-			g.runs, g.Record = nil, GangRecord{}
+			g.runs, g.Record, g.Core, g.Evictions = nil, GangRecord{}, nil, 0
 			g.Incarnation++
 		}
 		g.object = nil
@@ -173,7 +199,9 @@ func (c *Cluster) join(p *Pod) {
 		at, _ = slices.BinarySearchFunc(g.Pods, p, (*Pod).Compare)
 	}
 	p.Gang, g.Pods = g, slices.Insert(g.Pods, at, p)
-	g.runs.note(p)
+	if g.Spec != nil { // its pod may be gone before the gang is next settled
+		g.noteSuccess(p)
+	}
 	c.unsettle(g)
 }
 
@@ -202,6 +230,9 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	g.readPods()
 	g.links = c.resolve(g)
+	for _, p := range g.Pods {
+		c.setPermanent(p, g.Rights >= RequiredNode)
+	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
 	}
@@ -209,6 +240,9 @@ func (c *Cluster) settle(g *Gang) {
 
 func (g *Gang) readPods() {
 	var oldest, newest *Pod
+	if g.Leaving, g.Checkpointed = nil, (time.Time{}); g.object != nil {
+		g.Checkpointed = g.object.Signals.Checkpointed
+	}
 	if !slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Node != nil && p.IsLive() }) {
 		g.Started = time.Time{}
 	}
@@ -216,6 +250,12 @@ func (g *Gang) readPods() {
 		p.Group = nil
 		if p.Node != nil {
 			g.notePlaced(p)
+		}
+		if p.IsLeaving() || (p.Node != nil && !p.AskedAt.IsZero()) {
+			g.Leaving.Add(p.Shape.Request, 1)
+		}
+		if p.Signals.Checkpointed.After(g.Checkpointed) {
+			g.Checkpointed = p.Signals.Checkpointed
 		}
 		if oldest == nil || p.Created.Before(oldest.Created) {
 			oldest = p
@@ -248,10 +288,12 @@ func (g *Gang) notePlaced(p *Pod) {
 
 func (c *Cluster) resolve(g *Gang) links {
 	if g.Spec == nil {
-		return links{Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+		return links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
 	}
-	l := links{Priority: g.topPriority, Patient: g.anyPatient}
-	l.Queue, l.Problem = c.queueFor(g)
+	l := links{Priority: g.topPriority, Patient: g.anyPatient, Rights: c.rightsOf(g)}
+	if l.Rights < RequiredNode {
+		l.Queue, l.Problem = c.queueFor(g)
+	}
 	if class := g.Spec.PriorityClass; class != "" {
 		named, exists := c.classes[class]
 		if l.Priority, l.Patient = named.Value, l.Patient || named.Patient; !exists {
@@ -262,38 +304,4 @@ func (c *Cluster) resolve(g *Gang) links {
 		l.Problem = g.Spec.Invalid
 	}
 	return l
-}
-
-func (g *Gang) growTree() {
-	leaves := map[string]*Group{}
-	g.Root = newGroup(g.Spec.Root, g, nil, leaves)
-	leafNamed := func(name string) *Group {
-		if g.Root.IsLeaf() && name == "" {
-			return g.Root
-		}
-		return leaves[name]
-	}
-	type batchKey struct {
-		*Group
-		*Shape
-	}
-	batches := map[batchKey]*Batch{}
-	for _, p := range g.Pods {
-		switch p.Group = leafNamed(p.SubGroup); {
-		case p.Group == nil || !p.IsLive():
-		case p.Node != nil:
-			p.Group.Placed++
-		case p.Hold() == nil:
-			b := batches[batchKey{p.Group, p.Shape}]
-			if b == nil {
-				b = &Batch{Group: p.Group, Shape: p.Shape}
-				batches[batchKey{p.Group, p.Shape}], p.Group.Batches = b, append(p.Group.Batches, b)
-			}
-			b.Pods = append(b.Pods, p)
-			p.Group.Waiting++
-			g.Wanted.Add(p.Shape.Request, 1)
-		}
-	}
-	g.creditRuns(leafNamed)
-	g.Root.sumUp()
 }

@@ -15,6 +15,11 @@ type GroupSpec struct {
 	Required, Preferred string
 	// Children are in order of priority.
 	Children []*GroupSpec
+	// Segment, if set, is the pattern for children that are made as pods of each index appear.
+	Segment *GroupSpec
+	// Trimmable is how many of a leaf's Min are needed only to start.
+	Trimmable int
+	Cooldown  Span
 }
 
 // Group is a GroupSpec with its pods.
@@ -71,17 +76,6 @@ func (g *Group) walk(yield func(*Group) bool) bool {
 	return yield(g) && !slices.ContainsFunc(g.Children, func(child *Group) bool { return !child.walk(yield) })
 }
 
-func newGroup(spec *GroupSpec, gang *Gang, parent *Group, leaves map[string]*Group) *Group {
-	g := &Group{Spec: spec, Gang: gang, Parent: parent}
-	for _, child := range spec.Children {
-		g.Children = append(g.Children, newGroup(child, gang, g, leaves))
-	}
-	if g.IsLeaf() && parent != nil {
-		leaves[spec.Name] = g
-	}
-	return g
-}
-
 // sumUp works out the counts of every inner group from its leaves.
 func (g *Group) sumUp() {
 	for _, child := range g.Children {
@@ -105,7 +99,9 @@ func (g *Group) assess() {
 			}
 		}
 	}
-	g.Lacks = max(g.Spec.Min-has, 0)
+	if g.Lacks = max(g.Spec.Min-has, 0); has > 0 && g.Lacks <= g.Spec.Trimmable {
+		g.Lacks = 0
+	}
 	g.CanForm = could >= g.Lacks
 }
 

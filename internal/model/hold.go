@@ -1,6 +1,7 @@
 package model
 
 import (
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -9,6 +10,8 @@ import (
 // A Hold keeps room on some nodes for pods that cannot be bound yet.
 type Hold struct {
 	Claims []*Claim
+	// For is set if evictions are making the room.
+	For    *Gang
 	lifted bool
 }
 
@@ -19,8 +22,7 @@ type Claim struct {
 	Lots    []Lot
 	Awaited []types.UID
 
-	hold    *Hold
-	covered Vector
+	hold *Hold
 }
 
 // A Lot is a number of equal pods.
@@ -34,6 +36,7 @@ func (c *Cluster) Keep(h *Hold) {
 	for _, claim := range h.Claims {
 		claim.hold, claim.Node.claims = h, append(claim.Node.claims, claim)
 		c.applyClaim(claim, 1)
+		claim.Node.cover()
 	}
 	c.version++
 }
@@ -44,11 +47,23 @@ func (c *Cluster) Release(h *Hold) {
 		n := claim.Node
 		c.applyClaim(claim, -1)
 		n.claims = slices.DeleteFunc(n.claims, func(other *Claim) bool { return other == claim })
+		n.cover()
 		c.noteFreed(n)
 		c.changes.Peers = c.changes.Peers || slices.ContainsFunc(claim.Lots, func(l Lot) bool { return l.Shape.HasTerms() })
 		c.forgetIfUnused(n)
 	}
 	c.version++
+}
+
+// Claimants yields the gangs for which evictions are making room on the node.
+func (n *Node) Claimants() iter.Seq[*Gang] {
+	return func(yield func(*Gang) bool) {
+		for _, claim := range n.claims {
+			if claim.hold.For != nil && !yield(claim.hold.For) {
+				return
+			}
+		}
+	}
 }
 
 // TryLifting gives back a hold's room until that is undone.
@@ -67,36 +82,41 @@ func (claim *Claim) Equal(other *Claim) bool {
 	return claim.Node == other.Node && slices.Equal(claim.Lots, other.Lots) && slices.Equal(claim.Awaited, other.Awaited)
 }
 
-// IsIdle reports whether the claim keeps any room empty.
-func (claim *Claim) IsIdle() bool {
-	return !claim.covered.Equal(claim.wanted())
-}
-
-func (claim *Claim) wanted() (wanted Vector) {
-	for _, l := range claim.Lots {
-		wanted.Add(l.Shape.Request, l.Count)
-	}
-	return wanted
-}
+// IsIdle reports whether any room is kept empty on the claim's node.
+func (claim *Claim) IsIdle() bool { return claim.Node.keepsRoom }
 
 func (c *Cluster) applyClaim(claim *Claim, sign int) {
-	n := claim.Node
-	if sign > 0 {
-		var leaving Vector
-		for _, p := range n.Pods {
-			if claim.Awaits(p) {
-				leaving.Add(p.Shape.Request, 1)
+	for _, l := range claim.Lots {
+		c.chargeAs(expected, l.Shape, claim.Node, sign*l.Count)
+	}
+}
+
+// cover gives back to a node's free room as much of its claims as the pods that they wait for still hold.
+func (n *Node) cover() {
+	var buffer [8]int64
+	leaving := Vector(buffer[:0])
+	n.Free.AddVector(n.covered, -1)
+	n.covered, n.keepsRoom = n.covered[:0], false
+	if len(n.claims) == 0 {
+		return
+	}
+	for _, claim := range n.claims {
+		for _, l := range claim.Lots {
+			if !claim.hold.lifted {
+				n.covered.Add(l.Shape.Request, l.Count)
 			}
 		}
-		claim.covered = claim.wanted()
-		for id, wanted := range claim.covered {
-			claim.covered[id] = min(wanted, leaving.Of(Resource(id)))
+	}
+	for _, p := range n.Pods {
+		if !p.lifted && p.IsAwaited() {
+			leaving.Add(p.Shape.Request, 1)
 		}
 	}
-	n.Free.AddVector(claim.covered, sign)
-	for _, l := range claim.Lots {
-		c.chargeAs(expected, l.Shape, n, sign*l.Count)
+	for id, wanted := range n.covered {
+		n.covered[id] = min(wanted, leaving.Of(Resource(id)))
+		n.keepsRoom = n.keepsRoom || n.covered[id] < wanted
 	}
+	n.Free.AddVector(n.covered, 1)
 }
 
 // alter makes a change to a node or its pods, with all that is derived from them taken off meanwhile.
@@ -104,11 +124,14 @@ func (c *Cluster) alter(n *Node, change func()) {
 	for _, claim := range n.claims {
 		c.applyClaim(claim, -1)
 	}
+	n.Free.AddVector(n.covered, -1)
+	n.covered = n.covered[:0]
 	c.countCapacity(n, -1)
 	change()
 	c.countCapacity(n, 1)
 	for _, claim := range n.claims {
 		c.applyClaim(claim, 1)
 	}
+	n.cover()
 	c.version++
 }

@@ -42,6 +42,7 @@ func (c *Cluster) play(t trial, count int) {
 		t.hold.lifted = count < 0
 		for _, claim := range t.hold.Claims {
 			c.applyClaim(claim, count)
+			claim.Node.cover()
 		}
 	case t.bare:
 		t.node.Ceiling.Add(t.shape.Request, -count)

@@ -42,6 +42,8 @@ type Node struct {
 
 	portHolders []*Shape
 	claims      []*Claim
+	covered     Vector // the part of its claims that awaited pods hold
+	keepsRoom   bool   // whether its claims are more than that
 	down        bool
 	version     uint64 // of the layout, when its traits last changed
 	freed       bool

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -27,8 +28,18 @@ type PodSpec struct {
 	Deleting bool
 	// Scheduled is when it was bound, if it says, and Ended when it succeeded.
 	Scheduled, Ended time.Time
-	// Permanent marks a pod that berth cannot expect to leave: another scheduler's, or a node's own.
-	Permanent bool
+	// DeleteBy is the end of its grace period, if it is being deleted.
+	DeleteBy time.Time
+	// Nominated is the node that its status says room is being made on.
+	Nominated string
+	Pin       Pin
+	// Index is its place among its owner's pods, or -1.
+	Index int
+
+	Health      Health
+	Reluctance  Reluctance
+	OwnCooldown Span
+	Signals     Signals
 
 	// Membership is zero for another scheduler's pod.
 	Membership
@@ -69,8 +80,14 @@ type Pod struct {
 	Gang  *Gang
 	Group *Group
 
-	refusal  reason.Reason
-	refusals int
+	// Permanent marks a pod that berth cannot expect to leave: another scheduler's, or a node's own.
+	Permanent bool
+	// AskedAt is set while berth waits for it to checkpoint. SparedUntil is set after its eviction was refused.
+	AskedAt, SparedUntil time.Time
+
+	doomed, stuck, lifted bool
+	refusal               reason.Reason
+	refusals              int
 }
 
 // Identity tells the pod from any other, even one in a manifest that has no UID.
@@ -82,7 +99,7 @@ func (p *Pod) Identity() types.UID {
 }
 
 // IsLive reports whether the pod runs or may yet run.
-func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting }
+func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting && !p.doomed }
 
 // IsPending reports whether the pod wants a node.
 func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
@@ -95,6 +112,8 @@ func (p *Pod) Hold() reason.Reason {
 	switch {
 	case p.Held != nil:
 		return p.Held
+	case p.Group == nil && p.Gang.segmentSize(p) > 0:
+		return reason.Invalid{Field: "label " + v1alpha1.IndexLabel, Fault: "its leaf is split into segments, and it has no index by which to join one"}
 	case p.Group == nil && p.Gang.Root != nil:
 		return reason.NotFound{Kind: reason.CodeSubGroupNotFound, Name: p.SubGroup}
 	default:
@@ -111,27 +130,33 @@ func (p *Pod) Compare(other *Pod) int {
 }
 
 func (s *PodSpec) setIn(c *Cluster) {
-	p, next := c.pods[s.Key], &Pod{PodSpec: s, Since: s.Scheduled}
-	nodeName := s.NodeName
-	if p != nil && p.UID == s.UID {
-		if nodeName == "" && p.IsAssumed() {
-			nodeName = p.Node.Name
-		}
-		if p.isUnchangedBy(s, nodeName) {
-			s.Needs, s.Implied = p.Needs, p.Implied
-			p.PodSpec = s
-			return
-		}
-		next.refusal, next.refusals = p.refusal, p.refusals
-		if p.Node != nil {
-			next.Since = p.Since
-		}
+	p, nodeName := c.pods[s.Key], s.NodeName
+	same := p != nil && p.UID == s.UID
+	if same && nodeName == "" && p.IsAssumed() {
+		nodeName = p.Node.Name
 	}
+	if same && p.isUnchangedBy(s, nodeName) {
+		if p.Signals != s.Signals || p.OwnCooldown != s.OwnCooldown {
+			c.changes.Protections = true
+			c.unsettle(p.Gang)
+		}
+		s.Needs, s.Implied = p.Needs, p.Implied
+		p.PodSpec = s
+		return
+	}
+	wasPlaced := same && p.Node != nil
 	if p != nil {
 		c.dropPod(p)
 	}
+	if !same {
+		p = &Pod{}
+	}
+	if p.PodSpec, p.Gang, p.Group = s, nil, nil; !wasPlaced {
+		p.Since = s.Scheduled
+	}
 	if holdsRoom := nodeName != "" && s.Outcome == Unfinished; holdsRoom || s.GangKey != (GangKey{}) {
-		c.addPod(next, nodeName)
+		p.Permanent = s.GangKey == GangKey{}
+		c.addPod(p, nodeName)
 	}
 }
 
@@ -145,7 +170,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Held == s.Held && p.Permanent == s.Permanent && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Held == s.Held && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		maps.Equal(p.Labels, s.Labels) && p.Implied.equal(s.Implied)
 }
 
@@ -183,6 +208,9 @@ func (c *Cluster) occupy(p *Pod, n *Node) {
 		p.Node, n.Pods = n, append(n.Pods, p)
 		c.chargePod(p, 1)
 	})
+	if c.noteLeaving(p); p.Deleting {
+		c.changes.Deleting = append(c.changes.Deleting, p)
+	}
 }
 
 func (c *Cluster) vacate(p *Pod) {
@@ -192,8 +220,20 @@ func (c *Cluster) vacate(p *Pod) {
 		i := slices.Index(n.Pods, p)
 		p.Node, n.Pods = nil, slices.Delete(n.Pods, i, i+1)
 	})
+	c.noteLeaving(p)
 	c.noteFreed(n)
 	c.forgetIfUnused(n)
+}
+
+func (c *Cluster) setPermanent(p *Pod, permanent bool) {
+	if p.Permanent != permanent && p.Node != nil {
+		c.alter(p.Node, func() {
+			c.chargePod(p, -1)
+			p.Permanent = permanent
+			c.chargePod(p, 1)
+		})
+	}
+	p.Permanent = permanent
 }
 
 // Assume puts the first pod of a batch on a node, ahead of its binding, and returns it.

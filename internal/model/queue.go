@@ -35,8 +35,13 @@ type QueueSpec struct {
 	Namespaces labels.Selector
 	State      v1alpha1.QueueState
 	MinWait    time.Duration
+
+	Cooldown, MaxProtection Span
+	EvictionsPaused         bool
 	// Invalid is why the queue cannot be used, if that is so.
 	Invalid reason.Reason
+	// Warning is a setting that does not hold as it is written, or nil.
+	Warning reason.Reason
 
 	// Record is read only when the object is first seen.
 	Record QueueRecord

@@ -42,17 +42,17 @@ func (rs *runs) add(run Run) {
 	}
 }
 
-// note records a pod's success. One that exits cleanly because it is being deleted has not done its work.
-func (rs *runs) note(p *Pod) {
-	if p.Outcome == Succeeded && !p.Deleting {
-		rs.add(Run{SubGroup: p.SubGroup, Owner: p.Owner, Ended: p.Ended, Pods: []string{p.Name}})
+// noteSuccess records a pod's success. One that exits cleanly because it is being deleted has not done its work.
+func (g *Gang) noteSuccess(p *Pod) {
+	if p.Outcome == Succeeded && !p.Deleting && !p.doomed {
+		g.runs.add(Run{SubGroup: g.leafOf(p), Owner: p.Owner, Ended: p.Ended, Pods: []string{p.Name}})
 	}
 }
 
 // creditRuns counts the successes at their leaves, and forgets those that are of no more use.
 func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 	for _, p := range g.Pods {
-		g.runs.note(p)
+		g.noteSuccess(p)
 	}
 	if len(g.runs) == 0 {
 		return
@@ -83,7 +83,7 @@ func (rs *runs) dropEarlier(live []*Pod, leafNamed func(string) *Group) {
 		return !slices.ContainsFunc(live, func(p *Pod) bool { return (goesOn && p.Owner == run.Owner) || p.Created.Before(run.Ended) })
 	}
 	isReplaced := func(run Run) bool {
-		return isOver(run) && slices.ContainsFunc(live, func(p *Pod) bool { return p.SubGroup == run.SubGroup && p.Created.After(run.Ended) })
+		return isOver(run) && slices.ContainsFunc(live, func(p *Pod) bool { return p.Gang.leafOf(p) == run.SubGroup && p.Created.After(run.Ended) })
 	}
 	if slices.ContainsFunc(*rs, isReplaced) {
 		*rs = slices.DeleteFunc(*rs, isOver)

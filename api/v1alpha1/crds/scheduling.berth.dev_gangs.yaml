@@ -70,8 +70,9 @@ spec:
                 anyOf:
                 - type: integer
                 - type: string
-                description: The longest that the gang runs. It lets the gang use
-                  reserved room that is not needed before then.
+                description: |-
+                  The longest that the gang runs: after that, it is evicted. It lets the gang use reserved room that is
+                  not needed before then.
                 x-kubernetes-int-or-string: true
               maxWait:
                 anyOf:
@@ -87,6 +88,13 @@ spec:
                   Pods that have succeeded count toward it.
                 format: int32
                 maximum: 1000000
+                minimum: 0
+                type: integer
+              minNonPreemptible:
+                description: |-
+                  For a semi-preemptible gang: it needs minMember pods to start, but only this many are protected.
+                  It may be trimmed down to them, and goes on running.
+                format: int32
                 minimum: 0
                 type: integer
               minResources:
@@ -112,20 +120,73 @@ spec:
                 minimum: 0
                 type: integer
               preemptibility:
-                description: Whether the gang's pods may be evicted to make room for
-                  others. The default is preemptible.
+                description: |-
+                  How much of the gang may be evicted: all (preemptible, the default), only what is beyond its minimum
+                  (semi-preemptible), or none (non-preemptible). What may not must fit within what its queue deserves.
                 enum:
                 - preemptible
+                - semi-preemptible
+                - non-preemptible
                 type: string
               priorityClassName:
                 description: The PriorityClass that ranks the gang. If unset, the
                   gang has the highest priority among its pods.
                 maxLength: 253
                 type: string
+              protection:
+                description: Holds off evictions for a time.
+                properties:
+                  checkpointTimeout:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: If set, the gang is asked to checkpoint before it
+                      is evicted, and has this long to report that it has.
+                    x-kubernetes-int-or-string: true
+                  cooldown:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: How long after it was scheduled a pod is no victim.
+                    x-kubernetes-int-or-string: true
+                  maxEvictions:
+                    description: Once the gang has lost pods to others this often,
+                      it is protected for as long as its queue allows.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               queue:
                 description: The Queue that the gang runs in.
                 maxLength: 253
                 type: string
+              segmentSize:
+                description: How many pods with consecutive indexes form a segment.
+                  minMember must be a multiple of it.
+                format: int32
+                maximum: 1000000
+                minimum: 1
+                type: integer
+              segmentTopology:
+                description: Keeps the pods of each segment close together.
+                properties:
+                  preferred:
+                    description: A node label. The pods are placed within one of its
+                      domains if any has room, else in few of them.
+                    maxLength: 317
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a node label's key, such as topology.example.com/rack
+                      rule: size(self) == 0 || !format.qualifiedName().validate(self).hasValue()
+                  required:
+                    description: A node label. The pods are placed within one of its
+                      domains, or wait.
+                    maxLength: 317
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a node label's key, such as topology.example.com/rack
+                      rule: size(self) == 0 || !format.qualifiedName().validate(self).hasValue()
+                type: object
               strategy:
                 description: |-
                   How to choose among nodes that fit: pack (the default) keeps whole nodes and racks free,
@@ -172,6 +233,45 @@ spec:
                         Equal priorities rank in list order.
                       format: int32
                       type: integer
+                    protection:
+                      description: Holds off evictions of its pods for a time, in
+                        place of the gang's setting.
+                      properties:
+                        cooldown:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: How long after it was scheduled a pod is no
+                            victim.
+                          x-kubernetes-int-or-string: true
+                      type: object
+                    segmentSize:
+                      description: How many pods with consecutive indexes form a segment.
+                        minMember must be a multiple of it.
+                      format: int32
+                      maximum: 1000000
+                      minimum: 1
+                      type: integer
+                    segmentTopology:
+                      description: Keeps the pods of each segment close together.
+                      properties:
+                        preferred:
+                          description: A node label. The pods are placed within one
+                            of its domains if any has room, else in few of them.
+                          maxLength: 317
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a node label's key, such as topology.example.com/rack
+                            rule: size(self) == 0 || !format.qualifiedName().validate(self).hasValue()
+                        required:
+                          description: A node label. The pods are placed within one
+                            of its domains, or wait.
+                          maxLength: 317
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a node label's key, such as topology.example.com/rack
+                            rule: size(self) == 0 || !format.qualifiedName().validate(self).hasValue()
+                      type: object
                     topology:
                       description: Keeps the pods of this subgroup, and of those below
                         it, close together.
@@ -240,6 +340,37 @@ spec:
                 no parent
               rule: '!has(self.minSubGroup) || (has(self.subGroups) && self.minSubGroup
                 <= self.subGroups.filter(s, !has(s.parent) || size(s.parent) == 0).size())'
+            - fieldPath: .minNonPreemptible
+              message: minNonPreemptible is for a semi-preemptible gang with no subgroups
+                or segments, and is at most minMember
+              rule: '!has(self.minNonPreemptible) || (self.?preemptibility.orValue(”)
+                == ''semi-preemptible'' && self.?subGroups.orValue([]).size() == 0
+                && !has(self.segmentSize) && self.minNonPreemptible <= self.?minMember.orValue(1))'
+            - fieldPath: .minMember
+              message: a semi-preemptible gang's minMember cannot rise
+              rule: '!has(oldSelf.preemptibility) || oldSelf.preemptibility != ''semi-preemptible''
+                || self.?subGroups.orValue([]).size() > 0 || (oldSelf.?subGroups.orValue([]).size()
+                == 0 && self.?minMember.orValue(1) <= oldSelf.?minMember.orValue(1))'
+            - fieldPath: .minNonPreemptible
+              message: a semi-preemptible gang's minNonPreemptible cannot rise
+              rule: '!has(oldSelf.preemptibility) || oldSelf.preemptibility != ''semi-preemptible''
+                || !has(oldSelf.minNonPreemptible) || self.?minNonPreemptible.orValue(self.?minMember.orValue(1))
+                <= oldSelf.minNonPreemptible'
+            - fieldPath: .minSubGroup
+              message: a semi-preemptible gang's minSubGroup cannot rise or be unset
+              rule: '!has(oldSelf.preemptibility) || oldSelf.preemptibility != ''semi-preemptible''
+                || !has(oldSelf.minSubGroup) || (has(self.minSubGroup) && self.minSubGroup
+                <= oldSelf.minSubGroup)'
+            - fieldPath: .subGroups
+              message: a semi-preemptible gang's subgroups cannot be added, renamed
+                or moved, and their minimums cannot rise
+              rule: '!has(oldSelf.preemptibility) || oldSelf.preemptibility != ''semi-preemptible''
+                || !has(self.subGroups) || size(self.subGroups) == 0 || (has(oldSelf.subGroups)
+                && [oldSelf.subGroups.transformMapEntry(i, s, {s.name: i})].all(at,
+                self.subGroups.all(s, s.name in at && [oldSelf.subGroups[at[s.name]]].all(old,
+                (has(s.parent) ? has(old.parent) && s.parent == old.parent : !has(old.parent))
+                && s.?minMember.orValue(1) <= old.?minMember.orValue(1) && (!has(old.minSubGroup)
+                || (has(s.minSubGroup) && s.minSubGroup <= old.minSubGroup))))))'
           status:
             description: What berth has done with the gang, and why any of its pods
               wait.
@@ -253,6 +384,59 @@ spec:
                   ended.
                 format: int32
                 type: integer
+              claimedAt:
+                description: When it first tried to make room for its next step. Other
+                  gangs' leases and checkpoints count from then.
+                format: date-time
+                type: string
+              core:
+                description: The part of it that is never evicted, unless it is preemptible.
+                properties:
+                  parts:
+                    description: How many pods of each leaf are in it.
+                    items:
+                      description: CorePart is the core's pods in one leaf.
+                      properties:
+                        pods:
+                          description: How many of its pods.
+                          format: int32
+                          type: integer
+                        subGroup:
+                          description: The leaf, if the gang has subgroups or segments.
+                          type: string
+                      required:
+                      - pods
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  resources:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: What the core holds.
+                    type: object
+                type: object
+              elastic:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: What it holds beyond its core, unless it is preemptible.
+                type: object
+              evictions:
+                description: How often it has lost pods to other gangs.
+                format: int32
+                type: integer
+              healBy:
+                description: When its remaining pods are released, unless it gets
+                  back to its minimum.
+                format: date-time
+                type: string
               lapses:
                 description: How often in a row its admission has lapsed because its
                   pods did not come.
@@ -310,6 +494,13 @@ spec:
                 description: How many of its pods wait for a node.
                 format: int32
                 type: integer
+              warnings:
+                description: Settings of the gang or its pods that do not hold as
+                  they are written.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
     served: true

@@ -81,6 +81,10 @@ spec:
                 x-kubernetes-validations:
                 - message: amounts cannot be negative
                   rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+              evictionsPaused:
+                description: 'For incidents: stops evictions from and for this queue
+                  and those below it. Binding goes on.'
+                type: boolean
               guarantee:
                 additionalProperties:
                   anyOf:
@@ -108,6 +112,13 @@ spec:
                 x-kubernetes-validations:
                 - message: amounts cannot be negative
                   rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+              maxProtection:
+                anyOf:
+                - type: integer
+                - type: string
+                description: The longest that a gang's own protections hold, here
+                  and below. The default is the parent's, or 1h.
+                x-kubernetes-int-or-string: true
               minWait:
                 anyOf:
                 - type: integer
@@ -173,6 +184,16 @@ spec:
                   does not change any share.
                 format: int32
                 type: integer
+              protection:
+                description: The default for gangs in this queue and those below it.
+                properties:
+                  cooldown:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: How long after it was scheduled a pod is no victim.
+                    x-kubernetes-int-or-string: true
+                type: object
               state:
                 description: |-
                   Open (the default) takes new gangs. Draining admits none, but those admitted go on as usual.
@@ -202,6 +223,16 @@ spec:
                 description: What it uses beyond its promise, of the resources that
                   are promised to it or to a sibling.
                 type: object
+              core:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: 'The part of its use that is never evicted: its gangs''
+                  cores.'
+                type: object
               deserved:
                 additionalProperties:
                   anyOf:
@@ -211,6 +242,15 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: 'What it is promised: the spec''s figure, or less if
                   the promises add up to more than there is.'
+                type: object
+              elastic:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: The rest of its use.
                 type: object
               message:
                 description: What is wrong with the queue, if it cannot be used.

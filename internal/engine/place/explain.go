@@ -13,16 +13,16 @@ import (
 func (p *Placer) Explain(g *model.Gang) (why reason.NoRoom) {
 	s := &p.search
 	s.begin(g)
-	for u := range nextUnits(g) {
+	for u := range Steps(g) {
 		at := s.enter(site{in: s.everywhere()}, g.Root)
-		for _, below := range pathTo(u.group) {
+		for _, below := range pathTo(u.Group) {
 			at = s.enter(at, below)
 		}
-		if u.batch == nil {
-			return s.explainGroup(u.group, at)
+		if u.Batch == nil {
+			return s.explainGroup(u.Group, at)
 		}
-		why, _ = s.shortage([]lot{{u.batch.Shape, 1}}, at)
-		why.SubGroup = u.group.Spec.Name
+		why, _ = s.shortage([]lot{{u.Batch.Shape, 1}}, at)
+		why.SubGroup = u.Group.Spec.Name
 		break
 	}
 	return why

@@ -25,21 +25,22 @@ const unknown = 1 << 36
 
 // endOf returns when a pod is due to have left its node.
 func endOf(p *model.Pod) int64 {
-	switch g := p.Gang; {
-	case p.Deleting:
+	if p.IsLeaving() {
 		return 1
-	case g == nil || g.Spec == nil || g.Spec.MaxRuntime == 0:
-		return unknown
-	default:
-		return min(max(g.Started.Add(g.Spec.MaxRuntime).Unix(), 1), unknown)
 	}
+	if g := p.Gang; g != nil && p.IsLive() {
+		if end, known := g.End(p.Since); known {
+			return min(max(end.Unix(), 1), unknown)
+		}
+	}
+	return unknown
 }
 
 // appendLeavers appends the pods that can be expected to leave a node: the soonest first, and of those, the largest.
 func appendLeavers(pods []*model.Pod, n *model.Node) []*model.Pod {
 	from := len(pods)
 	for _, p := range n.Pods {
-		if (!p.Permanent || p.Deleting) && !p.IsAwaited() {
+		if (p.IsLeaving() || (!p.Permanent && p.IsLive())) && !p.IsAwaited() {
 			pods = append(pods, p)
 		}
 	}

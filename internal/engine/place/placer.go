@@ -74,16 +74,16 @@ func (p *Placer) Reconsider() { clear(p.failed) }
 func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 	s, outcome := &p.search, NoRoom
 	s.allowances = allowances
-	for u := range nextUnits(g) {
-		result, known := p.failed[u.group]
+	for u := range Steps(g) {
+		result, known := p.failed[u.Group]
 		if !known {
 			result = s.run(u)
 		}
 		if result == Placed {
 			return Result{Outcome: Placed, Plan: s.moves}
 		}
-		if u.batch == nil && u.group.Parent != nil && result != OverAllowance {
-			p.failed[u.group] = result
+		if u.Batch == nil && u.Group.Parent != nil && result != OverAllowance {
+			p.failed[u.Group] = result
 		}
 		outcome = max(outcome, result)
 	}
@@ -108,8 +108,8 @@ func (p *Placer) MayFit(g *model.Gang) bool {
 func (p *Placer) HasSlotsFor(g *model.Gang) bool {
 	s := &p.search
 	s.begin(g)
-	for u := range nextUnits(g) {
-		if (u.batch != nil && s.slots(u.batch.Shape, s.everywhere()) > 0) || (u.batch == nil && s.copies(u.group, s.everywhere(), 1) > 0) {
+	for u := range Steps(g) {
+		if (u.Batch != nil && s.slots(u.Batch.Shape, s.everywhere()) > 0) || (u.Batch == nil && s.copies(u.Group, s.everywhere(), 1) > 0) {
 			return true
 		}
 	}
@@ -118,13 +118,8 @@ func (p *Placer) HasSlotsFor(g *model.Gang) bool {
 
 // LeastStep returns how much of each resource a gang's next step takes at the least.
 func LeastStep(g *model.Gang) (least model.Vector) {
-	for u := range nextUnits(g) {
-		var need model.Vector
-		if u.batch != nil {
-			need.Add(u.batch.Shape.Request, 1)
-		} else {
-			u.group.AddLeast(&need)
-		}
+	for u := range Steps(g) {
+		need := u.Least()
 		if least == nil {
 			least = need
 		}
@@ -137,25 +132,44 @@ func LeastStep(g *model.Gang) (least model.Vector) {
 
 // HasNext reports whether a gang has the pods for a next step.
 func HasNext(g *model.Gang) bool {
-	for range nextUnits(g) {
+	for range Steps(g) {
 		return true
 	}
 	return false
 }
 
-// A unit starts whole or not at all: a group's minimum or, if batch is set, one more pod of a leaf.
-type unit struct {
-	group *model.Group
-	batch *model.Batch
+// A Step starts whole or not at all: a group's minimum or, if Batch is set, one more pod of a leaf.
+type Step struct {
+	Group *model.Group
+	Batch *model.Batch
 }
 
-// nextUnits yields what a gang could start next, best first.
-func nextUnits(g *model.Gang) iter.Seq[unit] {
-	return func(yield func(unit) bool) {
+// Least returns how much of each resource the step takes at the least.
+func (u Step) Least() (least model.Vector) {
+	if u.Batch != nil {
+		least.Add(u.Batch.Shape.Request, 1)
+	} else {
+		u.Group.AddLeast(&least)
+	}
+	return least
+}
+
+// Fit plans one step. The plan is valid until the next search.
+func (p *Placer) Fit(u Step, allowances []Allowance) (Plan, Outcome) {
+	p.search.allowances = allowances
+	if outcome := p.search.run(u); outcome != Placed {
+		return nil, outcome
+	}
+	return p.search.moves, Placed
+}
+
+// Steps yields what a gang could start next, best first.
+func Steps(g *model.Gang) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
 		switch root := g.Root; {
 		case root == nil || root.Waiting == 0:
 		case !root.IsFormed():
-			_ = root.CanForm && yield(unit{group: root})
+			_ = root.CanForm && yield(Step{Group: root})
 		default:
 			_ = surplusGroups(root, true, yield) && surplusGroups(root, false, yield) && surplusPods(root, yield)
 		}
@@ -163,18 +177,18 @@ func nextUnits(g *model.Gang) iter.Seq[unit] {
 }
 
 // surplusGroups yields the subgroups that could form below a formed group: those that have begun, or the others.
-func surplusGroups(formed *model.Group, begun bool, yield func(unit) bool) bool {
+func surplusGroups(formed *model.Group, begun bool, yield func(Step) bool) bool {
 	return !slices.ContainsFunc(formed.Children, func(child *model.Group) (stop bool) {
 		if child.IsFormed() {
 			return child.Waiting > 0 && !surplusGroups(child, begun, yield)
 		}
-		return child.CanForm && (child.Placed > 0) == begun && !yield(unit{group: child})
+		return child.CanForm && (child.Placed > 0) == begun && !yield(Step{Group: child})
 	})
 }
 
-func surplusPods(formed *model.Group, yield func(unit) bool) bool {
+func surplusPods(formed *model.Group, yield func(Step) bool) bool {
 	for _, b := range formed.Batches {
-		if !yield(unit{formed, b}) {
+		if !yield(Step{formed, b}) {
 			return false
 		}
 	}

@@ -56,7 +56,7 @@ func inLeavingOrder(g *model.Gang, nodes []*model.Node, current *model.Hold) (le
 			}
 		}
 	}
-	leavers = slices.DeleteFunc(leavers, func(p *model.Pod) bool { return p.Gang == g && !p.Deleting })
+	leavers = slices.DeleteFunc(leavers, func(p *model.Pod) bool { return p.Gang == g && p.IsLive() })
 	slices.SortStableFunc(leavers, func(a, b *model.Pod) int { return cmp.Compare(endOf(a), endOf(b)) })
 	return leavers
 }
@@ -141,4 +141,14 @@ func (plan Plan) Hold() *model.Hold {
 		}
 	}
 	return hold
+}
+
+// Pods returns the pods that the plan places, move by move, if so many of each batch are passed over.
+func (plan Plan) Pods(skip int) (pods []*model.Pod) {
+	taken := map[*model.Batch]int{}
+	for _, move := range plan {
+		from := skip + taken[move.Batch]
+		pods, taken[move.Batch] = append(pods, move.Batch.Pods[from:from+move.Count]...), taken[move.Batch]+move.Count
+	}
+	return pods
 }

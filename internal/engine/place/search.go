@@ -52,12 +52,12 @@ func (s *search) begin(g *model.Gang) {
 	clear(s.outlines)
 }
 
-func (s *search) run(u unit) Outcome {
-	s.begin(u.group.Gang)
+func (s *search) run(u Step) Outcome {
+	s.begin(u.Group.Gang)
 	defer s.cluster.Undo(s.cluster.Mark())
 	s.overdrawn = false
 	outcome := s.solve(u)
-	if outcome == OutOfSteps && hasTopology(u.group.Gang.Root) {
+	if outcome == OutOfSteps && hasTopology(u.Group.Gang.Root) {
 		s.lax = true // a wish for a tight fit must not cost a placement
 		outcome = s.solve(u)
 	}
@@ -78,21 +78,21 @@ func hasTopology(g *model.Group) bool {
 
 // solve tries each of the root's scopes in both modes before the next, so that the gang takes the
 // tightest domain that fits and not just the tightest that is easy.
-func (s *search) solve(u unit) Outcome {
+func (s *search) solve(u Step) Outcome {
 	s.pools.greedy, s.pools.exact, s.cutShort = greedySteps, exactSteps, false
-	path := pathTo(u.group)
+	path := pathTo(u.Group)
 	l, exactFirst := s.loadOf(u), false
-	if u.batch == nil {
+	if u.Batch == nil {
 		// Greed could pass over a subgroup that fits for one of lower priority.
-		exactFirst = s.outline(u.group).hasChoice && len(s.outline(u.group).waiting) > 1
+		exactFirst = s.outline(u.Group).hasChoice && len(s.outline(u.Group).waiting) > 1
 	}
-	for in := range s.scopes(u.group.Gang.Root, l, s.everywhere()) {
-		if u.batch == nil && s.copiesWithin(u.group, in, 1) == 0 {
+	for in := range s.scopes(u.Group.Gang.Root, l, s.everywhere()) {
+		if u.Batch == nil && s.copiesWithin(u.Group, in, 1) == 0 {
 			continue
 		}
 		attempt := func(exact bool) Outcome { return s.attempt(exact, u, l, path, in) }
 		outcome := attempt(exactFirst)
-		if outcome == OutOfSteps || (outcome == NoRoom && !exactFirst && u.batch == nil) {
+		if outcome == OutOfSteps || (outcome == NoRoom && !exactFirst && u.Batch == nil) {
 			outcome = attempt(!exactFirst)
 		}
 		if outcome == Placed {
@@ -114,20 +114,20 @@ func pathTo(g *model.Group) (path []*model.Group) {
 	return path
 }
 
-func (s *search) loadOf(u unit) load {
-	if u.batch != nil {
-		return load{lead: u.batch.Shape, least: 1, all: len(u.batch.Pods)}
+func (s *search) loadOf(u Step) load {
+	if u.Batch != nil {
+		return load{lead: u.Batch.Shape, least: 1, all: len(u.Batch.Pods)}
 	}
-	return s.outline(u.group).load
+	return s.outline(u.Group).load
 }
 
 // attempt searches one scope in one mode, with half of the steps that are left for that mode.
-func (s *search) attempt(exact bool, u unit, l load, path []*model.Group, in scope) Outcome {
+func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in scope) Outcome {
 	pool := &s.pools.exact
 	allowance := *pool / 2
 	if !exact { // there are always steps enough for a walk with few wrong turns
 		pool = &s.pools.greedy
-		allowance = max(*pool/2, 4*(u.group.Waiting+len(path))+16)
+		allowance = max(*pool/2, 4*(u.Group.Waiting+len(path))+16)
 	}
 	s.exact, s.steps, s.demands, s.moves = exact, allowance, s.demands[:0], s.moves[:0]
 	placed := s.descend(u, l, path, in)
@@ -149,14 +149,14 @@ func (s *search) spend(steps int) bool {
 }
 
 // descend keeps the topology of each group from the root down to the unit.
-func (s *search) descend(u unit, l load, path []*model.Group, in scope) bool {
+func (s *search) descend(u Step, l load, path []*model.Group, in scope) bool {
 	switch {
 	case len(path) > 0:
 		return s.inSomeScope(path[0], l, in, func(in scope) bool { return s.descend(u, l, path[1:], in) })
-	case u.batch != nil:
-		return s.add(demand{u.batch, 1, in}, s.finish)
+	case u.Batch != nil:
+		return s.add(demand{u.Batch, 1, in}, s.finish)
 	default:
-		return s.fill(u.group, in, s.finish)
+		return s.fill(u.Group, in, s.finish)
 	}
 }
 

@@ -183,3 +183,17 @@ func (s *search) fewest(l load, in scope, level *model.Level) (joined scope) {
 	}
 	return scope{}
 }
+
+// Domains returns the parts of some nodes that keep a group's required topology. Nil stands for all nodes.
+func (p *Placer) Domains(g *model.Group, nodes []*model.Node) (parts [][]*model.Node) {
+	s, in := &p.search, scope{nodes: nodes}
+	if nodes == nil {
+		in = s.everywhere()
+	}
+	for _, part := range s.enter(site{in: in}, g).parts() {
+		if len(part.nodes) > 0 {
+			parts = append(parts, part.nodes)
+		}
+	}
+	return parts
+}

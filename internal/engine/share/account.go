@@ -9,8 +9,12 @@ type Account struct {
 	// Owed is what admitted gangs lack of their minimum. Promised is the part of it that goes by minResources,
 	// and Held the part of that which is kept free because the gang has started.
 	Owed, Promised, Held model.Vector
-	// Reserved is kept on nodes for gangs that wait.
-	Reserved model.Vector
+	// Reserved is kept on nodes for gangs that wait, and Nominated for those that evictions are making room for.
+	Reserved, Nominated model.Vector
+	// Leaving is the part of Used that is about to be given up.
+	Leaving model.Vector
+	// Core is what cannot be evicted, or will not be once it is bound.
+	Core model.Vector
 	// Demand is what they would use if there were room, Used included.
 	Demand model.Vector
 
@@ -23,6 +27,9 @@ func (a *Account) add(other *Account, sign int) {
 	a.Promised.AddVector(other.Promised, sign)
 	a.Held.AddVector(other.Held, sign)
 	a.Reserved.AddVector(other.Reserved, sign)
+	a.Nominated.AddVector(other.Nominated, sign)
+	a.Leaving.AddVector(other.Leaving, sign)
+	a.Core.AddVector(other.Core, sign)
 	a.Demand.AddVector(other.Demand, sign)
 	a.Running += sign * other.Running
 	a.Waiting += sign * other.Waiting
@@ -50,7 +57,7 @@ func (t *Tree) Replace(old, now *Charge) (released bool) {
 			return true
 		}
 	}
-	return false
+	return old.Core.Beyond(now.Core) != nil || old.Nominated.Beyond(now.Nominated) != nil
 }
 
 func (t *Tree) book(c *Charge, sign int) {
@@ -59,6 +66,7 @@ func (t *Tree) book(c *Charge, sign int) {
 		return
 	}
 	q.own.add(&c.Account, sign)
+	t.overdrawn = t.overdrawn[:0]
 	if len(c.Used)+len(c.Owed) > 0 {
 		rank := q.byPriority[c.Priority]
 		if rank == nil {
@@ -95,6 +103,16 @@ func (q *Queue) updateKept() {
 		}
 		terms.kept = kept
 	}
+}
+
+// HasBelow reports whether any of the queue's own gangs of lower priority holds room.
+func (q *Queue) HasBelow(priority int32) bool {
+	for other, rank := range q.byPriority {
+		if other < priority && !rank.Used.Equal(nil) {
+			return true
+		}
+	}
+	return false
 }
 
 // Below adds up Used, Owed and Promised for the queue's own gangs of lower priority.

@@ -47,9 +47,9 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 			case q == t.Root:
 				total = t.capacity.Of(r)
 			case !math.IsInf(terms.limit, 1) && yield == ToAll:
-				total, taken = int64(terms.limit), q.Used.Of(r)+q.Owed.Of(r)-c.Owed.Of(r)
+				total, taken = int64(terms.limit), q.Used.Of(r)+max(q.Owed.Of(r)-c.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
 			case !math.IsInf(terms.limit, 1):
-				total, taken = int64(terms.limit), taken+higher.Owed.Of(r)
+				total, taken = int64(terms.limit), taken+max(higher.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
 			default:
 				total = -1
 			}

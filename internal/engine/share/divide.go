@@ -18,6 +18,7 @@ func (t *Tree) Refresh() (reshared []*Queue) {
 		t.rescale()
 	}
 	if t.Root.stale {
+		t.overdrawn = t.overdrawn[:0]
 		t.Root.sumWants()
 		t.divide(t.Root)
 	}

@@ -25,18 +25,23 @@ const (
 	Claiming
 	// reserving counts its reservations alone, and not even what it uses.
 	reserving
+	// evictable counts only pods that run, or soon will.
+	evictable
 )
 
 func (q *Queue) taken(r model.Resource, basis Basis) int64 {
+	stays := q.Used.Of(r) - q.Leaving.Of(r)
 	switch basis {
 	case Admitting:
-		return q.Used.Of(r) + q.Owed.Of(r)
+		return stays + q.Owed.Of(r)
 	case Claiming:
-		return q.Used.Of(r) + q.Held.Of(r)
+		return stays + q.Nominated.Of(r) + q.Held.Of(r)
 	case reserving:
 		return q.Reserved.Of(r)
+	case evictable:
+		return stays + q.Nominated.Of(r)
 	default:
-		return q.Used.Of(r) + q.Held.Of(r) + q.Reserved.Of(r)
+		return stays + q.Nominated.Of(r) + q.Held.Of(r) + q.Reserved.Of(r)
 	}
 }
 

@@ -1,17 +1,19 @@
 package share
 
 import (
+	"cmp"
+
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
 // Status is what a queue is due and what it uses.
 type Status struct {
-	Deserved, Share, Borrowed model.Fractions
-	Used, Waiting             model.Amounts
-	RunningGangs              int
-	WaitingGangs              int
-	// Problem is why it cannot be used, or nil.
+	Deserved, Share, Borrowed    model.Fractions
+	Used, Waiting, Core, Elastic model.Amounts
+	RunningGangs                 int
+	WaitingGangs                 int
+	// Problem is why it cannot be used, or a setting that does not hold as written, or nil.
 	Problem reason.Reason
 	Record  model.QueueRecord
 }
@@ -22,7 +24,8 @@ func (t *Tree) Status(q *Queue) Status {
 	s := Status{
 		Deserved: model.Fractions{}, Share: model.Fractions{}, Borrowed: model.Fractions{},
 		Used: resources.Amounts(q.Used), Waiting: resources.Amounts(q.Demand.Beyond(q.Used)),
-		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: q.source.Problem, Record: q.history.record(resources),
+		Core: resources.Amounts(q.Core), Elastic: resources.Amounts(q.Used.Beyond(q.Core)),
+		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: cmp.Or(q.source.Problem, q.Spec.Warning), Record: q.history.record(resources),
 	}
 	for id := range q.terms {
 		r, terms := model.Resource(id), &q.terms[id]

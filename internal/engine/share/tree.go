@@ -26,6 +26,7 @@ type Tree struct {
 	guarantees bool
 	changed    []*Queue
 	reshared   []*Queue
+	overdrawn  []bool // by resource, whether any queue is above its share; empty until asked
 	scratch    []portion
 }
 

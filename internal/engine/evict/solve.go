@@ -1,0 +1,220 @@
+package evict
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+)
+
+// A solution is picks with which the claimant fits, and of which none can be given back.
+type solution struct {
+	picks, units []*unit
+	cost         cost
+}
+
+// best returns the solution that the order of preference puts first, or nil.
+func (s *selection) best(reclaims bool) *solution {
+	for _, strict := range []bool{true, false} {
+		for harm := range breaking + 1 {
+			if (!strict && !reclaims) || (harm == trimming && !s.canTrim()) {
+				continue
+			}
+			s.terms = terms{strict: strict, harm: harm, brokenCaps: map[*share.Queue]int64{}, victimCaps: map[*share.Queue]int64{}}
+			if found := s.lowest(); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+func (s *selection) canTrim() bool {
+	return slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.parent.spare != pod.parent.firmSpare })
+}
+
+// lowest solves under the present terms, with the lowest priorities that will do: first of the gangs that are
+// broken, and then of all victims.
+//
+// Priorities count only within a camp. A camp's higher ones are spared just if its own lower ones can stand in for
+// them while no other camp gives more, so a tenant gains nothing by inflating its priorities.
+func (s *selection) lowest() (found *solution) {
+	if !s.mayFit() {
+		return nil
+	}
+	camps := map[*share.Queue]bool{}
+	for _, pod := range s.pods {
+		camps[pod.party.camp] = true
+	}
+	if len(camps) > 1 {
+		if found = s.solve(); found == nil {
+			return nil
+		}
+	}
+	rankings := []ranking{
+		{s.terms.brokenCaps, func(u *unit) (int64, bool) { return int64(u.party.gang.Priority), u.breaks() }},
+		{s.terms.victimCaps, func(u *unit) (int64, bool) { return u.level(), true }},
+	}
+	if s.terms.harm < breaking {
+		rankings = rankings[1:]
+	}
+	for _, rank := range rankings {
+		for camp, more := s.nextCamp(found, rank); more; camp, more = s.nextCamp(found, rank) {
+			if found = s.lower(found, camp, rank, len(camps) > 1); found == nil {
+				return nil
+			}
+		}
+	}
+	return found
+}
+
+// A ranking is one of the two orders by priority: its caps, and the level of each unit that it concerns.
+type ranking struct {
+	caps    map[*share.Queue]int64
+	levelOf func(*unit) (level int64, concerns bool)
+}
+
+// nextCamp returns a camp that has no cap yet, and that a solution takes from. Before there is one, there is one camp.
+func (s *selection) nextCamp(found *solution, rank ranking) (*share.Queue, bool) {
+	if found == nil {
+		return s.pods[0].party.camp, true
+	}
+	for _, u := range found.units {
+		_, concerns := rank.levelOf(u)
+		if _, capped := rank.caps[u.party.camp]; concerns && !capped {
+			return u.party.camp, true
+		}
+	}
+	return nil, false
+}
+
+// lower caps a camp at the lowest level at which there is a solution, and returns the best one there.
+func (s *selection) lower(found *solution, camp *share.Queue, rank ranking, hasOthers bool) *solution {
+	distinct := map[int64]bool{}
+	for _, pod := range s.pods {
+		for u := pod; u != nil && pod.party.camp == camp; u = u.parent {
+			if level, concerns := rank.levelOf(u); concerns {
+				distinct[level] = true
+			}
+		}
+	}
+	levels, top := slices.Sorted(maps.Keys(distinct)), int64(-1<<63)
+	if found != nil {
+		s.terms.only, s.terms.free = map[*unit]bool{}, camp
+		for _, u := range found.units {
+			s.terms.only[u] = true
+			if level, concerns := rank.levelOf(u); concerns && u.party.camp == camp {
+				top = max(top, level)
+			}
+		}
+		levels = slices.DeleteFunc(levels, func(level int64) bool { return level >= top })
+	}
+	var lower *solution
+	first := sort.Search(len(levels), func(i int) bool {
+		rank.caps[camp] = levels[i]
+		return (found == nil && i == len(levels)-1) || s.mayFit()
+	})
+	for i := first; i < len(levels) && lower == nil; i++ {
+		if s.steps <= 0 {
+			i = len(levels) - 1
+		}
+		rank.caps[camp] = levels[i]
+		lower = s.solve()
+	}
+	s.terms.only = nil
+	if lower == nil {
+		rank.caps[camp] = top
+		return found
+	}
+	if hasOthers && s.steps > 0 { // with this camp's cheap victims capped, another's may be cheaper
+		if other := s.solve(); other != nil && other.cost < lower.cost {
+			return other
+		}
+	}
+	return lower
+}
+
+// mayFit reports whether the claimant could fit with every unit gone that the terms permit, budgets aside.
+func (s *selection) mayFit() bool {
+	return s.fitsWithout(func(pod *unit) bool { return s.permits(reach(pod)) })
+}
+
+func (s *selection) fitsWithout(goes func(pod *unit) bool) bool {
+	defer s.loosenWhere(func(*unit) bool { return false })
+	s.steps += len(s.pods) // two lifts of each, which are quick
+	s.loosenWhere(goes)
+	// Taking away a pod that the claimant seeks would make it fit less, so there is no telling.
+	return slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.loose && s.isSought(pod) }) || s.fit() != nil
+}
+
+func (s *selection) loosenWhere(goes func(*unit) bool) {
+	for _, pod := range s.pods {
+		s.loosen(pod, goes(pod))
+	}
+}
+
+// solve returns the cheapest solution that it finds under the present terms, or nil.
+func (s *selection) solve() (found *solution) {
+	defer s.keepFirst(0)
+	least, sketched := failed, s.sketch()
+	if sketched && s.fit() != nil {
+		found = s.trim()
+		least = found.cost
+	}
+	s.keepFirst(0)
+	// Where the sketch is exact, it is trusted to say that there is nothing.
+	items := s.items()
+	if len(items) > fewItems && (found != nil || (!sketched && s.isPlain())) {
+		return found
+	}
+	picks, complete := s.exhaust(items, least, exhaustSteps)
+	if s.cutShort = s.cutShort || !complete; picks != nil {
+		s.restore(picks)
+		found = s.trim()
+	}
+	return found
+}
+
+// isPlain reports whether the claimant is equal pods that only their own nodes' pods can keep out.
+func (s *selection) isPlain() bool {
+	batches := s.step.Group.Batches
+	if s.step.Batch != nil {
+		batches = []*model.Batch{s.step.Batch}
+	}
+	return len(batches) == 1 && !batches[0].Shape.HasTerms()
+}
+
+// trim gives back every victim that the claimant can do without, the dearest first.
+func (s *selection) trim() *solution {
+	giveBack := func(pods []*unit) bool {
+		before := s.cost
+		for _, pod := range pods {
+			s.set(pod, false)
+		}
+		if s.isValid() && (s.cost == before || s.fit() != nil) {
+			return true
+		}
+		for _, pod := range pods {
+			s.set(pod, true)
+		}
+		return false
+	}
+	for again := true; again; {
+		again = false
+		for _, u := range slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int { return byWork(b, a) }) {
+			chosen := slices.DeleteFunc(slices.Clone(s.picks), func(pod *unit) bool { return !u.contains(pod) })
+			if len(chosen) > 0 && giveBack(chosen) {
+				again = true
+				continue
+			}
+			for i := 0; i < len(chosen) && len(chosen) > 1; i++ { // it may do without being broken
+				again = giveBack(chosen[i:i+1]) || again
+			}
+		}
+	}
+	units := slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int { return cmp.Or(a.party.gang.Key.Compare(b.party.gang.Key), a.order-b.order) })
+	return &solution{slices.Clone(s.picks), units, s.cost}
+}

@@ -1,0 +1,252 @@
+package evict
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+)
+
+// A party is a gang that may lose pods.
+type party struct {
+	gang *model.Gang
+	ctx  *protect.Context
+	// camp is the victims among whom its priority counts: its queue, or nil for all.
+	camp *share.Queue
+	// relieves lists the allowances that its pods count against.
+	relieves []int
+	root     *unit
+	// out is how many of its pods are in the selection, and size how many run.
+	out, size int
+	// isWrecked is whether it has lost its minimum to pods that are leaving already. Its remains cost nothing.
+	isWrecked bool
+}
+
+// A unit is a pod, a subgroup or a gang, in a tree that says what goes with what: a group goes whole once more
+// of its children have gone than it can spare.
+type unit struct {
+	party    *party
+	parent   *unit
+	children []*unit
+	pod      *model.Pod
+	group    *model.Group
+	order    int // among its gang's units
+
+	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
+	spare, firmSpare int32
+	isFormed         bool
+	reluctance       model.Reluctance
+	work             cost
+	// weight is how much of the scarce resource it holds.
+	weight float64
+	// rate is for the covering that last looked at it.
+	rate float64
+
+	// hit and lost count its children that are gone, and those of them that were formed.
+	hit, lost int32
+	gone      bool
+	flipped   uint32 // the selection's count of flips, when gone last changed
+	// A pod is chosen by the search, and is out if it or a group above it is gone.
+	// A loose one is off its node only to see what would fit.
+	chosen, out, loose bool
+
+	ruling *ruling
+}
+
+// A ruling is the filter's verdict on a unit, with its budgets looked up.
+type ruling struct {
+	protect.Verdict
+	budgets []*budget
+}
+
+// cost is work lost, in a fixed point whose last digits count gangs and then pods.
+type cost int64
+
+const (
+	perPod    cost = 1
+	perGang   cost = 1 << 10
+	perSecond cost = 1 << 16 // of one accelerator
+
+	// Together these keep the cost of every GPU in a large cluster from overflowing.
+	oldestWork = 365 * 24 * time.Hour
+	mostRaises = 15
+)
+
+// prices says how much of the cluster's scarce resource a pod holds.
+type prices struct {
+	accelerators float64
+	capacity     model.Vector
+	scarce       model.Resource
+}
+
+func newPrices(cluster *model.Cluster, demand model.Vector) prices {
+	p := prices{capacity: cluster.Capacity(), scarce: model.CPU}
+	for id, amount := range p.capacity {
+		if cluster.Resources.IsAccelerator(model.Resource(id)) {
+			p.accelerators += float64(amount)
+		}
+	}
+	if p.part(demand.Of(model.Memory), model.Memory) > p.part(demand.Of(model.CPU), model.CPU) {
+		p.scarce = model.Memory
+	}
+	return p
+}
+
+func (p prices) part(amount int64, of model.Resource) float64 {
+	return min(float64(amount)/float64(max(p.capacity.Of(of), 1)), 1)
+}
+
+// weigh returns a pod's worth in accelerators. Where there are any, a pod without one is worth next to nothing, but
+// is still told from others by its size. Where there are none, the cluster counts as a thousand.
+func (p prices) weigh(shape *model.Shape) float64 {
+	const slight = 1e-3
+	dominant := max(p.part(shape.Request.Of(model.CPU), model.CPU), p.part(shape.Request.Of(model.Memory), model.Memory))
+	switch scarce := p.part(shape.Request.Of(p.scarce), p.scarce); {
+	case shape.Accelerators > 0:
+		return float64(min(shape.Accelerators, 1024))
+	case p.accelerators > 0:
+		return slight * p.accelerators * dominant
+	default:
+		return 1000 * max(scarce, slight*dominant)
+	}
+}
+
+// workOf is a pod's weight times the time since it started or checkpointed, raised for each earlier eviction.
+func workOf(p *model.Pod, weight float64, now time.Time) cost {
+	since := p.Since
+	if saved := p.Gang.Checkpointed; saved.After(since) {
+		since = saved
+	}
+	seconds := min(max(now.Sub(since), 0), oldestWork).Truncate(time.Second).Seconds() + 1
+	return cost(weight*seconds*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
+}
+
+// enlist builds the units of a gang that may lose pods.
+func (s *selection) enlist(g *model.Gang, ctx *protect.Context, camp *share.Queue) {
+	pt := &party{gang: g, ctx: ctx, camp: camp}
+	pt.isWrecked = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
+	pt.root = s.newUnit(pt, nil, g.Root)
+	var below map[*model.Group]*unit
+	var unitOf func(*model.Group) *unit
+	unitOf = func(group *model.Group) *unit {
+		if group == nil || group == g.Root {
+			return pt.root
+		}
+		if below == nil {
+			below = map[*model.Group]*unit{}
+		}
+		if below[group] == nil {
+			below[group] = s.newUnit(pt, unitOf(group.Parent), group)
+		}
+		return below[group]
+	}
+	// Of equal pods, the last in rank goes first.
+	for _, p := range slices.Backward(g.Pods) {
+		if p.Node == nil || !p.IsLive() || !p.AskedAt.IsZero() {
+			continue
+		}
+		u := s.newUnit(pt, unitOf(p.Group), nil)
+		// A pod in no leaf adds nothing to a minimum.
+		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, p.Reluctance, s.prices.weigh(p.Shape)
+		// One that was asked to checkpoint before a restart is as good as evicted.
+		if u.work = perPod; !pt.isWrecked && (p.Signals.Asked.IsZero() || !s.resumes) {
+			u.work = workOf(p, u.weight, ctx.Now)
+		}
+		for above := u.parent; above != nil; above = above.parent {
+			above.work, above.weight, above.reluctance = above.work+u.work, above.weight+u.weight, max(above.reluctance, u.reluctance)
+		}
+		pt.size++
+		s.pods = append(s.pods, u)
+	}
+	s.discountAsked(pt, unitOf)
+	queue := s.tree.Of(g.Queue)
+	for i, b := range s.bounds {
+		if b.Queue.Contains(queue) {
+			pt.relieves = append(pt.relieves, i)
+		}
+	}
+}
+
+// discountAsked takes the pods that another claim is waiting for from what their groups can spare.
+func (*selection) discountAsked(pt *party, unitOf func(*model.Group) *unit) {
+	if pt.gang.Leaving == nil {
+		return
+	}
+	for _, p := range pt.gang.Pods {
+		if p.Node != nil && p.IsLive() && !p.AskedAt.IsZero() && p.Group != nil {
+			for u := unitOf(p.Group); u != nil; u = u.parent {
+				u.spare, u.firmSpare = u.spare-1, u.firmSpare-1
+				if u.spare >= 0 || !u.isFormed {
+					break
+				}
+				u.isFormed = false
+			}
+		}
+	}
+}
+
+func (s *selection) newUnit(pt *party, parent *unit, group *model.Group) *unit {
+	if len(s.slab) == cap(s.slab) {
+		s.slab = make([]unit, 0, min(max(2*cap(s.slab), 16), 4096))
+	}
+	s.slab = append(s.slab, unit{party: pt, parent: parent, group: group, isFormed: true, order: pt.size})
+	u := &s.slab[len(s.slab)-1]
+	if parent != nil {
+		parent.children = append(parent.children, u)
+	}
+	if group != nil {
+		has := group.Placed + group.Succeeded
+		if !group.IsLeaf() {
+			has = 0
+			for _, child := range group.Children {
+				if child.IsFormed() {
+					has++
+				}
+			}
+		}
+		u.firmSpare, u.isFormed = int32(has-group.Spec.Min), group.IsFormed()
+		u.spare = u.firmSpare + int32(group.Spec.Trimmable)
+	}
+	return u
+}
+
+// eachPod calls visit for the pods of a unit.
+func (u *unit) eachPod(visit func(*unit)) {
+	if u.pod != nil {
+		visit(u)
+	}
+	for _, child := range u.children {
+		child.eachPod(visit)
+	}
+}
+
+func (u *unit) contains(other *unit) bool {
+	for other != nil && other != u {
+		other = other.parent
+	}
+	return other == u
+}
+
+func (u *unit) breaks() bool { return u.parent == nil && !u.party.isWrecked }
+
+// describe returns a unit as the filter sees it.
+func (u *unit) describe() protect.Unit {
+	described := protect.Unit{Gang: u.party.gang, Group: u.group, IsGang: u.parent == nil, Breaks: u.breaks()}
+	u.eachPod(func(pod *unit) { described.Pods = append(described.Pods, pod.pod) })
+	slices.SortFunc(described.Pods, (*model.Pod).Compare)
+	return described
+}
+
+// level ranks a unit among the victims of its camp: by priority, and for a node's own pod, then by reluctance.
+func (u *unit) level() int64 {
+	level := int64(u.party.gang.Priority) * 4
+	if u.party.camp == nil {
+		level += int64(u.reluctance)
+	}
+	return level
+}
+
+func byWork(a, b *unit) int { return cmp.Compare(a.work, b.work) }

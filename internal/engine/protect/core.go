@@ -1,0 +1,137 @@
+package protect
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/model"
+)
+
+// A kind is the pods of one leaf and one shape. They are interchangeable, so a core is a number of them.
+type kind struct {
+	leaf  *model.Group
+	shape *model.Shape
+}
+
+// spares holds how many pods of each kind that has any in the core are beyond it.
+type spares map[kind]int
+
+func judgeCore(ctx *Context, u *Unit, r *ruling) {
+	g := u.Gang
+	if len(g.Core) == 0 {
+		return
+	}
+	if u.IsGang {
+		r.veto(time.Time{}, "")
+		return
+	}
+	if ctx.cores[g] == nil {
+		if ctx.cores == nil {
+			ctx.cores = map[*model.Gang]spares{}
+		}
+		ctx.cores[g] = sparesOf(g)
+	}
+	for _, p := range u.Pods {
+		switch spare, inCore := ctx.cores[g][kind{p.Group, p.Shape}]; {
+		case inCore && (spare == 0 || u.Group != nil):
+			r.veto(time.Time{}, "")
+		case inCore:
+			r.draw(Budget{leaf: p.Group, shape: p.Shape}, 1, float64(spare), Binding)
+		}
+	}
+}
+
+func sparesOf(g *model.Gang) spares {
+	spare := spares{}
+	for p, inCore := range corePods(g, g.Core) {
+		k := kind{p.Group, p.Shape}
+		if count, has := spare[k]; inCore {
+			spare[k] = count
+		} else if has {
+			spare[k]++
+		}
+	}
+	return spare
+}
+
+// corePods yields a gang's running pods by rank, each with whether it is among the first so many of its leaf.
+func corePods(g *model.Gang, core []model.CorePart) iter.Seq2[*model.Pod, bool] {
+	return func(yield func(*model.Pod, bool) bool) {
+		left := make(map[string]int, len(core))
+		for _, part := range core {
+			left[part.SubGroup] = part.Pods
+		}
+		for _, p := range g.Pods {
+			if p.Node != nil && p.IsLive() && p.Group != nil {
+				if left[p.Group.Spec.Name]--; !yield(p, left[p.Group.Spec.Name] >= 0) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// CoreHolds returns what a core's pods hold.
+func CoreHolds(g *model.Gang, core []model.CorePart) (holds model.Vector) {
+	for p, inCore := range corePods(g, core) {
+		if inCore {
+			holds.Add(p.Shape.Request, 1)
+		}
+	}
+	return holds
+}
+
+// DueCore returns the core that a gang's mode gives it, of the pods that run, in name order. A subgroup that is core
+// stays so for as long as it is formed; only then does another take its place.
+func DueCore(g *model.Gang) []model.CorePart {
+	core := []model.CorePart{}
+	isCore := func(group *model.Group) bool {
+		for below := range group.All() {
+			if PodsOf(g.Core, below.Spec.Name) > 0 {
+				return true
+			}
+		}
+		return false
+	}
+	var add func(*model.Group)
+	add = func(group *model.Group) {
+		pods, children := group.Placed, group.Children
+		if g.Spec.Mode == model.SemiPreemptible {
+			pods = min(pods, group.Spec.Min-group.Spec.Trimmable-group.Succeeded)
+			children = slices.SortedStableFunc(slices.Values(children), func(a, b *model.Group) int {
+				return cmp.Or(compareBools(a.IsFormed(), b.IsFormed()), compareBools(isCore(a), isCore(b)), compareBools(a.Placed > 0, b.Placed > 0))
+			})[:min(group.Spec.Min, len(children))]
+		}
+		if group.IsLeaf() && pods > 0 {
+			core = append(core, model.CorePart{SubGroup: group.Spec.Name, Pods: pods})
+		}
+		for _, child := range children {
+			add(child)
+		}
+	}
+	add(g.Root)
+	slices.SortFunc(core, func(a, b model.CorePart) int { return cmp.Compare(a.SubGroup, b.SubGroup) })
+	return core
+}
+
+// PodsOf returns how many pods of a leaf are in a core.
+func PodsOf(core []model.CorePart, leaf string) int {
+	if at, has := slices.BinarySearchFunc(core, leaf, func(part model.CorePart, name string) int { return cmp.Compare(part.SubGroup, name) }); has {
+		return core[at].Pods
+	}
+	return 0
+}
+
+// compareBools puts true first.
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}

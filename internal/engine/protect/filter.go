@@ -1,0 +1,188 @@
+// Package protect is the one victim filter: every eviction, whatever its cause, passes through it.
+package protect
+
+import (
+	"time"
+
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
+)
+
+// Context is what an eviction would be for.
+type Context struct {
+	Kind plugin.EvictionKind
+	Now  time.Time
+
+	// Claimant is nil for a release.
+	Claimant *model.Gang
+	Queue    *share.Queue
+	// Pods are those being placed, and Domain is where, if the claimant has a required topology.
+	Pods   []*model.Pod
+	Domain *model.Domain
+	// Asks is what they ask for, and Need what they would add to the queue's use.
+	Asks, Need model.Vector
+	// Since is when the claim began.
+	Since time.Time
+	// Overrides is for a system-critical pod's last resort, which passes a tenant's own protections.
+	Overrides bool
+	// IsSettled is whether the victims were chosen earlier, and the shares already count them as gone.
+	IsSettled bool
+
+	cores     map[*model.Gang]spares
+	described *plugin.EvictionContext
+}
+
+// With returns the context for other pods, or at another time.
+func (ctx *Context) With(pods []*model.Pod, now time.Time) *Context {
+	other := *ctx
+	other.Pods, other.Now, other.cores, other.described = pods, now, nil, nil
+	return &other
+}
+
+// A Unit is evicted whole or not at all.
+type Unit struct {
+	Gang *model.Gang
+	// Group is nil for a single pod, and for a gang that has no tree.
+	Group *model.Group
+	Pods  []*model.Pod
+	// IsGang is whether it is all of the gang, and Breaks whether that gang was of any use.
+	IsGang, Breaks bool
+}
+
+// A Verdict is what all the filters together say of a unit.
+type Verdict struct {
+	// Veto is the one that lasts longest, or nil.
+	Veto *reason.Veto
+	// Cost is added to the work lost, in seconds of one accelerator.
+	Cost  float64
+	Draws []Draw
+}
+
+// A Draw takes from a budget that a whole plan shares.
+type Draw struct {
+	Budget          Budget
+	Amount, Allowed float64
+	Force           Force
+}
+
+// Budget names a budget. Only its Protection and Name are for people.
+type Budget struct {
+	Protection, Name string
+
+	queue       *share.Queue
+	resource    model.Resource
+	leaf        *model.Group
+	shape       *model.Shape
+	disruptions *model.Budget
+}
+
+// Force is how strictly a draw is held to its budget.
+type Force uint8
+
+// The forces.
+const (
+	// Binding draws never add up to more than is allowed.
+	Binding Force = iota
+	// Indivisible ones may do so by the last unit, if no plan can do without that.
+	Indivisible
+	// Wished ones may do so freely, if no plan can do without that.
+	Wished
+	// Counted ones are held to nothing, but use up what others draw on.
+	Counted
+)
+
+type filter struct {
+	name string
+	// tenants marks a protection that a gang gives itself.
+	tenants bool
+	judge   func(*Context, *Unit, *ruling)
+}
+
+// Filter is all of the protections.
+type Filter struct {
+	// Paused stops every eviction.
+	Paused bool
+
+	cluster *model.Cluster
+	tree    *share.Tree
+	filters []filter
+	plugins bool
+}
+
+// New returns the built-in protections, and those of the plugins.
+func New(cluster *model.Cluster, tree *share.Tree, plugins []plugin.Plugin) *Filter {
+	f := &Filter{cluster: cluster, tree: tree}
+	f.filters = []filter{
+		{name: "the rules of eviction", judge: f.judgeRights},
+		{name: "a pause of evictions", judge: f.judgePause},
+		{name: "a system-critical priority", judge: judgeCritical},
+		{name: "a gang's minimum", judge: judgeMinimum},
+		{name: "a queue's share", judge: f.judgeShare},
+		{name: "a PodDisruptionBudget", judge: f.judgeBudgets},
+		{name: "a gang's core", tenants: true, judge: judgeCore},
+		{name: "a cooldown", tenants: true, judge: judgeCooldown},
+		{name: "maxEvictions", tenants: true, judge: judgeCount},
+		{name: "a busy lease", tenants: true, judge: judgeBusy},
+	}
+	for _, p := range plugins {
+		if victims, filters := p.(plugin.VictimFilter); filters {
+			f.filters, f.plugins = append(f.filters, filter{name: p.Name(), judge: f.pluginJudge(victims)}), true
+		}
+	}
+	return f
+}
+
+// Names lists the protections.
+func (f *Filter) Names() (names []string) {
+	for _, filter := range f.filters {
+		names = append(names, filter.name)
+	}
+	return names
+}
+
+// HasPlugins reports whether any filter is not berth's own.
+func (f *Filter) HasPlugins() bool { return f.plugins }
+
+// Judge asks every filter, so that their order cannot matter.
+func (f *Filter) Judge(ctx *Context, u *Unit) Verdict {
+	var r ruling
+	for _, filter := range f.filters {
+		if !filter.tenants || !ctx.Overrides {
+			r.protection = filter.name
+			filter.judge(ctx, u, &r)
+		}
+	}
+	return r.Verdict
+}
+
+// A ruling is a verdict that one filter after another adds to.
+type ruling struct {
+	Verdict
+	protection string
+}
+
+// veto spares the unit until a time, or with the zero time for as long as nothing changes.
+func (r *ruling) veto(until time.Time, detail string) {
+	if old := r.Veto; old == nil || (!old.Until.IsZero() && (until.IsZero() || until.After(old.Until))) {
+		r.Veto = &reason.Veto{Protection: r.protection, Detail: detail, Until: until}
+	}
+}
+
+func (r *ruling) vetoBefore(until, now time.Time) {
+	if until.After(now) {
+		r.veto(until, "")
+	}
+}
+
+func (r *ruling) draw(budget Budget, amount, allowed float64, force Force) {
+	budget.Protection = r.protection
+	for i := range r.Draws {
+		if d := &r.Draws[i]; d.Budget == budget && d.Force == force {
+			d.Amount += amount
+			return
+		}
+	}
+	r.Draws = append(r.Draws, Draw{budget, amount, allowed, force})
+}

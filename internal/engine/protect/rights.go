@@ -1,0 +1,137 @@
+package protect
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/plugin"
+)
+
+// MayTakeFrom reports whether a gang can be a victim of this kind of eviction at all, protections aside.
+func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
+	claimant := ctx.Claimant
+	if ctx.Kind == plugin.Release {
+		return true
+	}
+	if claimant == nil || claimant == victim || claimant.Patient || victim.Rights >= model.RequiredNode {
+		return false
+	}
+	switch ctx.Kind {
+	case plugin.GangPreempt, plugin.TaskPreempt:
+		return victim.Queue == claimant.Queue && victim.Priority < claimant.Priority
+	case plugin.GangReclaim, plugin.TaskReclaim:
+		return victim.Queue != claimant.Queue && (ctx.IsSettled || share.MayReclaim(ctx.Queue, f.tree.Of(victim.Queue), ctx.Need, ctx.Asks))
+	case plugin.RequiredNode:
+		return claimant.Rights >= model.RequiredNode && victim.Rights == model.NoRights && victim.Priority <= claimant.Priority
+	default:
+		return false
+	}
+}
+
+func (f *Filter) judgeRights(ctx *Context, u *Unit, r *ruling) {
+	if !f.MayTakeFrom(ctx, u.Gang) {
+		r.veto(time.Time{}, "")
+	}
+}
+
+func (f *Filter) judgePause(ctx *Context, u *Unit, r *ruling) {
+	if f.Paused || u.Gang.Queue.IsPaused() || (ctx.Claimant != nil && ctx.Claimant.Queue.IsPaused()) {
+		r.veto(time.Time{}, "")
+	}
+}
+
+func judgeCritical(_ *Context, u *Unit, r *ruling) {
+	if slices.ContainsFunc(u.Pods, func(p *model.Pod) bool { return p.Priority >= model.SystemCritical }) {
+		r.veto(time.Time{}, "")
+	}
+}
+
+// judgeMinimum keeps a running gang's growth from breaking another.
+func judgeMinimum(ctx *Context, u *Unit, r *ruling) {
+	if u.Breaks && ctx.Claimant != nil && (ctx.Kind.IsTask() || ctx.Claimant.IsRunning()) {
+		r.veto(time.Time{}, "")
+	}
+}
+
+// judgeShare lets a reclaim take from a queue only while it is above its share, and never what is guaranteed to it.
+func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
+	if ctx.IsSettled || (ctx.Kind != plugin.GangReclaim && ctx.Kind != plugin.TaskReclaim) {
+		return
+	}
+	var buffer [8]int64
+	holds := model.Vector(buffer[:0])
+	for _, p := range u.Pods {
+		holds.Add(p.Shape.Request, 1)
+	}
+	victim := f.tree.Of(u.Gang.Queue)
+	_, theirs := share.Branches(ctx.Queue, victim)
+	for q := victim; theirs != nil && q != theirs.Parent; q = q.Parent {
+		owed, isOwed := f.owedBy(q, holds, ctx.Asks)
+		if !isOwed {
+			r.veto(time.Time{}, "")
+			return
+		}
+		for id, amount := range holds {
+			resource := model.Resource(id)
+			h, shared := q.Holding(resource)
+			if amount == 0 || !shared {
+				continue
+			}
+			budget := Budget{queue: q, resource: resource}
+			switch {
+			case resource == owed:
+				r.draw(budget, float64(amount), h.Surplus, Indivisible)
+			case h.Named || f.cluster.Resources.IsAccelerator(resource):
+				r.draw(budget, float64(amount), h.Surplus, Wished)
+			case h.Surplus > 0:
+				r.draw(budget, float64(amount), h.Surplus, Counted)
+			}
+			if budget.Name = "its guarantee"; h.HasGuarantee {
+				r.draw(budget, float64(amount), float64(h.Lendable), Binding)
+			}
+		}
+	}
+}
+
+// owedBy returns the resource for whose sake a queue must give up a unit: one that the claimant asks for, the unit
+// holds, and the queue has too much of. Work within a promise is never given up for the CPU that came with it.
+func (f *Filter) owedBy(q *share.Queue, holds, asks model.Vector) (owed model.Resource, isOwed bool) {
+	var holdsNamed, beyondPromise bool
+	for id, amount := range holds {
+		resource := model.Resource(id)
+		h, shared := q.Holding(resource)
+		if amount == 0 || !shared {
+			continue
+		}
+		holdsNamed, beyondPromise = holdsNamed || h.Named, beyondPromise || (h.Named && !h.Promised)
+		if h.Surplus > 0 && asks.Of(resource) > 0 {
+			if h.Named {
+				return resource, true
+			}
+			if !isOwed || f.cluster.Resources.IsAccelerator(resource) {
+				owed, isOwed = resource, true
+			}
+		}
+	}
+	return owed, isOwed && (!holdsNamed || beyondPromise)
+}
+
+func (f *Filter) judgeBudgets(ctx *Context, u *Unit, r *ruling) {
+	for _, p := range u.Pods {
+		if p.SparedUntil.After(ctx.Now) {
+			r.veto(p.SparedUntil, "the API server refused an eviction")
+		}
+		if !f.cluster.HasBudgets(p.Namespace) {
+			continue
+		}
+		if len(f.cluster.BudgetsOver(p)) > 1 {
+			r.veto(time.Time{}, "two of them select one pod, which the API server refuses")
+		}
+		for _, b := range f.cluster.BudgetsDrawnBy(p) {
+			// Its name is left out of reasons, as it may be another tenant's.
+			r.draw(Budget{disruptions: b}, 1, float64(b.Left()), Binding)
+		}
+	}
+}

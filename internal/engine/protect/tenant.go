@@ -1,0 +1,70 @@
+package protect
+
+import (
+	"time"
+
+	"berth.dev/berth/internal/model"
+)
+
+// The protections here are a gang's own. Each ends at its queue's maxProtection, so no tenant can hold room for ever.
+
+func judgeCooldown(ctx *Context, u *Unit, r *ruling) {
+	for _, p := range u.Pods {
+		if cooldown := p.Cooldown(); cooldown > 0 {
+			most := u.Gang.MaxProtection()
+			r.vetoBefore(earlier(p.Since.Add(min(cooldown, most)), u.Gang.Started.Add(most)), ctx.Now)
+		}
+	}
+}
+
+func judgeCount(ctx *Context, u *Unit, r *ruling) {
+	if g := u.Gang; isSpent(g) {
+		r.vetoBefore(g.Started.Add(g.MaxProtection()), ctx.Now)
+	}
+}
+
+func isSpent(g *model.Gang) bool {
+	return g.Spec != nil && g.Spec.MaxEvictions != nil && g.Evictions >= *g.Spec.MaxEvictions
+}
+
+func judgeBusy(ctx *Context, u *Unit, r *ruling) {
+	until := u.Gang.Signals().BusyUntil
+	for _, p := range u.Pods {
+		if p.Signals.BusyUntil.After(until) {
+			until = p.Signals.BusyUntil
+		}
+	}
+	if !until.IsZero() {
+		r.vetoBefore(earlier(until, ctx.Since.Add(u.Gang.MaxProtection())), ctx.Now)
+	}
+}
+
+// CheckpointBy returns how long a gang that was asked to checkpoint may be waited for. If that is not after
+// now, or if it has answered, it can be evicted.
+func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {
+	if ctx.Overrides || g.Spec == nil || g.Spec.CheckpointTimeout == 0 || !g.Checkpointed.Before(asked.Truncate(time.Second)) {
+		return time.Time{}
+	}
+	most := g.MaxProtection()
+	return earlier(asked.Add(min(g.Spec.CheckpointTimeout, most)), ctx.Since.Add(most))
+}
+
+// IsAtOnceEvictable reports whether a gang that is about to start could then be evicted with no delay.
+func (f *Filter) IsAtOnceEvictable(g *model.Gang) bool {
+	if f.Paused || f.plugins || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) {
+		return false
+	}
+	for _, p := range g.Pods {
+		if p.Cooldown() > 0 || p.Priority >= model.SystemCritical || f.cluster.MayBeBudgeted(p) {
+			return false
+		}
+	}
+	return true
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,121 @@
+package share
+
+import (
+	"math"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// Holding is where a queue stands with one resource, for those who would take some of it back.
+type Holding struct {
+	// Surplus is how far its running pods are above its share. It is negative if they are below.
+	Surplus float64
+	// Lendable is how far they are above its guarantee.
+	Lendable int64
+	// Named is whether the resource is promised among its siblings, and Promised whether it is within its own promise.
+	Named, Promised bool
+	HasGuarantee    bool
+}
+
+// Holding returns where the queue stands with a resource, or false if that is not one that queues share.
+func (q *Queue) Holding(r model.Resource) (Holding, bool) {
+	terms, taken := &q.terms[r], q.taken(r, evictable)
+	h := Holding{
+		Surplus: float64(taken) - terms.share, Lendable: taken - int64(terms.firm), HasGuarantee: terms.firm > 0,
+		Named: terms.named, Promised: terms.named && !exceeds(taken, terms.promise()),
+	}
+	if whole := math.Round(h.Surplus); math.Abs(h.Surplus-whole) <= terms.share*1e-12+tolerance {
+		h.Surplus = whole
+	}
+	return h, q.isShared(r)
+}
+
+// IsAboveShare reports whether a queue's running pods are above its share of any of the resources in among.
+func (q *Queue) IsAboveShare(among model.Vector) bool {
+	for id, amount := range among {
+		if h, shared := q.Holding(model.Resource(id)); amount > 0 && shared && h.Surplus > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// AnyAboveShare is IsAboveShare for any queue.
+func (t *Tree) AnyAboveShare(among model.Vector) bool {
+	if len(t.overdrawn) == 0 {
+		t.overdrawn = append(t.overdrawn, make([]bool, len(t.Root.terms))...)
+		t.noteOverdrawn(t.Root)
+	}
+	for r, amount := range among {
+		if amount > 0 && t.overdrawn[r] {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tree) noteOverdrawn(q *Queue) {
+	for _, child := range q.Children {
+		for r := range child.terms {
+			h, shared := child.Holding(model.Resource(r))
+			t.overdrawn[r] = t.overdrawn[r] || (shared && h.Surplus > 0)
+		}
+		t.noteOverdrawn(child)
+	}
+}
+
+// MayReclaim reports whether one queue may take back need from another: up to where their branches meet, the one
+// must end within its share at every level, and the other be above its own.
+func MayReclaim(claimant, victim *Queue, need, asks model.Vector) bool {
+	ours, theirs := Branches(claimant, victim)
+	if ours == nil {
+		return false
+	}
+	for q := claimant; q != ours.Parent; q = q.Parent {
+		if q.FitOf(need, Claiming) == BeyondShare {
+			return false
+		}
+	}
+	for q := victim; theirs != nil && q != theirs.Parent; q = q.Parent {
+		if !q.IsAboveShare(asks) {
+			return false
+		}
+	}
+	return theirs != nil
+}
+
+// ShareBounds appends the bounds that keep a claimant's queue within its share. One that asks for a promised
+// resource is held to those alone.
+func ShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
+	onlyNamed := false
+	for r, amount := range need {
+		onlyNamed = onlyNamed || (amount > 0 && q.terms[r].named)
+	}
+	for id, amount := range need {
+		if r := model.Resource(id); amount > 0 && q.isShared(r) && q.terms[r].named == onlyNamed {
+			total := int64(q.terms[r].share*(1+1e-12) + tolerance)
+			bounds = append(bounds, Bound{r, q, total, total - q.taken(r, Claiming)})
+		}
+	}
+	return bounds
+}
+
+// CoreRoom says why a queue cannot take on more work that cannot be evicted, or returns nil. Such work must fit
+// what it deserves, and its weighted part of what no one does. The queue that it returns is the one in the way.
+func (t *Tree) CoreRoom(c *Charge, core model.Vector) (*Queue, reason.Reason) {
+	for q := range c.Queue.Path() {
+		for id, amount := range core {
+			r, terms := model.Resource(id), &q.terms[id]
+			most, taken := terms.sure, q.Core.Of(r)-c.Core.Of(r)
+			if terms.named {
+				most = terms.promise()
+			}
+			if amount > 0 && q.isShared(r) && exceeds(taken+amount, most) {
+				wanted := model.Amount{Resource: t.cluster.Resources.Name(r), Value: amount}
+				return q, reason.CoreQuota{Queue: q.Spec.Name, Shortfall: reason.Shortfall{Wanted: wanted, Total: int64(most + tolerance), Taken: taken}}
+			}
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,70 @@
+package model
+
+import (
+	"iter"
+	"maps"
+	"time"
+)
+
+// IsLeaving reports whether the pod holds room that it is about to give up.
+func (p *Pod) IsLeaving() bool { return p.Node != nil && (p.Deleting || p.doomed) && !p.stuck }
+
+// Leaving yields the pods that are about to give up their room, in no order.
+func (c *Cluster) Leaving() iter.Seq[*Pod] { return maps.Keys(c.leaving) }
+
+func (c *Cluster) noteLeaving(p *Pod) {
+	if p.IsLeaving() {
+		c.leaving[p] = struct{}{}
+	} else {
+		delete(c.leaving, p)
+	}
+}
+
+// Doom marks a pod as evicted, ahead of the API server.
+func (c *Cluster) Doom(p *Pod) {
+	for _, b := range c.BudgetsDrawnBy(p) {
+		b.spent[p.Key] = p
+	}
+	c.restate(p, func() { p.doomed, p.AskedAt = true, time.Time{} })
+}
+
+// Spare takes back Doom, for a pod that was not evicted after all. It is no victim before the time.
+func (c *Cluster) Spare(p *Pod, until time.Time) {
+	for _, b := range c.budgets[p.Namespace] {
+		delete(b.spent, p.Key)
+	}
+	c.restate(p, func() { p.doomed, p.SparedUntil = false, until })
+}
+
+// Ask notes when a pod was asked to checkpoint, or with the zero time that it no longer is.
+func (c *Cluster) Ask(p *Pod, at time.Time) { c.restate(p, func() { p.AskedAt = at }) }
+
+// GiveUpOn notes that a pod which is being deleted cannot be counted on to end.
+func (c *Cluster) GiveUpOn(p *Pod) {
+	c.restate(p, func() { p.stuck = true })
+	c.noteFreed(p.Node) // those who wait for it must look again
+}
+
+func (c *Cluster) restate(p *Pod, change func()) {
+	change()
+	c.noteLeaving(p)
+	c.unsettle(p.Gang)
+	if c.version++; p.Node != nil {
+		c.journal.touch(p.Node, len(c.nodes))
+	}
+}
+
+// Lift takes a pod off its node's books, or with false puts it back. Unlike trials, lifts are taken back in any
+// order, and are not journalled: whoever lifts a pod puts it back before the next event.
+func (c *Cluster) Lift(p *Pod, lifted bool) {
+	if p.lifted == lifted {
+		return
+	}
+	count := 1
+	if p.lifted = lifted; lifted {
+		count = -1
+	}
+	if c.chargeAs(present, p.Shape, p.Node, count); len(p.Node.claims) > 0 {
+		p.Node.cover()
+	}
+}

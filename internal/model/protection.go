@@ -1,0 +1,107 @@
+package model
+
+import (
+	"math"
+	"time"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// DefaultMaxProtection is how long a gang's own protections hold, unless a queue says otherwise.
+const DefaultMaxProtection = time.Hour
+
+// A Span is a length of time that may be unset. One that is set to zero overrides a wider setting.
+type Span struct {
+	Length time.Duration
+	IsSet  bool
+}
+
+// Longest stands for a protection that was asked for in words that do not parse.
+var Longest = Span{math.MaxInt64, true}
+
+// Mode is how much of a gang is core.
+type Mode uint8
+
+// The modes.
+const (
+	Preemptible Mode = iota
+	SemiPreemptible
+	NonPreemptible
+)
+
+// Protection is a gang's own settings against eviction. Its cooldown is its root group's.
+type Protection struct {
+	Mode Mode
+	// MaxEvictions is nil if unset.
+	MaxEvictions      *int
+	CheckpointTimeout time.Duration
+}
+
+// Signals is what a running workload says, on a pod or on its Gang.
+type Signals struct {
+	BusyUntil, Checkpointed time.Time
+	// Asked is when berth asked a pod for a checkpoint, as the pod's annotation has it.
+	Asked time.Time
+	// Warning is the first of its settings or signals that does not parse, or nil.
+	Warning reason.Reason
+}
+
+// CorePart is how many pods of a leaf are core.
+type CorePart struct {
+	SubGroup string
+	Pods     int
+}
+
+// Reluctance orders pods that are otherwise equal, when a node's own pod needs room.
+type Reluctance uint8
+
+// The orders.
+const (
+	Ordinary Reluctance = iota
+	OptedOut
+	Driver
+)
+
+// MaxProtection returns how long the gang's own protections may hold.
+func (g *Gang) MaxProtection() time.Duration {
+	var most Span
+	for q := g.Queue; q != nil; q = q.Parent {
+		if limit := q.Spec.MaxProtection; limit.IsSet && (!most.IsSet || limit.Length < most.Length) {
+			most = limit
+		}
+	}
+	if !most.IsSet {
+		return DefaultMaxProtection
+	}
+	return most.Length
+}
+
+// Cooldown returns the narrowest cooldown that is set for a gang's pod.
+func (p *Pod) Cooldown() time.Duration {
+	span := p.OwnCooldown
+	group := p.Group
+	if group == nil {
+		group = p.Gang.Root
+	}
+	for ; group != nil && !span.IsSet; group = group.Parent {
+		span = group.Spec.Cooldown
+	}
+	for q := p.Gang.Queue; q != nil && !span.IsSet; q = q.Parent {
+		span = q.Spec.Cooldown
+	}
+	return span.Length
+}
+
+// IsPaused reports whether evictions are paused for a queue, which may be nil.
+func (q *Queue) IsPaused() bool { return q != nil && (q.Spec.EvictionsPaused || q.Parent.IsPaused()) }
+
+// End returns when the gang is due to have been released, or false if it may run for ever.
+func (g *Gang) End(now time.Time) (time.Time, bool) {
+	if g.Spec == nil || g.Spec.MaxRuntime == 0 || g.Spec.Mode != Preemptible {
+		return time.Time{}, false
+	}
+	if g.Started.IsZero() {
+		return now.Add(g.Spec.MaxRuntime), true
+	}
+	return g.Started.Add(g.Spec.MaxRuntime), true
+}

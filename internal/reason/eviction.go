@@ -1,0 +1,125 @@
+package reason
+
+import (
+	"fmt"
+	"time"
+)
+
+// The codes of eviction.
+const (
+	CodeMakingRoom Code = "MakingRoom"
+	CodeCoreQuota  Code = "CoreQuota"
+)
+
+// CoreQuota is a gang whose core does not fit what its queue deserves.
+type CoreQuota struct {
+	Queue string
+	Shortfall
+}
+
+// MakingRoom is a gang that waits for its victims to end.
+type MakingRoom struct {
+	Pods int
+	// CheckpointBy is set while any of them has been asked to checkpoint first.
+	CheckpointBy time.Time
+}
+
+// A Veto is a protection that keeps a pod from being evicted.
+type Veto struct {
+	Protection string
+	Detail     string
+	// Until is zero if it has no known end.
+	Until time.Time
+}
+
+// Protected is a gang that could make room but for a protection.
+type Protected struct {
+	Reason
+	Veto Veto
+}
+
+// NoPlanYet is a gang for which the search for victims ran out of steps.
+type NoPlanYet struct{ Reason }
+
+// Healing is a gang that has fallen below its minimum.
+type Healing struct {
+	Reason
+	By time.Time
+}
+
+func (CoreQuota) Code() Code  { return CodeCoreQuota }
+func (MakingRoom) Code() Code { return CodeMakingRoom }
+
+func (r CoreQuota) String() string {
+	return r.words(fmt.Sprintf("of work that cannot be evicted, Queue %q may run", r.Queue), "runs")
+}
+
+func (r MakingRoom) String() string {
+	if !r.CheckpointBy.IsZero() {
+		return fmt.Sprintf("room is held for it, and waits for %s to checkpoint and end, by %s", count(r.Pods, "pod"), clock(r.CheckpointBy))
+	}
+	return fmt.Sprintf("room is held for it, and waits for %s to end", count(r.Pods, "pod"))
+}
+
+func (v Veto) String() string {
+	text := v.Protection
+	if v.Detail != "" {
+		text += " (" + v.Detail + ")"
+	}
+	if !v.Until.IsZero() {
+		text += " until " + clock(v.Until)
+	}
+	return text
+}
+
+func (r Protected) String() string {
+	return r.Reason.String() + "; evictions that would make room are blocked by " + r.Veto.String()
+}
+
+func (r NoPlanYet) String() string {
+	return r.Reason.String() + "; the search for victims ran out of steps, and is repeated"
+}
+
+func (r Healing) String() string {
+	return r.Reason.String() + "; what still runs is released at " + clock(r.By)
+}
+
+// Evicted tells a victim who needed its room, and under which rule.
+type Evicted struct {
+	Rule Rule
+	// For names the claimant and Queue its queue.
+	For, Queue string
+	// Whole is "gang" or "subgroup" if the pod goes with the rest of that, and empty if it was surplus.
+	Whole string
+}
+
+// Rule is the ground for an eviction.
+type Rule uint8
+
+// The rules.
+const (
+	LowerPriority Rule = iota
+	AboveShare
+	NodesOwnPod
+	DidNotHeal
+	PastMaxRuntime
+)
+
+func (r Evicted) String() string {
+	text := map[Rule]string{
+		LowerPriority:  fmt.Sprintf("preempted for %s, which has a higher priority in Queue %q", r.For, r.Queue),
+		AboveShare:     fmt.Sprintf("reclaimed for %s: its Queue %q is within its share, and this pod's is above its own", r.For, r.Queue),
+		NodesOwnPod:    fmt.Sprintf("evicted for %s, which can run only on this node", r.For),
+		DidNotHeal:     "released: too few of the pods that it runs with came back",
+		PastMaxRuntime: "released: its gang has run for its maxRuntime",
+	}[r.Rule]
+	if r.Whole != "" && r.For != "" {
+		text += "; its " + r.Whole + " goes whole"
+	}
+	return text
+}
+
+// TooLong is a protection that its queue cuts short.
+func TooLong(field string, most time.Duration) Invalid {
+	return Invalid{Field: field, Fault: fmt.Sprintf("is longer than the queue's maxProtection, so it holds for %s at most", most)}
+}
