@@ -144,7 +144,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		}
 		e.serve(l)
 	}
-	if e.cluster.Version() != e.version && len(e.cohorts) > 0 {
+	if (e.cluster.Version() != e.version || len(e.out.Admitted) > 0) && len(e.cohorts)+len(e.lines) > 0 {
 		e.rewordSoon()
 	}
 	e.version, e.out.Queues = e.cluster.Version(), e.tree.Commit(now)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -110,10 +111,8 @@ func (e *Engine) gangReason(w *entry) reason.Reason {
 // since more nodes would not lift it.
 func (e *Engine) stepReason(w *entry) reason.Reason {
 	b := w.shut()
-	if l := w.line; l != nil && l.block != nil {
-		b = l.block
-	} else if l != nil { // its cohort may have been parked before it had a turn
-		b = e.gate(l)
+	if l := w.line; l != nil {
+		b = cmp.Or(e.gate(l), l.block) // asked afresh, since the amounts have moved on, or it has had no turn
 	}
 	if b != nil {
 		return b.why

@@ -158,16 +158,17 @@ func follow[Object apiObject, Note any](w *watcher, from source, blank Object, n
 	return seen[Note]{store}
 }
 
-var longExponent = regexp.MustCompile(`^[-+]?[0-9.]+[eE][-+]?[0-9]{3,}$`)
+var longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$`)
 
-// defuse replaces the quantities that would take minutes to parse, which a CRD cannot refuse, with one that is merely too large.
+// defuse shortens the exponents that would take minutes to parse, which a CRD cannot refuse. What was too large
+// to count, or too small, still is.
 func defuse(o *unstructured.Unstructured) {
 	spec, _ := o.Object["spec"].(map[string]any)
 	for _, field := range spec {
 		amounts, _ := field.(map[string]any)
 		for name, value := range amounts {
 			if text, _ := value.(string); longExponent.MatchString(text) {
-				amounts[name] = "1e30"
+				amounts[name] = longExponent.ReplaceAllString(text, "${1}99")
 			}
 		}
 	}

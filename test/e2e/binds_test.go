@@ -117,7 +117,7 @@ func TestRefusedBindIsReportedAndTriedAgain(t *testing.T) {
 
 	s.startBerth()
 	s.expectWaiting("train-1", 1, "BindRefused", why)
-	s.expectGang("train", gangStatus{Phase: pending, Bound: 1, Waiting: 1, Reason: "BindRefused"}, "train-1", why)
+	s.expectGang("train", gangStatus{Phase: admitted, Bound: 1, Waiting: 1, Reason: "BindRefused"}, "train-1", why)
 
 	s.must(s.cluster.Delete(s.Context(), policy[1]))
 	s.expectRunning("train", 2)

@@ -32,6 +32,12 @@ func TestAPIServerRefusesImpossibleSpecs(t *testing.T) {
 		{"Queue", `{deserved: {nvidia.com/gpu: -1}}`, "cannot be negative"},
 		{"Queue", `{deserved: {memory: -1Gi}}`, "cannot be negative"},
 		{"Queue", `{deserved: {memory: plenty}}`, "spec.deserved.memory"},
+		{"Gang", `{minResources: {cpu: -1m}}`, "cannot be negative"},
+		{"Queue", `{guarantee: {nvidia.com/gpu: -1}}`, "cannot be negative"},
+		{"Queue", `{limit: {cpu: "-1"}}`, "cannot be negative"},
+		{"Queue", `{parent: trial}`, "cannot be its own parent"},
+		{"Queue", `{weight: 0}`, "spec.weight"},
+		{"Queue", `{state: Paused}`, "spec.state"},
 	} {
 		if err := s.tryToCreate(c.kind, c.spec); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), c.refusal) {
 			t.Errorf("%s %s: got %v, want a refusal that mentions %q", c.kind, c.spec, err, c.refusal)
@@ -48,6 +54,9 @@ func TestAPIServerAcceptsSoundSpecs(t *testing.T) {
 		{"Gang", `{minSubGroup: 2, subGroups: [{name: a, minSubGroup: 1}, {name: b, parent: ""}, {name: c, parent: a, minMember: 0}]}`},
 		{"Queue", `{}`},
 		{"Queue", `{deserved: {nvidia.com/gpu: 16, cpu: 500m, memory: 1Ti}}`},
+		{"Gang", `{minResources: {nvidia.com/gpu: 8, cpu: 500m}, maxWait: 1h30m, maxRuntime: 600}`},
+		{"Queue", `{parent: research, guarantee: {cpu: 1}, limit: {nvidia.com/gpu: 0}, weight: 3, priority: -1}`},
+		{"Queue", `{state: Draining, minWait: 90s, namespaceSelector: {matchLabels: {team: red}}}`},
 	} {
 		if err := s.tryToCreate(c.kind, c.spec); err != nil {
 			t.Errorf("%s %s: %v", c.kind, c.spec, err)

@@ -11,6 +11,7 @@ import (
 
 const (
 	pending  = v1alpha1.GangPending
+	admitted = v1alpha1.GangAdmitted
 	running  = v1alpha1.GangRunning
 	finished = v1alpha1.GangFinished
 

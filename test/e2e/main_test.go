@@ -85,7 +85,7 @@ func (p *clusterPool) giveBack(cluster *testbed.Cluster, namespace string) error
 // Deleting the namespace would take five seconds more.
 func wipe(ctx context.Context, cluster *testbed.Cluster, namespace string) error {
 	for _, kind := range []client.Object{
-		&batchv1.Job{}, &corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &corev1.Node{},
+		&batchv1.Job{}, &corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &corev1.Node{}, &corev1.ResourceQuota{},
 		&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{},
 	} {
 		err := cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace),

@@ -25,7 +25,7 @@ func TestSimulateForetellsWhatRunDoes(t *testing.T) {
 	s.addPod("lodger", gpus(3), testbed.OnNode("c-1"), testbed.ForScheduler("other"))
 	const lonePods, examplePods = 12, 15
 	for i := range lonePods {
-		s.addPod(fmt.Sprint("lone-", i), gpus(int64(i%4)), label(v1alpha1.QueueLabel, "research"))
+		s.addPod(fmt.Sprint("lone-", i), gpus(int64(i%4)), inQueue("research"))
 	}
 	s.eventually(func() error { return equal("pods", len(s.pods("")), 1+lonePods+examplePods) })
 

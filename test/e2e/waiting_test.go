@@ -21,7 +21,7 @@ func TestWaitingGangSaysWhatItLacksAndStartsWhenRoomFrees(t *testing.T) {
 	s.addMembers("train", 4, gpus(4))
 	s.expectWaiting("train", 4, unschedulable, why)
 	s.expectEvent("train", corev1.EventTypeWarning, why)
-	s.expectGang("train", gangStatus{Phase: pending, Waiting: 4, Reason: "NoRoom"}, why)
+	s.expectGang("train", gangStatus{Phase: admitted, Waiting: 4, Reason: "NoRoom"}, why)
 
 	s.finish(s.pods("lodger")...)
 	s.expectInRack("a", s.expectRunning("train", 4))
@@ -51,7 +51,7 @@ func TestGangWaitsForItsQueueToExist(t *testing.T) {
 	const why = `Queue "research" does not exist`
 	s.addGang("train", `{queue: research, minMember: 2}`)
 	s.addMembers("train", 2, gpus(1))
-	s.addPod("lone", label(v1alpha1.QueueLabel, "research"))
+	s.addPod("lone", inQueue("research"))
 	s.expectWaiting("", 3, "QueueNotFound", why)
 	s.expectGang("train", gangStatus{Phase: pending, Waiting: 2, Reason: "QueueNotFound"}, why)
 
