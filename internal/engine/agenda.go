@@ -9,7 +9,7 @@ import (
 )
 
 // The agenda holds the lines that have a turn coming, in a copy of the queue tree with a heap at every
-// vertex. It is empty between passes, so no standing in it is ever older than the pass.
+// vertex. It is empty once a pass is finished, so no standing in it is ever much older than the pass.
 type agenda struct {
 	tree     *share.Tree
 	vertices map[*share.Queue]*vertex

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"berth.dev/berth/internal/engine/place"
@@ -60,7 +61,11 @@ func (e *Engine) joinCohort(w *entry) {
 	if old == nil || old == w.cohort {
 		return
 	}
-	w.explained = false
+	w.explained, w.planned = false, false
+	if len(w.claims) > 0 && (w.cohort == nil || !w.gang.Root.IsFormed() || !slices.Equal(old.shapes, w.cohort.shapes)) {
+		e.dropClaims(w)
+		w.resumes = true
+	}
 	e.unreserve(w)
 	if delete(old.members, w); len(old.members) == 0 {
 		e.setRoom(old, untried)

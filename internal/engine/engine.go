@@ -13,7 +13,9 @@ import (
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine/admit"
+	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
@@ -36,6 +38,8 @@ type Engine struct {
 	barePlacer *place.Placer
 	tree       *share.Tree
 	committee  *admit.Committee
+	filter     *protect.Filter
+	planner    *evict.Planner
 
 	entries map[*model.Gang]*entry
 	cohorts map[string]*cohort
@@ -55,11 +59,21 @@ type Engine struct {
 	// until that is followed up.
 	released, reordered set[*share.Queue]
 
-	timers        timers
-	reword, retry timer
-	version       uint64 // of the cluster, when the last pass ended
-	retriedIn     uint64
-	reconfigured  bool
+	sweeps sweeps
+	rate   rate
+	// checkpointing holds the claims that wait for checkpoints, and deadlines the end of each asked pod's time.
+	checkpointing []*claim
+	deadlines     map[model.Key]time.Time
+	// releases holds the gangs that are due for release, and wantCore those whose queues lack room for all of their core.
+	releases, wantCore set[*entry]
+
+	timers               timers
+	reword, retry, stuck timer
+	// unfinished is whether the last pass stopped early, to hand over what it had.
+	unfinished   bool
+	version      uint64 // of the cluster, when the last pass ended
+	retriedIn    uint64
+	reconfigured bool
 	// asked is whether any reason has been read. Until then there is none to reword.
 	asked bool
 
@@ -76,7 +90,10 @@ type Decisions struct {
 	// Admitted names the gangs that were let into their queues.
 	Admitted []model.GangKey
 	// Bindings are in the order that they were made, with those of one gang's step together.
-	Bindings []Binding
+	Bindings  []Binding
+	Evictions []Evictions
+	// Pods names running pods whose request for a checkpoint was made or withdrawn.
+	Pods []model.Key
 	// Gangs and Queues name those whose status may have changed, some perhaps twice.
 	Gangs  []model.GangKey
 	Queues []string
@@ -101,9 +118,12 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
 		holders: set[*entry]{}, released: set[*share.Queue]{}, reordered: set[*share.Queue]{},
+		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{},
 		timers: newTimers(),
 	}
-	e.reword.fire, e.retry.fire = e.rewordAll, e.retryAll
+	e.filter, e.rate.cluster = protect.New(cluster, tree, plugins), cluster
+	e.planner = evict.New(cluster, e.placer, tree, e.filter)
+	e.reword.fire, e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.rewordAll, e.retryAll, e.giveUpOnStuckPods, func() {}
 	e.Configure(settings)
 	e.reconfigured = false
 	return e
@@ -114,7 +134,9 @@ func (e *Engine) Configure(settings config.Config) {
 	e.config, e.reconfigured = settings, true
 	e.committee.Configure(settings.Admission)
 	e.cluster.SetRackLabel(settings.Topology.RackLabel)
-	e.tree.HalfLife = settings.Fairness.HalfLife
+	e.cluster.SetRequiredNodeNamespaces(settings.Eviction.RequiredNodeNamespaces)
+	e.tree.HalfLife, e.filter.Paused = settings.Fairness.HalfLife, settings.Eviction.Paused
+	e.rate.limit, e.rate.period = settings.Eviction.RateLimit, settings.Eviction.RatePeriod
 }
 
 // Set tells the engine of a new or changed object.
@@ -123,7 +145,7 @@ func (e *Engine) Set(o model.Object) { e.cluster.Set(o) }
 // Remove tells the engine that an object is gone.
 func (e *Engine) Remove(o model.Object) { e.cluster.Remove(o) }
 
-// Schedule admits and places all that it can. Its cost follows what has changed since the last call.
+// Schedule admits, places and makes room for all that it can. Its cost follows what has changed since the last call.
 func (e *Engine) Schedule(now time.Time) Decisions {
 	e.pass++
 	e.now, e.out = now, Decisions{}
@@ -135,14 +157,22 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		}
 		e.refileWhere(func(*entry) bool { return true })
 		e.retryAll()
+		e.advanceAll()
 	}
-	for e.timers.fireDue(now); ; {
-		e.absorb()
-		l := e.agenda.next(now)
-		if l == nil {
-			break
+	e.timers.fireDue(now)
+	e.grantCores()
+	e.absorb()
+	e.sweep()
+	e.sweeps.steps = 0
+	for e.unfinished = true; e.unfinished && e.sweeps.steps < passSteps; e.absorb() {
+		if l := e.agenda.next(now); l != nil {
+			e.serve(l)
+		} else {
+			e.unfinished = !e.cluster.IsSettled() || e.sweep() || e.releaseDue()
 		}
-		e.serve(l)
+	}
+	for !e.cluster.IsSettled() {
+		e.absorb()
 	}
 	if (e.cluster.Version() != e.version || len(e.out.Admitted) > 0) && len(e.cohorts)+len(e.lines) > 0 {
 		e.rewordSoon()
@@ -152,4 +182,10 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 }
 
 // Deadline returns when Schedule must next be called although no event has come, if ever.
-func (e *Engine) Deadline() (time.Time, bool) { return e.timers.next() }
+// It is the time of the last pass if that left work to do.
+func (e *Engine) Deadline() (time.Time, bool) {
+	if e.unfinished {
+		return e.now, true
+	}
+	return e.timers.next()
+}

@@ -8,6 +8,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/admit"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/heap"
 	"berth.dev/berth/internal/model"
@@ -36,6 +37,11 @@ type entry struct {
 	brief       brief
 	reservation *reservation
 	explained   bool
+
+	claimant
+	health
+	// coreHolds is what its core holds, and coreNeed how much of its need would be core.
+	coreHolds, coreNeed model.Vector
 }
 
 // A rank is a gang's place in its queue.
@@ -53,7 +59,8 @@ type rank struct {
 type stage uint8
 
 const (
-	completing stage = iota // it holds room that is of no use until its minimum is bound
+	required   stage = iota // it is a node's own pod
+	completing              // it holds room that is of no use until its minimum is bound
 	admitting
 	starting
 	growing
@@ -74,8 +81,9 @@ func (r *rank) compare(other *rank) int {
 // refile works out all that follows from a change to a gang, or from the time.
 func (e *Engine) refile(g *model.Gang) {
 	w := e.entries[g]
-	if w == nil {
-		w = &entry{gang: g, admission: recall(g)}
+	isNew := w == nil
+	if isNew {
+		w = &entry{gang: g, admission: recall(g), claimant: claimant{claimedAt: g.Record.Claimed}}
 		w.brief.entry, w.alarm.fire = w, func() { e.refile(g) }
 		e.entries[g] = w
 	}
@@ -84,8 +92,11 @@ func (e *Engine) refile(g *model.Gang) {
 	e.leaveLine(w)
 	e.joinCohort(w)
 	e.reviewAdmission(w)
+	e.reviewClaims(w, isNew)
+	e.reviewHealth(w, isNew)
+	e.reviewCore(w, isNew)
 	e.measure(w)
-	if w.isCandidate(e.now) && e.committee.IsFormality(e.request(w)) && w.shut() == nil {
+	if w.isCandidate(e.now) && (g.Rights >= model.RequiredNode || (e.committee.IsFormality(e.request(w)) && w.coreNeed == nil && w.shut() == nil)) {
 		e.admit(w)
 		e.measure(w)
 	}
@@ -101,8 +112,16 @@ func (e *Engine) measure(w *entry) {
 	g := w.gang
 	charge, pods := share.Charge{}, admit.Pods{}
 	w.need, w.unborn, w.hopeless = nil, nil, w.cohort != nil && w.cohort.hopeless
-	if !g.Gone {
-		charge = share.Charge{Queue: e.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used)}}
+	w.coreHolds, w.coreNeed = nil, nil
+	if len(g.Core) > 0 {
+		w.coreHolds = protect.CoreHolds(g, g.Core)
+	}
+	isCharged := !g.Gone && g.Rights < model.RequiredNode
+	if g.Rights >= model.RequiredNode { // what it takes is no queue's to have
+		charge.Queue, w.need = e.tree.Of(nil), place.LeastStep(g)
+	}
+	if isCharged {
+		charge = share.Charge{Queue: e.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used), Leaving: g.Leaving, Core: w.coreHolds}}
 		charge.Demand = charge.Used
 		if g.IsRunning() {
 			charge.Running = 1
@@ -110,7 +129,7 @@ func (e *Engine) measure(w *entry) {
 			charge.Waiting = 1
 		}
 	}
-	if !g.Gone && g.Problem == nil && !w.finished {
+	if isCharged && g.Problem == nil && !w.finished {
 		e.measureWants(w, &charge)
 		pods = admit.Pods{Namespace: g.Key.Namespace, Class: g.Spec.PriorityClass, Born: slices.Clone(g.Used)}
 		if pods.Born.AddVector(g.Wanted, 1); w.admitted && !w.hopeless {
@@ -148,7 +167,7 @@ func (e *Engine) measureWants(w *entry, charge *share.Charge) {
 	if w.need = lacks; w.admitted {
 		w.need = step
 	}
-	if w.hopeless {
+	if w.coreNeed = coreNeed(g, w.need); w.hopeless {
 		return
 	}
 	if w.admitted {
@@ -158,6 +177,9 @@ func (e *Engine) measureWants(w *entry, charge *share.Charge) {
 		}
 		if w.reservation != nil {
 			charge.Reserved = step
+		}
+		if len(w.claims) > 0 {
+			w.chargeClaims(charge)
 		}
 	}
 	if mayStart := w.admitted || w.isCandidate(e.now); mayStart && charge.Queue.Shut(w.shutBy()...) == nil {
@@ -186,6 +208,9 @@ func (e *Engine) rerank(w *entry) {
 	switch {
 	case g.Problem != nil || g.Gone:
 		return
+	case g.Rights >= model.RequiredNode:
+		w.rank.stage = required
+		return
 	case !w.admitted:
 		w.rank.stage = admitting
 		if w.lapses > 0 && w.cohort == nil { // it has had its turn
@@ -195,7 +220,7 @@ func (e *Engine) rerank(w *entry) {
 	case g.Root.IsFormed():
 		w.rank.stage, w.rank.dominant = growing, e.cluster.Dominant(g.Used)
 		return
-	case g.Root.Placed > 0:
+	case g.Root.Placed > 0 || len(w.claims) > 0 || w.resumes:
 		w.rank.stage = completing
 	default:
 		w.rank.stage = starting

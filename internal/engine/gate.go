@@ -14,7 +14,10 @@ import (
 // gate returns what keeps a line's first gang from its next step, other than room, or nil.
 func (e *Engine) gate(l *line) *block {
 	w := l.first()
-	if b := w.shut(); b != nil {
+	if l.stage == required {
+		return nil
+	}
+	if b := cmp.Or(w.shut(), e.coreBlock(w)); b != nil {
 		return b
 	}
 	if l.stage == admitting {
@@ -40,7 +43,7 @@ func (w *entry) shut() *block {
 }
 
 func (e *Engine) blockAt(b share.Bound, wanted int64) *block {
-	return &block{why: e.tree.Explain(b, wanted), under: b.Queue, lacks: b.Resource}
+	return &block{why: e.tree.Explain(b, wanted), under: b.Queue, lacks: b.Resource, yields: true}
 }
 
 func (e *Engine) vote(l *line) *block {
@@ -87,6 +90,9 @@ func (e *Engine) review(l *line) {
 
 // boundsOf returns what bounds an admitted gang's next step. It is valid until the next call.
 func (e *Engine) boundsOf(w *entry) []share.Bound {
+	if w.rank.stage == required {
+		return nil
+	}
 	yield := share.ToHigher
 	if w.rank.stage == growing {
 		yield = share.ToAll
@@ -131,6 +137,9 @@ func (e *Engine) reclaimableHolds(l *line, b *block) (holders []*entry) {
 // outranks reports whether a gang may take room that is kept for another: by priority in one queue, and between
 // queues if it stays within its share while the other is beyond its own.
 func (e *Engine) outranks(w, holder *entry) bool {
+	if w.rank.stage == required {
+		return true
+	}
 	if w.charge.Queue == holder.charge.Queue {
 		return w.rank.stage != growing && (w.rank.priority > holder.rank.priority && holder.rank.overdue.IsZero() ||
 			holder.rank.stage != growing && w.rank.compare(&holder.rank) < 0)

@@ -37,6 +37,8 @@ type lineKey struct {
 	stage    stage
 	priority int32
 	patient  bool
+	// core is set for gangs whose next step would add to their queue's core.
+	core string
 	// A line for room has a cohort. One for admission has a class, and is or is not overdue.
 	cohort  *cohort
 	class   string
@@ -53,6 +55,8 @@ type block struct {
 	// lacks is the resource that it would get if others left it enough.
 	lacks model.Resource
 	until time.Time
+	// yields is whether evictions could lift it.
+	yields bool
 }
 
 // brief is a gang's place among those of its line that have a maxRuntime.
@@ -84,11 +88,14 @@ func (l *line) hasTurn() bool { return l.gangs.Len() > 0 && (l.due || (l.block =
 
 func (e *Engine) lineKeyOf(w *entry) (key lineKey, waits bool) {
 	key = lineKey{queue: w.charge.Queue, stage: w.rank.stage, priority: w.rank.priority, patient: w.gang.Patient}
+	if w.coreNeed != nil {
+		key.core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
+	}
 	switch {
 	case w.isCandidate(e.now):
 		key.class, key.overdue = e.committee.Class(e.request(w)), !w.rank.overdue.IsZero()
 	case w.admitted && w.cohort != nil && !w.hopeless:
-		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil {
+		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil || len(w.claims) > 0 {
 			key.alone = w
 		}
 	default:
@@ -113,7 +120,8 @@ func (e *Engine) enterLine(w *entry) {
 	}
 	w.line = l
 	l.gangs.Put(w)
-	if w.brief.maxRuntime = w.gang.Spec.MaxRuntime; w.brief.maxRuntime > 0 {
+	if _, ends := w.gang.End(e.now); ends {
+		w.brief.maxRuntime = w.gang.Spec.MaxRuntime
 		l.briefest.Put(&w.brief)
 	}
 	if l.first() == w || (w.brief.InHeap() && l.briefest.First() == &w.brief) {
@@ -166,6 +174,8 @@ func (e *Engine) reorder(l *line) {
 	if first := l.first(); l.rank != first.rank {
 		l.rank, l.cannotReserve = first.rank, false
 		e.setBlock(l, nil)
+		// Its cohort may have no room, but a new gang has yet to look for victims.
+		l.due = l.due || (l.cohort != nil && l.cohort.room == noRoom && (len(first.claims) > 0 || !first.planned))
 		if l.stage == starting || l.stage == completing {
 			l.desk.starting.Put(&l.atDesk)
 			e.reordered[l.queue] = struct{}{}

@@ -21,17 +21,24 @@ type reservation struct {
 
 // mayUse reports whether a gang may take a reservation's room.
 func (e *Engine) mayUse(w *entry, r *reservation) bool {
-	return r.holder == w || e.endsBefore(w, r) || e.outranks(w, r.holder)
+	return r.holder == w || e.endsBefore(w, r) || e.outranks(w, r.holder) || e.couldEvict(r.holder, w)
+}
+
+// couldEvict reports whether a gang could take its room back at once from one that is about to start.
+func (e *Engine) couldEvict(holder, w *entry) bool {
+	if holder.gang.Patient || holder.gang.Queue.IsPaused() {
+		return false
+	}
+	if w.charge.Queue == holder.charge.Queue {
+		return w.gang.Priority < holder.gang.Priority && e.filter.IsAtOnceEvictable(w.gang)
+	}
+	return share.MayReclaim(holder.charge.Queue, w.charge.Queue, holder.need, holder.need) && e.filter.IsAtOnceEvictable(w.gang)
 }
 
 // endsBefore reports whether a gang would be gone before a reservation is due.
 func (e *Engine) endsBefore(w *entry, r *reservation) bool {
-	start := e.now
-	if !w.gang.Started.IsZero() {
-		start = w.gang.Started
-	}
-	end := start.Add(w.gang.Spec.MaxRuntime)
-	return w.gang.Spec.MaxRuntime > 0 && end.After(e.now) && !end.After(r.Due)
+	end, ends := w.gang.End(e.now)
+	return ends && end.After(e.now) && !end.After(r.Due)
 }
 
 // reserve makes a reservation for a line's first gang if it may have one, or brings the one it has up to date.
@@ -93,8 +100,8 @@ func (e *Engine) nextDue(old, soonest time.Time) time.Time {
 }
 
 func (e *Engine) replanSoon(r *reservation) {
-	r.plannedIn, r.holder.line.due = 0, true
-	e.agenda.update(r.holder.line)
+	r.plannedIn = 0
+	e.call(r.holder.line)
 }
 
 // unreserve ends a gang's reservation, if it has one. Its caller books the change.
@@ -160,8 +167,7 @@ func (e *Engine) callReservers() {
 	call := func(q *share.Queue) bool {
 		l := e.nextToReserve(q)
 		if l != nil {
-			l.due = true
-			e.agenda.update(l)
+			e.call(l)
 		}
 		return l != nil
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/model"
@@ -21,15 +22,24 @@ func (e *Engine) serve(l *line) {
 		e.refile(w.gang)
 		return
 	}
-	if l.cohort.room == untried && e.tryFreeRoom(l) {
-		return
-	}
-	if l.cohort.room == onlyReserved && (e.tryReservedRoom(w) || (l.briefest.Len() > 0 && e.tryReservedRoom(l.briefest.First().entry))) {
+	if e.findRoom(l) || e.makeRoom(l) {
 		return
 	}
 	l.tried = true
 	e.agenda.update(l)
 	e.reserve(l)
+}
+
+// findRoom looks for room that needs no new eviction. It reports whether that ended the line's turn.
+func (e *Engine) findRoom(l *line) (over bool) {
+	w := l.first()
+	if len(w.claims) > 0 {
+		return e.tryClaim(w) || e.dropUnsound(w) || (l.cohort.room == untried && e.tryFreeRoom(l))
+	}
+	if l.cohort.room == untried && e.tryFreeRoom(l) {
+		return true
+	}
+	return l.cohort.room == onlyReserved && (e.tryReservedRoom(w) || (l.briefest.Len() > 0 && e.tryReservedRoom(l.briefest.First().entry)))
 }
 
 func (e *Engine) serveBlocked(l *line, b *block) {
@@ -38,6 +48,14 @@ func (e *Engine) serveBlocked(l *line, b *block) {
 			holder.holdReclaimed = true
 			e.refile(holder.gang)
 		}
+		return
+	}
+	if !b.yields && len(l.first().claims) > 0 {
+		e.dropClaims(l.first())
+		e.refile(l.first().gang)
+		return
+	}
+	if e.dropUnsound(l.first()) || (b.yields && e.makeRoom(l)) {
 		return
 	}
 	e.stop(l, b)
@@ -58,7 +76,7 @@ func (e *Engine) tryFreeRoom(l *line) (over bool) {
 		e.bind(w, result.Plan)
 		return true
 	case place.OverAllowance:
-		e.stop(l, e.blockAt(e.bounds[result.Exceeded], result.Wanted))
+		e.serveBlocked(l, e.blockAt(e.bounds[result.Exceeded], result.Wanted))
 		return true
 	case place.OutOfSteps:
 		c.restsUntil = e.now.Add(hardGangRest)
@@ -126,5 +144,9 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 		}
 	}
 	e.unreserve(w)
+	if w.planned = false; len(w.claims) == 0 {
+		w.claimedAt, w.blockedBy, w.outOfSteps = time.Time{}, nil, false
+	}
+	e.sweeps.stirs++
 	e.refile(w.gang)
 }

@@ -17,10 +17,13 @@ type GangStatus struct {
 	Spec  *model.GangSpec
 	Queue string
 	Bound int
-	// Pending lists the pods that want a node.
-	Pending []model.Key
+	// Pending lists the pods that want a node, and Asked those that are asked to checkpoint.
+	Pending, Asked []model.Key
 	// Reason is nil if nothing waits.
 	Reason reason.Reason
+	// Core is what its core holds and Elastic the rest, unless it is preemptible.
+	Core, Elastic model.Amounts
+	Warnings      []Warning
 	// Record is what its status must keep.
 	Record model.GangRecord
 }
@@ -42,6 +45,13 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	}
 	w := e.entries[g]
 	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: model.GangRecord{Phase: w.phase(), Started: g.Started, Lapses: w.lapses}}
+	status.Record.HealBy, status.Record.Claimed, status.Record.Evictions, status.Record.Core = w.healBy, w.claimedAt, g.Evictions, g.Core
+	if status.Warnings = e.warnings(w); g.Core != nil {
+		status.Core, status.Elastic = e.cluster.Resources.Amounts(w.coreHolds), e.cluster.Resources.Amounts(g.Used.Beyond(w.coreHolds))
+	}
+	if status.Reason != nil && !w.healBy.IsZero() && w.healBy.After(e.now) {
+		status.Reason = reason.Healing{Reason: status.Reason, By: w.healBy}
+	}
 	if g.Spec != nil && len(g.Spec.MinResources) > 0 {
 		status.Record.Admitted = w.admittedAt
 	}
@@ -58,8 +68,35 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 		} else if p.IsLive() {
 			status.Bound++
 		}
+		if _, asked := e.deadlines[p.Key]; asked {
+			status.Asked = append(status.Asked, p.Key)
+		}
 	}
 	return status, true
+}
+
+// PodStatus is what berth has to say on a pod.
+type PodStatus struct {
+	// Reason is nil unless it waits. Nominated is the node where room is held for it, if any.
+	Reason    reason.Reason
+	Nominated string
+	// AskedAt and CheckpointBy are set while it is asked to checkpoint.
+	AskedAt, CheckpointBy time.Time
+	// IsEvicted is whether it is on its way out, so that nothing more need be said.
+	IsEvicted bool
+}
+
+// Pod returns a pod's status.
+func (e *Engine) Pod(key model.Key) PodStatus {
+	p := e.cluster.Pod(key)
+	if p == nil || p.Gang == nil {
+		return PodStatus{}
+	}
+	status := PodStatus{Reason: e.PodReason(key), Nominated: e.entries[p.Gang].nominated[key], IsEvicted: !p.IsLive()}
+	if by, asked := e.deadlines[key]; asked {
+		status.AskedAt, status.CheckpointBy = p.AskedAt, by
+	}
+	return status
 }
 
 // PodReason returns why a pod waits, or nil if it does not.
@@ -110,6 +147,28 @@ func (e *Engine) gangReason(w *entry) reason.Reason {
 // stepReason says what keeps a gang from its next step. A rule of its queue comes before a lack of room,
 // since more nodes would not lift it.
 func (e *Engine) stepReason(w *entry) reason.Reason {
+	if len(w.claims) > 0 {
+		var why reason.MakingRoom
+		for _, c := range w.claims {
+			why.Pods, why.CheckpointBy = why.Pods+c.podsLeft(), later(why.CheckpointBy, c.checkpointBy)
+		}
+		return why
+	}
+	why, planner := e.obstacle(w), w
+	if w.line != nil {
+		planner = w.line.first()
+	}
+	switch {
+	case planner.blockedBy != nil:
+		return reason.Protected{Reason: why, Veto: *planner.blockedBy}
+	case planner.outOfSteps:
+		return reason.NoPlanYet{Reason: why}
+	default:
+		return why
+	}
+}
+
+func (e *Engine) obstacle(w *entry) reason.Reason {
 	b := w.shut()
 	if l := w.line; l != nil {
 		b = cmp.Or(e.gate(l), l.block) // asked afresh, since the amounts have moved on, or it has had no turn

@@ -35,11 +35,12 @@ func (e *Engine) absorb() {
 	}
 	if changes.Layout || changes.Sizes {
 		e.reassessHopes()
-	} else if changes.Ceilings {
+	} else if len(changes.Ceilings) > 0 {
 		cohorts := slices.Collect(maps.Values(e.cohorts))
-		e.reassess(slices.Values(slices.DeleteFunc(cohorts, func(c *cohort) bool { return c.hopeless && !c.hasSlotOn(e.cluster.Bare(), changes.Freed) })))
+		e.reassess(slices.Values(slices.DeleteFunc(cohorts, func(c *cohort) bool { return !c.isAffectedBy(e.cluster.Bare(), changes.Ceilings) })))
 	}
 	e.wakeForRoom(changes)
+	e.followEvictions(changes)
 	e.refreshShares()
 	e.callReservers()
 	if changes.Queues || changes.Quotas || changes.Sizes {
@@ -51,6 +52,7 @@ func (e *Engine) absorb() {
 func (e *Engine) refreshShares() {
 	for _, q := range e.tree.Refresh() {
 		e.released[q], e.reordered[q] = struct{}{}, struct{}{}
+		e.sweeps.stirs++
 	}
 }
 
@@ -96,8 +98,14 @@ func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {
 	}
 }
 
-func (c *cohort) hasSlotOn(view model.View, nodes []*model.Node) bool {
-	return slices.ContainsFunc(c.shapes, func(shape *model.Shape) bool { return hasSlotOn(view, shape, nodes) })
+// isAffectedBy reports whether a change to what some nodes can hold at the most could alter a cohort's hopes.
+func (c *cohort) isAffectedBy(bare model.View, nodes []*model.Node) bool {
+	return slices.ContainsFunc(c.shapes, func(shape *model.Shape) bool {
+		if c.hopeless {
+			return hasSlotOn(bare, shape, nodes)
+		}
+		return slices.ContainsFunc(nodes, func(n *model.Node) bool { return n.Spec != nil && bare.Admits(shape, n) })
+	})
 }
 
 func hasSlotOn(view model.View, shape *model.Shape, nodes []*model.Node) bool {
@@ -188,6 +196,8 @@ func (e *Engine) retryAll() {
 	for _, c := range e.cohorts {
 		e.wakeCohort(c)
 	}
+	e.callClaimants()
+	e.sweeps.stirs++
 	e.reviewAll()
 }
 

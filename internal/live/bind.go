@@ -19,8 +19,6 @@ const (
 	bindsInFlight = 64
 	// lateWrite is how long a request that had no answer may still take effect: the API server's own timeout.
 	lateWrite = time.Minute
-	// longestYield is how long other writes wait for bindings, so that they trickle on in a long burst.
-	longestYield = time.Second
 )
 
 // binder carries out bindings, and repeats each until its fate is certain.
@@ -28,10 +26,8 @@ type binder struct {
 	*scheduler
 	*lane[*bind]
 
-	mu      sync.Mutex
-	untried int
-	quiet   chan struct{}         // closed while every binding has been tried once
-	open    map[model.GangKey]int // each gang's bindings whose fate is not yet certain
+	mu   sync.Mutex
+	open map[model.GangKey]int // each gang's bindings whose fate is not yet certain
 }
 
 type bind struct {
@@ -42,19 +38,16 @@ type bind struct {
 }
 
 func newBinder(s *scheduler) *binder {
-	b := &binder{scheduler: s, quiet: make(chan struct{}), open: map[model.GangKey]int{}}
+	b := &binder{scheduler: s, open: map[model.GangKey]int{}}
 	b.lane = newLane(bindsInFlight, b.work)
-	close(b.quiet)
 	return b
 }
 
 func (b *binder) add(bindings []engine.Binding) {
+	b.rush.add(len(bindings))
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, binding := range bindings {
-		if b.untried++; b.untried == 1 {
-			b.quiet = make(chan struct{})
-		}
 		b.open[binding.Gang]++
 		b.Add(&bind{Binding: binding})
 	}
@@ -67,27 +60,13 @@ func (b *binder) isBinding(gang model.GangKey) bool {
 	return b.open[gang] > 0
 }
 
-// yield lets bindings go first.
-func (b *binder) yield(ctx context.Context) {
-	b.mu.Lock()
-	quiet := b.quiet
-	b.mu.Unlock()
-	select {
-	case <-quiet:
-	case <-ctx.Done():
-	case <-time.After(longestYield):
-	}
-}
-
 func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 	again = (!job.tried || b.isPending(job)) && b.try(ctx, job)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !job.tried {
 		job.tried = true
-		if b.untried--; b.untried == 0 {
-			close(b.quiet)
-		}
+		b.rush.add(-1)
 	}
 	if !again {
 		if b.open[job.Gang]--; b.open[job.Gang] == 0 {
@@ -116,7 +95,7 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 		return true
 	case code == http.StatusConflict || code == http.StatusNotFound:
 		return b.lookAtPod(ctx, job, err)
-	case code < http.StatusBadRequest || code >= http.StatusInternalServerError || code == http.StatusRequestTimeout:
+	case !isRefusal(code):
 		if job.mayLandUntil.IsZero() && !errors.Is(err, context.Canceled) {
 			b.log.Warn("binding had no certain answer, so it is repeated", "pod", job.Pod, "node", job.Node, "error", err)
 		}

@@ -5,9 +5,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
+	appsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
+	policyv1 "k8s.io/client-go/kubernetes/typed/policy/v1"
 	schedulingv1 "k8s.io/client-go/kubernetes/typed/scheduling/v1"
 	"k8s.io/client-go/rest"
 )
@@ -15,6 +17,8 @@ import (
 type clients struct {
 	core       corev1.CoreV1Interface
 	scheduling schedulingv1.SchedulingV1Interface
+	apps       appsv1.AppsV1Interface
+	policy     policyv1.PolicyV1Interface
 	events     eventsv1.EventsV1Interface
 	leases     coordinationv1.CoordinationV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
@@ -28,11 +32,13 @@ func newClients(base *rest.Config) (*clients, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	var c clients
-	var errs [5]error
+	var errs [7]error
 	c.core, errs[0] = corev1.NewForConfig(config)
 	c.scheduling, errs[1] = schedulingv1.NewForConfig(config)
 	c.events, errs[2] = eventsv1.NewForConfig(config)
 	c.leases, errs[3] = coordinationv1.NewForConfig(config)
 	c.custom, errs[4] = dynamic.NewForConfig(config)
+	c.apps, errs[5] = appsv1.NewForConfig(config)
+	c.policy, errs[6] = policyv1.NewForConfig(config)
 	return &c, errors.Join(errs[:]...)
 }

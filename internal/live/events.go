@@ -21,6 +21,7 @@ import (
 const (
 	eventsPerSecond = 250
 	maxQueuedEvents = 20_000
+	mostWarned      = 10_000
 	maxNoteBytes    = 1024
 )
 
@@ -43,11 +44,26 @@ func (r *reporter) emit(e event) {
 	}
 }
 
-func (r *reporter) record(ctx context.Context, e event) (again bool) {
-	r.binder.yield(ctx)
-	if r.eventLimit.Wait(ctx) != nil {
-		return false
+// warn tells a pod of a setting of its own that does not hold, once.
+func (r *reporter) warn(gang model.GangKey, warning engine.Warning) {
+	if gang.Lone {
+		warning.Pod = gang.Key
 	}
+	if pod := r.watches.pods.get(warning.Pod); pod != nil {
+		e := event{pod.Key, pod.uid, corev1.EventTypeWarning, "SettingNotKept", "Scheduling", warning.Why.String()}
+		if _, told := r.warned.Get(e); !told {
+			r.warned.Add(e, struct{}{})
+			r.emit(e)
+		}
+	}
+}
+
+func (r *reporter) recordInTurn(ctx context.Context, e event) (again bool) {
+	return r.eventLimit.Wait(ctx) == nil && r.record(ctx, e)
+}
+
+func (r *reporter) record(ctx context.Context, e event) (again bool) {
+	r.rush.yield(ctx)
 	now := time.Now()
 	err := r.clients.events.RESTClient().Post().Namespace(e.pod.Namespace).Resource("events").Timeout(requestTimeout).Body(&eventsv1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: util.GenerateEventName(e.pod.Name, now.UnixNano())},

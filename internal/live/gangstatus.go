@@ -49,7 +49,7 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	if r.binder.isBinding(key) {
 		return nil // it has another turn when that is over
 	}
-	r.binder.yield(ctx)
+	r.rush.yield(ctx)
 	var gang engine.GangStatus
 	var exists bool
 	r.ask(func(e *engine.Engine) { gang, exists = e.Gang(key) })
@@ -65,6 +65,9 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 		for _, pod := range gang.Pending {
 			r.pods.Add(pod)
 		}
+	}
+	for _, warning := range gang.Warnings {
+		r.warn(key, warning)
 	}
 	if key.Lone || gang.Spec == nil || r.binder.isBinding(key) {
 		return nil

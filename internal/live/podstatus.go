@@ -3,52 +3,80 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
-// podNote is the PodScheduled condition of a pod that waits for berth. Other pods have no note.
+// podNote is what berth has written on one of its pods. A running pod that it has written nothing on has no note.
 type podNote struct {
+	// waits is whether the pod has no node, and the next three are then its PodScheduled condition.
+	waits           bool
 	reason, message string
 	since           metav1.Time
+	nominated       string
+
+	request checkpointRequest
 }
 
+// checkpointRequest is a pod's annotations of that meaning.
+type checkpointRequest struct{ at, deadline string }
+
 func (s *scheduler) notePod(pod *corev1.Pod) *podNote {
+	request := checkpointRequest{pod.Annotations[v1alpha1.CheckpointRequestedAnnotation], pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]}
 	// The API server itself says why a gated pod waits.
-	if pod.Spec.NodeName != "" || len(pod.Spec.SchedulingGates) > 0 || !s.translator.Schedules(pod) {
+	waits := pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0
+	if !s.translator.Schedules(pod) || (!waits && request == checkpointRequest{}) {
 		return nil
 	}
+	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request}
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			return &podNote{condition.Reason, condition.Message, condition.LastTransitionTime}
+		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
 		}
 	}
-	return &podNote{}
+	return note
+}
+
+func (r *reporter) podSeen(pod *digest[*podNote]) {
+	switch note := pod.note; {
+	case note == nil:
+	case !note.waits:
+		r.requests.Add(pod.Key)
+	case note.reason != "":
+		r.pods.Add(pod.Key)
+	}
 }
 
 func (r *reporter) syncPod(ctx context.Context, key model.Key, mayReword bool) error {
-	r.binder.yield(ctx)
+	r.rush.yield(ctx)
+	return r.writePod(ctx, key, mayReword)
+}
+
+// writePod says on a pod why it waits, and where room is held for it.
+func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) error {
 	seen := r.watches.pods.get(key)
-	if seen == nil || seen.note == nil {
+	if seen == nil || seen.note == nil || !seen.note.waits {
 		return nil
 	}
-	var why reason.Reason
-	r.ask(func(e *engine.Engine) { why = e.PodReason(key) })
-	if why == nil {
+	var pod engine.PodStatus
+	if r.ask(func(e *engine.Engine) { pod = e.Pod(key) }); pod.Reason == nil {
 		return nil
 	}
-	want := podNote{conditionReason(why.Code()), why.String(), seen.note.since}
+	want := *seen.note
+	want.reason, want.message, want.nominated = conditionReason(pod.Reason.Code()), pod.Reason.String(), pod.Nominated
 	isNews := want.reason != seen.note.reason
-	if !isNews && want.message == seen.note.message {
+	switch {
+	case want == *seen.note:
 		return nil
-	}
-	if !isNews && !mayReword {
+	case !isNews && want.nominated == seen.note.nominated && !mayReword:
 		r.rewords.Add(reword{pod: key})
 		return nil
 	}
@@ -73,29 +101,66 @@ func conditionReason(code reason.Code) string {
 	}
 }
 
+// podPatch is the part of a pod that berth writes. A nil value removes what is there.
+type podPatch struct {
+	Metadata struct {
+		UID             types.UID          `json:"uid,omitempty"`
+		ResourceVersion string             `json:"resourceVersion,omitempty"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Status struct {
+		Conditions        []corev1.PodCondition `json:"conditions"`
+		NominatedNodeName string                `json:"nominatedNodeName"`
+	} `json:"status,omitzero"`
+}
+
 // putCondition writes only to the version of the pod that was seen, so it cannot mark one that has since been bound.
 func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], note podNote) error {
 	if note.since.IsZero() {
 		note.since = metav1.Now()
 	}
-	patch, err := json.Marshal(struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Status   corev1.PodStatus  `json:"status"`
-	}{
-		metav1.ObjectMeta{ResourceVersion: seen.version},
-		corev1.PodStatus{Conditions: []corev1.PodCondition{{
-			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,
-		}}},
-	})
+	var patch podPatch
+	patch.Metadata.ResourceVersion, patch.Status.NominatedNodeName = seen.version, note.nominated
+	patch.Status.Conditions = []corev1.PodCondition{{
+		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,
+	}}
+	return r.patchPod(ctx, seen.Key, &patch, "status")
+}
+
+// syncRequest makes or withdraws a request for a checkpoint.
+func (r *reporter) syncRequest(ctx context.Context, key model.Key) error {
+	seen := r.watches.pods.get(key)
+	var pod engine.PodStatus
+	if r.ask(func(e *engine.Engine) { pod = e.Pod(key) }); seen == nil || pod.IsEvicted {
+		return nil
+	}
+	var has, want checkpointRequest
+	if seen.note != nil {
+		has = seen.note.request
+	}
+	var at, deadline *string
+	if !pod.CheckpointBy.IsZero() {
+		want = checkpointRequest{pod.AskedAt.UTC().Format(time.RFC3339), pod.CheckpointBy.UTC().Format(time.RFC3339)}
+		at, deadline = &want.at, &want.deadline
+	}
+	if want == has {
+		return nil
+	}
+	var patch podPatch
+	patch.Metadata.UID = seen.uid
+	patch.Metadata.Annotations = map[string]*string{v1alpha1.CheckpointRequestedAnnotation: at, v1alpha1.CheckpointDeadlineAnnotation: deadline}
+	if err := r.patchPod(ctx, key, &patch); err != nil || at == nil {
+		return err
+	}
+	r.notices.Add(event{key, seen.uid, corev1.EventTypeNormal, "CheckpointRequested", "Preempting", "to be evicted when it reports a checkpoint, or at " + want.deadline})
+	return nil
+}
+
+func (r *reporter) patchPod(ctx context.Context, key model.Key, patch *podPatch, subresource ...string) error {
+	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	return r.clients.core.RESTClient().Patch(types.StrategicMergePatchType).Namespace(seen.Namespace).Resource("pods").Name(seen.Name).
-		SubResource("status").Timeout(requestTimeout).Body(patch).Do(ctx).Error()
-}
-
-func (r *reporter) podSeen(pod *digest[*podNote]) {
-	if pod.note != nil && pod.note.reason != "" {
-		r.pods.Add(pod.Key)
-	}
+	return r.clients.core.RESTClient().Patch(types.StrategicMergePatchType).Namespace(key.Namespace).Resource("pods").Name(key.Name).
+		SubResource(subresource...).Timeout(requestTimeout).Body(body).Do(ctx).Error()
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
@@ -32,6 +33,11 @@ type reporter struct {
 	queues  *lane[string]
 	rewords *lane[reword]
 	events  *lane[event]
+	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
+	requests *lane[model.Key]
+	notices  *lane[event]
+	// warned holds the warnings that have had their event.
+	warned *lru.Cache
 
 	identity    string
 	rewordLimit *rate.Limiter
@@ -47,7 +53,7 @@ type reword struct {
 
 func newReporter(s *scheduler, identity string) *reporter {
 	r := &reporter{
-		scheduler: s, identity: identity,
+		scheduler: s, identity: identity, warned: lru.New(mostWarned),
 		rewordLimit: rate.NewLimiter(rewordsPerSecond, rewordsPerSecond),
 		eventLimit:  rate.NewLimiter(eventsPerSecond, eventsPerSecond/4),
 		queueLimit:  rate.NewLimiter(queueWritesPerSecond, queueWritesPerSecond),
@@ -56,7 +62,9 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.pods = newLane(4, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncPod(ctx, key, false)) })
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
 	r.rewords = newLane(1, r.reword)
-	r.events = newLane(4, r.record)
+	r.events = newLane(4, r.recordInTurn)
+	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncRequest(ctx, key)) })
+	r.notices = newLane(4, r.record)
 	return r
 }
 
@@ -66,11 +74,16 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.queues.start(ctx, workers)
 	r.rewords.start(ctx, workers)
 	r.events.start(ctx, workers)
+	r.requests.start(ctx, workers)
+	r.notices.start(ctx, workers)
 }
 
 func (r *reporter) add(decisions engine.Decisions) {
 	for _, key := range decisions.Gangs {
 		r.gangChanged(key)
+	}
+	for _, key := range decisions.Pods {
+		r.requests.Add(key)
 	}
 	for _, name := range decisions.Queues {
 		r.queues.Add(name)

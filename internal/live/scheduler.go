@@ -26,7 +26,9 @@ type scheduler struct {
 	poked     chan struct{}
 
 	watches  watches
+	rush     rush
 	binder   *binder
+	evictor  *evictor
 	reporter *reporter
 }
 
@@ -35,7 +37,7 @@ func newScheduler(clients *clients, options Options) *scheduler {
 		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, settings: options.Config, log: options.Log,
 		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
 	}
-	s.binder = newBinder(s)
+	s.binder, s.evictor = newBinder(s), newEvictor(s)
 	s.reporter = newReporter(s, options.Identity)
 	return s
 }
@@ -51,6 +53,7 @@ func (s *scheduler) run(ctx context.Context, ready func()) {
 	s.log.Info("read the cluster; scheduling", "took", time.Since(began).Round(time.Millisecond))
 	ready()
 	s.binder.start(ctx, &workers)
+	s.evictor.start(ctx, &workers)
 	s.reporter.start(ctx, &workers)
 	deadline := time.NewTimer(0)
 	for {
@@ -77,6 +80,7 @@ func (s *scheduler) pass() {
 	decisions := s.engine.Schedule(time.Now())
 	s.unsettled = false
 	s.binder.add(decisions.Bindings)
+	s.evictor.add(decisions.Evictions)
 	s.reporter.add(decisions)
 }
 

@@ -5,7 +5,9 @@ import (
 	"regexp"
 	"sync"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -61,6 +63,8 @@ func (s *scheduler) watch(ctx context.Context, workers *sync.WaitGroup) bool {
 	s.watches.queues = follow(w, w.custom(v1alpha1.Queues), &v1alpha1.Queue{}, noteQueue, s.reporter.queueSeen)
 	read(w, builtIn(core, "nodes"), &corev1.Node{})
 	read(w, builtIn(core, "resourcequotas"), &corev1.ResourceQuota{})
+	read(w, builtIn(s.clients.policy.RESTClient(), "poddisruptionbudgets"), &policyv1.PodDisruptionBudget{})
+	read(w, builtIn(s.clients.apps.RESTClient(), "daemonsets"), &appsv1.DaemonSet{})
 	read(w, builtIn(core, "namespaces"), &corev1.Namespace{})
 	read(w, builtIn(s.clients.scheduling.RESTClient(), "priorityclasses"), &schedulingv1.PriorityClass{})
 
@@ -106,7 +110,7 @@ func read[Object apiObject](w *watcher, from source, blank Object) {
 }
 
 // follow feeds one kind of object to the engine. Objects are digested as they are decoded, so no whole one is kept.
-// It calls updated for each new version, whose status may have been overtaken while it was being written.
+// It calls updated for each version, since what berth wrote there may have been overtaken.
 func follow[Object apiObject, Note any](w *watcher, from source, blank Object, note func(Object) Note, updated func(*digest[Note])) seen[Note] {
 	digestOf := func(o Object) *digest[Note] {
 		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), w.translator.Translate(o), note(o)}
@@ -144,7 +148,7 @@ func follow[Object apiObject, Note any](w *watcher, from source, blank Object, n
 				e.Remove(old.object)
 			}
 		})
-		if old != nil && now != nil {
+		if now != nil {
 			updated(now)
 		}
 	}

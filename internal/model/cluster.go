@@ -59,7 +59,7 @@ type Changes struct {
 	Freed       []*Node // have more room than they had
 	Deleting    []*Pod  // were seen being deleted while they hold room
 	Protections bool    // something that may keep a pod from being evicted
-	Ceilings    bool    // permanent pods came or went
+	Ceilings    []*Node // have gained or lost a permanent pod
 	Layout      bool    // nodes came or went, or changed their labels or taints
 	Peers       bool    // pods that affinity terms select came or went
 }
@@ -117,6 +117,9 @@ func (c *Cluster) Settle() Changes {
 	}
 	return changes
 }
+
+// IsSettled reports whether no gang or node has changed since the last Settle.
+func (c *Cluster) IsSettled() bool { return len(c.changes.Gangs)+len(c.changes.Freed) == 0 }
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }

@@ -63,7 +63,7 @@ func (c *Cluster) Undo(mark Mark) {
 func (c *Cluster) chargePod(p *Pod, sign int) {
 	if p.Permanent {
 		p.Node.Ceiling.Add(p.Shape.Request, -sign)
-		c.changes.Ceilings = true
+		c.changes.Ceilings = append(c.changes.Ceilings, p.Node)
 	}
 	c.chargeAs(present, p.Shape, p.Node, sign)
 	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()

@@ -1,7 +1,11 @@
 package sim
 
 import (
+	"strings"
+
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -11,6 +15,9 @@ type Report struct {
 	Bindings  []Binding   `json:"bindings"`
 	Evictions []Eviction  `json:"evictions"`
 	Pending   []Pending   `json:"pending"`
+	// Checkpoints are the pods that are asked for one before they are evicted. The clock stands still, so none answers.
+	Checkpoints []string  `json:"checkpoints,omitempty"`
+	Warnings    []Warning `json:"warnings,omitempty"`
 }
 
 // Admission is a gang that was let into its queue.
@@ -27,9 +34,19 @@ type Binding struct {
 
 // Eviction is a pod that had to make room.
 type Eviction struct {
-	Pod  string `json:"pod"`
-	For  string `json:"for"`
-	Kind string `json:"kind"`
+	Pod string `json:"pod"`
+	For string `json:"for"`
+	// Kind is preempt, reclaim, required-node or release.
+	Kind    string `json:"kind"`
+	Gang    string `json:"gang"`
+	Node    string `json:"node"`
+	Message string `json:"message"`
+}
+
+// Warning is a gang's setting that does not hold as it is written.
+type Warning struct {
+	Gang    string `json:"gang"`
+	Message string `json:"message"`
 }
 
 // Pending is a gang that still waits, whole or for its surplus.
@@ -44,4 +61,36 @@ type Pending struct {
 // newReport makes the lists empty, not nil, so that JSON has [] for them.
 func newReport() *Report {
 	return &Report{Admitted: []Admission{}, Bindings: []Binding{}, Evictions: []Eviction{}, Pending: []Pending{}}
+}
+
+func (r *Report) note(decisions engine.Decisions) {
+	for _, key := range decisions.Admitted {
+		r.Admitted = append(r.Admitted, Admission{Gang: key.String()})
+	}
+	for _, b := range decisions.Bindings {
+		r.Bindings = append(r.Bindings, Binding{Pod: b.Pod.String(), Node: b.Node, Gang: b.Gang.String()})
+	}
+	for _, batch := range decisions.Evictions {
+		for _, victim := range batch.Victims {
+			kind := strings.TrimPrefix(strings.TrimPrefix(victim.Kind.String(), "gang-"), "task-")
+			r.Evictions = append(r.Evictions, Eviction{
+				Pod: victim.Pod.String(), For: victim.Why.For, Kind: kind, Gang: victim.Gang.String(), Node: victim.Node, Message: victim.Why.String(),
+			})
+		}
+	}
+}
+
+func (r *Report) noteGang(key model.GangKey, gang engine.GangStatus) {
+	wasEvicted := gang.Record.Evictions > 0 && gang.Bound == 0
+	if gang.Reason != nil && (len(gang.Pending) > 0 || (gang.Record.Phase != v1alpha1.GangRunning && !wasEvicted)) {
+		r.Pending = append(r.Pending, Pending{
+			Gang: key.String(), Phase: gang.Record.Phase, Pods: len(gang.Pending), Reason: gang.Reason.Code(), Message: gang.Reason.String(),
+		})
+	}
+	for _, pod := range gang.Asked {
+		r.Checkpoints = append(r.Checkpoints, pod.String())
+	}
+	for _, warning := range gang.Warnings {
+		r.Warnings = append(r.Warnings, Warning{Gang: key.String(), Message: warning.String()})
+	}
 }

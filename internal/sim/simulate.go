@@ -7,14 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/model"
 )
 
 // Simulate returns what a new engine does with a cluster that holds these objects at this time.
-// Objects that do not say when they were created are new.
+// Objects that do not say when they were created are new. Victims end at once, and are not created again.
 func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, now time.Time) *Report {
+	assessBudgets(objects)
 	for _, object := range objects {
 		if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {
 			meta.SetCreationTimestamp(metav1.NewTime(now))
@@ -23,19 +24,21 @@ func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Tran
 			e.Set(o)
 		}
 	}
-	report, decisions := newReport(), e.Schedule(now)
-	for _, key := range decisions.Admitted {
-		report.Admitted = append(report.Admitted, Admission{Gang: key.String()})
-	}
-	for _, b := range decisions.Bindings {
-		report.Bindings = append(report.Bindings, Binding{Pod: b.Pod.String(), Node: b.Node, Gang: b.Gang.String()})
+	report := newReport()
+	for again := true; again; {
+		decisions := e.Schedule(now)
+		report.note(decisions)
+		for _, batch := range decisions.Evictions {
+			for _, victim := range batch.Victims {
+				e.Remove(&model.PodSpec{Key: victim.Pod, UID: victim.UID})
+			}
+		}
+		at, due := e.Deadline()
+		again = len(decisions.Evictions) > 0 || (due && !at.After(now))
 	}
 	for _, key := range e.Gangs() {
-		if gang, _ := e.Gang(key); gang.Reason != nil && (len(gang.Pending) > 0 || gang.Record.Phase != v1alpha1.GangRunning) {
-			report.Pending = append(report.Pending, Pending{
-				Gang: key.String(), Phase: gang.Record.Phase, Pods: len(gang.Pending), Reason: gang.Reason.Code(), Message: gang.Reason.String(),
-			})
-		}
+		gang, _ := e.Gang(key)
+		report.noteGang(key, gang)
 	}
 	return report
 }

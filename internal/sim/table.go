@@ -27,11 +27,35 @@ func (r *Report) WriteTable(out io.Writer) error {
 		waiting = append(waiting, []string{p.Gang, string(p.Phase), strconv.Itoa(p.Pods), string(p.Reason), p.Message})
 		waitingPods += p.Pods
 	}
-	if err := text.WriteTables(out, placed, waiting); err != nil {
+	warnings := text.Table{{"GANG", "WARNING"}}
+	for _, w := range r.Warnings {
+		warnings = append(warnings, []string{w.Gang, w.Message})
+	}
+	if err := text.WriteTables(out, r.evictionTable(), placed, waiting, warnings); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "Pods: %d placed, %d waiting.\n", len(r.Bindings), waitingPods)
+	summary := fmt.Sprintf("Pods: %d placed, %d waiting", len(r.Bindings), waitingPods)
+	if len(r.Evictions) > 0 {
+		summary += fmt.Sprintf(", %d evicted", len(r.Evictions))
+	}
+	if len(r.Checkpoints) > 0 {
+		summary += fmt.Sprintf(", %d asked to checkpoint", len(r.Checkpoints))
+	}
+	_, err := fmt.Fprintln(out, summary+".")
 	return err
+}
+
+// evictionTable has a row for each run of a gang's pods that go for one cause.
+func (r *Report) evictionTable() text.Table {
+	table := text.Table{{"EVICTED", "PODS", "NODES", "WHY"}}
+	var nodes []string
+	for i, e := range r.Evictions {
+		nodes = append(nodes, e.Node)
+		if i+1 == len(r.Evictions) || r.Evictions[i+1].Gang != e.Gang || r.Evictions[i+1].Message != e.Message {
+			table, nodes = append(table, []string{e.Gang, strconv.Itoa(len(nodes)), listNodes(nodes), e.Message}), nil
+		}
+	}
+	return table
 }
 
 // listNodes names the first few nodes, each with its number of pods.

@@ -22,6 +22,16 @@ func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
 	status := v1alpha1.GangStatus{
 		Phase: record.Phase, Queue: gang.Queue, Bound: int32(gang.Bound), Waiting: int32(len(gang.Pending)),
 		AdmittedAt: stored(record.Admitted), StartedAt: stored(record.Started), Lapses: int32(record.Lapses),
+		HealBy: stored(record.HealBy), ClaimedAt: stored(record.Claimed), Evictions: int32(record.Evictions),
+	}
+	if record.Core != nil {
+		status.Core, status.Elastic = &v1alpha1.Core{Resources: gang.Core.List()}, gang.Elastic.List()
+		for _, part := range record.Core {
+			status.Core.Parts = append(status.Core.Parts, v1alpha1.CorePart{SubGroup: part.SubGroup, Pods: int32(part.Pods)})
+		}
+	}
+	for _, warning := range gang.Warnings {
+		status.Warnings = append(status.Warnings, warning.String())
 	}
 	if gang.Reason != nil {
 		status.Reason, status.Message = string(gang.Reason.Code()), gang.Reason.String()
@@ -36,7 +46,7 @@ func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
 func OfQueue(queue share.Status) v1alpha1.QueueStatus {
 	status := v1alpha1.QueueStatus{
 		Deserved: queue.Deserved.List(), Share: queue.Share.List(), Borrowed: queue.Borrowed.List(),
-		Used: queue.Used.List(), Waiting: queue.Waiting.List(),
+		Used: queue.Used.List(), Waiting: queue.Waiting.List(), Core: queue.Core.List(), Elastic: queue.Elastic.List(),
 		RunningGangs: int32(queue.RunningGangs), WaitingGangs: int32(queue.WaitingGangs),
 	}
 	var summary []string

@@ -1,6 +1,7 @@
 package evict
 
 import (
+	"slices"
 	"time"
 
 	"berth.dev/berth/internal/engine/protect"
@@ -9,18 +10,32 @@ import (
 	"berth.dev/berth/plugin"
 )
 
-// Release returns the running pods of a group as a victim with no claimant, or the veto against that.
-func (p *Planner) Release(group *model.Group, since, now time.Time) (Victim, *reason.Veto) {
-	victim := Victim{
-		protect.Unit{Gang: group.Gang, Group: group, IsGang: group.Parent == nil, Breaks: group.Parent == nil},
+// Released returns the running pods of a group as a victim that has no claimant.
+func Released(group *model.Group, since, now time.Time) Victim {
+	isGang := group.Parent == nil
+	return Victim{
+		protect.Unit{Gang: group.Gang, Group: group, IsGang: isGang, Breaks: isGang},
 		&protect.Context{Kind: plugin.Release, Since: since, Now: now},
-	}
-	for _, pod := range group.Gang.Pods {
-		if pod.Node != nil && pod.IsLive() && (victim.IsGang || group.Contains(pod.Group)) {
-			victim.Pods = append(victim.Pods, pod)
+	}.Refreshed()
+}
+
+// Refreshed returns the victim with the pods that it has now: a gang or subgroup still goes whole.
+func (v Victim) Refreshed() Victim {
+	goes := func(p *model.Pod) bool {
+		for group := p.Group; group != nil && v.Group != nil; group = group.Parent {
+			if group.Spec.Name == v.Group.Spec.Name {
+				return true
+			}
 		}
+		return v.IsGang || slices.Contains(v.Pods, p)
 	}
-	return victim, p.Objection([]Victim{victim}, now)
+	v.Pods = slices.DeleteFunc(slices.Clone(v.Gang.Pods), func(p *model.Pod) bool { return p.Node == nil || !p.IsLive() || !goes(p) })
+	return v
+}
+
+// AskedAt returns when the victim was asked to checkpoint.
+func (v Victim) AskedAt() time.Time {
+	return slices.MaxFunc(v.Pods, func(a, b *model.Pod) int { return a.AskedAt.Compare(b.AskedAt) }).AskedAt
 }
 
 // Objection asks the filter about some victims that are to go together, some time after they were chosen.

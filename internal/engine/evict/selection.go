@@ -90,11 +90,13 @@ func (s *selection) permits(u *unit) bool {
 			return false
 		}
 	}
-	if t.only != nil && camp != t.free && !t.only[u] && (u.parent == nil || !t.only[u.party.root]) {
+	if t.only != nil && camp != t.free && !t.covers(u) {
 		return false
 	}
 	return s.ruleOn(u).Veto == nil
 }
+
+func (t *terms) covers(u *unit) bool { return u != nil && (t.only[u] || t.covers(u.parent)) }
 
 // ruleOn asks the filter about a unit, once.
 func (s *selection) ruleOn(u *unit) *ruling {

@@ -55,6 +55,9 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 			}
 			keptFromIt := int64(terms.keptBelow) - own
 			if total >= 0 && (q != t.Root || keptFromIt+taken > q.Used.Of(r)) {
+				if q == t.Root {
+					taken += q.Nominated.Of(r) - c.Nominated.Of(r)
+				}
 				// What is kept for it is its own, even where more is kept than there is.
 				left := max(total-taken-keptFromIt, min(own+c.Held.Of(r), total-q.Used.Of(r)))
 				bounds = append(bounds, Bound{r, q, total, left})

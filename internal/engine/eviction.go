@@ -1,0 +1,266 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
+)
+
+// refusedFor is how long a pod is passed over after the API server refused to evict it.
+const refusedFor = 30 * time.Second
+
+// Evictions are victims that go together. If one of them is refused, those that have not gone are to be spared.
+type Evictions struct {
+	// For is the claimant. It is zero for a release.
+	For model.GangKey
+	// Nominated are its pods, whose nominations are to be stored before any victim goes.
+	Nominated []model.Key
+	Victims   []Eviction
+}
+
+// An Eviction is one pod that is to go.
+type Eviction struct {
+	Pod  model.Key
+	UID  types.UID
+	Gang model.GangKey
+	Node string
+	Kind plugin.EvictionKind
+	Why  reason.Evicted
+	// IsBudgeted is whether a PodDisruptionBudget could refuse it.
+	IsBudgeted bool
+}
+
+// begin asks those of a claim's victims for a checkpoint that want that, and evicts as soon as it may.
+func (e *Engine) begin(c *claim, victims []evict.Victim, resumes bool) {
+	c.alarm.fire = func() { e.advance(c) }
+	waits := false
+	for _, victim := range victims {
+		e.rate.spend(len(victim.Pods), e.now)
+		waits = waits || protect.CheckpointBy(victim.Context, victim.Gang, e.askedAt(victim, resumes)).After(e.now)
+	}
+	if !waits {
+		e.evict(c, victims)
+		return
+	}
+	for _, victim := range victims {
+		e.ask(victim.Pods, e.askedAt(victim, resumes))
+	}
+	e.setPending(c, victims)
+	e.advance(c)
+}
+
+// askedAt is now, unless the victim was asked before a restart.
+func (e *Engine) askedAt(victim evict.Victim, resumes bool) time.Time {
+	if before := victim.Pods[0].Signals.Asked; resumes && !before.IsZero() && before.Before(e.now) {
+		return before
+	}
+	return e.now
+}
+
+func (e *Engine) ask(pods []*model.Pod, at time.Time) {
+	for _, p := range pods {
+		if p.Node != nil {
+			e.cluster.Ask(p, at)
+			e.out.Pods = append(e.out.Pods, p.Key)
+			delete(e.deadlines, p.Key)
+		}
+	}
+}
+
+func (e *Engine) setPending(c *claim, victims []evict.Victim) {
+	e.timers.Remove(&c.alarm)
+	for _, victim := range c.pending {
+		for _, p := range victim.Pods {
+			delete(e.deadlines, p.Key)
+		}
+	}
+	e.checkpointing = slices.DeleteFunc(e.checkpointing, func(other *claim) bool { return other == c })
+	if c.pending, c.checkpointBy = victims, (time.Time{}); len(victims) > 0 {
+		e.checkpointing = append(e.checkpointing, c)
+	}
+}
+
+// advance evicts each victim that has checkpointed or run out of time. Those that were not asked to run on until
+// all have, since the room is of no use before.
+func (e *Engine) advance(c *claim) {
+	var ready, waiting, unasked []evict.Victim
+	var deadlines []time.Time
+	for _, victim := range c.pending {
+		if victim = victim.Refreshed(); len(victim.Pods) == 0 {
+			continue
+		}
+		switch by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt()); {
+		case by.After(e.now):
+			waiting, deadlines = append(waiting, victim), append(deadlines, by)
+		case victim.Gang.Spec != nil && victim.Gang.Spec.CheckpointTimeout > 0:
+			ready = append(ready, victim)
+		default:
+			unasked = append(unasked, victim)
+		}
+	}
+	if len(waiting) == 0 {
+		ready, unasked = append(ready, unasked...), nil
+	}
+	// A protection that has come up meanwhile ends the whole claim, before any victim goes in vain.
+	if e.planner.Objection(slices.Concat(ready, waiting, unasked), e.now) != nil {
+		e.dropClaim(c)
+		e.refile(c.holder.gang)
+		return
+	}
+	e.setPending(c, slices.Concat(waiting, unasked))
+	for i, victim := range waiting {
+		c.checkpointBy = later(c.checkpointBy, deadlines[i])
+		e.timers.setUnlessSooner(&c.alarm, deadlines[i])
+		for _, p := range victim.Pods {
+			e.deadlines[p.Key] = deadlines[i]
+		}
+	}
+	e.evict(c, ready)
+}
+
+// evict is the one place where a pod becomes a victim: what is evicted, counted and named is what it is given.
+func (e *Engine) evict(c *claim, victims []evict.Victim) {
+	if len(victims) == 0 {
+		return
+	}
+	var batch Evictions
+	why := reason.Evicted{Rule: c.rule}
+	if w := c.holder; c.hold != nil {
+		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
+		for _, p := range w.gang.Pods {
+			if w.nominated[p.Key] != "" {
+				batch.Nominated = append(batch.Nominated, p.Key)
+			}
+		}
+	}
+	hit := set[*model.Gang]{}
+	for _, victim := range victims {
+		kind := victim.Context.Kind
+		if _, counted := hit[victim.Gang]; !counted && kind != plugin.Release {
+			hit[victim.Gang] = struct{}{}
+			victim.Gang.Evictions++
+		}
+		for _, p := range victim.Pods {
+			batch.Victims = append(batch.Victims, Eviction{
+				Pod: p.Key, UID: p.UID, Gang: victim.Gang.Key, Node: p.Node.Name, Kind: kind,
+				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p),
+			})
+			e.cluster.Doom(p)
+		}
+	}
+	e.out.Evictions, e.out.Gangs = append(e.out.Evictions, batch), append(e.out.Gangs, c.holder.gang.Key)
+}
+
+func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
+	switch victim.Context.Kind {
+	case plugin.GangPreempt, plugin.TaskPreempt:
+		why.Rule = reason.LowerPriority
+	case plugin.GangReclaim, plugin.TaskReclaim:
+		why.Rule = reason.AboveShare
+	case plugin.RequiredNode:
+		why.Rule = reason.NodesOwnPod
+	default:
+	}
+	switch {
+	case len(victim.Pods) == 1:
+	case victim.IsGang:
+		why.Whole = "gang"
+	default:
+		why.Whole = "subgroup"
+	}
+	return why
+}
+
+// IsWanted reports whether some evictions still have a claimant, or needed none.
+func (e *Engine) IsWanted(batch *Evictions) bool {
+	w := e.entries[e.cluster.Gang(batch.For)]
+	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0)
+}
+
+// IsEvicting reports whether a victim is still there, and has not been seen to go.
+func (e *Engine) IsEvicting(victim Eviction) bool {
+	p := e.cluster.Pod(victim.Pod)
+	return p != nil && p.UID == victim.UID && p.Node != nil && !p.IsLive() && !p.Deleting
+}
+
+// Spare tells the engine that some victims were not evicted after all, because the API server refused one of them
+// or because they are no longer wanted. Their claimant plans again.
+func (e *Engine) Spare(batch *Evictions, spared []Eviction, refused *Eviction, now time.Time) {
+	gangs := set[*model.Gang]{}
+	for _, victim := range spared {
+		if p := e.cluster.Pod(victim.Pod); e.IsEvicting(victim) {
+			var until time.Time
+			if refused != nil && refused.Pod == victim.Pod {
+				until = now.Add(refusedFor)
+			}
+			e.cluster.Spare(p, until)
+			gangs[p.Gang] = struct{}{}
+		}
+	}
+	for g := range gangs {
+		lostAny := slices.ContainsFunc(batch.Victims, func(victim Eviction) bool { return victim.Gang == g.Key && !slices.Contains(spared, victim) })
+		if !lostAny && batch.For != (model.GangKey{}) {
+			g.Evictions = max(g.Evictions-1, 0)
+		}
+	}
+	if w := e.entries[e.cluster.Gang(batch.For)]; w != nil && w.line != nil {
+		e.call(w.line)
+	}
+}
+
+// watchDeletions gives up on each pod that is being deleted, if it is still there well after its grace period.
+func (e *Engine) watchDeletions(pods []*model.Pod) {
+	for _, p := range pods {
+		if p.IsLeaving() {
+			e.timers.setUnlessSooner(&e.stuck, p.DeleteBy.Add(e.config.Eviction.StuckAfter))
+		}
+	}
+}
+
+func (e *Engine) giveUpOnStuckPods() {
+	for _, p := range slices.Collect(e.cluster.Leaving()) {
+		if at := p.DeleteBy.Add(e.config.Eviction.StuckAfter); p.Deleting && at.After(e.now) {
+			e.timers.setUnlessSooner(&e.stuck, at)
+		} else if p.Deleting {
+			e.cluster.GiveUpOn(p)
+		}
+	}
+}
+
+// followEvictions passes on the changes that bear on claims, made or yet to be made.
+func (e *Engine) followEvictions(changes model.Changes) {
+	e.watchDeletions(changes.Deleting)
+	if changes.Layout || changes.Sizes {
+		e.callClaimants()
+	}
+	for _, n := range changes.Freed {
+		for g := range n.Claimants() {
+			e.call(e.entries[g].line)
+		}
+	}
+	if changes.Protections || changes.Queues || changes.Layout || changes.Peers || len(changes.Freed) > 0 {
+		e.sweeps.stirs++
+		e.advanceAll()
+	}
+}
+
+func (e *Engine) advanceAll() {
+	for _, c := range slices.Clone(e.checkpointing) {
+		e.advance(c)
+	}
+}
+
+func (e *Engine) callClaimants() {
+	for _, l := range e.lines {
+		if l.alone != nil && len(l.alone.claims) > 0 {
+			e.call(l)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"time"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// health follows whether a gang holds room that is of no use to it.
+type health struct {
+	// healBy is when its remains are released. It is zero if it has none, or has them only because a minimum was raised.
+	healBy     time.Time
+	hasRemains bool
+	root       *model.GroupSpec
+	placed     int
+
+	// dueSince is when it became due for release, and releasing is set while that waits for a checkpoint.
+	dueSince  time.Time
+	releasing *claim
+	veto      *reason.Veto
+}
+
+// remains returns the highest groups that have pods running but lack their minimum.
+// A gang of which any pod has succeeded is finishing, and has none.
+func remains(g *model.Group) (groups []*model.Group) {
+	switch {
+	case g == nil || g.Placed == 0 || g.Gang.Root.Succeeded > 0:
+		return nil
+	case !g.IsFormed():
+		return []*model.Group{g}
+	}
+	for _, child := range g.Children {
+		groups = append(groups, remains(child)...)
+	}
+	return groups
+}
+
+// reviewHealth notes whether a gang is due for release, or when it will be.
+func (e *Engine) reviewHealth(w *entry, isNew bool) {
+	g, h := w.gang, &w.health
+	var root *model.GroupSpec
+	var placed int
+	if g.Root != nil {
+		root, placed = g.Root.Spec, g.Root.Placed
+	}
+	hasRemains, grace := len(remains(g.Root)) > 0, e.now.Add(e.config.Eviction.HealTimeout)
+	switch record := g.Record; {
+	case !hasRemains:
+		h.healBy = time.Time{}
+	case isNew:
+		wasRaised := !record.Started.IsZero() && (record.Phase == v1alpha1.GangAdmitted || g.Root.IsFormed())
+		if h.healBy = record.HealBy; h.healBy.IsZero() && !wasRaised {
+			h.healBy = grace
+		}
+	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || reflect.DeepEqual(root, h.root)))):
+		h.healBy = grace
+	}
+	h.hasRemains, h.root, h.placed = hasRemains, root, placed
+
+	if groups, _ := e.dueForRelease(w); len(groups) > 0 {
+		h.dueSince, e.releases[w] = cmp.Or(h.dueSince, e.now), struct{}{}
+		return
+	}
+	if h.releasing != nil {
+		e.dropClaim(h.releasing)
+	}
+	h.dueSince, h.veto = time.Time{}, nil
+	delete(e.releases, w)
+}
+
+func (e *Engine) dueForRelease(w *entry) ([]*model.Group, reason.Rule) {
+	g := w.gang
+	if g.Root == nil || g.Root.Placed == 0 {
+		return nil, 0
+	}
+	if end, ends := g.End(e.now); ends && e.hasCome(w, end) {
+		return []*model.Group{g.Root}, reason.PastMaxRuntime
+	}
+	if !w.healBy.IsZero() && len(w.claims) == 0 && e.hasCome(w, w.healBy) {
+		return remains(g.Root), reason.DidNotHeal
+	}
+	return nil, 0
+}
+
+// releaseDue evicts what is due for release, once every gang has had its chance to heal. It reports whether it did.
+func (e *Engine) releaseDue() (released bool) {
+	for _, w := range slices.Backward(sortedByRank(e.releases)) {
+		if w.releasing != nil {
+			continue
+		}
+		groups, rule := e.dueForRelease(w)
+		var victims []evict.Victim
+		for _, group := range groups {
+			victims = append(victims, evict.Released(group, w.dueSince, e.now))
+		}
+		veto := e.planner.Objection(victims, e.now)
+		if until, tripped := e.rate.isTripped(e.now); veto == nil && tripped {
+			veto = &reason.Veto{Protection: rateLimit, Until: until}
+		}
+		if !reflect.DeepEqual(veto, w.veto) {
+			w.veto, e.out.Gangs = veto, append(e.out.Gangs, w.gang.Key)
+		}
+		if veto != nil {
+			e.hasCome(w, veto.Until)
+			continue
+		}
+		if len(victims) > 0 {
+			c := &claim{holder: w, rule: rule}
+			if e.begin(c, victims, true); len(c.pending) > 0 {
+				w.releasing = c
+			}
+			released = true
+		}
+	}
+	return released
+}

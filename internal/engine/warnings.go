@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// mostWarnings bounds those of one gang.
+const mostWarnings = 8
+
+// A Warning is a setting that does not hold as it is written.
+type Warning struct {
+	// Pod is the first pod that has it, or zero if it is the gang's.
+	Pod model.Key
+	Why reason.Reason
+}
+
+func (w Warning) String() string {
+	if w.Pod.Name == "" {
+		return w.Why.String()
+	}
+	return reason.HeldByPod{Pod: w.Pod.Name, Reason: w.Why}.String()
+}
+
+func (e *Engine) warnings(w *entry) (warnings []Warning) {
+	g := w.gang
+	if g.Root == nil {
+		return nil
+	}
+	warn := func(pod model.Key, why reason.Reason) {
+		if why != nil && len(warnings) < mostWarnings && !slices.ContainsFunc(warnings, func(other Warning) bool { return other.Why == why }) {
+			warnings = append(warnings, Warning{pod, why})
+		}
+	}
+	most := g.MaxProtection()
+	check := func(pod model.Key, field string, length time.Duration) {
+		if length > most && length != model.Longest.Length {
+			warn(pod, reason.TooLong(field, most))
+		}
+	}
+	checkLease := func(pod model.Key, signals model.Signals) {
+		if warn(pod, signals.Warning); signals.Warning == nil && !signals.BusyUntil.IsZero() {
+			check(pod, "annotation "+v1alpha1.BusyUntilAnnotation, min(signals.BusyUntil.Sub(e.now), model.Longest.Length-1))
+		}
+	}
+	warn(model.Key{}, g.Spec.Signals.Warning)
+	checkLease(model.Key{}, g.Signals())
+	check(model.Key{}, "checkpointTimeout", g.Spec.CheckpointTimeout)
+	for group := range g.Root.All() {
+		check(model.Key{}, "protection.cooldown", group.Spec.Cooldown.Length)
+	}
+	for _, p := range g.Pods {
+		if p.IsLive() {
+			checkLease(p.Key, p.Signals)
+			check(p.Key, v1alpha1.CooldownKey, p.OwnCooldown.Length)
+		}
+	}
+	if g.Spec.MaxRuntime > 0 && g.Spec.Mode != model.Preemptible {
+		warn(model.Key{}, reason.Invalid{Field: "maxRuntime", Fault: "a core is never released, so the gang runs on and cannot use reserved room"})
+	}
+	if _, short := e.wantCore[w]; short {
+		warn(model.Key{}, reason.Invalid{Field: "preemptibility", Fault: "a part of its core can be evicted until what its queue deserves has room for it"})
+	}
+	if w.veto != nil {
+		warn(model.Key{}, reason.Invalid{Field: "release", Fault: "it is due, but blocked by " + w.veto.String()})
+	}
+	return warnings
+}

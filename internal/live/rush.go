@@ -1,0 +1,43 @@
+package live
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// longestYield is how long other writes wait for a rush to end, so that they trickle on in a long one.
+const longestYield = time.Second
+
+// A rush counts the bindings and evictions that have yet to be tried. Status and events make way for them.
+type rush struct {
+	mu    sync.Mutex
+	count int
+	over  chan struct{} // nil while there is none
+}
+
+func (r *rush) add(change int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch r.count += change; {
+	case r.count > 0 && r.over == nil:
+		r.over = make(chan struct{})
+	case r.count == 0 && r.over != nil:
+		close(r.over)
+		r.over = nil
+	}
+}
+
+func (r *rush) yield(ctx context.Context) {
+	r.mu.Lock()
+	over := r.over
+	r.mu.Unlock()
+	if over == nil {
+		return
+	}
+	select {
+	case <-over:
+	case <-ctx.Done():
+	case <-time.After(longestYield):
+	}
+}
