@@ -246,7 +246,7 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 	switch {
 	case isNew && e.pass == 1:
 		e.resume(w)
-	case w.cohort == nil:
+	case w.cohort == nil || w.cohort.hopeless:
 		w.resumes, w.claimedAt, w.blockedBy, w.outOfSteps = false, time.Time{}, nil, false
 		e.timers.Remove(&w.replan)
 	}

@@ -37,7 +37,7 @@ func TestRandomRuns(t *testing.T) {
 		r.place = "the last pass"
 		defer func() { t.Log("\n" + r.transcript.String()) }()
 		// The twin knows room, not queues: it expects every gang that fits to start.
-		r.world.config.Reservations.Policy = config.None
+		r.world.config.Reservations.Policy, r.world.config.Eviction.Paused = config.None, true
 		r.world.restart()
 		introduceGPUs(r.world.engine)
 		r.habits = rapid.Custom(drawHabits).Draw(t, "habits")

@@ -343,7 +343,7 @@ spec:
             - fieldPath: .minNonPreemptible
               message: minNonPreemptible is for a semi-preemptible gang with no subgroups
                 or segments, and is at most minMember
-              rule: '!has(self.minNonPreemptible) || (self.?preemptibility.orValue(”)
+              rule: '!has(self.minNonPreemptible) || (self.?preemptibility.orValue(''preemptible'')
                 == ''semi-preemptible'' && self.?subGroups.orValue([]).size() == 0
                 && !has(self.segmentSize) && self.minNonPreemptible <= self.?minMember.orValue(1))'
             - fieldPath: .minMember

@@ -62,7 +62,7 @@ schedule
 > elastic: 0..3 on n0
 > rigid: 0..3 on n0
 status
-> elastic: Running, NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free
+> elastic: Running, NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
 > rigid: Running
 
 story Elastic gangs of one priority grow in turns
@@ -167,7 +167,7 @@ schedule
 > train: 0..1 on n0
 > train-1 is refused
 status
-> train: Admitted, BindRefused: pod train-1: the API server refused to bind it to n0: "denied by a webhook"
+> train: Admitted, BindRefused: pod train-1: the API server refused to bind it to n0: "denied by a webhook"; what still runs is released at 2030-01-01T00:05:00Z
 wait 1m
 > after 1s, train: 1 on n0
 > after 1s, train-1 is refused

@@ -26,7 +26,7 @@ status
 > negative: Pending, Invalid: spec.minMember: -1 is not from 0 to 1000000
 > orphan: Pending, Invalid: spec.subGroups["a"].parent: there is no subgroup "nobody"
 > own-parent: Pending, Invalid: spec.subGroups["a"].parent: its parents form a cycle
-> preemptibility: Pending, Invalid: spec.preemptibility: "sometimes" is not preemptible
+> preemptibility: Pending, Invalid: spec.preemptibility: "sometimes" is not preemptible, semi-preemptible or non-preemptible
 > sound: Running
 > strategy: Pending, Invalid: spec.strategy: "scatter" is neither pack nor spread
 > too-many: Pending, Invalid: spec.minSubGroup: is 2, but the number of subgroups directly below it is 1
