@@ -162,6 +162,9 @@ func (c *claim) podsLeft() (left int) {
 
 // isSound reports whether a claim still waits for something, and will have its room once that is gone.
 func (e *Engine) isSound(c *claim) bool {
+	if slices.ContainsFunc(c.seats, func(s seat) bool { return e.devices.IsReleasing(s.node.Name) }) {
+		return true // its victims are gone, and their devices are about to follow
+	}
 	defer e.cluster.Undo(e.cluster.Mark())
 	e.cluster.TryLifting(c.hold)
 	for _, r := range e.reservations {

@@ -18,6 +18,8 @@ import (
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules/devices"
+	"berth.dev/berth/internal/rules/volumes"
 	"berth.dev/berth/plugin"
 )
 
@@ -39,6 +41,7 @@ type Engine struct {
 	tree       *share.Tree
 	committee  *admit.Committee
 	filter     *protect.Filter
+	devices    *devices.Inventory
 	planner    *evict.Planner
 
 	entries map[*model.Gang]*entry
@@ -92,6 +95,8 @@ type Decisions struct {
 	// Bindings are in the order that they were made, with those of one gang's step together.
 	Bindings  []Binding
 	Evictions []Evictions
+	// GiveBack holds the devices of placements that were abandoned.
+	GiveBack []devices.Return
 	// Pods names running pods whose request for a checkpoint was made or withdrawn.
 	Pods []model.Key
 	// Gangs and Queues name those whose status may have changed, some perhaps twice.
@@ -105,6 +110,8 @@ type Binding struct {
 	UID  types.UID
 	Gang model.GangKey
 	Node string
+	// Prepare, if set, is to be written first. No pod of the gang is bound until all are ready.
+	Prepare *model.Preparation
 }
 
 // New returns an engine for an empty cluster. The settings must be valid for the plugins.
@@ -121,6 +128,8 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{},
 		timers: newTimers(),
 	}
+	e.devices = devices.New(cluster)
+	cluster.Supply(volumes.New(cluster), e.devices)
 	e.filter, e.rate.cluster = protect.New(cluster, tree, plugins), cluster
 	e.planner = evict.New(cluster, e.placer, tree, e.filter)
 	e.reword.fire, e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.rewordAll, e.retryAll, e.giveUpOnStuckPods, func() {}
@@ -170,6 +179,9 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		} else {
 			e.unfinished = !e.cluster.IsSettled() || e.sweep() || e.releaseDue()
 		}
+	}
+	if !e.unfinished {
+		e.out.GiveBack = e.devices.Abandoned()
 	}
 	for !e.cluster.IsSettled() {
 		e.absorb()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"time"
 
 	"berth.dev/berth/internal/model"
@@ -16,6 +17,14 @@ const (
 func (e *Engine) IsPending(b Binding) bool {
 	p := e.pod(b)
 	return p != nil && p.IsAssumed() && p.Node.Name == b.Node
+}
+
+// IsReady reports whether a binding's preparation has taken effect, or why it never will.
+func (e *Engine) IsReady(b Binding) (bool, error) {
+	if !e.IsPending(b) || !e.pod(b).IsLive() {
+		return false, fmt.Errorf("pod %s is gone, or was bound by another", b.Pod.Name)
+	}
+	return e.cluster.IsReady(e.pod(b))
 }
 
 // Refused tells the engine that a binding has not landed and never will. Its room is freed, and the pod

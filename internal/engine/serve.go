@@ -137,13 +137,13 @@ func (e *Engine) tryReservedRoom(w *entry) (placed bool) {
 }
 
 func (e *Engine) bind(w *entry, plan place.Plan) {
+	e.unreserve(w)
 	for _, move := range plan {
 		for range move.Count {
-			p := e.cluster.Assume(move.Batch, move.Node, e.now)
-			e.out.Bindings = append(e.out.Bindings, Binding{Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name})
+			p, writes := e.cluster.Assume(move.Batch, move.Node, e.now)
+			e.out.Bindings = append(e.out.Bindings, Binding{Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Prepare: writes})
 		}
 	}
-	e.unreserve(w)
 	if w.planned = false; len(w.claims) == 0 {
 		w.claimedAt, w.blockedBy, w.outOfSteps = time.Time{}, nil, false
 	}

@@ -5,7 +5,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -43,6 +46,13 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return gang(o)
 	case *v1alpha1.Queue:
 		return queue(o)
+	case *corev1.PersistentVolume, *corev1.PersistentVolumeClaim,
+		*storagev1.StorageClass, *storagev1.CSINode, *storagev1.CSIDriver, *storagev1.CSIStorageCapacity, *storagev1.VolumeAttachment,
+		*resourcev1.DeviceClass, *resourcev1.ResourceSlice, *resourcev1.ResourceClaim, *resourcev1.DeviceTaintRule:
+		if meta, is := object.(metav1.Object); is {
+			meta.SetManagedFields(nil)
+		}
+		return &model.Supplied{Object: object}
 	default:
 		return nil
 	}

@@ -28,7 +28,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
 		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
-		Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
+		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
 	}
 	if spec.Deleting {
 		spec.DeleteBy = pod.DeletionTimestamp.Time

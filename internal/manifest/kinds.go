@@ -10,7 +10,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,6 +34,18 @@ var kinds = []kind{
 	newKind[appsv1.ReplicaSet](appsv1.SchemeGroupVersion, namespaced),
 	newKind[appsv1.StatefulSet](appsv1.SchemeGroupVersion, namespaced),
 	newKind[batchv1.Job](batchv1.SchemeGroupVersion, namespaced),
+	newKind[corev1.PersistentVolume](corev1.SchemeGroupVersion, clusterScoped),
+	newKind[corev1.PersistentVolumeClaim](corev1.SchemeGroupVersion, namespaced),
+	newKind[storagev1.StorageClass](storagev1.SchemeGroupVersion, clusterScoped),
+	newKind[storagev1.CSINode](storagev1.SchemeGroupVersion, clusterScoped),
+	newKind[storagev1.CSIDriver](storagev1.SchemeGroupVersion, clusterScoped),
+	newKind[storagev1.CSIStorageCapacity](storagev1.SchemeGroupVersion, namespaced),
+	newKind[storagev1.VolumeAttachment](storagev1.SchemeGroupVersion, clusterScoped),
+	newKind[resourcev1.DeviceClass](resourcev1.SchemeGroupVersion, clusterScoped),
+	newKind[resourcev1.DeviceTaintRule](resourcev1.SchemeGroupVersion, clusterScoped),
+	newKind[resourcev1.ResourceSlice](resourcev1.SchemeGroupVersion, clusterScoped),
+	newKind[resourcev1.ResourceClaim](resourcev1.SchemeGroupVersion, namespaced),
+	newKind[resourcev1.ResourceClaimTemplate](resourcev1.SchemeGroupVersion, namespaced),
 	newKind[v1alpha1.Gang](v1alpha1.GroupVersion, namespaced),
 	newKind[v1alpha1.Queue](v1alpha1.GroupVersion, clusterScoped),
 }

@@ -32,8 +32,23 @@ func (c *Cluster) countCapacity(n *Node, sign int) {
 	}
 	c.capacity.extend(len(n.Ceiling))
 	for id, amount := range n.Ceiling {
-		c.capacity[id] += int64(sign) * max(amount, 0)
+		if !c.isPooled(n.Allocatable, Resource(id)) {
+			c.capacity[id] += int64(sign) * max(amount, 0)
+		}
 	}
+}
+
+func (c *Cluster) countSize(allocatable Vector, sign int) {
+	c.size.extend(len(allocatable))
+	for id, amount := range allocatable {
+		if !c.isPooled(allocatable, Resource(id)) {
+			c.size[id] += int64(sign) * amount
+		}
+	}
+}
+
+func (c *Cluster) isPooled(allocatable Vector, r Resource) bool {
+	return allocatable.Of(r) == Boundless && c.Resources.IsAccelerator(r)
 }
 
 func (s *NodeSpec) isDown() bool {

@@ -14,7 +14,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace or *PriorityClass. The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -38,10 +38,12 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
-	layout  layout
-	shapes  shapes
-	terms   terms
-	journal journal
+	layout        layout
+	shapes        shapes
+	terms         terms
+	journal       journal
+	supplies      supplies
+	scratchDemand Demand
 
 	requiredNodeNamespaces []string
 
@@ -95,6 +97,7 @@ func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
 // Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
 func (c *Cluster) Settle() Changes {
+	c.settleSupplies()
 	if c.changes.Queues {
 		c.linkQueues()
 	}
@@ -119,7 +122,9 @@ func (c *Cluster) Settle() Changes {
 }
 
 // IsSettled reports whether no gang or node has changed since the last Settle.
-func (c *Cluster) IsSettled() bool { return len(c.changes.Gangs)+len(c.changes.Freed) == 0 }
+func (c *Cluster) IsSettled() bool {
+	return len(c.changes.Gangs)+len(c.changes.Freed)+len(c.supplies.stale) == 0
+}
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }

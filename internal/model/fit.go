@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,28 +9,32 @@ import (
 )
 
 // Slots returns how many more pods of a shape a node that exists can take, under every rule.
+// Gear is tried for the first alone, so for a shape that has any the rest are a hope.
 func (c *Cluster) Slots(s *Shape, n *Node) int {
 	slots := s.Request.FitsIn(n.Free)
-	if slots == 0 || (s.filter != nil && !c.passes(s.filter, n)) {
+	if slots == 0 || !c.Admits(s, n) {
 		return 0
 	}
 	if len(s.Ports) == 0 && !s.HasTerms() {
 		return slots
 	}
-	if s.neighbourRejects(n) != reason.None {
+	if slots = min(slots, c.spreadSlots(s, n)); slots == 0 || s.neighbourRejects(n) != reason.None || c.gearRejects(s, n) != reason.None {
 		return 0
 	}
 	return s.beside(n, slots)
 }
 
-// IsRepelledBy reports whether a pod of the other shape keeps this one away, by a port or by anti-affinity.
+// IsRepelledBy reports whether a pod of the other shape keeps this one away, or may: by a port, a term or its gear.
 func (s *Shape) IsRepelledBy(other *Shape) bool {
 	return slices.ContainsFunc(s.Ports, func(port HostPort) bool { return slices.ContainsFunc(other.Ports, port.clashes) }) ||
-		slices.ContainsFunc(s.Avoids, other.IsSelectedBy) || slices.ContainsFunc(other.Avoids, s.IsSelectedBy)
+		slices.ContainsFunc(s.Avoids, other.IsSelectedBy) || slices.ContainsFunc(other.Avoids, s.IsSelectedBy) ||
+		len(s.Gear) > 0 || slices.ContainsFunc(s.Spreads, func(spread Spread) bool { return other.IsSelectedBy(spread.Term) })
 }
 
 // IsAloneOn reports whether a node can hold no more than one pod of the shape, whatever its room.
-func (s *Shape) IsAloneOn(n *Node) bool { return len(s.Ports) > 0 || s.avoidsItselfOn(n) }
+func (s *Shape) IsAloneOn(n *Node) bool {
+	return slices.ContainsFunc(s.Ports, func(p HostPort) bool { return !p.IsShared }) || s.avoidsItselfOn(n)
+}
 
 // beside caps a shape's slots on a node where its pods cannot be beside each other.
 func (s *Shape) beside(n *Node, slots int) int {
@@ -53,12 +58,12 @@ func (r Request) FitsIn(room Vector) int {
 }
 
 // Admits reports whether a node's own traits suit a shape, whatever runs there.
-func (c *Cluster) Admits(s *Shape, n *Node) bool { return s.filter == nil || c.passes(s.filter, n) }
+func (c *Cluster) Admits(s *Shape, n *Node) bool { return c.rejecter(s, n) == nil }
 
 // Obstacle returns what keeps a shape off a node. Its Cause is reason.None if nothing does.
 func (c *Cluster) Obstacle(s *Shape, n *Node) reason.Obstacle {
-	if !c.Admits(s, n) {
-		return reason.Obstacle{Cause: s.filter.Rejects(n.Spec)}
+	if f := c.rejecter(s, n); f != nil {
+		return reason.Obstacle{Cause: f.Rejects(n.Spec)}
 	}
 	var lacks reason.Obstacle
 	for _, ask := range s.Request {
@@ -69,14 +74,19 @@ func (c *Cluster) Obstacle(s *Shape, n *Node) reason.Obstacle {
 	if lacks.Cause != reason.None {
 		return lacks
 	}
-	return reason.Obstacle{Cause: s.neighbourRejects(n)}
+	if c.spreadSlots(s, n) == 0 {
+		return reason.Obstacle{Cause: reason.Uneven}
+	}
+	return reason.Obstacle{Cause: cmp.Or(s.neighbourRejects(n), c.gearRejects(s, n))}
 }
 
 // neighbourRejects applies the rules that depend on other pods.
 func (s *Shape) neighbourRejects(n *Node) reason.Cause {
 	for _, holder := range n.portHolders {
 		for _, port := range s.Ports {
-			if slices.ContainsFunc(holder.Ports, port.clashes) {
+			if clashes := slices.ContainsFunc(holder.Ports, port.clashes); clashes && port.IsDisk {
+				return reason.VolumeInUse
+			} else if clashes {
 				return reason.PortTaken
 			}
 		}

@@ -88,6 +88,7 @@ func (claim *Claim) IsIdle() bool { return claim.Node.keepsRoom }
 func (c *Cluster) applyClaim(claim *Claim, sign int) {
 	for _, l := range claim.Lots {
 		c.chargeAs(expected, l.Shape, claim.Node, sign*l.Count)
+		claim.Node.grant(expected, l.Shape, sign*l.Count)
 	}
 }
 

@@ -10,13 +10,14 @@ type journal struct {
 	dropped Cursor // how many entries have left the front of touched
 }
 
-// A trial puts pods on a node, or else lifts a hold.
+// A trial puts pods on a node, or else lifts a hold or a pod.
 type trial struct {
 	shape *Shape
 	node  *Node
 	count int
 	bare  bool
 	hold  *Hold
+	pod   *Pod
 }
 
 // A Mark is a point among the trials that Undo can return to.
@@ -25,10 +26,19 @@ type Mark int
 // Mark returns the present point.
 func (c *Cluster) Mark() Mark { return Mark(len(c.journal.trials)) }
 
-// Try puts so many pods of a shape on a node, or takes them off if count is negative, until it is undone.
+// Try puts so many pods of a shape on a node until it is undone.
 // All trials must be undone before the next event.
 func (c *Cluster) Try(shape *Shape, n *Node, count int) {
 	c.try(trial{shape: shape, node: n, count: count})
+}
+
+// TryWithout takes a pod off its node, or with false puts it back, until that is undone.
+func (c *Cluster) TryWithout(p *Pod, without bool) {
+	if without {
+		c.try(trial{pod: p, count: -1})
+	} else {
+		c.try(trial{pod: p, count: 1})
+	}
 }
 
 func (c *Cluster) try(t trial) {
@@ -44,11 +54,14 @@ func (c *Cluster) play(t trial, count int) {
 			c.applyClaim(claim, count)
 			claim.Node.cover()
 		}
+	case t.pod != nil:
+		c.Lift(t.pod, count < 0)
 	case t.bare:
 		t.node.Ceiling.Add(t.shape.Request, -count)
 		c.journal.touch(t.node, len(c.nodes))
 	default:
 		c.chargeAs(present, t.shape, t.node, count)
+		t.node.grant(present, t.shape, count)
 	}
 }
 

@@ -67,4 +67,9 @@ func (c *Cluster) Lift(p *Pod, lifted bool) {
 	if c.chargeAs(present, p.Shape, p.Node, count); len(p.Node.claims) > 0 {
 		p.Node.cover()
 	}
+	if p.Uses != nil || p.Shape.Accelerators > 0 {
+		for _, supply := range c.supplies.all {
+			supply.Lift(p)
+		}
+	}
 }

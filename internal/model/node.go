@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
@@ -16,6 +17,11 @@ type NodeSpec struct {
 	Cordoned    bool
 	Features    []string
 	Allocatable Amounts
+}
+
+// Object returns as much of the API's Node as its libraries match on.
+func (s *NodeSpec) Object() *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.Name, Labels: s.Labels}}
 }
 
 // sameTraits reports whether no static rule could tell the two apart.
@@ -42,6 +48,7 @@ type Node struct {
 
 	portHolders []*Shape
 	claims      []*Claim
+	grants      []grant
 	covered     Vector // the part of its claims that awaited pods hold
 	keepsRoom   bool   // whether its claims are more than that
 	down        bool
@@ -69,16 +76,16 @@ func (s *NodeSpec) removeFrom(c *Cluster) {
 
 func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 	sameTraits := n.Spec != nil && spec != nil && spec.sameTraits(n.Spec)
-	if sameTraits && slices.Equal(spec.Allocatable, n.Spec.Allocatable) {
+	var allocatable Vector
+	if spec != nil {
+		allocatable = c.allocatableOf(spec)
+	}
+	if sameTraits && allocatable.Equal(n.Allocatable) && slices.Equal(spec.Allocatable, n.Spec.Allocatable) {
 		n.Spec = spec
 		return
 	}
-	var allocatable Vector
-	if spec != nil {
-		allocatable = c.offer(spec.Allocatable)
-	}
-	c.size.AddVector(n.Allocatable, -1)
-	c.size.AddVector(allocatable, 1)
+	c.countSize(n.Allocatable, -1)
+	c.countSize(allocatable, 1)
 	c.alter(n, func() {
 		// Affinity terms count pods by their node's labels, so the pods step off while those change.
 		for _, p := range n.Pods {
@@ -87,7 +94,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 		n.Spec, n.down, n.Accelerators = spec, spec.isDown(), nil
 		n.Allocatable, n.Free, n.Ceiling = allocatable, slices.Clone(allocatable), slices.Clone(allocatable)
 		for id, amount := range allocatable {
-			if amount > 0 && c.Resources.IsAccelerator(Resource(id)) {
+			if amount > 0 && amount != Boundless && c.Resources.IsAccelerator(Resource(id)) {
 				n.Accelerators = append(n.Accelerators, Resource(id))
 			}
 		}

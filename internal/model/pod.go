@@ -3,9 +3,11 @@ package model
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -16,9 +18,11 @@ import (
 // PodSpec is what scheduling needs to know of a pod, whoever schedules it.
 type PodSpec struct {
 	Key
-	UID      types.UID
-	Labels   labels.Set
-	Needs    *Needs
+	UID    types.UID
+	Labels labels.Set
+	Needs  *Needs
+	// Uses is the part of the pod that names volumes and devices, or nil if it has none.
+	Uses     *corev1.Pod
 	NodeName string
 	Priority int32
 	// Patient is whether its preemptionPolicy is Never.
@@ -85,6 +89,7 @@ type Pod struct {
 	// AskedAt is set while berth waits for it to checkpoint. SparedUntil is set after its eviction was refused.
 	AskedAt, SparedUntil time.Time
 
+	demand                *Demand
 	doomed, stuck, lifted bool
 	refusal               reason.Reason
 	refusals              int
@@ -112,6 +117,8 @@ func (p *Pod) Hold() reason.Reason {
 	switch {
 	case p.Held != nil:
 		return p.Held
+	case p.demand.hold() != nil:
+		return p.demand.Hold
 	case p.Group == nil && p.Gang.segmentSize(p) > 0:
 		return reason.Invalid{Field: "label " + v1alpha1.IndexLabel, Fault: "its leaf is split into segments, and it has no index by which to join one"}
 	case p.Group == nil && p.Gang.Root != nil:
@@ -146,7 +153,7 @@ func (s *PodSpec) setIn(c *Cluster) {
 	}
 	wasPlaced := same && p.Node != nil
 	if p != nil {
-		c.dropPod(p)
+		c.dropPod(p, !same || s.Outcome != Unfinished)
 	}
 	if !same {
 		p = &Pod{}
@@ -162,7 +169,7 @@ func (s *PodSpec) setIn(c *Cluster) {
 
 func (s *PodSpec) removeFrom(c *Cluster) {
 	if p := c.pods[s.Key]; p != nil && p.UID == s.UID {
-		c.dropPod(p)
+		c.dropPod(p, true)
 	}
 }
 
@@ -170,14 +177,20 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Held == s.Held && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		maps.Equal(p.Labels, s.Labels) && p.Implied.equal(s.Implied)
+}
+
+// sameUses relies on a pod's volumes and claims never changing. Only their names are filled in later.
+func sameUses(a, b *corev1.Pod) bool {
+	return a == b || (a != nil && b != nil && reflect.DeepEqual(a.Status, b.Status))
 }
 
 func (c *Cluster) addPod(p *Pod, nodeName string) {
 	c.pods[p.Key] = p
 	if p.Outcome == Unfinished {
 		c.joinTerms(p)
+		c.resolveDemand(p, nodeName != "")
 		p.Shape = c.takeShape(p)
 		if nodeName != "" {
 			c.occupy(p, c.nodeNamed(nodeName))
@@ -188,7 +201,11 @@ func (c *Cluster) addPod(p *Pod, nodeName string) {
 	}
 }
 
-func (c *Cluster) dropPod(p *Pod) {
+// dropPod takes a pod out. It is gone unless it is about to be added again as it was.
+func (c *Cluster) dropPod(p *Pod, gone bool) {
+	for _, supply := range c.supplies.all {
+		supply.Forget(p, gone)
+	}
 	delete(c.pods, p.Key)
 	if p.Gang != nil {
 		c.leave(p)
@@ -236,10 +253,15 @@ func (c *Cluster) setPermanent(p *Pod, permanent bool) {
 	p.Permanent = permanent
 }
 
-// Assume puts the first pod of a batch on a node, ahead of its binding, and returns it.
-func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) *Pod {
+// Assume puts the first pod of a batch on a node, ahead of its binding, and returns it with what
+// must be written first, if anything.
+func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) {
 	p := b.take()
 	p.Since = now
+	var writes *Preparation
+	if p.Uses != nil || len(p.Shape.Gear) > 0 {
+		c.alter(n, func() { writes = c.prepare(p, n) }) // with the holds off, as they may have been in its trial
+	}
 	c.occupy(p, n)
 	p.Gang.notePlaced(p)
 	p.Gang.Wanted.Add(p.Shape.Request, -1)
@@ -248,13 +270,17 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) *Pod {
 		g.Placed++
 		g.assess()
 	}
-	return p
+	return p, writes
 }
 
 // Refuse gives back the room of an assumed pod, and holds the pod until Retry.
 // It returns how often the pod has been refused.
 func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
 	c.vacate(p)
+	for _, supply := range c.supplies.all {
+		supply.Abandon(p)
+	}
+	c.Restale(p)
 	p.refusal = why
 	p.refusals++
 	c.unsettle(p.Gang)

@@ -27,6 +27,18 @@ func (a Amounts) Sorted() Amounts {
 	return a
 }
 
+// Summed puts the amounts in name order, with one for each name.
+func (a Amounts) Summed() (summed Amounts) {
+	for _, amount := range a.Sorted() {
+		if last := len(summed) - 1; last >= 0 && summed[last].Resource == amount.Resource {
+			summed[last].Value += amount.Value
+		} else {
+			summed = append(summed, amount)
+		}
+	}
+	return summed
+}
+
 // List returns the amounts as Kubernetes writes them.
 func (a Amounts) List() corev1.ResourceList {
 	list := make(corev1.ResourceList, len(a))
@@ -65,7 +77,7 @@ func newResources() Resources {
 }
 
 // Device plugins also advertise NICs, VFs and slices of GPU memory, which are not worth keeping whole.
-var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|neuron(device)?|ascend[0-9a-z]*|mig-.*|i915|xe)$`)
+var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|neuron(device)?|ascend[0-9a-z]*|mig-.*|i915|xe)$|\.deviceclass\.resource\.k8s\.io/devices$`)
 
 func (r *Resources) add(name corev1.ResourceName) {
 	r.ids[name] = Resource(len(r.names))

@@ -3,7 +3,10 @@ package model
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -20,6 +23,8 @@ type Needs struct {
 	Ports  []HostPort
 	// Seeks and Avoids are its required pod affinity and anti-affinity.
 	Seeks, Avoids []*TermSpec
+	Spreads       []SpreadSpec
+	Wishes        []WishSpec
 }
 
 // A NodeFilter holds the rules that depend on a node alone, not on what runs there.
@@ -30,14 +35,20 @@ type NodeFilter interface {
 	Rejects(*NodeSpec) reason.Cause
 }
 
+// A NodePreference is a NodeFilter that also likes some nodes less than others.
+type NodePreference interface{ Dislikes(*NodeSpec) int }
+
 // HostPort is a port that a pod takes on its node. An empty IP stands for every address.
+// A disk that a node attaches for one writer only counts as a port too, with its name as the protocol.
 type HostPort struct {
 	IP, Protocol string
 	Port         int32
+	// IsDisk marks a disk, and IsShared one that is only read.
+	IsDisk, IsShared bool
 }
 
 func (p HostPort) clashes(other HostPort) bool {
-	return p.Port == other.Port && p.Protocol == other.Protocol && (p.IP == other.IP || p.IP == "" || other.IP == "")
+	return p.Port == other.Port && p.Protocol == other.Protocol && (p.IP == other.IP || p.IP == "" || other.IP == "") && (!p.IsShared || !other.IsShared)
 }
 
 // A Shape is shared by all pods that placement cannot tell apart.
@@ -50,11 +61,14 @@ type Shape struct {
 	Accelerators int64
 	// Seeks and Avoids are its own terms, and SelectedBy all terms that select its pods.
 	Seeks, Avoids, SelectedBy []*Term
+	Spreads                   []Spread
+	Wishes                    []Wish
+	Gear                      []Gear
 
-	needs  *Needs
-	filter *filter
-	key    string
-	pods   int
+	needs   *Needs
+	filters []*filter
+	key     string
+	pods    int
 }
 
 // Compare orders shapes from the hardest to place to the easiest.
@@ -65,27 +79,48 @@ func (s *Shape) Compare(other *Shape) int {
 		cmp.Compare(other.Request.Of(Memory), s.Request.Of(Memory)))
 }
 
-// HasTerms reports whether pod affinity or anti-affinity bears on the shape.
-func (s *Shape) HasTerms() bool { return len(s.Seeks)+len(s.Avoids)+len(s.SelectedBy) > 0 }
+// HasTerms reports whether anything bears on the shape but its node's traits, room and ports.
+func (s *Shape) HasTerms() bool {
+	return len(s.Seeks)+len(s.Avoids)+len(s.SelectedBy)+len(s.Spreads)+len(s.Wishes)+len(s.Gear) > 0
+}
 
 // filter remembers a NodeFilter's verdict on every node.
 type filter struct {
 	NodeFilter
-	passes  bitset.BitSet
-	version uint64 // of the layout that passes reflects
-	shapes  int
+	passes   bitset.BitSet
+	dislikes []uint16 // by node id, as far as any is not zero
+	version  uint64   // of the layout that passes reflects
+	shapes   int
 }
 
-func (c *Cluster) passes(f *filter, n *Node) bool {
-	if f.version != c.layout.version {
-		for _, node := range c.Nodes() {
-			if node.version > f.version {
-				f.passes.SetTo(uint(node.ID), f.Rejects(node.Spec) == reason.None)
-			}
-		}
-		f.version = c.layout.version
+func (c *Cluster) refresh(f *filter) {
+	if f.version == c.layout.version {
+		return
 	}
-	return f.passes.Test(uint(n.ID))
+	preference, _ := f.NodeFilter.(NodePreference)
+	for _, n := range c.Nodes() {
+		if n.version <= f.version {
+			continue
+		}
+		if f.passes.SetTo(uint(n.ID), f.Rejects(n.Spec) == reason.None); preference == nil {
+			continue
+		}
+		if dislike := preference.Dislikes(n.Spec); dislike > 0 || n.ID < len(f.dislikes) {
+			f.dislikes = append(f.dislikes, make([]uint16, max(n.ID+1-len(f.dislikes), 0))...)
+			f.dislikes[n.ID] = uint16(min(dislike, math.MaxUint16))
+		}
+	}
+	f.version = c.layout.version
+}
+
+// rejecter returns the first of a shape's filters that a node does not pass, or nil.
+func (c *Cluster) rejecter(s *Shape, n *Node) *filter {
+	for _, f := range s.filters {
+		if c.refresh(f); !f.passes.Test(uint(n.ID)) {
+			return f
+		}
+	}
+	return nil
 }
 
 // shapes interns shapes and filters for as long as a pod has them.
@@ -109,20 +144,36 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 	for _, t := range selectedBy {
 		key = binary.AppendUvarint(key, t.id)
 	}
+	key = c.appendDemand(key, p.demand)
 	c.shapes.key = key
 	shape := c.shapes.byKey[string(key)]
 	if shape == nil {
-		shape = c.newShape(string(key), p.Needs, selectedBy)
+		shape = c.newShape(string(key), p.Needs, cmp.Or(p.demand, &Demand{}), selectedBy)
 	}
 	shape.pods++
 	p.Needs = shape.needs // one copy serves them all
 	return shape
 }
 
-func (c *Cluster) newShape(key string, needs *Needs, selectedBy []*Term) *Shape {
+func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
+	if d == nil {
+		return key
+	}
+	key = fmt.Appendf(key, "\x00%v%v%v", d.Amounts, c.Resources.Vector(d.Amounts), d.Ports)
+	for _, f := range d.Filters {
+		key = strconv.AppendQuote(key, f.Key())
+	}
+	for _, gear := range d.Gear {
+		key = strconv.AppendQuote(append(key, 'g'), gear.Key())
+	}
+	return key
+}
+
+func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, selectedBy []*Term) *Shape {
 	c.shapes.lastID++
 	shape := &Shape{
-		ID: c.shapes.lastID, Request: c.Resources.Request(needs.Amounts), Ports: needs.Ports,
+		ID: c.shapes.lastID, Request: c.Resources.Request(slices.Concat(needs.Amounts, demand.Amounts).Summed()),
+		Ports: slices.Concat(needs.Ports, demand.Ports), Gear: demand.Gear,
 		Seeks: c.terms.lookUp(needs.Seeks), Avoids: c.terms.lookUp(needs.Avoids), SelectedBy: slices.Clip(selectedBy),
 		needs: needs, key: key,
 	}
@@ -131,12 +182,23 @@ func (c *Cluster) newShape(key string, needs *Needs, selectedBy []*Term) *Shape 
 			shape.Accelerators += ask.Value
 		}
 	}
-	if needs.Filter != nil {
-		if shape.filter = c.shapes.filters[needs.Filter.Key()]; shape.filter == nil {
-			shape.filter = &filter{NodeFilter: needs.Filter}
-			c.shapes.filters[needs.Filter.Key()] = shape.filter
+	for _, spread := range needs.Spreads {
+		shape.Spreads = append(shape.Spreads, Spread{c.terms.byKey[spread.Term.Key], spread.MaxSkew, spread.MinDomains})
+	}
+	for _, wish := range needs.Wishes {
+		shape.Wishes = append(shape.Wishes, Wish{c.terms.byKey[wish.Term.Key], wish.Weight})
+	}
+	for _, rule := range append([]NodeFilter{needs.Filter}, demand.Filters...) {
+		if rule == nil {
+			continue
 		}
-		shape.filter.shapes++
+		f := c.shapes.filters[rule.Key()]
+		if f == nil {
+			f = &filter{NodeFilter: rule}
+			c.shapes.filters[rule.Key()] = f
+		}
+		f.shapes++
+		shape.filters = append(shape.filters, f)
 	}
 	c.shapes.byKey[key] = shape
 	return shape
@@ -147,7 +209,7 @@ func (s *shapes) release(shape *Shape) {
 		return
 	}
 	delete(s.byKey, shape.key)
-	if f := shape.filter; f != nil {
+	for _, f := range shape.filters {
 		if f.shapes--; f.shapes == 0 {
 			delete(s.filters, f.Key())
 		}

@@ -15,6 +15,10 @@ type TermSpec struct {
 	Level string
 	// Requires is a label that every selected pod has, or zero if there is none. It only speeds up matching.
 	Requires Label
+	// Nodes is set for a spread constraint, which counts only on those nodes, and not the pods that are being deleted.
+	Nodes NodeFilter
+	// Counts is whether the number of its pods in a domain matters, and not just whether there are any.
+	Counts bool
 	// ReadsNamespaces is whether the labels of a pod's namespace matter.
 	ReadsNamespaces bool
 	Selects         func(namespace string, podLabels, namespaceLabels labels.Set) bool
@@ -26,19 +30,20 @@ type Label struct{ Key, Value string }
 // A Term is a TermSpec in use, with its pods counted by domain.
 type Term struct {
 	*TermSpec
-	// Version changes whenever a domain gains its first pod or loses its last.
+	// Version changes whenever a domain gains its first pod or loses its last, or if it Counts, any.
 	Version uint64
 
 	selected [2]domainCounts // by presence
 	avoiders domainCounts
 	id       uint64
 	holders  int
+	evenness evenness
 }
 
 type domainCounts map[string]int
 
 func (t *Term) count(counts domainCounts, n *Node, pods int) {
-	domain, has := n.Label(t.Level)
+	domain, has := t.domainOf(n)
 	if !has {
 		return
 	}
@@ -47,7 +52,7 @@ func (t *Term) count(counts domainCounts, n *Node, pods int) {
 	if before+pods == 0 {
 		delete(counts, domain)
 	}
-	if before == 0 || before+pods == 0 {
+	if before == 0 || before+pods == 0 || t.Counts {
 		t.Version++
 	}
 }
@@ -114,7 +119,7 @@ func (c *Cluster) termsSelecting(p *Pod) []*Term {
 	var found []*Term
 	for index, value := range c.terms.indexesOf(p) {
 		for _, t := range index.terms[value] {
-			if t.Selects(p.Namespace, p.Labels, c.namespaces[p.Namespace]) {
+			if (t.Nodes == nil || !p.Deleting) && t.Selects(p.Namespace, p.Labels, c.namespaces[p.Namespace]) {
 				found = append(found, t)
 			}
 		}
@@ -125,7 +130,7 @@ func (c *Cluster) termsSelecting(p *Pod) []*Term {
 
 // joinTerms makes a pod that has no shape yet known to the terms, and its own terms to the other pods.
 func (c *Cluster) joinTerms(p *Pod) {
-	for _, spec := range slices.Concat(p.Needs.Seeks, p.Needs.Avoids) {
+	for _, spec := range p.Needs.terms() {
 		t := c.terms.byKey[spec.Key]
 		if t == nil {
 			t = c.addTerm(spec)
@@ -144,7 +149,7 @@ func (c *Cluster) leaveTerms(p *Pod) {
 			delete(index.pods, value)
 		}
 	}
-	for _, t := range c.terms.lookUp(slices.Concat(p.Needs.Seeks, p.Needs.Avoids)) {
+	for _, t := range c.terms.lookUp(p.Needs.terms()) {
 		if t.holders--; t.holders == 0 {
 			c.dropTerm(t)
 		}

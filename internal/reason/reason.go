@@ -26,6 +26,7 @@ const (
 	CodeInvalid               Code = "Invalid"
 	CodeUnsupported           Code = "Unsupported"
 	CodeGated                 Code = "SchedulingGated"
+	CodeClaimNotReady         Code = "ClaimNotReady"
 	CodeBindRefused           Code = "BindRefused"
 )
 
@@ -86,6 +87,13 @@ const (
 	PortTaken
 	NoPeer
 	Repelled
+	Uneven
+	VolumeElsewhere
+	NoVolume
+	VolumeInUse
+	AttachLimit
+	DeviceElsewhere
+	NoDevice
 )
 
 // SearchLimit is a gang for which the search ended before it found a placement or ruled one out.
@@ -112,6 +120,9 @@ type Unsupported struct{ Field string }
 // Gated is a pod that still has scheduling gates.
 type Gated struct{}
 
+// ClaimNotReady is a pod that cannot use one of its claims, to a volume or to devices, on any node.
+type ClaimNotReady struct{ Kind, Name, Fault string }
+
 // BindRefused is a pod whose binding the API server refused.
 type BindRefused struct{ Node, Answer string }
 
@@ -124,11 +135,12 @@ type HeldByPod struct {
 // Surplus is a running gang whose further pods wait.
 type Surplus struct{ Reason }
 
-func (NoRoom) Code() Code      { return CodeNoRoom }
-func (SearchLimit) Code() Code { return CodeSearchLimit }
-func (TooFewPods) Code() Code  { return CodeTooFewPods }
-func (r NotFound) Code() Code  { return r.Kind }
-func (Invalid) Code() Code     { return CodeInvalid }
-func (Unsupported) Code() Code { return CodeUnsupported }
-func (Gated) Code() Code       { return CodeGated }
-func (BindRefused) Code() Code { return CodeBindRefused }
+func (NoRoom) Code() Code        { return CodeNoRoom }
+func (SearchLimit) Code() Code   { return CodeSearchLimit }
+func (TooFewPods) Code() Code    { return CodeTooFewPods }
+func (r NotFound) Code() Code    { return r.Kind }
+func (Invalid) Code() Code       { return CodeInvalid }
+func (Unsupported) Code() Code   { return CodeUnsupported }
+func (Gated) Code() Code         { return CodeGated }
+func (BindRefused) Code() Code   { return CodeBindRefused }
+func (ClaimNotReady) Code() Code { return CodeClaimNotReady }

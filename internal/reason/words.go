@@ -57,14 +57,21 @@ func (o Obstacle) String() string {
 		return "short of " + resourceNoun(o.Resource)
 	}
 	return map[Cause]string{
-		Cordoned:       "cordoned",
-		Tainted:        "with a taint that it does not tolerate",
-		NotSelected:    "outside its node selector or affinity",
-		MissingFeature: "without a feature that it needs",
-		MissingLabel:   "without the topology label",
-		PortTaken:      "with its host port taken",
-		NoPeer:         "ruled out by pod affinity",
-		Repelled:       "ruled out by pod anti-affinity",
+		Cordoned:        "cordoned",
+		Tainted:         "with a taint that it does not tolerate",
+		NotSelected:     "outside its node selector or affinity",
+		MissingFeature:  "without a feature that it needs",
+		MissingLabel:    "without the topology label",
+		PortTaken:       "with its host port taken",
+		NoPeer:          "ruled out by pod affinity",
+		Repelled:        "ruled out by pod anti-affinity",
+		Uneven:          "ruled out by its topology spread",
+		VolumeElsewhere: "out of reach of its volume",
+		NoVolume:        "with no volume to bind or provision",
+		VolumeInUse:     "ruled out by another pod's use of its volume",
+		AttachLimit:     "at the limit of attached volumes",
+		DeviceElsewhere: "out of reach of its devices",
+		NoDevice:        "without the devices that it claims",
 	}[o.Cause]
 }
 
@@ -96,6 +103,8 @@ func (r Unsupported) String() string {
 }
 
 func (Gated) String() string { return "has scheduling gates" }
+
+func (r ClaimNotReady) String() string { return fmt.Sprintf("%s %q %s", r.Kind, r.Name, r.Fault) }
 
 func (r BindRefused) String() string {
 	return fmt.Sprintf("the API server refused to bind it to %s: %q", r.Node, r.Answer)

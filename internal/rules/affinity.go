@@ -40,6 +40,26 @@ func avoids(pod *corev1.Pod) ([]*model.TermSpec, reason.Reason) {
 	return terms, invalid
 }
 
+// wishes returns the pod's preferred affinity and anti-affinity. A preference that does not parse is none.
+func wishes(pod *corev1.Pod) (wishes []model.WishSpec) {
+	add := func(terms []corev1.WeightedPodAffinityTerm, sign int) {
+		for _, weighted := range terms {
+			if selectors, invalid := parseTerms(pod, "", []corev1.PodAffinityTerm{weighted.PodAffinityTerm}); invalid == nil {
+				term := newTerm(selectors[0].level, selectors...)
+				term.Key, term.Counts = "wish "+term.Key, true
+				wishes = append(wishes, model.WishSpec{Term: term, Weight: sign * int(weighted.Weight)})
+			}
+		}
+	}
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		add(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution, 1)
+	}
+	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		add(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution, -1)
+	}
+	return wishes
+}
+
 // podSelector is one parsed PodAffinityTerm.
 type podSelector struct {
 	level      string

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"berth.dev/berth/internal/model"
@@ -23,19 +24,21 @@ func Footprint(pod *corev1.Pod) *model.Needs {
 	return needs
 }
 
-// Needs returns all that a pod asks, and the reason to hold it if berth cannot keep every one of its rules.
+// Needs returns all that a pod asks, and the reason to hold it if any of its rules cannot be read.
 func Needs(pod *corev1.Pod) (*model.Needs, reason.Reason) {
 	needs, invalidAvoids := footprint(pod)
-	var invalidSeeks, tooLarge reason.Reason
+	var invalidSeeks, invalidSpreads, tooLarge reason.Reason
 	needs.Seeks, invalidSeeks = seeks(pod)
-	needs.Filter = newNodeFilter(pod)
+	filter := newNodeFilter(pod)
+	needs.Filter, needs.Wishes = filter, wishes(pod)
+	invalidSpreads = addSpreads(needs, pod, filter)
 	needs.Key = key(needs)
 	for _, amount := range needs.Amounts {
 		if amount.Value >= model.MaxAmount {
 			tooLarge = reason.Invalid{Field: "resources.requests", Fault: fmt.Sprintf("the amount of %q is too large to count", amount.Resource)}
 		}
 	}
-	return needs, cmp.Or(invalidAvoids, invalidSeeks, tooLarge, uncheckedRule(pod))
+	return needs, cmp.Or(invalidAvoids, invalidSeeks, invalidSpreads, tooLarge)
 }
 
 func footprint(pod *corev1.Pod) (*model.Needs, reason.Reason) {
@@ -113,8 +116,35 @@ func key(needs *model.Needs) string {
 	for _, term := range needs.Avoids {
 		add('a', term.Key, 0)
 	}
+	for _, spread := range needs.Spreads {
+		add('e', spread.Term.Key, int64(spread.MaxSkew))
+		add('d', "", int64(spread.MinDomains))
+	}
+	for _, wish := range needs.Wishes {
+		add('w', wish.Term.Key, int64(wish.Weight))
+	}
 	if needs.Filter != nil {
 		add('f', needs.Filter.Key(), 0)
 	}
 	return string(append(key, '.'))
+}
+
+// Uses returns the part of a pod that names volumes and devices, or nil if it has none that bear on where it runs.
+func Uses(pod *corev1.Pod) *corev1.Pod {
+	var volumes []corev1.Volume
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim != nil || v.Ephemeral != nil || v.ISCSI != nil || v.RBD != nil ||
+			v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.AzureDisk != nil || v.AzureFile != nil ||
+			v.Cinder != nil || v.VsphereVolume != nil || v.PortworxVolume != nil {
+			volumes = append(volumes, v)
+		}
+	}
+	if len(volumes)+len(pod.Spec.ResourceClaims) == 0 && pod.Status.ExtendedResourceClaimStatus == nil {
+		return nil
+	}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		Spec:       corev1.PodSpec{Volumes: volumes, ResourceClaims: pod.Spec.ResourceClaims},
+		Status:     corev1.PodStatus{ResourceClaimStatuses: pod.Status.ResourceClaimStatuses, ExtendedResourceClaimStatus: pod.Status.ExtendedResourceClaimStatus},
+	}
 }

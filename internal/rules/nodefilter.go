@@ -1,12 +1,12 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/component-helpers/nodedeclaredfeatures"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
@@ -23,9 +23,11 @@ type nodeFilter struct {
 	affinity    *corev1.NodeSelector
 	tolerations []corev1.Toleration
 	features    []string
+	preferred   []corev1.PreferredSchedulingTerm
 
 	// required is parsed on first use, since the model uses only one of many equal filters.
 	required *nodeaffinity.RequiredNodeAffinity
+	liked    *nodeaffinity.PreferredSchedulingTerms
 }
 
 var (
@@ -41,6 +43,7 @@ func newNodeFilter(pod *corev1.Pod) *nodeFilter {
 	f := &nodeFilter{selector: pod.Spec.NodeSelector, tolerations: pod.Spec.Tolerations, features: neededFeatures(pod)}
 	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
 		f.affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		f.preferred = affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
 	}
 	spec := corev1.PodSpec{NodeSelector: f.selector, Tolerations: f.tolerations, Affinity: f.podAffinity()}
 	encoded, _ := spec.Marshal() // generated code that sorts maps and cannot fail
@@ -49,10 +52,12 @@ func newNodeFilter(pod *corev1.Pod) *nodeFilter {
 }
 
 func (f *nodeFilter) podAffinity() *corev1.Affinity {
-	if f.affinity == nil {
+	if f.affinity == nil && f.preferred == nil {
 		return nil
 	}
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: f.affinity}}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: f.affinity, PreferredDuringSchedulingIgnoredDuringExecution: f.preferred,
+	}}
 }
 
 func neededFeatures(pod *corev1.Pod) []string {
@@ -73,7 +78,7 @@ func (f *nodeFilter) Rejects(node *model.NodeSpec) reason.Cause {
 		return reason.NotSelected
 	case node.Cordoned && !f.tolerates(cordon):
 		return reason.Cordoned
-	case slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return !f.tolerates(taint) }):
+	case !f.toleratesAll(node):
 		return reason.Tainted
 	case slices.ContainsFunc(f.features, func(feature string) bool { return !slices.Contains(node.Features, feature) }):
 		return reason.MissingFeature
@@ -90,11 +95,66 @@ func (f *nodeFilter) selects(node *model.NodeSpec) bool {
 		f.required = new(nodeaffinity.NewRequiredNodeAffinity(f.selector, f.podAffinity()))
 	}
 	// As in kube-scheduler, a term that does not parse matches no node.
-	matches, _ := f.required.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}})
+	matches, _ := f.required.Match(node.Object())
 	return matches
 }
 
+func (f *nodeFilter) toleratesAll(node *model.NodeSpec) bool {
+	return !slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !f.tolerates(taint)
+	})
+}
+
 func (f *nodeFilter) tolerates(taint corev1.Taint) bool {
-	return taint.Effect == corev1.TaintEffectPreferNoSchedule ||
-		scheduling.TolerationsTolerateTaint(logr.Discard(), f.tolerations, &taint, comparisonTolerations)
+	return scheduling.TolerationsTolerateTaint(logr.Discard(), f.tolerations, &taint, comparisonTolerations)
+}
+
+// taintWeight makes a PreferNoSchedule taint outweigh the strongest preference, as it does in kube-scheduler.
+const taintWeight = 150
+
+func (f *nodeFilter) Dislikes(node *model.NodeSpec) (dislike int) {
+	for _, taint := range node.Taints {
+		if taint.Effect == corev1.TaintEffectPreferNoSchedule && !f.tolerates(taint) {
+			dislike += taintWeight
+		}
+	}
+	if f.liked == nil && f.preferred != nil {
+		f.liked, _ = nodeaffinity.NewPreferredSchedulingTerms(f.preferred) // a preference that does not parse is none
+	}
+	if f.liked == nil {
+		return dislike
+	}
+	for _, term := range f.preferred {
+		dislike += int(term.Weight)
+	}
+	return dislike - int(f.liked.Score(node.Object()))
+}
+
+// Within is a filter that passes the nodes which a selector picks, and rejects the others for a cause.
+func Within(selector *corev1.NodeSelector, cause reason.Cause) model.NodeFilter {
+	encoded, _ := selector.Marshal() // generated code that cannot fail
+	lazy := nodeaffinity.NewLazyErrorNodeSelector(selector)
+	return Filter{Name: fmt.Sprint(cause, " ", string(encoded)), Cause: cause, Passes: func(node *model.NodeSpec) bool {
+		matches, _ := lazy.Match(node.Object()) // a term that does not parse matches no node
+		return matches
+	}}
+}
+
+// Filter is a model.NodeFilter with one cause.
+type Filter struct {
+	// Name is equal exactly when the filters are.
+	Name   string
+	Cause  reason.Cause
+	Passes func(*model.NodeSpec) bool
+}
+
+// Key implements model.NodeFilter.
+func (f Filter) Key() string { return "\x00" + f.Name }
+
+// Rejects implements model.NodeFilter.
+func (f Filter) Rejects(node *model.NodeSpec) reason.Cause {
+	if f.Passes(node) {
+		return reason.None
+	}
+	return f.Cause
 }

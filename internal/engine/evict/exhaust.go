@@ -48,7 +48,7 @@ func (s *selection) items() (items []item) {
 
 func (s *selection) matters(pod *unit, shapes []*model.Shape) bool {
 	n := pod.pod.Node
-	return len(pod.party.relieves) > 0 || pod.pod.Shape.HasTerms() ||
+	return len(pod.party.relieves) > 0 || pod.pod.Shape.HasTerms() || pod.pod.Uses != nil ||
 		(n.Spec != nil && slices.ContainsFunc(shapes, func(shape *model.Shape) bool { return s.cluster.Admits(shape, n) }))
 }
 
@@ -103,7 +103,7 @@ func (x *exhaustion) decide(from int, witness map[*model.Node]bool) {
 	x.loosenAll(it, false)
 	defer x.loosenAll(it, true)
 	isIdle := witness != nil && !slices.ContainsFunc(it, func(pod *unit) bool {
-		return !pod.out && (witness[pod.pod.Node] || len(pod.party.relieves) > 0 || pod.pod.Shape.HasTerms())
+		return !pod.out && (witness[pod.pod.Node] || len(pod.party.relieves) > 0 || pod.pod.Shape.HasTerms() || pod.pod.Uses != nil)
 	})
 	switch {
 	case isIdle:

@@ -160,7 +160,7 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 		s.level = p.cluster.Level(label)
 	}
 	for _, shape := range place.WaitingShapes(g) {
-		s.sought = append(s.sought, shape.Seeks...)
+		s.sought = slices.Concat(s.sought, shape.Seeks, shape.Evens())
 	}
 	return s
 }

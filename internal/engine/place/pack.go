@@ -78,7 +78,7 @@ func (s *search) newPacking(demands []demand, awaited bool) *packing {
 		pl := p.piles[at]
 		pl.demands, pl.size, pl.left = append(pl.demands, d), pl.size+d.count, pl.left+d.count
 	}
-	if !awaited && !slices.ContainsFunc(p.piles, func(pl *pile) bool { return len(wideTerms(s.cluster, pl.shape)) > 0 }) {
+	if !awaited && !slices.ContainsFunc(p.piles, func(pl *pile) bool { return len(wideTerms(s.cluster, pl.shape))+len(pl.shape.Gear) > 0 }) {
 		p.failedFrom = map[string]int{}
 	}
 	p.orderNodes(awaited)
@@ -97,7 +97,7 @@ func (p *packing) orderNodes(awaited bool) {
 		scores := map[*model.Node]score{}
 		for _, n := range pl.demands[0].in.nodes {
 			if !listed[n] && p.cluster.Slots(pl.shape, n) > 0 {
-				listed[n], scores[n] = true, scoreOf(pl.shape, n, p.spread || awaited)
+				listed[n], scores[n] = true, scoreOf(p.cluster, pl.shape, n, p.spread || awaited)
 			}
 		}
 		p.nodes = append(p.nodes, slices.SortedFunc(maps.Keys(scores), func(a, b *model.Node) int {
@@ -198,7 +198,7 @@ func (p *packing) onNode(i int, piles []*pile) bool {
 	for count := most; count >= least && p.spend(1); count-- {
 		before := p.checkpoint()
 		p.take(pl, p.nodes[i], count)
-		if p.onNode(i, piles[1:]) {
+		if (count == 0 || len(pl.shape.Gear) == 0 || !p.nodes[i].IsOverdrawn()) && p.onNode(i, piles[1:]) {
 			return true
 		}
 		p.restore(before)

@@ -67,7 +67,7 @@ func (p *Placer) fewestGone(g *model.Gang, leavers []*model.Pod) (int, Plan) {
 	base := p.cluster.Mark()
 	without := func(count int) {
 		for gone := int(p.cluster.Mark() - base); gone < count; gone++ {
-			p.cluster.Try(leavers[gone].Shape, leavers[gone].Node, -1)
+			p.cluster.TryWithout(leavers[gone], true)
 		}
 		p.cluster.Undo(base + model.Mark(count))
 	}
@@ -109,8 +109,8 @@ func reservationFor(cluster model.View, plan Plan, gone []*model.Pod) Reservatio
 		if claim == nil {
 			continue
 		}
-		if cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
-			cluster.Try(p.Shape, p.Node, 1)
+		if len(claim.Lots[0].Shape.Gear) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
+			cluster.TryWithout(p, false)
 			continue
 		}
 		claim.Awaited = append(claim.Awaited, p.Identity())

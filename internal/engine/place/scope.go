@@ -38,7 +38,7 @@ func (s *search) tallyFor(shape *model.Shape, in scope) *tally {
 
 // slots returns at least the number of pods of a shape that the scope can take.
 func (s *search) slots(shape *model.Shape, in scope) (slots int) {
-	if s.awaitsSibling(shape) {
+	if s.opensUp(shape) {
 		return s.slotsGivenPeers(shape, in)
 	}
 	switch t := s.tallyFor(shape, in); {
@@ -57,6 +57,11 @@ func (s *search) slots(shape *model.Shape, in scope) (slots int) {
 		}
 	}
 	return slots
+}
+
+// opensUp reports whether placing the gang's other pods may give a shape slots that it does not have yet.
+func (s *search) opensUp(shape *model.Shape) bool {
+	return len(shape.Spreads) > 0 || s.awaitsSibling(shape)
 }
 
 // slotsGivenPeers counts room alone, since the pods that would open the nodes may not be placed yet.
@@ -89,7 +94,7 @@ func (s *search) best(shape *model.Shape, in scope) (best *model.Node) {
 	var least score
 	for _, n := range in.nodes {
 		if s.cluster.Slots(shape, n) > 0 {
-			if score := scoreOf(shape, n, s.spread); best == nil || score < least {
+			if score := scoreOf(s.cluster, shape, n, s.spread); best == nil || score < least {
 				best, least = n, score
 			}
 		}

@@ -4,16 +4,18 @@ import "berth.dev/berth/internal/model"
 
 // A score says how poor a node is for a pod: lower is better. From its top bits down, it holds
 //
+//	dislike   how far the node is from what the pod prefers
 //	stranded  how many more accelerators would be left without CPU or memory to use them
 //	misfit    whether the node has accelerators and the pod asks for none
 //	left      how much of the node's main resource is free, or for spreading how much is taken
 //	detail    the same of a second resource
-type score uint32
+type score uint64
 
 const (
 	detailBits   = 10
 	leftBits     = 12
 	strandedBits = 6
+	dislikeBits  = 10
 
 	misfit score = 1 << (leftBits + detailBits)
 )
@@ -21,7 +23,10 @@ const (
 // coarse drops the detail, so that the choice of rack can come before it.
 func (s score) coarse() uint64 { return uint64(s >> detailBits) }
 
-func scoreOf(shape *model.Shape, n *model.Node, spread bool) score {
+// dislike returns the top field.
+func (s score) dislike() int { return int(s >> (strandedBits + 1 + leftBits + detailBits)) }
+
+func scoreOf(c model.View, shape *model.Shape, n *model.Node, spread bool) score {
 	free, all := accelerators(n)
 	var stranded, left, detail int64
 	var s score
@@ -42,6 +47,7 @@ func scoreOf(shape *model.Shape, n *model.Node, spread bool) score {
 			left = full(leftBits) * (all - free) / all
 		}
 	}
+	s |= field(int64(c.Dislike(shape, n)), dislikeBits) << (strandedBits + 1 + leftBits + detailBits)
 	return s | field(stranded+1, strandedBits)<<(1+leftBits+detailBits) | field(left, leftBits)<<detailBits | field(detail, detailBits)
 }
 

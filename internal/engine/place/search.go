@@ -274,7 +274,9 @@ func (s *search) placeGreedily(d demand) bool {
 		if n == nil {
 			return false
 		}
-		s.move(d.batch, n, 1)
+		if s.move(d.batch, n, 1); len(d.batch.Shape.Gear) > 0 && n.IsOverdrawn() {
+			return false
+		}
 	}
 	return true
 }

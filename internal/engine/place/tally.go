@@ -94,13 +94,21 @@ func (ts *tallies) wideTermsVersion(shape *model.Shape) (version uint64) {
 	for _, t := range wideTerms(ts.cluster, shape) {
 		version += t.Version
 	}
+	if len(shape.Gear) > 0 {
+		version += ts.cluster.GearVersion()
+	}
 	return version
 }
 
 // wideTerms returns the terms through which pods on different nodes bear on a shape.
 func wideTerms(c model.View, shape *model.Shape) []*model.Term {
-	perNode := func(t *model.Term) bool { return c.Level(t.Level).IsPerNode() }
-	return append(slices.DeleteFunc(slices.Concat(shape.Avoids, shape.SelectedBy), perNode), shape.Seeks...)
+	terms := slices.Concat(shape.Avoids, shape.SelectedBy)
+	for _, wish := range shape.Wishes {
+		terms = append(terms, wish.Term)
+	}
+	// A spread constraint's selector keeps no one away. It is wide for its own pods, since the emptiest domain counts for all.
+	terms = slices.DeleteFunc(terms, func(t *model.Term) bool { return t.Nodes != nil || c.Level(t.Level).IsPerNode() })
+	return slices.Concat(terms, shape.Seeks, shape.Evens())
 }
 
 func (t *tally) recount(c model.View) {
@@ -138,7 +146,7 @@ func (t *tally) measure(c model.View, n *model.Node, d *model.Domain, position i
 	if now.slots == 0 {
 		return absent
 	}
-	return uint64(scoreOf(t.shape, n, t.spread))<<indexBits | uint64(position)
+	return uint64(scoreOf(c, t.shape, n, t.spread))<<indexBits | uint64(position)
 }
 
 // domainKey ranks a domain by its best node. Among equals, packing takes one that is in use, and then the fullest.
@@ -147,7 +155,7 @@ func (t *tally) domainKey(d *model.Domain) uint64 {
 	if best == absent {
 		return absent
 	}
-	const slotBits = 20
+	const slotBits = 13
 	room := min(uint64(t.domains[d.Index].slots), 1<<slotBits-1)
 	if t.domains[d.Index].busy == 0 {
 		room |= 1 << slotBits

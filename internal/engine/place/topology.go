@@ -99,17 +99,18 @@ func (s *search) homes(g *model.Group, level *model.Level) []*model.Domain {
 // A room is the part of a scope that lies in one domain, measured for a load's lead shape.
 type room struct {
 	scope
-	slots  int
-	misfit bool
+	slots int
+	// best is the score of its best node.
+	best score
 }
 
 func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Level) iter.Seq[room] {
 	return func(yield func(room) bool) {
-		if in.everywhere && !s.awaitsSibling(shape) {
+		if in.everywhere && !s.opensUp(shape) {
 			t := s.tallies.current(shape, level, s.spread)
 			for i, d := range level.Domains {
 				if slots := int(t.domains[i].slots); slots >= least &&
-					!yield(room{scopeOf(d), slots, score(t.ladderOf(d).least()>>indexBits)&misfit != 0}) {
+					!yield(room{scopeOf(d), slots, score(t.ladderOf(d).least() >> indexBits)}) {
 					return
 				}
 			}
@@ -117,8 +118,11 @@ func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Lev
 		}
 		for _, part := range in.split(level) {
 			if slots := s.slots(shape, part); slots >= least {
-				best := s.best(shape, part)
-				if !yield(room{part, slots, best == nil || scoreOf(shape, best, s.spread)&misfit != 0}) {
+				r := room{part, slots, absent >> indexBits}
+				if best := s.best(shape, part); best != nil {
+					r.best = scoreOf(s.cluster, shape, best, s.spread)
+				}
+				if !yield(r) {
 					return
 				}
 			}
@@ -133,10 +137,10 @@ func (s *search) rank(l load, r room) int {
 	if r.slots < l.all || s.lax {
 		rank = 4*plenty - r.slots
 	}
-	if r.misfit {
+	if r.best&misfit != 0 {
 		rank += 2 * plenty
 	}
-	return rank
+	return rank + 8*plenty*r.best.dislike()
 }
 
 // tightest yields the domains of a level that may hold a load, by rank. The first nearly always serves, so

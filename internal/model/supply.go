@@ -1,0 +1,254 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// A Supply is something with an identity that pods take beside room, such as volumes or devices. Unlike a pod's
+// other needs, what it takes of one depends on further objects, and changes with them.
+type Supply interface {
+	// Observe is shown every Supplied object, and passes over the kinds that are not its own.
+	Observe(object runtime.Object, exists bool)
+	// Flush does the work that Observe has put off.
+	Flush()
+	// Offer returns what it adds to a node's allocatable.
+	Offer(node string) Amounts
+
+	// Resolve adds to what a pod needs, and follows the pod until Forget. Gone is false if the pod is about to be resolved again.
+	Resolve(p *Pod, placed bool, demand *Demand)
+	Forget(p *Pod, gone bool)
+	// Lift follows Cluster.Lift.
+	Lift(p *Pod)
+
+	// Commit sets aside what a pod takes on a node, and notes the writes for that. Abandon takes it back.
+	Commit(p *Pod, n *Node, writes *Preparation)
+	Abandon(p *Pod)
+	// IsReady reports whether those writes have had their effect, or why they never will.
+	IsReady(p *Pod) (bool, error)
+}
+
+// Demand is what a pod needs of the supplies.
+type Demand struct {
+	Amounts Amounts
+	Filters []NodeFilter
+	Ports   []HostPort
+	Gear    []Gear
+	// Hold is why the pod cannot be placed at all, or nil.
+	Hold reason.Reason
+}
+
+// Gear is a need that only trying can tell to be met. Pods whose gear has equal keys are interchangeable.
+type Gear interface {
+	Key() string
+	// Take sets aside what one more pod needs on a node, and returns what gives it back, or else why it cannot.
+	Take(n *Node) (giveBack func(), lacks reason.Cause)
+}
+
+// Supplied is an API object for the supplies to read.
+type Supplied struct{ runtime.Object }
+
+func (s *Supplied) setIn(c *Cluster)      { s.show(c, true) }
+func (s *Supplied) removeFrom(c *Cluster) { s.show(c, false) }
+
+func (s *Supplied) show(c *Cluster, exists bool) {
+	for _, supply := range c.supplies.all {
+		supply.Observe(s.Object, exists)
+	}
+}
+
+type supplies struct {
+	all   []Supply
+	stale map[*Pod]struct{}
+	// version changes when gear may fit differently on nodes that were not touched.
+	version uint64
+	pooled  Vector
+}
+
+// Boundless is a node's allocatable of a resource that queues count, but that only its gear can tell a node to have.
+const Boundless = 1 << 30
+
+// Supply adds supplies to an empty cluster.
+func (c *Cluster) Supply(all ...Supply) { c.supplies = supplies{all: all, stale: map[*Pod]struct{}{}} }
+
+// Restale has a pod resolved again.
+func (c *Cluster) Restale(p *Pod) { c.supplies.stale[p] = struct{}{} }
+
+// RestaleAll has every pod resolved again.
+func (c *Cluster) RestaleAll() {
+	for _, p := range c.pods {
+		c.Restale(p)
+	}
+}
+
+// Resupply follows a change to what a node has of some supply. The empty name stands for all nodes.
+func (c *Cluster) Resupply(name string) {
+	if name == "" {
+		c.Regear()
+		c.changes.Peers = true
+		for _, n := range c.nodes {
+			if len(n.grants) > 0 {
+				c.alter(n, func() {})
+			}
+		}
+	} else if n := c.Node(name); n != nil {
+		c.alter(n, func() {}) // holds take their gear afresh
+		c.Touch(n)
+		c.noteFreed(n)
+	}
+}
+
+// Reoffer follows a change to what the supplies add to a node.
+func (c *Cluster) Reoffer(name string) {
+	if n := c.Node(name); n != nil {
+		c.respecify(n, n.Spec)
+	}
+}
+
+// Pool sets the cluster's total of the resources that nodes have as Boundless.
+func (c *Cluster) Pool(amounts Amounts) {
+	pooled := c.offer(amounts)
+	for _, total := range []*Vector{&c.capacity, &c.size} {
+		total.AddVector(c.supplies.pooled, -1)
+		total.AddVector(pooled, 1)
+	}
+	c.changes.Sizes, c.supplies.pooled = c.changes.Sizes || !pooled.Equal(c.supplies.pooled), pooled
+}
+
+// Regear notes that gear may now fit differently on any node, and Touch on one.
+func (c *Cluster) Regear() { c.supplies.version++ }
+
+// Touch notes that what a node has room for may have changed.
+func (c *Cluster) Touch(n *Node) { c.journal.touch(n, len(c.nodes)) }
+
+// GearVersion changes with Regear.
+func (c *Cluster) GearVersion() uint64 { return c.supplies.version }
+
+func (c *Cluster) settleSupplies() {
+	for _, supply := range c.supplies.all {
+		supply.Flush()
+	}
+	for len(c.supplies.stale) > 0 {
+		stale := slices.Collect(maps.Keys(c.supplies.stale))
+		clear(c.supplies.stale)
+		for _, p := range stale {
+			if c.pods[p.Key] == p && p.Shape != nil {
+				hold := p.demand.hold()
+				c.resolveDemand(p, p.Node != nil)
+				if c.reshape(p); p.demand.hold() != hold {
+					c.unsettle(p.Gang)
+				}
+			}
+		}
+	}
+}
+
+func (c *Cluster) resolveDemand(p *Pod, placed bool) {
+	demand := &c.scratchDemand
+	*demand = Demand{}
+	for _, supply := range c.supplies.all {
+		supply.Resolve(p, placed, demand)
+	}
+	if p.demand = nil; len(demand.Amounts)+len(demand.Filters)+len(demand.Ports)+len(demand.Gear) > 0 || demand.Hold != nil {
+		p.demand = new(*demand)
+	}
+}
+
+func (d *Demand) hold() reason.Reason {
+	if d == nil {
+		return nil
+	}
+	return d.Hold
+}
+
+// allocatableOf returns a node's own amounts, and those of the supplies that it has none of.
+func (c *Cluster) allocatableOf(spec *NodeSpec) Vector {
+	allocatable := c.offer(spec.Allocatable)
+	for _, supply := range c.supplies.all {
+		offered := c.offer(supply.Offer(spec.Name))
+		for id := range offered {
+			if allocatable.Of(Resource(id)) > 0 {
+				offered[id] = 0
+			}
+		}
+		allocatable.AddVector(offered, 1)
+	}
+	return allocatable
+}
+
+// Advertises reports whether the node itself, and not a supply, has some of a resource.
+func (s *NodeSpec) Advertises(name corev1.ResourceName) bool {
+	at, has := slices.BinarySearchFunc(s.Allocatable, name, func(a Amount, name corev1.ResourceName) int { return cmp.Compare(a.Resource, name) })
+	return has && s.Allocatable[at].Value > 0
+}
+
+// A grant is the gear of one pod that is on a node only as a trial, or in a hold. It is unmet if that was not to be had.
+type grant struct {
+	shape     *Shape
+	as        presence
+	giveBacks []func()
+	unmet     bool
+}
+
+// grant takes the gear for so many more pods of a shape, or gives it back if count is negative.
+func (n *Node) grant(as presence, shape *Shape, count int) {
+	for ; count > 0 && len(shape.Gear) > 0; count-- {
+		g := grant{shape: shape, as: as, unmet: true}
+		if n.Spec != nil {
+			var lacks reason.Cause
+			g.giveBacks, lacks = shape.takeGear(n)
+			g.unmet = lacks != reason.None
+		}
+		n.grants = append(n.grants, g)
+	}
+	for at := len(n.grants) - 1; count < 0 && at >= 0; at-- {
+		if g := n.grants[at]; g.shape == shape && g.as == as {
+			giveBack(g.giveBacks)
+			n.grants, count = slices.Delete(n.grants, at, at+1), count+1
+		}
+	}
+}
+
+func (s *Shape) takeGear(n *Node) (giveBacks []func(), lacks reason.Cause) {
+	for _, gear := range s.Gear {
+		undo, lacks := gear.Take(n)
+		if lacks != reason.None {
+			giveBack(giveBacks)
+			return nil, lacks
+		}
+		giveBacks = append(giveBacks, undo)
+	}
+	return giveBacks, reason.None
+}
+
+func giveBack(giveBacks []func()) {
+	for _, undo := range slices.Backward(giveBacks) {
+		undo()
+	}
+}
+
+// IsOverdrawn reports whether pods that are tried or held on the node lack their gear.
+func (n *Node) IsOverdrawn() bool {
+	return slices.ContainsFunc(n.grants, func(g grant) bool { return g.unmet })
+}
+
+// gearRejects tries the gear of one more pod. What a hold still waits for is no one else's to take.
+func (c *Cluster) gearRejects(s *Shape, n *Node) reason.Cause {
+	if len(s.Gear) == 0 {
+		return reason.None
+	}
+	if n.IsOverdrawn() {
+		return reason.NoDevice
+	}
+	version := c.supplies.version
+	giveBacks, lacks := s.takeGear(n)
+	giveBack(giveBacks)
+	c.supplies.version = version // all is as it was
+	return lacks
+}

@@ -1,0 +1,226 @@
+package devices
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/dynamic-resource-allocation/resourceclaim"
+	"k8s.io/dynamic-resource-allocation/structured"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/rules"
+)
+
+// features are those that Kubernetes 1.37 has on by default. Where one is off, the API server drops its fields.
+var features = structured.Features{
+	AdminAccess: true, ConsumableCapacity: true, DeviceBindingAndStatus: true, DeviceTaints: true,
+	FractionalCapacityRange: true, PartitionableDevices: true, PrioritizedList: true,
+}
+
+// longestAllocation ends a search that a claim's constraints have made endless. The allocator counts no steps, so
+// this is the one limit on a decision that goes by the clock.
+const longestAllocation = 250 * time.Millisecond
+
+// gear is the claims of a pod that have yet to be allocated.
+type gear struct {
+	inventory *Inventory
+	key       string
+	wants     []want
+	// plain holds the requests that devices stand in for, on nodes that do not advertise them.
+	plain model.Amounts
+	seen  []*claim
+}
+
+// A want is a claim to be allocated. If no other pod shares it, claim is nil, and it stands for any like it.
+type want struct {
+	claim  *claim
+	object *resourcev1.ResourceClaim
+}
+
+// seal gives the gear its key, and reports whether there is anything to it.
+func (g *gear) seal() bool {
+	key := fmt.Append(nil, "devices", g.plain)
+	for _, w := range g.wants {
+		spec, _ := w.object.Spec.Marshal() // generated code that cannot fail
+		if key = fmt.Appendf(key, " %q", spec); w.claim != nil {
+			key = fmt.Append(key, w.claim.key, w.object.UID)
+		}
+	}
+	g.key, g.seen = string(key), nil
+	return len(g.wants)+len(g.plain) > 0
+}
+
+func (g *gear) Key() string { return g.key }
+
+func (g *gear) Take(n *model.Node) (giveBack func(), lacks reason.Cause) {
+	inv := g.inventory
+	var open []want
+	for _, w := range g.wants {
+		switch {
+		case w.claim == nil || w.claim.tried == nil:
+			open = append(open, w)
+		case !reaches(w.claim.tried, n):
+			return nil, reason.DeviceElsewhere
+		}
+	}
+	if own := inv.plainClaim(g.plain, n); own != nil {
+		open = append(open, want{nil, own})
+	}
+	allocations, met := inv.allocate(open, n)
+	if !met {
+		return nil, reason.NoDevice
+	}
+	hold := func(sign int) {
+		for i, w := range open {
+			inv.count(&allocations[i], sign)
+			if w.claim != nil && sign > 0 {
+				w.claim.tried = &allocations[i]
+			} else if w.claim != nil {
+				w.claim.tried = nil
+			}
+			if w.claim != nil || inv.nodeOfAllocation(&allocations[i]) == "" {
+				inv.cluster.Regear()
+			}
+		}
+	}
+	hold(1)
+	return func() { hold(-1) }, reason.None
+}
+
+func reaches(allocation *resourcev1.AllocationResult, n *model.Node) bool {
+	return n.Spec != nil && (allocation.NodeSelector == nil || rules.Within(allocation.NodeSelector, reason.DeviceElsewhere).Rejects(n.Spec) == reason.None)
+}
+
+// plainClaim returns a claim for those of some plain requests that a node does not advertise, or nil.
+// Each request is named by its position, and has the resource in an annotation of that name.
+func (inv *Inventory) plainClaim(plain model.Amounts, n *model.Node) (own *resourcev1.ResourceClaim) {
+	for i, amount := range plain {
+		if n.Spec.Advertises(amount.Resource) {
+			continue
+		}
+		if own == nil {
+			own = &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{}}}
+		}
+		name := fmt.Sprint("request-", i)
+		own.Annotations[name] = string(amount.Resource)
+		own.Spec.Devices.Requests = append(own.Spec.Devices.Requests, resourcev1.DeviceRequest{Name: name, Exactly: &resourcev1.ExactDeviceRequest{
+			DeviceClassName: inv.byResource[amount.Resource], AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: amount.Value,
+		}})
+	}
+	return own
+}
+
+// allocate asks Kubernetes' allocator. An error there, such as a selector that fails on a device, rules out the node.
+func (inv *Inventory) allocate(wants []want, n *model.Node) (allocations []resourcev1.AllocationResult, met bool) {
+	if len(wants) == 0 {
+		return nil, true
+	}
+	claims := make([]*resourcev1.ResourceClaim, len(wants))
+	for i, w := range wants {
+		claims[i] = w.object
+	}
+	ctx, cancel := context.WithTimeout(logr.NewContext(context.Background(), logr.Discard()), longestAllocation)
+	defer cancel()
+	allocator, err := structured.NewAllocator(ctx, features, inv.state, inv.classes, inv.slicesFor(n.Name), inv.expressions())
+	if err == nil {
+		allocations, err = allocator.Allocate(ctx, n.Spec.Object(), claims)
+	}
+	return allocations, err == nil && len(allocations) == len(claims)
+}
+
+// Commit implements model.Supply.
+func (inv *Inventory) Commit(p *model.Pod, n *model.Node, writes *model.Preparation) {
+	var open []want
+	ownName := ownClaimName(p)
+	for _, c := range inv.pods[p] {
+		if c.object != nil && c.allocation() == nil {
+			open = append(open, want{c, c.object})
+		} else if c.object != nil {
+			writes.Devices = append(writes.Devices, model.DeviceReservation{Claim: c.object, Allocation: c.allocation()})
+		}
+	}
+	if own := inv.plainClaim(inv.plainRequests(p), n); own != nil {
+		own.Namespace, own.Name = p.Namespace, ownName
+		open = append(open, want{inv.use(p, ownName, true), own})
+	}
+	allocations, met := inv.allocate(open, n)
+	if !met {
+		return // IsReady says so
+	}
+	for i, w := range open {
+		w.claim.promised = &allocations[i]
+		writes.Devices = append(writes.Devices, model.DeviceReservation{Claim: w.object, IsNew: w.claim.object == nil, Allocation: w.claim.promised})
+		w.claim.users.Restale(inv.cluster)
+		if changed := inv.recount(w.claim); changed != nil {
+			inv.touch(changed)
+		}
+	}
+}
+
+// Abandon implements model.Supply. What was written shows up in the watch, and is then given back.
+func (inv *Inventory) Abandon(p *model.Pod) {
+	for _, c := range inv.pods[p] {
+		inUse := false
+		for other := range c.users {
+			inUse = inUse || (other != p && other.Node != nil)
+		}
+		if !inUse {
+			c.promised = nil
+		}
+		c.users.Restale(inv.cluster)
+		inv.settle(c)
+	}
+}
+
+// IsReady implements model.Supply.
+func (inv *Inventory) IsReady(p *model.Pod) (ready bool, err error) {
+	ready = true
+	for _, c := range inv.pods[p] {
+		allocation := c.allocation()
+		switch {
+		case allocation == nil && !c.isNamedBy(p) && (c.key.Name != ownClaimName(p) || p.Node.Spec == nil || inv.plainClaim(inv.plainRequests(p), p.Node) == nil):
+			continue // it needs no such claim on this node
+		case allocation == nil || !reaches(allocation, p.Node):
+			return false, fmt.Errorf("ResourceClaim %s has no devices in the node's reach", c.key.Name)
+		case !c.isReservedFor(p.UID):
+			ready = false
+			continue
+		}
+		for _, result := range allocation.Devices.Results {
+			holds := func(condition string) bool { return meta.IsStatusConditionTrue(c.conditionsOf(result), condition) }
+			if slices.ContainsFunc(result.BindingFailureConditions, holds) {
+				return false, fmt.Errorf("device %s of ResourceClaim %s failed to bind", result.Device, c.key.Name)
+			}
+			ready = ready && !slices.ContainsFunc(result.BindingConditions, func(condition string) bool { return !holds(condition) })
+		}
+	}
+	return ready, nil
+}
+
+// isNamedBy reports whether a claim is one that a pod's spec asks for.
+func (c *claim) isNamedBy(p *model.Pod) bool {
+	if p.Uses == nil {
+		return false
+	}
+	return slices.ContainsFunc(p.Uses.Spec.ResourceClaims, func(named corev1.PodResourceClaim) bool {
+		name, _, _ := resourceclaim.Name(p.Uses, &named) // an error leaves it without one
+		return name != nil && *name == c.key.Name
+	})
+}
+
+func (c *claim) conditionsOf(result resourcev1.DeviceRequestAllocationResult) []metav1.Condition {
+	for _, device := range c.object.Status.Devices {
+		if device.Driver == result.Driver && device.Pool == result.Pool && device.Device == result.Device {
+			return device.Conditions
+		}
+	}
+	return nil
+}

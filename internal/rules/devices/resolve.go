@@ -1,0 +1,173 @@
+package devices
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/dynamic-resource-allocation/resourceclaim"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/rules"
+)
+
+// Resolve implements model.Supply.
+func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
+	if p.Uses == nil && len(inv.byResource) == 0 {
+		return
+	}
+	g := &gear{inventory: inv, plain: inv.plainRequests(p)}
+	hold := func(name, fault string) {
+		if fault != "" {
+			demand.Hold = cmp.Or[reason.Reason](demand.Hold, reason.ClaimNotReady{Kind: "ResourceClaim", Name: name, Fault: fault})
+		}
+	}
+	if len(g.plain) > 0 && p.GangKey != (model.GangKey{}) {
+		if own := inv.use(p, ownClaimName(p), placed); own.object != nil && !placed {
+			hold(own.key.Name, "is left from a placement that was abandoned, and is being deleted")
+		}
+	}
+	if p.Uses != nil {
+		if status := p.Uses.Status.ExtendedResourceClaimStatus; status != nil {
+			inv.use(p, status.ResourceClaimName, placed)
+		}
+		for i := range p.Uses.Spec.ResourceClaims {
+			name, isOwn, err := resourceclaim.Name(p.Uses, &p.Uses.Spec.ResourceClaims[i])
+			if err != nil {
+				hold(p.Uses.Spec.ResourceClaims[i].Name, "has yet to be made from its template")
+			} else if name != nil {
+				c := inv.use(p, *name, placed)
+				hold(*name, inv.faultOf(c, p, isOwn))
+				g.add(c, p, placed, demand)
+			}
+		}
+	}
+	demand.Amounts = demand.Amounts.Summed()
+	if !placed && demand.Hold == nil && g.seal() {
+		demand.Gear = append(demand.Gear, g)
+	}
+}
+
+// ownClaimName is that of the claim which berth makes for a pod's plain requests.
+func ownClaimName(p *model.Pod) string {
+	const maxName = 200
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(p.UID))
+	return fmt.Sprintf("%s-extended-resources-%08x", strings.TrimRight(p.Name[:min(len(p.Name), maxName)], "-."), hash.Sum32())
+}
+
+func (inv *Inventory) plainRequests(p *model.Pod) (plain model.Amounts) {
+	for _, amount := range p.Needs.Amounts {
+		if inv.byResource[amount.Resource] != "" {
+			plain = append(plain, amount)
+		}
+	}
+	return plain
+}
+
+func (inv *Inventory) use(p *model.Pod, name string, placed bool) *claim {
+	c := inv.claimNamed(model.Key{Namespace: p.Namespace, Name: name})
+	if !slices.Contains(inv.pods[p], c) {
+		c.users.Restale(inv.cluster) // it may become the one that is charged
+		c.users.Add(inv.cluster, p)
+		inv.pods[p] = append(inv.pods[p], c)
+	}
+	if !placed && c.object != nil {
+		inv.unbound[c] = struct{}{}
+	}
+	return c
+}
+
+func (inv *Inventory) faultOf(c *claim, p *model.Pod, isOwn bool) string {
+	switch o := c.object; {
+	case o == nil:
+		return "does not exist"
+	case o.DeletionTimestamp != nil:
+		return "is being deleted"
+	case isOwn && resourceclaim.IsForPod(p.Uses, o, false) != nil:
+		return "was not made for this pod"
+	case len(c.returning) > 0:
+		return "is giving back the devices of a placement that was abandoned"
+	case c.allocation() != nil && !c.isReservedFor(p.UID) && len(o.Status.ReservedFor) >= resourcev1.ResourceClaimReservedForMaxSize:
+		return "is reserved for as many pods as it can be"
+	case c.allocation() != nil:
+		return ""
+	}
+	for _, request := range c.object.Spec.Devices.Requests {
+		for _, option := range options(request) {
+			if inv.classes[option.DeviceClassName] == nil {
+				return fmt.Sprintf("names DeviceClass %q, which does not exist", option.DeviceClassName)
+			}
+		}
+	}
+	return ""
+}
+
+// options returns the ways in which a request can be met.
+func options(request resourcev1.DeviceRequest) []resourcev1.DeviceSubRequest {
+	if exactly := request.Exactly; exactly != nil {
+		return []resourcev1.DeviceSubRequest{{DeviceClassName: exactly.DeviceClassName, Count: exactly.Count}}
+	}
+	return request.FirstAvailable
+}
+
+// add makes a claim a part of a pod's demand. Its name is left out wherever it can be, so that pods with claims
+// alike have one shape.
+func (g *gear) add(c *claim, p *model.Pod, placed bool, demand *model.Demand) {
+	if c.object == nil || slices.Contains(g.seen, c) {
+		return
+	}
+	if g.seen = append(g.seen, c); c.isChargedTo(p) {
+		demand.Amounts = append(demand.Amounts, c.amounts()...)
+	}
+	switch allocation := c.allocation(); {
+	case placed:
+	case allocation == nil && len(c.users) > 1:
+		g.wants = append(g.wants, want{c, c.object})
+	case allocation == nil:
+		g.wants = append(g.wants, want{nil, c.object})
+	case allocation.NodeSelector != nil:
+		demand.Filters = append(demand.Filters, rules.Within(allocation.NodeSelector, reason.DeviceElsewhere))
+	}
+}
+
+// isChargedTo picks one of a claim's pods, so that devices which they share count once.
+func (c *claim) isChargedTo(p *model.Pod) bool {
+	for other := range c.users {
+		if other.Name < p.Name {
+			return false
+		}
+	}
+	return true
+}
+
+// amounts returns the devices that a claim has or, before that, the least that it is sure to get.
+func (c *claim) amounts() (amounts model.Amounts) {
+	for _, request := range c.object.Spec.Devices.Requests {
+		if request.Exactly != nil && ptr.Deref(request.Exactly.AdminAccess, false) {
+			continue
+		}
+		for _, option := range options(request) {
+			var count int64
+			if allocation := c.allocation(); allocation != nil {
+				name := strings.TrimSuffix(request.Name+"/"+option.Name, "/")
+				for _, result := range allocation.Devices.Results {
+					if result.Request == name {
+						count++
+					}
+				}
+			} else if request.Exactly != nil {
+				count = min(max(option.Count, 1), model.Boundless/2)
+			}
+			if count > 0 {
+				amounts = append(amounts, model.Amount{Resource: Resource(option.DeviceClassName), Value: count})
+			}
+		}
+	}
+	return amounts
+}

@@ -1,0 +1,264 @@
+package volumes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/volume"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// gear is the part of a pod's volumes that depends on what other pods take.
+type gear struct {
+	store     *Store
+	key       string
+	wants     []want
+	attaches  []attachment
+	exclusive []*claim
+}
+
+// A want is a claim that waits for its first consumer. Unless it is named, it stands for any claim like it.
+type want struct {
+	claim   *claim
+	object  *corev1.PersistentVolumeClaim
+	isNamed bool
+}
+
+// seal gives the gear its key, and reports whether there is anything to it.
+func (g *gear) seal() bool {
+	slices.SortStableFunc(g.wants, func(a, b want) int { return bySizeWanted(a.object, b.object) })
+	key := fmt.Append(nil, "volumes", g.attaches)
+	for _, w := range g.wants {
+		spec, _ := w.object.Spec.Marshal() // generated code that cannot fail
+		key = fmt.Appendf(key, " %q%q", spec, volume.GetPersistentVolumeClaimClass(w.object))
+		if w.isNamed {
+			key = fmt.Append(key, w.claim.key, w.object.UID, w.object.ResourceVersion, g.store.intended[w.claim.key], w.claim.promise != nil)
+		}
+	}
+	for _, c := range g.exclusive {
+		key = fmt.Append(key, " alone ", c.key)
+	}
+	g.key = string(key)
+	return len(g.wants)+len(g.attaches)+len(g.exclusive) > 0
+}
+
+// bySizeWanted has the smallest claims choose first, as in kube-scheduler.
+func bySizeWanted(a, b *corev1.PersistentVolumeClaim) int {
+	return a.Spec.Resources.Requests.Storage().Cmp(*b.Spec.Resources.Requests.Storage())
+}
+
+func (g *gear) Key() string { return g.key }
+
+func (g *gear) Take(n *model.Node) (giveBack func(), lacks reason.Cause) {
+	s := g.store
+	switch {
+	case slices.ContainsFunc(g.exclusive, (*claim).isInUse):
+		return nil, reason.VolumeInUse
+	case !s.canAttach(n, g.attaches):
+		return nil, reason.AttachLimit
+	}
+	var undos []func()
+	giveBack = func() {
+		for _, undo := range undos {
+			undo()
+		}
+	}
+	for _, w := range g.wants {
+		undo, met := s.try(w, n)
+		if !met {
+			giveBack()
+			return nil, reason.NoVolume
+		}
+		undos = append(undos, undo)
+	}
+	g.use(n, true)
+	undos = append(undos, func() { g.use(n, false) })
+	return giveBack, reason.None
+}
+
+func (g *gear) use(n *model.Node, uses bool) {
+	s := g.store
+	for _, a := range g.attaches {
+		if uses {
+			s.tried[n] = append(s.tried[n], a)
+		} else if at := slices.Index(s.tried[n], a); len(s.tried[n]) > 1 {
+			s.tried[n] = slices.Delete(s.tried[n], at, at+1)
+		} else {
+			delete(s.tried, n)
+		}
+	}
+	for _, c := range g.exclusive {
+		if uses {
+			c.tried++
+		} else {
+			c.tried--
+		}
+		s.cluster.Regear()
+	}
+}
+
+func (c *claim) isInUse() bool {
+	for p := range c.users {
+		if p.IsOnNode() {
+			return true
+		}
+	}
+	return c.tried > 0
+}
+
+// try gives a want a volume on a node, until that is undone.
+func (s *Store) try(w want, n *model.Node) (undo func(), met bool) {
+	var c *claim
+	if w.isNamed {
+		c = w.claim
+	}
+	a, isNew := s.assign(c, w.object, n)
+	if a == nil || !isNew {
+		return func() {}, a != nil
+	}
+	set := func(to *assignment) {
+		if pv := a.volume; pv != nil {
+			put(s.shelves.taken, pv.Name, pv, to != nil)
+		}
+		if c != nil {
+			c.trial = to
+		}
+		if c != nil || (a.volume != nil && s.shelves.nodeOf(a.volume, s.cluster) == "") {
+			s.cluster.Regear()
+		}
+	}
+	set(a)
+	return func() { set(nil) }, true
+}
+
+// assign returns what a claim has, or would be given, that serves a node; nil if there is nothing.
+// The claim is nil if only what it asks for is known.
+func (s *Store) assign(c *claim, pvc *corev1.PersistentVolumeClaim, n *model.Node) (a *assignment, isNew bool) {
+	if c != nil {
+		if a = cmp.Or(c.promise, c.trial); a != nil {
+			if !s.serves(a, pvc, n) {
+				return nil, false
+			}
+			return a, false
+		}
+		if node := pvc.Annotations[volume.AnnSelectedNode]; node != "" {
+			if node != n.Name || !s.canProvision(pvc, n.Spec) {
+				return nil, false
+			}
+			return &assignment{node: node, wasSeen: true}, true
+		}
+	}
+	var pv *corev1.PersistentVolume
+	if c != nil && s.volumes[s.intended[c.key]] != nil {
+		// An error is a selector that does not parse, which matches nothing.
+		pv, _ = volume.FindMatchingVolume(pvc, []*corev1.PersistentVolume{s.volumes[s.intended[c.key]]}, n.Spec.Object(), nil, true, true)
+	}
+	if pv == nil {
+		pv = s.shelves.match(pvc, n.Spec)
+	}
+	if pv == nil && !s.canProvision(pvc, n.Spec) {
+		return nil, false
+	}
+	return &assignment{volume: pv, node: n.Name}, true
+}
+
+// serves reports whether what a claim was given for one pod will do for another. Where a volume is yet to be made,
+// only one that many nodes can mount may be counted on elsewhere, and the gang's binding waits to see that it can.
+func (s *Store) serves(a *assignment, pvc *corev1.PersistentVolumeClaim, n *model.Node) bool {
+	if a.volume != nil {
+		return volume.CheckNodeAffinity(a.volume, n.Spec.Labels) == nil
+	}
+	modes := pvc.Spec.AccessModes
+	return a.node == n.Name || ((slices.Contains(modes, corev1.ReadWriteMany) || slices.Contains(modes, corev1.ReadOnlyMany)) && s.canProvision(pvc, n.Spec))
+}
+
+// Commit implements model.Supply.
+func (s *Store) Commit(p *model.Pod, n *model.Node, writes *model.Preparation) {
+	use := s.pods[p]
+	if use == nil {
+		return
+	}
+	unbound := slices.DeleteFunc(slices.Clone(use.claims), func(c *claim) bool { return c.object == nil || isBound(c.object) })
+	slices.SortStableFunc(unbound, func(a, b *claim) int { return bySizeWanted(a.object, b.object) })
+	for _, c := range unbound {
+		a, isNew := s.assign(c, c.object, n)
+		if a == nil || !isNew {
+			continue
+		}
+		c.promise = a
+		c.users.Restale(s.cluster)
+		if a.volume == nil {
+			writes.Provisions = append(writes.Provisions, c.key)
+			continue
+		}
+		s.shelves.taken[a.volume.Name] = a.volume
+		if s.shelves.nodeOf(a.volume, s.cluster) == "" {
+			s.cluster.Regear()
+		}
+		if bound, changed, err := volume.GetBindVolumeToClaim(a.volume, withKind(c.object)); err == nil && changed {
+			writes.Volumes = append(writes.Volumes, bound)
+		}
+	}
+	if slices.ContainsFunc(use.claims, (*claim).isExclusive) {
+		s.cluster.Regear()
+	}
+}
+
+// withKind lets the library refer to a claim, which loses its kind when it is decoded.
+func withKind(pvc *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+	typed := *pvc
+	typed.APIVersion, typed.Kind = "v1", "PersistentVolumeClaim"
+	return &typed
+}
+
+// Abandon implements model.Supply. What was written stays: a volume that has been made cannot be unmade.
+func (s *Store) Abandon(p *model.Pod) {
+	if use := s.pods[p]; use != nil {
+		for _, c := range use.claims {
+			s.withdraw(c)
+			c.users.Restale(s.cluster)
+		}
+		s.cluster.Resupply("")
+	}
+}
+
+func (s *Store) withdraw(c *claim) {
+	if c.promise != nil && c.promise.volume != nil {
+		delete(s.shelves.taken, c.promise.volume.Name)
+	}
+	c.promise = nil
+}
+
+// IsReady implements model.Supply.
+func (s *Store) IsReady(p *model.Pod) (ready bool, err error) {
+	use := s.pods[p]
+	if use == nil {
+		return true, nil
+	}
+	ready = true
+	for _, c := range use.claims {
+		var fault string
+		switch pvc := c.object; {
+		case pvc == nil:
+			fault = "is gone"
+		case isBound(pvc) && s.volumes[pvc.Spec.VolumeName] == nil:
+			ready = false
+		case isBound(pvc):
+			if p.Node.Spec == nil || volume.CheckNodeAffinity(s.volumes[pvc.Spec.VolumeName], p.Node.Spec.Labels) != nil {
+				fault = "got a volume that is out of the node's reach"
+			}
+		case c.promise == nil || (c.promise.wasSeen && pvc.Annotations[volume.AnnSelectedNode] == ""):
+			fault = "could not be provisioned there"
+		default:
+			ready = false
+		}
+		if fault != "" {
+			return false, fmt.Errorf("PersistentVolumeClaim %s %s", c.key.Name, fault)
+		}
+	}
+	return ready, nil
+}

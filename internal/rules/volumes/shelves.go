@@ -1,0 +1,142 @@
+package volumes
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/volume"
+
+	"berth.dev/berth/internal/model"
+)
+
+// shelves holds the volumes that no claim has, so that a node finds those in its reach without looking at the rest.
+type shelves struct {
+	// byPlace holds shelves by the encoding of their volumes' node affinity.
+	byPlace map[place]map[string]*shelf
+	// taken holds the volumes that are promised to a claim, or that a trial has given to one.
+	taken map[string]*corev1.PersistentVolume
+}
+
+// A place is a class, and the one host that some volumes are on, if they are.
+type place struct{ class, host string }
+
+// A shelf is volumes of one class and one reach, the smallest first.
+type shelf struct{ volumes []*corev1.PersistentVolume }
+
+func newShelves() shelves {
+	return shelves{byPlace: map[place]map[string]*shelf{}, taken: map[string]*corev1.PersistentVolume{}}
+}
+
+func hostOf(pv *corev1.PersistentVolume) string {
+	if a := pv.Spec.NodeAffinity; a != nil && a.Required != nil && len(a.Required.NodeSelectorTerms) == 1 {
+		for _, r := range a.Required.NodeSelectorTerms[0].MatchExpressions {
+			if r.Key == corev1.LabelHostname && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
+				return r.Values[0]
+			}
+		}
+	}
+	return ""
+}
+
+// nodeOf names the only node that can use a volume, or nothing if there may be others.
+func (*shelves) nodeOf(pv *corev1.PersistentVolume, cluster *model.Cluster) string {
+	if n := cluster.Node(hostOf(pv)); n != nil && n.Spec.Labels[corev1.LabelHostname] == n.Name && cluster.Level(corev1.LabelHostname).IsPerNode() {
+		return n.Name
+	}
+	return ""
+}
+
+func bySize(a, b *corev1.PersistentVolume) int {
+	return cmp.Or(a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()), cmp.Compare(a.Name, b.Name))
+}
+
+func (s *shelves) put(pv *corev1.PersistentVolume, exists bool) {
+	at, reach := place{volume.GetPersistentVolumeClass(pv), hostOf(pv)}, pv.Spec.NodeAffinity.String()
+	if s.byPlace[at] == nil {
+		s.byPlace[at] = map[string]*shelf{}
+	}
+	sh := cmp.Or(s.byPlace[at][reach], &shelf{})
+	if i, has := slices.BinarySearchFunc(sh.volumes, pv, bySize); exists {
+		sh.volumes = slices.Insert(sh.volumes, i, pv)
+	} else if has {
+		sh.volumes = slices.Delete(sh.volumes, i, i+1)
+	}
+	if put(s.byPlace[at], reach, sh, len(sh.volumes) > 0); len(s.byPlace[at]) == 0 {
+		delete(s.byPlace, at)
+	}
+}
+
+// match returns the smallest free volume that suits a claim on a node, or nil.
+func (s *shelves) match(pvc *corev1.PersistentVolumeClaim, node *model.NodeSpec) (best *corev1.PersistentVolume) {
+	class, hosts := volume.GetPersistentVolumeClaimClass(pvc), []string{"", node.Labels[corev1.LabelHostname]}
+	for _, host := range slices.Compact(hosts) {
+		for sh := range maps.Values(s.byPlace[place{class, host}]) {
+			if volume.CheckNodeAffinity(sh.volumes[0], node.Labels) != nil {
+				continue
+			}
+			for i := range sh.volumes {
+				// An error is a selector that does not parse, which matches nothing.
+				if pv, _ := volume.FindMatchingVolume(pvc, sh.volumes[i:i+1], node.Object(), s.taken, true, true); pv != nil {
+					if best == nil || bySize(pv, best) < 0 {
+						best = pv
+					}
+					break
+				}
+			}
+		}
+	}
+	return best
+}
+
+// A capacity is how large a volume a class can provision on some nodes.
+type capacity struct {
+	nodes labels.Selector
+	bytes int64
+}
+
+func (s *Store) observeCapacity(o *storagev1.CSIStorageCapacity, exists bool) {
+	nodes, err := metav1.LabelSelectorAsSelector(o.NodeTopology)
+	most := cmp.Or(o.MaximumVolumeSize, o.Capacity)
+	c := &capacity{nodes: nodes}
+	if exists = exists && err == nil && most != nil; exists {
+		c.bytes = most.Value()
+	}
+	if s.capacities[o.StorageClassName] == nil {
+		s.capacities[o.StorageClassName] = map[model.Key]*capacity{}
+	}
+	if put(s.capacities[o.StorageClassName], model.Key{Namespace: o.Namespace, Name: o.Name}, c, exists); len(s.capacities[o.StorageClassName]) == 0 {
+		delete(s.capacities, o.StorageClassName)
+	}
+	s.cluster.Resupply("")
+}
+
+// canProvision reports whether a claim's class can make a volume for a node.
+func (s *Store) canProvision(pvc *corev1.PersistentVolumeClaim, node *model.NodeSpec) bool {
+	class := s.classOf(pvc)
+	if class == nil || class.Provisioner == "" || class.Provisioner == volume.NotSupportedProvisioner {
+		return false
+	}
+	allows := func(term corev1.TopologySelectorTerm) bool {
+		return len(term.MatchLabelExpressions) > 0 && !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
+			return !node.Labels.Has(r.Key) || !slices.Contains(r.Values, node.Labels[r.Key])
+		})
+	}
+	if len(class.AllowedTopologies) > 0 && !slices.ContainsFunc(class.AllowedTopologies, allows) {
+		return false
+	}
+	size, sized := pvc.Spec.Resources.Requests[corev1.ResourceStorage]
+	if !sized || !s.tracksStorage[class.Provisioner] {
+		return true
+	}
+	for _, c := range s.capacities[class.Name] {
+		if c.bytes >= size.Value() && c.nodes.Matches(node.Labels) {
+			return true
+		}
+	}
+	return false
+}
