@@ -60,7 +60,8 @@ func (e *Engine) reviewAdmission(w *entry) {
 	case g.Gone || g.Problem != nil || w.finished:
 		e.revoke(w)
 	case g.Root.Placed > 0:
-		if !w.admitted || w.terms == nil {
+		if w.terms == nil || w.queue != g.Queue {
+			e.revoke(w)
 			e.enrol(w)
 		}
 		w.started, w.lapses = true, 0

@@ -37,11 +37,12 @@ type Engine struct {
 	tree       *share.Tree
 	committee  *admit.Committee
 
-	entries map[*model.Gang]*entry
-	cohorts map[string]*cohort
-	lines   map[lineKey]*line
-	desks   map[*share.Queue]*desk
-	agenda  agenda
+	entries  map[*model.Gang]*entry
+	cohorts  map[string]*cohort
+	minimums map[string]*minimum
+	lines    map[lineKey]*line
+	desks    map[*share.Queue]*desk
+	agenda   agenda
 	// parked holds the cohorts that lack room under each of their shapes, and blocked the lines that a queue stops.
 	parked  map[*model.Shape]set[*cohort]
 	blocked map[*share.Queue]set[*line]
@@ -57,7 +58,8 @@ type Engine struct {
 
 	timers        timers
 	reword, retry timer
-	version       uint64 // of the cluster, when the last pass ended
+	version       uint64       // of the cluster, when the last pass ended
+	capacity      model.Vector // that the minimums were last held against
 	retriedIn     uint64
 	reconfigured  bool
 	// asked is whether any reason has been read. Until then there is none to reword.
@@ -98,7 +100,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		cluster: cluster, placer: place.New(cluster.Present()), barePlacer: place.New(cluster.Bare()),
 		tree: tree, committee: admit.New(cluster, tree, plugins),
 		entries: map[*model.Gang]*entry{}, cohorts: map[string]*cohort{}, lines: map[lineKey]*line{}, desks: map[*share.Queue]*desk{},
-		agenda: agenda{tree: tree},
+		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
 		holders: set[*entry]{}, released: set[*share.Queue]{}, reordered: set[*share.Queue]{},
 		timers: newTimers(),

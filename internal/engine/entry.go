@@ -25,8 +25,10 @@ type entry struct {
 	need, unborn model.Vector
 	// hopeless is whether it could not start even on an empty cluster. It is then charged nothing.
 	hopeless bool
-	charge   share.Charge
-	pods     admit.Pods
+	// minimum is set while its minResources count.
+	minimum *minimum
+	charge  share.Charge
+	pods    admit.Pods
 
 	// cohort is set if it has the pods for a step, and line if it may try one.
 	cohort *cohort
@@ -87,6 +89,7 @@ func (e *Engine) refile(g *model.Gang) {
 	e.measure(w)
 	if w.isCandidate(e.now) && e.committee.IsFormality(e.request(w)) && w.shut() == nil {
 		e.admit(w)
+		e.reviewAdmission(w) // for the time at which it lapses
 		e.measure(w)
 	}
 	e.rerank(w)
@@ -100,6 +103,7 @@ func (e *Engine) refile(g *model.Gang) {
 func (e *Engine) measure(w *entry) {
 	g := w.gang
 	charge, pods := share.Charge{}, admit.Pods{}
+	e.leaveMinimum(w)
 	w.need, w.unborn, w.hopeless = nil, nil, w.cohort != nil && w.cohort.hopeless
 	if !g.Gone {
 		charge = share.Charge{Queue: e.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used)}}
@@ -133,22 +137,26 @@ func (e *Engine) measure(w *entry) {
 func (e *Engine) measureWants(w *entry, charge *share.Charge) {
 	g := w.gang
 	step := place.LeastStep(g)
-	var lacks model.Vector
+	var lacks, promised model.Vector
 	if !g.Root.IsFormed() {
 		lacks = step
 	}
-	var promised model.Vector
+	w.need = lacks
 	if e.countsMinResources(w) {
 		minimum := e.cluster.Resources.Vector(g.Spec.MinResources)
 		promised, w.unborn = minimum.Beyond(g.Used), minimum.Beyond(g.Requested())
-		w.hopeless = w.hopeless || (w.cohort == nil && admit.Exceeds(e.cluster, g) != nil)
-		lacks = slices.Clone(lacks)
-		lacks.Raise(promised)
+		w.need = slices.Clone(lacks)
+		w.need.Raise(promised)
+		if e.joinMinimum(w, minimum); w.minimum.vast {
+			promised, w.hopeless = nil, w.hopeless || w.cohort == nil
+		} else {
+			lacks = w.need
+		}
 	}
-	if w.need = lacks; w.admitted {
+	if w.admitted {
 		w.need = step
 	}
-	if w.hopeless {
+	if w.hopeless || (!g.IsRunning() && !charge.Queue.CouldHold(lacks)) {
 		return
 	}
 	if w.admitted {

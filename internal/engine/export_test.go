@@ -1,6 +1,53 @@
 package engine
 
-import "berth.dev/berth/internal/model"
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+)
 
 // Cluster returns the engine's model.
 func (e *Engine) Cluster() *model.Cluster { return e.cluster }
+
+// Account returns a queue's account.
+func (e *Engine) Account(queue string) share.Account { return e.tree.Named(queue).Account }
+
+// Reservations is how many there are.
+func (e *Engine) Reservations() int { return len(e.reservations) }
+
+// Admissions spells out which gangs are admitted, and which have lost the room that was held for them.
+func (e *Engine) Admissions() (lines []string) {
+	for g, w := range e.entries {
+		lines = append(lines, fmt.Sprint(g.Key, w.admitted, w.holdReclaimed))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Rethink has the next pass work out every gang's charge and turn again, whatever has or has not woken it.
+func (e *Engine) Rethink() {
+	e.refileWhere(func(*entry) bool { return true })
+	e.retryAll()
+	for _, l := range e.lines {
+		l.due = true
+		e.agenda.update(l)
+	}
+}
+
+// Leftovers names all that the engine keeps for gangs.
+func (e *Engine) Leftovers() (names []string) {
+	counts := map[string]int{
+		"entries": len(e.entries), "cohorts": len(e.cohorts), "lines": len(e.lines), "desks": len(e.desks),
+		"parked": len(e.parked), "blocked": len(e.blocked), "reservations": len(e.reservations), "slotLine": len(e.slotLine),
+		"minimums": len(e.minimums), "holders": len(e.holders), "timers": e.timers.Len(),
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if counts[name] > 0 {
+			names = append(names, fmt.Sprint(counts[name], " ", name))
+		}
+	}
+	return names
+}

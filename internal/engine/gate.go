@@ -75,7 +75,9 @@ func (e *Engine) review(l *line) {
 	if b == nil || e.mayReclaimHolds(l, b) {
 		e.setBlock(l, nil)
 		l.tried = l.cohort != nil && l.cohort.room == noRoom
-		e.reordered[l.queue] = struct{}{}
+		if e.nextToReserve(l.queue) != nil {
+			e.reordered[l.queue] = struct{}{}
+		}
 		e.agenda.update(l)
 		return
 	}
@@ -114,7 +116,7 @@ func (e *Engine) reclaimableHolds(l *line, b *block) (holders []*entry) {
 	var short int64
 	for _, bound := range e.boundsOf(w) {
 		if bound.Queue == b.under && bound.Resource == b.lacks {
-			short = w.need.Of(b.lacks) - bound.Left
+			short = w.need.Of(b.lacks) - bound.Net
 		}
 	}
 	for _, holder := range sortedByRank(e.holders) {
@@ -122,7 +124,7 @@ func (e *Engine) reclaimableHolds(l *line, b *block) (holders []*entry) {
 			holders, short = append(holders, holder), short-held
 		}
 	}
-	if short > 0 {
+	if short > 0 || len(holders) == 0 || (!e.placer.HasSlotsFor(w.gang) && !e.hasSlotsWithout(w.gang, e.usableBy(w))) {
 		return nil
 	}
 	return holders

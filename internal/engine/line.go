@@ -69,6 +69,7 @@ type deskPosition struct {
 
 // A desk is what the engine keeps for one queue that has gangs waiting.
 type desk struct {
+	queue *share.Queue
 	lines int
 	// starting holds the lines that wait for room for a minimum, by rank.
 	starting heap.Heap[*deskPosition]
@@ -131,7 +132,7 @@ func (e *Engine) newLine(key lineKey) *line {
 		}),
 	}
 	if l.desk == nil {
-		l.desk = &desk{starting: heap.New(func(a, b *deskPosition) int { return a.line.rank.compare(&b.line.rank) })}
+		l.desk = &desk{queue: key.queue, starting: heap.New(func(a, b *deskPosition) int { return a.line.rank.compare(&b.line.rank) })}
 		e.desks[key.queue] = l.desk
 	}
 	l.desk.lines++

@@ -19,9 +19,11 @@ type reservation struct {
 	plannedIn uint64
 }
 
-// mayUse reports whether a gang may take a reservation's room.
-func (e *Engine) mayUse(w *entry, r *reservation) bool {
-	return r.holder == w || e.endsBefore(w, r) || e.outranks(w, r.holder)
+// usableBy returns the reservations whose room a gang may take.
+func (e *Engine) usableBy(w *entry) []*reservation {
+	return slices.DeleteFunc(slices.Clone(e.reservations), func(r *reservation) bool {
+		return r.holder != w && !e.endsBefore(w, r) && !e.outranks(w, r.holder)
+	})
 }
 
 // endsBefore reports whether a gang would be gone before a reservation is due.
@@ -44,12 +46,9 @@ func (e *Engine) reserve(l *line) {
 	if e.nextToReserve(l.queue) != l || !e.hasSlot(l.queue) {
 		return
 	}
-	// A later gang that is not overdue was only reserving for as long as it was first.
-	for _, r := range slices.Clone(l.desk.reservations) {
-		if later := r.holder; w.rank.compare(&later.rank) < 0 && (later.rank.overdue.IsZero() || len(l.desk.reservations) >= e.config.Reservations.PerQueue) {
-			e.unreserve(later)
-			e.refile(later.gang)
-		}
+	for _, later := range e.displacedBy(l) {
+		e.unreserve(later)
+		e.refile(later.gang)
 	}
 	planned, possible := e.placer.Reserve(w.gang, nil)
 	if !possible {
@@ -61,6 +60,27 @@ func (e *Engine) reserve(l *line) {
 	e.cluster.Keep(planned.Hold)
 	e.rewordSoon()
 	e.refile(w.gang)
+}
+
+// displacedBy returns the gangs that lose their reservations if a line's first gang makes one. A later gang that is
+// not overdue was only reserving for as long as it was first.
+func (e *Engine) displacedBy(l *line) (displaced []*entry) {
+	for _, r := range slices.Backward(l.desk.reservations) {
+		isFull := len(l.desk.reservations)-len(displaced) >= e.config.Reservations.PerQueue
+		if later := r.holder; l.rank.compare(&later.rank) < 0 && (later.rank.overdue.IsZero() || isFull) {
+			displaced = append(displaced, later)
+		}
+	}
+	return displaced
+}
+
+// isWithinShare reports whether a queue's reservations would stay within its share if a line's first gang made one.
+func (e *Engine) isWithinShare(l *line) bool {
+	var freed model.Vector
+	for _, later := range e.displacedBy(l) {
+		freed.AddVector(later.charge.Reserved, 1)
+	}
+	return l.queue.MayReserve(l.first().need.Beyond(freed))
 }
 
 func (e *Engine) replan(r *reservation) {
@@ -106,8 +126,8 @@ func (e *Engine) unreserve(w *entry) {
 	isIt := func(other *reservation) bool { return other == r }
 	w.reservation, r.desk.reservations, e.reservations = nil, slices.DeleteFunc(r.desk.reservations, isIt), slices.DeleteFunc(e.reservations, isIt)
 	e.cluster.Release(r.Hold)
-	if e.reordered[w.charge.Queue] = struct{}{}; r.desk.lines+len(r.desk.reservations) == 0 {
-		delete(e.desks, w.charge.Queue)
+	if e.reordered[r.desk.queue] = struct{}{}; r.desk.lines+len(r.desk.reservations) == 0 {
+		delete(e.desks, r.desk.queue)
 	}
 }
 
@@ -121,7 +141,7 @@ func (e *Engine) nextToReserve(q *share.Queue) (next *line) {
 	lines := d.starting.All()
 	for _, at := range lines[:min(len(lines), lookAt+len(d.reservations))] {
 		if l := at.line; l.alone == nil && !l.cannotReserve && (l.block == nil || l.block.under == e.tree.Root) &&
-			(next == nil || l.rank.compare(&next.rank) < 0) && q.MayReserve(l.first().need) {
+			(next == nil || l.rank.compare(&next.rank) < 0) && e.isWithinShare(l) {
 			next = l
 		}
 	}

@@ -58,7 +58,7 @@ func (e *Engine) tryFreeRoom(l *line) (over bool) {
 		e.bind(w, result.Plan)
 		return true
 	case place.OverAllowance:
-		e.stop(l, e.blockAt(e.bounds[result.Exceeded], result.Wanted))
+		e.serveBlocked(l, e.blockAt(e.bounds[result.Exceeded], result.Wanted))
 		return true
 	case place.OutOfSteps:
 		c.restsUntil = e.now.Add(hardGangRest)
@@ -94,7 +94,7 @@ func (e *Engine) lift(reservations []*reservation) (idle bool) {
 
 // tryReservedRoom places a gang with the help of the reservations whose room it may use.
 func (e *Engine) tryReservedRoom(w *entry) (placed bool) {
-	usable := slices.DeleteFunc(slices.Clone(e.reservations), func(r *reservation) bool { return !e.mayUse(w, r) })
+	usable := e.usableBy(w)
 	if len(usable) == 0 || slices.Equal(usable, w.cohort.refused) {
 		return false
 	}

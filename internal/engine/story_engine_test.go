@@ -60,14 +60,20 @@ func (s *story) settle(when string) {
 	}
 }
 
-// pass runs the engine once, and reports whether it changed any Gang's status.
+// pass runs the engine once, and reports whether it changed any status.
 func (s *story) pass(when string) (published bool) {
 	decisions := s.world.engine.Schedule(s.world.now)
+	for _, key := range decisions.Admitted {
+		if gang, _ := s.world.engine.Gang(key); gang.Bound+len(gang.Pending) == 0 {
+			s.printf("%s%s: admitted", when, nameOf(key.Key))
+		}
+	}
 	for _, line := range s.describe(decisions.Bindings) {
 		s.printf("%s%s", when, line)
 	}
 	s.inFlight = append(s.inFlight, decisions.Bindings...)
-	return s.world.publish(decisions.Gangs)
+	published = s.world.publishQueues(decisions.Queues)
+	return s.world.publish(decisions.Gangs) || published
 }
 
 func (s *story) decide(call) { s.pass("") }

@@ -41,6 +41,9 @@ var commands = map[string]func(*story, call){
 	"status":    (*story).status,    // status [GANG...]
 	"why":       (*story).why,       // why POD...
 	"usage":     (*story).usage,     // usage QUEUE...
+	"shares":    (*story).shares,    // shares RESOURCE [QUEUE...]: that resource's figures in their statuses
+	"configure": (*story).configure, // configure {the configuration file}
+	"voter":     (*story).putVoter,  // voter NAME {voterBody}: restarts with one more plugin, which prints what it hears
 }
 
 // TestStories plays testdata/*.story. What a command prints follows it, on lines that start with "> ".

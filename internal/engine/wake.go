@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"berth.dev/berth/internal/engine/admit"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
@@ -32,6 +31,9 @@ func (e *Engine) absorb() {
 	}
 	if changes.Queues {
 		e.refileWhere(func(*entry) bool { return true })
+		for _, r := range e.reservations { // its queue may no longer let it start
+			e.replanSoon(r)
+		}
 	}
 	if changes.Layout || changes.Sizes {
 		e.reassessHopes()
@@ -39,6 +41,7 @@ func (e *Engine) absorb() {
 		cohorts := slices.Collect(maps.Values(e.cohorts))
 		e.reassess(slices.Values(slices.DeleteFunc(cohorts, func(c *cohort) bool { return c.hopeless && !c.hasSlotOn(e.cluster.Bare(), changes.Freed) })))
 	}
+	e.reassessMinimums()
 	e.wakeForRoom(changes)
 	e.refreshShares()
 	e.callReservers()
@@ -71,12 +74,7 @@ func (e *Engine) refileWhere(picks func(*entry) bool) {
 // reassessHopes asks again which gangs could start on the empty cluster.
 func (e *Engine) reassessHopes() {
 	e.reassess(maps.Values(e.cohorts))
-	e.refileWhere(func(w *entry) bool {
-		if w.line != nil && w.rank.stage == growing { // its rank is a part of the cluster
-			return true
-		}
-		return w.cohort == nil && w.unborn != nil && w.hopeless != (admit.Exceeds(e.cluster, w.gang) != nil)
-	})
+	e.refileWhere(func(w *entry) bool { return w.line != nil && w.rank.stage == growing }) // its rank is a part of the cluster
 }
 
 func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {

@@ -20,6 +20,7 @@ import (
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/status"
+	"berth.dev/berth/plugin"
 )
 
 const (
@@ -56,6 +57,7 @@ type world struct {
 	now     time.Time
 	created int
 	config  config.Config
+	plugins []plugin.Plugin
 	engine  *engine.Engine
 }
 
@@ -109,7 +111,7 @@ func (w *world) gang(key model.Key) *v1alpha1.Gang {
 }
 
 func (w *world) restart() {
-	w.engine = engine.New(w.config)
+	w.engine = engine.New(w.config, w.plugins...)
 	show(w.engine, w.all()...)
 }
 
@@ -121,6 +123,7 @@ func (w *world) land(b engine.Binding) {
 		return
 	}
 	pod.Spec.NodeName = b.Node
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now)}}
 	w.put(pod)
 }
 
@@ -160,4 +163,18 @@ func (w *world) publish(keys []model.GangKey) (changed bool) {
 		w.put(gang)
 	}
 	return len(writes) > 0
+}
+
+// publishQueues is publish for queues.
+func (w *world) publishQueues(names []string) (changed bool) {
+	for _, name := range names {
+		state, exists := w.engine.Queue(name)
+		queue, stored := w.objects[ref{"queue", model.Key{Name: name}}].(*v1alpha1.Queue)
+		if want := status.OfQueue(state); exists && stored && !equality.Semantic.DeepEqual(queue.Status, want) {
+			queue, changed = queue.DeepCopy(), true
+			queue.Status = want
+			w.put(queue)
+		}
+	}
+	return changed
 }

@@ -45,7 +45,7 @@ func (c *Committee) voteOnOvercommit(r *Request, _ time.Time) Ballot {
 	if r.Unborn == nil {
 		return Ballot{}
 	}
-	if why := Exceeds(c.cluster, r.Gang); why != nil {
+	if why := Exceeds(c.cluster, r.Gang.Spec.MinResources); why != nil {
 		return Ballot{Vote: plugin.Reject, Why: why}
 	}
 	root := c.tree.Root
@@ -66,8 +66,8 @@ func (c *Committee) voteOnOvercommit(r *Request, _ time.Time) Ballot {
 }
 
 // Exceeds says which of a gang's minResources is more than the whole cluster has, or returns nil.
-func Exceeds(cluster *model.Cluster, g *model.Gang) reason.Reason {
-	for _, ask := range cluster.Resources.Request(g.Spec.MinResources) {
+func Exceeds(cluster *model.Cluster, minResources model.Amounts) reason.Reason {
+	for _, ask := range cluster.Resources.Request(minResources) {
 		if all := cluster.Capacity().Of(ask.ID); ask.Value > all {
 			return reason.ExceedsCluster{Shortfall: reason.Shortfall{Wanted: ask.Amount, Total: all}}
 		}

@@ -89,11 +89,12 @@ func (q *Queue) markStale() {
 func (q *Queue) updateKept() {
 	for id := range q.terms {
 		terms, r := &q.terms[id], model.Resource(id)
-		kept := max(terms.firm-float64(q.Used.Of(r)+q.Held.Of(r)), terms.keptBelow)
+		claim := terms.firm - float64(q.Used.Of(r))
+		unused, kept := terms.unused.set(claim), terms.kept.set(claim-float64(q.Held.Of(r)))
 		if q.Parent != nil {
-			q.Parent.terms[id].keptBelow += kept - terms.kept
+			q.Parent.terms[id].unused.below += unused
+			q.Parent.terms[id].kept.below += kept
 		}
-		terms.kept = kept
 	}
 }
 

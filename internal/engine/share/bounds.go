@@ -14,6 +14,8 @@ type Bound struct {
 	Queue *Queue
 	// Total is the limit or the cluster's size. Left is what remains of it, and may be negative.
 	Total, Left int64
+	// Net is Left without what is the gang's own in any case, so it grows by all that others give up.
+	Net int64
 }
 
 // Yield says whose admissions a gang must leave room for within its limits.
@@ -38,8 +40,8 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 	}
 	for id := range c.Queue.terms {
 		r := model.Resource(id)
-		// own is what guarantees keep for this gang's own branch, which it may use.
-		var own int64
+		// What guarantees keep for this gang's own branch, it may use.
+		var ownUnused, ownKept int64
 		for q := c.Queue; q != nil; q = q.Parent {
 			terms := &q.terms[r]
 			total, taken := int64(0), q.Used.Of(r)+q.Held.Of(r)-c.Held.Of(r)
@@ -53,13 +55,15 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 			default:
 				total = -1
 			}
-			keptFromIt := int64(terms.keptBelow) - own
+			keptFromIt := int64(terms.kept.below) - ownKept
 			if total >= 0 && (q != t.Root || keptFromIt+taken > q.Used.Of(r)) {
-				// What is kept for it is its own, even where more is kept than there is.
-				left := max(total-taken-keptFromIt, min(own+c.Held.Of(r), total-q.Used.Of(r)))
-				bounds = append(bounds, Bound{r, q, total, left})
+				// What is kept for it is its own, even where more is kept than there is. But a hold yields to guarantees.
+				free, guaranteed := total-q.Used.Of(r), int64(terms.unused.below)-ownUnused
+				own := min(ownKept+c.Held.Of(r), free, max(free-guaranteed, ownUnused))
+				net := total - taken - keptFromIt
+				bounds = append(bounds, Bound{r, q, total, max(net, own), net})
 			}
-			own += int64(terms.kept - terms.keptBelow)
+			ownUnused, ownKept = ownUnused+terms.unused.own(), ownKept+terms.kept.own()
 		}
 	}
 	return bounds

@@ -43,7 +43,7 @@ func (t *Tree) rescale() {
 func (t *Tree) scale(q *Queue) {
 	q.stale = true
 	for r := range q.terms {
-		q.terms[r].kept, q.terms[r].keptBelow = 0, 0
+		q.terms[r].unused, q.terms[r].kept = margin{}, margin{}
 		var guaranteed float64
 		for _, child := range q.Children {
 			guaranteed += child.terms[r].guarantee

@@ -59,8 +59,20 @@ type terms struct {
 	want, idle float64
 	// part is its piece of its parent's part, and share what of that it has a use for.
 	part, share float64
-	// kept is how much guarantees keep empty, and keptBelow how much of that the children's do.
-	kept, keptBelow float64
+	// unused is how much guarantees keep empty, and kept the part of that which is not held for any gang.
+	unused, kept margin
+}
+
+// A margin is room that guarantees keep at a queue: in all, and by those of its children alone.
+type margin struct{ all, below float64 }
+
+func (m margin) own() int64 { return int64(m.all - m.below) }
+
+// set gives the queue's own guarantee a claim to so much, and returns by how much the whole has grown.
+func (m *margin) set(claim float64) (grown float64) {
+	before := m.all
+	m.all = max(claim, m.below)
+	return m.all - before
 }
 
 // promise is what the queue deserves, as far as there is that much.
@@ -126,6 +138,9 @@ func (t *Tree) readTerms(q *Queue) {
 		q.Account.add(&child.Account, 1)
 	}
 	deserved, guarantee := resources.Vector(q.Spec.Deserved), resources.Vector(q.Spec.Guarantee)
+	if q.source != nil && q.source.Problem != nil {
+		guarantee = nil // no gang could use it
+	}
 	for r := range q.terms {
 		q.terms[r].limit = math.Inf(1)
 	}
@@ -172,6 +187,18 @@ func (q *Queue) Contains(other *Queue) bool {
 
 // IsLimited reports whether the queue or one above it has a limit.
 func (q *Queue) IsLimited() bool { return q.limited }
+
+// CouldHold reports whether an amount is within the limits of the queue and those above it.
+func (q *Queue) CouldHold(amount model.Vector) bool {
+	for ; q != nil && q.limited; q = q.Parent {
+		for r := range q.terms {
+			if float64(amount.Of(model.Resource(r))) > q.terms[r].limit {
+				return false
+			}
+		}
+	}
+	return true
+}
 
 // Shut returns the queue, this one or one above, that is in one of the states, or nil.
 func (q *Queue) Shut(states ...v1alpha1.QueueState) *Queue {
