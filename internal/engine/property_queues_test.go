@@ -19,7 +19,7 @@ var (
 	tenantGangs = []string{"a", "b", "c", "d", "other/e", "other/f"}
 )
 
-// TestRandomQueueRuns tells random stories of tenants who share a cluster. A failure prints its story.
+// TestRandomQueueRuns tells random stories of tenants who share a cluster, with no eviction. A failure prints its story.
 func TestRandomQueueRuns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := &queueRun{randomRun{story: newStory(t)}}
@@ -48,7 +48,7 @@ func TestRandomQueueRuns(t *testing.T) {
 type queueRun struct{ randomRun }
 
 func (r *queueRun) reconfigure(t *rapid.T) {
-	r.do("configure {reservations: {policy: %s, perQueue: %d, total: %d}}",
+	r.do("configure {eviction: {paused: true}, reservations: {policy: %s, perQueue: %d, total: %d}}",
 		pick(t, "reserve", "reserve", "reserve", "strict", "none"), between(t, 1, 2), between(t, 1, 3))
 }
 

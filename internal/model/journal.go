@@ -42,6 +42,7 @@ func (c *Cluster) play(t trial, count int) {
 		t.hold.lifted = count < 0
 		for _, claim := range t.hold.Claims {
 			c.applyClaim(claim, count)
+			claim.Node.cover()
 		}
 	case t.bare:
 		t.node.Ceiling.Add(t.shape.Request, -count)
@@ -62,7 +63,7 @@ func (c *Cluster) Undo(mark Mark) {
 func (c *Cluster) chargePod(p *Pod, sign int) {
 	if p.Permanent {
 		p.Node.Ceiling.Add(p.Shape.Request, -sign)
-		c.changes.Ceilings = true
+		c.changes.Ceilings = append(c.changes.Ceilings, p.Node)
 	}
 	c.chargeAs(present, p.Shape, p.Node, sign)
 	c.changes.Peers = c.changes.Peers || p.Shape.HasTerms()

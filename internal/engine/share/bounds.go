@@ -49,14 +49,17 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 			case q == t.Root:
 				total = t.capacity.Of(r)
 			case !math.IsInf(terms.limit, 1) && yield == ToAll:
-				total, taken = int64(terms.limit), q.Used.Of(r)+q.Owed.Of(r)-c.Owed.Of(r)
+				total, taken = int64(terms.limit), q.Used.Of(r)+max(q.Owed.Of(r)-c.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
 			case !math.IsInf(terms.limit, 1):
-				total, taken = int64(terms.limit), taken+higher.Owed.Of(r)
+				total, taken = int64(terms.limit), taken+max(higher.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
 			default:
 				total = -1
 			}
 			keptFromIt := int64(terms.kept.below) - ownKept
 			if total >= 0 && (q != t.Root || keptFromIt+taken > q.Used.Of(r)) {
+				if q == t.Root {
+					taken += q.Nominated.Of(r) - c.Nominated.Of(r)
+				}
 				// What is kept for it is its own, even where more is kept than there is. But a hold yields to guarantees.
 				free, guaranteed := total-q.Used.Of(r), int64(terms.unused.below)-ownUnused
 				own := min(ownKept+c.Held.Of(r), free, max(free-guaranteed, ownUnused))

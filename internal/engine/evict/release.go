@@ -1,0 +1,59 @@
+package evict
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
+)
+
+// Released returns the running pods of a group as a victim that has no claimant.
+func Released(group *model.Group, since, now time.Time) Victim {
+	isGang := group.Parent == nil
+	return Victim{
+		protect.Unit{Gang: group.Gang, Group: group, IsGang: isGang, Breaks: isGang},
+		&protect.Context{Kind: plugin.Release, Since: since, Now: now},
+	}.Refreshed()
+}
+
+// Refreshed returns the victim with the pods that it has now: a gang or subgroup still goes whole.
+func (v Victim) Refreshed() Victim {
+	goes := func(p *model.Pod) bool {
+		for group := p.Group; group != nil && v.Group != nil; group = group.Parent {
+			if group.Spec.Name == v.Group.Spec.Name {
+				return true
+			}
+		}
+		return v.IsGang || slices.Contains(v.Pods, p)
+	}
+	v.Pods = slices.DeleteFunc(slices.Clone(v.Gang.Pods), func(p *model.Pod) bool { return p.Node == nil || !p.IsLive() || !goes(p) })
+	return v
+}
+
+// AskedAt returns when the victim was asked to checkpoint.
+func (v Victim) AskedAt() time.Time {
+	return slices.MaxFunc(v.Pods, func(a, b *model.Pod) int { return a.AskedAt.Compare(b.AskedAt) }).AskedAt
+}
+
+// Objection asks the filter about some victims that are to go together, some time after they were chosen.
+// It holds them to what protects them, and not to the shares, which already count them as gone.
+func (p *Planner) Objection(victims []Victim, now time.Time) *reason.Veto {
+	drawn := map[protect.Budget]float64{}
+	for _, victim := range victims {
+		ctx := victim.Context.With(victim.Context.Pods, now)
+		ctx.IsSettled = true
+		verdict := p.filter.Judge(ctx, &victim.Unit)
+		if verdict.Veto != nil {
+			return verdict.Veto
+		}
+		for _, d := range verdict.Draws {
+			if drawn[d.Budget] += d.Amount; d.Force == protect.Binding && drawn[d.Budget] > d.Allowed {
+				return (&budget{Budget: d.Budget}).veto()
+			}
+		}
+	}
+	return nil
+}
