@@ -18,10 +18,10 @@ func (e *Engine) Account(queue string) share.Account { return e.tree.Named(queue
 // Reservations is how many there are.
 func (e *Engine) Reservations() int { return len(e.reservations) }
 
-// Admissions spells out which gangs are admitted, and which have lost the room that was held for them.
+// Admissions spells out which gangs are admitted, which pause after a lapse, and which have lost their holds.
 func (e *Engine) Admissions() (lines []string) {
 	for g, w := range e.entries {
-		lines = append(lines, fmt.Sprint(g.Key, w.admitted, w.holdReclaimed))
+		lines = append(lines, fmt.Sprint(g.Key, w.admitted, w.retry.After(e.now), w.holdReclaimed))
 	}
 	slices.Sort(lines)
 	return lines

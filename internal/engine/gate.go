@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine/place"
@@ -114,26 +115,40 @@ func allowances(bounds []share.Bound) (allowances []place.Allowance) {
 func (e *Engine) mayReclaimHolds(l *line, b *block) bool { return len(e.reclaimableHolds(l, b)) > 0 }
 
 // reclaimableHolds returns the fewest gangs whose holds, which they have only borrowed, a line needs to pass a block.
+// It returns none if the line could not take its step even so.
 func (e *Engine) reclaimableHolds(l *line, b *block) (holders []*entry) {
 	if len(e.holders) == 0 || l.stage == admitting || b.lacks == model.Unoffered {
 		return nil
 	}
-	w := l.first()
-	var short int64
-	for _, bound := range e.boundsOf(w) {
-		if bound.Queue == b.under && bound.Resource == b.lacks {
-			short = w.need.Of(b.lacks) - bound.Net
-		}
-	}
+	w, bounds := l.first(), e.boundsOf(l.first())
+	at := slices.IndexFunc(bounds, func(bound share.Bound) bool { return bound.Queue == b.under && bound.Resource == b.lacks })
+	isShort := func() bool { return at >= 0 && leftWithout(bounds[at], holders) < w.need.Of(b.lacks) }
 	for _, holder := range sortedByRank(e.holders) {
-		if held := holder.charge.Held.Of(b.lacks); short > 0 && held > 0 && b.under.Contains(holder.charge.Queue) && e.outranks(w, holder) {
-			holders, short = append(holders, holder), short-held
+		if holder.charge.Held.Of(b.lacks) > 0 && b.under.Contains(holder.charge.Queue) && e.outranks(w, holder) && isShort() {
+			holders = append(holders, holder)
 		}
 	}
-	if short > 0 || len(holders) == 0 || (!e.placer.HasSlotsFor(w.gang) && !e.hasSlotsWithout(w.gang, e.usableBy(w))) {
+	if len(holders) == 0 || isShort() {
+		return nil
+	}
+	for i := range bounds {
+		bounds[i].Left = leftWithout(bounds[i], holders)
+	}
+	defer e.cluster.Undo(e.cluster.Mark())
+	if e.lift(e.usableBy(w)); e.placer.Next(w.gang, allowances(bounds)).Outcome != place.Placed {
 		return nil
 	}
 	return holders
+}
+
+func leftWithout(b share.Bound, holders []*entry) int64 {
+	var held int64
+	for _, holder := range holders {
+		if b.Queue.Contains(holder.charge.Queue) {
+			held += holder.charge.Held.Of(b.Resource)
+		}
+	}
+	return b.LeftWithout(held)
 }
 
 // outranks reports whether a gang may take room that is kept for another: by priority in one queue, and between

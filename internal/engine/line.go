@@ -52,6 +52,8 @@ type block struct {
 	why reason.Reason
 	// under is the queue below which room must be given up for the line to be worth another look.
 	under *share.Queue
+	// anyRoom is set if other pods of the gang could pass, so that room anywhere is worth a look.
+	anyRoom bool
 	// lacks is the resource that it would get if others left it enough.
 	lacks model.Resource
 	until time.Time
@@ -203,20 +205,29 @@ func (e *Engine) dropLine(l *line) {
 }
 
 func (e *Engine) setBlock(l *line, b *block) {
-	if old := l.block; old != nil && (b == nil || b.under != old.under) {
-		if delete(e.blocked[old.under], l); len(e.blocked[old.under]) == 0 {
-			delete(e.blocked, old.under)
+	if l.block != nil && (b == nil || e.watchedBy(b) != e.watchedBy(l.block)) {
+		old := e.watchedBy(l.block)
+		if delete(e.blocked[old], l); len(e.blocked[old]) == 0 {
+			delete(e.blocked, old)
 		}
 	}
 	e.timers.Remove(&l.retry)
 	if l.block = b; b == nil {
 		return
 	}
-	if e.blocked[b.under] == nil {
-		e.blocked[b.under] = set[*line]{}
+	q := e.watchedBy(b)
+	if e.blocked[q] == nil {
+		e.blocked[q] = set[*line]{}
 	}
-	e.blocked[b.under][l] = struct{}{}
+	e.blocked[q][l] = struct{}{}
 	if b.until.After(e.now) {
 		e.timers.setUnlessSooner(&l.retry, b.until)
 	}
+}
+
+func (e *Engine) watchedBy(b *block) *share.Queue {
+	if b.anyRoom {
+		return e.tree.Root
+	}
+	return b.under
 }

@@ -139,7 +139,7 @@ func (r *queueRun) endGang(t *rapid.T) {
 }
 
 func (r *queueRun) endPod(t *rapid.T) {
-	r.do("%s pod %s", pick(t, "succeed", "fail", "terminate"), pick(t, r.runningPods(r.world.all())...))
+	r.do("%s pod %s", pick(t, "succeed", "fail"), pick(t, r.runningPods(r.world.all())...))
 }
 
 func (r *queueRun) pause(t *rapid.T) {

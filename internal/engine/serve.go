@@ -76,7 +76,9 @@ func (e *Engine) tryFreeRoom(l *line) (over bool) {
 		e.bind(w, result.Plan)
 		return true
 	case place.OverAllowance:
-		e.serveBlocked(l, e.blockAt(e.bounds[result.Exceeded], result.Wanted))
+		b := e.blockAt(e.bounds[result.Exceeded], result.Wanted)
+		b.anyRoom = true
+		e.serveBlocked(l, b)
 		return true
 	case place.OutOfSteps:
 		c.restsUntil = e.now.Add(hardGangRest)

@@ -214,6 +214,16 @@ func (v Vector) Limit(most int64) {
 	}
 }
 
+// Exceeds reports whether any amount is more than the other's.
+func (v Vector) Exceeds(other Vector) bool {
+	for id, value := range v {
+		if value > other.Of(Resource(id)) {
+			return true
+		}
+	}
+	return false
+}
+
 // Beyond returns by how much each amount exceeds the other's, or nil if none does.
 func (v Vector) Beyond(other Vector) (beyond Vector) {
 	for id, value := range v {

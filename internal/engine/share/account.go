@@ -57,7 +57,7 @@ func (t *Tree) Replace(old, now *Charge) (released bool) {
 			return true
 		}
 	}
-	return old.Core.Beyond(now.Core) != nil || old.Nominated.Beyond(now.Nominated) != nil
+	return old.Held.Exceeds(now.Held) || old.Promised.Exceeds(now.Promised) || old.Core.Exceeds(now.Core) || old.Nominated.Exceeds(now.Nominated)
 }
 
 func (t *Tree) book(c *Charge, sign int) {
@@ -79,7 +79,7 @@ func (t *Tree) book(c *Charge, sign int) {
 		}
 	}
 	for ; q != nil; q = q.Parent {
-		q.Account.add(&c.Account, sign)
+		q.add(&c.Account, sign)
 		t.noteChanged(q)
 		if t.guarantees {
 			q.updateKept()

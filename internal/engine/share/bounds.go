@@ -14,9 +14,13 @@ type Bound struct {
 	Queue *Queue
 	// Total is the limit or the cluster's size. Left is what remains of it, and may be negative.
 	Total, Left int64
-	// Net is Left without what is the gang's own in any case, so it grows by all that others give up.
-	Net int64
+
+	// net is what others' holds and guarantees leave, and unheld what guarantees alone would.
+	net, unheld int64
 }
+
+// LeftWithout returns what would be left if others held so much less.
+func (b Bound) LeftWithout(held int64) int64 { return max(b.Left, min(b.net+held, b.unheld)) }
 
 // Yield says whose admissions a gang must leave room for within its limits.
 type Yield uint8
@@ -44,7 +48,7 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 		var ownUnused, ownKept int64
 		for q := c.Queue; q != nil; q = q.Parent {
 			terms := &q.terms[r]
-			total, taken := int64(0), q.Used.Of(r)+q.Held.Of(r)-c.Held.Of(r)
+			total, taken := int64(-1), q.Used.Of(r)+q.Held.Of(r)-c.Held.Of(r)
 			switch {
 			case q == t.Root:
 				total = t.capacity.Of(r)
@@ -52,8 +56,6 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 				total, taken = int64(terms.limit), q.Used.Of(r)+max(q.Owed.Of(r)-c.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
 			case !math.IsInf(terms.limit, 1):
 				total, taken = int64(terms.limit), taken+max(higher.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
-			default:
-				total = -1
 			}
 			keptFromIt := int64(terms.kept.below) - ownKept
 			if total >= 0 && (q != t.Root || keptFromIt+taken > q.Used.Of(r)) {
@@ -62,9 +64,8 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 				}
 				// What is kept for it is its own, even where more is kept than there is. But a hold yields to guarantees.
 				free, guaranteed := total-q.Used.Of(r), int64(terms.unused.below)-ownUnused
-				own := min(ownKept+c.Held.Of(r), free, max(free-guaranteed, ownUnused))
-				net := total - taken - keptFromIt
-				bounds = append(bounds, Bound{r, q, total, max(net, own), net})
+				net, unheld := total-taken-keptFromIt, min(free, max(free-guaranteed, ownUnused))
+				bounds = append(bounds, Bound{r, q, total, max(net, min(ownKept+c.Held.Of(r), unheld)), net, unheld})
 			}
 			ownUnused, ownKept = ownUnused+terms.unused.own(), ownKept+terms.kept.own()
 		}

@@ -95,8 +95,7 @@ func ShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 	for id, amount := range need {
 		if r := model.Resource(id); amount > 0 && q.isShared(r) && q.terms[r].named == onlyNamed {
 			total := int64(q.terms[r].share*(1+1e-12) + tolerance)
-			left := total - q.taken(r, Claiming)
-			bounds = append(bounds, Bound{r, q, total, left, left})
+			bounds = append(bounds, Bound{Resource: r, Queue: q, Total: total, Left: total - q.taken(r, Claiming)})
 		}
 	}
 	return bounds

@@ -131,12 +131,12 @@ func (t *Tree) Rebuild() {
 func (t *Tree) readTerms(q *Queue) {
 	resources := &t.cluster.Resources
 	q.terms, q.Account = make([]terms, resources.Len()), Account{}
-	q.Account.add(&q.own, 1)
+	q.add(&q.own, 1)
 	q.limited = len(q.Spec.Limit) > 0 || (q.Parent != nil && q.Parent.limited)
 	t.guarantees = t.guarantees || len(q.Spec.Guarantee) > 0
 	for _, child := range q.Children {
 		t.readTerms(child)
-		q.Account.add(&child.Account, 1)
+		q.add(&child.Account, 1)
 	}
 	deserved, guarantee := resources.Vector(q.Spec.Deserved), resources.Vector(q.Spec.Guarantee)
 	if q.source != nil && q.source.Problem != nil {

@@ -141,7 +141,7 @@ schedule
 > small-0: on n1
 
 story Queues take turns where reservations are few
-configure {reservations: {total: 1}}
+configure {reservations: {total: 1}, eviction: {paused: true}}
 nodes n 2 {gpu: 8}
 queue old
 queue a {deserved: {gpu: 8}}
@@ -153,12 +153,12 @@ schedule
 pods a 2 {gpu: 8, lone: true, labels: {berth.dev/queue: a}}
 pods b 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 status a-0 b-0
-> a-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free; room is reserved for it, due by 2030-01-01T01:00:00Z
-> b-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free
+> a-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free; room is reserved for it, due by 2030-01-01T01:00:00Z; evictions that would make room are blocked by a pause of evictions
+> b-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free; evictions that would make room are blocked by a pause of evictions
 delete pod a-0
 status a-1 b-0
-> a-1: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free
-> b-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free; room is reserved for it, due by 2030-01-01T01:00:00Z
+> a-1: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free; evictions that would make room are blocked by a pause of evictions
+> b-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 6 free; room is reserved for it, due by 2030-01-01T01:00:00Z; evictions that would make room are blocked by a pause of evictions
 
 story A reservation is made again after a restart
 node n0 {gpu: 8}

@@ -71,6 +71,7 @@ shares example.com/fpga
 > b: deserved 1, share 1, used 1, waiting 3
 
 story Idle room is borrowed, and goes back to its owner as it frees up
+configure {eviction: {paused: true}}
 node n0 {gpu: 8}
 queue owner {deserved: {gpu: 8}}
 queue guest {priority: 9}
@@ -89,6 +90,7 @@ schedule
 > owner-0: on n0
 
 story A guarantee is never lent
+configure {eviction: {paused: true}}
 node n0 {gpu: 8}
 queue owner {guarantee: {gpu: 3}}
 queue guest
@@ -123,6 +125,7 @@ schedule
 > a: 0..3 on n0
 
 story A limit holds up the tree, for surplus too
+configure {eviction: {paused: true}}
 nodes n 2 {gpu: 8}
 queue org {limit: {gpu: 6}}
 queue a {parent: org, limit: {gpu: 4}}
@@ -136,7 +139,7 @@ gang b {queue: b}
 pods b 8 {gpu: 1}
 status b
 > b: 0..1 on n0
-> b: Running, QueueLimit: runs, but its surplus waits: wants 1 GPU; Queue "org" is limited to 6, and uses or has promised 6
+> b: Running, QueueLimit: runs, but its surplus waits: wants 1 GPU; Queue "org" is limited to 6, and uses or has promised 6; evictions that would make room are blocked by a pause of evictions
 shares gpu
 > a: share 3, used 4, waiting 4
 > b: share 3, used 2, waiting 6
