@@ -57,7 +57,7 @@ func (t *Tree) Replace(old, now *Charge) (released bool) {
 			return true
 		}
 	}
-	return old.Core.Beyond(now.Core) != nil || old.Nominated.Beyond(now.Nominated) != nil
+	return old.Held.Exceeds(now.Held) || old.Promised.Exceeds(now.Promised) || old.Core.Exceeds(now.Core) || old.Nominated.Exceeds(now.Nominated)
 }
 
 func (t *Tree) book(c *Charge, sign int) {
@@ -79,7 +79,7 @@ func (t *Tree) book(c *Charge, sign int) {
 		}
 	}
 	for ; q != nil; q = q.Parent {
-		q.Account.add(&c.Account, sign)
+		q.add(&c.Account, sign)
 		t.noteChanged(q)
 		if t.guarantees {
 			q.updateKept()
@@ -97,11 +97,12 @@ func (q *Queue) markStale() {
 func (q *Queue) updateKept() {
 	for id := range q.terms {
 		terms, r := &q.terms[id], model.Resource(id)
-		kept := max(terms.firm-float64(q.Used.Of(r)+q.Held.Of(r)), terms.keptBelow)
+		claim := terms.firm - float64(q.Used.Of(r))
+		unused, kept := terms.unused.set(claim), terms.kept.set(claim-float64(q.Held.Of(r)))
 		if q.Parent != nil {
-			q.Parent.terms[id].keptBelow += kept - terms.kept
+			q.Parent.terms[id].unused.below += unused
+			q.Parent.terms[id].kept.below += kept
 		}
-		terms.kept = kept
 	}
 }
 
