@@ -134,11 +134,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
-		for _, p := range w.gang.Pods {
-			if w.nominated[p.Key] != "" {
-				batch.Nominated = append(batch.Nominated, p.Key)
-			}
-		}
+		batch.Nominated = e.Nominees(batch.For)
 	}
 	hit := set[*model.Gang]{}
 	for _, victim := range victims {

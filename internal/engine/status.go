@@ -99,6 +99,18 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	return status
 }
 
+// Nominees returns the pods of a gang for which room is held.
+func (e *Engine) Nominees(key model.GangKey) (pods []model.Key) {
+	if w := e.entries[e.cluster.Gang(key)]; w != nil && len(w.nominated) > 0 {
+		for _, p := range w.gang.Pods {
+			if w.nominated[p.Key] != "" {
+				pods = append(pods, p.Key)
+			}
+		}
+	}
+	return pods
+}
+
 // PodReason returns why a pod waits, or nil if it does not.
 func (e *Engine) PodReason(key model.Key) reason.Reason {
 	p := e.cluster.Pod(key)
