@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -61,7 +62,7 @@ func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 		wanted = wanted || eng.IsWanted(job.Evictions)
 		job.left = slices.DeleteFunc(job.left, func(victim engine.Eviction) bool { return !eng.IsEvicting(victim) })
 	})
-	if wanted && !job.begun && e.reporter.failed(ctx, e.nominate(ctx, job)) {
+	if wanted && !job.begun && e.reporter.failed(ctx, e.reporter.nominate(ctx, job.Nominated)) {
 		return true
 	}
 	if wanted {
@@ -78,15 +79,6 @@ func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 	}
 	e.tell(func(eng *engine.Engine) { eng.Spare(job.Evictions, job.left, job.refused, time.Now()) })
 	return false
-}
-
-func (e *evictor) nominate(ctx context.Context, job *eviction) error {
-	var writes errgroup.Group
-	writes.SetLimit(writesPerBatch)
-	for _, pod := range job.Nominated {
-		writes.Go(func() error { return e.reporter.writePod(ctx, pod, false) })
-	}
-	return writes.Wait()
 }
 
 // evictAll takes the victims that a budget could refuse first, and one by one, so that a refusal costs the fewest others.
@@ -135,6 +127,9 @@ func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Evicti
 		job.refused = &victim
 		return false
 	default:
+		if !errors.Is(err, context.Canceled) && job.tries == 1 {
+			e.log.Warn("eviction had no certain answer, so it is repeated", "pod", victim.Pod, "error", err)
+		}
 		return false
 	}
 	job.left = slices.DeleteFunc(job.left, func(other engine.Eviction) bool { return other.Pod == victim.Pod })

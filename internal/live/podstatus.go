@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -58,6 +60,21 @@ func (r *reporter) podSeen(pod *digest[*podNote]) {
 func (r *reporter) syncPod(ctx context.Context, key model.Key, mayReword bool) error {
 	r.rush.yield(ctx)
 	return r.writePod(ctx, key, mayReword)
+}
+
+// nominate stores where room is held for some pods, which is all that a restart knows of a claim.
+func (r *reporter) nominate(ctx context.Context, pods []model.Key) error {
+	var writes errgroup.Group
+	writes.SetLimit(writesPerBatch)
+	for _, pod := range pods {
+		writes.Go(func() error {
+			if err := r.writePod(ctx, pod, false); !apierrors.IsNotFound(err) {
+				return err
+			}
+			return nil // a pod that is gone must not hide another's failure
+		})
+	}
+	return writes.Wait()
 }
 
 // writePod says on a pod why it waits, and where room is held for it.
@@ -125,6 +142,30 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,
 	}}
 	return r.patchPod(ctx, seen.Key, &patch, "status")
+}
+
+// A round is the requests for checkpoints that one pass made or withdrew, and the gangs that may be behind them.
+type round struct {
+	pods  []model.Key
+	gangs []model.GangKey
+}
+
+// openRound stores the claimants' nominations before any victim is asked. Otherwise a restart would find
+// a request with no claim, and ask again from the start.
+func (r *reporter) openRound(ctx context.Context, round *round) error {
+	var nominees []model.Key
+	r.ask(func(e *engine.Engine) {
+		for _, gang := range round.gangs {
+			nominees = append(nominees, e.Nominees(gang)...)
+		}
+	})
+	if err := r.nominate(ctx, nominees); err != nil {
+		return err
+	}
+	for _, pod := range round.pods {
+		r.requests.Add(pod)
+	}
+	return nil
 }
 
 // syncRequest makes or withdraws a request for a checkpoint.

@@ -34,6 +34,7 @@ type reporter struct {
 	rewords *lane[reword]
 	events  *lane[event]
 	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
+	rounds   *lane[*round]
 	requests *lane[model.Key]
 	notices  *lane[event]
 	// warned holds the warnings that have had their event.
@@ -63,6 +64,7 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
 	r.rewords = newLane(1, r.reword)
 	r.events = newLane(4, r.recordInTurn)
+	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
 	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncRequest(ctx, key)) })
 	r.notices = newLane(4, r.record)
 	return r
@@ -74,6 +76,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.queues.start(ctx, workers)
 	r.rewords.start(ctx, workers)
 	r.events.start(ctx, workers)
+	r.rounds.start(ctx, workers)
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
 }
@@ -82,8 +85,8 @@ func (r *reporter) add(decisions engine.Decisions) {
 	for _, key := range decisions.Gangs {
 		r.gangChanged(key)
 	}
-	for _, key := range decisions.Pods {
-		r.requests.Add(key)
+	if len(decisions.Pods) > 0 {
+		r.rounds.Add(&round{decisions.Pods, decisions.Gangs})
 	}
 	for _, name := range decisions.Queues {
 		r.queues.Add(name)
