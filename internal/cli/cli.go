@@ -32,7 +32,7 @@ func rootCommand(setup *setup) *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.SetErrPrefix("berth:")
-	root.AddCommand(runCommand(setup), simulateCommand(setup), replayCommand(setup), crdsCommand(), versionCommand())
+	root.AddCommand(runCommand(setup), simulateCommand(setup), replayCommand(setup), signalCommand(), crdsCommand(), versionCommand())
 	return root
 }
 

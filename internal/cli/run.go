@@ -9,7 +9,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"berth.dev/berth/internal/live"
@@ -19,7 +18,7 @@ import (
 func runCommand(setup *setup) *cobra.Command {
 	var (
 		options     = live.Options{Plugins: setup.plugins}
-		kubeconfig  = clientcmd.NewDefaultClientConfigLoadingRules()
+		kubeconfig  kubeconfig
 		leaderElect bool
 		verbose     bool
 	)
@@ -44,16 +43,15 @@ func runCommand(setup *setup) *cobra.Command {
 			if options.Config, err = setup.file.Watch(ctx, options.Log); err != nil {
 				return err
 			}
-			cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
+			cluster, _, err := kubeconfig.load()
 			if err != nil {
 				return fmt.Errorf("no cluster to schedule: %w", err)
 			}
-			cluster.UserAgent = "berth/" + currentVersion()
 			return live.Run(ctx, cluster, options)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&kubeconfig.ExplicitPath, "kubeconfig", "", "the kubeconfig file (default: as kubectl finds it, or the pod's service account)")
+	kubeconfig.addFlag(flags)
 	setup.addFlag(flags)
 	addSchedulerNames(flags, &options.SchedulerNames)
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
