@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -156,15 +159,27 @@ func (c *Cluster) makeCredentials(server string) error {
 		c.write("serving.key", servingKey),
 		c.write("signing.key", signingKey),
 		c.write("tokens.csv", []byte(c.config.BearerToken+",admin,admin,system:masters\n")),
-		c.writeKubeconfig(c.Kubeconfig, server, certificate),
+		writeKubeconfig(c.Kubeconfig, server, certificate, c.config.BearerToken),
 	)
 }
 
-func (c *Cluster) writeKubeconfig(path, server string, authority []byte) error {
+// KubeconfigOf returns the path of a file with the credentials that a kubelet would give a pod.
+func (c *Cluster) KubeconfigOf(ctx context.Context, pod *corev1.Pod) (string, error) {
+	request, err := c.Clientset.CoreV1().ServiceAccounts(pod.Namespace).CreateToken(ctx, pod.Spec.ServiceAccountName, &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{BoundObjectRef: &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: "Pod", Name: pod.Name}},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	path := c.path("kubeconfig-" + rand.Text())
+	return path, writeKubeconfig(path, c.config.Host, c.config.CAData, request.Status.Token)
+}
+
+func writeKubeconfig(path, server string, authority []byte, token string) error {
 	const name = "berth-testbed"
 	return clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: authority}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.config.BearerToken}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	}, path)

@@ -37,6 +37,9 @@ func (c *Cluster) startKubelets(context.Context) error {
 	return err
 }
 
+// LingersAnnotation keeps a deleted pod running for as long as it has it. It needs Options.Kubelets.
+const LingersAnnotation = "testbed.berth.dev/lingers"
+
 // Finish has a pod succeed as soon as it runs. It needs Options.Kubelets.
 func (c *Cluster) Finish(ctx context.Context, pod *corev1.Pod) error {
 	const patch = `{"metadata": {"annotations": {"testbed.berth.dev/run-for": "0s"}}}`

@@ -45,6 +45,21 @@ spec:
       phase: Succeeded
       conditions: [{type: Ready, status: "False", reason: PodCompleted, lastTransitionTime: {{ Now | Quote }}}]
 ---
+# A Job's podFailurePolicy judges only pods that have failed. With this annotation, a pod is slow to stop.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: deleted-pod-stops}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: Exists}
+      - {key: .status.phase, operator: In, values: [Running]}
+      - {key: '.metadata.annotations["testbed.berth.dev/lingers"]', operator: DoesNotExist}
+  next:
+    statusTemplate: |
+      phase: Failed
+---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: deleted-pod-goes}
@@ -53,5 +68,6 @@ spec:
   selector:
     matchExpressions:
       - {key: .metadata.deletionTimestamp, operator: Exists}
+      - {key: .status.phase, operator: NotIn, values: [Running]}
   next:
     delete: true

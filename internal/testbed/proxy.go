@@ -51,7 +51,7 @@ func (c *Cluster) StartProxy(intercept Interceptor) (*Proxy, error) {
 
 	p := &Proxy{server: server, Kubeconfig: c.path("kubeconfig-" + rand.Text())}
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	if err := c.writeKubeconfig(p.Kubeconfig, server.URL, authority); err != nil {
+	if err := writeKubeconfig(p.Kubeconfig, server.URL, authority, c.config.BearerToken); err != nil {
 		p.Close()
 		return nil, err
 	}

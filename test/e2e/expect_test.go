@@ -48,7 +48,7 @@ func (s *story) pods(prefix string) []corev1.Pod {
 }
 
 func holdsRoom(pod corev1.Pod) bool {
-	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodSucceeded
+	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
 // expectRunning waits until exactly count of those pods run, and returns them.

@@ -12,8 +12,10 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -85,7 +87,8 @@ func (p *clusterPool) giveBack(cluster *testbed.Cluster, namespace string) error
 // Deleting the namespace would take five seconds more.
 func wipe(ctx context.Context, cluster *testbed.Cluster, namespace string) error {
 	for _, kind := range []client.Object{
-		&batchv1.Job{}, &corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &corev1.Node{}, &corev1.ResourceQuota{},
+		&appsv1.DaemonSet{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &batchv1.Job{}, &policyv1.PodDisruptionBudget{},
+		&corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &corev1.Node{}, &corev1.ResourceQuota{},
 		&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{},
 	} {
 		err := cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace),

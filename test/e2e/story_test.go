@@ -10,6 +10,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -143,15 +144,36 @@ func (s *story) addMembers(gang string, count int, options ...testbed.PodOption)
 // addJob leaves it to the Job controller to make the pods.
 func (s *story) addJob(name string, parallelism, completions int32, options ...testbed.PodOption) {
 	s.Helper()
-	pod := testbed.Pod("", options...)
 	s.add(&batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: batchv1.JobSpec{
-			Parallelism: &parallelism,
-			Completions: &completions,
-			Template:    corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec},
-		},
+		Spec:       batchv1.JobSpec{Parallelism: &parallelism, Completions: &completions, Template: template(options...)},
 	})
+}
+
+func template(options ...testbed.PodOption) corev1.PodTemplateSpec {
+	pod := testbed.Pod("", options...)
+	return corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
+}
+
+// service returns the selector and the template of a Deployment or a DaemonSet.
+func service(name string, options ...testbed.PodOption) (*metav1.LabelSelector, corev1.PodTemplateSpec) {
+	pods := template(append(options, label("app", name))...)
+	pods.Spec.RestartPolicy = corev1.RestartPolicyAlways
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}, pods
+}
+
+// priority makes sure of a PriorityClass. Those outlast the story, and sway no pod that does not name them.
+func (s *story) priority(value int32) testbed.PodOption {
+	s.Helper()
+	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("priority-", value)}, Value: value}
+	s.must(client.IgnoreAlreadyExists(s.cluster.Create(s.Context(), class)))
+	option := func(pod *corev1.Pod) { pod.Spec.PriorityClassName = class.Name }
+	s.eventually(func() error { // admission learns of it by a watch
+		trial := testbed.Pod("trial", option)
+		trial.Namespace = s.namespace
+		return s.cluster.Create(s.Context(), trial, client.DryRunAll)
+	})
+	return option
 }
 
 func (s *story) examplesDir() string {
@@ -161,9 +183,9 @@ func (s *story) examplesDir() string {
 	return filepath.Join(root, "examples")
 }
 
-func (s *story) addExamples() {
+func (s *story) addExamples(pattern string) {
 	s.Helper()
-	files, err := filepath.Glob(filepath.Join(s.examplesDir(), "*.yaml"))
+	files, err := filepath.Glob(filepath.Join(s.examplesDir(), pattern))
 	s.must(err)
 	for _, file := range files {
 		text, err := os.ReadFile(file)
