@@ -22,6 +22,8 @@ type replayFlags struct {
 	jobs, nodes   string
 	queues        []string
 	runtimeFactor float64
+	urgentEvery   uint32
+	protection    trace.Protection
 }
 
 const runtimeFactorFlag = "max-runtime-factor"
@@ -35,7 +37,8 @@ func replayCommand(setup *setup) *cobra.Command {
 		Use:   "replay --jobs CSV --nodes 64x8|CSV",
 		Short: "Show how long the jobs of a trace would wait under berth",
 		Example: `  berth replay --jobs examples/replay/jobs.csv --nodes 4x8
-  berth replay --jobs jobs.csv --nodes nodes.csv -f queues.yaml --config berth.yaml -o json`,
+  berth replay --jobs jobs.csv --nodes nodes.csv -f queues.yaml --config berth.yaml -o json
+  berth replay --jobs jobs.csv --nodes 72x8 --urgent-every 5 --checkpoint-every 30m --cooldown 10m`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := setup.newEngine()
@@ -58,6 +61,8 @@ func replayCommand(setup *setup) *cobra.Command {
 	flags.StringVar(&given.nodes, "nodes", "", "so many nodes of so many GPUs, as in 64x8, or a CSV file with at least the columns name and gpus")
 	flags.StringArrayVarP(&given.queues, "filename", "f", nil, "Queues, in a file, a folder, or - for standard input; may be repeated")
 	flags.Float64Var(&given.runtimeFactor, runtimeFactorFlag, 0, "give each job that has no maxRuntime this multiple of its true duration")
+	flags.Uint32Var(&given.urgentEvery, "urgent-every", 0, "give every `N`th job the highest priority")
+	addProtectionFlags(flags, &given.protection)
 	setup.addFlag(flags)
 	flags.VarP(&output, "output", "o", "table or json")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("jobs"), cmd.MarkFlagRequired("nodes")))
@@ -85,6 +90,10 @@ func (f *replayFlags) read(cmd *cobra.Command) (input replay.Input, err error) {
 		}
 		input.Trace.EstimateRuntimes(f.runtimeFactor)
 	}
+	if f.urgentEvery > 0 {
+		input.Trace.MakeUrgent(int(f.urgentEvery))
+	}
+	input.Trace.Protect(f.protection)
 	input.Queues, err = readQueues(cmd, f.queues)
 	return input, err
 }

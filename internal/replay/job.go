@@ -13,20 +13,32 @@ import (
 type job struct {
 	*trace.Job
 	key  model.GangKey
-	gang model.Object
+	gang *model.GangSpec
 	pods []*pod
 
 	// bound is how many pods have had nodes since the time of the last change.
 	bound int
 	since time.Time
+	// started is when it last went from no pod on a node to some.
+	started time.Time
 	// done is how much of its duration is behind it, and waited how long it has spent with no pod on a node.
 	done, waited time.Duration
 
 	// ends orders the jobs that run.
 	ends time.Time
 	heap.Position
-	finished bool
+	// news is when its signals next change, and answer when it gives the checkpoint that it was asked for.
+	news, answer cue
+	fate         fate
 }
+
+type fate uint8
+
+const (
+	undecided fate = iota
+	finished
+	overran // it was released at its maxRuntime
+)
 
 type pod struct {
 	*model.PodSpec
@@ -40,7 +52,7 @@ func (p *pod) gpus() int { return p.job.GPUsOf(p.index) }
 func (j *job) resize(bound int, now time.Time) {
 	elapsed := now.Sub(j.since)
 	if j.bound == 0 {
-		j.waited += elapsed
+		j.waited, j.started = j.waited+elapsed, now
 	}
 	j.done += scale(elapsed, j.bound, j.Pods)
 	if j.bound, j.since = bound, now; bound > 0 {

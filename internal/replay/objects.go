@@ -75,12 +75,23 @@ func gangObject(j *job, now time.Time) *v1alpha1.Gang {
 		Spec: v1alpha1.GangSpec{
 			Queue: queueOf(j.Job), Minimum: v1alpha1.Minimum{MinMember: new(int32(j.Minimum))}, Topology: v1alpha1.Topology{Required: j.Topology},
 			MaxRuntime: optional(j.MaxRuntime), MaxWait: optional(j.MaxWait),
+			Preemptibility: j.Preemptibility, MinNonPreemptible: j.MinNonPreemptible,
+			Protection: v1alpha1.Protection{
+				Cooling: v1alpha1.Cooling{Cooldown: written(j.Cooldown)}, MaxEvictions: j.MaxEvictions, CheckpointTimeout: written(j.CheckpointTimeout),
+			},
 		},
 	}
 }
 
 func optional(d time.Duration) *v1alpha1.Duration {
 	if d == 0 {
+		return nil
+	}
+	return written(&d)
+}
+
+func written(d *time.Duration) *v1alpha1.Duration {
+	if d == nil {
 		return nil
 	}
 	return new(intstr.FromString(d.String()))

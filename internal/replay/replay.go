@@ -32,7 +32,7 @@ type Input struct {
 	Trace  *trace.Trace
 	Nodes  []trace.Node
 	Queues []*v1alpha1.Queue
-	// Finished, if set, is called as each job finishes.
+	// Finished, if set, is called as each job ends.
 	Finished func()
 }
 
@@ -47,9 +47,14 @@ type replay struct {
 	// jobs are those submitted so far.
 	jobs    []*job
 	running heap.Heap[*job]
-	pods    map[types.UID]*pod
-	lastUID int
-	use     usage
+	// news and answers hold the running jobs' cues.
+	news, answers heap.Heap[*cue]
+	pods          map[model.Key]*pod
+	lastUID       int
+
+	use          usage
+	evictions    int
+	lostGPUHours float64
 }
 
 // usage adds up the GPUs in use over time.
@@ -63,7 +68,8 @@ type usage struct {
 // Run plays a trace through a new engine, until every job has finished or none can.
 func Run(e *engine.Engine, input Input) *Report {
 	r := &replay{
-		Input: input, engine: e, offered: corev1.ResourceList{}, now: epoch, lastEvent: epoch, pods: map[types.UID]*pod{},
+		Input: input, engine: e, offered: corev1.ResourceList{}, now: epoch, lastEvent: epoch, pods: map[model.Key]*pod{},
+		news: newCues(), answers: newCues(),
 		running: heap.New(func(a, b *job) int { return cmp.Or(a.ends.Compare(b.ends), a.key.Compare(b.key)) }),
 	}
 	for _, n := range input.Nodes {
@@ -77,12 +83,12 @@ func Run(e *engine.Engine, input Input) *Report {
 	}
 	for more := true; more; more = r.advance() {
 		for r.running.Len() > 0 && !r.running.First().ends.After(r.now) {
-			r.finish(r.running.First())
+			r.end(r.running.First(), finished)
 		}
 		for at, due := r.nextSubmission(); due && !at.After(r.now); at, due = r.nextSubmission() {
 			r.submit(&r.Trace.Jobs[len(r.jobs)])
 		}
-		r.carryOut(e.Schedule(r.now))
+		r.schedule()
 	}
 	return r.report()
 }
@@ -96,12 +102,15 @@ func (r *replay) nextSubmission() (time.Time, bool) {
 
 // advance moves the clock to the next thing that happens, or reports false if nothing will.
 func (r *replay) advance() bool {
-	times := make([]time.Time, 0, 3)
+	times := make([]time.Time, 0, 4)
 	if at, due := r.nextSubmission(); due {
 		times = append(times, at)
 	}
 	if r.running.Len() > 0 {
 		times = append(times, r.running.First().ends)
+	}
+	if r.answers.Len() > 0 {
+		times = append(times, r.answers.First().at)
 	}
 	if at, due := r.engine.Deadline(); due && (len(times) > 0 || at.Sub(r.lastEvent) <= patience) {
 		times = append(times, at)
@@ -115,9 +124,23 @@ func (r *replay) advance() bool {
 	return true
 }
 
-func (r *replay) carryOut(decisions engine.Decisions) {
-	for _, b := range decisions.Bindings {
-		r.bind(r.pods[b.UID], b.Node)
+// schedule carries out the engine's decisions, until the room of every victim has been dealt out.
+func (r *replay) schedule() {
+	for again := true; again; {
+		r.signal()
+		decisions := r.engine.Schedule(r.now)
+		for _, b := range decisions.Bindings {
+			r.bind(r.pods[b.Pod], b.Node)
+		}
+		for _, asked := range decisions.Pods {
+			if p := r.pods[asked]; p != nil {
+				r.cueAnswer(p.job)
+			}
+		}
+		for _, batch := range decisions.Evictions {
+			r.evict(batch)
+		}
+		again = len(decisions.Evictions) > 0
 	}
 }
 
@@ -125,7 +148,7 @@ func (r *replay) submit(row *trace.Job) {
 	// The number keeps jobs of one instant in the order of the file, and those of one name apart.
 	name := fmt.Sprintf("%07d-%s", len(r.jobs), row.Name)
 	j := &job{Job: row, key: model.GangKey{Key: model.Key{Namespace: metav1.NamespaceDefault, Name: name}}, since: r.now, pods: make([]*pod, row.Pods)}
-	j.gang = translator.Translate(gangObject(j, r.now))
+	j.gang, j.news.job, j.answer.job = translator.Translate(gangObject(j, r.now)).(*model.GangSpec), j, j
 	r.engine.Set(j.gang)
 	for index := range j.pods {
 		r.createPod(j, index)
@@ -137,7 +160,7 @@ func (r *replay) createPod(j *job, index int) {
 	r.lastUID++
 	spec := translator.Translate(podObject(j, index, types.UID(strconv.Itoa(r.lastUID)), r.offered, r.now)).(*model.PodSpec)
 	j.pods[index] = &pod{spec, j, index}
-	r.pods[spec.UID] = j.pods[index]
+	r.pods[spec.Key] = j.pods[index]
 	r.engine.Set(spec)
 }
 
@@ -149,7 +172,7 @@ func (r *replay) bind(p *pod, node string) {
 }
 
 func (r *replay) deletePod(p *pod) {
-	delete(r.pods, p.UID)
+	delete(r.pods, p.Key)
 	r.engine.Remove(p.PodSpec)
 	if p.NodeName != "" {
 		r.count(p, -1)
@@ -165,14 +188,15 @@ func (r *replay) count(p *pod, sign int) {
 	} else {
 		r.running.Remove(j)
 	}
+	r.cueSignals(j)
 }
 
-func (r *replay) finish(j *job) {
+func (r *replay) end(j *job, how fate) {
 	for _, p := range j.pods {
 		r.deletePod(p)
 	}
 	r.engine.Remove(j.gang)
-	j.finished, j.gang, j.pods, r.lastEvent = true, nil, nil, r.now
+	j.fate, j.gang, j.pods, r.lastEvent = how, nil, nil, r.now
 	if r.Finished != nil {
 		r.Finished()
 	}

@@ -37,6 +37,12 @@ func play(policy config.Policy, input Input, plugins ...plugin.Plugin) *Report {
 	return Run(engine.New(settings, plugins...), input)
 }
 
+func playWithoutEvictions(input Input) *Report {
+	settings := config.Default()
+	settings.Eviction.Paused = true
+	return Run(engine.New(settings), input)
+}
+
 // longestWait is that of the jobs of one range of sizes.
 func (r *Report) longestWait(size string) time.Duration {
 	return time.Duration(r.BySize[slices.IndexFunc(r.BySize, func(g Group) bool { return g.Name == size })].Max * float64(time.Second))
@@ -57,12 +63,13 @@ func TestReportAddsUp(t *testing.T) {
 	input.Finished = func() { finished++ }
 	anHour := Waits{Mean: 3600, P50: 3600, P99: 3600, Max: 3600}
 
-	expect(t, "the report", play(config.Reserve, input), &Report{
+	expect(t, "the report", playWithoutEvictions(input), &Report{
 		Jobs: 3, Finished: 2, Nodes: 1, GPUs: 8, MakespanSeconds: 4 * 3600, GPUUtilization: 0.75, GPUUtilizationWhileSubmitting: 1,
-		Waits:    Waits{Mean: 1800, P99: 3600, Max: 3600},
-		BySize:   []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, Waits{}}, {"16-31", 1, 0, Waits{}}},
-		ByQueue:  []Group{{"default", 2, 1, Waits{}}, {"late", 1, 1, anHour}},
-		NeverRan: []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free"}},
+		Waits:      Waits{Mean: 1800, P99: 3600, Max: 3600},
+		BySize:     []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, Waits{}}, {"16-31", 1, 0, Waits{}}},
+		ByQueue:    []Group{{"default", 2, 1, Waits{}}, {"late", 1, 1, anHour}},
+		ByPriority: []Group{{"0", 3, 2, Waits{Mean: 1800, P99: 3600, Max: 3600}}},
+		NeverRan:   []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free"}},
 	})
 	expect(t, "calls of Finished", finished, 2)
 }

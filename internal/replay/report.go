@@ -1,18 +1,23 @@
 package replay
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/trace"
 )
 
 // Report is how a trace fared. Waits are those of the jobs that finished.
 type Report struct {
 	Jobs     int `json:"jobs"`
 	Finished int `json:"finished"`
+	// Overran counts the jobs that were stopped at their maxRuntime.
+	Overran int `json:"overran"`
 	// SkippedRows counts the jobs that never started in the trace itself, and are not among Jobs.
 	SkippedRows int `json:"skippedRows"`
 	Nodes       int `json:"nodes"`
@@ -23,12 +28,14 @@ type Report struct {
 	GPUUtilization                float64 `json:"gpuUtilization"`
 	GPUUtilizationWhileSubmitting float64 `json:"gpuUtilizationWhileSubmitting"`
 	Waits
+	// Evictions counts each time that a job lost pods.
 	Evictions    int     `json:"evictions"`
 	LostGPUHours float64 `json:"lostGPUHours"`
 
-	BySize   []Group    `json:"bySize"`
-	ByQueue  []Group    `json:"byQueue"`
-	NeverRan []Stranded `json:"neverRan"`
+	BySize     []Group    `json:"bySize"`
+	ByQueue    []Group    `json:"byQueue"`
+	ByPriority []Group    `json:"byPriority"`
+	NeverRan   []Stranded `json:"neverRan"`
 }
 
 // Waits sums up how long some jobs waited.
@@ -39,7 +46,7 @@ type Waits struct {
 	Max  float64 `json:"waitSecondsMax"`
 }
 
-// Group is the jobs of one queue, or of one range of GPUs.
+// Group is the jobs of one queue, of one priority, or of one range of GPUs.
 type Group struct {
 	Name     string `json:"name"`
 	Jobs     int    `json:"jobs"`
@@ -68,28 +75,42 @@ func (r *replay) report() *Report {
 	report := &Report{
 		Jobs: all.Jobs, Finished: all.Finished, Waits: all.Waits, SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
 		MakespanSeconds: r.lastEvent.Sub(epoch).Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.lastEvent.Sub(epoch)),
-		BySize: []Group{}, ByQueue: []Group{}, NeverRan: []Stranded{},
+		Evictions: r.evictions, LostGPUHours: r.lostGPUHours, NeverRan: []Stranded{},
 	}
-	bySize, byQueue := make([][]*job, len(sizes)), map[string][]*job{}
+	report.BySize = groupsBy(r.jobs, sizeOf, func(i int) string { return sizes[i].name })
+	report.ByQueue = groupsBy(r.jobs, queueOf, func(name string) string { return name })
+	report.ByPriority = groupsBy(r.jobs, func(j *trace.Job) int { return int(j.Priority) }, strconv.Itoa)
 	for _, j := range r.jobs {
-		size, queue := slices.IndexFunc(sizes, func(s size) bool { return j.GPUs <= s.mostGPUs }), queueOf(j.Job)
-		bySize[size], byQueue[queue] = append(bySize[size], j), append(byQueue[queue], j)
-		if !j.finished {
+		switch j.fate {
+		case overran:
+			report.Overran++
+		case undecided:
 			report.NeverRan = append(report.NeverRan, r.stranded(j))
+		case finished:
 		}
 	}
 	if len(r.jobs) > 0 {
 		report.GPUUtilizationWhileSubmitting = r.use.part(r.use.whileSubmitting, r.jobs[len(r.jobs)-1].Submit)
 	}
-	for i, jobs := range bySize {
-		if jobs != nil {
-			report.BySize = append(report.BySize, groupOf(sizes[i].name, jobs))
-		}
-	}
-	for _, queue := range slices.Sorted(maps.Keys(byQueue)) {
-		report.ByQueue = append(report.ByQueue, groupOf(queue, byQueue[queue]))
-	}
 	return report
+}
+
+func sizeOf(j *trace.Job) int {
+	return slices.IndexFunc(sizes, func(s size) bool { return j.GPUs <= s.mostGPUs })
+}
+
+// groupsBy returns a group for each key that some job has, in the keys' order.
+func groupsBy[Key cmp.Ordered](jobs []*job, keyOf func(*trace.Job) Key, nameOf func(Key) string) []Group {
+	members := map[Key][]*job{}
+	for _, j := range jobs {
+		key := keyOf(j.Job)
+		members[key] = append(members[key], j)
+	}
+	groups := []Group{}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		groups = append(groups, groupOf(nameOf(key), members[key]))
+	}
+	return groups
 }
 
 // part returns what part of all the GPUs' time over a period some GPU-seconds are.
@@ -112,7 +133,7 @@ func groupOf(name string, jobs []*job) Group {
 	var waits []float64
 	var sum float64
 	for _, j := range jobs {
-		if j.finished {
+		if j.fate == finished {
 			waits, sum = append(waits, j.waited.Seconds()), sum+j.waited.Seconds()
 		}
 	}

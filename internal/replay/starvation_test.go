@@ -84,6 +84,6 @@ func TestWildMaxRuntimeIsForgottenWhenItsJobEnds(t *testing.T) {
 func TestReservationBeyondItsShareYieldsToAQueueWithinIts(t *testing.T) {
 	earlier, modest := gang(16, 0, 5*hour, 0), gang(4, 5*hour+2*time.Minute, hour, 0)
 	earlier.Queue, modest.Queue = "other", "other" // past use alone would put it second
-	report := play(config.Reserve, inputOf(2, earlier, gang(16, 5*hour, hour, 0), gang(16, 5*hour+time.Minute, 10*hour, 0), modest))
+	report := playWithoutEvictions(inputOf(2, earlier, gang(16, 5*hour, hour, 0), gang(16, 5*hour+time.Minute, 10*hour, 0), modest))
 	expect(t, "the modest job's wait", report.longestWait("2-7"), hour-2*time.Minute)
 }

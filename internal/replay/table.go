@@ -18,6 +18,9 @@ func (r *Report) WriteTable(out io.Writer) error {
 	if len(r.ByQueue) > 1 {
 		tables = append(tables, groupTable("QUEUE", r.ByQueue))
 	}
+	if len(r.ByPriority) > 1 {
+		tables = append(tables, groupTable("PRIORITY", r.ByPriority))
+	}
 	stranded := text.Table{{"NEVER RAN", "QUEUE", "GPUS", "REASON", "MESSAGE"}}
 	for _, s := range r.NeverRan[:min(len(r.NeverRan), maxStrandedRows)] {
 		stranded = append(stranded, []string{text.Shorten(s.Job), s.Queue, strconv.Itoa(s.GPUs), string(s.Reason), s.Message})
@@ -30,6 +33,12 @@ func (r *Report) WriteTable(out io.Writer) error {
 	}
 	_, err := fmt.Fprintf(out, "Jobs: %d of %d finished, in %s.\nGPUs: %d, %.1f%% in use, and %.1f%% until the last submission.\n",
 		r.Finished, r.Jobs, span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
+	if err == nil && r.Evictions > 0 {
+		_, err = fmt.Fprintf(out, "Evictions: %d, which lost %.1f GPU-hours.\n", r.Evictions, r.LostGPUHours)
+	}
+	if err == nil && r.Overran > 0 {
+		_, err = fmt.Fprintf(out, "Jobs stopped at their maxRuntime: %d.\n", r.Overran)
+	}
 	return err
 }
 

@@ -49,6 +49,10 @@ type Job struct {
 	Labels   map[string]string
 	// MaxRuntime and MaxWait are zero if unset.
 	MaxRuntime, MaxWait time.Duration
+
+	Protection
+	// MinNonPreemptible is nil if unset.
+	MinNonPreemptible *int32
 }
 
 // GPUsOf returns how many GPUs one of the job's pods has.
@@ -82,6 +86,13 @@ var jobFormat = format[jobRow]{
 		{[]string{"labels"}, func(j *jobRow, c cell) { j.Labels = c.labels() }},
 		{[]string{"maxRuntime"}, func(j *jobRow, c cell) { j.MaxRuntime = c.length() }},
 		{[]string{"maxWait"}, func(j *jobRow, c cell) { j.MaxWait = c.length() }},
+		{[]string{"preemptibility"}, func(j *jobRow, c cell) { j.Preemptibility = c.mode() }},
+		{[]string{"minNonPreemptible"}, func(j *jobRow, c cell) { j.MinNonPreemptible = new(int32(c.whole(0, maxPods))) }},
+		{[]string{"cooldown"}, func(j *jobRow, c cell) { j.Cooldown = new(c.length()) }},
+		{[]string{"maxEvictions"}, func(j *jobRow, c cell) { j.MaxEvictions = new(int32(c.whole(0, math.MaxInt32))) }},
+		{[]string{"checkpointTimeout"}, func(j *jobRow, c cell) { j.CheckpointTimeout = new(c.length()) }},
+		{[]string{"checkpointEvery"}, func(j *jobRow, c cell) { j.CheckpointEvery = new(c.length()) }},
+		{[]string{"busy"}, func(j *jobRow, c cell) { j.Busy = new(c.length()) }},
 	},
 	needs:   [][]string{{"submit"}, {"gpus"}, {"duration", "start"}, {"duration", "end"}},
 	maxRows: maxJobs,
@@ -118,6 +129,9 @@ func ReadJobs(path string, nodes []Node) (*Trace, error) {
 		job.Minimum = cmp.Or(job.Minimum, job.Pods)
 		totalPods += job.Pods
 		at.require(job.Minimum <= job.Pods, "minimum", "%d is more than the job's pods, of which it has %d", job.Minimum, job.Pods)
+		if protected := job.MinNonPreemptible; protected != nil {
+			at.require(int(*protected) <= job.Minimum, "minNonPreemptible", "%d is more than the job's minimum, %d", *protected, job.Minimum)
+		}
 		at.require(job.Pods <= maxPods, "gpus", "they take %d pods, and a job's limit is %d", job.Pods, maxPods)
 		at.require(totalPods <= maxTotalPods, "pods", "the trace is over the limit of %d pods", maxTotalPods)
 		trace.Jobs = append(trace.Jobs, job)

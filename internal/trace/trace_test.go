@@ -47,6 +47,25 @@ train,90,2h,16,4,2,500m,16Gi,A100|H100,rack,Research,-5,"user=ada,kind=llm",3:00
 	}})
 }
 
+func TestProtectionsAreReadAndFilledIn(t *testing.T) {
+	got, err := readJobs(t, `submit,duration,gpus,preemptibility,minNonPreemptible,cooldown,maxEvictions,checkpointTimeout,checkpointEvery,busy
+0,1,16,Semi-Preemptible,1,0,3,5m,30m,60
+0,1,1`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := Protection{"non-preemptible", new(time.Hour), new(2 * time.Hour), new(int32(9)), new(3 * time.Hour), new(4 * time.Hour)}
+	got.Protect(all)
+	got.MakeUrgent(2)
+	own := Protection{"semi-preemptible", new(time.Duration(0)), new(5 * time.Minute), new(int32(3)), new(30 * time.Minute), new(time.Minute)}
+	if diff := cmp.Diff([]Job{
+		{Name: "line-2", Duration: time.Second, GPUs: 16, Pods: 2, Minimum: 2, Protection: own, MinNonPreemptible: new(int32(1))},
+		{Name: "line-3", Duration: time.Second, GPUs: 1, Pods: 1, Minimum: 1, Protection: all, Priority: highestUserPriority},
+	}, got.Jobs); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestPublicFormats(t *testing.T) {
 	expectTrace(t, "job_id,submission_time,duration,num_gpu\nab-12,100,700,32\n",
 		Trace{Jobs: []Job{{Name: "ab-12", Duration: 700 * time.Second, GPUs: 32, Pods: 4, Minimum: 4}}})
