@@ -41,11 +41,12 @@ type Engine struct {
 	filter     *protect.Filter
 	planner    *evict.Planner
 
-	entries map[*model.Gang]*entry
-	cohorts map[string]*cohort
-	lines   map[lineKey]*line
-	desks   map[*share.Queue]*desk
-	agenda  agenda
+	entries  map[*model.Gang]*entry
+	cohorts  map[string]*cohort
+	minimums map[string]*minimum
+	lines    map[lineKey]*line
+	desks    map[*share.Queue]*desk
+	agenda   agenda
 	// parked holds the cohorts that lack room under each of their shapes, and blocked the lines that a queue stops.
 	parked  map[*model.Shape]set[*cohort]
 	blocked map[*share.Queue]set[*line]
@@ -71,7 +72,8 @@ type Engine struct {
 	reword, retry, stuck timer
 	// unfinished is whether the last pass stopped early, to hand over what it had.
 	unfinished   bool
-	version      uint64 // of the cluster, when the last pass ended
+	version      uint64       // of the cluster, when the last pass ended
+	capacity     model.Vector // that the minimums were last held against
 	retriedIn    uint64
 	reconfigured bool
 	// asked is whether any reason has been read. Until then there is none to reword.
@@ -115,7 +117,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		cluster: cluster, placer: place.New(cluster.Present()), barePlacer: place.New(cluster.Bare()),
 		tree: tree, committee: admit.New(cluster, tree, plugins),
 		entries: map[*model.Gang]*entry{}, cohorts: map[string]*cohort{}, lines: map[lineKey]*line{}, desks: map[*share.Queue]*desk{},
-		agenda: agenda{tree: tree},
+		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
 		holders: set[*entry]{}, released: set[*share.Queue]{}, reordered: set[*share.Queue]{},
 		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{},

@@ -26,8 +26,10 @@ type entry struct {
 	need, unborn model.Vector
 	// hopeless is whether it could not start even on an empty cluster. It is then charged nothing.
 	hopeless bool
-	charge   share.Charge
-	pods     admit.Pods
+	// minimum is set while its minResources count.
+	minimum *minimum
+	charge  share.Charge
+	pods    admit.Pods
 
 	// cohort is set if it has the pods for a step, and line if it may try one.
 	cohort *cohort
@@ -98,6 +100,7 @@ func (e *Engine) refile(g *model.Gang) {
 	e.measure(w)
 	if w.isCandidate(e.now) && (g.Rights >= model.RequiredNode || (e.committee.IsFormality(e.request(w)) && w.coreNeed == nil && w.shut() == nil)) {
 		e.admit(w)
+		e.reviewAdmission(w) // for the time at which it lapses
 		e.measure(w)
 	}
 	e.rerank(w)
@@ -111,6 +114,7 @@ func (e *Engine) refile(g *model.Gang) {
 func (e *Engine) measure(w *entry) {
 	g := w.gang
 	charge, pods := share.Charge{}, admit.Pods{}
+	e.leaveMinimum(w)
 	w.need, w.unborn, w.hopeless = nil, nil, w.cohort != nil && w.cohort.hopeless
 	w.coreHolds, w.coreNeed = nil, nil
 	if len(g.Core) > 0 {
@@ -136,7 +140,7 @@ func (e *Engine) measure(w *entry) {
 			pods.Unborn = w.unborn
 		}
 	}
-	if e.tree.Replace(&w.charge, &charge) || w.pods.Unborn.Beyond(pods.Unborn) != nil {
+	if e.tree.Replace(&w.charge, &charge) || w.pods.Unborn.Exceeds(pods.Unborn) || w.pods.Born.Exceeds(pods.Born) {
 		e.released[w.charge.Queue] = struct{}{}
 	}
 	e.committee.Count(&w.pods, -1)
@@ -152,22 +156,27 @@ func (e *Engine) measure(w *entry) {
 func (e *Engine) measureWants(w *entry, charge *share.Charge) {
 	g := w.gang
 	step := place.LeastStep(g)
-	var lacks model.Vector
+	var lacks, promised model.Vector
 	if !g.Root.IsFormed() {
 		lacks = step
 	}
-	var promised model.Vector
+	w.need = lacks
 	if e.countsMinResources(w) {
 		minimum := e.cluster.Resources.Vector(g.Spec.MinResources)
 		promised, w.unborn = minimum.Beyond(g.Used), minimum.Beyond(g.Requested())
-		w.hopeless = w.hopeless || (w.cohort == nil && admit.Exceeds(e.cluster, g) != nil)
-		lacks = slices.Clone(lacks)
-		lacks.Raise(promised)
+		w.need = slices.Clone(lacks)
+		w.need.Raise(promised)
+		if e.joinMinimum(w, minimum); w.minimum.vast {
+			promised, w.hopeless = nil, w.hopeless || w.cohort == nil
+		} else {
+			lacks = w.need
+		}
 	}
-	if w.need = lacks; w.admitted {
+	if w.admitted {
 		w.need = step
 	}
-	if w.coreNeed = coreNeed(g, w.need); w.hopeless {
+	w.coreNeed = coreNeed(g, w.need)
+	if w.hopeless || (!g.IsRunning() && !charge.Queue.CouldHold(lacks)) {
 		return
 	}
 	if w.admitted {
