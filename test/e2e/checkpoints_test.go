@@ -3,11 +3,14 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/testbed"
@@ -31,11 +34,21 @@ func (s *story) kubeconfigOf(pod corev1.Pod) string {
 	return kubeconfig
 }
 
+// trainingExample returns the example's service account with its rights, and its Job.
+func (s *story) trainingExample() (account []client.Object, job client.Object) {
+	s.Helper()
+	text, err := os.ReadFile(filepath.Join(s.examplesDir(), "checkpoint.yaml.in"))
+	s.must(err)
+	objects := s.parse(string(text))
+	return objects[:len(objects)-1], objects[len(objects)-1]
+}
+
 // startTraining fills a node with the example's Job, and returns its pods.
 func (s *story) startTraining() (*testbed.Berth, []corev1.Pod) {
 	s.Helper()
 	s.addRack("a", 1)
-	s.addExamples("checkpoint/*.yaml")
+	account, job := s.trainingExample()
+	s.add(append(account, job)...)
 	return s.startBerth(), s.expectRunning("train", 2)
 }
 
@@ -135,7 +148,8 @@ func TestHandshakeSurvivesARestart(t *testing.T) {
 func TestBusyLeaseHoldsUntilItIsEnded(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
-	s.addExamples("checkpoint/role.yaml")
+	account, _ := s.trainingExample()
+	s.add(account...)
 	s.addGang("serve", `{minMember: 1}`)
 	s.addMembers("serve", 1, gpus(8), testbed.OnNode("a-0"), func(pod *corev1.Pod) { pod.Spec.ServiceAccountName = "trainer" })
 	serve := s.expectRunning("serve", 1)
@@ -155,7 +169,8 @@ func TestBusyLeaseHoldsUntilItIsEnded(t *testing.T) {
 
 func TestSignalSaysWhyItFails(t *testing.T) {
 	s := newStory(t)
-	s.addExamples("checkpoint/role.yaml")
+	account, _ := s.trainingExample()
+	s.add(account...)
 	s.addPod("train", func(pod *corev1.Pod) { pod.Spec.ServiceAccountName = "trainer" })
 	own, admins := s.kubeconfigOf(s.pods("train")[0]), s.cluster.Kubeconfig
 	for want, err := range map[string]error{

@@ -20,7 +20,7 @@ import (
 
 func TestSimulateForetellsWhatRunDoes(t *testing.T) {
 	s := newStory(t)
-	s.addExamples("*.yaml")
+	s.addExamples()
 	s.addRack("c", 3)
 	s.addPod("lodger", gpus(3), testbed.OnNode("c-1"), testbed.ForScheduler("other"))
 	const lonePods, examplePods = 12, 15

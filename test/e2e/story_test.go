@@ -183,9 +183,9 @@ func (s *story) examplesDir() string {
 	return filepath.Join(root, "examples")
 }
 
-func (s *story) addExamples(pattern string) {
+func (s *story) addExamples() {
 	s.Helper()
-	files, err := filepath.Glob(filepath.Join(s.examplesDir(), pattern))
+	files, err := filepath.Glob(filepath.Join(s.examplesDir(), "*.yaml"))
 	s.must(err)
 	for _, file := range files {
 		text, err := os.ReadFile(file)
