@@ -1,4 +1,4 @@
-// This is berth with one more voter, built as any other module would build it.
+// This is berth with a voter and a victim filter, built as any other module would build it.
 package main
 
 import (
@@ -7,4 +7,4 @@ import (
 	"berth.dev/berth"
 )
 
-func main() { os.Exit(berth.Main(newPerUser(2))) }
+func main() { os.Exit(berth.Main(newPerUser(2), gently{})) }

@@ -68,3 +68,27 @@ func TestThirdGangStartsWhenAnotherEnds(t *testing.T) {
 		t.Errorf("got %+v", report)
 	}
 }
+
+// Two jobs of a day start on one node at 0:00 and 0:15, and an urgent one comes at 0:30.
+func TestVictimsAreChosenGently(t *testing.T) {
+	type report struct {
+		Evictions      int
+		LostGPUHours   float64
+		WaitSecondsMax float64
+	}
+	for name, c := range map[string]struct {
+		older, younger string
+		urgentGPUs     int
+		want           report
+	}{
+		"the younger loses less":        {"plain", "plain", 4, report{1, 4 * 0.25, 3600}},
+		"a cache costs more":            {"plain", "cache", 4, report{1, 4 * 0.5, 3600}},
+		"a notebook runs until evening": {"notebook", "notebook", 4, report{1, 4 * 17.75, 17.5 * 3600}},
+		"two shards never go together":  {"shard", "shard", 8, report{1, 4 * 23.75, 23.5 * 3600}},
+	} {
+		jobs := fmt.Sprintf("submit,duration,gpus,priority,labels\n0,24h,4,0,%[1]s=%s\n15m,24h,4,0,%[1]s=%[3]s\n30m,1h,%d,1,\n", kindLabel, c.older, c.younger, c.urgentGPUs)
+		if got := runBerth[report](t, "replay", "--jobs", file(t, jobs), "--nodes", "1x8"); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
