@@ -24,7 +24,7 @@ func (gently) Filter(ctx plugin.EvictionContext, victim plugin.Victim) plugin.Ve
 		evening := ctx.Now.Truncate(24 * time.Hour).Add(18 * time.Hour)
 		return plugin.Verdict{Veto: ctx.Now.Before(evening), Until: evening, Message: "notebooks run until 18:00 UTC"}
 	case "cache":
-		return plugin.Verdict{Cost: time.Hour.Seconds()} // to fill it again
+		return plugin.Verdict{Cost: 4 * time.Hour.Seconds()} // GPU time to fill it again
 	case "shard":
 		return plugin.Verdict{Draws: []plugin.Draw{{Budget: "one shard at a time", Amount: int64(len(victim.Pods)), Allowed: 1}}}
 	default:
