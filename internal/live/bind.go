@@ -44,12 +44,36 @@ func newBinder(s *scheduler) *binder {
 }
 
 func (b *binder) add(bindings []engine.Binding) {
-	b.rush.add(len(bindings))
 	b.mu.Lock()
-	defer b.mu.Unlock()
 	for _, binding := range bindings {
 		b.open[binding.Gang]++
+	}
+	b.mu.Unlock()
+	b.send(b.preparer.holdBack(bindings))
+}
+
+func (b *binder) send(bindings []engine.Binding) {
+	b.rush.add(len(bindings))
+	for _, binding := range bindings {
 		b.Add(&bind{Binding: binding})
+	}
+}
+
+// abandon frees the room of bindings that were never sent.
+func (b *binder) abandon(bindings []engine.Binding, why error) {
+	b.release(why, bindings...)
+	for _, binding := range bindings {
+		b.settle(binding.Gang)
+	}
+}
+
+// settle notes that the fate of one of a gang's bindings is certain.
+func (b *binder) settle(gang model.GangKey) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.open[gang]--; b.open[gang] == 0 {
+		delete(b.open, gang)
+		b.reporter.gangChanged(gang)
 	}
 }
 
@@ -62,17 +86,12 @@ func (b *binder) isBinding(gang model.GangKey) bool {
 
 func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 	again = (!job.tried || b.isPending(job)) && b.try(ctx, job)
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	if !job.tried {
 		job.tried = true
 		b.rush.add(-1)
 	}
 	if !again {
-		if b.open[job.Gang]--; b.open[job.Gang] == 0 {
-			delete(b.open, job.Gang)
-			b.reporter.gangChanged(job.Gang)
-		}
+		b.settle(job.Gang)
 	}
 	return again
 }
@@ -105,7 +124,7 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 		return true
 	default:
 		b.log.Warn("binding refused", "pod", job.Pod, "node", job.Node, "error", err)
-		b.release(job, err)
+		b.release(err, job.Binding)
 		return false
 	}
 }
@@ -122,7 +141,7 @@ func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (again 
 		}
 		return false // the watch will show where
 	case err != nil || pod.UID != job.UID || pod.DeletionTimestamp != nil:
-		b.release(job, answer)
+		b.release(answer, job.Binding)
 		return false
 	default:
 		return true
@@ -134,8 +153,13 @@ func (b *binder) isPending(job *bind) (pending bool) {
 	return pending
 }
 
-func (b *binder) release(job *bind, answer error) {
-	b.tell(func(e *engine.Engine) { e.Refused(job.Binding, answer.Error(), time.Now()) })
+func (b *binder) release(answer error, bindings ...engine.Binding) {
+	b.tell(func(e *engine.Engine) {
+		now := time.Now()
+		for _, binding := range bindings {
+			e.Refused(binding, answer.Error(), now)
+		}
+	})
 }
 
 // statusCode returns the HTTP status of an answer, or 0 if there was none.

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
 	policyv1 "k8s.io/client-go/kubernetes/typed/policy/v1"
+	resourcev1 "k8s.io/client-go/kubernetes/typed/resource/v1"
 	schedulingv1 "k8s.io/client-go/kubernetes/typed/scheduling/v1"
+	storagev1 "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/rest"
 )
 
@@ -19,6 +21,8 @@ type clients struct {
 	scheduling schedulingv1.SchedulingV1Interface
 	apps       appsv1.AppsV1Interface
 	policy     policyv1.PolicyV1Interface
+	storage    storagev1.StorageV1Interface
+	resource   resourcev1.ResourceV1Interface
 	events     eventsv1.EventsV1Interface
 	leases     coordinationv1.CoordinationV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
@@ -32,7 +36,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	var c clients
-	var errs [7]error
+	var errs [9]error
 	c.core, errs[0] = corev1.NewForConfig(config)
 	c.scheduling, errs[1] = schedulingv1.NewForConfig(config)
 	c.events, errs[2] = eventsv1.NewForConfig(config)
@@ -40,5 +44,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	c.custom, errs[4] = dynamic.NewForConfig(config)
 	c.apps, errs[5] = appsv1.NewForConfig(config)
 	c.policy, errs[6] = policyv1.NewForConfig(config)
+	c.storage, errs[7] = storagev1.NewForConfig(config)
+	c.resource, errs[8] = resourcev1.NewForConfig(config)
 	return &c, errors.Join(errs[:]...)
 }

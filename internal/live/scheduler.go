@@ -10,6 +10,7 @@ import (
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/rules/devices"
 )
 
 // scheduler is one term as leader. It builds all that it knows from the API server.
@@ -28,6 +29,8 @@ type scheduler struct {
 	watches  watches
 	rush     rush
 	binder   *binder
+	preparer *preparer
+	returns  *lane[devices.Return]
 	evictor  *evictor
 	reporter *reporter
 }
@@ -37,7 +40,10 @@ func newScheduler(clients *clients, options Options) *scheduler {
 		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, settings: options.Config, log: options.Log,
 		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
 	}
-	s.binder, s.evictor = newBinder(s), newEvictor(s)
+	s.binder, s.preparer, s.evictor = newBinder(s), newPreparer(s), newEvictor(s)
+	s.returns = newLane(8, func(ctx context.Context, r devices.Return) bool {
+		return s.reporter.failed(ctx, clients.giveBack(ctx, r))
+	})
 	s.reporter = newReporter(s, options.Identity)
 	return s
 }
@@ -53,6 +59,8 @@ func (s *scheduler) run(ctx context.Context, ready func()) {
 	s.log.Info("read the cluster; scheduling", "took", time.Since(began).Round(time.Millisecond))
 	ready()
 	s.binder.start(ctx, &workers)
+	s.preparer.start(ctx, &workers)
+	s.returns.start(ctx, &workers)
 	s.evictor.start(ctx, &workers)
 	s.reporter.start(ctx, &workers)
 	deadline := time.NewTimer(0)
@@ -80,6 +88,9 @@ func (s *scheduler) pass() {
 	decisions := s.engine.Schedule(time.Now())
 	s.unsettled = false
 	s.binder.add(decisions.Bindings)
+	for _, r := range decisions.GiveBack {
+		s.returns.Add(r)
+	}
 	s.evictor.add(decisions.Evictions)
 	s.reporter.add(decisions)
 }

@@ -8,7 +8,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -67,6 +70,8 @@ func (s *scheduler) watch(ctx context.Context, workers *sync.WaitGroup) bool {
 	read(w, builtIn(s.clients.apps.RESTClient(), "daemonsets"), &appsv1.DaemonSet{})
 	read(w, builtIn(core, "namespaces"), &corev1.Namespace{})
 	read(w, builtIn(s.clients.scheduling.RESTClient(), "priorityclasses"), &schedulingv1.PriorityClass{})
+	w.readVolumes()
+	w.readDevices(ctx)
 
 	var synced []cache.DoneChecker
 	for _, informer := range w.informers {
@@ -74,6 +79,30 @@ func (s *scheduler) watch(ctx context.Context, workers *sync.WaitGroup) bool {
 		synced = append(synced, informer.HasSyncedChecker())
 	}
 	return cache.WaitFor(ctx, "", synced...)
+}
+
+func (w *watcher) readVolumes() {
+	core, storage := w.clients.core.RESTClient(), w.clients.storage.RESTClient()
+	read(w, builtIn(core, "persistentvolumes"), &corev1.PersistentVolume{})
+	read(w, builtIn(core, "persistentvolumeclaims"), &corev1.PersistentVolumeClaim{})
+	read(w, builtIn(storage, "storageclasses"), &storagev1.StorageClass{})
+	read(w, builtIn(storage, "csinodes"), &storagev1.CSINode{})
+	read(w, builtIn(storage, "csidrivers"), &storagev1.CSIDriver{})
+	read(w, builtIn(storage, "csistoragecapacities"), &storagev1.CSIStorageCapacity{})
+	read(w, builtIn(storage, "volumeattachments"), &storagev1.VolumeAttachment{})
+}
+
+// readDevices passes over the kinds that this version of Kubernetes does not serve.
+func (w *watcher) readDevices(ctx context.Context) {
+	for resource, blank := range map[string]apiObject{
+		"deviceclasses": &resourcev1.DeviceClass{}, "resourceslices": &resourcev1.ResourceSlice{},
+		"resourceclaims": &resourcev1.ResourceClaim{}, "devicetaintrules": &resourcev1.DeviceTaintRule{},
+	} {
+		from := builtIn(w.clients.resource.RESTClient(), resource)
+		if _, err := from.ListWithContext(ctx, metav1.ListOptions{Limit: 1}); !apierrors.IsNotFound(err) {
+			read(w, from, blank)
+		}
+	}
 }
 
 type watcher struct {
