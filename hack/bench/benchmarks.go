@@ -27,11 +27,15 @@ func measureBurst(ctx context.Context, t *trial) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
+	return t.timeBinds(ctx, t.fill()*t.gangSize)
+}
+
+// timeBinds starts the scheduler on so many waiting pods, and returns a burst's metrics.
+func (t *trial) timeBinds(ctx context.Context, pods int) ([]float64, error) {
 	meter, err := t.startScheduler(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pods := t.fill() * t.gangSize
 	done, err := t.awaitBound(ctx, pods)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
@@ -99,6 +100,11 @@ func beTheFloor(ctx context.Context, kubeconfig string) error {
 
 func bindAsTold(ctx context.Context, clientset kubernetes.Interface, pods <-chan *corev1.Pod) error {
 	for pod := range pods {
+		if device := pod.Annotations[deviceAnnotation]; device != "" {
+			if err := allocateAsTold(ctx, clientset, pod, device); err != nil {
+				return fmt.Errorf("allocate %s: %w", pod.Name, err)
+			}
+		}
 		binding := &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
 			Target:     corev1.ObjectReference{Name: pod.Annotations[answerAnnotation]},
@@ -108,6 +114,22 @@ func bindAsTold(ctx context.Context, clientset kubernetes.Interface, pods <-chan
 		}
 	}
 	return nil
+}
+
+// allocateAsTold makes the two writes that a claim needs: its finalizer, and its status.
+func allocateAsTold(ctx context.Context, clientset kubernetes.Interface, pod *corev1.Pod, device string) error {
+	claims := clientset.ResourceV1().ResourceClaims(pod.Namespace)
+	claim, err := claims.Update(ctx, &resourcev1.ResourceClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Finalizers: []string{resourcev1.Finalizer}}, Spec: testbed.GPUClaim(1),
+	}, metav1.UpdateOptions{})
+	if err != nil {
+		return err
+	}
+	result := resourcev1.DeviceRequestAllocationResult{Request: "gpu", Driver: testbed.GPUDriver, Pool: pod.Annotations[answerAnnotation], Device: device}
+	claim.Status.Allocation = &resourcev1.AllocationResult{Devices: resourcev1.DeviceAllocationResult{Results: []resourcev1.DeviceRequestAllocationResult{result}}}
+	claim.Status.ReservedFor = []resourcev1.ResourceClaimConsumerReference{{Resource: "pods", Name: pod.Name, UID: pod.UID}}
+	_, err = claims.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
+	return err
 }
 
 func onNewPod(handle func(*corev1.Pod)) cache.ResourceEventHandler {

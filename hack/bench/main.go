@@ -29,7 +29,7 @@ type benchmark struct {
 	measure  func(context.Context, *trial) ([]float64, error)
 }
 
-var benchmarks = []benchmark{burst, backlog}
+var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices}
 
 func main() {
 	var s settings
@@ -39,7 +39,7 @@ func main() {
 	flag.IntVar(&s.probes, "probes", 20, "small gangs to time behind the backlog")
 	flag.DurationVar(&s.rest, "rest", 10*time.Second, "how long to watch a scheduler at rest")
 	flag.DurationVar(&s.timeout, "timeout", 15*time.Minute, "the longest that one measurement may take")
-	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst or backlog")
+	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes or devices")
 	floorKubeconfig := flag.String(floorFlag, "", "be the floor on the cluster of this `kubeconfig`; the benchmark sets this itself")
 	flag.Parse()
 

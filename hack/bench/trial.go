@@ -44,7 +44,7 @@ func runTrial(ctx context.Context, s settings, who contestant, b benchmark) ([]f
 
 	nodes := make([]client.Object, s.nodes)
 	for i := range nodes {
-		nodes[i] = testbed.Node(nodeName(i), fmt.Sprint("rack-", i/nodesPerRack))
+		nodes[i] = testbed.Node(nodeName(i), rackName(i))
 	}
 	if err := cluster.CreateAll(ctx, nodes...); err != nil {
 		return nil, err
@@ -57,6 +57,8 @@ func runTrial(ctx context.Context, s settings, who contestant, b benchmark) ([]f
 }
 
 func nodeName(i int) string { return fmt.Sprint("node-", i) }
+
+func rackName(node int) string { return fmt.Sprint("rack-", node/nodesPerRack) }
 
 func (s settings) gpus() int { return s.nodes * testbed.GPUsPerNode }
 

@@ -80,7 +80,7 @@ func (s *store) settle() ([]runtime.Object, []*problem) {
 			problems = append(problems, e.blame(flaw))
 		}
 	}
-	return append(objects, s.missingNamespaces()...), problems
+	return append(s.withClaims(objects), s.missingNamespaces()...), problems
 }
 
 func (s *store) missingNamespaces() []runtime.Object {

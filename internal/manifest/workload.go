@@ -27,6 +27,8 @@ type workload struct {
 	count        int32
 	countField   jsontext.Pointer
 	firstOrdinal int
+	// volumeClaims are made for each pod, and named after it.
+	volumeClaims []corev1.PersistentVolumeClaim
 	// finish adds what the controller would to the pod with that ordinal. It may be nil.
 	finish func(pod *corev1.Pod, ordinal int)
 }
@@ -102,6 +104,7 @@ func fromDeployment(deployment *appsv1.Deployment) *workload {
 
 func fromStatefulSet(set *appsv1.StatefulSet) *workload {
 	w := newWorkload(set, set.Status, &set.Spec.Template, set.Spec.Replicas)
+	w.volumeClaims = set.Spec.VolumeClaimTemplates
 	if set.Spec.Ordinals != nil {
 		w.firstOrdinal = int(set.Spec.Ordinals.Start)
 	}
@@ -169,6 +172,9 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 		}
 		defaultPod(pod)
 		objects = append(objects, pod)
+		for _, claim := range w.volumeClaims {
+			objects = s.appendVolumeClaim(objects, metav1.ObjectMeta{Namespace: pod.Namespace, Name: claim.Name + "-" + pod.Name}, &claim.Spec)
+		}
 	}
 	return objects, nil
 }

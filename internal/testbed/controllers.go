@@ -14,10 +14,11 @@ import (
 // unlimited is a client rate limit that is never reached.
 const unlimited = "10000"
 
-// controllers are those that make, count and remove workloads' pods. Nothing watches over the nodes' health.
+// controllers are those that make, count and remove workloads' pods and their claims. Nothing watches over the nodes' health.
 var controllers = []string{
 	"daemonset", "deployment", "disruption", "garbagecollector", "job",
 	"namespace", "replicaset", "resourcequota", "statefulset",
+	"ephemeral-volume", "persistentvolume-binder", "pv-protection", "pvc-protection", "resourceclaim-controller",
 }
 
 func (c *Cluster) startControllers(context.Context) error {

@@ -16,6 +16,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -83,12 +84,13 @@ func (p *clusterPool) giveBack(cluster *testbed.Cluster, namespace string) error
 	return nil
 }
 
-// wipe deletes whatever could sway a later test, and fails while pods remain.
+// wipe deletes whatever could sway a later test, and fails while pods or their devices remain.
 // Deleting the namespace would take five seconds more.
 func wipe(ctx context.Context, cluster *testbed.Cluster, namespace string) error {
 	for _, kind := range []client.Object{
 		&appsv1.DaemonSet{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &batchv1.Job{}, &policyv1.PodDisruptionBudget{},
 		&corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &corev1.Node{}, &corev1.ResourceQuota{},
+		&resourcev1.ResourceClaim{}, &resourcev1.ResourceSlice{}, &resourcev1.DeviceClass{},
 		&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{},
 	} {
 		err := cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace),
@@ -101,8 +103,12 @@ func wipe(ctx context.Context, cluster *testbed.Cluster, namespace string) error
 	if err := cluster.List(ctx, &pods); err != nil {
 		return err
 	}
-	if len(pods.Items) > 0 {
-		return fmt.Errorf("%d pods remain", len(pods.Items))
+	var claims resourcev1.ResourceClaimList
+	if err := cluster.List(ctx, &claims); err != nil {
+		return err
+	}
+	if len(pods.Items)+len(claims.Items) > 0 {
+		return fmt.Errorf("%d pods and %d ResourceClaims remain", len(pods.Items), len(claims.Items))
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func TestImpossibleGangHoldsUpNoOther(t *testing.T) {
 	s.expectRunning("knot", 1)
 }
 
-func TestPodWithAVolumeClaimIsNeverBoundBlind(t *testing.T) {
+func TestMissingVolumeClaimHoldsTheWholeGang(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
 	s.startBerth()
@@ -89,8 +89,8 @@ func TestPodWithAVolumeClaimIsNeverBoundBlind(t *testing.T) {
 		claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}
 		pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
 	})
-	s.expectWaiting("train", 2, "Unsupported", "spec.volumes[0]", "cannot check")
-	s.expectWaiting("train-plain", 1, "Unsupported", "train-with-claim")
+	s.expectWaiting("train", 2, "ClaimNotReady", `"data" does not exist`)
+	s.expectWaiting("train-plain", 1, "ClaimNotReady", "train-with-claim")
 }
 
 func TestGatedMemberHoldsItsGangUntilTheGateOpens(t *testing.T) {

@@ -107,6 +107,9 @@ func (s *search) shortage(lots []lot, at site) (why reason.NoRoom, found bool) {
 		for _, part := range parts {
 			most = max(most, s.slots(l.shape, part))
 		}
+		if len(l.shape.Spreads) > 0 && !slices.ContainsFunc(at.in.nodes, func(n *model.Node) bool { return s.cluster.Slots(l.shape, n) > 0 }) {
+			most = 0 // the search hopes that its own pods will even things out, but none can be first
+		}
 		if most < l.count {
 			why.Pods, why.Fit, why.Nodes = l.count, most, s.rejections(l.shape, at)
 			if asks := s.totals([]lot{{l.shape, 1}}); asks[0].ID != model.PodSlots {

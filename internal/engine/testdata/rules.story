@@ -91,7 +91,7 @@ terminate pod job-0
 schedule
 > nothing
 
-story A pod with a hard rule that berth cannot check is never bound blind
+story A pod whose hard rule cannot be met or checked is never bound blind
 nodes n 1
 pods claim 1 {lone: true, spec: {resourceClaims: [{name: gpu, resourceClaimName: mine}]}}
 pods volume 1 {lone: true, spec: {volumes: [{name: tmp, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: data}}]}}
@@ -100,11 +100,11 @@ pods volcano 1 {lone: true, annotations: {scheduling.k8s.io/group-name: theirs}}
 pods soft 1 {lone: true, spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}
 status
 > soft-0: on n0
-> claim-0: Pending, Unsupported: spec.resourceClaims sets a rule that berth cannot check, so it will not bind the pod
-> skew-0: Pending, Unsupported: spec.topologySpreadConstraints[0] sets a rule that berth cannot check, so it will not bind the pod
+> claim-0: Pending, ClaimNotReady: ResourceClaim "mine" does not exist
+> skew-0: Admitted, NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node ruled out by its topology spread)
 > soft-0: Running
 > volcano-0: Pending, Unsupported: the annotation scheduling.k8s.io/group-name sets a rule that berth cannot check, so it will not bind the pod
-> volume-0: Pending, Unsupported: spec.volumes[1] sets a rule that berth cannot check, so it will not bind the pod
+> volume-0: Pending, ClaimNotReady: PersistentVolumeClaim "data" does not exist
 
 story Such a pod holds up its gang only if the minimum needs it
 nodes n 1
@@ -112,8 +112,8 @@ gang train {minMember: 2}
 pods train 1 {spec: {resourceClaims: [{name: gpu, resourceClaimName: mine}]}}
 pods train 1
 status
-> train: Pending, Unsupported: pod train-0: spec.resourceClaims sets a rule that berth cannot check, so it will not bind the pod
+> train: Pending, ClaimNotReady: pod train-0: ResourceClaim "mine" does not exist
 pods train 1
 status
 > train: 1..2 on n0
-> train: Running, Unsupported: runs, but its surplus waits: pod train-0: spec.resourceClaims sets a rule that berth cannot check, so it will not bind the pod
+> train: Running, ClaimNotReady: runs, but its surplus waits: pod train-0: ResourceClaim "mine" does not exist
