@@ -23,8 +23,6 @@ type claim struct {
 	// awaited holds every pod that must be gone.
 	awaited []*model.Pod
 
-	isResumed bool
-
 	// pending holds the victims that have yet to be evicted, since some were asked to checkpoint first.
 	pending      []evict.Victim
 	checkpointBy time.Time
@@ -37,7 +35,7 @@ type claimant struct {
 	claims []*claim
 	// nominated holds the node of each pod that has a seat.
 	nominated map[model.Key]string
-	// claimedAt is when it first found victims for its next step, or found them protected.
+	// claimedAt is when it first found victims for its next step, or found them protected for a time.
 	claimedAt time.Time
 	// resumes is whether it had a claim that it must make again.
 	resumes bool
@@ -107,27 +105,39 @@ func (e *Engine) stake(w *entry, step stepKey, plan place.Plan, victims []*model
 	return c
 }
 
-// resume takes up a claim that was made before a restart, from the nodes that its pods are nominated to.
+// resume takes up the claims that were made before a restart, from the nodes that a gang's pods are nominated to.
 func (e *Engine) resume(w *entry) {
 	if w.cohort == nil {
 		return
 	}
-	var plan place.Plan
-	for group := range w.gang.Root.All() {
+	for step := range place.Steps(w.gang) {
+		plan := e.nominations(step)
+		switch {
+		case step.Batch != nil:
+			for i := range plan {
+				e.stake(w, keyOfStep(step), plan[i:i+1], nil)
+			}
+		case len(plan) > 0:
+			e.stake(w, keyOfStep(step), plan, nil)
+		}
+	}
+	if w.resumes = len(w.claims) > 0; w.resumes && !w.admitted {
+		e.enrol(w)
+	}
+}
+
+// nominations returns a move for each pod that could take a step and is nominated to a node.
+func (e *Engine) nominations(step place.Step) (plan place.Plan) {
+	for group := range step.Group.All() {
 		for _, b := range group.Batches {
 			for _, p := range b.Pods {
-				if n := e.cluster.Node(p.Nominated); n != nil {
+				if n := e.cluster.Node(p.Nominated); n != nil && (step.Batch == nil || step.Batch == b) {
 					plan = append(plan, place.Move{Batch: b, Node: n, Count: 1})
 				}
 			}
 		}
 	}
-	if w.resumes = len(plan) > 0; w.resumes {
-		e.stake(w, stepKey{}, plan, nil).isResumed = true
-		if !w.admitted {
-			e.enrol(w)
-		}
-	}
+	return plan
 }
 
 // dropClaim ends a claim. Victims that have not been evicted are left to run. Its caller books the change.
@@ -169,7 +179,7 @@ func (e *Engine) isSound(c *claim) bool {
 	}
 	waits := false
 	for _, p := range c.awaited {
-		if p.IsLeaving() || (p.Node != nil && len(c.pending) > 0 && p.IsLive()) {
+		if p.IsLeaving() {
 			e.cluster.Lift(p, true)
 			defer e.cluster.Lift(p, false)
 			waits = true
@@ -213,7 +223,6 @@ func (e *Engine) tryClaim(w *entry) (placed bool) {
 		return false
 	}
 	e.dropClaim(c)
-	w.resumes = c.isResumed // it may have been for more than this step
 	e.bind(w, result.Plan)
 	return true
 }

@@ -43,6 +43,7 @@ func (e *Engine) Leftovers() (names []string) {
 		"entries": len(e.entries), "cohorts": len(e.cohorts), "lines": len(e.lines), "desks": len(e.desks),
 		"parked": len(e.parked), "blocked": len(e.blocked), "reservations": len(e.reservations), "slotLine": len(e.slotLine),
 		"minimums": len(e.minimums), "holders": len(e.holders), "timers": e.timers.Len(),
+		"checkpointing": len(e.checkpointing), "deadlines": len(e.deadlines), "releases": len(e.releases), "wantCore": len(e.wantCore),
 	}
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		if counts[name] > 0 {
@@ -51,3 +52,14 @@ func (e *Engine) Leftovers() (names []string) {
 	}
 	return names
 }
+
+// Claims is how many there are.
+func (e *Engine) Claims() (count int) {
+	for _, w := range e.entries {
+		count += len(w.claims)
+	}
+	return count
+}
+
+// Protections names those of the victim filter.
+func (e *Engine) Protections() []string { return e.filter.Names() }

@@ -37,6 +37,8 @@ type lineKey struct {
 	stage    stage
 	priority int32
 	patient  bool
+	// evictable is whether its gangs may start in the room of one that could evict them.
+	evictable bool
 	// core is set for gangs whose next step would add to their queue's core.
 	core string
 	// A line for room has a cohort. One for admission has a class, and is or is not overdue.
@@ -98,6 +100,7 @@ func (e *Engine) lineKeyOf(w *entry) (key lineKey, waits bool) {
 	case w.isCandidate(e.now):
 		key.class, key.overdue = e.committee.Class(e.request(w)), !w.rank.overdue.IsZero()
 	case w.admitted && w.cohort != nil && !w.hopeless:
+		key.evictable = key.stage == starting && e.filter.IsAtOnceEvictable(w.gang)
 		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil || len(w.claims) > 0 {
 			key.alone = w
 		}

@@ -14,6 +14,8 @@ import (
 const (
 	// passSteps is how much planning one pass does before it hands over its decisions and takes in new events.
 	passSteps = 1_000_000
+	// claimSteps is what the engine spends on a plan beside the search for it.
+	claimSteps = 500
 	// sweepPeriod is the least time between two rounds of planning for gangs that found no plan. Each step that
 	// they took adds stepRest to it, so that they never take more than about a tenth of the time.
 	sweepPeriod = time.Second
@@ -99,7 +101,8 @@ func (e *Engine) makeRoom(l *line) bool {
 			break
 		}
 	}
-	if w.blockedBy != nil {
+	// A wait behind a pause, a budget or a core must not use up the time that its victims have for a checkpoint.
+	if w.blockedBy != nil && !w.blockedBy.Until.IsZero() {
 		w.claimedAt = cmp.Or(w.claimedAt, e.now)
 	}
 	if resumes { // it loses its place at the front
@@ -134,7 +137,7 @@ func (e *Engine) plan(w *entry, c *evict.Claim) evict.Result {
 	}
 	c.Bounds = e.boundsOf(w)
 	result := e.planner.Plan(c)
-	e.sweeps.steps += result.Steps
+	e.sweeps.steps += claimSteps + result.Steps
 	return result
 }
 
@@ -170,7 +173,8 @@ func (e *Engine) commit(w *entry, step place.Step, result evict.Result, resumes 
 			return false
 		}
 	}
-	w.claimedAt, w.planned = cmp.Or(w.claimedAt, e.now), false
+	// A gang that grows may have had more claims than this one.
+	w.claimedAt, w.planned, w.resumes = cmp.Or(w.claimedAt, e.now), false, resumes && w.rank.stage == growing
 	e.unreserve(w)
 	for _, r := range e.reservations { // the room may have been theirs
 		e.replanSoon(r)

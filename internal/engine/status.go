@@ -30,10 +30,9 @@ type GangStatus struct {
 
 // Gangs returns the names of all gangs, in order.
 func (e *Engine) Gangs() (keys []model.GangKey) {
-	for g := range e.cluster.Gangs() {
+	for _, g := range e.cluster.GangsByName() {
 		keys = append(keys, g.Key)
 	}
-	slices.SortFunc(keys, model.GangKey.Compare)
 	return keys
 }
 

@@ -52,8 +52,9 @@ func (s *story) wait(c call) {
 // settle runs passes until one gives the engine nothing more to see.
 func (s *story) settle(when string) {
 	for passes := 0; ; passes++ {
-		s.require(passes < 100, "the cluster does not come to rest")
-		if published := s.pass(when); !published && len(s.inFlight) == 0 {
+		s.require(passes < 12, "the cluster does not come to rest")
+		published := s.pass(when)
+		if at, due := s.world.engine.Deadline(); !published && len(s.inFlight) == 0 && (!due || at.After(s.world.now)) {
 			return
 		}
 		s.answer(when, func(engine.Binding) bool { return true })
@@ -73,7 +74,8 @@ func (s *story) pass(when string) (published bool) {
 	}
 	s.inFlight = append(s.inFlight, decisions.Bindings...)
 	published = s.world.publishQueues(decisions.Queues)
-	return s.world.publish(decisions.Gangs) || published
+	published = s.world.publish(decisions.Gangs) || published
+	return s.carryOut(when, decisions) || published
 }
 
 func (s *story) decide(call) { s.pass("") }

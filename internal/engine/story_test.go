@@ -20,30 +20,37 @@ var update = flag.Bool("update", false, "rewrite the output in testdata/*.story"
 // commands is the language of stories. A line is a command's words and then, for some, a body of flow YAML.
 // Names are in the namespace default unless they are written ns/name, and the key gpu stands for nvidia.com/gpu.
 var commands = map[string]func(*story, call){
-	"story":     (*story).begin,     // story TITLE: starts again, with an empty cluster
-	"node":      (*story).putNode,   // node NAME {nodeBody}
-	"nodes":     (*story).putNodes,  // nodes PREFIX COUNT {nodeBody}: n0, n1 and so on
-	"queue":     (*story).putQueue,  // queue NAME {QueueSpec}
-	"gang":      (*story).putGang,   // gang NAME {GangSpec}
-	"pods":      (*story).putPods,   // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
-	"object":    (*story).putObject, // object {apiVersion: ..., kind: ...}
-	"patch":     (*story).patch,     // patch KIND NAME... {a strategic merge patch}
-	"delete":    (*story).delete,    // delete KIND NAME...
-	"succeed":   (*story).succeed,   // succeed pod NAME...
-	"fail":      (*story).fail,      // fail pod NAME...
-	"terminate": (*story).terminate, // terminate pod NAME...: it is being deleted, and still runs
-	"refuse":    (*story).refuse,    // refuse POD...: the API server refuses its next binding
-	"restart":   (*story).restart,   // restart: a new engine reads the stored objects, and bindings in flight are lost
-	"schedule":  (*story).schedule,  // schedule: prints decisions and carries them out, until there are no more
-	"decide":    (*story).decide,    // decide: prints one pass's decisions, and leaves its bindings in flight
-	"land":      (*story).land,      // land [POD...]: the API server answers bindings in flight
-	"wait":      (*story).wait,      // wait DURATION: schedules now and at each of the engine's deadlines
-	"status":    (*story).status,    // status [GANG...]
-	"why":       (*story).why,       // why POD...
-	"usage":     (*story).usage,     // usage QUEUE...
-	"shares":    (*story).shares,    // shares RESOURCE [QUEUE...]: that resource's figures in their statuses
-	"configure": (*story).configure, // configure {the configuration file}
-	"voter":     (*story).putVoter,  // voter NAME {voterBody}: restarts with one more plugin, which prints what it hears
+	"story":     (*story).begin,        // story TITLE: starts again, with an empty cluster
+	"node":      (*story).putNode,      // node NAME {nodeBody}
+	"nodes":     (*story).putNodes,     // nodes PREFIX COUNT {nodeBody}: n0, n1 and so on
+	"queue":     (*story).putQueue,     // queue NAME {QueueSpec}
+	"gang":      (*story).putGang,      // gang NAME {GangSpec}
+	"pods":      (*story).putPods,      // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
+	"object":    (*story).putObject,    // object {apiVersion: ..., kind: ...}
+	"patch":     (*story).patch,        // patch KIND NAME... {a strategic merge patch}
+	"delete":    (*story).delete,       // delete KIND NAME...
+	"succeed":   (*story).succeed,      // succeed pod NAME...
+	"fail":      (*story).fail,         // fail pod NAME...
+	"terminate": (*story).terminate,    // terminate pod NAME...: it is being deleted, and still runs
+	"refuse":    (*story).refuse,       // refuse POD...: the API server refuses its next binding or eviction
+	"restart":   (*story).restart,      // restart: a new engine reads the stored objects, and bindings in flight are lost
+	"schedule":  (*story).schedule,     // schedule: prints decisions and carries them out, until there are no more
+	"decide":    (*story).decide,       // decide: prints one pass's decisions, and leaves its bindings in flight
+	"land":      (*story).land,         // land [POD...]: the API server answers bindings in flight
+	"wait":      (*story).wait,         // wait DURATION: schedules now and at each of the engine's deadlines
+	"status":    (*story).status,       // status [GANG...]
+	"why":       (*story).why,          // why POD...
+	"usage":     (*story).usage,        // usage QUEUE...
+	"shares":    (*story).shares,       // shares RESOURCE [QUEUE...]: that resource's figures in their statuses
+	"configure": (*story).configure,    // configure {the configuration file}
+	"voter":     (*story).putVoter,     // voter NAME {voterBody}: restarts with one more plugin, which prints what it hears
+	"filter":    (*story).putFilter,    // filter NAME {filterBody}: restarts with one more plugin, which judges victims
+	"budget":    (*story).putBudget,    // budget NAME COUNT: allows so many evictions of pods with the label budget: NAME
+	"daemonset": (*story).putDaemonSet, // daemonset NAME {podBody}
+	"end":       (*story).end,          // end: the pods that are being deleted go, and it schedules
+	"recreate":  (*story).recreate,     // recreate: like end, but each comes back as a pending pod
+	"nominated": (*story).nominated,    // nominated: prints the stored nominations
+	"record":    (*story).record,       // record GANG...: prints the stored count of evictions, core and warnings
 }
 
 // TestStories plays testdata/*.story. What a command prints follows it, on lines that start with "> ".
@@ -80,6 +87,7 @@ type story struct {
 	numbered map[model.Key]int // how many pods each name has been given to
 	refusals map[model.Key]int // how many of a pod's next bindings are refused
 	inFlight []engine.Binding
+	evicted  []engine.Eviction
 }
 
 type failer interface {
@@ -128,7 +136,7 @@ func (s *story) do(format string, args ...any) {
 }
 
 func (s *story) begin(call) {
-	s.world, s.numbered, s.refusals, s.inFlight = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil
+	s.world, s.numbered, s.refusals, s.inFlight, s.evicted = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil, nil
 }
 
 func (s *story) printf(format string, args ...any) {

@@ -187,7 +187,7 @@ func (c *Cluster) gangNamed(key GangKey) *Gang {
 	g := c.gangs[key]
 	if g == nil {
 		g = &Gang{Key: key}
-		c.gangs[key] = g
+		c.gangs[key], c.gangsByName = g, nil
 	}
 	return g
 }
@@ -224,7 +224,7 @@ func (c *Cluster) settle(g *Gang) {
 	g.unsettled = false
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
-		g.Gone = true
+		g.Gone, c.gangsByName = true, nil
 		delete(c.gangs, g.Key)
 		return
 	}
@@ -251,7 +251,7 @@ func (g *Gang) readPods() {
 		if p.Node != nil {
 			g.notePlaced(p)
 		}
-		if p.IsLeaving() || (p.Node != nil && !p.AskedAt.IsZero()) {
+		if p.IsLeaving() {
 			g.Leaving.Add(p.Shape.Request, 1)
 		}
 		if p.Signals.Checkpointed.After(g.Checkpointed) {

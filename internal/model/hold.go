@@ -91,32 +91,47 @@ func (c *Cluster) applyClaim(claim *Claim, sign int) {
 	}
 }
 
-// cover gives back to a node's free room as much of its claims as the pods that they wait for still hold.
+// cover gives back to a node's free room as much of each claim as the pods that it waits for still hold.
+// No claim is covered by pods that only another waits for, as those may stay long after its own have gone.
 func (n *Node) cover() {
-	var buffer [8]int64
-	leaving := Vector(buffer[:0])
 	n.Free.AddVector(n.covered, -1)
 	n.covered, n.keepsRoom = n.covered[:0], false
 	if len(n.claims) == 0 {
 		return
 	}
-	for _, claim := range n.claims {
-		for _, l := range claim.Lots {
-			if !claim.hold.lifted {
-				n.covered.Add(l.Shape.Request, l.Count)
-			}
-		}
-	}
+	var buffer [64]int64
+	pledged := buffer[:0] // of each request of each pod in turn, how much covers a claim already
 	for _, p := range n.Pods {
-		if !p.lifted && p.IsAwaited() {
-			leaving.Add(p.Shape.Request, 1)
-		}
+		pledged = append(pledged, make([]int64, len(p.Shape.Request))...)
 	}
-	for id, wanted := range n.covered {
-		n.covered[id] = min(wanted, leaving.Of(Resource(id)))
-		n.keepsRoom = n.keepsRoom || n.covered[id] < wanted
+	for _, claim := range n.claims {
+		if !claim.hold.lifted {
+			n.coverClaim(claim, pledged)
+		}
 	}
 	n.Free.AddVector(n.covered, 1)
+}
+
+func (n *Node) coverClaim(claim *Claim, pledged []int64) {
+	var buffer [8]int64
+	wanted := Vector(buffer[:0])
+	for _, l := range claim.Lots {
+		wanted.Add(l.Shape.Request, l.Count)
+	}
+	n.covered.AddVector(wanted, 1)
+	for _, p := range n.Pods {
+		for i, ask := range p.Shape.Request {
+			if amount := min(wanted.Of(ask.ID), ask.Value-pledged[i]); amount > 0 {
+				if p.lifted || !claim.Awaits(p) {
+					break
+				}
+				wanted[ask.ID], pledged[i] = wanted[ask.ID]-amount, pledged[i]+amount
+			}
+		}
+		pledged = pledged[len(p.Shape.Request):]
+	}
+	n.covered.AddVector(wanted, -1)
+	n.keepsRoom = n.keepsRoom || !wanted.Equal(nil)
 }
 
 // alter makes a change to a node or its pods, with all that is derived from them taken off meanwhile.

@@ -6,8 +6,10 @@ import (
 	"time"
 )
 
-// IsLeaving reports whether the pod holds room that it is about to give up.
-func (p *Pod) IsLeaving() bool { return p.Node != nil && (p.Deleting || p.doomed) && !p.stuck }
+// IsLeaving reports whether the pod holds room that it is about to give up, at once or after a checkpoint.
+func (p *Pod) IsLeaving() bool {
+	return p.Node != nil && (p.Deleting || p.doomed || !p.AskedAt.IsZero()) && !p.stuck
+}
 
 // Leaving yields the pods that are about to give up their room, in no order.
 func (c *Cluster) Leaving() iter.Seq[*Pod] { return maps.Keys(c.leaving) }
@@ -34,10 +36,15 @@ func (c *Cluster) Spare(p *Pod, until time.Time) {
 		delete(b.spent, p.Key)
 	}
 	c.restate(p, func() { p.doomed, p.SparedUntil = false, until })
+	c.noteFreed(p.Node) // those who wait for it must look again
 }
 
 // Ask notes when a pod was asked to checkpoint, or with the zero time that it no longer is.
-func (c *Cluster) Ask(p *Pod, at time.Time) { c.restate(p, func() { p.AskedAt = at }) }
+func (c *Cluster) Ask(p *Pod, at time.Time) {
+	if c.restate(p, func() { p.AskedAt = at }); at.IsZero() {
+		c.noteFreed(p.Node) // those who wait for it must look again
+	}
+}
 
 // GiveUpOn notes that a pod which is being deleted cannot be counted on to end.
 func (c *Cluster) GiveUpOn(p *Pod) {
@@ -57,14 +64,32 @@ func (c *Cluster) restate(p *Pod, change func()) {
 // Lift takes a pod off its node's books, or with false puts it back. Unlike trials, lifts are taken back in any
 // order, and are not journalled: whoever lifts a pod puts it back before the next event.
 func (c *Cluster) Lift(p *Pod, lifted bool) {
+	if c.lift(p, lifted) && len(p.Node.claims) > 0 {
+		p.Node.cover()
+	}
+}
+
+// LiftLeaving is Lift for every pod that is leaving.
+func (c *Cluster) LiftLeaving(lifted bool) {
+	nodes := map[*Node]struct{}{}
+	for p := range c.leaving {
+		if c.lift(p, lifted) {
+			nodes[p.Node] = struct{}{}
+		}
+	}
+	for n := range nodes {
+		n.cover()
+	}
+}
+
+func (c *Cluster) lift(p *Pod, lifted bool) (changed bool) {
 	if p.lifted == lifted {
-		return
+		return false
 	}
 	count := 1
 	if p.lifted = lifted; lifted {
 		count = -1
 	}
-	if c.chargeAs(present, p.Shape, p.Node, count); len(p.Node.claims) > 0 {
-		p.Node.cover()
-	}
+	c.chargeAs(present, p.Shape, p.Node, count)
+	return true
 }

@@ -28,22 +28,27 @@ type item []*unit
 // fewItems is how many candidates are always worth an exhaustion.
 const fewItems = 40
 
-// items groups the candidates that the terms permit and that could matter.
-func (s *selection) items() (items []item) {
-	at := map[*unit]int{}
+// items groups the candidates that the terms permit and that could matter. It stops soon after it has enough.
+func (s *selection) items(enough int) (items []item) {
 	shapes := place.WaitingShapes(s.step.Group.Gang)
-	for _, pod := range s.pods {
-		if top := reach(pod); s.permits(top) {
-			if _, has := at[top]; !has {
-				at[top], items = len(items), append(items, nil)
+	for rest := s.pods; len(rest) > 0 && len(items) <= enough; {
+		size, from := rest[0].party.size, len(items)
+		at := map[*unit]int{}
+		for _, pod := range rest[:size] {
+			if top := reach(pod); s.permits(top) {
+				if _, has := at[top]; !has {
+					at[top], items = len(items), append(items, nil)
+				}
+				items[at[top]] = append(items[at[top]], pod)
 			}
-			items[at[top]] = append(items[at[top]], pod)
 		}
+		// All of a gang's pods stay in play if any matters, since it may take them all to break it.
+		if !slices.ContainsFunc(rest[:size], func(pod *unit) bool { return s.matters(pod, shapes) }) {
+			items = items[:from]
+		}
+		rest = rest[size:]
 	}
-	return slices.DeleteFunc(items, func(it item) bool {
-		// One that can spare pods may yet be broken for the sake of others, by choosing enough of them.
-		return it[0].party.size == len(it) && !slices.ContainsFunc(it, func(pod *unit) bool { return s.matters(pod, shapes) })
-	})
+	return items
 }
 
 func (s *selection) matters(pod *unit, shapes []*model.Shape) bool {
@@ -55,7 +60,7 @@ func (s *selection) matters(pod *unit, shapes []*model.Shape) bool {
 // exhaust returns picks that cost less than least, if it finds any, and whether it looked everywhere.
 func (s *selection) exhaust(items []item, least cost, steps int) (picks []*unit, complete bool) {
 	x := &exhaustion{selection: s, items: items, least: least, stop: s.steps - steps}
-	isPeer := func(it item) bool { return slices.ContainsFunc(it, s.isSought) }
+	isPeer := func(it item) bool { return slices.ContainsFunc(it, func(pod *unit) bool { return s.seeks(pod.pod) }) }
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(reach(b[0]).work, reach(a[0]).work) })
 	x.items = slices.Concat(slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !isPeer(it) }), slices.DeleteFunc(slices.Clone(items), isPeer))
 	for _, it := range x.items {
@@ -70,8 +75,8 @@ func (s *selection) exhaust(items []item, least cost, steps int) (picks []*unit,
 	return x.best, s.steps > x.stop
 }
 
-func (s *selection) isSought(pod *unit) bool {
-	return slices.ContainsFunc(s.sought, pod.pod.Shape.IsSelectedBy)
+func (s *selection) seeks(p *model.Pod) bool {
+	return slices.ContainsFunc(s.sought, p.Shape.IsSelectedBy)
 }
 
 func (x *exhaustion) loosenAll(it item, loose bool) {
@@ -113,12 +118,30 @@ func (x *exhaustion) decide(from int, witness map[*model.Node]bool) {
 	}
 	// With no steps left, it only finishes the answer that it is on.
 	if hasTime := x.steps > x.stop; (hasTime || (!isIdle && x.best == nil && x.steps > x.stop-planSteps)) && !it[0].out {
-		if x.choose(it[0]) {
+		if picks := len(x.picks); x.choose(it[0]) || x.chooseAround(it[0]) {
 			if len(x.sought) > 0 { // it may have taken a peer with it
 				witness = nil
 			}
 			x.decide(from+1, witness)
-			x.set(it[0], false)
+			x.keepFirst(picks)
 		}
 	}
+}
+
+// chooseAround chooses the smallest group around a pod that may go whole. A queue that is short of surplus for
+// some pods one by one may yet give them as one unit.
+func (x *exhaustion) chooseAround(pod *unit) bool {
+	picks := len(x.picks)
+	for u := pod.parent; u != nil && !x.terms.strict && x.permits(u); u = u.parent {
+		u.eachPod(func(pod *unit) {
+			if !pod.out {
+				x.set(pod, true)
+			}
+		})
+		if x.isValid() {
+			return true
+		}
+	}
+	x.keepFirst(picks)
+	return false
 }

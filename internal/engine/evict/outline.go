@@ -26,7 +26,7 @@ type stand struct {
 func (s *selection) sketch() bool {
 	o := &outline{selection: s, onNode: map[*model.Node][]*unit{}}
 	for _, pod := range s.pods {
-		if s.permits(reach(pod)) {
+		if s.terms.permit(reach(pod)) { // the filter is asked only about those that are worth choosing
 			o.onNode[pod.pod.Node] = append(o.onNode[pod.pod.Node], pod)
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
-	"berth.dev/berth/plugin"
 )
 
 // A step is about a tenth of a microsecond. Past planSteps, the planner takes the first plan that works.
@@ -33,11 +32,17 @@ type Planner struct {
 	placer  *place.Placer
 	tree    *share.Tree
 	filter  *protect.Filter
+	// spare is memory that one selection leaves to the next.
+	spare struct {
+		parties []party
+		units   []unit
+		pods    []*unit
+	}
 }
 
 // New returns a planner.
 func New(cluster *model.Cluster, placer *place.Placer, tree *share.Tree, filter *protect.Filter) *Planner {
-	return &Planner{cluster, placer, tree, filter}
+	return &Planner{cluster: cluster, placer: placer, tree: tree, filter: filter}
 }
 
 // A Claim is a gang's wish for room for one step.
@@ -77,19 +82,9 @@ type Victim struct {
 type source struct{ preempt, reclaim, node, overrides bool }
 
 // Plan makes room for a claim. Any holds that the claimant may use must be lifted.
-func (p *Planner) Plan(c *Claim) Result {
-	leaving := slices.Collect(p.cluster.Leaving())
-	lift := func(lifted bool) {
-		for _, pod := range leaving {
-			p.cluster.Lift(pod, lifted)
-		}
-	}
-	lift(true)
-	defer lift(false)
-	return p.plan(c)
-}
-
-func (p *Planner) plan(c *Claim) (result Result) {
+func (p *Planner) Plan(c *Claim) (result Result) {
+	p.cluster.LiftLeaving(true)
+	defer p.cluster.LiftLeaving(false)
 	if plan := p.newSelection(c, source{}).fit(); plan != nil {
 		return Result{Plan: slices.Clone(plan)}
 	}
@@ -100,16 +95,27 @@ func (p *Planner) plan(c *Claim) (result Result) {
 			found.Steps = result.Steps
 			return found
 		}
-		if result.Veto == nil || (found.Veto != nil && !found.Veto.Until.IsZero() && (result.Veto.Until.IsZero() || found.Veto.Until.Before(result.Veto.Until))) {
-			result.Veto = found.Veto
+		if from.overrides { // what it may pass is no obstacle
+			result.Veto = nil
 		}
-		if result.Wake.IsZero() || (!found.Wake.IsZero() && found.Wake.Before(result.Wake)) {
-			result.Wake = found.Wake
-		}
-		result.OutOfSteps = result.OutOfSteps || found.OutOfSteps
+		result.addObstacle(found)
 	}
 	return result
 }
+
+// addObstacle keeps, of the reasons why two sources have no plan, those that end first.
+func (r *Result) addObstacle(other Result) {
+	if r.Veto == nil || (other.Veto != nil && endsSooner(other.Veto.Until, r.Veto.Until)) {
+		r.Veto = other.Veto
+	}
+	if endsSooner(other.Wake, r.Wake) {
+		r.Wake = other.Wake
+	}
+	r.OutOfSteps = r.OutOfSteps || other.OutOfSteps
+}
+
+// endsSooner compares two ends, of which a zero one never comes.
+func endsSooner(a, b time.Time) bool { return !a.IsZero() && (b.IsZero() || a.Before(b)) }
 
 // sources lists where to look. Reclaiming comes before preempting, whose victim would only reclaim in its turn.
 func (p *Planner) sources(c *Claim) (sources []source) {
@@ -165,70 +171,12 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 	return s
 }
 
-// contexts returns one for each kind of eviction that a source allows.
-func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context) {
-	base := protect.Context{
-		Now: c.Now, Since: c.Since, Claimant: c.Step.Group.Gang, Queue: c.Charge.Queue,
-		Asks: s.need, Need: s.need, Overrides: from.overrides,
-	}
-	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
-	if b := c.Step.Batch; b != nil {
-		base.Pods, preempt, reclaim = b.Pods[c.Skip:c.Skip+1], plugin.TaskPreempt, plugin.TaskReclaim
-	} else {
-		base.Pods = firstPods(c.Step.Group)
-	}
-	if from.preempt && from.reclaim { // its own queue's victims may be what brings it within its share
-		base.Need = s.need.Beyond(c.Charge.Queue.Below(base.Claimant.Priority).Used)
-	}
-	for kind, wanted := range map[plugin.EvictionKind]bool{preempt: from.preempt, reclaim: from.reclaim, plugin.RequiredNode: from.node} {
-		if wanted {
-			ctx := base
-			ctx.Kind, contexts = kind, append(contexts, &ctx)
-		}
-	}
-	return contexts
-}
-
-// gather enlists the gangs that the claimant may take from.
-func (s *selection) gather(c *Claim, from source) {
-	var gangs []*model.Gang
-	contexts, contextOf := s.contexts(c, from), map[*model.Gang]*protect.Context{}
-	consider := func(g *model.Gang) {
-		if g == nil || g.Used.Equal(nil) || contextOf[g] != nil {
-			return
-		}
-		if at := slices.IndexFunc(contexts, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }); at >= 0 {
-			gangs, contextOf[g] = append(gangs, g), contexts[at]
-		}
-	}
-	if from.node {
-		for _, n := range s.cluster.Nodes() {
-			if s.cluster.Admits(contexts[0].Pods[0].Shape, n) {
-				for _, pod := range n.Pods {
-					consider(pod.Gang)
-				}
-			}
-		}
-	} else {
-		for g := range s.cluster.Gangs() {
-			consider(g)
-		}
-	}
-	slices.SortFunc(gangs, func(a, b *model.Gang) int { return a.Key.Compare(b.Key) })
-	for _, g := range gangs {
-		camp := s.tree.Of(g.Queue)
-		if from.node {
-			camp = nil
-		}
-		s.enlist(g, contextOf[g], camp)
-	}
-	s.steps -= len(s.pods)
-}
-
 func (s *selection) search(c *Claim, from source) Result {
-	if s.gather(c, from); len(s.pods) == 0 || !s.fitsWithout(func(*unit) bool { return true }) {
+	parties := s.parties(c, from)
+	if !s.couldHelp(parties) {
 		return Result{}
 	}
+	s.enlistAll(parties)
 	// A plugin may judge by where the claimant goes, which is known only at the end.
 	const mostRetractions = 8
 	for range mostRetractions {

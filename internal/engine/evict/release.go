@@ -41,6 +41,9 @@ func (v Victim) AskedAt() time.Time {
 // Objection asks the filter about some victims that are to go together, some time after they were chosen.
 // It holds them to what protects them, and not to the shares, which already count them as gone.
 func (p *Planner) Objection(victims []Victim, now time.Time) *reason.Veto {
+	if !keepMinimums(victims) {
+		return &reason.Veto{Protection: protect.Minimum}
+	}
 	drawn := map[protect.Budget]float64{}
 	for _, victim := range victims {
 		ctx := victim.Context.With(victim.Context.Pods, now)
@@ -56,4 +59,27 @@ func (p *Planner) Objection(victims []Victim, now time.Time) *reason.Veto {
 		}
 	}
 	return nil
+}
+
+// keepMinimums reports whether the victims that were chosen as surplus still are: their gangs may have shrunk since.
+func keepMinimums(victims []Victim) bool {
+	lost := map[*model.Group]int{}
+	for _, victim := range victims {
+		top := victim.Pods[0].Group
+		if victim.Group != nil {
+			for top != nil && top.Spec.Name != victim.Group.Spec.Name {
+				top = top.Parent
+			}
+			if top == nil || !top.IsFormed() {
+				continue
+			}
+			top = top.Parent
+		}
+		if !victim.IsGang && top != nil && top.IsFormed() {
+			if lost[top]++; lost[top] > surplusOf(top)+top.Spec.Trimmable {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -26,7 +26,6 @@ type selection struct {
 
 	// pods are the candidates, in an order that depends on no event's.
 	pods []*unit
-	slab []unit
 	// bounds and allowances are the claimant's quota, which its victims may add to.
 	bounds     []share.Bound
 	allowances []place.Allowance
@@ -49,95 +48,6 @@ type selection struct {
 	// lastVeto is the last one met, and wake the first time at which any of them ends.
 	lastVeto *reason.Veto
 	wake     time.Time
-}
-
-// terms are what a search may do.
-type terms struct {
-	// strict keeps every queue at or above its share.
-	strict bool
-	harm   harm
-	// brokenCaps and victimCaps hold the highest level that may be broken, or lose anything, in each camp.
-	brokenCaps, victimCaps map[*share.Queue]int64
-	// only, if set, limits the camps other than free to these units.
-	only map[*unit]bool
-	free *share.Queue
-}
-
-// harm is the worst that a plan does to a gang.
-type harm uint8
-
-const (
-	surplusOnly harm = iota
-	trimming
-	breaking
-)
-
-type budget struct {
-	protect.Budget
-	drawn, allowed float64
-	// draws counts those of each force.
-	draws [protect.Counted + 1]int
-}
-
-// permits reports whether the filter and the terms let a unit go.
-func (s *selection) permits(u *unit) bool {
-	t, camp := &s.terms, u.party.camp
-	if limit, capped := t.victimCaps[camp]; capped && u.level() > limit {
-		return false
-	}
-	if u.breaks() {
-		if limit, capped := t.brokenCaps[camp]; t.harm < breaking || (capped && int64(u.party.gang.Priority) > limit) {
-			return false
-		}
-	}
-	if t.only != nil && camp != t.free && !t.covers(u) {
-		return false
-	}
-	return s.ruleOn(u).Veto == nil
-}
-
-func (t *terms) covers(u *unit) bool { return u != nil && (t.only[u] || t.covers(u.parent)) }
-
-// ruleOn asks the filter about a unit, once.
-func (s *selection) ruleOn(u *unit) *ruling {
-	if u.ruling != nil {
-		return u.ruling
-	}
-	described, ctx := u.describe(), u.party.ctx
-	if n := described.Pods[0].Node; s.level != nil && n.Spec != nil { // a victim is of use in its own domain
-		ctx.Domain, _ = s.level.Locate(n)
-	}
-	s.steps -= 2 + len(described.Pods)/4
-	verdict := s.filter.Judge(ctx, &described)
-	if u.ruling = &noObjection; verdict.Veto == nil && verdict.Cost == 0 && len(verdict.Draws) == 0 {
-		return u.ruling
-	}
-	u.ruling = &ruling{Verdict: verdict}
-	for _, d := range verdict.Draws {
-		b := s.budgets[d.Budget]
-		if b == nil {
-			b = &budget{Budget: d.Budget, allowed: d.Allowed}
-			s.budgets[d.Budget] = b
-		}
-		u.ruling.budgets = append(u.ruling.budgets, b)
-		if d.Force == protect.Binding && d.Amount > d.Allowed && u.ruling.Veto == nil {
-			u.ruling.Veto = b.veto()
-		}
-	}
-	if veto := u.ruling.Veto; veto != nil {
-		s.noteVeto(veto)
-	}
-	return u.ruling
-}
-
-var noObjection ruling
-
-func (b *budget) veto() *reason.Veto { return &reason.Veto{Protection: b.Protection, Detail: b.Name} }
-
-func (s *selection) noteVeto(veto *reason.Veto) {
-	if s.lastVeto = veto; !veto.Until.IsZero() && (s.wake.IsZero() || veto.Until.Before(s.wake)) {
-		s.wake = veto.Until
-	}
 }
 
 // reach returns the unit that would go if a pod were chosen now.
@@ -295,46 +205,22 @@ func (s *selection) loosen(pod *unit, loose bool) {
 
 func (s *selection) lift(pod *unit, lifted bool) {
 	s.steps--
-	s.cluster.Lift(pod.pod, lifted)
-	for _, i := range pod.party.relieves {
-		if amount := pod.pod.Shape.Request.Of(s.allowances[i].Resource); lifted {
-			s.allowances[i].Left += amount
-		} else {
-			s.allowances[i].Left -= amount
-		}
-	}
+	s.vacate(pod.party, pod.pod, lifted)
 	if s.covering != nil {
 		s.covering.touch(pod.pod.Node)
 	}
 }
 
-// isValid reports whether the selection keeps the terms and every budget.
-func (s *selection) isValid() bool {
-	if s.faults > 0 || (s.trimmed > 0 && s.terms.harm < trimming) {
-		return false
-	}
-	s.overdrawn = slices.DeleteFunc(s.overdrawn, func(b *budget) bool { return b.drawn <= b.allowed })
-	for _, b := range s.overdrawn {
-		switch {
-		case b.draws[protect.Binding] > 0:
-			s.noteVeto(b.veto())
-		case s.terms.strict && b.draws[protect.Indivisible]+b.draws[protect.Wished] > 0:
-		case b.draws[protect.Indivisible] > 0 && b.drawn-s.largestDraw(b) >= b.allowed:
-		default:
-			continue
-		}
-		return false
-	}
-	return true
-}
-
-func (s *selection) largestDraw(b *budget) (largest float64) {
-	for _, u := range s.units {
-		if i := slices.Index(u.ruling.budgets, b); i >= 0 && u.ruling.Draws[i].Force == protect.Indivisible {
-			largest = max(largest, u.ruling.Draws[i].Amount)
+// vacate gives the claimant a pod's room and quota, or takes them back.
+func (s *selection) vacate(pt *party, p *model.Pod, gone bool) {
+	s.cluster.Lift(p, gone)
+	for _, i := range pt.relieves {
+		if amount := p.Shape.Request.Of(s.allowances[i].Resource); gone {
+			s.allowances[i].Left += amount
+		} else {
+			s.allowances[i].Left -= amount
 		}
 	}
-	return largest
 }
 
 // fit asks the real placer whether the claimant fits beside what is left.

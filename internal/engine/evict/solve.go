@@ -2,7 +2,6 @@ package evict
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sort"
 
@@ -45,11 +44,8 @@ func (s *selection) lowest() (found *solution) {
 	if !s.mayFit() {
 		return nil
 	}
-	camps := map[*share.Queue]bool{}
-	for _, pod := range s.pods {
-		camps[pod.party.camp] = true
-	}
-	if len(camps) > 1 {
+	hasOthers := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.party.camp != s.pods[0].party.camp })
+	if hasOthers {
 		if found = s.solve(); found == nil {
 			return nil
 		}
@@ -63,7 +59,7 @@ func (s *selection) lowest() (found *solution) {
 	}
 	for _, rank := range rankings {
 		for camp, more := s.nextCamp(found, rank); more; camp, more = s.nextCamp(found, rank) {
-			if found = s.lower(found, camp, rank, len(camps) > 1); found == nil {
+			if found = s.lower(found, camp, rank, hasOthers); found == nil {
 				return nil
 			}
 		}
@@ -93,15 +89,7 @@ func (s *selection) nextCamp(found *solution, rank ranking) (*share.Queue, bool)
 
 // lower caps a camp at the lowest level at which there is a solution, and returns the best one there.
 func (s *selection) lower(found *solution, camp *share.Queue, rank ranking, hasOthers bool) *solution {
-	distinct := map[int64]bool{}
-	for _, pod := range s.pods {
-		for u := pod; u != nil && pod.party.camp == camp; u = u.parent {
-			if level, concerns := rank.levelOf(u); concerns {
-				distinct[level] = true
-			}
-		}
-	}
-	levels, top := slices.Sorted(maps.Keys(distinct)), int64(-1<<63)
+	levels, top := s.levels(camp, rank), int64(-1<<63)
 	if found != nil {
 		s.terms.only, s.terms.free = map[*unit]bool{}, camp
 		for _, u := range found.units {
@@ -137,23 +125,32 @@ func (s *selection) lower(found *solution, camp *share.Queue, rank ranking, hasO
 	return lower
 }
 
+// levels returns those of a camp's units, from the lowest.
+func (s *selection) levels(camp *share.Queue, rank ranking) (levels []int64) {
+	for i := range s.spare.units {
+		u := &s.spare.units[i]
+		if level, concerns := rank.levelOf(u); concerns && u.party.camp == camp && (len(levels) == 0 || level != levels[len(levels)-1]) {
+			levels = append(levels, level)
+		}
+	}
+	slices.Sort(levels)
+	return slices.Compact(levels)
+}
+
 // mayFit reports whether the claimant could fit with every unit gone that the terms permit, budgets aside.
 func (s *selection) mayFit() bool {
 	return s.fitsWithout(func(pod *unit) bool { return s.permits(reach(pod)) })
 }
 
 func (s *selection) fitsWithout(goes func(pod *unit) bool) bool {
-	defer s.loosenWhere(func(*unit) bool { return false })
-	s.steps += len(s.pods) // two lifts of each, which are quick
-	s.loosenWhere(goes)
-	// Taking away a pod that the claimant seeks would make it fit less, so there is no telling.
-	return slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.loose && s.isSought(pod) }) || s.fit() != nil
-}
-
-func (s *selection) loosenWhere(goes func(*unit) bool) {
-	for _, pod := range s.pods {
-		s.loosen(pod, goes(pod))
-	}
+	return s.fitsAsTheyGo(len(s.pods), func(i int, gone bool) (sought bool) {
+		pod := s.pods[i]
+		if gone = gone && goes(pod); pod.loose != gone {
+			s.steps++ // these lifts are quick
+			s.loosen(pod, gone)
+		}
+		return gone && s.seeks(pod.pod)
+	})
 }
 
 // solve returns the cheapest solution that it finds under the present terms, or nil.
@@ -166,11 +163,10 @@ func (s *selection) solve() (found *solution) {
 	}
 	s.keepFirst(0)
 	// Where the sketch is exact, it is trusted to say that there is nothing.
-	items := s.items()
-	if len(items) > fewItems && (found != nil || (!sketched && s.isPlain())) {
+	if (found != nil || (!sketched && s.isPlain())) && len(s.items(fewItems)) > fewItems {
 		return found
 	}
-	picks, complete := s.exhaust(items, least, exhaustSteps)
+	picks, complete := s.exhaust(s.items(len(s.pods)), least, exhaustSteps)
 	if s.cutShort = s.cutShort || !complete; picks != nil {
 		s.restore(picks)
 		found = s.trim()

@@ -103,15 +103,14 @@ func (p prices) part(amount int64, of model.Resource) float64 {
 // is still told from others by its size. Where there are none, the cluster counts as a thousand.
 func (p prices) weigh(shape *model.Shape) float64 {
 	const slight = 1e-3
-	dominant := max(p.part(shape.Request.Of(model.CPU), model.CPU), p.part(shape.Request.Of(model.Memory), model.Memory))
-	switch scarce := p.part(shape.Request.Of(p.scarce), p.scarce); {
-	case shape.Accelerators > 0:
+	if shape.Accelerators > 0 {
 		return float64(min(shape.Accelerators, 1024))
-	case p.accelerators > 0:
-		return slight * p.accelerators * dominant
-	default:
-		return 1000 * max(scarce, slight*dominant)
 	}
+	dominant := max(p.part(shape.Request.Of(model.CPU), model.CPU), p.part(shape.Request.Of(model.Memory), model.Memory))
+	if p.accelerators > 0 {
+		return slight * p.accelerators * dominant
+	}
+	return 1000 * max(p.part(shape.Request.Of(p.scarce), p.scarce), slight*dominant)
 }
 
 // workOf is a pod's weight times the time since it started or checkpointed, raised for each earlier eviction.
@@ -124,9 +123,25 @@ func workOf(p *model.Pod, weight float64, now time.Time) cost {
 	return cost(weight*seconds*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
 }
 
-// enlist builds the units of a gang that may lose pods.
-func (s *selection) enlist(g *model.Gang, ctx *protect.Context, camp *share.Queue) {
-	pt := &party{gang: g, ctx: ctx, camp: camp}
+// enlistAll builds the units of the gangs that may lose pods.
+func (s *selection) enlistAll(parties []party) {
+	most := 0 // units point at each other, so their list must never move
+	for i := range parties {
+		g := parties[i].gang
+		if most += len(g.Pods) + 1; g.Root != nil && !g.Root.IsLeaf() {
+			most += len(slices.Collect(g.Root.All()))
+		}
+	}
+	s.spare.units, s.pods = slices.Grow(s.spare.units[:0], most), slices.Grow(s.spare.pods[:0], most)
+	for i := range parties {
+		s.enlist(&parties[i])
+	}
+	s.spare.pods = s.pods
+	s.steps -= len(s.pods)
+}
+
+func (s *selection) enlist(pt *party) {
+	g := pt.gang
 	pt.isWrecked = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
 	pt.root = s.newUnit(pt, nil, g.Root)
 	var below map[*model.Group]*unit
@@ -145,7 +160,7 @@ func (s *selection) enlist(g *model.Gang, ctx *protect.Context, camp *share.Queu
 	}
 	// Of equal pods, the last in rank goes first.
 	for _, p := range slices.Backward(g.Pods) {
-		if p.Node == nil || !p.IsLive() || !p.AskedAt.IsZero() {
+		if !isCandidate(p) {
 			continue
 		}
 		u := s.newUnit(pt, unitOf(p.Group), nil)
@@ -153,7 +168,7 @@ func (s *selection) enlist(g *model.Gang, ctx *protect.Context, camp *share.Queu
 		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, p.Reluctance, s.prices.weigh(p.Shape)
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (p.Signals.Asked.IsZero() || !s.resumes) {
-			u.work = workOf(p, u.weight, ctx.Now)
+			u.work = workOf(p, u.weight, pt.ctx.Now)
 		}
 		for above := u.parent; above != nil; above = above.parent {
 			above.work, above.weight, above.reluctance = above.work+u.work, above.weight+u.weight, max(above.reluctance, u.reluctance)
@@ -162,12 +177,6 @@ func (s *selection) enlist(g *model.Gang, ctx *protect.Context, camp *share.Queu
 		s.pods = append(s.pods, u)
 	}
 	s.discountAsked(pt, unitOf)
-	queue := s.tree.Of(g.Queue)
-	for i, b := range s.bounds {
-		if b.Queue.Contains(queue) {
-			pt.relieves = append(pt.relieves, i)
-		}
-	}
 }
 
 // discountAsked takes the pods that another claim is waiting for from what their groups can spare.
@@ -189,28 +198,31 @@ func (*selection) discountAsked(pt *party, unitOf func(*model.Group) *unit) {
 }
 
 func (s *selection) newUnit(pt *party, parent *unit, group *model.Group) *unit {
-	if len(s.slab) == cap(s.slab) {
-		s.slab = make([]unit, 0, min(max(2*cap(s.slab), 16), 4096))
-	}
-	s.slab = append(s.slab, unit{party: pt, parent: parent, group: group, isFormed: true, order: pt.size})
-	u := &s.slab[len(s.slab)-1]
+	units := s.spare.units[:len(s.spare.units)+1]
+	u := &units[len(units)-1]
+	*u, s.spare.units = unit{party: pt, parent: parent, children: u.children[:0], group: group, isFormed: true, order: pt.size}, units
 	if parent != nil {
 		parent.children = append(parent.children, u)
 	}
 	if group != nil {
-		has := group.Placed + group.Succeeded
-		if !group.IsLeaf() {
-			has = 0
-			for _, child := range group.Children {
-				if child.IsFormed() {
-					has++
-				}
-			}
-		}
-		u.firmSpare, u.isFormed = int32(has-group.Spec.Min), group.IsFormed()
+		u.firmSpare, u.isFormed = int32(surplusOf(group)), group.IsFormed()
 		u.spare = u.firmSpare + int32(group.Spec.Trimmable)
 	}
 	return u
+}
+
+// surplusOf returns how many pods, or at an inner group formed children, a group has beyond its minimum.
+func surplusOf(group *model.Group) int {
+	if group.IsLeaf() {
+		return group.Placed + group.Succeeded - group.Spec.Min
+	}
+	surplus := -group.Spec.Min
+	for _, child := range group.Children {
+		if child.IsFormed() {
+			surplus++
+		}
+	}
+	return surplus
 }
 
 // eachPod calls visit for the pods of a unit.

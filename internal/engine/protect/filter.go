@@ -93,6 +93,9 @@ const (
 	Counted
 )
 
+// Minimum names the protection that keeps a gang from being broken for less than another's start.
+const Minimum = "a gang's minimum"
+
 type filter struct {
 	name string
 	// tenants marks a protection that a gang gives itself.
@@ -118,13 +121,14 @@ func New(cluster *model.Cluster, tree *share.Tree, plugins []plugin.Plugin) *Fil
 		{name: "the rules of eviction", judge: f.judgeRights},
 		{name: "a pause of evictions", judge: f.judgePause},
 		{name: "a system-critical priority", judge: judgeCritical},
-		{name: "a gang's minimum", judge: judgeMinimum},
+		{name: Minimum, judge: judgeMinimum},
 		{name: "a queue's share", judge: f.judgeShare},
 		{name: "a PodDisruptionBudget", judge: f.judgeBudgets},
 		{name: "a gang's core", tenants: true, judge: judgeCore},
 		{name: "a cooldown", tenants: true, judge: judgeCooldown},
 		{name: "maxEvictions", tenants: true, judge: judgeCount},
 		{name: "a busy lease", tenants: true, judge: judgeBusy},
+		{name: "a checkpoint", tenants: true, judge: judgeCheckpoint},
 	}
 	for _, p := range plugins {
 		if victims, filters := p.(plugin.VictimFilter); filters {

@@ -39,6 +39,13 @@ func judgeBusy(ctx *Context, u *Unit, r *ruling) {
 	}
 }
 
+// judgeCheckpoint keeps a system-critical pod from waiting for one. It takes other victims, or as a last resort passes it.
+func judgeCheckpoint(ctx *Context, u *Unit, r *ruling) {
+	if ctx.Claimant != nil && ctx.Claimant.Rights == model.CriticalNode && u.Gang.Spec != nil && u.Gang.Spec.CheckpointTimeout > 0 {
+		r.veto(time.Time{}, "")
+	}
+}
+
 // CheckpointBy returns how long a gang that was asked to checkpoint may be waited for. If that is not after
 // now, or if it has answered, it can be evicted.
 func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {

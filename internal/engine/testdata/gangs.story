@@ -130,6 +130,7 @@ schedule
 > train: 0 on n1, 1 on n0
 
 story A half-bound gang is completed first
+configure {eviction: {paused: true}}
 nodes n 2 {gpu: 8}
 pods urgent 1 {gpu: 8, priority: 100, lone: true}
 gang train {minMember: 2}
@@ -139,6 +140,7 @@ schedule
 > train: 1 on n1
 
 story A member that fails is replaced before other gangs start
+configure {eviction: {paused: true}}
 nodes n 2 {gpu: 8}
 gang train {minMember: 2}
 pods train 2 {gpu: 8}

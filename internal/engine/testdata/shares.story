@@ -123,6 +123,7 @@ gang a {queue: a}
 pods a 8 {gpu: 1}
 schedule
 > a: 0..3 on n0
+> task-reclaim of guest-1: reclaimed for default/a: its Queue "a" is within its share, and this pod's is above its own
 
 story A limit holds up the tree, for surplus too
 configure {eviction: {paused: true}}

@@ -118,6 +118,7 @@ schedule
 > job-1: on n0
 
 story A restart among a gang's bindings completes the gang
+configure {eviction: {paused: true}}
 nodes n 2 {gpu: 8}
 gang train {minMember: 2}
 pods train 2 {gpu: 8}

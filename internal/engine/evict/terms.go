@@ -1,0 +1,126 @@
+package evict
+
+import (
+	"slices"
+
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/reason"
+)
+
+// terms are what a search may do.
+type terms struct {
+	// strict keeps every queue at or above its share.
+	strict bool
+	harm   harm
+	// brokenCaps and victimCaps hold the highest level that may be broken, or lose anything, in each camp.
+	brokenCaps, victimCaps map[*share.Queue]int64
+	// only, if set, limits the camps other than free to these units.
+	only map[*unit]bool
+	free *share.Queue
+}
+
+// harm is the worst that a plan does to a gang.
+type harm uint8
+
+const (
+	surplusOnly harm = iota
+	trimming
+	breaking
+)
+
+type budget struct {
+	protect.Budget
+	drawn, allowed float64
+	// draws counts those of each force.
+	draws [protect.Counted + 1]int
+}
+
+// permits reports whether the filter and the terms let a unit go.
+func (s *selection) permits(u *unit) bool { return s.terms.permit(u) && s.ruleOn(u).Veto == nil }
+
+func (t *terms) permit(u *unit) bool {
+	camp := u.party.camp
+	if limit, capped := t.victimCaps[camp]; capped && u.level() > limit {
+		return false
+	}
+	if u.breaks() {
+		if limit, capped := t.brokenCaps[camp]; t.harm < breaking || (capped && int64(u.party.gang.Priority) > limit) {
+			return false
+		}
+	}
+	return t.only == nil || camp == t.free || t.covers(u)
+}
+
+func (t *terms) covers(u *unit) bool { return u != nil && (t.only[u] || t.covers(u.parent)) }
+
+// ruleOn asks the filter about a unit, once.
+func (s *selection) ruleOn(u *unit) *ruling {
+	if u.ruling != nil {
+		return u.ruling
+	}
+	described, ctx := u.describe(), u.party.ctx
+	if n := described.Pods[0].Node; s.level != nil && n.Spec != nil { // a victim is of use in its own domain
+		ctx.Domain, _ = s.level.Locate(n)
+	}
+	s.steps -= 2 + len(described.Pods)/4
+	verdict := s.filter.Judge(ctx, &described)
+	if u.ruling = &noObjection; verdict.Veto == nil && verdict.Cost == 0 && len(verdict.Draws) == 0 {
+		return u.ruling
+	}
+	u.ruling = &ruling{Verdict: verdict}
+	for _, d := range verdict.Draws {
+		b := s.budgets[d.Budget]
+		if b == nil {
+			b = &budget{Budget: d.Budget, allowed: d.Allowed}
+			s.budgets[d.Budget] = b
+		}
+		u.ruling.budgets = append(u.ruling.budgets, b)
+		if d.Force == protect.Binding && d.Amount > d.Allowed && u.ruling.Veto == nil {
+			u.ruling.Veto = b.veto()
+		}
+	}
+	if veto := u.ruling.Veto; veto != nil {
+		s.noteVeto(veto)
+	}
+	return u.ruling
+}
+
+var noObjection ruling
+
+func (b *budget) veto() *reason.Veto { return &reason.Veto{Protection: b.Protection, Detail: b.Name} }
+
+func (s *selection) noteVeto(veto *reason.Veto) {
+	if s.lastVeto = veto; endsSooner(veto.Until, s.wake) {
+		s.wake = veto.Until
+	}
+}
+
+// isValid reports whether the selection keeps the terms and every budget.
+func (s *selection) isValid() bool {
+	if s.faults > 0 || (s.trimmed > 0 && s.terms.harm < trimming) {
+		return false
+	}
+	s.overdrawn = slices.DeleteFunc(s.overdrawn, func(b *budget) bool { return b.drawn <= b.allowed })
+	for _, b := range s.overdrawn {
+		switch {
+		case b.draws[protect.Binding] > 0:
+			s.noteVeto(b.veto())
+		case s.terms.strict && b.draws[protect.Indivisible]+b.draws[protect.Wished] > 0:
+		case b.draws[protect.Indivisible] > 0 && b.drawn-s.largestDraw(b) >= b.allowed:
+		default:
+			continue
+		}
+		return false
+	}
+	return true
+}
+
+func (s *selection) largestDraw(b *budget) (largest float64) {
+	for _, u := range s.units {
+		if i := slices.Index(u.ruling.budgets, b); i >= 0 && u.ruling.Draws[i].Force == protect.Indivisible {
+			largest = max(largest, u.ruling.Draws[i].Amount)
+		}
+	}
+	return largest
+}

@@ -1,0 +1,118 @@
+story The core is the tree's, stays across a restart, and a surplus subgroup takes over from one that dies
+nodes n 4 {gpu: 2}
+gang serve {preemptibility: semi-preemptible, minSubGroup: 2, subGroups: [{name: a, minMember: 2}, {name: b, minMember: 2}, {name: c, minMember: 2}, {name: d, minMember: 2}]}
+pods serve 2 {gpu: 1, subgroup: a}
+pods serve 2 {gpu: 1, subgroup: b}
+pods serve 2 {gpu: 1, subgroup: c}
+pods serve 2 {gpu: 1, subgroup: d}
+record serve
+> serve: a/0..1 on n0, b/2..3 on n1, c/4..5 on n2, d/6..7 on n3
+> serve: evictions 0; core [{a 2} {b 2}] of 4 GPUs, 4 elastic
+delete pod serve-0 serve-1
+record serve
+> serve: evictions 0; core [{b 2} {c 2}] of 4 GPUs, 2 elastic
+pods serve 2 {gpu: 1, subgroup: a}
+record serve
+> serve: a/8..9 on n0
+> serve: evictions 0; core [{b 2} {c 2}] of 4 GPUs, 4 elastic
+restart
+record serve
+> serve: evictions 0; core [{b 2} {c 2}] of 4 GPUs, 4 elastic
+pods urgent 3 {gpu: 2, priority: 9, lone: true}
+why urgent-2
+> gang-preempt of serve-8, serve-9: preempted for default/urgent-0, which has a higher priority in Queue "default"; its subgroup goes whole
+> gang-preempt of serve-6, serve-7: preempted for default/urgent-1, which has a higher priority in Queue "default"; its subgroup goes whole
+> urgent-2: NoRoom: wants 2 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+
+story A core must fit what its queue deserves, and lowering that evicts surplus only
+node n0 {gpu: 4}
+queue a {deserved: {gpu: 2}}
+queue b {deserved: {gpu: 2}}
+gang serve {queue: a, preemptibility: semi-preemptible, minMember: 2}
+pods serve 4 {gpu: 1}
+schedule
+> serve: 0..3 on n0
+gang more {queue: a, preemptibility: non-preemptible}
+pods more 1 {gpu: 1}
+status more
+> more: Pending, CoreQuota: wants 1 GPU; of work that cannot be evicted, Queue "a" may run 2, and runs 2
+queue a {deserved: {gpu: 0}}
+queue b {deserved: {gpu: 4}}
+pods owner 4 {gpu: 1, lone: true, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of serve-3: reclaimed for default/owner-0: its Queue "b" is within its share, and this pod's is above its own
+> gang-reclaim of serve-2: reclaimed for default/owner-1: its Queue "b" is within its share, and this pod's is above its own
+end
+> owner-0: on n0
+> owner-1: on n0
+why owner-2
+> owner-2: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+record serve
+> serve: evictions 2; core [{ 2}] of 2 GPUs, 0 elastic
+
+story Surplus goes first, then pods needed only to start, and the core never
+node n0 {gpu: 4}
+gang train {preemptibility: semi-preemptible, minMember: 3, minNonPreemptible: 1}
+pods train 4 {gpu: 1}
+record train
+> train: 0..3 on n0
+> train: evictions 0; core [{ 1}] of 1 GPUs, 3 elastic
+pods urgent 4 {gpu: 1, priority: 9, lone: true}
+schedule
+> gang-preempt of train-3: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> gang-preempt of train-2: preempted for default/urgent-1, which has a higher priority in Queue "default"
+> gang-preempt of train-1: preempted for default/urgent-2, which has a higher priority in Queue "default"
+end
+> urgent-0: on n0
+> urgent-1: on n0
+> urgent-2: on n0
+wait 1h
+status train urgent-3
+> train: Running
+> urgent-3: Admitted, NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+
+story Segments are placed whole and evicted whole
+nodes a 1 {gpu: 2, rack: a}
+nodes b 2 {gpu: 1, rack: b}
+gang train {preemptibility: semi-preemptible, minMember: 2, segmentSize: 2, segmentTopology: {required: rack}}
+pods train 4 {gpu: 1}
+record train
+> train: 0..1 on a0, 2 on b0, 3 on b1
+> train: evictions 0; core [{[0] 2}] of 2 GPUs, 2 elastic
+pods urgent 1 {gpu: 1, priority: 9, lone: true}
+schedule
+> gang-preempt of train-2, train-3: preempted for default/urgent-0, which has a higher priority in Queue "default"; its subgroup goes whole
+
+story A mode by label needs no Gang, and a minimum that rises by label is core only when there is room
+node n0 {gpu: 4}
+queue default {deserved: {gpu: 2}}
+pods web 4 {gpu: 1, gang: web, owner: Job/web, labels: {berth.dev/min-member: "1", berth.dev/preemptibility: semi-preemptible}}
+record web
+> web: 0..3 on n0
+> web: evictions 0; core [{ 1}] of 1 GPUs, 3 elastic
+patch pod web-0 web-1 web-2 web-3 {metadata: {labels: {berth.dev/min-member: "3"}}}
+record web
+> web: evictions 0; core [{ 2}] of 2 GPUs, 2 elastic; preemptibility: a part of its core can be evicted until what its queue deserves has room for it
+restart
+record web
+> web: evictions 0; core [{ 2}] of 2 GPUs, 2 elastic; preemptibility: a part of its core can be evicted until what its queue deserves has room for it
+queue default {deserved: {gpu: 3}}
+record web
+> web: evictions 0; core [{ 3}] of 3 GPUs, 1 elastic
+
+story With a minimum of 0 a gang is as good as preemptible, and a non-preemptible one is all core
+node n0 {gpu: 4}
+gang loose {preemptibility: semi-preemptible, minMember: 0}
+pods loose 2 {gpu: 1}
+gang firm {preemptibility: non-preemptible, minMember: 1}
+pods firm 2 {gpu: 1}
+record loose firm
+> firm: 0..1 on n0
+> loose: 0..1 on n0
+> loose: evictions 0; core [] of 0 GPUs, 2 elastic
+> firm: evictions 0; core [{ 2}] of 2 GPUs, 0 elastic
+pods urgent 3 {gpu: 1, priority: 9, lone: true}
+why urgent-2
+> gang-preempt of loose-1: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> gang-preempt of loose-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
+> urgent-2: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
