@@ -75,6 +75,7 @@ func (s *story) pass(when string) (published bool) {
 	s.inFlight = append(s.inFlight, decisions.Bindings...)
 	published = s.world.publishQueues(decisions.Queues)
 	published = s.world.publish(decisions.Gangs) || published
+	published = s.releaseClaims(when, decisions.GiveBack) || published
 	return s.carryOut(when, decisions) || published
 }
 
@@ -87,8 +88,14 @@ func (s *story) land(c call) {
 // answer lands or refuses the bindings in flight that are due.
 func (s *story) answer(when string, isDue func(engine.Binding) bool) {
 	for _, b := range s.inFlight {
+		if isDue(b) {
+			s.world.prepare(b)
+		}
+	}
+	for _, b := range s.inFlight {
 		switch {
 		case !isDue(b):
+		case b.Prepare != nil && !s.isReady(b):
 		case s.refusals[b.Pod] == 0:
 			s.world.land(b)
 		default:
@@ -98,6 +105,17 @@ func (s *story) answer(when string, isDue func(engine.Binding) bool) {
 		}
 	}
 	s.inFlight = slices.DeleteFunc(s.inFlight, isDue)
+}
+
+// isReady refuses a binding whose preparation has failed. Here each takes effect at once, so none may still be waiting.
+func (s *story) isReady(b engine.Binding) bool {
+	ready, err := s.world.engine.IsReady(b)
+	if err != nil {
+		s.printf("%s is not bound: %v", nameOf(b.Pod), err)
+		s.world.engine.Refused(b, err.Error(), s.world.now)
+	}
+	s.require(ready || err != nil, "%s still waits for its claims", b.Pod)
+	return ready
 }
 
 // describe gives each gang a line, in the order that they were first served.

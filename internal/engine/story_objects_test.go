@@ -71,6 +71,7 @@ func (b nodeBody) node(name string) *corev1.Node {
 
 type podBody struct {
 	amounts // of its first container
+	supplyBody
 	// Gang is the label berth.dev/gang. It is the pods' name unless they are lone or foreign, or form a gang by their owner.
 	Gang     string `json:"gang"`
 	SubGroup string `json:"subgroup"`
@@ -149,6 +150,7 @@ func (s *story) putPods(c call) {
 			pod.Spec.NodeName = body.On[i]
 		}
 		s.numbered[stem]++
+		s.supply(pod, body.supplyBody)
 		s.world.put(pod)
 	}
 }

@@ -51,6 +51,10 @@ var commands = map[string]func(*story, call){
 	"recreate":  (*story).recreate,     // recreate: like end, but each comes back as a pending pod
 	"nominated": (*story).nominated,    // nominated: prints the stored nominations
 	"record":    (*story).record,       // record GANG...: prints the stored count of evictions, core and warnings
+	"devices":   (*story).putDevices,   // devices CLASS COUNT {devicesBody}: the class, and so many on each of some nodes
+	"claim":     (*story).putClaim,     // claim NAME {claimBody}: a ResourceClaim
+	"pvc":       (*story).putPVC,       // pvc NAME {pvcBody}
+	"claims":    (*story).claims,       // claims: prints the stored volume or devices of each
 }
 
 // TestStories plays testdata/*.story. What a command prints follows it, on lines that start with "> ".

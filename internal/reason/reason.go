@@ -91,6 +91,7 @@ const (
 	VolumeElsewhere
 	NoVolume
 	VolumeInUse
+	NoDriver
 	AttachLimit
 	DeviceElsewhere
 	NoDevice

@@ -69,6 +69,7 @@ func (o Obstacle) String() string {
 		VolumeElsewhere: "out of reach of its volume",
 		NoVolume:        "with no volume to bind or provision",
 		VolumeInUse:     "ruled out by another pod's use of its volume",
+		NoDriver:        "without its volume's CSI driver",
 		AttachLimit:     "at the limit of attached volumes",
 		DeviceElsewhere: "out of reach of its devices",
 		NoDevice:        "without the devices that it claims",

@@ -145,6 +145,7 @@ func (inv *Inventory) Commit(p *model.Pod, n *model.Node, writes *model.Preparat
 			open = append(open, want{c, c.object})
 		} else if c.object != nil {
 			writes.Devices = append(writes.Devices, model.DeviceReservation{Claim: c.object, Allocation: c.allocation()})
+			c.users.Restale(inv.cluster) // it may become the one that is charged
 		}
 	}
 	if own := inv.plainClaim(inv.plainRequests(p), n); own != nil {

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/dynamic-resource-allocation/cel"
 	"k8s.io/utils/ptr"
 
@@ -34,6 +35,9 @@ type Inventory struct {
 	byResource map[corev1.ResourceName]string
 	// loose holds the classes of which a node's count says nothing, since some of their devices are shared or remote.
 	loose map[string]bool
+
+	// homed holds the claims that the API server has allocated on each node.
+	homed map[string]map[*claim]struct{}
 
 	// The rest of a change waits for Flush: unread holds slices to be read again, and unoffered their nodes.
 	unread     map[*slice]struct{}
@@ -59,9 +63,15 @@ func (c classes) Get(name string) (*resourcev1.DeviceClass, error) {
 type slice struct {
 	published *resourcev1.ResourceSlice
 	// object has the taints of the rules as well.
-	object *resourcev1.ResourceSlice
-	counts map[string]int64 // by class
-	loose  map[string]bool
+	object  *resourcev1.ResourceSlice
+	members map[string][]string // the devices of each class
+	loose   map[string]bool
+}
+
+func (s *slice) addTo(counts map[string]int64) {
+	for class, devices := range s.members {
+		counts[class] += int64(len(devices))
+	}
 }
 
 // New returns an inventory with no devices.
@@ -69,7 +79,7 @@ func New(cluster *model.Cluster) *Inventory {
 	return &Inventory{
 		cluster: cluster, classes: classes{}, rules: map[string]*resourcev1.DeviceTaintRule{}, slices: map[string]*slice{},
 		byNode: map[string]map[string]*slice{}, byPool: map[string]map[string]*slice{},
-		unread: map[*slice]struct{}{}, unoffered: map[string]struct{}{}, ledger: newLedger(),
+		unread: map[*slice]struct{}{}, unoffered: map[string]struct{}{}, homed: map[string]map[*claim]struct{}{}, ledger: newLedger(),
 	}
 }
 
@@ -106,22 +116,24 @@ func (inv *Inventory) Observe(object runtime.Object, exists bool) {
 func nodeOf(s *resourcev1.ResourceSlice) string { return ptr.Deref(s.Spec.NodeName, "") }
 func poolOf(s *resourcev1.ResourceSlice) string { return s.Spec.Driver + "/" + s.Spec.Pool.Name }
 
+// link puts a value in an index, or takes it out and leaves no empty map behind.
+func link[K comparable, V any](index map[string]map[K]V, under string, key K, value V, exists bool) {
+	switch {
+	case !exists && len(index[under]) == 1:
+		delete(index, under)
+	case !exists:
+		delete(index[under], key)
+	case index[under] == nil:
+		index[under] = map[K]V{key: value}
+	default:
+		index[under][key] = value
+	}
+}
+
 func (inv *Inventory) index(s *slice, exists bool) {
 	name := s.published.Name
-	link := func(index map[string]map[string]*slice, key string) {
-		switch {
-		case !exists && len(index[key]) == 1:
-			delete(index, key)
-		case !exists:
-			delete(index[key], name)
-		case index[key] == nil:
-			index[key] = map[string]*slice{name: s}
-		default:
-			index[key][name] = s
-		}
-	}
-	link(inv.byNode, nodeOf(s.published))
-	link(inv.byPool, poolOf(s.published))
+	link(inv.byNode, nodeOf(s.published), name, s, exists)
+	link(inv.byPool, poolOf(s.published), name, s, exists)
 	delete(inv.slices, name)
 	if delete(inv.unread, s); exists {
 		inv.slices[name], inv.unread[s] = s, struct{}{}
@@ -147,9 +159,7 @@ func (inv *Inventory) Flush() {
 	loose, totals := map[string]bool{}, map[string]int64{}
 	for _, s := range inv.slices {
 		maps.Copy(loose, s.loose)
-		for class, count := range s.counts {
-			totals[class] += count
-		}
+		s.addTo(totals)
 	}
 	if inv.reclassify || !maps.Equal(loose, inv.loose) {
 		for _, n := range inv.cluster.Nodes() {
@@ -187,7 +197,7 @@ func (inv *Inventory) mapResources() {
 
 // read applies the taint rules to a slice, and counts its devices by class.
 func (inv *Inventory) read(s *slice) {
-	s.object, s.counts, s.loose = s.published, map[string]int64{}, map[string]bool{}
+	s.object, s.members, s.loose = s.published, map[string][]string{}, map[string]bool{}
 	spec := &s.published.Spec
 	for i, device := range spec.Devices {
 		for _, name := range slices.Sorted(maps.Keys(inv.rules)) {
@@ -200,7 +210,7 @@ func (inv *Inventory) read(s *slice) {
 		}
 		for name, class := range inv.classes {
 			if inv.isOfClass(class, spec.Driver, &device) {
-				s.counts[name]++
+				s.members[name] = append(s.members[name], device.Name)
 				if nodeOf(s.published) == "" || ptr.Deref(device.AllowMultipleAllocations, false) {
 					s.loose[name] = true
 				}
@@ -240,14 +250,15 @@ func (inv *Inventory) expressions() *cel.Cache {
 
 // Offer implements model.Supply.
 func (inv *Inventory) Offer(node string) model.Amounts {
-	if len(inv.classes) == 0 {
+	if len(inv.classes)+len(inv.homed[node]) == 0 {
 		return nil
 	}
 	counts := map[string]int64{}
+	for c := range inv.homed[node] {
+		inv.addWithdrawn(c, counts)
+	}
 	for _, s := range inv.byNode[node] {
-		for class, count := range s.counts {
-			counts[class] += count
-		}
+		s.addTo(counts)
 	}
 	return inv.amounts(counts, func(class string, count int64) int64 {
 		if inv.loose[class] {
@@ -259,7 +270,7 @@ func (inv *Inventory) Offer(node string) model.Amounts {
 
 // amounts lists a value for each class, under each name that the class goes by.
 func (inv *Inventory) amounts(counts map[string]int64, value func(class string, count int64) int64) (amounts model.Amounts) {
-	for class := range inv.classes {
+	for class := range sets.KeySet(counts).Union(sets.KeySet(inv.classes)) {
 		amounts = append(amounts, model.Amount{Resource: Resource(class), Value: value(class, counts[class])})
 	}
 	for name, class := range inv.byResource {

@@ -173,9 +173,11 @@ func (inv *Inventory) settle(c *claim) {
 
 func (inv *Inventory) observeClaim(o *resourcev1.ResourceClaim, exists bool) {
 	c := inv.claimNamed(model.Key{Namespace: o.Namespace, Name: o.Name})
+	inv.home(c, false)
 	if c.object = nil; exists {
 		c.object = o
 	}
+	inv.home(c, true)
 	if !exists || o.Status.Allocation != nil {
 		c.promised = nil
 	}

@@ -9,7 +9,6 @@ import (
 
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
-	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -122,7 +121,7 @@ func (g *gear) add(c *claim, p *model.Pod, placed bool, demand *model.Demand) {
 	if c.object == nil || slices.Contains(g.seen, c) {
 		return
 	}
-	if g.seen = append(g.seen, c); c.isChargedTo(p) {
+	if g.seen = append(g.seen, c); c.isChargedTo(p, placed) {
 		demand.Amounts = append(demand.Amounts, c.amounts()...)
 	}
 	switch allocation := c.allocation(); {
@@ -134,40 +133,4 @@ func (g *gear) add(c *claim, p *model.Pod, placed bool, demand *model.Demand) {
 	case allocation.NodeSelector != nil:
 		demand.Filters = append(demand.Filters, rules.Within(allocation.NodeSelector, reason.DeviceElsewhere))
 	}
-}
-
-// isChargedTo picks one of a claim's pods, so that devices which they share count once.
-func (c *claim) isChargedTo(p *model.Pod) bool {
-	for other := range c.users {
-		if other.Name < p.Name {
-			return false
-		}
-	}
-	return true
-}
-
-// amounts returns the devices that a claim has or, before that, the least that it is sure to get.
-func (c *claim) amounts() (amounts model.Amounts) {
-	for _, request := range c.object.Spec.Devices.Requests {
-		if request.Exactly != nil && ptr.Deref(request.Exactly.AdminAccess, false) {
-			continue
-		}
-		for _, option := range options(request) {
-			var count int64
-			if allocation := c.allocation(); allocation != nil {
-				name := strings.TrimSuffix(request.Name+"/"+option.Name, "/")
-				for _, result := range allocation.Devices.Results {
-					if result.Request == name {
-						count++
-					}
-				}
-			} else if request.Exactly != nil {
-				count = min(max(option.Count, 1), model.Boundless/2)
-			}
-			if count > 0 {
-				amounts = append(amounts, model.Amount{Resource: Resource(option.DeviceClassName), Value: count})
-			}
-		}
-	}
-	return amounts
 }

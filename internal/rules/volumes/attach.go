@@ -2,12 +2,14 @@ package volumes
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	csitranslation "k8s.io/csi-translation-lib"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
 )
@@ -15,9 +17,13 @@ import (
 // An attachment is a volume that counts against its driver's limit on a node. One with no handle is like no other.
 type attachment struct{ driver, handle string }
 
+const unlimited = math.MaxInt32
+
 type attachments struct {
-	limits  map[string]map[string]int // by node and driver
+	limits  map[string]map[string]int // by node, of each driver that it has
 	limited map[string]int            // how many nodes limit each driver
+	// required holds the drivers whose volumes may go only to nodes that have them.
+	required map[string]bool
 	// attachedTo holds the volumes that VolumeAttachments have on each node, by their name, and attachedAt the reverse.
 	attachedTo, attachedAt map[string]map[string]string
 	// tried holds what trials and holds attach to each node.
@@ -26,7 +32,7 @@ type attachments struct {
 
 func newAttachments() attachments {
 	return attachments{
-		limits: map[string]map[string]int{}, limited: map[string]int{},
+		limits: map[string]map[string]int{}, limited: map[string]int{}, required: map[string]bool{},
 		attachedTo: map[string]map[string]string{}, attachedAt: map[string]map[string]string{}, tried: map[*model.Node][]attachment{},
 	}
 }
@@ -64,26 +70,43 @@ func driverOf(class *storagev1.StorageClass) string {
 func (s *Store) observeLimits(o *storagev1.CSINode, exists bool) {
 	limits := map[string]int{}
 	for _, driver := range o.Spec.Drivers {
-		if exists && driver.Allocatable != nil && driver.Allocatable.Count != nil {
-			limits[driver.Name] = int(*driver.Allocatable.Count)
-		}
+		put(limits, driver.Name, int(ptr.Deref(ptr.Deref(driver.Allocatable, storagev1.VolumeNodeResources{}).Count, unlimited)), exists)
 	}
 	if maps.Equal(limits, s.limits[o.Name]) {
 		return
 	}
-	for driver := range limits {
-		if s.limited[driver]++; s.limited[driver] == 1 {
-			s.restaleAll()
-		}
-	}
-	for driver := range s.limits[o.Name] {
-		if s.limited[driver]--; s.limited[driver] == 0 {
-			delete(s.limited, driver)
-			s.restaleAll()
-		}
-	}
+	s.countLimits(limits, 1)
+	s.countLimits(s.limits[o.Name], -1)
 	put(s.limits, o.Name, limits, len(limits) > 0)
 	s.cluster.Resupply(o.Name)
+}
+
+// countLimits follows a node's limits. Pods' volumes are part of their gear only while some node limits them.
+func (s *Store) countLimits(limits map[string]int, sign int) {
+	for driver, limit := range limits {
+		if before := s.limited[driver]; limit != unlimited {
+			if put(s.limited, driver, before+sign, before+sign > 0); before == 0 || before+sign == 0 {
+				s.restaleAll()
+			}
+		}
+	}
+}
+
+func (s *Store) observeDriver(o *storagev1.CSIDriver, exists bool) {
+	put(s.tracksStorage, o.Name, true, exists && ptr.Deref(o.Spec.StorageCapacity, false))
+	if required := exists && ptr.Deref(o.Spec.PreventPodSchedulingIfMissing, false); required != s.required[o.Name] {
+		put(s.required, o.Name, true, required)
+		s.restaleAll()
+	}
+	s.cluster.Resupply("")
+}
+
+// lacksDriver reports whether a node is without a driver that one of the volumes requires.
+func (s *Store) lacksDriver(n *model.Node, volumes []attachment) bool {
+	return slices.ContainsFunc(volumes, func(a attachment) bool {
+		_, has := s.limits[n.Name][a.driver]
+		return !has && s.required[a.driver]
+	})
 }
 
 func (s *Store) observeAttachment(o *storagev1.VolumeAttachment, exists bool) {

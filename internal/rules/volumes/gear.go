@@ -58,6 +58,8 @@ func (g *gear) Take(n *model.Node) (giveBack func(), lacks reason.Cause) {
 	switch {
 	case slices.ContainsFunc(g.exclusive, (*claim).isInUse):
 		return nil, reason.VolumeInUse
+	case s.lacksDriver(n, g.attaches):
+		return nil, reason.NoDriver
 	case !s.canAttach(n, g.attaches):
 		return nil, reason.AttachLimit
 	}
@@ -155,10 +157,12 @@ func (s *Store) assign(c *claim, pvc *corev1.PersistentVolumeClaim, n *model.Nod
 	var pv *corev1.PersistentVolume
 	if c != nil && s.volumes[s.intended[c.key]] != nil {
 		// An error is a selector that does not parse, which matches nothing.
-		pv, _ = volume.FindMatchingVolume(pvc, []*corev1.PersistentVolume{s.volumes[s.intended[c.key]]}, n.Spec.Object(), nil, true, true)
+		pv, _ = volume.FindMatchingVolume(pvc, []*corev1.PersistentVolume{s.volumes[s.intended[c.key]]}, nil, nil, true, true)
 	}
 	if pv == nil {
 		pv = s.shelves.match(pvc, n.Spec)
+	} else if volume.CheckNodeAffinity(pv, n.Spec.Labels) != nil { // a volume that names the claim rules out all others
+		pv = nil
 	}
 	if pv == nil && !s.canProvision(pvc, n.Spec) {
 		return nil, false

@@ -110,7 +110,7 @@ func (s *Store) attach(use *usage, g *gear, a attachment, isNamed bool) {
 	if use.attached = append(use.attached, a); !isNamed {
 		a.handle = ""
 	}
-	if s.limited[a.driver] > 0 {
+	if s.limited[a.driver] > 0 || s.required[a.driver] {
 		g.attaches = append(g.attaches, a)
 	}
 }
@@ -126,7 +126,11 @@ var zoneLabels = [][2]string{
 // reachOf returns the filters for the nodes that can use a bound volume.
 func reachOf(pv *corev1.PersistentVolume) (filters []model.NodeFilter) {
 	if affinity := pv.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		filters = append(filters, rules.Within(affinity.Required, reason.VolumeElsewhere))
+		// The library, like the kubelet, reads a node's labels and not its name.
+		reach := &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{NodeAffinity: affinity}}
+		filters = append(filters, rules.Filter{Name: affinity.String(), Cause: reason.VolumeElsewhere, Passes: func(node *model.NodeSpec) bool {
+			return volume.CheckNodeAffinity(reach, node.Labels) == nil
+		}})
 	}
 	for _, keys := range zoneLabels {
 		value, has := pv.Labels[keys[0]]

@@ -11,7 +11,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/component-helpers/storage/volume"
-	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
 )
@@ -82,8 +81,7 @@ func (s *Store) Observe(object runtime.Object, exists bool) {
 		s.restaleAll()
 		s.cluster.Resupply("")
 	case *storagev1.CSIDriver:
-		put(s.tracksStorage, o.Name, true, exists && ptr.Deref(o.Spec.StorageCapacity, false))
-		s.cluster.Resupply("")
+		s.observeDriver(o, exists)
 	case *storagev1.CSIStorageCapacity:
 		s.observeCapacity(o, exists)
 	case *storagev1.CSINode:

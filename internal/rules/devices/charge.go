@@ -1,0 +1,100 @@
+package devices
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/internal/model"
+)
+
+// isChargedTo picks one of a claim's pods, so that devices which they share count once. One that has a node comes
+// first, or they would not count while it waits.
+func (c *claim) isChargedTo(p *model.Pod, placed bool) bool {
+	for other := range c.users {
+		if isPlaced := other.Node != nil; other != p && ((isPlaced && !placed) || (isPlaced == placed && other.Name < p.Name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// amounts returns the devices that a claim has or, before that, the least that it is sure to get.
+func (c *claim) amounts() (amounts model.Amounts) {
+	if allocation := c.allocation(); allocation != nil {
+		for class := range c.devicesIn(allocation) {
+			amounts = append(amounts, model.Amount{Resource: Resource(class), Value: 1})
+		}
+		return amounts
+	}
+	for _, request := range c.object.Spec.Devices.Requests {
+		if exactly := request.Exactly; exactly != nil && !ptr.Deref(exactly.AdminAccess, false) {
+			amounts = append(amounts, model.Amount{Resource: Resource(exactly.DeviceClassName), Value: min(max(exactly.Count, 1), model.Boundless/2)})
+		}
+	}
+	return amounts
+}
+
+// devicesIn yields the devices that an allocation takes from others, each with the class that it was asked for by.
+func (c *claim) devicesIn(allocation *resourcev1.AllocationResult) iter.Seq2[string, *resourcev1.DeviceRequestAllocationResult] {
+	return func(yield func(string, *resourcev1.DeviceRequestAllocationResult) bool) {
+		for _, request := range c.object.Spec.Devices.Requests {
+			for _, option := range options(request) {
+				name := strings.TrimSuffix(request.Name+"/"+option.Name, "/")
+				for i := range allocation.Devices.Results {
+					result := &allocation.Devices.Results[i]
+					if result.Request == name && !ptr.Deref(result.AdminAccess, false) && !yield(option.DeviceClassName, result) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// addWithdrawn counts a claim's devices that its driver no longer publishes in their class. Its pod is still charged
+// for them, so its node must still offer them, or each would put a sound device out of use.
+func (inv *Inventory) addWithdrawn(c *claim, counts map[string]int64) {
+	for class, result := range c.devicesIn(c.object.Status.Allocation) {
+		isPublished := false
+		for _, s := range inv.byPool[result.Driver+"/"+result.Pool] {
+			isPublished = isPublished || slices.Contains(s.members[class], result.Device)
+		}
+		if !isPublished {
+			counts[class]++
+		}
+	}
+}
+
+// home files a claim under the node that it is allocated on, if there is just one, or undoes that.
+func (inv *Inventory) home(c *claim, isHome bool) {
+	if c.object == nil || c.object.Status.Allocation == nil {
+		return
+	}
+	node := onlyNodeOf(c.object.Status.Allocation)
+	if node == "" {
+		return
+	}
+	link(inv.homed, node, c, struct{}{}, isHome)
+	withdrawn := map[string]int64{}
+	if inv.addWithdrawn(c, withdrawn); len(withdrawn) > 0 {
+		inv.unoffered[node] = struct{}{}
+	}
+}
+
+// onlyNodeOf reads the selector that the allocator writes for devices on one node.
+func onlyNodeOf(allocation *resourcev1.AllocationResult) string {
+	if s := allocation.NodeSelector; s != nil && len(s.NodeSelectorTerms) == 1 {
+		for _, r := range s.NodeSelectorTerms[0].MatchFields {
+			if r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
+				return r.Values[0]
+			}
+		}
+	}
+	return ""
+}
