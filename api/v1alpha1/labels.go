@@ -20,6 +20,8 @@ const (
 	MinNonPreemptibleLabel = "berth.dev/min-non-preemptible"
 	MaxEvictionsLabel      = "berth.dev/max-evictions"
 	CheckpointTimeoutLabel = "berth.dev/checkpoint-timeout"
+	// FirstWaveLabel lets a gang start with so many pods, where the rest of its minimum is made only after those run.
+	FirstWaveLabel = "berth.dev/first-wave"
 	// IndexLabel gives a pod's place among its leaf's segments, where its controller gives it none.
 	IndexLabel = "berth.dev/index"
 )
@@ -52,6 +54,14 @@ const (
 const (
 	CheckpointRequestedAnnotation = "berth.dev/checkpoint-requested-at"
 	CheckpointDeadlineAnnotation  = "berth.dev/checkpoint-deadline"
+)
+
+// Annotations that berth writes on other schedulers' objects, whose status has no place for them.
+const (
+	// RecordAnnotation holds what a restart needs of a group: some fields of a Gang's status, as JSON.
+	RecordAnnotation = "berth.dev/record"
+	// WarningsAnnotation holds the settings that berth does not honour, one to a line.
+	WarningsAnnotation = "berth.dev/warnings"
 )
 
 // GeneratedLabel marks a Gang that berth made to hold the status of a gang formed by labels.

@@ -18,7 +18,7 @@ func (e *Engine) gate(l *line) *block {
 	if l.stage == required {
 		return nil
 	}
-	if b := cmp.Or(w.shut(), e.coreBlock(w)); b != nil {
+	if b := cmp.Or(w.shut(), e.coreBlock(w), e.stagedBlock(w)); b != nil {
 		return b
 	}
 	if l.stage == admitting {

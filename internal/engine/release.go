@@ -49,7 +49,11 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	if g.Root != nil {
 		root, placed = g.Root.Spec, g.Root.Placed
 	}
-	hasRemains, grace := len(remains(g.Root)) > 0, e.now.Add(e.config.Eviction.HealTimeout)
+	timeout := model.Span{Length: e.config.Eviction.HealTimeout}
+	if g.Spec != nil && g.Spec.HealTimeout.IsSet {
+		timeout = g.Spec.HealTimeout
+	}
+	hasRemains, grace := timeout != model.Longest && len(remains(g.Root)) > 0, e.now.Add(timeout.Length)
 	switch record := g.Record; {
 	case !hasRemains:
 		h.healBy = time.Time{}

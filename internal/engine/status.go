@@ -17,6 +17,10 @@ type GangStatus struct {
 	Spec  *model.GangSpec
 	Queue string
 	Bound int
+	// Running counts the bound pods that have started. Succeeded and Failed count those that still exist.
+	Running, Succeeded, Failed int
+	// IsSound is whether its spec is valid, and all that it names exists.
+	IsSound bool
 	// Pending lists the pods that want a node, and Asked those that are asked to checkpoint.
 	Pending, Asked []model.Key
 	// Reason is nil if nothing waits.
@@ -31,7 +35,9 @@ type GangStatus struct {
 // Gangs returns the names of all gangs, in order.
 func (e *Engine) Gangs() (keys []model.GangKey) {
 	for g := range e.cluster.Gangs() {
-		keys = append(keys, g.Key)
+		if !g.IsDormant() {
+			keys = append(keys, g.Key)
+		}
 	}
 	slices.SortFunc(keys, model.GangKey.Compare)
 	return keys
@@ -40,7 +46,7 @@ func (e *Engine) Gangs() (keys []model.GangKey) {
 // Gang returns a gang's status, or false if there is no such gang.
 func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	g := e.cluster.Gang(key)
-	if g == nil {
+	if g == nil || g.IsDormant() {
 		return GangStatus{}, false
 	}
 	w := e.entries[g]
@@ -62,7 +68,9 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 		run.Pods = slices.Clone(run.Pods)
 		status.Record.Runs = append(status.Record.Runs, run)
 	}
+	status.IsSound = g.Problem == nil
 	for _, p := range g.Pods {
+		status.count(p)
 		if p.IsPending() {
 			status.Pending = append(status.Pending, p.Key)
 		} else if p.IsLive() {
@@ -73,6 +81,17 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 		}
 	}
 	return status, true
+}
+
+func (s *GangStatus) count(p *model.Pod) {
+	switch {
+	case p.Outcome == model.Succeeded:
+		s.Succeeded++
+	case p.Outcome == model.Failed:
+		s.Failed++
+	case p.NodeName != "" && p.Health != model.Unstarted:
+		s.Running++
+	}
 }
 
 // PodStatus is what berth has to say on a pod.
@@ -235,6 +254,14 @@ func lacking(g *model.Group) reason.Reason {
 		}
 	}
 	return reason.TooFewPods{SubGroup: g.Spec.Name, Want: g.Spec.Min, Have: g.Placed + g.Succeeded + g.Waiting}
+}
+
+// QueueKind returns the kind of the queue that holds under a name.
+func (e *Engine) QueueKind(name string) (kind string, exists bool) {
+	if q := e.tree.Named(name); q != nil {
+		return q.Spec.Kind, true
+	}
+	return "", false
 }
 
 // Queue returns a queue's status, or false if there is no such queue.

@@ -47,6 +47,10 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 			check(pod, "annotation "+v1alpha1.BusyUntilAnnotation, min(signals.BusyUntil.Sub(e.now), model.Longest.Length-1))
 		}
 	}
+	for _, why := range g.Spec.Unkept {
+		warn(model.Key{}, why)
+	}
+	warn(model.Key{}, g.Warning)
 	warn(model.Key{}, g.Spec.Signals.Warning)
 	checkLease(model.Key{}, g.Signals())
 	check(model.Key{}, "checkpointTimeout", g.Spec.CheckpointTimeout)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
 )
@@ -17,6 +18,8 @@ import (
 type Translator struct {
 	// SchedulerNames are the values of spec.schedulerName that berth answers to.
 	SchedulerNames []string
+	// Owners reads pods' owners, for the dialects that group by those. It is nil where there is no API server.
+	Owners dialect.OwnerFinder
 }
 
 // Translate returns what the model needs of an object, or nil for a kind that it has no use for.
@@ -32,7 +35,7 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 	case *corev1.Namespace:
 		return &model.Namespace{Name: o.Name, Labels: o.Labels}
 	case *schedulingv1.PriorityClass:
-		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy)}
+		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy), IsDefault: o.GlobalDefault}
 	case *policyv1.PodDisruptionBudget:
 		return budget(o)
 	case *appsv1.DaemonSet:
@@ -43,6 +46,8 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return gang(o)
 	case *v1alpha1.Queue:
 		return queue(o)
+	case dialect.Object:
+		return t.foreign(o)
 	default:
 		return nil
 	}

@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"fmt"
-	"hash/fnv"
 	"strconv"
 	"strings"
 
@@ -11,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 )
 
@@ -49,10 +48,7 @@ func ownersGang(pod *corev1.Pod, owner *metav1.OwnerReference) string {
 	if deployment, is := strings.CutSuffix(name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); is && owner.Kind == "ReplicaSet" {
 		name, identity = deployment, "Deployment"
 	}
-	const maxName = 240 // leaves room for the hash within an object's name
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(name + "/" + identity))
-	return fmt.Sprintf("%s-%05x", strings.TrimRight(name[:min(len(name), maxName)], "-."), hash.Sum32()>>12)
+	return dialect.GangName(name, identity)
 }
 
 func impliedGang(pod *corev1.Pod, key model.GangKey) *model.GangSpec {

@@ -49,10 +49,11 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		gated = reason.Gated{}
 	}
 	spec.Needs, unkept = rules.Needs(pod)
-	spec.Held = cmp.Or(gated, unkept, foreignGroup(pod))
+	spec.Held = cmp.Or(gated, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
+	t.joinForeign(pod, spec)
 	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {
 		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one
 	}
@@ -104,20 +105,4 @@ func endTime(pod *corev1.Pod) time.Time {
 		times = append(times, condition.LastTransitionTime.Time)
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
-}
-
-// foreignGroup holds a pod that belongs to another scheduler's kind of gang, which binding it alone would break.
-func foreignGroup(pod *corev1.Pod) reason.Reason {
-	if pod.Spec.SchedulingGroup != nil {
-		return reason.Unsupported{Field: "spec.schedulingGroup"}
-	}
-	if label := "scheduling.x-k8s.io/pod-group"; pod.Labels[label] != "" {
-		return reason.Unsupported{Field: "the label " + label}
-	}
-	for _, annotation := range []string{"scheduling.k8s.io/group-name", "pod-group-name", "yunikorn.apache.org/task-group-name"} {
-		if pod.Annotations[annotation] != "" {
-			return reason.Unsupported{Field: "the annotation " + annotation}
-		}
-	}
-	return nil
 }

@@ -68,7 +68,8 @@ func kindOf(t metav1.TypeMeta) (*kind, bool) {
 			return k, true
 		}
 	}
-	return nil, false
+	k, found := foreignKinds[t]
+	return k, found
 }
 
 // namesake returns the known kind with that name in any letter case.

@@ -169,7 +169,7 @@ func TestWhatBerthHasNoUseForIsLeftOut(t *testing.T) {
 ---
 {apiVersion: v1, kind: ServiceList, items: [{metadata: {name: b}}]}
 ---
-{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: a}}
+{apiVersion: rabbitmq.com/v1beta1, kind: Queue, metadata: {name: a}}
 ---
 {apiVersion: example.com/v1, kind: AllowList}
 ---
@@ -186,7 +186,7 @@ metadata:
   managedFields: [{manager: kubelet}]
 spec: {fieldFromTheFuture: true}
 `)
-	expect(t, set.Skipped, map[string]int{"Service": 2, "Queue.scheduling.volcano.sh": 1, "AllowList": 1, "Basket": 1})
+	expect(t, set.Skipped, map[string]int{"Service": 2, "Queue.rabbitmq.com": 1, "AllowList": 1, "Basket": 1})
 	expect(t, names(set), []string{`Node "a"`})
 	node := all[*corev1.Node](set)[0]
 	expect(t, node.Annotations, map[string]string{"kept": "1"})

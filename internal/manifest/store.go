@@ -6,11 +6,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/internal/ingest/dialect"
 )
 
 type key struct{ kind, namespace, name string }
 
 func keyOf(o object) key {
+	if _, isForeign := o.(dialect.Object); isForeign { // several APIs have a PodGroup or a Queue
+		return key{o.GetObjectKind().GroupVersionKind().GroupKind().String(), o.GetNamespace(), o.GetName()}
+	}
 	return key{o.GetObjectKind().GroupVersionKind().Kind, o.GetNamespace(), o.GetName()}
 }
 

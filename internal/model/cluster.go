@@ -14,7 +14,8 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -38,6 +39,7 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
+	parts   parts
 	layout  layout
 	shapes  shapes
 	terms   terms
@@ -80,6 +82,7 @@ func New() *Cluster {
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		changes:       Changes{Queues: true},
+		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),
 		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
@@ -171,6 +174,8 @@ type PriorityClass struct {
 	Value int32
 	// Patient is whether its preemptionPolicy is Never.
 	Patient bool
+	// IsDefault is whether it is the global default.
+	IsDefault bool
 }
 
 func (p *PriorityClass) setIn(c *Cluster) {

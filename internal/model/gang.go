@@ -18,11 +18,13 @@ type GangKey struct {
 	Key
 	// Lone marks a gang of one, which has its pod's name and no Gang object.
 	Lone bool
+	// Kind keeps apart the groups of different APIs that have one name. It is empty for berth's own.
+	Kind string
 }
 
 // Compare orders gangs by name.
 func (k GangKey) Compare(other GangKey) int {
-	if order := cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name)); order != 0 || k.Lone == other.Lone {
+	if order := cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name), cmp.Compare(k.Kind, other.Kind)); order != 0 || k.Lone == other.Lone {
 		return order
 	}
 	if k.Lone {
@@ -41,17 +43,34 @@ type GangSpec struct {
 	// Owner is the controller of the pods that a spec from labels was read from, if they have one.
 	Owner *metav1.OwnerReference
 
+	// OnlyWithPods marks an object that may be meant for another scheduler. It counts while berth has pods in it.
+	OnlyWithPods bool
+
 	Queue         string
 	PriorityClass string
 	Spread        bool
 	Labels        map[string]string
 	MinResources  Amounts
+	// DefaultPriority, if set, stands in for a class that is unset or missing, unless the cluster has a default one.
+	DefaultPriority *int32
+	// Patient is whether it may evict no one, and EvictionDelay how long it waits before it may.
+	Patient       bool
+	EvictionDelay time.Duration
+	// HealTimeout stands in for the configured one. If it is Longest, the gang's remains are never released.
+	HealTimeout Span
 	// MaxWait and MaxRuntime are zero if unset.
 	MaxWait, MaxRuntime time.Duration
 	Protection
 	Signals Signals
 	// SegmentSizes holds those of the leaves that are split, by name.
 	SegmentSizes map[string]int
+	// Roster, if set, gives the root its children. If the gang is Composed, the Parts that name it do.
+	Roster   *Roster
+	Composed bool
+	// Staged is whether the root's minimum leaves out pods that come later, for which MinResources must be free.
+	Staged bool
+	// Unkept holds the settings that are not honoured, though the gang runs.
+	Unkept []reason.Reason
 	// Root is nil, and Invalid says why, if the gang could never start.
 	Root    *GroupSpec
 	Invalid reason.Reason
@@ -118,6 +137,8 @@ type links struct {
 	Rights  Rights
 	// Problem is why it cannot be scheduled at all, or nil.
 	Problem reason.Reason
+	// Warning is a reference that resolves otherwise than it is written, or nil.
+	Warning reason.Reason
 }
 
 // IsRunning reports whether the gang has its minimum, and pods that have not ended.
@@ -193,7 +214,7 @@ func (c *Cluster) gangNamed(key GangKey) *Gang {
 }
 
 func (c *Cluster) join(p *Pod) {
-	g := c.gangNamed(p.GangKey)
+	g := c.gangNamed(c.parts.top(p.GangKey))
 	at := len(g.Pods)
 	if at > 0 && g.Pods[at-1].Compare(p) > 0 {
 		at, _ = slices.BinarySearchFunc(g.Pods, p, (*Pod).Compare)
@@ -229,7 +250,9 @@ func (c *Cluster) settle(g *Gang) {
 		return
 	}
 	g.readPods()
+	c.shapeSpec(g)
 	g.links = c.resolve(g)
+	g.protectByPriority()
 	for _, p := range g.Pods {
 		c.setPermanent(p, g.Rights >= RequiredNode)
 	}
@@ -272,6 +295,7 @@ func (g *Gang) readPods() {
 	switch {
 	case newest != nil && (g.object == nil || g.object.Generated):
 		g.Spec, g.Created = newest.Implied, oldest.Created
+	case g.IsDormant():
 	case g.object != nil:
 		g.Spec, g.Created = g.object, g.object.Created
 	default:
@@ -290,15 +314,13 @@ func (c *Cluster) resolve(g *Gang) links {
 	if g.Spec == nil {
 		return links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
 	}
-	l := links{Priority: g.topPriority, Patient: g.anyPatient, Rights: c.rightsOf(g)}
+	l := links{Priority: g.topPriority, Patient: g.anyPatient || g.Spec.Patient, Rights: c.rightsOf(g)}
 	if l.Rights < RequiredNode {
 		l.Queue, l.Problem = c.queueFor(g)
 	}
-	if class := g.Spec.PriorityClass; class != "" {
-		named, exists := c.classes[class]
-		if l.Priority, l.Patient = named.Value, l.Patient || named.Patient; !exists {
-			l.Problem = reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: class}
-		}
+	c.prioritize(g.Spec, &l)
+	if level := c.missingLevel(g.Spec.Root); level != "" {
+		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}
 	if g.Spec.Invalid != nil {
 		l.Problem = g.Spec.Invalid

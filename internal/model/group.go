@@ -11,7 +11,7 @@ type GroupSpec struct {
 	Name string
 	// Min counts pods at a leaf, and children elsewhere.
 	Min int
-	// Required and Preferred are node labels, or empty.
+	// Required and Preferred are levels, such as node labels, or empty.
 	Required, Preferred string
 	// Children are in order of priority.
 	Children []*GroupSpec
@@ -20,6 +20,8 @@ type GroupSpec struct {
 	// Trimmable is how many of a leaf's Min are needed only to start.
 	Trimmable int
 	Cooldown  Span
+	// Indivisible is whether it is evicted only whole, surplus and all.
+	Indivisible bool
 }
 
 // Group is a GroupSpec with its pods.

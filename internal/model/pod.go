@@ -55,6 +55,7 @@ type Membership struct {
 	SubGroup string
 	// Owner is the UID of its controller.
 	Owner types.UID
+	Wave  Wave
 }
 
 // Outcome is how a pod ended.

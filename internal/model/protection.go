@@ -32,6 +32,8 @@ const (
 // Protection is a gang's own settings against eviction. Its cooldown is its root group's.
 type Protection struct {
 	Mode Mode
+	// NonPreemptibleFrom, if set, is the priority from which the mode is NonPreemptible.
+	NonPreemptibleFrom *int32
 	// MaxEvictions is nil if unset.
 	MaxEvictions      *int
 	CheckpointTimeout time.Duration
@@ -40,11 +42,16 @@ type Protection struct {
 // Signals is what a running workload says, on a pod or on its Gang.
 type Signals struct {
 	BusyUntil, Checkpointed time.Time
+	// Shielded is whether it is never evicted for another gang.
+	Shielded bool
 	// Asked is when berth asked a pod for a checkpoint, as the pod's annotation has it.
 	Asked time.Time
 	// Warning is the first of its settings or signals that does not parse, or nil.
 	Warning reason.Reason
 }
+
+// MinRuntime is how long after its start a gang is not broken, by the kind of eviction.
+type MinRuntime struct{ Preempt, Reclaim Span }
 
 // CorePart is how many pods of a leaf are core.
 type CorePart struct {

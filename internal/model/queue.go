@@ -27,6 +27,8 @@ const (
 type QueueSpec struct {
 	Name, Parent string
 	UID          types.UID
+	// Kind keeps apart the queues of different APIs. Of those with one name, the first kind holds: berth's own is empty.
+	Kind string
 
 	Deserved, Guarantee, Limit Amounts
 	Weight                     float64
@@ -35,9 +37,14 @@ type QueueSpec struct {
 	Namespaces labels.Selector
 	State      v1alpha1.QueueState
 	MinWait    time.Duration
+	// AllowsAnyWait lets a gang's MaxWait be shorter than MinWait.
+	AllowsAnyWait bool
 
 	Cooldown, MaxProtection Span
 	EvictionsPaused         bool
+	MinRuntime              MinRuntime
+	// KeepsBorrowed is whether its gangs are never reclaimed from.
+	KeepsBorrowed bool
 	// Invalid is why the queue cannot be used, if that is so.
 	Invalid reason.Reason
 	// Warning is a setting that does not hold as it is written, or nil.
@@ -63,6 +70,8 @@ type Queue struct {
 	Problem reason.Reason
 
 	hasChildren bool
+	// specs holds those of each kind that has a queue of this name.
+	specs map[string]*QueueSpec
 }
 
 // Queues returns the queues in name order, or else the implicit one.
@@ -80,20 +89,40 @@ func (c *Cluster) Queues() []*Queue {
 func (s *QueueSpec) setIn(c *Cluster) {
 	q := c.queues[s.Name]
 	if q == nil {
-		q = &Queue{}
+		q = &Queue{specs: map[string]*QueueSpec{}}
 		c.queues[s.Name] = q
-	} else if q.Spec.UID == s.UID {
-		if s.Record = q.Spec.Record; reflect.DeepEqual(q.Spec, s) {
+	} else if old := q.specs[s.Kind]; old != nil && old.UID == s.UID {
+		if s.Record = old.Record; reflect.DeepEqual(old, s) {
 			return
 		}
 	}
-	q.Spec, c.changes.Queues, c.relink = s, true, true
+	q.specs[s.Kind] = s
+	c.chooseSpec(s.Name)
 	c.offer(slices.Concat(s.Deserved, s.Guarantee, s.Limit))
 }
 
 func (s *QueueSpec) removeFrom(c *Cluster) {
-	delete(c.queues, s.Name)
+	if q := c.queues[s.Name]; q != nil {
+		delete(q.specs, s.Kind)
+		c.chooseSpec(s.Name)
+	}
+}
+
+func (c *Cluster) chooseSpec(name string) {
+	if q := c.queues[name]; len(q.specs) > 0 {
+		q.Spec = q.specs[slices.Min(slices.Collect(maps.Keys(q.specs)))]
+	} else {
+		delete(c.queues, name)
+	}
 	c.changes.Queues, c.relink = true, true
+}
+
+// ShortestWait is the least that a gang's MaxWait counts as.
+func (s *QueueSpec) ShortestWait() time.Duration {
+	if s.AllowsAnyWait {
+		return 0
+	}
+	return s.MinWait
 }
 
 // linkQueues works out the tree. A fault in one queue stops only that queue and those below it.

@@ -67,11 +67,19 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 		run := &g.runs[i]
 		run.Pods = slices.DeleteFunc(run.Pods, func(name string) bool { return liveNames[name] })
 		if leaf := leafNamed(run.SubGroup); leaf != nil {
-			run.Pods = run.Pods[:min(len(run.Pods), max(leaf.Spec.Min, 1))]
+			run.Pods = run.Pods[:min(len(run.Pods), max(leaf.Spec.Min, g.rosterTotal(), 1))]
 			leaf.Succeeded += len(run.Pods)
 		}
 	}
 	g.runs = slices.DeleteFunc(g.runs, func(run Run) bool { return len(run.Pods) == 0 })
+}
+
+// rosterTotal is how many successes of one role may count, if they count toward a total.
+func (g *Gang) rosterTotal() int {
+	if g.Spec.Roster == nil {
+		return 0
+	}
+	return g.Spec.Root.Min
 }
 
 // dropEarlier forgets the runs that were over before the live pods began, if those have taken the place of any.

@@ -17,6 +17,8 @@ type layout struct {
 	levels    map[string]*Level
 	racks     *Level
 	rackLabel string
+	zones     map[string]*Zone
+	schemes   map[string]*Scheme
 }
 
 // maxLevels bounds the cache of levels, since tenants choose the labels.
@@ -105,9 +107,10 @@ func (c *Cluster) Level(label string) *Level {
 	level := &Level{Label: label, seats: make([]seat, c.layout.ids)}
 	level.Outside = &Domain{Level: level}
 	byName := map[string]*Domain{}
+	domainOf, _ := c.divisionBy(label)
 	for _, n := range c.Nodes() {
 		domain := level.Outside
-		if name, has := n.Label(label); has {
+		if name, has := domainOf(n); has {
 			if domain = byName[name]; domain == nil {
 				domain = &Domain{Level: level, Name: name}
 				byName[name] = domain

@@ -13,14 +13,25 @@ type leaves map[string]*Group
 // growTree builds a gang's groups from its spec, and sorts its pods into them.
 func (g *Gang) growTree() {
 	named := leaves{}
-	g.Root = g.newGroup(g.Spec.Root, nil, named)
+	root, roster := g.Spec.Root, g.Spec.Roster
+	if roster != nil {
+		root = roster.tree(g, root)
+	}
+	g.Root = g.newGroup(root, nil, named)
+	for _, p := range g.Pods {
+		p.Group = named[g.leafOf(p)]
+	}
+	g.creditRuns(func(name string) *Group { return named[name] })
+	if roster != nil {
+		roster.spill(g, named)
+	}
 	type batchKey struct {
 		*Group
 		*Shape
 	}
 	batches := map[batchKey]*Batch{}
 	for _, p := range g.Pods {
-		switch p.Group = named[g.leafOf(p)]; {
+		switch {
 		case p.Group == nil || !p.IsLive():
 		case p.Node != nil:
 			p.Group.Placed++
@@ -35,7 +46,6 @@ func (g *Gang) growTree() {
 			g.Wanted.Add(p.Shape.Request, 1)
 		}
 	}
-	g.creditRuns(func(name string) *Group { return named[name] })
 	g.Root.sumUp()
 }
 
@@ -78,6 +88,12 @@ func segmentName(leaf string, number int) string { return fmt.Sprintf("%s[%d]", 
 
 // leafOf names the leaf or the segment that a pod asks for.
 func (g *Gang) leafOf(p *Pod) string {
+	if p.GangKey != g.Key { // it names a part
+		return p.GangKey.Name
+	}
+	if g.Spec.Roster != nil {
+		return g.Spec.Roster.leafOf(p)
+	}
 	if size := g.segmentSize(p); size > 0 && p.Index >= 0 {
 		return segmentName(p.SubGroup, p.Index/size)
 	}

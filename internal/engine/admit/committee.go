@@ -105,7 +105,7 @@ func (c *Committee) IsFormality(r *Request) bool {
 // Class returns a key that is equal for gangs of one queue and priority on which the vote is sure to be the same.
 func (c *Committee) Class(r *Request) string {
 	if len(c.plugins) > 0 {
-		return fmt.Sprint(r.Gang.Key.String(), r.Gang.Key.Lone)
+		return fmt.Sprint(r.Gang.Key.String(), r.Gang.Key.Lone, r.Gang.Key.Kind)
 	}
 	key := r.Unborn.AppendKey(r.Need.AppendKey(nil))
 	if r.Unborn != nil {

@@ -209,6 +209,9 @@ func (s *selection) newUnit(pt *party, parent *unit, group *model.Group) *unit {
 		}
 		u.firmSpare, u.isFormed = int32(has-group.Spec.Min), group.IsFormed()
 		u.spare = u.firmSpare + int32(group.Spec.Trimmable)
+		if group.Spec.Indivisible {
+			u.spare, u.firmSpare = min(u.spare, 0), min(u.firmSpare, 0)
+		}
 	}
 	return u
 }

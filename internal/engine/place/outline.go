@@ -140,7 +140,7 @@ func AppendSignature(key []byte, g *model.Group) []byte {
 	key = binary.AppendUvarint(key, uint64(g.Lacks))
 	text(g.Spec.Required)
 	if g.Placed > 0 && g.Spec.Required != "" { // it is tied to a domain of its own
-		text(g.Gang.Key.String() + "/" + g.Spec.Name)
+		text(g.Gang.Key.Kind + "/" + g.Gang.Key.String() + "/" + g.Spec.Name)
 	} else {
 		text("")
 	}

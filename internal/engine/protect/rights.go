@@ -57,7 +57,7 @@ func judgeMinimum(ctx *Context, u *Unit, r *ruling) {
 
 // judgeShare lets a reclaim take from a queue only while it is above its share, and never what is guaranteed to it.
 func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
-	if ctx.IsSettled || (ctx.Kind != plugin.GangReclaim && ctx.Kind != plugin.TaskReclaim) {
+	if ctx.IsSettled || !isReclaim(ctx.Kind) {
 		return
 	}
 	var buffer [8]int64

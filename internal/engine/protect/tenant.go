@@ -51,7 +51,7 @@ func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {
 
 // IsAtOnceEvictable reports whether a gang that is about to start could then be evicted with no delay.
 func (f *Filter) IsAtOnceEvictable(g *model.Gang) bool {
-	if f.Paused || f.plugins || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) {
+	if f.Paused || f.plugins || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) || isSheltered(g) {
 		return false
 	}
 	for _, p := range g.Pods {

@@ -111,7 +111,7 @@ func (t *Tree) CoreRoom(c *Charge, core model.Vector) (*Queue, reason.Reason) {
 			if terms.named {
 				most = terms.promise()
 			}
-			if amount > 0 && q.isShared(r) && exceeds(taken+amount, most) {
+			if amount > 0 && q.isShared(r) && terms.deserved < model.MaxAmount && exceeds(taken+amount, most) {
 				wanted := model.Amount{Resource: t.cluster.Resources.Name(r), Value: amount}
 				return q, reason.CoreQuota{Queue: q.Spec.Name, Shortfall: reason.Shortfall{Wanted: wanted, Total: int64(most + tolerance), Taken: taken}}
 			}

@@ -1,0 +1,96 @@
+package ingest
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/coscheduling"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/kube"
+	"berth.dev/berth/internal/ingest/volcano"
+	"berth.dev/berth/internal/ingest/yunikorn"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// dialects are in the order in which they may claim a pod.
+var dialects = []dialect.Dialect{kai.Dialect, volcano.Dialect, kube.Dialect, coscheduling.Dialect, yunikorn.Dialect}
+
+// ForeignKinds returns the kinds of other schedulers' that berth reads.
+func ForeignKinds() (kinds []dialect.Kind) {
+	for _, d := range dialects {
+		kinds = append(kinds, d.Kinds...)
+	}
+	return kinds
+}
+
+func (t Translator) reading() *dialect.Reading {
+	return &dialect.Reading{SchedulerNames: t.SchedulerNames, Owners: t.Owners}
+}
+
+func (t Translator) foreign(o dialect.Object) model.Object {
+	object := o.Translate(t.reading())
+	gang, isGang := object.(*model.GangSpec)
+	if !isGang {
+		return object
+	}
+	var warn checker
+	shielded := gang.Signals.Shielded
+	gang.Signals = signals(o.GetAnnotations(), &warn)
+	gang.Signals.Shielded = shielded
+	var kept v1alpha1.GangStatus
+	if json.Unmarshal([]byte(o.GetAnnotations()[v1alpha1.RecordAnnotation]), &kept) == nil { // else it is written afresh
+		gang.Record = record(&kept)
+	}
+	return gang
+}
+
+// Unkept returns the settings of an object's that berth does not honour. Those of a gang are in its status instead.
+func (t Translator) Unkept(o dialect.Object) []reason.Reason {
+	r := t.reading()
+	if _, isGang := o.Translate(r).(*model.GangSpec); isGang {
+		return nil
+	}
+	if r.Fault != nil {
+		return slices.Insert(r.Unkept, 0, r.Fault)
+	}
+	return r.Unkept
+}
+
+// joinForeign moves a pod that berth's own labels put in no gang to the one that it has in another dialect.
+func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
+	r := t.reading()
+	spec.Wave = wave(r, pod)
+	if spec.GangKey.Lone && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
+		for _, d := range dialects {
+			if d.Adopt != nil && d.Adopt(r, pod, spec) {
+				break
+			}
+		}
+	}
+	if spec.Held = cmp.Or(spec.Held, r.Fault); len(r.Unkept) > 0 {
+		spec.Signals.Warning = cmp.Or(spec.Signals.Warning, r.Unkept[0])
+	}
+}
+
+// wave tells the pods whose operators wait for them to be bound, or ready, before they make the rest.
+func wave(r *dialect.Reading, pod *corev1.Pod) model.Wave {
+	switch labels, annotations := pod.Labels, pod.Annotations; {
+	case labels[v1alpha1.FirstWaveLabel] != "":
+		return model.Wave{First: r.MinimumIn("label "+v1alpha1.FirstWaveLabel, labels[v1alpha1.FirstWaveLabel])}
+	case annotations["leaderworkerset.sigs.k8s.io/exclusive-topology"] != "" && labels["leaderworkerset.sigs.k8s.io/worker-index"] == "0",
+		annotations["alpha.jobset.sigs.k8s.io/exclusive-topology"] != "" && annotations[batchv1.JobCompletionIndexAnnotation] == "0",
+		labels["spark-role"] == "driver":
+		return model.Wave{First: 1}
+	case labels["training.kubeflow.org/operator-name"] == "mpi-operator" && labels["training.kubeflow.org/job-role"] == "worker":
+		return model.Wave{Late: 1}
+	default:
+		return model.Wave{}
+	}
+}

@@ -1,0 +1,59 @@
+// Package kai reads KAI Scheduler's PodGroups, Queues and Topologies, and groups its pods by their owners.
+package kai
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+)
+
+// SchedulerName is the name under which berth takes KAI's place.
+const SchedulerName = "kai-scheduler"
+
+const (
+	kind   = "kai"
+	prefix = "kai.scheduler/"
+)
+
+// Dialect is KAI's.
+var Dialect = dialect.Dialect{
+	Kinds: []dialect.Kind{
+		dialect.KindOf[PodGroup]("scheduling.run.ai/v2alpha2", "podgroups", dialect.Namespaced),
+		dialect.KindOf[Queue]("scheduling.run.ai/v2", "queues", dialect.Cluster),
+		dialect.KindOf[Topology]("kai.scheduler/v1alpha1", "topologies", dialect.Cluster),
+	},
+	Join: join, Adopt: adopt,
+}
+
+func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
+	// These are no resource requests, so such a pod would be placed as if it needed no GPU.
+	r.Forbid(pod.Annotations, "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices")
+	// A DaemonSet's pod has its rights to its node only as a gang of one.
+	return spec.Pin.DaemonSet == "" && dialect.Enlist(pod, spec, kind, pod.Annotations["pod-group-name"], pod.Labels[prefix+"subgroup-name"])
+}
+
+// Topology lists the node labels that divide a cluster.
+type Topology struct {
+	dialect.Meta `json:",inline"`
+
+	Spec struct {
+		Levels []struct {
+			Label string `json:"nodeLabel"`
+			Alias string `json:"alias"`
+		} `json:"levels"`
+	} `json:"spec"`
+}
+
+// DeepCopyObject implements runtime.Object.
+func (t *Topology) DeepCopyObject() runtime.Object { return dialect.Clone(t) }
+
+// Translate implements dialect.Object.
+func (t *Topology) Translate(*dialect.Reading) model.Object {
+	scheme := &model.Scheme{Name: t.Name}
+	for _, level := range t.Spec.Levels {
+		scheme.Levels = append(scheme.Levels, model.SchemeEntry(level))
+	}
+	return scheme
+}

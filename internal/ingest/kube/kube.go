@@ -1,0 +1,139 @@
+// Package kube reads Kubernetes' own PodGroups and CompositePodGroups.
+package kube
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+const (
+	groupKind     = "kube"
+	compositeKind = "kube-composite"
+)
+
+// Dialect is Kubernetes' own.
+var Dialect = dialect.Dialect{
+	Kinds: []dialect.Kind{
+		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1beta1", "podgroups", dialect.Namespaced),
+		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1alpha3", "podgroups", dialect.Namespaced),
+		dialect.KindOf[CompositePodGroup]("scheduling.k8s.io/v1alpha3", "compositepodgroups", dialect.Namespaced),
+	},
+	Join: func(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
+		group := pod.Spec.SchedulingGroup
+		return group != nil && dialect.Enlist(pod, spec, groupKind, ptr.Deref(group.PodGroupName, ""), "")
+	},
+}
+
+// Group is what the two kinds share.
+type Group struct {
+	dialect.Meta `json:",inline"`
+
+	Spec struct {
+		Parent string `json:"parentCompositePodGroupName"`
+		Policy struct {
+			Gang *struct {
+				MinCount      int32 `json:"minCount"`
+				MinGroupCount int32 `json:"minGroupCount"`
+			} `json:"gang"`
+		} `json:"schedulingPolicy"`
+		Constraints struct {
+			Topology []struct {
+				Key string `json:"key"`
+			} `json:"topology"`
+		} `json:"schedulingConstraints"`
+		DisruptionMode struct {
+			All *struct{} `json:"all"`
+		} `json:"disruptionMode"`
+		ResourceClaims    []struct{}              `json:"resourceClaims"`
+		PriorityClassName string                  `json:"priorityClassName"`
+		PreemptionPolicy  corev1.PreemptionPolicy `json:"preemptionPolicy"`
+	} `json:"spec"`
+	Status groupStatus `json:"status"`
+}
+
+type groupStatus struct {
+	Conditions []metav1.Condition `json:"conditions"`
+}
+
+// PodGroup is a gang, or a leaf of one.
+type PodGroup struct {
+	Group `json:",inline"`
+}
+
+// CompositePodGroup is a gang of groups, or an inner group of one.
+type CompositePodGroup struct {
+	Group `json:",inline"`
+}
+
+// DeepCopyObject implements runtime.Object.
+func (g *PodGroup) DeepCopyObject() runtime.Object { return dialect.Clone(g) }
+
+// DeepCopyObject implements runtime.Object.
+func (g *CompositePodGroup) DeepCopyObject() runtime.Object { return dialect.Clone(g) }
+
+// Translate implements dialect.Object.
+func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
+	least := 1
+	if gang := g.Spec.Policy.Gang; gang != nil {
+		least = r.Minimum("spec.schedulingPolicy.gang.minCount", gang.MinCount)
+	}
+	return g.translate(r, groupKind, least)
+}
+
+// Translate implements dialect.Object.
+func (g *CompositePodGroup) Translate(r *dialect.Reading) model.Object {
+	least := 1
+	if gang := g.Spec.Policy.Gang; gang != nil {
+		least = r.Minimum("spec.schedulingPolicy.gang.minGroupCount", gang.MinGroupCount)
+	}
+	return g.translate(r, compositeKind, least)
+}
+
+func (g *Group) translate(r *dialect.Reading, kind string, least int) model.Object {
+	group := model.GroupSpec{Min: least, Indivisible: g.Spec.DisruptionMode.All != nil}
+	for i, level := range g.Spec.Constraints.Topology {
+		r.Require(i == 0, "spec.schedulingConstraints.topology", "takes one key")
+		group.Required = level.Key
+	}
+	if len(g.Spec.ResourceClaims) > 0 {
+		r.Refuse(reason.Unsupported{Field: "the PodGroup's spec.resourceClaims"})
+	}
+	spec := g.Gang(kind)
+	spec.OnlyWithPods, spec.Composed, spec.Queue = true, kind == compositeKind, g.Labels[v1alpha1.QueueLabel]
+	if g.Spec.Parent != "" {
+		if group.Name = g.Name; spec.Composed {
+			group.Name += "/" // it may share its name with a PodGroup
+		}
+		return &model.Part{Key: spec.Key, Parent: dialect.Key(compositeKind, g.Namespace, g.Spec.Parent), Group: group, Composed: spec.Composed, Invalid: r.Fault}
+	}
+	spec.PriorityClass, spec.Patient = g.Spec.PriorityClassName, g.Spec.PreemptionPolicy == corev1.PreemptNever
+	return r.Finish(spec, &group)
+}
+
+// Report implements dialect.Reporter. The condition never goes back from true.
+func (g *Group) Report(p *dialect.Progress) dialect.Change {
+	want := metav1.Condition{Type: g.Kind + "InitiallyScheduled", Status: metav1.ConditionTrue, Reason: "Scheduled", LastTransitionTime: metav1.NewTime(p.Now)}
+	had := ptr.Deref(meta.FindStatusCondition(g.Status.Conditions, want.Type), metav1.Condition{})
+	if had.Status == metav1.ConditionTrue {
+		return dialect.Change{}
+	}
+	if p.Reason != nil {
+		want.Status, want.Reason = metav1.ConditionFalse, corev1.PodReasonUnschedulable
+	}
+	return dialect.Compare(g.Status, had.Message, p, func(message string) groupStatus {
+		status := groupStatus{slices.Clone(g.Status.Conditions)}
+		want.Message = message
+		meta.SetStatusCondition(&status.Conditions, want)
+		return status
+	})
+}

@@ -1,0 +1,83 @@
+package volcano
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
+)
+
+// rootQueue stands for the cluster, as the top of berth's tree does by itself.
+const rootQueue = "root"
+
+// Queue is a queue.
+type Queue struct {
+	dialect.Meta `json:",inline"`
+
+	Spec struct {
+		Parent     string              `json:"parent"`
+		Weight     int32               `json:"weight"`
+		Priority   int32               `json:"priority"`
+		Deserved   corev1.ResourceList `json:"deserved"`
+		Capability corev1.ResourceList `json:"capability"`
+		Guarantee  struct {
+			Resource corev1.ResourceList `json:"resource"`
+		} `json:"guarantee"`
+		Reclaimable     *bool  `json:"reclaimable"`
+		DequeueStrategy string `json:"dequeueStrategy"`
+		Affinity        struct {
+			With    nodeGroups `json:"nodeGroupAffinity"`
+			Without nodeGroups `json:"nodeGroupAntiAffinity"`
+		} `json:"affinity"`
+	} `json:"spec"`
+	Status struct {
+		State string `json:"state"`
+	} `json:"status"`
+}
+
+type nodeGroups struct {
+	Required  []string `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+	Preferred []string `json:"preferredDuringSchedulingIgnoredDuringExecution"`
+}
+
+// DeepCopyObject implements runtime.Object.
+func (q *Queue) DeepCopyObject() runtime.Object { return dialect.Clone(q) }
+
+// Translate implements dialect.Object.
+func (q *Queue) Translate(r *dialect.Reading) model.Object {
+	if !r.StandsInFor(SchedulerName) {
+		return nil
+	}
+	limit := slices.DeleteFunc(rules.Amounts(q.Spec.Capability), func(a model.Amount) bool {
+		return a.Value == 0 && (a.Resource == corev1.ResourceCPU || a.Resource == corev1.ResourceMemory)
+	})
+	if q.Name == rootQueue {
+		r.WarnIf(len(limit) > 0, "spec.capability", "the root queue is the whole cluster, and has no cap")
+		return nil
+	}
+	spec := &model.QueueSpec{
+		Name: q.Name, UID: q.UID, Kind: kind, State: v1alpha1.QueueOpen,
+		Deserved: rules.Amounts(q.Spec.Deserved), Guarantee: rules.Amounts(q.Spec.Guarantee.Resource), Limit: limit,
+		Weight: float64(max(q.Spec.Weight, 1)), Priority: q.Spec.Priority, KeepsBorrowed: !ptr.Deref(q.Spec.Reclaimable, true),
+		MinWait: model.DefaultMinWait, AllowsAnyWait: true, MaxProtection: model.Longest,
+	}
+	if q.Spec.Parent != rootQueue {
+		spec.Parent = q.Spec.Parent
+	}
+	if state := q.Status.State; state != "" && state != "Open" { // a manifest has no state
+		spec.State = v1alpha1.QueueClosed
+	}
+	with, without := q.Spec.Affinity.With, q.Spec.Affinity.Without
+	r.Require(len(with.Required)+len(without.Required) == 0, "spec.affinity", "berth cannot keep a queue to node groups; give its pods a node affinity")
+	r.WarnIf(len(with.Preferred)+len(without.Preferred) > 0, "spec.affinity", "preferred node groups are ignored")
+	r.WarnIf(q.Spec.DequeueStrategy == "fifo", "spec.dequeueStrategy", "fifo is ignored; reservations.policy: strict does that for all queues")
+	r.Ignore(q.Annotations, "volcano.sh/hierarchy", "volcano.sh/hierarchy-weights")
+	spec.Invalid = r.Fault
+	return spec
+}

@@ -1,0 +1,82 @@
+// Package volcano reads Volcano's PodGroups, Queues and HyperNodes, and writes the status that its controller waits on.
+package volcano
+
+import (
+	"cmp"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+// SchedulerName is the name under which berth takes Volcano's place.
+const SchedulerName = "volcano"
+
+const (
+	kind = "volcano"
+
+	groupKey       = "scheduling.k8s.io/group-name"
+	queueKey       = "scheduling.volcano.sh/queue-name"
+	roleKey        = "volcano.sh/task-spec"
+	preemptableKey = "volcano.sh/preemptable"
+	cooldownKey    = "volcano.sh/cooldown-time"
+	priorityKey    = "volcano.sh/task-priority"
+	topologyKey    = "volcano.sh/network-topology-highest-tier"
+)
+
+// Dialect is Volcano's.
+var Dialect = dialect.Dialect{
+	Kinds: []dialect.Kind{
+		dialect.KindOf[PodGroup]("scheduling.volcano.sh/v1beta1", "podgroups", dialect.Namespaced),
+		dialect.KindOf[Queue]("scheduling.volcano.sh/v1beta1", "queues", dialect.Cluster),
+		dialect.KindOf[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", dialect.Cluster),
+	},
+	Join: join, Adopt: adopt,
+}
+
+func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
+	// A DaemonSet's pod has its rights to its node only as a gang of one.
+	if spec.Pin.DaemonSet != "" || !dialect.Enlist(pod, spec, kind, pod.Annotations[groupKey], cmp.Or(pod.Annotations[roleKey], pod.Labels[roleKey])) {
+		return false
+	}
+	readPod(r, pod, spec)
+	return true
+}
+
+// adopt takes a pod that Volcano's controller has yet to make a PodGroup for. That group may have a minimum or a
+// topology, so only a pod that could have neither goes ahead.
+func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
+	if pod.Spec.SchedulerName != SchedulerName {
+		return false
+	}
+	readPod(r, pod, spec)
+	spec.Implied.Queue = cmp.Or(spec.Implied.Queue, pod.Annotations[queueKey])
+	isStored, isOwned := pod.UID != "", metav1.GetControllerOfNoCopy(pod) != nil
+	if spec.Pin.DaemonSet == "" && ((isStored && isOwned) || pod.Annotations[topologyKey] != "") {
+		r.Refuse(reason.Ungrouped{Controller: "Volcano's controller"})
+	}
+	return true
+}
+
+func readPod(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
+	spec.Signals.Shielded = isShielded(r, &pod.ObjectMeta)
+	spec.OwnCooldown = cmp.Or(spec.OwnCooldown, r.Span(cooldownKey, cmp.Or(pod.Labels[cooldownKey], pod.Annotations[cooldownKey])))
+	if policy := pod.Annotations["volcano.sh/numa-topology-policy"]; policy != "none" && policy != "best-effort" {
+		r.Forbid(pod.Annotations, "volcano.sh/numa-topology-policy")
+	}
+	r.Ignore(pod.Annotations, priorityKey, "volcano.sh/revocable-zone")
+	if pod.Annotations["scheduling.volcano.sh/queue-allocation-gate"] == "true" && len(pod.Spec.SchedulingGates) > 0 {
+		r.Ignore(pod.Annotations, "scheduling.volcano.sh/queue-allocation-gate")
+	}
+}
+
+func isShielded(r *dialect.Reading, meta *metav1.ObjectMeta) bool {
+	text := cmp.Or(meta.Annotations[preemptableKey], meta.Labels[preemptableKey], "true")
+	preemptable, err := strconv.ParseBool(text)
+	r.WarnIf(err != nil, preemptableKey, "%.64q is neither true nor false; it counts as false", text)
+	return !preemptable
+}

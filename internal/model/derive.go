@@ -1,0 +1,60 @@
+package model
+
+import (
+	"fmt"
+
+	"berth.dev/berth/internal/reason"
+)
+
+// IsDormant reports whether the gang's object may be another scheduler's, since berth has no pod in it.
+func (g *Gang) IsDormant() bool { return g.object != nil && g.object.OnlyWithPods && len(g.Pods) == 0 }
+
+// shapeSpec replaces a gang's spec by a copy wherever its tree follows from other objects, or from its pods.
+func (c *Cluster) shapeSpec(g *Gang) {
+	if g.Spec == nil || g.Spec.Root == nil {
+		return
+	}
+	if g.Spec.Composed {
+		spec := *g.Spec
+		if spec.Root, spec.Invalid = c.parts.compose(g.Key, *spec.Root, 1); spec.Invalid != nil {
+			spec.Root = nil
+		}
+		g.Spec = &spec
+		return
+	}
+	g.stage()
+}
+
+// protectByPriority follows a gang's priority, so it comes after its links.
+func (g *Gang) protectByPriority() {
+	if g.Spec != nil && g.Spec.NonPreemptibleFrom != nil && g.Priority >= *g.Spec.NonPreemptibleFrom {
+		spec := *g.Spec
+		spec.Mode, g.Spec = NonPreemptible, &spec
+	}
+}
+
+// prioritize resolves a gang's PriorityClass.
+func (c *Cluster) prioritize(spec *GangSpec, l *links) {
+	class, exists := c.classes[spec.PriorityClass]
+	switch missing := (reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: spec.PriorityClass}); {
+	case exists:
+		l.Priority, l.Patient = class.Value, l.Patient || class.Patient
+	case spec.DefaultPriority != nil:
+		if l.Priority = c.defaultPriority(*spec.DefaultPriority); spec.PriorityClass != "" && !spec.Generated {
+			l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", missing, l.Priority)}
+		}
+	case spec.PriorityClass != "":
+		l.Priority, l.Problem = 0, missing
+	}
+}
+
+// defaultPriority returns that of the default class, or of the lowest if there are several.
+func (c *Cluster) defaultPriority(ifNone int32) int32 {
+	priority, found := ifNone, false
+	for _, class := range c.classes {
+		if class.IsDefault && (!found || class.Value < priority) {
+			priority, found = class.Value, true
+		}
+	}
+	return priority
+}

@@ -1,0 +1,21 @@
+package reason
+
+import "fmt"
+
+// TooFewParts is a group that needs more groups below it than have been created.
+type TooFewParts struct {
+	Group      string
+	Want, Have int
+}
+
+// Ungrouped is a pod that waits for a controller to say which gang it is in.
+type Ungrouped struct{ Controller string }
+
+func (TooFewParts) Code() Code { return CodeTooFewPods }
+func (Ungrouped) Code() Code   { return CodeGangNotFound }
+
+func (r TooFewParts) String() string {
+	return fmt.Sprintf("%q needs %d groups below it, and has %d", r.Group, r.Want, r.Have)
+}
+
+func (r Ungrouped) String() string { return "waits for " + r.Controller + " to put it in a PodGroup" }
