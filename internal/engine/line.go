@@ -37,6 +37,7 @@ type lineKey struct {
 	stage    stage
 	priority int32
 	patient  bool
+	delay    time.Duration
 	// core is set for gangs whose next step would add to their queue's core.
 	core string
 	// A line for room has a cohort. One for admission has a class, and is or is not overdue.
@@ -94,11 +95,14 @@ func (e *Engine) lineKeyOf(w *entry) (key lineKey, waits bool) {
 	if w.coreNeed != nil {
 		key.core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
 	}
+	if w.gang.Spec != nil {
+		key.delay = w.gang.Spec.EvictionDelay
+	}
 	switch {
 	case w.isCandidate(e.now):
 		key.class, key.overdue = e.committee.Class(e.request(w)), !w.rank.overdue.IsZero()
 	case w.admitted && w.cohort != nil && !w.hopeless:
-		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil || len(w.claims) > 0 {
+		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil || len(w.claims) > 0 || w.gang.Spec.Staged {
 			key.alone = w
 		}
 	default:

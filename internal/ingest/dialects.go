@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -44,9 +43,8 @@ func (t Translator) foreign(o dialect.Object) model.Object {
 	shielded := gang.Signals.Shielded
 	gang.Signals = signals(o.GetAnnotations(), &warn)
 	gang.Signals.Shielded = shielded
-	var kept v1alpha1.GangStatus
-	if json.Unmarshal([]byte(o.GetAnnotations()[v1alpha1.RecordAnnotation]), &kept) == nil { // else it is written afresh
-		gang.Record = record(&kept)
+	if kept := dialect.Recall(o); kept != nil {
+		gang.Record = record(kept)
 	}
 	return gang
 }
@@ -54,7 +52,8 @@ func (t Translator) foreign(o dialect.Object) model.Object {
 // Unkept returns the settings of an object's that berth does not honour. Those of a gang are in its status instead.
 func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 	r := t.reading()
-	if _, isGang := o.Translate(r).(*model.GangSpec); isGang {
+	switch o.Translate(r).(type) {
+	case *model.GangSpec, *model.Part:
 		return nil
 	}
 	if r.Fault != nil {
@@ -74,6 +73,7 @@ func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
 			}
 		}
 	}
+	r.WarnIf(spec.GangKey.Kind != "" && pod.Labels[v1alpha1.QueueLabel] != "", "label "+v1alpha1.QueueLabel, "the pod's PodGroup decides its queue")
 	if spec.Held = cmp.Or(spec.Held, r.Fault); len(r.Unkept) > 0 {
 		spec.Signals.Warning = cmp.Or(spec.Signals.Warning, r.Unkept[0])
 	}

@@ -11,6 +11,7 @@ import (
 	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
 	policyv1 "k8s.io/client-go/kubernetes/typed/policy/v1"
 	schedulingv1 "k8s.io/client-go/kubernetes/typed/scheduling/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 )
 
@@ -22,7 +23,8 @@ type clients struct {
 	events     eventsv1.EventsV1Interface
 	leases     coordinationv1.CoordinationV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
-	custom dynamic.Interface
+	custom   dynamic.Interface
+	metadata metadata.Interface
 }
 
 func newClients(base *rest.Config) (*clients, error) {
@@ -40,5 +42,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	c.custom, errs[4] = dynamic.NewForConfig(config)
 	c.apps, errs[5] = appsv1.NewForConfig(config)
 	c.policy, errs[6] = policyv1.NewForConfig(config)
-	return &c, errors.Join(errs[:]...)
+	var err error
+	c.metadata, err = metadata.NewForConfig(config)
+	return &c, errors.Join(append(errs[:], err)...)
 }

@@ -57,7 +57,7 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 		return nil
 	}
 	// An operator that waits for admission before it makes pods must not be kept waiting.
-	if isCue := gang.Record.Phase == v1alpha1.GangAdmitted && !gang.Record.Admitted.IsZero() && len(gang.Pending) == 0; gang.Reason != nil && !turn.waited && !isCue {
+	if isCue := (key.Kind != "" || (gang.Record.Phase == v1alpha1.GangAdmitted && !gang.Record.Admitted.IsZero())) && len(gang.Pending) == 0; gang.Reason != nil && !turn.waited && !isCue {
 		r.gangs.AddAfter(gangTurn{key: key, waited: true}, patience)
 		return nil
 	}
@@ -71,6 +71,9 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	}
 	if key.Lone || gang.Spec == nil || r.binder.isBinding(key) {
 		return nil
+	}
+	if key.Kind != "" {
+		return r.syncGroup(ctx, key, gang, mayReword)
 	}
 	seen := r.watches.gangs.get(key.Key)
 	if want := recordFor(gang.Spec); want != nil && (seen == nil || (seen.note.record != nil && !want.equal(seen.note.record))) {

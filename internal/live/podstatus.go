@@ -48,6 +48,7 @@ func (s *scheduler) notePod(pod *corev1.Pod) *podNote {
 }
 
 func (r *reporter) podSeen(pod *digest[*podNote]) {
+	r.memberSeen(pod)
 	switch note := pod.note; {
 	case note == nil:
 	case !note.waits:

@@ -20,6 +20,7 @@ func noteQueue(q *v1alpha1.Queue) v1alpha1.QueueStatus { return q.Status }
 func (r *reporter) queueSeen(queue *digest[v1alpha1.QueueStatus]) { r.queues.Add(queue.Name) }
 
 func (r *reporter) syncQueue(ctx context.Context, name string) error {
+	r.foreignQueueChanged(name)
 	r.rush.yield(ctx)
 	var queue share.Status
 	var exists bool

@@ -31,6 +31,7 @@ type reporter struct {
 	gangs   *lane[gangTurn]
 	pods    *lane[model.Key]
 	queues  *lane[string]
+	objects *lane[foreignObject]
 	rewords *lane[reword]
 	events  *lane[event]
 	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
@@ -62,6 +63,7 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.gangs = newLane(2, func(ctx context.Context, turn gangTurn) bool { return r.failed(ctx, r.syncGang(ctx, turn)) })
 	r.pods = newLane(4, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncPod(ctx, key, false)) })
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
+	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
 	r.rewords = newLane(1, r.reword)
 	r.events = newLane(4, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
@@ -74,6 +76,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.gangs.start(ctx, workers)
 	r.pods.start(ctx, workers)
 	r.queues.start(ctx, workers)
+	r.objects.start(ctx, workers)
 	r.rewords.start(ctx, workers)
 	r.events.start(ctx, workers)
 	r.rounds.start(ctx, workers)

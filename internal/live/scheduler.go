@@ -26,6 +26,7 @@ type scheduler struct {
 	poked     chan struct{}
 
 	watches  watches
+	foreign  foreignResources
 	rush     rush
 	binder   *binder
 	evictor  *evictor
@@ -35,7 +36,7 @@ type scheduler struct {
 func newScheduler(clients *clients, options Options) *scheduler {
 	s := &scheduler{
 		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, settings: options.Config, log: options.Log,
-		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
+		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1), foreign: newForeignResources(),
 	}
 	s.binder, s.evictor = newBinder(s), newEvictor(s)
 	s.reporter = newReporter(s, options.Identity)
@@ -47,7 +48,12 @@ func (s *scheduler) run(ctx context.Context, ready func()) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	began := time.Now()
+	s.translator.Owners = findOwners(ctx, s.clients.custom)
+	awaitForeign := s.discover(ctx, &workers)
 	if !s.watch(ctx, &workers) {
+		return
+	}
+	if awaitForeign(); ctx.Err() != nil {
 		return
 	}
 	s.log.Info("read the cluster; scheduling", "took", time.Since(began).Round(time.Millisecond))

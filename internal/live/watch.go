@@ -168,8 +168,13 @@ var longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$
 // to count, or too small, still is.
 func defuse(o *unstructured.Unstructured) {
 	spec, _ := o.Object["spec"].(map[string]any)
-	for _, field := range spec {
+	defuseFields(spec)
+}
+
+func defuseFields(fields map[string]any) {
+	for _, field := range fields {
 		amounts, _ := field.(map[string]any)
+		defuseFields(amounts)
 		for name, value := range amounts {
 			if text, _ := value.(string); longExponent.MatchString(text) {
 				amounts[name] = longExponent.ReplaceAllString(text, "${1}99")

@@ -43,9 +43,10 @@ type Eviction struct {
 	Message string `json:"message"`
 }
 
-// Warning is a gang's setting that does not hold as it is written.
+// Warning is a setting that does not hold as it is written: a gang's, or that of another Object, named kind/name.
 type Warning struct {
-	Gang    string `json:"gang"`
+	Gang    string `json:"gang,omitempty"`
+	Object  string `json:"object,omitempty"`
 	Message string `json:"message"`
 }
 

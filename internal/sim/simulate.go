@@ -9,6 +9,7 @@ import (
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 )
 
@@ -16,6 +17,7 @@ import (
 // Objects that do not say when they were created are new. Victims end at once, and are not created again.
 func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, now time.Time) *Report {
 	assessBudgets(objects)
+	report := newReport()
 	for _, object := range objects {
 		if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {
 			meta.SetCreationTimestamp(metav1.NewTime(now))
@@ -23,8 +25,12 @@ func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Tran
 		if o := translator.Translate(object); o != nil {
 			e.Set(o)
 		}
+		if o, isForeign := object.(dialect.Object); isForeign {
+			for _, why := range translator.Unkept(o) {
+				report.Warnings = append(report.Warnings, Warning{Object: o.GetObjectKind().GroupVersionKind().Kind + "/" + o.GetName(), Message: why.String()})
+			}
+		}
 	}
-	report := newReport()
 	for again := true; again; {
 		decisions := e.Schedule(now)
 		report.note(decisions)

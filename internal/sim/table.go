@@ -29,7 +29,7 @@ func (r *Report) WriteTable(out io.Writer) error {
 	}
 	warnings := text.Table{{"GANG", "WARNING"}}
 	for _, w := range r.Warnings {
-		warnings = append(warnings, []string{w.Gang, w.Message})
+		warnings = append(warnings, []string{w.Gang + w.Object, w.Message})
 	}
 	if err := text.WriteTables(out, r.evictionTable(), placed, waiting, warnings); err != nil {
 		return err

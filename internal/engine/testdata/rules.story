@@ -96,14 +96,14 @@ nodes n 1
 pods claim 1 {lone: true, spec: {resourceClaims: [{name: gpu, resourceClaimName: mine}]}}
 pods volume 1 {lone: true, spec: {volumes: [{name: tmp, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: data}}]}}
 pods skew 1 {lone: true, spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}}
-pods volcano 1 {lone: true, annotations: {scheduling.k8s.io/group-name: theirs}}
+pods fraction 1 {lone: true, annotations: {gpu-fraction: "0.5"}}
 pods soft 1 {lone: true, spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}
 status
 > soft-0: on n0
 > claim-0: Pending, Unsupported: spec.resourceClaims sets a rule that berth cannot check, so it will not bind the pod
+> fraction-0: Pending, Unsupported: the annotation gpu-fraction sets a rule that berth cannot check, so it will not bind the pod
 > skew-0: Pending, Unsupported: spec.topologySpreadConstraints[0] sets a rule that berth cannot check, so it will not bind the pod
 > soft-0: Running
-> volcano-0: Pending, Unsupported: the annotation scheduling.k8s.io/group-name sets a rule that berth cannot check, so it will not bind the pod
 > volume-0: Pending, Unsupported: spec.volumes[1] sets a rule that berth cannot check, so it will not bind the pod
 
 story Such a pod holds up its gang only if the minimum needs it

@@ -40,7 +40,7 @@ type Progress struct {
 	// NeedsNoVote is whether nothing is wrong with the gang, and it asks for nothing ahead of its pods.
 	NeedsNoVote bool
 
-	Bound, Waiting, Running, Succeeded, Failed int
+	Waiting, Running, Succeeded, Failed int
 
 	Now time.Time
 }

@@ -78,7 +78,10 @@ func workloadOf(r *dialect.Reading, pod *corev1.Pod) *workload {
 		if ref == nil {
 			break
 		}
-		if w.OwnerReference, w.fields = *ref, nil; r.Owners == nil {
+		if ref.Kind != "CronJob" { // each of its Jobs is a gang
+			w.OwnerReference, w.fields = *ref, nil
+		}
+		if r.Owners == nil {
 			break
 		}
 		owner, err := r.Owners(pod.Namespace, ref)

@@ -38,10 +38,10 @@ type condition struct {
 
 // inherited returns what Volcano's own scheduler had decided, for a group that berth has no record of.
 func (g *PodGroup) inherited() model.GangRecord {
-	switch g.Status.Phase {
-	case inqueue:
+	switch {
+	case g.Status.Phase == inqueue && len(g.Spec.MinResources) > 0:
 		return model.GangRecord{Phase: v1alpha1.GangAdmitted, Admitted: g.CreationTimestamp.Time}
-	case completed:
+	case g.Status.Phase == completed:
 		return model.GangRecord{Phase: v1alpha1.GangFinished}
 	default:
 		return model.GangRecord{}

@@ -1,0 +1,145 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/dialect"
+)
+
+// mostProbes is how often berth asks for a resource after its CRD has changed. It takes a moment to be served.
+const mostProbes = 10
+
+var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// A foreignResource is one of another scheduler's, which the cluster may or may not serve.
+type foreignResource struct {
+	versions []dialect.Kind
+
+	mu sync.Mutex
+	// served and objects are set once it is followed.
+	served  schema.GroupVersionResource
+	objects seen[foreignNote]
+}
+
+// foreignResources are by the name that a CRD has.
+type foreignResources map[string]*foreignResource
+
+func newForeignResources() foreignResources {
+	resources := foreignResources{}
+	for _, kind := range ingest.ForeignKinds() {
+		name := kind.Resource.GroupResource().String()
+		if resources[name] == nil {
+			resources[name] = &foreignResource{}
+		}
+		resources[name].versions = append(resources[name].versions, kind)
+	}
+	return resources
+}
+
+func (f *foreignResource) followed() (schema.GroupVersionResource, seen[foreignNote], bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.served, f.objects, f.objects.store != nil
+}
+
+// discover follows the foreign resources that are served now, and those whose CRDs come later. What it returns waits
+// until the engine has seen the former, without which it would take running gangs for loose pods.
+func (s *scheduler) discover(ctx context.Context, workers *sync.WaitGroup) (wait func()) {
+	var first sync.WaitGroup
+	var probes *lane[string]
+	settled := map[string]func(){}
+	for name := range s.foreign {
+		first.Add(1)
+		settled[name] = sync.OnceFunc(first.Done)
+		context.AfterFunc(ctx, settled[name])
+	}
+	var defined sync.Map
+	probes = newLane(len(s.foreign), func(ctx context.Context, name string) (again bool) {
+		err := s.followForeign(ctx, workers, s.foreign[name])
+		switch _, isDefined := defined.Load(name); {
+		case err == nil:
+		case apierrors.IsNotFound(err):
+			again = isDefined && probes.NumRequeues(name) < mostProbes
+		case apierrors.IsForbidden(err):
+			s.log.Info("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
+		default:
+			s.log.Warn("cannot tell whether a resource is served", "resource", name, "error", err)
+			return true
+		}
+		settled[name]()
+		return again
+	})
+	for name := range s.foreign {
+		probes.Add(name)
+	}
+	probes.start(ctx, workers)
+	workers.Go(func() {
+		s.watchDefinitions(ctx, func(name string) {
+			if s.foreign[name] != nil {
+				defined.Store(name, true)
+				probes.Add(name)
+			}
+		})
+	})
+	return first.Wait
+}
+
+// followForeign returns once the engine has seen a resource's objects, in the first version that is served.
+func (s *scheduler) followForeign(ctx context.Context, workers *sync.WaitGroup, f *foreignResource) (err error) {
+	if _, _, is := f.followed(); is {
+		return nil
+	}
+	at := slices.IndexFunc(f.versions, func(kind dialect.Kind) bool {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		_, err = s.clients.metadata.Resource(kind.Resource).List(ctx, metav1.ListOptions{Limit: 1})
+		return !apierrors.IsNotFound(err)
+	})
+	if err != nil {
+		return err
+	}
+	kind, w := f.versions[at], &watcher{scheduler: s}
+	objects := follow(w, w.custom(kind.Resource), kind.New(), s.noteForeign, func(d *digest[foreignNote]) { s.reporter.foreignSeen(f, d) })
+	f.mu.Lock()
+	f.served, f.objects = kind.Resource, objects
+	f.mu.Unlock()
+	workers.Go(func() { w.informers[0].RunWithContext(ctx) })
+	cache.WaitFor(ctx, "", w.informers[0].HasSyncedChecker())
+	s.log.Info("following a resource of another scheduler's", "resource", kind.Resource.GroupResource(), "version", kind.Version)
+	return nil
+}
+
+// watchDefinitions names each CRD as it comes or changes. It reads only their metadata.
+func (s *scheduler) watchDefinitions(ctx context.Context, changed func(name string)) {
+	client := s.clients.metadata.Resource(definitions)
+	tell := func(item any) {
+		if crd, is := item.(*metav1.PartialObjectMetadata); is {
+			changed(crd.Name)
+		}
+	}
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: &cache.ListWatch{
+			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
+			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return client.Watch(ctx, o) },
+		},
+		ObjectType: &metav1.PartialObjectMetadata{},
+		Transform: func(item any) (any, error) {
+			if crd, is := item.(*metav1.PartialObjectMetadata); is {
+				crd.Annotations, crd.ManagedFields = nil, nil // the last applied schema is large
+			}
+			return item, nil
+		},
+		Handler: cache.ResourceEventHandlerFuncs{AddFunc: tell, UpdateFunc: func(_, now any) { tell(now) }},
+	})
+	informer.RunWithContext(ctx)
+}

@@ -1,0 +1,165 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/status"
+)
+
+// foreignNote is what berth has written on an object of another scheduler's.
+type foreignNote struct {
+	// group is nil unless its status is berth's to write.
+	group            dialect.Reporter
+	record, warnings string
+	// unkept is what the warnings should be, unless it is a gang.
+	unkept []string
+}
+
+// A foreignObject names one that is not a gang.
+type foreignObject struct {
+	resource *foreignResource
+	key      model.Key
+}
+
+func (s *scheduler) noteForeign(o dialect.Object) foreignNote {
+	note := foreignNote{record: o.GetAnnotations()[v1alpha1.RecordAnnotation], warnings: o.GetAnnotations()[v1alpha1.WarningsAnnotation]}
+	for _, why := range s.translator.Unkept(o) {
+		note.unkept = append(note.unkept, why.String())
+	}
+	o.SetManagedFields(nil)
+	o.SetAnnotations(nil)
+	note.group, _ = o.(dialect.Reporter)
+	return note
+}
+
+func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNote]) {
+	if gang, is := seen.object.(*model.GangSpec); is {
+		r.gangChanged(gang.Key)
+	} else {
+		r.objects.Add(foreignObject{resource, seen.Key})
+	}
+}
+
+// memberSeen keeps a foreign group's counters current. A pod that starts is no news to the engine.
+func (r *reporter) memberSeen(pod *digest[*podNote]) {
+	if spec, is := pod.object.(*model.PodSpec); is && spec.GangKey.Kind != "" && spec.NodeName != "" && spec.Health != model.Unstarted {
+		r.gangs.AddAfter(gangTurn{key: spec.GangKey, waited: true}, patience)
+	}
+}
+
+// foreignQueueChanged has the queues of a name looked at, since which of them holds may have changed.
+func (r *reporter) foreignQueueChanged(name string) {
+	for _, resource := range r.foreign {
+		if _, objects, is := resource.followed(); is && objects.get(model.Key{Name: name}) != nil {
+			r.objects.Add(foreignObject{resource, model.Key{Name: name}})
+		}
+	}
+}
+
+func (r *reporter) syncObject(ctx context.Context, o foreignObject) error {
+	_, objects, _ := o.resource.followed()
+	seen := objects.get(o.key)
+	if seen == nil {
+		return nil
+	}
+	warnings := strings.Join(seen.note.unkept, "\n")
+	if queue, is := seen.object.(*model.QueueSpec); is {
+		r.ask(func(e *engine.Engine) {
+			if kind, exists := e.QueueKind(queue.Name); exists && kind != queue.Kind {
+				warnings = "a Queue of another API has this name, and holds in its place"
+			}
+		})
+	}
+	if warnings == seen.note.warnings {
+		return nil
+	}
+	var patch foreignPatch
+	patch.annotate(v1alpha1.WarningsAnnotation, seen.note.warnings, warnings)
+	return r.patchForeign(ctx, o.resource, seen, &patch)
+}
+
+// syncGroup writes a gang's record and status to its foreign object.
+func (r *reporter) syncGroup(ctx context.Context, key model.GangKey, gang engine.GangStatus, mayReword bool) error {
+	resource, seen := r.groupOf(key)
+	if seen == nil {
+		return nil
+	}
+	var patch foreignPatch
+	patch.annotate(v1alpha1.RecordAnnotation, seen.note.record, status.Record(seen.uid, gang))
+	patch.annotate(v1alpha1.WarningsAnnotation, seen.note.warnings, strings.Join(status.OfGang(gang).Warnings, "\n"))
+	var change dialect.Change
+	if seen.note.group != nil {
+		change = seen.note.group.Report(status.Progress(gang, time.Now()))
+	}
+	switch annotates := len(patch.Metadata.Annotations) > 0; {
+	case annotates && !change.IsInline: // its status follows when the watch shows this
+		return r.patchForeign(ctx, resource, seen, &patch)
+	case !annotates && change.Patch == nil:
+		return nil
+	case !annotates && change.IsWording && !mayReword:
+		r.rewords.Add(reword{gang: key})
+		return nil
+	}
+	if patch.Status = change.Patch; change.IsInline {
+		return r.patchForeign(ctx, resource, seen, &patch)
+	}
+	return r.patchForeign(ctx, resource, seen, &patch, "status")
+}
+
+func (r *reporter) groupOf(key model.GangKey) (*foreignResource, *digest[foreignNote]) {
+	for _, resource := range r.foreign {
+		if _, objects, is := resource.followed(); is {
+			if seen := objects.get(key.Key); seen != nil {
+				if gang, is := seen.object.(*model.GangSpec); is && gang.Key == key {
+					return resource, seen
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+// foreignPatch has no spec, so it overwrites no one's even where status is not a subresource.
+type foreignPatch struct {
+	Metadata struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Status json.RawMessage `json:"status,omitempty"`
+}
+
+// annotate sets an annotation, or removes one that is to be empty.
+func (p *foreignPatch) annotate(key, has, want string) {
+	if has == want {
+		return
+	}
+	if p.Metadata.Annotations == nil {
+		p.Metadata.Annotations = map[string]*string{}
+	}
+	if p.Metadata.Annotations[key] = nil; want != "" {
+		p.Metadata.Annotations[key] = &want
+	}
+}
+
+func (r *reporter) patchForeign(ctx context.Context, resource *foreignResource, seen *digest[foreignNote], patch *foreignPatch, subresource ...string) error {
+	patch.Metadata.ResourceVersion = seen.version
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	served, _, _ := resource.followed()
+	_, err = r.clients.metadata.Resource(served).Namespace(seen.Namespace).Patch(ctx, seen.Name, types.MergePatchType, body, metav1.PatchOptions{}, subresource...)
+	return err
+}
