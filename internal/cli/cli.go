@@ -32,7 +32,7 @@ func rootCommand(setup *setup) *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.SetErrPrefix("berth:")
-	root.AddCommand(runCommand(setup), simulateCommand(setup), replayCommand(setup), signalCommand(), crdsCommand(), versionCommand())
+	root.AddCommand(runCommand(setup), simulateCommand(setup), replayCommand(setup), signalCommand(), migrateCommand(), crdsCommand(), versionCommand())
 	return root
 }
 

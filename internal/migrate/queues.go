@@ -1,0 +1,83 @@
+package migrate
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/volcano"
+	"berth.dev/berth/internal/model"
+)
+
+// readObject goes by way of the model, so a Queue means here what it would to a berth that stood in for its scheduler.
+func (r *Result) readObject(head *metav1.PartialObjectMetadata, document json.RawMessage) error {
+	where, kinds := head.Kind+" "+head.Name, ingest.ForeignKinds()
+	at := slices.IndexFunc(kinds, func(k dialect.Kind) bool { return k.GroupVersionKind == head.GroupVersionKind() })
+	if at < 0 || head.Kind != "Queue" {
+		r.note(where, "skipped, as it is not a Queue of Volcano's or KAI's")
+		return nil
+	}
+	object := kinds[at].New()
+	if err := json.Unmarshal(document, object); err != nil {
+		return fmt.Errorf("%s: %w", where, err)
+	}
+	translator := ingest.Translator{SchedulerNames: []string{volcano.SchedulerName, kai.SchedulerName}}
+	for _, why := range translator.Unkept(object) {
+		r.note(where, "%s", why)
+	}
+	if queue, is := translator.Translate(object).(*model.QueueSpec); is {
+		r.addQueue(where, queue.Name, r.specOf(where, queue))
+	}
+	return nil
+}
+
+func (r *Result) specOf(where string, q *model.QueueSpec) v1alpha1.QueueSpec {
+	deserved := slices.DeleteFunc(slices.Clone(q.Deserved), func(a model.Amount) bool { return a.Value == model.MaxAmount })
+	if len(deserved) < len(q.Deserved) {
+		r.note(where, "an unlimited quota has no equal, and is left out: the queue deserves none of what a sibling names, and shares the rest by weight")
+	}
+	spec := v1alpha1.QueueSpec{Parent: q.Parent, Deserved: deserved.List(), Guarantee: q.Guarantee.List(), Limit: q.Limit.List(), Priority: q.Priority}
+	weight := max(math.Round(q.Weight), 1)
+	if weight != q.Weight {
+		r.note(where, "a weight is a whole number from 1, so it is now %.0f", weight)
+	}
+	if weight > 1 {
+		spec.Weight = new(int32(weight))
+	}
+	if q.State != v1alpha1.QueueOpen {
+		spec.State = q.State
+	}
+	if q.KeepsBorrowed {
+		r.note(where, "reclaimable: false has no equal; a guarantee keeps a fixed amount")
+	}
+	if longest := max(q.MinRuntime.Preempt.Length, q.MinRuntime.Reclaim.Length); longest > 0 {
+		r.note(where, "the minimum runtimes became one cooldown of %s, which also covers surplus pods", longest)
+		if spec.Protection.Cooldown = new(intstr.FromString(longest.String())); longest > model.DefaultMaxProtection {
+			spec.MaxProtection = spec.Protection.Cooldown
+		}
+	}
+	return spec
+}
+
+func (r *Result) addQueue(where, name string, spec v1alpha1.QueueSpec) {
+	switch {
+	case len(validation.IsDNS1123Subdomain(name)) > 0:
+		r.note(where, "left out, as %q cannot be the name of an object", name)
+	case slices.ContainsFunc(r.Queues, func(q v1alpha1.Queue) bool { return q.Name == name }):
+		r.note(where, "left out, as an earlier queue has the name %q", name)
+	default:
+		r.Queues = append(r.Queues, v1alpha1.Queue{
+			TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Queue"},
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
+		})
+	}
+}

@@ -1,0 +1,83 @@
+package migrate
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/yunikorn"
+)
+
+func (r *Result) readYuniKorn(all fields) error {
+	var partitions []fields
+	if err := all.take(map[string]any{"partitions": &partitions}); err != nil {
+		return err
+	}
+	for i, partition := range partitions {
+		var name string
+		var queues []fields
+		var preemption fields
+		enabled := true
+		if err := partition.take(map[string]any{"name": &name, "queues": &queues, "preemption": &preemption}); err != nil {
+			return err
+		}
+		where := "partition " + name
+		if i > 0 {
+			r.note(where, "left out, as berth has one tree of queues")
+			continue
+		}
+		if err := preemption.take(map[string]any{"enabled": &enabled}); err != nil {
+			return err
+		}
+		r.Config.Eviction.Paused = !enabled
+		r.noteRest(where+": preemption", preemption)
+		r.noteRest(where, partition)
+		if err := r.readYuniKornQueues("", queues); err != nil {
+			return err
+		}
+	}
+	r.noteRest("queues.yaml", all)
+	return nil
+}
+
+func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
+	for _, queue := range queues {
+		var name string
+		var below []fields
+		var properties fields
+		var resources struct{ Guaranteed, Max corev1.ResourceList }
+		err := queue.take(map[string]any{"name": &name, "queues": &below, "properties": &properties, "resources": &resources, "parent": new(bool)})
+		path := strings.TrimPrefix(parent+"."+name, ".")
+		where := "queue " + path
+		if err != nil {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		spec := v1alpha1.QueueSpec{Deserved: withCPU(resources.Guaranteed), Limit: withCPU(resources.Max)}
+		if !isRoot(parent) {
+			spec.Parent = yunikorn.QueueName(parent)
+		}
+		if !isRoot(path) {
+			r.addQueue(where, yunikorn.QueueName(path), spec)
+		} else if len(spec.Deserved)+len(spec.Limit) > 0 {
+			r.note(where, "it is the whole cluster, so its resources are left out")
+		}
+		r.noteRest(where+": properties", properties)
+		r.noteRest(where, queue)
+		if err := r.readYuniKornQueues(path, below); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isRoot(path string) bool { return strings.EqualFold(path, "root") }
+
+func withCPU(list corev1.ResourceList) corev1.ResourceList {
+	if cores, has := list["vcore"]; has {
+		list[corev1.ResourceCPU] = cores
+		delete(list, "vcore")
+	}
+	return list
+}

@@ -1,0 +1,179 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
+)
+
+// A foreignKind is another scheduler's, as far as a CRD with no schema can say.
+type foreignKind struct {
+	group, version, kind, scope string
+	hasStatus                   bool
+}
+
+var (
+	volcanoGroup = foreignKind{"scheduling.volcano.sh", "v1beta1", "PodGroup", "Namespaced", false}
+	volcanoQueue = foreignKind{"scheduling.volcano.sh", "v1beta1", "Queue", "Cluster", true}
+	kaiGroup     = foreignKind{"scheduling.run.ai", "v2alpha2", "PodGroup", "Namespaced", true}
+)
+
+// define installs a CRD until the test ends.
+func (s *story) define(k foreignKind) {
+	s.Helper()
+	subresources := "{}"
+	if k.hasStatus {
+		subresources = "{status: {}}"
+	}
+	crd := s.parse(fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]s.%[2]s}
+spec:
+  group: %[2]s
+  scope: %[3]s
+  names: {kind: %[4]s, plural: %[1]s}
+  versions:
+    - {name: %[5]s, served: true, storage: true, subresources: %[6]s, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, strings.ToLower(k.kind)+"s", k.group, k.scope, k.kind, k.version, subresources))[0]
+	s.add(crd)
+	s.Cleanup(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		s.must(s.cluster.Delete(ctx, crd))
+		s.must(s.cluster.Await(ctx, func() error {
+			if err := s.cluster.Get(ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
+				return client.IgnoreNotFound(err)
+			}
+			return fmt.Errorf("%s is still there", crd.GetName())
+		}))
+	})
+}
+
+// addForeign waits until the kind is served.
+func (s *story) addForeign(k foreignKind, name, spec string) client.Object {
+	s.Helper()
+	object := s.parse(fmt.Sprintf("{apiVersion: %s/%s, kind: %s, metadata: {name: %s, namespace: %s}, spec: %s}", k.group, k.version, k.kind, name, s.namespace, spec))[0]
+	s.eventually(func() error { return s.cluster.Create(s.Context(), object) })
+	return object
+}
+
+// expectField waits until a field of an object, as it prints, mentions a phrase.
+func (s *story) expectField(object client.Object, phrase string, path ...string) {
+	s.Helper()
+	s.eventually(func() error {
+		var now unstructured.Unstructured
+		now.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
+		s.must(s.cluster.Get(s.Context(), client.ObjectKeyFromObject(object), &now))
+		value, _, _ := unstructured.NestedFieldNoCopy(now.Object, path...)
+		return mentions(object.GetName()+"'s "+strings.Join(path, "."), fmt.Sprint(value), phrase)
+	})
+}
+
+func (s *story) addForeignMember(name, scheduler, annotation, group string, count int64) {
+	s.Helper()
+	s.addPod(name, gpus(count), testbed.ForScheduler(scheduler), func(pod *corev1.Pod) { metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotation, group) })
+}
+
+func (s *story) addVolcanoMember(name, group string, count int64) {
+	s.Helper()
+	s.addForeignMember(name, "volcano", "scheduling.k8s.io/group-name", group, count)
+}
+
+func TestVolcanoJobGoesThroughItsPhasesWithCRDsThatCameLate(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.startBerth("--scheduler-name=volcano")
+	s.define(volcanoQueue)
+	queue := s.addForeign(volcanoQueue, "main", `{capability: {nvidia.com/gpu: 4}, dequeueStrategy: fifo}`)
+	s.expectField(queue, "spec.dequeueStrategy", "metadata", "annotations", v1alpha1.WarningsAnnotation)
+
+	s.define(volcanoGroup)
+	train := s.addForeign(volcanoGroup, "train", `{queue: main, minMember: 2, minResources: {nvidia.com/gpu: 4}, unknownToBerth: kept}`)
+	s.expectField(train, "Inqueue", "status", "phase")
+	next := s.addForeign(volcanoGroup, "next", `{queue: main, minMember: 1, minResources: {nvidia.com/gpu: 4}}`)
+	s.expectField(next, "Pending", "status", "phase")
+
+	s.addVolcanoMember("train-0", "train", 2)
+	s.addVolcanoMember("train-1", "train", 2)
+	pods := s.expectRunning("train", 2)
+	s.expectField(train, "Running", "status", "phase")
+	s.expectField(train, "2", "status", "running")
+
+	s.finish(pods...)
+	s.expectField(train, "Completed", "status", "phase")
+	s.expectField(train, "2", "status", "succeeded")
+	s.expectField(train, "kept", "spec", "unknownToBerth")
+	s.expectField(next, "Inqueue", "status", "phase")
+}
+
+func TestForeignGroupKeepsItsSuccessesAcrossARestart(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.define(kaiGroup)
+	s.addQueue("default-queue", `{}`)
+	train := s.addForeign(kaiGroup, "train", `{minMember: 2}`)
+	berth := s.startBerth("--scheduler-name=kai-scheduler")
+	addMember := func(name string) { s.addForeignMember(name, "kai-scheduler", "pod-group-name", "train", 1) }
+	addMember("train-0")
+	s.expectField(train, "TooFewPods", "status", "schedulingConditions")
+	addMember("train-1")
+	pods := s.expectRunning("train", 2)
+
+	s.finish(pods[0])
+	s.expectField(train, `"pods":["train-0"]`, "metadata", "annotations", v1alpha1.RecordAnnotation)
+	berth.Kill()
+	s.remove(pods...)
+	addMember("train-replacement")
+	s.must(berth.Restart())
+	s.expectRunning("train-replacement", 1)
+}
+
+func TestKAIJobIsGroupedByWhatItsOwnerSays(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addQueue("vision", `{}`)
+	s.startBerth("--scheduler-name=kai-scheduler")
+	pod := testbed.Pod("", gpus(8), testbed.ForScheduler("kai-scheduler"))
+	s.add(&batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "train", Labels: map[string]string{"kai.scheduler/queue": "vision"}, Annotations: map[string]string{"kai.scheduler/batch-min-member": "2"},
+		},
+		Spec: batchv1.JobSpec{Parallelism: new(int32(2)), Template: corev1.PodTemplateSpec{Spec: pod.Spec}},
+	})
+	s.expectWaiting("train", 2, unschedulable)
+	s.addRack("b", 1)
+	s.expectRunning("train", 2)
+}
+
+func TestTakeoverFromVolcanoEvictsNothingWhilePaused(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.define(volcanoGroup)
+	s.addQueue("default", `{evictionsPaused: true}`)
+	old := s.addForeign(volcanoGroup, "old", `{minMember: 1}`)
+	s.addPod("old-0", gpus(8), testbed.OnNode("a-0"), testbed.ForScheduler("volcano"), func(pod *corev1.Pod) {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "scheduling.k8s.io/group-name", "old")
+	})
+	running := s.expectRunning("old", 1)
+	s.addForeign(volcanoGroup, "urgent", `{minMember: 1, priorityClassName: system-cluster-critical}`)
+	s.addVolcanoMember("urgent-0", "urgent", 8)
+
+	s.startBerth("--scheduler-name=volcano")
+	s.expectField(old, "Running", "status", "phase")
+	s.expectWaiting("urgent", 1, unschedulable, "pause")
+	s.must(equal("evicted pods", len(s.evicted(running)), 0))
+
+	s.patch(s.object("Queue", "default", `{}`), `{"spec": {"evictionsPaused": false}}`)
+	s.expectRunning("urgent", 1)
+	s.expectField(old, `"evictions":1`, "metadata", "annotations", v1alpha1.RecordAnnotation)
+}
