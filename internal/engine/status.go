@@ -34,12 +34,11 @@ type GangStatus struct {
 
 // Gangs returns the names of all gangs, in order.
 func (e *Engine) Gangs() (keys []model.GangKey) {
-	for g := range e.cluster.Gangs() {
+	for _, g := range e.cluster.GangsByName() {
 		if !g.IsDormant() {
 			keys = append(keys, g.Key)
 		}
 	}
-	slices.SortFunc(keys, model.GangKey.Compare)
 	return keys
 }
 

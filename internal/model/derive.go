@@ -6,8 +6,10 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// IsDormant reports whether the gang's object may be another scheduler's, since berth has no pod in it.
-func (g *Gang) IsDormant() bool { return g.object != nil && g.object.OnlyWithPods && len(g.Pods) == 0 }
+// IsDormant reports whether the gang's object may be another scheduler's, since berth has no pod in it and no past.
+func (g *Gang) IsDormant() bool {
+	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
+}
 
 // shapeSpec replaces a gang's spec by a copy wherever its tree follows from other objects, or from its pods.
 func (c *Cluster) shapeSpec(g *Gang) {

@@ -113,6 +113,7 @@ func (r *Roster) tree(g *Gang, flat *GroupSpec) *GroupSpec {
 		more := max(min(setsFor(left-max(count.loose, 0), s.Each.Min), len(count.sets[i])-splits[i].Min), 0)
 		splits[i].Min, left = splits[i].Min+more, left-more*s.Each.Min
 		splits[i].Children = s.sets(count.sets[i], splits[i].Min)
+		splits[i].Min = min(splits[i].Min, len(splits[i].Children))
 	}
 	root.Children = append(append(root.Children, splits...), &GroupSpec{Name: anyRole, Min: max(left, 0)})
 	root.Min = len(root.Children)
@@ -121,10 +122,10 @@ func (r *Roster) tree(g *Gang, flat *GroupSpec) *GroupSpec {
 
 func setsFor(pods, size int) int { return (max(pods, 0) + size - 1) / size }
 
-// sets returns a leaf for each name, and empty ones for as many as are missing.
+// sets returns a leaf for each name, and if that is too few, an empty one for the next that is missing.
 func (s *Split) sets(names map[string]struct{}, least int) (sets []*GroupSpec) {
 	sorted := slices.Sorted(maps.Keys(names))
-	for len(sorted) < least {
+	if len(sorted) < least {
 		sorted = append(sorted, s.Name+"[?]")
 	}
 	for _, name := range sorted {

@@ -15,8 +15,6 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-const maxSubGroups = 10_000
-
 // PodGroup is a gang.
 type PodGroup struct {
 	dialect.Meta `json:",inline"`
@@ -90,7 +88,6 @@ func (g *PodGroup) splits(r *dialect.Reading) (splits []model.Split) {
 		}
 		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(policy.LabelSelector, &metav1.LabelSelector{}))
 		r.Require(err == nil, field+".labelSelector", "%v", err)
-		r.Require(policy.MinSubGroups <= maxSubGroups, field+".minSubGroups", "the limit is %d", maxSubGroups)
 		r.Require(!slices.ContainsFunc(splits, func(s model.Split) bool { return s.Name == policy.Name }), field, "the name is used twice")
 		splits = append(splits, model.Split{
 			Name: policy.Name, Selector: selector, Keys: policy.MatchLabelKeys, Min: r.Minimum(field+".minSubGroups", policy.MinSubGroups),
