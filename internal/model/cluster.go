@@ -15,7 +15,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
 // The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
@@ -40,15 +40,17 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
-	parts   parts
-	layout  layout
-	shapes  shapes
-	terms   terms
-	journal journal
+	parts         parts
+	layout        layout
+	shapes        shapes
+	terms         terms
+	journal       journal
+	supplies      supplies
+	scratchDemand Demand
 
 	requiredNodeNamespaces []string
 
-	gangsByName []*Gang // nil until asked for
+	gangsByName   []*Gang // nil until asked for
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -100,6 +102,7 @@ func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
 // Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
 func (c *Cluster) Settle() Changes {
+	c.settleSupplies()
 	if c.changes.Queues {
 		c.linkQueues()
 	}
@@ -124,7 +127,9 @@ func (c *Cluster) Settle() Changes {
 }
 
 // IsSettled reports whether no gang or node has changed since the last Settle.
-func (c *Cluster) IsSettled() bool { return len(c.changes.Gangs)+len(c.changes.Freed) == 0 }
+func (c *Cluster) IsSettled() bool {
+	return len(c.changes.Gangs)+len(c.changes.Freed)+len(c.supplies.stale) == 0
+}
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }
