@@ -11,8 +11,9 @@ import (
 
 const minute = time.Minute
 
-func urgent(gpus int, submit, duration time.Duration) trace.Job {
-	job := gang(gpus, submit, duration, 0)
+// urgent wants a whole node.
+func urgent(submit, duration time.Duration) trace.Job {
+	job := gang(8, submit, duration, 0)
 	job.Priority = 1
 	return job
 }
@@ -47,21 +48,21 @@ func TestWhatEachProtectionSavesAndCosts(t *testing.T) {
 	} {
 		victim := gang(8, 0, 90*minute, 0)
 		victim.Protection = c.Protection
-		expect(t, name, outcomeOf(play(config.Reserve, inputOf(1, victim, urgent(8, 40*minute, hour)))), c.want)
+		expect(t, name, outcomeOf(play(config.Reserve, inputOf(1, victim, urgent(40*minute, hour)))), c.want)
 	}
 }
 
 func TestEvictionCountOutlastsTheJobsPods(t *testing.T) {
 	victim := gang(8, 0, 30*minute, 0)
 	victim.MaxEvictions = new(int32(1))
-	report := play(config.Reserve, inputOf(1, victim, urgent(8, 10*minute, 10*minute), urgent(8, 30*minute, 10*minute)))
+	report := play(config.Reserve, inputOf(1, victim, urgent(10*minute, 10*minute), urgent(30*minute, 10*minute)))
 	expect(t, "the outcome", outcomeOf(report), outcome{1, 8 * 10 * minute, 20 * minute, hour})
 }
 
 func TestSurplusPodLosesOnlyItsOwnWork(t *testing.T) {
 	elastic := gang(16, 0, 2*hour, 0)
 	elastic.Minimum, elastic.Preemptibility = 1, v1alpha1.SemiPreemptible
-	report := play(config.Reserve, inputOf(2, elastic, urgent(8, hour, hour)))
+	report := play(config.Reserve, inputOf(2, elastic, urgent(hour, hour)))
 	expect(t, "the outcome", outcomeOf(report), outcome{1, 8 * hour, 0, 3 * hour})
 }
 
