@@ -136,6 +136,8 @@ func TestSemiPreemptibleMinimumCanOnlyFall(t *testing.T) {
 		{"renaming a subgroup", pair, `subGroups: [{name: c, minMember: 9}, {name: b}]`, "renamed"},
 		{"moving a subgroup", `subGroups: [{name: top}, ` + tree + `]`, `subGroups: [{name: top}, {name: a, parent: top}, {name: b}]`, "moved"},
 		{"trading subgroups for pods", pair, `minMember: 9`, "minMember cannot rise"},
+		{"raising the one segment", `segmentSize: 2`, `segmentSize: 8`, "minMember cannot rise"},
+		{"making a leaf a segment", `subGroups: [{name: a}]`, `subGroups: [{name: a, segmentSize: 8}]`, "minimums cannot rise"},
 		{"raising the last of the most", largest(2), largest(3), "minimums cannot rise"},
 
 		{"lowering the root's pods", `minMember: 2`, `minMember: 1`, ""},
@@ -143,6 +145,7 @@ func TestSemiPreemptibleMinimumCanOnlyFall(t *testing.T) {
 		{"lowering the root's subgroups", pair, `minSubGroup: 1, ` + pair, ""},
 		{"lowering a leaf, in another order", pair, `subGroups: [{name: b}, {name: a, minMember: 1}]`, ""},
 		{"lowering a branch", `subGroups: [{name: top}, ` + tree + `]`, `subGroups: [{name: top, minSubGroup: 1}, ` + tree + `]`, ""},
+		{"spelling out the one segment", `segmentSize: 4`, `segmentSize: 4, minMember: 4`, ""},
 		{"removing a subgroup", pair, `subGroups: [{name: b}]`, ""},
 		{"lowering the last of the most", largest(2), largest(1), ""},
 	} {

@@ -350,7 +350,7 @@ spec:
               message: a semi-preemptible gang's minMember cannot rise
               rule: '!has(oldSelf.preemptibility) || oldSelf.preemptibility != ''semi-preemptible''
                 || self.?subGroups.orValue([]).size() > 0 || (oldSelf.?subGroups.orValue([]).size()
-                == 0 && self.?minMember.orValue(1) <= oldSelf.?minMember.orValue(1))'
+                == 0 && self.?minMember.orValue(self.?segmentSize.orValue(1)) <= oldSelf.?minMember.orValue(oldSelf.?segmentSize.orValue(1)))'
             - fieldPath: .minNonPreemptible
               message: a semi-preemptible gang's minNonPreemptible cannot rise
               rule: '!has(oldSelf.preemptibility) || oldSelf.preemptibility != ''semi-preemptible''
@@ -369,8 +369,9 @@ spec:
                 && [oldSelf.subGroups.transformMapEntry(i, s, {s.name: i})].all(at,
                 self.subGroups.all(s, s.name in at && [oldSelf.subGroups[at[s.name]]].all(old,
                 (has(s.parent) ? has(old.parent) && s.parent == old.parent : !has(old.parent))
-                && s.?minMember.orValue(1) <= old.?minMember.orValue(1) && (!has(old.minSubGroup)
-                || (has(s.minSubGroup) && s.minSubGroup <= old.minSubGroup))))))'
+                && s.?minMember.orValue(s.?segmentSize.orValue(1)) <= old.?minMember.orValue(old.?segmentSize.orValue(1))
+                && (!has(old.minSubGroup) || (has(s.minSubGroup) && s.minSubGroup
+                <= old.minSubGroup))))))'
           status:
             description: What berth has done with the gang, and why any of its pods
               wait.
