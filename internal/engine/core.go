@@ -96,12 +96,23 @@ func coreNeed(g *model.Gang, need model.Vector) model.Vector {
 	}
 }
 
-// coreBlock returns what keeps a gang's queue from taking on its core, or nil.
+// coreBlock returns what keeps a gang's queue from taking on its core, or nil. A claim's core was taken on when its
+// victims were chosen.
 func (e *Engine) coreBlock(w *entry) *block {
+	if len(w.claims) > 0 {
+		return nil
+	}
+	return e.nextCoreBlock(w)
+}
+
+// nextCoreBlock is coreBlock for one step more than a gang has claims for.
+func (e *Engine) nextCoreBlock(w *entry) *block {
 	if w.coreNeed == nil {
 		return nil
 	}
-	if q, why := e.tree.CoreRoom(&w.charge, totalOf(w.coreNeed, w.coreHolds)); why != nil {
+	var added model.Vector
+	added.AddVector(w.coreNeed, len(w.claims)+1)
+	if q, why := e.tree.CoreRoom(&w.charge, totalOf(added, w.coreHolds)); why != nil {
 		return &block{why: why, under: q}
 	}
 	return nil

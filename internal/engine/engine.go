@@ -124,7 +124,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		timers: newTimers(),
 	}
 	e.filter, e.rate.cluster = protect.New(cluster, tree, plugins), cluster
-	e.planner = evict.New(cluster, e.placer, tree, e.filter)
+	e.planner = evict.New(cluster, e.placer, e.barePlacer, tree, e.filter)
 	e.reword.fire, e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.rewordAll, e.retryAll, e.giveUpOnStuckPods, func() {}
 	e.Configure(settings)
 	e.reconfigured = false

@@ -92,12 +92,15 @@ func (e *Engine) review(l *line) {
 }
 
 // boundsOf returns what bounds an admitted gang's next step. It is valid until the next call.
-func (e *Engine) boundsOf(w *entry) []share.Bound {
+// Surplus yields to every admission, unless victims have been chosen for it already.
+func (e *Engine) boundsOf(w *entry) []share.Bound { return e.boundsFor(w, len(w.claims) > 0) }
+
+func (e *Engine) boundsFor(w *entry, isClaimed bool) []share.Bound {
 	if w.rank.stage == required {
 		return nil
 	}
 	yield := share.ToHigher
-	if w.rank.stage == growing {
+	if w.rank.stage == growing && !isClaimed {
 		yield = share.ToAll
 	}
 	e.bounds = e.tree.Bounds(e.bounds[:0], &w.charge, yield)

@@ -77,7 +77,7 @@ func (e *Engine) call(l *line) {
 // makeRoom looks for victims for a line's first gang, and reports whether that has ended the line's turn.
 func (e *Engine) makeRoom(l *line) bool {
 	w := l.first()
-	if w.planned || (len(w.claims) > 0 && l.stage != growing) {
+	if w.planned || (len(w.claims) > 0 && (l.stage != growing || e.nextCoreBlock(w) != nil)) {
 		return false
 	}
 	w.planned, w.plannedAt, w.blockedBy, w.outOfSteps = true, e.sweeps.stirs, nil, false
@@ -135,7 +135,7 @@ func (e *Engine) plan(w *entry, c *evict.Claim) evict.Result {
 			e.cluster.TryLifting(r.Hold)
 		}
 	}
-	c.Bounds = e.boundsOf(w)
+	c.Bounds = e.boundsFor(w, false)
 	result := e.planner.Plan(c)
 	e.sweeps.steps += claimSteps + result.Steps
 	return result

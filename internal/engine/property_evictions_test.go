@@ -6,6 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/api/v1alpha1"
 )
 
 var scenes = flag.Uint64("scenes", 1000, "how many random clusters the tests of eviction draw")
@@ -120,38 +125,78 @@ func (sc *scene) names(plans []*plan) (names [][]string) {
 	return names
 }
 
-// TestEvictionsComeToRest brings every victim back as a pending pod, and now and then restarts.
+// TestEvictionsComeToRest brings every victim back as a pending pod, after a few rounds in which things go wrong.
 func TestEvictionsComeToRest(t *testing.T) {
-	const mostRounds = 25
+	const unsettledRounds, mostRounds = 4, 25
 	eachScene(t, *scenes/4, func(s *story, d dice) {
 		sc := d.newScene()
+		sc.asksCPUs = d.oneIn(2)
 		for i := range d.between(1, 4) {
 			g := d.newGang(sc, fmt.Sprint("w", i))
 			g.priority, g.inOneRack = d.between(0, 3), d.oneIn(4)
+			g.asksNoGPUs = sc.asksCPUs && d.oneIn(3)
 			d.protect(sc, g)
 			sc.gangs = append(sc.gangs, g)
 		}
 		sc.stage(s)
+		if len(sc.queues) > 1 && d.oneIn(3) {
+			s.do("queue org {deserved: {gpu: %d}}", d.between(0, 12))
+			s.do("patch queue q0 q1 {spec: {parent: org}}")
+		}
 		s.do("configure {eviction: {stuckAfter: 24h}}")
 		s.do("restart")
 		for round, quiet := 0, 0; quiet < 2; round++ {
-			s.require(round < mostRounds, "the evictions do not end")
+			s.require(round < mostRounds, "the evictions or the nominations do not end")
 			before := len(s.evicted)
-			s.do("wait %s", []string{"20s", "2h"}[quiet])
-			if d.oneIn(4) {
-				s.do("restart")
-				s.do("schedule")
+			s.do("wait %s", []string{"6s", "2h"}[quiet])
+			if round < unsettledRounds {
+				d.disturb(s)
+			} else {
+				clear(s.refusals)
 			}
-			s.do("recreate")
-			if quiet++; len(s.evicted) > before {
+			recreateAndCheckHolds(s, round >= unsettledRounds)
+			if quiet++; len(s.evicted) > before || len(s.nominations()) > 0 || round < unsettledRounds {
 				quiet = 0
 			}
 		}
-		s.do("wait 1m")
-		s.do("recreate")
-		s.require(len(s.nominations()) == 0, "nominations are left: %v", s.nominations())
 		requireNothingHeld(s, sc)
 	})
+}
+
+// recreateAndCheckHolds ends the victims. If all has gone well, each gang that had room held starts pods or waits on.
+func recreateAndCheckHolds(s *story, wentWell bool) {
+	before := s.storedPods()
+	s.do("recreate")
+	isNominated := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName != "" }
+	for _, claimant := range those(before, func(pod *corev1.Pod) bool { return wentWell && isNominated(pod) && pod.DeletionTimestamp == nil }) {
+		s.require(slices.ContainsFunc(before, func(old *corev1.Pod) bool {
+			pod := s.world.pod(refTo(old).Key)
+			return old.Labels[v1alpha1.GangLabel] == claimant.Labels[v1alpha1.GangLabel] && old.Spec.NodeName == "" && (pod.Spec.NodeName != "" || isNominated(pod))
+		}), "room was made for %s in vain", claimant.Name)
+	}
+}
+
+// disturb has one thing go wrong, most likely while claims are open.
+func (d dice) disturb(s *story) {
+	pods := s.storedPods()
+	if len(pods) == 0 {
+		return
+	}
+	switch pod := pods[d.IntN(len(pods))]; d.IntN(7) {
+	case 0, 1:
+		s.do("restart")
+	case 2:
+		s.do("refuse %s", pod.Name)
+	case 3:
+		s.do("delete pod %s", pod.Name)
+	case 4:
+		s.do("terminate pod %s", pod.Name)
+	case 5:
+		s.do("patch pod %s {metadata: {annotations: {berth.dev/busy-until: %q}}}", pod.Name, ago(-time.Minute))
+	default:
+		s.do("patch node n%d {spec: {unschedulable: true}}", d.IntN(2))
+	}
+	s.do("schedule")
 }
 
 func requireNothingHeld(s *story, sc *scene) {

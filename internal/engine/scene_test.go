@@ -9,7 +9,7 @@ import (
 )
 
 // A scene is a small, full cluster in plain values, which a story can stage and a brute force can judge.
-// Every pod has one size, in GPUs. For a node's own pod the size counts in CPUs too.
+// Every pod has one size, in GPUs.
 type scene struct {
 	nodes  []*sceneNode
 	queues []*sceneQueue
@@ -19,6 +19,8 @@ type scene struct {
 	claimant *sceneGang
 	// allowed is what the PodDisruptionBudget allows, and pluginPods what the plugin does, if there is one.
 	allowed, pluginPods int
+	// asksCPUs has the sizes count in CPUs too.
+	asksCPUs bool
 }
 
 type sceneNode struct {
@@ -38,9 +40,9 @@ type sceneGang struct {
 	queue    *sceneQueue
 	priority int
 	// leaves has one that is unnamed if the gang has no subgroups.
-	leaves    []*sceneLeaf
-	minLeaves int
-	inOneRack bool
+	leaves                []*sceneLeaf
+	minLeaves             int
+	inOneRack, asksNoGPUs bool
 
 	mode                                string
 	evictions                           int
@@ -188,7 +190,7 @@ func (d dice) addClaimant(sc *scene) {
 	sc.claimant, g.priority = g, d.between(1, 3)
 	switch pods := g.pods(); d.IntN(6) {
 	case 0:
-		g.pinnedTo, g.isCritical, g.queue = sc.nodes[0], d.oneIn(2), nil
+		g.pinnedTo, g.isCritical, g.queue, sc.asksCPUs = sc.nodes[0], d.oneIn(2), nil, true
 		g.leaves, g.minLeaves = []*sceneLeaf{{min: 1, pods: pods[:1]}}, 1
 	case 1:
 		home := &sceneNode{"home", "r0", 1}
@@ -254,7 +256,7 @@ func (sc *scene) stageGang(s *story, g *sceneGang) {
 		for _, p := range leaf.pods {
 			body := p.body()
 			body.add(leaf.name != "", "subgroup: %s", leaf.name)
-			body.add(sc.claimant != nil && sc.claimant.pinnedTo != nil, "cpu: %d", p.size)
+			body.add(sc.asksCPUs, "cpu: %d", p.size)
 			s.do("pods %s 1 %s", g.name, body)
 		}
 	}
@@ -290,7 +292,8 @@ func (p *scenePod) body() fields {
 	case g.pinnedTo != nil:
 		body.add(true, "lone: true, priority: %d, owner: DaemonSet/claimant", g.priority)
 	default:
-		body.add(true, "gpu: %d, priority: %d", p.size, g.priority)
+		body.add(true, "priority: %d", g.priority)
+		body.add(!g.asksNoGPUs, "gpu: %d", p.size)
 	}
 	if n := p.gang.pinnedTo; n != nil {
 		spec.add(true, "nodeSelector: {kubernetes.io/hostname: %s}", n.name)

@@ -5,7 +5,6 @@ package model
 import (
 	"iter"
 	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -46,7 +45,7 @@ type Cluster struct {
 
 	requiredNodeNamespaces []string
 
-	gangsByName []*Gang // nil until asked for
+	gangsByName   roster
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -145,14 +144,6 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
-
-// GangsByName returns every gang. The list is shared, and valid until a gang comes or goes.
-func (c *Cluster) GangsByName() []*Gang {
-	if c.gangsByName == nil {
-		c.gangsByName = slices.SortedFunc(c.Gangs(), func(a, b *Gang) int { return a.Key.Compare(b.Key) })
-	}
-	return c.gangsByName
-}
 
 // Namespace is a namespace's labels.
 type Namespace struct {

@@ -187,7 +187,8 @@ func (c *Cluster) gangNamed(key GangKey) *Gang {
 	g := c.gangs[key]
 	if g == nil {
 		g = &Gang{Key: key}
-		c.gangs[key], c.gangsByName = g, nil
+		c.gangs[key] = g
+		c.gangsByName.add(g)
 	}
 	return g
 }
@@ -224,7 +225,8 @@ func (c *Cluster) settle(g *Gang) {
 	g.unsettled = false
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
-		g.Gone, c.gangsByName = true, nil
+		g.Gone = true
+		c.gangsByName.remove(g)
 		delete(c.gangs, g.Key)
 		return
 	}

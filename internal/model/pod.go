@@ -95,7 +95,7 @@ func (p *Pod) Identity() types.UID {
 	if p.UID != "" {
 		return p.UID
 	}
-	return types.UID(p.Key.String())
+	return types.UID(p.String())
 }
 
 // IsLive reports whether the pod runs or may yet run.

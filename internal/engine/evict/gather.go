@@ -3,6 +3,7 @@ package evict
 import (
 	"slices"
 
+	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
@@ -85,6 +86,33 @@ func isCandidate(p *model.Pod) bool { return p.Node != nil && p.IsLive() && !p.I
 
 // couldHelp reports whether the claimant could fit with all of some parties gone. It spares a hopeless one the units.
 func (s *selection) couldHelp(parties []party) bool {
+	const few = 256
+	if len(parties) <= few {
+		return s.fitsWithoutAll(parties)
+	}
+	return s.fitsWithoutAll(parties[:few]) || (s.mayFitBesideOthers(parties) && s.fitsWithoutAll(parties))
+}
+
+// mayFitBesideOthers is a quick bound where most gangs are parties: it puts the others on the bare cluster.
+func (s *selection) mayFitBesideOthers(parties []party) bool {
+	defer s.cluster.Undo(s.cluster.Mark())
+	for _, g := range s.cluster.GangsByName() {
+		if len(parties) > 0 && parties[0].gang == g {
+			parties = parties[1:]
+			continue
+		}
+		for _, p := range g.Pods {
+			if isCandidate(p) && !p.Permanent {
+				s.cluster.Bare().Try(p.Shape, p.Node, 1)
+				s.steps--
+			}
+		}
+	}
+	_, outcome := s.barePlacer.Fit(s.step, nil)
+	return outcome != place.NoRoom
+}
+
+func (s *selection) fitsWithoutAll(parties []party) bool {
 	return s.fitsAsTheyGo(len(parties), func(i int, gone bool) (sought bool) {
 		for _, p := range parties[i].gang.Pods {
 			if isCandidate(p) {

@@ -28,10 +28,10 @@ const (
 
 // Planner plans evictions in one cluster.
 type Planner struct {
-	cluster *model.Cluster
-	placer  *place.Placer
-	tree    *share.Tree
-	filter  *protect.Filter
+	cluster            *model.Cluster
+	placer, barePlacer *place.Placer
+	tree               *share.Tree
+	filter             *protect.Filter
 	// spare is memory that one selection leaves to the next.
 	spare struct {
 		parties []party
@@ -40,9 +40,9 @@ type Planner struct {
 	}
 }
 
-// New returns a planner.
-func New(cluster *model.Cluster, placer *place.Placer, tree *share.Tree, filter *protect.Filter) *Planner {
-	return &Planner{cluster: cluster, placer: placer, tree: tree, filter: filter}
+// New returns a planner. The placers are for the present and the bare view of the cluster.
+func New(cluster *model.Cluster, placer, barePlacer *place.Placer, tree *share.Tree, filter *protect.Filter) *Planner {
+	return &Planner{cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter}
 }
 
 // A Claim is a gang's wish for room for one step.
@@ -153,11 +153,11 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
 	}
 	for _, b := range c.Bounds {
-		b.Left += b.Queue.Leaving.Of(b.Resource) - c.Charge.Nominated.Of(b.Resource)
+		b.Left += b.Queue.Freeing(b.Resource, c.Charge.Queue) - c.Charge.Nominated.Of(b.Resource)
 		s.bounds = append(s.bounds, b)
 	}
 	if from.reclaim {
-		s.bounds = share.ShareBounds(s.bounds, c.Charge.Queue, s.need)
+		s.bounds = share.AppendShareBounds(s.bounds, c.Charge.Queue, s.need)
 	}
 	for _, b := range s.bounds {
 		s.allowances = append(s.allowances, place.Allowance{Resource: b.Resource, Left: b.Left})

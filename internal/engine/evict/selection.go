@@ -232,8 +232,8 @@ func (s *selection) fit() place.Plan {
 	return plan
 }
 
-// restore makes the selection these picks, as far as they are valid together, and reports whether all were.
-func (s *selection) restore(picks []*unit) bool {
+// restore makes the selection these picks.
+func (s *selection) restore(picks []*unit) {
 	same := 0
 	for same < min(len(picks), len(s.picks)) && picks[same] == s.picks[same] {
 		same++
@@ -244,7 +244,6 @@ func (s *selection) restore(picks []*unit) bool {
 			s.set(pod, true)
 		}
 	}
-	return s.isValid()
 }
 
 func (s *selection) keepFirst(picks int) {

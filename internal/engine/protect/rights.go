@@ -69,7 +69,7 @@ func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
 	_, theirs := share.Branches(ctx.Queue, victim)
 	for q := victim; theirs != nil && q != theirs.Parent; q = q.Parent {
 		owed, isOwed := f.owedBy(q, holds, ctx.Asks)
-		if !isOwed {
+		if !isOwed || standsOnPromise(q, u.Gang.Priority, holds, owed) {
 			r.veto(time.Time{}, "")
 			return
 		}
@@ -116,6 +116,22 @@ func (f *Filter) owedBy(q *share.Queue, holds, asks model.Vector) (owed model.Re
 		}
 	}
 	return owed, isOwed && (!holdsNamed || beyondPromise)
+}
+
+// standsOnPromise reports whether a unit is above its queue's share only by the CPU that came with promised work of
+// lower priority. If it were evicted it would preempt that work, which would reclaim in its turn, for ever.
+func standsOnPromise(q *share.Queue, priority int32, holds model.Vector, owed model.Resource) bool {
+	h, _ := q.Holding(owed)
+	if h.Named {
+		return false
+	}
+	below := q.Below(priority).Used
+	for id, amount := range below {
+		if promise, _ := q.Holding(model.Resource(id)); amount > 0 && promise.Promised && holds.Of(model.Resource(id)) == 0 {
+			return h.Surplus <= float64(below.Of(owed))
+		}
+	}
+	return false
 }
 
 func (f *Filter) judgeBudgets(ctx *Context, u *Unit, r *ruling) {

@@ -85,9 +85,25 @@ func MayReclaim(claimant, victim *Queue, need, asks model.Vector) bool {
 	return theirs != nil
 }
 
-// ShareBounds appends the bounds that keep a claimant's queue within its share. One that asks for a promised
+// Freeing returns how much of a resource the pods that are leaving the queue will make available to a claimant's.
+// What another queue gives up of its guarantee stays kept for it.
+func (q *Queue) Freeing(r model.Resource, claimant *Queue) int64 {
+	if q.Leaving.Of(r) == 0 {
+		return 0
+	}
+	freed := q.own.Leaving.Of(r)
+	for _, child := range q.Children {
+		freed += child.Freeing(r, claimant)
+	}
+	if q.Contains(claimant) {
+		return freed
+	}
+	return min(freed, max(q.Used.Of(r)+q.Held.Of(r)-int64(q.terms[r].firm), 0))
+}
+
+// AppendShareBounds appends the bounds that keep a claimant's queue within its share. One that asks for a promised
 // resource is held to those alone.
-func ShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
+func AppendShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 	onlyNamed := false
 	for r, amount := range need {
 		onlyNamed = onlyNamed || (amount > 0 && q.terms[r].named)

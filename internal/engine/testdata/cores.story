@@ -116,3 +116,23 @@ why urgent-2
 > gang-preempt of loose-1: preempted for default/urgent-0, which has a higher priority in Queue "default"
 > gang-preempt of loose-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
 > urgent-2: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+
+story A non-preemptible gang evicts for no more pods than its queue can take on
+node n0 {gpu: 4}
+queue default {deserved: {gpu: 2}}
+gang firm {preemptibility: non-preemptible, minMember: 1}
+pods firm 1 {gpu: 1, priority: 9}
+gang low {minMember: 0}
+pods low 3 {gpu: 1}
+schedule
+> firm: 0 on n0
+> low-0: on n0
+> low-1: on n0
+> low-2: on n0
+pods firm 3 {gpu: 1, priority: 9}
+schedule
+> nothing
+end
+> nothing
+status firm
+> firm: Running, NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum

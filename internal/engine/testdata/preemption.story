@@ -304,3 +304,16 @@ why patient-0
 > patient-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up
 end
 > urgent-0: on n0
+
+story CPU is not reclaimed from work that would only preempt promised work for it
+node n0 {gpu: 4, cpu: 8}
+queue a {deserved: {gpu: 4}}
+queue b
+pods build 1 {cpu: 3, priority: 9, lone: true, labels: {berth.dev/queue: a}}
+pods train 1 {cpu: 3, gpu: 4, lone: true, labels: {berth.dev/queue: a}}
+schedule
+> build-0: on n0
+> train-0: on n0
+pods guest 1 {cpu: 4, lone: true, labels: {berth.dev/queue: b}}
+why guest-0
+> guest-0: NoRoom: wants 4 CPUs; the nodes it may use have 2 free; room is reserved for it as it frees up; evictions that would make room are blocked by a queue's share

@@ -125,3 +125,15 @@ func withFewFree(fill func(*story, int)) func(*story, int) {
 		}
 	}
 }
+
+// TestHopeAmongManyVictims has more gangs than the planner takes away before it asks whether any number would do.
+func TestHopeAmongManyVictims(t *testing.T) {
+	for pods, claims := range map[int]int{63: 1, 64: 0} {
+		s := newStory(t)
+		withFewFree(fillAtRandom)(s, 400)
+		s.do("pods urgent %d {gpu: 8, priority: 9, labels: {berth.dev/min-member: '%[1]d'}}", pods)
+		if batches := scheduleFully(s.world); len(batches) != claims {
+			t.Errorf("a gang of %d has %d plans, want %d", pods, len(batches), claims)
+		}
+	}
+}
