@@ -64,7 +64,7 @@ linters:
         rules:
           files: ["**/internal/rules/**", "!$test"]
           list-mode: lax
-          allow: [berth.dev/berth/api, berth.dev/berth/internal/model, berth.dev/berth/internal/reason]
+          allow: [berth.dev/berth/api, berth.dev/berth/internal/model, berth.dev/berth/internal/reason, berth.dev/berth/internal/rules]
           deny:
             - pkg: berth.dev/berth
               desc: rules stand on the model alone

@@ -14,7 +14,8 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -38,14 +39,17 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
-	layout  layout
-	shapes  shapes
-	terms   terms
-	journal journal
+	parts         parts
+	layout        layout
+	shapes        shapes
+	terms         terms
+	journal       journal
+	supplies      supplies
+	scratchDemand Demand
 
 	requiredNodeNamespaces []string
 
-	gangsByName   roster
+	gangsByName   register
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -81,6 +85,7 @@ func New() *Cluster {
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		changes:       Changes{Queues: true},
+		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),
 		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
@@ -96,6 +101,7 @@ func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
 // Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
 func (c *Cluster) Settle() Changes {
+	c.settleSupplies()
 	if c.changes.Queues {
 		c.linkQueues()
 	}
@@ -120,7 +126,9 @@ func (c *Cluster) Settle() Changes {
 }
 
 // IsSettled reports whether no gang or node has changed since the last Settle.
-func (c *Cluster) IsSettled() bool { return len(c.changes.Gangs)+len(c.changes.Freed) == 0 }
+func (c *Cluster) IsSettled() bool {
+	return len(c.changes.Gangs)+len(c.changes.Freed)+len(c.supplies.stale) == 0
+}
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }
@@ -172,6 +180,8 @@ type PriorityClass struct {
 	Value int32
 	// Patient is whether its preemptionPolicy is Never.
 	Patient bool
+	// IsDefault is whether it is the global default.
+	IsDefault bool
 }
 
 func (p *PriorityClass) setIn(c *Cluster) {
