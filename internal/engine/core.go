@@ -47,7 +47,7 @@ func (e *Engine) growCore(w *entry, core, due []model.CorePart) []model.CorePart
 	}
 	fits := func(core []model.CorePart) bool {
 		holds := protect.CoreHolds(w.gang, core)
-		_, why := e.tree.CoreRoom(&had, totalOf(holds.Beyond(had.Core), had.Core))
+		_, why := e.tree.CoreRoom(&had, had.Core, holds.Beyond(had.Core))
 		return why == nil
 	}
 	if fits(due) {
@@ -62,17 +62,6 @@ func (e *Engine) growCore(w *entry, core, due []model.CorePart) []model.CorePart
 		core[i].Pods = from + more
 	}
 	return core
-}
-
-// totalOf adds what there is to what is added, for just the resources of which any is.
-func totalOf(added, there model.Vector) model.Vector {
-	total := slices.Clone(added)
-	for r, amount := range total {
-		if amount > 0 {
-			total[r] += there.Of(model.Resource(r))
-		}
-	}
-	return total
 }
 
 // coreNeed returns how much of what a gang needs next would be core.
@@ -112,7 +101,7 @@ func (e *Engine) nextCoreBlock(w *entry) *block {
 	}
 	var added model.Vector
 	added.AddVector(w.coreNeed, len(w.claims)+1)
-	if q, why := e.tree.CoreRoom(&w.charge, totalOf(added, w.coreHolds)); why != nil {
+	if q, why := e.tree.CoreRoom(&w.charge, w.coreHolds, added); why != nil {
 		return &block{why: why, under: q}
 	}
 	return nil

@@ -119,11 +119,12 @@ func AppendShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 
 // CoreRoom says why a queue cannot take on more work that cannot be evicted, or returns nil. Such work must fit
 // what it deserves, and its weighted part of what no one does. The queue that it returns is the one in the way.
-func (t *Tree) CoreRoom(c *Charge, core model.Vector) (*Queue, reason.Reason) {
+// The gang's core holds some already, which counts in the place of what it is charged.
+func (t *Tree) CoreRoom(c *Charge, holds, added model.Vector) (*Queue, reason.Reason) {
 	for q := range c.Queue.Path() {
-		for id, amount := range core {
+		for id, amount := range added {
 			r, terms := model.Resource(id), &q.terms[id]
-			most, taken := terms.sure, q.Core.Of(r)-c.Core.Of(r)
+			most, taken := terms.sure, q.Core.Of(r)-c.Core.Of(r)+holds.Of(r)
 			if terms.named {
 				most = terms.promise()
 			}

@@ -126,13 +126,11 @@ gang low {minMember: 0}
 pods low 3 {gpu: 1}
 schedule
 > firm: 0 on n0
-> low-0: on n0
-> low-1: on n0
-> low-2: on n0
+> low: 0..2 on n0
 pods firm 3 {gpu: 1, priority: 9}
 schedule
-> nothing
+> task-preempt of low-2: preempted for default/firm, which has a higher priority in Queue "default"
 end
-> nothing
+> firm: 1 on n0
 status firm
-> firm: Running, NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
+> firm: Running, CoreQuota: runs, but its surplus waits: wants 3 GPUs; of work that cannot be evicted, Queue "default" may run 2, and runs 0
