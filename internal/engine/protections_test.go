@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
 )
 
@@ -34,6 +36,7 @@ func occasions() (all []occasion) {
 // A guard is what sets a protection up: commands, and patches to the victim's objects and the claimant's pods.
 type guard struct {
 	command, queue, gang, pod, claimant string
+	amend                               func(model.Object)
 	// holds has an x for each occasion on which it holds, and a dash for the others.
 	holds string
 	// says is what tells of it, if not its name.
@@ -43,19 +46,23 @@ type guard struct {
 func TestEveryProtectionAgainstEveryKind(t *testing.T) {
 	// The columns: gang preempt and reclaim, task preempt and reclaim, required node, release, system-critical.
 	guards := map[string]guard{
-		"nothing":                    {holds: "-------"},
-		"the rules of eviction":      {holds: "xxxxx-x", claimant: "{spec: {preemptionPolicy: Never}}", says: "NoRoom"},
-		"a pause of evictions":       {holds: "xxxxxxx", queue: "{spec: {evictionsPaused: true}}"},
-		"a system-critical priority": {holds: "xxxxxxx", pod: "{spec: {priority: 2000000000}}"},
-		"a gang's minimum":           {holds: "--xx---", gang: "{spec: {minMember: 1}}"},
-		"a queue's share":            {holds: "-x-x---", queue: "{spec: {guarantee: {gpu: 1}}}"},
-		"a PodDisruptionBudget":      {holds: "xxxxxxx", command: "budget victim 0"},
-		"a gang's core":              {holds: "xxxxxx-", gang: "{spec: {preemptibility: non-preemptible}}"},
-		"a cooldown":                 {holds: "xxxxxx-", gang: "{spec: {protection: {cooldown: 10m}}}"},
-		"maxEvictions":               {holds: "xxxxxx-", gang: "{spec: {protection: {maxEvictions: 0}}}"},
-		"a busy lease":               {holds: "xxxxxx-", pod: `{metadata: {annotations: {berth.dev/busy-until: "2030-01-01T00:10:00Z"}}}`},
-		"a checkpoint":               {holds: "xxxxxx-", gang: "{spec: {protection: {checkpointTimeout: 10m}}}", says: "is asked to checkpoint"},
-		"plugin":                     {holds: "xxxxxxx", command: "filter plugin {vetoes: [victim]}", says: "plugin (hands off)"},
+		"nothing":                         {holds: "-------"},
+		"the rules of eviction":           {holds: "xxxxx-x", claimant: "{spec: {preemptionPolicy: Never}}", says: "NoRoom"},
+		"a pause of evictions":            {holds: "xxxxxxx", queue: "{spec: {evictionsPaused: true}}"},
+		"a system-critical priority":      {holds: "xxxxxxx", pod: "{spec: {priority: 2000000000}}"},
+		"a gang's minimum":                {holds: "--xx---", gang: "{spec: {minMember: 1}}"},
+		"a queue's share":                 {holds: "-x-x---", queue: "{spec: {guarantee: {gpu: 1}}}"},
+		"a PodDisruptionBudget":           {holds: "xxxxxxx", command: "budget victim 0"},
+		"its own preemption delay":        {holds: "xxxxx-x", amend: delayClaimant},
+		"a queue that is not reclaimable": {holds: "-x-x---", amend: each(func(q *model.QueueSpec) { q.KeepsBorrowed = true })},
+		"a queue's minimum runtime":       {holds: "xxxx---", gang: "{spec: {minMember: 1}}", amend: each(setMinRuntime), says: "'s minimum"},
+		"a mark as not preemptable":       {holds: "xxxxx--", amend: each(func(p *model.PodSpec) { p.Signals.Shielded = true })},
+		"a gang's core":                   {holds: "xxxxxx-", gang: "{spec: {preemptibility: non-preemptible}}"},
+		"a cooldown":                      {holds: "xxxxxx-", gang: "{spec: {protection: {cooldown: 10m}}}"},
+		"maxEvictions":                    {holds: "xxxxxx-", gang: "{spec: {protection: {maxEvictions: 0}}}"},
+		"a busy lease":                    {holds: "xxxxxx-", pod: `{metadata: {annotations: {berth.dev/busy-until: "2030-01-01T00:10:00Z"}}}`},
+		"a checkpoint":                    {holds: "xxxxxx-", gang: "{spec: {protection: {checkpointTimeout: 10m}}}", says: "is asked to checkpoint"},
+		"plugin":                          {holds: "xxxxxxx", command: "filter plugin {vetoes: [victim]}", says: "plugin (hands off)"},
 	}
 	for _, name := range newStory(t).world.engine.Protections() {
 		if _, has := guards[name]; !has {
@@ -82,11 +89,36 @@ func TestEveryProtectionAgainstEveryKind(t *testing.T) {
 	}
 }
 
+// each amends the objects of one type.
+func each[T model.Object](amend func(T)) func(model.Object) {
+	return func(o model.Object) {
+		if spec, is := o.(T); is {
+			amend(spec)
+		}
+	}
+}
+
+func delayClaimant(o model.Object) {
+	spec, _ := o.(*model.GangSpec)
+	if pod, is := o.(*model.PodSpec); is {
+		spec = pod.Implied
+	}
+	if spec != nil {
+		spec.EvictionDelay = time.Hour
+	}
+}
+
+func setMinRuntime(q *model.QueueSpec) {
+	hour := model.Span{Length: time.Hour, IsSet: true}
+	q.MinRuntime = model.MinRuntime{Preempt: hour, Reclaim: hour}
+}
+
 func (o occasion) play(s *story, g guard) {
 	queue := "other"
 	if o.kind == plugin.GangPreempt || o.kind == plugin.TaskPreempt {
 		queue = "own"
 	}
+	s.world.amend = g.amend
 	s.do("configure {eviction: {healTimeout: 10s}}")
 	s.do("node n0 {gpu: 2, cpu: 1}")
 	s.do("queue own {deserved: {gpu: 2}}")

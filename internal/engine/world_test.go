@@ -59,6 +59,8 @@ type world struct {
 	config  config.Config
 	plugins []plugin.Plugin
 	engine  *engine.Engine
+	// amend, if set, adds to each translated object what only another dialect can say.
+	amend func(model.Object)
 }
 
 func newWorld() *world {
@@ -76,13 +78,18 @@ func (w *world) put(o object) {
 		o.SetCreationTimestamp(metav1.NewTime(w.now))
 	}
 	w.objects[refTo(o)] = o
-	show(w.engine, o)
+	w.show(o)
 }
 
-func show(e *engine.Engine, objects ...object) {
+func show(e *engine.Engine, objects ...object) { (&world{engine: e}).show(objects...) }
+
+func (w *world) show(objects ...object) {
 	for _, o := range objects {
 		if translated := translator.Translate(o); translated != nil {
-			e.Set(translated)
+			if w.amend != nil {
+				w.amend(translated)
+			}
+			w.engine.Set(translated)
 		}
 	}
 }
@@ -112,7 +119,7 @@ func (w *world) gang(key model.Key) *v1alpha1.Gang {
 
 func (w *world) restart() {
 	w.engine = engine.New(w.config, w.plugins...)
-	show(w.engine, w.all()...)
+	w.show(w.all()...)
 }
 
 // land answers a binding as the API server would.

@@ -133,4 +133,4 @@ schedule
 end
 > firm: 1 on n0
 status firm
-> firm: Running, CoreQuota: runs, but its surplus waits: wants 3 GPUs; of work that cannot be evicted, Queue "default" may run 2, and runs 0
+> firm: Running, CoreQuota: runs, but its surplus waits: wants 1 GPU; of work that cannot be evicted, Queue "default" may run 2, and runs 2
