@@ -47,7 +47,7 @@ func (e *Engine) growCore(w *entry, core, due []model.CorePart) []model.CorePart
 	}
 	fits := func(core []model.CorePart) bool {
 		holds := protect.CoreHolds(w.gang, core)
-		_, why := e.tree.CoreRoom(&had, totalOf(holds.Beyond(had.Core), had.Core))
+		_, why := e.tree.CoreRoom(&had, had.Core, holds.Beyond(had.Core))
 		return why == nil
 	}
 	if fits(due) {
@@ -62,17 +62,6 @@ func (e *Engine) growCore(w *entry, core, due []model.CorePart) []model.CorePart
 		core[i].Pods = from + more
 	}
 	return core
-}
-
-// totalOf adds what there is to what is added, for just the resources of which any is.
-func totalOf(added, there model.Vector) model.Vector {
-	total := slices.Clone(added)
-	for r, amount := range total {
-		if amount > 0 {
-			total[r] += there.Of(model.Resource(r))
-		}
-	}
-	return total
 }
 
 // coreNeed returns how much of what a gang needs next would be core.
@@ -96,12 +85,23 @@ func coreNeed(g *model.Gang, need model.Vector) model.Vector {
 	}
 }
 
-// coreBlock returns what keeps a gang's queue from taking on its core, or nil.
+// coreBlock returns what keeps a gang's queue from taking on its core, or nil. A claim's core was taken on when its
+// victims were chosen.
 func (e *Engine) coreBlock(w *entry) *block {
+	if len(w.claims) > 0 {
+		return nil
+	}
+	return e.nextCoreBlock(w)
+}
+
+// nextCoreBlock is coreBlock for one step more than a gang has claims for.
+func (e *Engine) nextCoreBlock(w *entry) *block {
 	if w.coreNeed == nil {
 		return nil
 	}
-	if q, why := e.tree.CoreRoom(&w.charge, totalOf(w.coreNeed, w.coreHolds)); why != nil {
+	var added model.Vector
+	added.AddVector(w.coreNeed, len(w.claims)+1)
+	if q, why := e.tree.CoreRoom(&w.charge, w.coreHolds, added); why != nil {
 		return &block{why: why, under: q}
 	}
 	return nil
