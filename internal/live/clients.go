@@ -13,6 +13,7 @@ import (
 	resourcev1 "k8s.io/client-go/kubernetes/typed/resource/v1"
 	schedulingv1 "k8s.io/client-go/kubernetes/typed/scheduling/v1"
 	storagev1 "k8s.io/client-go/kubernetes/typed/storage/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 )
 
@@ -26,7 +27,8 @@ type clients struct {
 	events     eventsv1.EventsV1Interface
 	leases     coordinationv1.CoordinationV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
-	custom dynamic.Interface
+	custom   dynamic.Interface
+	metadata metadata.Interface
 }
 
 func newClients(base *rest.Config) (*clients, error) {
@@ -36,7 +38,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	var c clients
-	var errs [9]error
+	var errs [10]error
 	c.core, errs[0] = corev1.NewForConfig(config)
 	c.scheduling, errs[1] = schedulingv1.NewForConfig(config)
 	c.events, errs[2] = eventsv1.NewForConfig(config)
@@ -46,5 +48,6 @@ func newClients(base *rest.Config) (*clients, error) {
 	c.policy, errs[6] = policyv1.NewForConfig(config)
 	c.storage, errs[7] = storagev1.NewForConfig(config)
 	c.resource, errs[8] = resourcev1.NewForConfig(config)
+	c.metadata, errs[9] = metadata.NewForConfig(config)
 	return &c, errors.Join(errs[:]...)
 }

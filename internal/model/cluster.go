@@ -5,7 +5,6 @@ package model
 import (
 	"iter"
 	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,7 +14,8 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -39,6 +39,7 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
+	parts         parts
 	layout        layout
 	shapes        shapes
 	terms         terms
@@ -48,7 +49,7 @@ type Cluster struct {
 
 	requiredNodeNamespaces []string
 
-	gangsByName []*Gang // nil until asked for
+	gangsByName   register
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -84,6 +85,7 @@ func New() *Cluster {
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		changes:       Changes{Queues: true},
+		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),
 		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
@@ -151,14 +153,6 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
 
-// GangsByName returns every gang. The list is shared, and valid until a gang comes or goes.
-func (c *Cluster) GangsByName() []*Gang {
-	if c.gangsByName == nil {
-		c.gangsByName = slices.SortedFunc(c.Gangs(), func(a, b *Gang) int { return a.Key.Compare(b.Key) })
-	}
-	return c.gangsByName
-}
-
 // Namespace is a namespace's labels.
 type Namespace struct {
 	Name   string
@@ -186,6 +180,8 @@ type PriorityClass struct {
 	Value int32
 	// Patient is whether its preemptionPolicy is Never.
 	Patient bool
+	// IsDefault is whether it is the global default.
+	IsDefault bool
 }
 
 func (p *PriorityClass) setIn(c *Cluster) {

@@ -59,6 +59,7 @@ type Membership struct {
 	SubGroup string
 	// Owner is the UID of its controller.
 	Owner types.UID
+	Wave  Wave
 }
 
 // Outcome is how a pod ended.
@@ -100,7 +101,7 @@ func (p *Pod) Identity() types.UID {
 	if p.UID != "" {
 		return p.UID
 	}
-	return types.UID(p.Key.String())
+	return types.UID(p.String())
 }
 
 // IsLive reports whether the pod runs or may yet run.
