@@ -197,6 +197,19 @@ func (e *Engine) isSound(c *claim) bool {
 	return waits && c.holder.need.Beyond(c.need) == nil
 }
 
+// awaitAfar has a new claim wait for pods that are leaving other nodes, if its plan counted on that: one may hold its
+// volume, or keep it out of a zone. The claim would otherwise be dropped and made again without end.
+func (e *Engine) awaitAfar(c *claim) {
+	if !slices.ContainsFunc(c.seats, func(s seat) bool { return s.shape.HasTerms() }) || e.isSound(c) {
+		return
+	}
+	for p := range e.cluster.Leaving() {
+		if slices.ContainsFunc(c.seats, func(s seat) bool { return s.shape.IsRepelledBy(p.Shape) }) && !slices.Contains(c.awaited, p) {
+			c.awaited = append(c.awaited, p)
+		}
+	}
+}
+
 // dropUnsound ends those of a gang's claims that will not come good, and reports whether there were any.
 func (e *Engine) dropUnsound(w *entry) bool {
 	unsound := slices.DeleteFunc(slices.Clone(w.claims), e.isSound)

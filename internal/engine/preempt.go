@@ -182,6 +182,7 @@ func (e *Engine) commit(w *entry, step place.Step, result evict.Result, resumes 
 	c := e.stake(w, keyOfStep(step), result.Plan, pods)
 	e.refile(w.gang)
 	e.begin(c, result.Victims, resumes)
+	e.awaitAfar(c)
 	e.sweeps.stirs++
 	return true
 }

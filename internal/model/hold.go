@@ -86,6 +86,9 @@ func (claim *Claim) Equal(other *Claim) bool {
 func (claim *Claim) IsIdle() bool { return claim.Node.keepsRoom }
 
 func (c *Cluster) applyClaim(claim *Claim, sign int) {
+	if sign > 0 && slices.ContainsFunc(claim.Lots, func(l Lot) bool { return len(l.Shape.Gear) > 0 }) {
+		defer c.lendSupplies(claim)()
+	}
 	for _, l := range claim.Lots {
 		c.chargeAs(expected, l.Shape, claim.Node, sign*l.Count)
 		claim.Node.grant(expected, l.Shape, sign*l.Count)

@@ -91,10 +91,6 @@ func (c *Cluster) lift(p *Pod, lifted bool) (changed bool) {
 		count = -1
 	}
 	c.chargeAs(present, p.Shape, p.Node, count)
-	if p.Uses != nil || p.Shape.Accelerators > 0 {
-		for _, supply := range c.supplies.all {
-			supply.Lift(p)
-		}
-	}
+	c.liftSupplies(p)
 	return true
 }

@@ -203,7 +203,8 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 		if n.Spec != nil {
 			var lacks reason.Cause
 			g.giveBacks, lacks = shape.takeGear(n)
-			g.unmet = lacks != reason.None
+			// A hold that waits for a volume in use elsewhere wants nothing that this node's other pods could take.
+			g.unmet = lacks != reason.None && (as == present || lacks != reason.VolumeInUse)
 		}
 		n.grants = append(n.grants, g)
 	}
@@ -211,6 +212,28 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 		if g := n.grants[at]; g.shape == shape && g.as == as {
 			giveBack(g.giveBacks)
 			n.grants, count = slices.Delete(n.grants, at, at+1), count+1
+		}
+	}
+}
+
+// lendSupplies frees the volumes and devices of the pods that a claim waits for, until that is undone. The claim can
+// then take those, and need not close its node to all other gear.
+func (c *Cluster) lendSupplies(claim *Claim) (undo func()) {
+	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.Awaits(p) })
+	lift := func(lifted bool) {
+		for _, p := range lenders {
+			p.lifted = lifted
+			c.liftSupplies(p)
+		}
+	}
+	lift(true)
+	return func() { lift(false) }
+}
+
+func (c *Cluster) liftSupplies(p *Pod) {
+	if p.Uses != nil || p.Shape.Accelerators > 0 {
+		for _, supply := range c.supplies.all {
+			supply.Lift(p)
 		}
 	}
 }
@@ -233,8 +256,8 @@ func giveBack(giveBacks []func()) {
 	}
 }
 
-// IsOverdrawn reports whether pods that are tried or held on the node lack their gear.
-func (n *Node) IsOverdrawn() bool {
+// isOverdrawn reports whether pods that are tried or held on the node lack their gear.
+func (n *Node) isOverdrawn() bool {
 	return slices.ContainsFunc(n.grants, func(g grant) bool { return g.unmet })
 }
 
@@ -243,7 +266,7 @@ func (c *Cluster) gearRejects(s *Shape, n *Node) reason.Cause {
 	if len(s.Gear) == 0 {
 		return reason.None
 	}
-	if n.IsOverdrawn() {
+	if n.isOverdrawn() {
 		return reason.NoDevice
 	}
 	version := c.supplies.version

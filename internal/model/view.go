@@ -35,6 +35,10 @@ func (v View) Slots(s *Shape, n *Node) int {
 	return s.beside(n, s.Request.FitsIn(n.Ceiling))
 }
 
+// LacksGear reports whether the pods of a shape that were just tried on a node went without their gear.
+// A bare view tries none.
+func (v View) LacksGear(s *Shape, n *Node) bool { return !v.bare && len(s.Gear) > 0 && n.isOverdrawn() }
+
 // Try is Cluster.Try in this view.
 func (v View) Try(s *Shape, n *Node, count int) {
 	v.try(trial{shape: s, node: n, count: count, bare: v.bare})

@@ -198,7 +198,7 @@ func (p *packing) onNode(i int, piles []*pile) bool {
 	for count := most; count >= least && p.spend(1); count-- {
 		before := p.checkpoint()
 		p.take(pl, p.nodes[i], count)
-		if (count == 0 || len(pl.shape.Gear) == 0 || !p.nodes[i].IsOverdrawn()) && p.onNode(i, piles[1:]) {
+		if (count == 0 || !p.cluster.LacksGear(pl.shape, p.nodes[i])) && p.onNode(i, piles[1:]) {
 			return true
 		}
 		p.restore(before)

@@ -274,7 +274,7 @@ func (s *search) placeGreedily(d demand) bool {
 		if n == nil {
 			return false
 		}
-		if s.move(d.batch, n, 1); len(d.batch.Shape.Gear) > 0 && n.IsOverdrawn() {
+		if s.move(d.batch, n, 1); s.cluster.LacksGear(d.batch.Shape, n) {
 			return false
 		}
 	}

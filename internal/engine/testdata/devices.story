@@ -168,4 +168,20 @@ schedule
 > next-0: on n0
 delete pod first-0
 status next-1
-> next-1: Pending, NoRoom: wants 1 h100.deviceclass.resource.k8s.io/devices; the nodes it may use have 0 free
+> next-1: Admitted, NoRoom: wants 1 h100.deviceclass.resource.k8s.io/devices; the nodes it may use have 0 free; room is reserved for it as it frees up
+
+story While a pod waits for its victim's device, the node's other devices are free to use
+nodes n 1
+devices h100 1 {on: [n0]}
+devices a100 1 {on: [n0]}
+pods low 1 {lone: true, devices: {class: h100}}
+schedule
+> low-0: on n0
+pods urgent 1 {lone: true, priority: 9, devices: {class: h100}}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+pods other 1 {lone: true, devices: {class: a100}}
+schedule
+> other-0: on n0
+end
+> urgent-0: on n0

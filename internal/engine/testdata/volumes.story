@@ -109,3 +109,29 @@ status urgent-0
 > urgent-0: Admitted, MakingRoom: room is held for it, and waits for 1 pod to end
 end
 > urgent-0: on n0
+
+story A pod waits for one that is leaving its own node, and for another that is leaving with its volume
+node small {labels: {zone: a}}
+node big {gpu: 1, labels: {zone: a}}
+pvc data {mode: ReadWriteOncePod, zone: a}
+pods writer 1 {lone: true, pvc: data, on: [small]}
+pods low 1 {gpu: 1, lone: true, on: [big]}
+terminate pod writer-0
+pods urgent 1 {gpu: 1, lone: true, priority: 9, pvc: data}
+status urgent-0
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> urgent-0: Admitted, MakingRoom: room is held for it, and waits for 2 pods to end
+end
+> urgent-0: on big
+
+story Room that is held for a pod whose volume is in use elsewhere does not close its node to other volumes
+node small {labels: {zone: a}}
+node big {gpu: 2, labels: {zone: a}}
+object {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: late}, provisioner: disks, volumeBindingMode: WaitForFirstConsumer}
+pvc data {mode: ReadWriteOncePod, zone: a}
+pods writer 1 {lone: true, pvc: data, on: [small]}
+pods urgent 1 {gpu: 1, lone: true, priority: 9, pvc: data}
+schedule
+pods other 1 {gpu: 1, lone: true, volume: {class: late}}
+schedule
+end
