@@ -1,0 +1,162 @@
+package engine_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
+)
+
+type backlogKind struct {
+	name string
+	// limited queues can have twice their part of the cluster. Podless gangs get their pod once they are admitted.
+	isLimited, isPodless bool
+}
+
+var backlogKinds = []backlogKind{
+	{name: "pods"},
+	{name: "pods under limits", isLimited: true},
+	{name: "podless gangs", isPodless: true},
+	{name: "podless gangs under limits", isLimited: true, isPodless: true},
+}
+
+// A backlog is a full cluster with a tree of queues, in which gangs of one pod wait.
+type backlog struct {
+	backlogKind
+	tb     testing.TB
+	engine *engine.Engine
+	now    time.Time
+	random *rand.Rand
+
+	leaves    []string
+	jobs      map[model.GangKey]job
+	submitted int
+	// podless are admitted and have yet to get their pod. running is in the order that they started.
+	podless, running []job
+
+	ends, arrivals cost
+}
+
+type job struct{ gang, pod model.Object }
+
+func newBacklog(tb testing.TB, kind backlogKind, fanOut []int, nodes, waiting int) *backlog {
+	tb.Helper()
+	b := &backlog{
+		backlogKind: kind, tb: tb, engine: engine.New(config.Default()), now: epoch,
+		random: rand.New(rand.NewPCG(1, 1)), jobs: map[model.GangKey]job{},
+	}
+	for _, node := range benchNodes(nodes) {
+		b.engine.Set(node)
+	}
+	b.addQueues("", fanOut, nodes*gpusPerNode)
+	for len(b.jobs)-len(b.running) < waiting {
+		for range waiting - len(b.jobs) + len(b.running) {
+			b.submit(b.newJob())
+		}
+		b.schedule()
+		b.makePods()
+	}
+	return b
+}
+
+func (b *backlog) addQueues(parent string, fanOut []int, total int) {
+	if len(fanOut) == 0 {
+		b.leaves = append(b.leaves, parent)
+		return
+	}
+	for i := range fanOut[0] {
+		part := total / fanOut[0]
+		queue := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(parent, "q", i)}, Spec: v1alpha1.QueueSpec{Parent: parent, Deserved: gpus(part)}}
+		if b.isLimited {
+			queue.Spec.Limit = gpus(max(2*part, gpusPerNode))
+		}
+		b.engine.Set(translator.Translate(queue))
+		b.addQueues(queue.Name, fanOut[1:], part)
+	}
+}
+
+func (b *backlog) newJob() job {
+	b.submitted++
+	name, requests := fmt.Sprint("g", b.submitted), gpus(1<<b.random.IntN(4))
+	spec := v1alpha1.GangSpec{Queue: b.leaves[b.random.IntN(len(b.leaves))]}
+	if b.isPodless {
+		spec.MinResources = requests
+	}
+	j := job{benchGang(name, spec, b.now), benchPod(name, 0, requests)}
+	b.jobs[model.GangKey{Key: keyOf(name)}] = j
+	return j
+}
+
+func (b *backlog) submit(j job) {
+	if b.engine.Set(j.gang); !b.isPodless {
+		b.engine.Set(j.pod)
+	}
+}
+
+// schedule runs a pass a little after the last, so that the engine's periodic work is part of the cost.
+func (b *backlog) schedule() {
+	b.now = b.now.Add(50 * time.Millisecond)
+	decisions := b.engine.Schedule(b.now)
+	for _, binding := range decisions.Bindings {
+		b.running = append(b.running, b.jobs[binding.Gang])
+	}
+	if b.isPodless {
+		for _, key := range decisions.Admitted {
+			b.podless = append(b.podless, b.jobs[key])
+		}
+	}
+}
+
+func (b *backlog) makePods() {
+	for len(b.podless) > 0 {
+		for _, j := range b.podless {
+			b.engine.Set(j.pod)
+		}
+		b.podless = nil
+		b.schedule()
+	}
+}
+
+// turnOver ends the oldest gang that runs, and has a new one arrive.
+func (b *backlog) turnOver() {
+	if len(b.running) == 0 {
+		b.tb.Fatal("gangs wait, and none runs")
+	}
+	old, arriving := b.running[0], b.newJob()
+	b.running = b.running[1:]
+	b.ends.measure(func() {
+		b.engine.Remove(old.pod)
+		b.engine.Remove(old.gang)
+		b.schedule()
+	})
+	b.makePods()
+	b.arrivals.measure(func() {
+		b.submit(arriving)
+		b.schedule()
+	})
+	b.makePods()
+}
+
+// BenchmarkBacklog has 1,004 queues, four levels deep, and 1,000 nodes.
+func BenchmarkBacklog(b *testing.B) {
+	for _, kind := range backlogKinds {
+		for _, waiting := range []int{5_000, 50_000} {
+			b.Run(fmt.Sprintf("%s/%d waiting", kind.name, waiting), func(b *testing.B) {
+				backlog := newBacklog(b, kind, []int{4, 5, 7, 6}, 1000, waiting)
+				for b.Loop() {
+					backlog.turnOver()
+				}
+				for name, c := range map[string]cost{"end": backlog.ends, "arrival": backlog.arrivals} {
+					b.ReportMetric(float64(c.time.Microseconds())/c.events, "µs/"+name)
+				}
+			})
+		}
+	}
+}
