@@ -123,7 +123,9 @@ func (e *Engine) countsMinResources(w *entry) bool {
 }
 
 func (e *Engine) request(w *entry) *admit.Request {
-	return &admit.Request{Gang: w.gang, Charge: &w.charge, Need: w.need, Unborn: w.unborn, Overdue: !w.rank.overdue.IsZero()}
+	return &admit.Request{
+		Gang: w.gang, Charge: &w.charge, Need: w.need, Unborn: w.unborn, Vast: w.minimum != nil && w.minimum.vast, Overdue: !w.rank.overdue.IsZero(),
+	}
 }
 
 // admit lets a gang into its queue. Its caller books the change.

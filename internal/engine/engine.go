@@ -56,9 +56,9 @@ type Engine struct {
 	slotLine []*share.Queue
 	// holders are the running gangs for whose later pods room is held.
 	holders set[*entry]
-	// released holds the queues that have given up room, and reordered those whose first gang may be another,
-	// until that is followed up.
-	released, reordered set[*share.Queue]
+	// Until that is followed up, released holds the queues that have given up room, stirred those where something
+	// has changed that could unblock their own lines alone, and reordered those whose first gang may be another.
+	released, stirred, reordered set[*share.Queue]
 
 	sweeps sweeps
 	rate   rate
@@ -119,7 +119,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		entries: map[*model.Gang]*entry{}, cohorts: map[string]*cohort{}, lines: map[lineKey]*line{}, desks: map[*share.Queue]*desk{},
 		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
-		holders: set[*entry]{}, released: set[*share.Queue]{}, reordered: set[*share.Queue]{},
+		holders: set[*entry]{}, released: set[*share.Queue]{}, stirred: set[*share.Queue]{}, reordered: set[*share.Queue]{},
 		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{},
 		timers: newTimers(),
 	}

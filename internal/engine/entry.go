@@ -140,7 +140,7 @@ func (e *Engine) measure(w *entry) {
 			pods.Unborn = w.unborn
 		}
 	}
-	if e.tree.Replace(&w.charge, &charge) || w.pods.Unborn.Exceeds(pods.Unborn) || w.pods.Born.Exceeds(pods.Born) {
+	if e.tree.Replace(&w.charge, &charge) || e.committee.FreesQuota(&w.pods, &pods) {
 		e.released[w.charge.Queue] = struct{}{}
 	}
 	e.committee.Count(&w.pods, -1)

@@ -75,8 +75,9 @@ type deskPosition struct {
 
 // A desk is what the engine keeps for one queue that has gangs waiting.
 type desk struct {
-	queue *share.Queue
-	lines int
+	queue   *share.Queue
+	lines   int
+	blocked set[*line]
 	// starting holds the lines that wait for room for a minimum, by rank.
 	starting heap.Heap[*deskPosition]
 	// barrier is the first gang that waits only for others to leave it enough quota.
@@ -142,7 +143,7 @@ func (e *Engine) newLine(key lineKey) *line {
 		}),
 	}
 	if l.desk == nil {
-		l.desk = &desk{queue: key.queue, starting: heap.New(func(a, b *deskPosition) int { return a.line.rank.compare(&b.line.rank) })}
+		l.desk = &desk{queue: key.queue, blocked: set[*line]{}, starting: heap.New(func(a, b *deskPosition) int { return a.line.rank.compare(&b.line.rank) })}
 		e.desks[key.queue] = l.desk
 	}
 	l.desk.lines++
@@ -163,7 +164,7 @@ func (e *Engine) leaveLine(w *entry) {
 	l.briefest.Remove(&w.brief)
 	if l.desk.barrier == w {
 		l.desk.barrier = nil
-		e.released[l.queue] = struct{}{}
+		e.stirred[l.queue] = struct{}{}
 	}
 	e.reorder(l)
 }
@@ -213,8 +214,10 @@ func (e *Engine) setBlock(l *line, b *block) {
 	}
 	e.timers.Remove(&l.retry)
 	if l.block = b; b == nil {
+		delete(l.desk.blocked, l)
 		return
 	}
+	l.desk.blocked[l] = struct{}{}
 	q := e.watchedBy(b)
 	if e.blocked[q] == nil {
 		e.blocked[q] = set[*line]{}

@@ -196,7 +196,7 @@ func (e *Engine) callReservers() {
 	}
 	for q := range e.reordered {
 		if e.config.Reservations.Policy == config.Strict {
-			e.released[q] = struct{}{}
+			e.stirred[q] = struct{}{}
 		}
 		if d := e.desks[q]; d != nil && !d.wantsSlot {
 			call(q)

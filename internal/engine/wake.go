@@ -12,7 +12,7 @@ import (
 
 // absorb takes in what has changed, and puts on the agenda whatever that could help.
 func (e *Engine) absorb() {
-	changes := e.cluster.Settle()
+	changes, isFirst := e.cluster.Settle(), len(e.entries) == 0
 	if changes.Queues {
 		e.tree.Rebuild()
 		e.agenda.regrow()
@@ -29,7 +29,7 @@ func (e *Engine) absorb() {
 			e.wakeCohort(w.cohort)
 		}
 	}
-	if changes.Queues {
+	if changes.Queues && !isFirst {
 		e.refileWhere(func(*entry) bool { return true })
 		for _, r := range e.reservations { // its queue may no longer let it start
 			e.replanSoon(r)
@@ -54,7 +54,10 @@ func (e *Engine) absorb() {
 
 func (e *Engine) refreshShares() {
 	for _, q := range e.tree.Refresh() {
-		e.released[q], e.reordered[q] = struct{}{}, struct{}{}
+		e.stirred[q], e.reordered[q] = struct{}{}, struct{}{}
+		if len(e.holders) > 0 { // a hold may have become another queue's to reclaim
+			e.released[q] = struct{}{}
+		}
 		e.sweeps.stirs++
 	}
 }
@@ -149,7 +152,8 @@ func (e *Engine) wakeCohort(c *cohort) {
 	}
 }
 
-// reviewReleased looks again at the lines that are blocked at or above the queues that have given up room.
+// reviewReleased looks again at the lines that are blocked at or above the queues that have given up room,
+// and at those of the queues that were stirred.
 func (e *Engine) reviewReleased() {
 	var lines []*line
 	seen := set[*share.Queue]{}
@@ -160,7 +164,17 @@ func (e *Engine) reviewReleased() {
 			}
 		}
 	}
+	for q := range e.stirred {
+		if d := e.desks[q]; d != nil {
+			for l := range d.blocked {
+				if _, done := seen[e.watchedBy(l.block)]; !done {
+					lines = append(lines, l)
+				}
+			}
+		}
+	}
 	clear(e.released)
+	clear(e.stirred)
 	for _, l := range lines {
 		e.review(l)
 	}

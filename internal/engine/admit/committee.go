@@ -19,7 +19,8 @@ type Request struct {
 	Charge *share.Charge
 	// Need is what admitting it would add to its queue's account, and Unborn the part that no pod asks for yet.
 	Need, Unborn model.Vector
-	Overdue      bool
+	// Vast is whether its minResources are more than the cluster has.
+	Vast, Overdue bool
 }
 
 // A Ballot is a vote, with what follows from a rejection.

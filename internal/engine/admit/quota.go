@@ -45,6 +45,11 @@ func (c *Committee) Count(pods *Pods, sign int) {
 	}
 }
 
+// FreesQuota reports whether a change to a gang's pods could let another pass a ResourceQuota.
+func (c *Committee) FreesQuota(old, now *Pods) bool {
+	return len(c.cluster.Quotas(old.Namespace)) > 0 && (old.Class != now.Class || old.Born.Exceeds(now.Born) || old.Unborn.Exceeds(now.Unborn))
+}
+
 // voteOnQuota rejects a gang whose pods a ResourceQuota would refuse. Pods that exist are charged already.
 func (c *Committee) voteOnQuota(r *Request, _ time.Time) Ballot {
 	if r.Unborn == nil {

@@ -45,8 +45,8 @@ func (c *Committee) voteOnOvercommit(r *Request, _ time.Time) Ballot {
 	if r.Unborn == nil {
 		return Ballot{}
 	}
-	if why := Exceeds(c.cluster, r.Gang.Spec.MinResources); why != nil {
-		return Ballot{Vote: plugin.Reject, Why: why}
+	if r.Vast {
+		return Ballot{Vote: plugin.Reject, Why: Exceeds(c.cluster, r.Gang.Spec.MinResources)}
 	}
 	root := c.tree.Root
 	for id, need := range r.Need {

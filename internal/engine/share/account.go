@@ -53,11 +53,13 @@ func (t *Tree) Replace(old, now *Charge) (released bool) {
 	}
 	for id := range max(len(old.Used), len(old.Owed)) {
 		r := model.Resource(id)
-		if before := old.Used.Of(r) + old.Owed.Of(r); before > now.Used.Of(r)+now.Owed.Of(r) || (moved && before > 0) {
+		// Limits count what it is owed, overcommit what it was promised, and other gangs what is held for it.
+		fell := max(old.Owed.Of(r)-now.Owed.Of(r), old.Promised.Of(r)-now.Promised.Of(r), old.Held.Of(r)-now.Held.Of(r))
+		if fell > now.Used.Of(r)-old.Used.Of(r) || (moved && old.Used.Of(r)+old.Owed.Of(r) > 0) {
 			return true
 		}
 	}
-	return old.Held.Exceeds(now.Held) || old.Promised.Exceeds(now.Promised) || old.Core.Exceeds(now.Core) || old.Nominated.Exceeds(now.Nominated)
+	return old.Core.Exceeds(now.Core) || old.Nominated.Exceeds(now.Nominated)
 }
 
 func (t *Tree) book(c *Charge, sign int) {
