@@ -174,7 +174,7 @@ node n0 {gpu: 8}
 queue default {minWait: 1s}
 gang podless {minResources: {gpu: 9}, maxWait: 1s}
 gang spark {minResources: {gpu: 9}, maxWait: 1s}
-pods spark 1 {gpu: 1}
+pods spark 2 {gpu: 1, cpu: 40}
 wait 1m
 > after 1s, podless: admitted
 > after 1s, spark: 0 on n0
