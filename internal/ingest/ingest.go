@@ -5,10 +5,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
 )
@@ -17,6 +21,8 @@ import (
 type Translator struct {
 	// SchedulerNames are the values of spec.schedulerName that berth answers to.
 	SchedulerNames []string
+	// Owners reads pods' owners, for the dialects that group by those. It is nil where there is no API server.
+	Owners dialect.OwnerFinder
 }
 
 // Translate returns what the model needs of an object, or nil for a kind that it has no use for.
@@ -32,7 +38,7 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 	case *corev1.Namespace:
 		return &model.Namespace{Name: o.Name, Labels: o.Labels}
 	case *schedulingv1.PriorityClass:
-		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy)}
+		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy), IsDefault: o.GlobalDefault}
 	case *policyv1.PodDisruptionBudget:
 		return budget(o)
 	case *appsv1.DaemonSet:
@@ -43,6 +49,15 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return gang(o)
 	case *v1alpha1.Queue:
 		return queue(o)
+	case *corev1.PersistentVolume, *corev1.PersistentVolumeClaim,
+		*storagev1.StorageClass, *storagev1.CSINode, *storagev1.CSIDriver, *storagev1.CSIStorageCapacity, *storagev1.VolumeAttachment,
+		*resourcev1.DeviceClass, *resourcev1.ResourceSlice, *resourcev1.ResourceClaim, *resourcev1.DeviceTaintRule:
+		if meta, is := object.(metav1.Object); is {
+			meta.SetManagedFields(nil)
+		}
+		return &model.Supplied{Object: object}
+	case dialect.Object:
+		return t.foreign(o)
 	default:
 		return nil
 	}

@@ -5,6 +5,7 @@ package model
 import (
 	"iter"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,7 +15,8 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Namespace or *PriorityClass. The model owns it once it is set.
+// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
 	removeFrom(*Cluster)
@@ -38,13 +40,17 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
-	layout  layout
-	shapes  shapes
-	terms   terms
-	journal journal
+	parts         parts
+	layout        layout
+	shapes        shapes
+	terms         terms
+	journal       journal
+	supplies      supplies
+	scratchDemand Demand
 
 	requiredNodeNamespaces []string
 
+	gangsByName   []*Gang // nil until asked for
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -80,6 +86,7 @@ func New() *Cluster {
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		changes:       Changes{Queues: true},
+		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),
 		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
@@ -95,6 +102,7 @@ func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
 // Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
 func (c *Cluster) Settle() Changes {
+	c.settleSupplies()
 	if c.changes.Queues {
 		c.linkQueues()
 	}
@@ -119,7 +127,9 @@ func (c *Cluster) Settle() Changes {
 }
 
 // IsSettled reports whether no gang or node has changed since the last Settle.
-func (c *Cluster) IsSettled() bool { return len(c.changes.Gangs)+len(c.changes.Freed) == 0 }
+func (c *Cluster) IsSettled() bool {
+	return len(c.changes.Gangs)+len(c.changes.Freed)+len(c.supplies.stale) == 0
+}
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }
@@ -143,6 +153,14 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
+
+// GangsByName returns every gang. The list is shared, and valid until a gang comes or goes.
+func (c *Cluster) GangsByName() []*Gang {
+	if c.gangsByName == nil {
+		c.gangsByName = slices.SortedFunc(c.Gangs(), func(a, b *Gang) int { return a.Key.Compare(b.Key) })
+	}
+	return c.gangsByName
+}
 
 // Namespace is a namespace's labels.
 type Namespace struct {
@@ -171,6 +189,8 @@ type PriorityClass struct {
 	Value int32
 	// Patient is whether its preemptionPolicy is Never.
 	Patient bool
+	// IsDefault is whether it is the global default.
+	IsDefault bool
 }
 
 func (p *PriorityClass) setIn(c *Cluster) {

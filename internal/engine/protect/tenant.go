@@ -39,6 +39,13 @@ func judgeBusy(ctx *Context, u *Unit, r *ruling) {
 	}
 }
 
+// judgeCheckpoint keeps a system-critical pod from waiting for one. It takes other victims, or as a last resort passes it.
+func judgeCheckpoint(ctx *Context, u *Unit, r *ruling) {
+	if ctx.Claimant != nil && ctx.Claimant.Rights == model.CriticalNode && u.Gang.Spec != nil && u.Gang.Spec.CheckpointTimeout > 0 {
+		r.veto(time.Time{}, "")
+	}
+}
+
 // CheckpointBy returns how long a gang that was asked to checkpoint may be waited for. If that is not after
 // now, or if it has answered, it can be evicted.
 func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {
@@ -51,7 +58,7 @@ func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {
 
 // IsAtOnceEvictable reports whether a gang that is about to start could then be evicted with no delay.
 func (f *Filter) IsAtOnceEvictable(g *model.Gang) bool {
-	if f.Paused || f.plugins || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) {
+	if f.Paused || f.plugins || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) || isSheltered(g) {
 		return false
 	}
 	for _, p := range g.Pods {
