@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -36,21 +37,24 @@ type backlog struct {
 	random *rand.Rand
 
 	leaves    []string
-	jobs      map[model.GangKey]job
+	jobs      map[model.GangKey]*job
 	submitted int
-	// podless are admitted and have yet to get their pod. running is in the order that they started.
-	podless, running []job
+	// podless need a pod, as they were just admitted or evicted. running is in the order that they started.
+	podless, running []*job
 
 	ends, arrivals cost
 }
 
-type job struct{ gang, pod model.Object }
+type job struct {
+	gang, pod model.Object
+	hasPod    bool
+}
 
 func newBacklog(tb testing.TB, kind backlogKind, fanOut []int, nodes, waiting int) *backlog {
 	tb.Helper()
 	b := &backlog{
 		backlogKind: kind, tb: tb, engine: engine.New(config.Default()), now: epoch,
-		random: rand.New(rand.NewPCG(1, 1)), jobs: map[model.GangKey]job{},
+		random: rand.New(rand.NewPCG(1, 1)), jobs: map[model.GangKey]*job{},
 	}
 	for _, node := range benchNodes(nodes) {
 		b.engine.Set(node)
@@ -82,19 +86,19 @@ func (b *backlog) addQueues(parent string, fanOut []int, total int) {
 	}
 }
 
-func (b *backlog) newJob() job {
+func (b *backlog) newJob() *job {
 	b.submitted++
 	name, requests := fmt.Sprint("g", b.submitted), gpus(1<<b.random.IntN(4))
 	spec := v1alpha1.GangSpec{Queue: b.leaves[b.random.IntN(len(b.leaves))]}
 	if b.isPodless {
 		spec.MinResources = requests
 	}
-	j := job{benchGang(name, spec, b.now), benchPod(name, 0, requests)}
+	j := &job{gang: benchGang(name, spec, b.now), pod: benchPod(name, 0, requests)}
 	b.jobs[model.GangKey{Key: keyOf(name)}] = j
 	return j
 }
 
-func (b *backlog) submit(j job) {
+func (b *backlog) submit(j *job) {
 	if b.engine.Set(j.gang); !b.isPodless {
 		b.engine.Set(j.pod)
 	}
@@ -107,9 +111,15 @@ func (b *backlog) schedule() {
 	for _, binding := range decisions.Bindings {
 		b.running = append(b.running, b.jobs[binding.Gang])
 	}
-	if b.isPodless {
-		for _, key := range decisions.Admitted {
-			b.podless = append(b.podless, b.jobs[key])
+	for _, key := range decisions.Admitted {
+		if j := b.jobs[key]; b.isPodless && !j.hasPod {
+			b.podless = append(b.podless, j)
+		}
+	}
+	for _, batch := range decisions.Evictions {
+		for _, victim := range batch.Victims {
+			j := b.jobs[victim.Gang]
+			b.podless, b.running = append(b.podless, j), slices.DeleteFunc(b.running, func(other *job) bool { return other == j })
 		}
 	}
 }
@@ -117,7 +127,9 @@ func (b *backlog) schedule() {
 func (b *backlog) makePods() {
 	for len(b.podless) > 0 {
 		for _, j := range b.podless {
+			b.engine.Remove(j.pod)
 			b.engine.Set(j.pod)
+			j.hasPod = true
 		}
 		b.podless = nil
 		b.schedule()
