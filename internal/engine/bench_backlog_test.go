@@ -104,9 +104,8 @@ func (b *backlog) submit(j *job) {
 	}
 }
 
-// schedule runs a pass a little after the last, so that the engine's periodic work is part of the cost.
 func (b *backlog) schedule() {
-	b.now = b.now.Add(50 * time.Millisecond)
+	b.now = b.now.Add(time.Nanosecond)
 	decisions := b.engine.Schedule(b.now)
 	for _, binding := range decisions.Bindings {
 		b.running = append(b.running, b.jobs[binding.Gang])
@@ -136,13 +135,14 @@ func (b *backlog) makePods() {
 	}
 }
 
-// turnOver ends the oldest gang that runs, and has a new one arrive.
+// turnOver ends the oldest gang that runs, and has a new one arrive. Time passes before the end, so the
+// engine's periodic work is always part of that event's cost.
 func (b *backlog) turnOver() {
 	if len(b.running) == 0 {
 		b.tb.Fatal("gangs wait, and none runs")
 	}
 	old, arriving := b.running[0], b.newJob()
-	b.running = b.running[1:]
+	b.running, b.now = b.running[1:], b.now.Add(110*time.Millisecond)
 	b.ends.measure(func() {
 		b.engine.Remove(old.pod)
 		b.engine.Remove(old.gang)

@@ -50,7 +50,8 @@ type Cluster struct {
 
 	requiredNodeNamespaces []string
 
-	gangsByName   []*Gang // nil until asked for
+	placed        map[*Gang]struct{}
+	placedByName  []*Gang // nil until asked for
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -77,6 +78,7 @@ func New() *Cluster {
 		nodes:         map[string]*Node{},
 		pods:          map[Key]*Pod{},
 		gangs:         map[GangKey]*Gang{},
+		placed:        map[*Gang]struct{}{},
 		queues:        map[string]*Queue{},
 		namespaces:    map[string]labels.Set{},
 		classes:       map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}},
@@ -154,12 +156,23 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
 
-// GangsByName returns every gang. The list is shared, and valid until a gang comes or goes.
-func (c *Cluster) GangsByName() []*Gang {
-	if c.gangsByName == nil {
-		c.gangsByName = slices.SortedFunc(c.Gangs(), func(a, b *Gang) int { return a.Key.Compare(b.Key) })
+// PlacedGangs returns the gangs that hold room, by name. The list is shared, and valid until one starts or ends.
+func (c *Cluster) PlacedGangs() []*Gang {
+	if c.placedByName == nil {
+		c.placedByName = slices.SortedFunc(maps.Keys(c.placed), func(a, b *Gang) int { return a.Key.Compare(b.Key) })
 	}
-	return c.gangsByName
+	return c.placedByName
+}
+
+// listIfPlaced follows a change to the room that a gang holds.
+func (c *Cluster) listIfPlaced(g *Gang) {
+	if holds := !g.Used.Equal(nil); holds != g.isListed {
+		if g.isListed, c.placedByName = holds, nil; holds {
+			c.placed[g] = struct{}{}
+		} else {
+			delete(c.placed, g)
+		}
+	}
 }
 
 // Namespace is a namespace's labels.

@@ -125,6 +125,7 @@ type Gang struct {
 	anyPatient  bool
 	runs        runs
 	unsettled   bool
+	isListed    bool // among the placed
 }
 
 // links is what a gang's references resolve to.
@@ -208,7 +209,7 @@ func (c *Cluster) gangNamed(key GangKey) *Gang {
 	g := c.gangs[key]
 	if g == nil {
 		g = &Gang{Key: key}
-		c.gangs[key], c.gangsByName = g, nil
+		c.gangs[key] = g
 	}
 	return g
 }
@@ -242,10 +243,11 @@ func (c *Cluster) unsettle(g *Gang) {
 
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
+	defer c.listIfPlaced(g)
 	g.unsettled = false
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
-		g.Gone, c.gangsByName = true, nil
+		g.Gone = true
 		delete(c.gangs, g.Key)
 		return
 	}

@@ -265,6 +265,7 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	}
 	c.occupy(p, n)
 	p.Gang.notePlaced(p)
+	c.listIfPlaced(p.Gang)
 	p.Gang.Wanted.Add(p.Shape.Request, -1)
 	for g := p.Group; g != nil; g = g.Parent {
 		g.Waiting--

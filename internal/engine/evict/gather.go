@@ -36,7 +36,7 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 
 // parties returns the gangs that the claimant may take from, by name.
 func (s *selection) parties(c *Claim, from source) []party {
-	contexts, gangs := s.contexts(c, from), s.cluster.GangsByName()
+	contexts, gangs := s.contexts(c, from), s.cluster.PlacedGangs()
 	if from.node {
 		gangs = s.gangsInTheWayOf(contexts[0].Pods[0])
 	}
