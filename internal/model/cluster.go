@@ -5,7 +5,6 @@ package model
 import (
 	"iter"
 	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -50,8 +49,7 @@ type Cluster struct {
 
 	requiredNodeNamespaces []string
 
-	placed        map[*Gang]struct{}
-	placedByName  []*Gang // nil until asked for
+	placed        register
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -78,7 +76,6 @@ func New() *Cluster {
 		nodes:         map[string]*Node{},
 		pods:          map[Key]*Pod{},
 		gangs:         map[GangKey]*Gang{},
-		placed:        map[*Gang]struct{}{},
 		queues:        map[string]*Queue{},
 		namespaces:    map[string]labels.Set{},
 		classes:       map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}},
@@ -155,25 +152,6 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
-
-// PlacedGangs returns the gangs that hold room, by name. The list is shared, and valid until one starts or ends.
-func (c *Cluster) PlacedGangs() []*Gang {
-	if c.placedByName == nil {
-		c.placedByName = slices.SortedFunc(maps.Keys(c.placed), func(a, b *Gang) int { return a.Key.Compare(b.Key) })
-	}
-	return c.placedByName
-}
-
-// listIfPlaced follows a change to the room that a gang holds.
-func (c *Cluster) listIfPlaced(g *Gang) {
-	if holds := !g.Used.Equal(nil); holds != g.isListed {
-		if g.isListed, c.placedByName = holds, nil; holds {
-			c.placed[g] = struct{}{}
-		} else {
-			delete(c.placed, g)
-		}
-	}
-}
 
 // Namespace is a namespace's labels.
 type Namespace struct {

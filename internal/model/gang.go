@@ -125,7 +125,6 @@ type Gang struct {
 	anyPatient  bool
 	runs        runs
 	unsettled   bool
-	isListed    bool // among the placed
 }
 
 // links is what a gang's references resolve to.
@@ -243,7 +242,7 @@ func (c *Cluster) unsettle(g *Gang) {
 
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
-	defer c.listIfPlaced(g)
+	defer c.placed.update(g)
 	g.unsettled = false
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {

@@ -101,7 +101,7 @@ func (p *Pod) Identity() types.UID {
 	if p.UID != "" {
 		return p.UID
 	}
-	return types.UID(p.Key.String())
+	return types.UID(p.String())
 }
 
 // IsLive reports whether the pod runs or may yet run.
@@ -265,7 +265,7 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	}
 	c.occupy(p, n)
 	p.Gang.notePlaced(p)
-	c.listIfPlaced(p.Gang)
+	c.placed.update(p.Gang)
 	p.Gang.Wanted.Add(p.Shape.Request, -1)
 	for g := p.Group; g != nil; g = g.Parent {
 		g.Waiting--
