@@ -16,7 +16,7 @@ import (
 	"berth.dev/berth/internal/ingest/dialect"
 )
 
-// mostProbes is how often berth asks for a resource after its CRD has changed. It takes a moment to be served.
+// mostProbes is how often berth asks for a resource that it expects: a new CRD takes a moment to be served.
 const mostProbes = 10
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
@@ -74,7 +74,9 @@ func (s *scheduler) discover(ctx context.Context, workers *sync.WaitGroup) (wait
 			s.log.Info("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
 		default:
 			s.log.Warn("cannot tell whether a resource is served", "resource", name, "error", err)
-			return true
+			if again = true; probes.NumRequeues(name) < mostProbes { // after that, the others' pods do not wait for it
+				return again
+			}
 		}
 		settled[name]()
 		return again

@@ -44,6 +44,7 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 		r.Refuse(awaitsGrouper)
 	}
 	group, gang := w.settings(pod), spec.Implied
+	group.Queue = cmp.Or(group.Queue, gang.Queue)
 	switch least := new(int32(1)); {
 	case pod.Labels[sparkApp] != "":
 		gang = dialect.Gather(pod, spec, dialect.GangName(pod.Labels[sparkApp], kind))
