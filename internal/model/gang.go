@@ -209,7 +209,6 @@ func (c *Cluster) gangNamed(key GangKey) *Gang {
 	if g == nil {
 		g = &Gang{Key: key}
 		c.gangs[key] = g
-		c.gangsByName.add(g)
 	}
 	return g
 }
@@ -243,11 +242,11 @@ func (c *Cluster) unsettle(g *Gang) {
 
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
+	defer c.placed.update(g)
 	g.unsettled = false
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
 		g.Gone = true
-		c.gangsByName.remove(g)
 		delete(c.gangs, g.Key)
 		return
 	}
