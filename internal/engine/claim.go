@@ -170,6 +170,11 @@ func (c *claim) podsLeft() (left int) {
 	return left
 }
 
+// hasTerms reports whether pods on other nodes may bear on the claim.
+func (c *claim) hasTerms() bool {
+	return slices.ContainsFunc(c.seats, func(s seat) bool { return s.shape.HasTerms() })
+}
+
 // isSound reports whether a claim still waits for something, and will have its room once that is gone.
 func (e *Engine) isSound(c *claim) bool {
 	if slices.ContainsFunc(c.seats, func(s seat) bool { return e.devices.IsReleasing(s.node.Name) }) {
@@ -200,7 +205,7 @@ func (e *Engine) isSound(c *claim) bool {
 // awaitAfar has a new claim wait for pods that are leaving other nodes, if its plan counted on that: one may hold its
 // volume, or keep it out of a zone. The claim would otherwise be dropped and made again without end.
 func (e *Engine) awaitAfar(c *claim) {
-	if !slices.ContainsFunc(c.seats, func(s seat) bool { return s.shape.HasTerms() }) || e.isSound(c) {
+	if !c.hasTerms() || e.isSound(c) {
 		return
 	}
 	for p := range e.cluster.Leaving() {

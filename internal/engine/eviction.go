@@ -234,7 +234,9 @@ func (e *Engine) giveUpOnStuckPods() {
 func (e *Engine) followEvictions(changes model.Changes) {
 	e.watchDeletions(changes.Deleting)
 	if changes.Layout || changes.Sizes {
-		e.callClaimants()
+		e.callClaimants(func(*claim) bool { return true })
+	} else if changes.Peers { // its last victim may have left another node than those that it holds
+		e.callClaimants(func(c *claim) bool { return c.hasTerms() && c.podsLeft() == 0 })
 	}
 	for _, n := range changes.Freed {
 		for g := range n.Claimants() {
@@ -253,9 +255,9 @@ func (e *Engine) advanceAll() {
 	}
 }
 
-func (e *Engine) callClaimants() {
+func (e *Engine) callClaimants(isDue func(*claim) bool) {
 	for _, l := range e.lines {
-		if l.alone != nil && len(l.alone.claims) > 0 {
+		if l.alone != nil && slices.ContainsFunc(l.alone.claims, isDue) {
 			e.call(l)
 		}
 	}

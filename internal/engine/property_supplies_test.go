@@ -97,7 +97,9 @@ func (r *supplyRun) rest(*rapid.T) {
 	if r.requireNothingTwice(); r.reserves {
 		return
 	}
-	rebuilt := engine.New(r.world.config)
+	settings := r.world.config
+	settings.Eviction.Paused = true // it would not know which evictions were refused
+	rebuilt := engine.New(settings)
 	show(rebuilt, r.world.all()...)
 	r.requireSame("decisions", spell(rebuilt.Schedule(r.world.now).Bindings), nil)
 	r.requireSame("models", dumpPlacement(rebuilt), dumpPlacement(r.world.engine))

@@ -208,7 +208,7 @@ func (e *Engine) retryAll() {
 	for _, c := range e.cohorts {
 		e.wakeCohort(c)
 	}
-	e.callClaimants()
+	e.callClaimants(func(*claim) bool { return true })
 	e.sweeps.stirs++
 	e.reviewAll()
 }

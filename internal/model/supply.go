@@ -48,7 +48,8 @@ type Demand struct {
 type Gear interface {
 	Key() string
 	// Take sets aside what one more pod needs on a node, and returns what gives it back, or else why it cannot.
-	Take(n *Node) (giveBack func(), lacks reason.Cause)
+	// A pod for which room is only held is put in line for a volume that another still uses.
+	Take(n *Node, isHeld bool) (giveBack func(), lacks reason.Cause)
 }
 
 // Supplied is an API object for the supplies to read.
@@ -202,8 +203,8 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 		g := grant{shape: shape, as: as, unmet: true}
 		if n.Spec != nil {
 			var lacks reason.Cause
-			g.giveBacks, lacks = shape.takeGear(n)
-			// A hold that waits for a volume in use elsewhere wants nothing that this node's other pods could take.
+			g.giveBacks, lacks = shape.takeGear(n, as == expected)
+			// A hold that is behind another for a volume wants nothing that this node's other pods could take.
 			g.unmet = lacks != reason.None && (as == present || lacks != reason.VolumeInUse)
 		}
 		n.grants = append(n.grants, g)
@@ -238,9 +239,9 @@ func (c *Cluster) liftSupplies(p *Pod) {
 	}
 }
 
-func (s *Shape) takeGear(n *Node) (giveBacks []func(), lacks reason.Cause) {
+func (s *Shape) takeGear(n *Node, isHeld bool) (giveBacks []func(), lacks reason.Cause) {
 	for _, gear := range s.Gear {
-		undo, lacks := gear.Take(n)
+		undo, lacks := gear.Take(n, isHeld)
 		if lacks != reason.None {
 			giveBack(giveBacks)
 			return nil, lacks
@@ -270,7 +271,7 @@ func (c *Cluster) gearRejects(s *Shape, n *Node) reason.Cause {
 		return reason.NoDevice
 	}
 	version := c.supplies.version
-	giveBacks, lacks := s.takeGear(n)
+	giveBacks, lacks := s.takeGear(n, false)
 	giveBack(giveBacks)
 	c.supplies.version = version // all is as it was
 	return lacks

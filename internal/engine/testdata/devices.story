@@ -185,3 +185,21 @@ schedule
 > other-0: on n0
 end
 > urgent-0: on n0
+
+story A claim that is released while its next pod's write is in flight keeps its device
+nodes n 1
+devices h100 1 {on: [n0]}
+claim handed {class: h100}
+pods first 1 {lone: true, claim: handed}
+schedule
+> first-0: on n0
+delete pod first-0
+pods next 1 {lone: true, claim: handed}
+decide
+> next-0: on n0
+devices h100 2 {on: [n0]}
+pods other 1 {lone: true, devices: {class: h100}}
+claims
+> other-0: on n0
+> handed: n0/h100-0
+> other-0: n0/h100-1

@@ -132,6 +132,21 @@ pvc data {mode: ReadWriteOncePod, zone: a}
 pods writer 1 {lone: true, pvc: data, on: [small]}
 pods urgent 1 {gpu: 1, lone: true, priority: 9, pvc: data}
 schedule
+> gang-preempt of writer-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 pods other 1 {gpu: 1, lone: true, volume: {class: late}}
 schedule
+> other-0: on big
 end
+> urgent-0: on big
+
+story A victim's volume is kept for the pod that it was evicted for, and not given to the victim's sibling
+node small {labels: {zone: a}}
+node big {gpu: 1, labels: {zone: a}}
+pvc data {mode: ReadWriteOncePod, zone: a}
+gang low {minMember: 1}
+pods low 2 {pvc: data, on: [small]}
+pods urgent 1 {gpu: 1, lone: true, priority: 9, pvc: data}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> nothing

@@ -60,7 +60,7 @@ func (g *gear) seal() bool {
 
 func (g *gear) Key() string { return g.key }
 
-func (g *gear) Take(n *model.Node) (giveBack func(), lacks reason.Cause) {
+func (g *gear) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.Cause) {
 	inv := g.inventory
 	var open []want
 	for _, w := range g.wants {

@@ -78,6 +78,15 @@ func (c *claim) isReservedFor(uid types.UID) bool {
 	return slices.ContainsFunc(c.reservedFor(), func(r resourcev1.ResourceClaimConsumerReference) bool { return r.UID == uid })
 }
 
+func (c *claim) isAboutToBeReserved() bool {
+	for p := range c.users {
+		if p.IsAssumed() && !c.isReservedFor(p.UID) {
+			return true
+		}
+	}
+	return false
+}
+
 // count takes an allocation's devices, or with a sign of -1 gives them back.
 func (l *ledger) count(allocation *resourcev1.AllocationResult, sign int) {
 	if allocation == nil {
@@ -173,6 +182,9 @@ func (inv *Inventory) settle(c *claim) {
 
 func (inv *Inventory) observeClaim(o *resourcev1.ResourceClaim, exists bool) {
 	c := inv.claimNamed(model.Key{Namespace: o.Namespace, Name: o.Name})
+	if c.isAboutToBeReserved() { // that write puts the allocation back, if the claim controller clears it meanwhile
+		c.promised = c.allocation()
+	}
 	inv.home(c, false)
 	if c.object = nil; exists {
 		c.object = o

@@ -53,10 +53,10 @@ func bySizeWanted(a, b *corev1.PersistentVolumeClaim) int {
 
 func (g *gear) Key() string { return g.key }
 
-func (g *gear) Take(n *model.Node) (giveBack func(), lacks reason.Cause) {
+func (g *gear) Take(n *model.Node, isHeld bool) (giveBack func(), lacks reason.Cause) {
 	s := g.store
 	switch {
-	case slices.ContainsFunc(g.exclusive, (*claim).isInUse):
+	case slices.ContainsFunc(g.exclusive, func(c *claim) bool { return c.tried > 0 || (!isHeld && c.isInUse()) }):
 		return nil, reason.VolumeInUse
 	case s.lacksDriver(n, g.attaches):
 		return nil, reason.NoDriver
@@ -109,7 +109,7 @@ func (c *claim) isInUse() bool {
 			return true
 		}
 	}
-	return c.tried > 0
+	return false
 }
 
 // try gives a want a volume on a node, until that is undone.
