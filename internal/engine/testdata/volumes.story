@@ -149,4 +149,4 @@ pods urgent 1 {gpu: 1, lone: true, priority: 9, pvc: data}
 schedule
 > gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
-> nothing
+> urgent-0: on big
