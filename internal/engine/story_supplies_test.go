@@ -124,6 +124,11 @@ func (w *world) prepare(b engine.Binding) {
 		return
 	}
 	for _, pv := range b.Prepare.Volumes {
+		stored := w.objects[refTo(pv)].(*corev1.PersistentVolume)
+		if stored.Spec.ClaimRef != nil && stored.Spec.ClaimRef.Name != pv.Spec.ClaimRef.Name {
+			w.engine.Refused(b, "conflict", w.now)
+			return
+		}
 		w.bindVolume(pv.DeepCopy())
 	}
 	for _, key := range b.Prepare.Provisions {
