@@ -49,7 +49,7 @@ type Cluster struct {
 
 	requiredNodeNamespaces []string
 
-	gangsByName   register
+	placed        register
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently

@@ -2,27 +2,34 @@ package model
 
 import "slices"
 
-// A register is every gang in order of name. It is nil, and costs nothing, until it is first asked for.
+// A register is the gangs that hold room, in order of name. It is nil, and costs nothing, until it is first asked for.
 type register []*Gang
 
-// GangsByName returns every gang. The list is shared, and valid until a gang comes or goes.
-func (c *Cluster) GangsByName() []*Gang {
-	if c.gangsByName == nil {
-		c.gangsByName = slices.SortedFunc(c.Gangs(), byName)
+// PlacedGangs returns the gangs that hold room, by name. The list is shared, and valid until one starts or ends.
+func (c *Cluster) PlacedGangs() []*Gang {
+	if c.placed == nil {
+		c.placed = register{}
+		for _, g := range c.gangs {
+			if g.holdsRoom() {
+				c.placed = append(c.placed, g)
+			}
+		}
+		slices.SortFunc(c.placed, byName)
 	}
-	return c.gangsByName
+	return c.placed
 }
+
+func (g *Gang) holdsRoom() bool { return !g.Used.Equal(nil) }
 
 func byName(a, b *Gang) int { return a.Key.Compare(b.Key) }
 
-func (r *register) add(g *Gang) {
-	if at, _ := slices.BinarySearchFunc(*r, g, byName); *r != nil {
-		*r = slices.Insert(*r, at, g)
-	}
-}
-
-func (r *register) remove(g *Gang) {
-	if at, has := slices.BinarySearchFunc(*r, g, byName); has {
+// update follows a change to the room that a gang holds.
+func (r *register) update(g *Gang) {
+	switch at, has := slices.BinarySearchFunc(*r, g, byName); {
+	case *r == nil || has == g.holdsRoom():
+	case has:
 		*r = slices.Delete(*r, at, at+1)
+	default:
+		*r = slices.Insert(*r, at, g)
 	}
 }
