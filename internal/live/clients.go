@@ -35,6 +35,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	config := rest.CopyConfig(base)
 	// The number of requests in flight is the limit, which follows the server's pace as a fixed rate cannot.
 	config.QPS = -1
+	config.DisableCompression = true // beside the API server, CPU is dearer than bandwidth
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	var c clients
