@@ -85,9 +85,25 @@ func MayReclaim(claimant, victim *Queue, need, asks model.Vector) bool {
 	return theirs != nil
 }
 
-// ShareBounds appends the bounds that keep a claimant's queue within its share. One that asks for a promised
+// Freeing returns how much of a resource the pods that are leaving the queue will make available to a claimant's.
+// What another queue gives up of its guarantee stays kept for it.
+func (q *Queue) Freeing(r model.Resource, claimant *Queue) int64 {
+	if q.Leaving.Of(r) == 0 {
+		return 0
+	}
+	freed := q.own.Leaving.Of(r)
+	for _, child := range q.Children {
+		freed += child.Freeing(r, claimant)
+	}
+	if q.Contains(claimant) {
+		return freed
+	}
+	return min(freed, max(q.Used.Of(r)+q.Held.Of(r)-int64(q.terms[r].firm), 0))
+}
+
+// AppendShareBounds appends the bounds that keep a claimant's queue within its share. One that asks for a promised
 // resource is held to those alone.
-func ShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
+func AppendShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 	onlyNamed := false
 	for r, amount := range need {
 		onlyNamed = onlyNamed || (amount > 0 && q.terms[r].named)
@@ -103,11 +119,12 @@ func ShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 
 // CoreRoom says why a queue cannot take on more work that cannot be evicted, or returns nil. Such work must fit
 // what it deserves, and its weighted part of what no one does. The queue that it returns is the one in the way.
-func (t *Tree) CoreRoom(c *Charge, core model.Vector) (*Queue, reason.Reason) {
+// The gang's core holds some already, which counts in the place of what it is charged.
+func (t *Tree) CoreRoom(c *Charge, holds, added model.Vector) (*Queue, reason.Reason) {
 	for q := range c.Queue.Path() {
-		for id, amount := range core {
+		for id, amount := range added {
 			r, terms := model.Resource(id), &q.terms[id]
-			most, taken := terms.sure, q.Core.Of(r)-c.Core.Of(r)
+			most, taken := terms.sure, q.Core.Of(r)-c.Core.Of(r)+holds.Of(r)
 			if terms.named {
 				most = terms.promise()
 			}
