@@ -24,7 +24,7 @@ func simulateCommand(setup *setup) *cobra.Command {
 		Use:   "simulate -f FILE|DIR|-",
 		Short: "Show what berth would do with some manifests, or with a dump of a cluster",
 		Example: `  berth simulate -f examples/
-  kubectl get nodes,namespaces,priorityclasses,queues,gangs,pods -A -o json | berth simulate -f - -o json`,
+  kubectl get nodes,namespaces,priorityclasses,resourcequotas,pdb,daemonsets,queues,gangs,pods -A -o json | berth simulate -f - -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := setup.newEngine()

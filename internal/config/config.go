@@ -16,7 +16,7 @@ type Config struct {
 type Eviction struct {
 	// Paused stops all evictions. Binding goes on.
 	Paused bool
-	// RateLimit is how many pods may be evicted in RatePeriod. With 0, it is as many as run, and at least 200.
+	// RateLimit is how many pods may be evicted in RatePeriod. With 0, it is as many as the cluster has, and at least 200.
 	RateLimit  int
 	RatePeriod time.Duration
 	// HealTimeout is how long a gang that has fallen below its minimum has to get back to it.

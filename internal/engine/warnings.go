@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -61,6 +62,7 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 		if p.IsLive() {
 			checkLease(p.Key, p.Signals)
 			check(p.Key, v1alpha1.CooldownKey, p.OwnCooldown.Length)
+			warn(p.Key, overruled(p))
 		}
 	}
 	if g.Spec.MaxRuntime > 0 && g.Spec.Mode != model.Preemptible {
@@ -73,4 +75,20 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 		warn(model.Key{}, reason.Invalid{Field: "release", Fault: "it is due, but blocked by " + w.veto.String()})
 	}
 	return warnings
+}
+
+// overruled returns the label of a pod's that its gang's object contradicts, or nil.
+func overruled(p *model.Pod) reason.Reason {
+	const fault = "its gang's object says otherwise, and that holds"
+	spec, queue, mode := p.Gang.Spec, p.Labels[v1alpha1.QueueLabel], p.Labels[v1alpha1.PreemptibilityLabel]
+	switch {
+	case spec.Generated:
+		return nil
+	case queue != "" && p.Gang.Queue != nil && queue != p.Gang.Queue.Spec.Name:
+		return reason.Invalid{Field: "label " + v1alpha1.QueueLabel, Fault: fault}
+	case mode != "" && !strings.EqualFold(mode, string(v1alpha1.Preemptible)) && spec.Mode == model.Preemptible:
+		return reason.Invalid{Field: "label " + v1alpha1.PreemptibilityLabel, Fault: fault}
+	default:
+		return nil
+	}
 }

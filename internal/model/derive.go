@@ -40,7 +40,8 @@ func (c *Cluster) prioritize(spec *GangSpec, l *links) {
 	class, exists := c.classes[spec.PriorityClass]
 	switch missing := (reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: spec.PriorityClass}); {
 	case exists:
-		l.Priority, l.Patient = class.Value, l.Patient || class.Patient
+		// Quotas on the system classes hold for pods alone, so a gang has one only if its pods do.
+		l.Priority, l.Patient = min(class.Value, max(l.Priority, SystemCritical-1)), l.Patient || class.Patient
 	case spec.DefaultPriority != nil:
 		if l.Priority = c.defaultPriority(*spec.DefaultPriority); spec.PriorityClass != "" && !spec.Generated {
 			l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", missing, l.Priority)}

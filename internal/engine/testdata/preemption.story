@@ -317,3 +317,11 @@ schedule
 pods guest 1 {cpu: 4, lone: true, labels: {berth.dev/queue: b}}
 why guest-0
 > guest-0: NoRoom: wants 4 CPUs; the nodes it may use have 2 free; room is reserved for it as it frees up; evictions that would make room are blocked by a queue's share
+
+story A Gang cannot name its way above a system-critical pod
+node n0 {cpu: 1}
+gang squatter {minMember: 1, priorityClassName: system-node-critical}
+pods squatter 1 {cpu: 1, on: [n0]}
+pods critical 1 {cpu: 1, priority: 2000000000, lone: true, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+schedule
+> required-node of squatter-0: evicted for default/critical-0, which can run only on this node

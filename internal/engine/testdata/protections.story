@@ -224,3 +224,14 @@ patch pod old-0 {metadata: {annotations: {berth.dev/checkpointed-at: "2030-01-01
 pods urgent 1 {gpu: 1, priority: 9, lone: true}
 schedule
 > gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story A pod is told when its Gang overrules its labels
+nodes n 1
+gang train {minMember: 2}
+pods train 1 {labels: {berth.dev/preemptibility: non-preemptible}}
+pods train 1 {labels: {berth.dev/queue: other}}
+status
+> train: 0..1 on n0
+> train: Running
+record train
+> train: evictions 0; pod train-0: label berth.dev/preemptibility: its gang's object says otherwise, and that holds; pod train-1: label berth.dev/queue: its gang's object says otherwise, and that holds
