@@ -37,7 +37,7 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 
 // parties returns the gangs that the claimant may take from, by name.
 func (s *selection) parties(c *Claim, from source) []party {
-	contexts, gangs := s.contexts(c, from), s.cluster.GangsByName()
+	contexts, gangs := s.contexts(c, from), s.cluster.PlacedGangs()
 	if from.node {
 		gangs = s.gangsInTheWayOf(contexts[0].Pods[0])
 	}
@@ -96,7 +96,7 @@ func (s *selection) couldHelp(parties []party) bool {
 // mayFitBesideOthers is a quick bound where most gangs are parties: it puts the others on the bare cluster.
 func (s *selection) mayFitBesideOthers(parties []party) bool {
 	defer s.cluster.Undo(s.cluster.Mark())
-	for _, g := range s.cluster.GangsByName() {
+	for _, g := range s.cluster.PlacedGangs() {
 		if len(parties) > 0 && parties[0].gang == g {
 			parties = parties[1:]
 			continue
