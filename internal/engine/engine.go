@@ -112,7 +112,9 @@ type Binding struct {
 	UID  types.UID
 	Gang model.GangKey
 	Node string
-	// Prepare, if set, is to be written first. No pod of the gang is bound until all are ready.
+	// Surplus is zero for a gang's minimum. Otherwise it is the same for the pods of one step, and for no others.
+	Surplus uint64
+	// Prepare, if set, is to be written first. No pod of a step is bound until all are ready, nor any surplus before the minimum.
 	Prepare *model.Preparation
 }
 

@@ -234,7 +234,7 @@ func (e *Engine) rerank(w *entry) {
 	default:
 		w.rank.stage = starting
 	}
-	if deadline := g.Created.Add(max(g.Spec.MaxWait, g.Queue.Spec.ShortestWait())); g.Spec.MaxWait > 0 && e.hasCome(w, deadline) {
+	if deadline, has := g.Deadline(); has && e.hasCome(w, deadline) {
 		w.rank.overdue = deadline
 	}
 }

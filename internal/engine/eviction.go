@@ -43,7 +43,7 @@ func (e *Engine) begin(c *claim, victims []evict.Victim, resumes bool) {
 	waits := false
 	for _, victim := range victims {
 		e.rate.spend(len(victim.Pods), e.now)
-		waits = waits || protect.CheckpointBy(victim.Context, victim.Gang, e.askedAt(victim, resumes)).After(e.now)
+		waits = waits || protect.CheckpointBy(victim.Context, victim.Gang, e.askedAt(victim, resumes), e.now).After(e.now)
 	}
 	if !waits {
 		e.evict(c, victims)
@@ -96,7 +96,7 @@ func (e *Engine) advance(c *claim) {
 		if victim = victim.Refreshed(); len(victim.Pods) == 0 {
 			continue
 		}
-		switch by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt()); {
+		switch by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), e.now); {
 		case by.After(e.now):
 			waiting, deadlines = append(waiting, victim), append(deadlines, by)
 		case victim.Gang.Spec != nil && victim.Gang.Spec.CheckpointTimeout > 0:

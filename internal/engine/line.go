@@ -131,7 +131,7 @@ func (e *Engine) enterLine(w *entry) {
 	}
 	w.line = l
 	l.gangs.Put(w)
-	if _, ends := w.gang.End(e.now); ends {
+	if _, ends := w.gang.End(e.now); ends && e.filter.IsEvictableAfter(w.gang, w.gang.Spec.MaxRuntime) {
 		w.brief.maxRuntime = w.gang.Spec.MaxRuntime
 		l.briefest.Put(&w.brief)
 	}

@@ -43,7 +43,7 @@ func (e *Engine) couldEvict(holder, w *entry) bool {
 // endsBefore reports whether a gang would be gone before a reservation is due.
 func (e *Engine) endsBefore(w *entry, r *reservation) bool {
 	end, ends := w.gang.End(e.now)
-	return ends && end.After(e.now) && !end.After(r.Due)
+	return ends && end.After(e.now) && !end.After(r.Due) && e.filter.IsEvictableAfter(w.gang, w.gang.Spec.MaxRuntime)
 }
 
 // reserve makes a reservation for a line's first gang if it may have one, or brings the one it has up to date.

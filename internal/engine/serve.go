@@ -140,15 +140,19 @@ func (e *Engine) tryReservedRoom(w *entry) (placed bool) {
 
 func (e *Engine) bind(w *entry, plan place.Plan) {
 	e.unreserve(w)
+	e.sweeps.stirs++
+	var surplus uint64
+	if w.gang.Root.IsFormed() {
+		surplus = e.sweeps.stirs
+	}
 	for _, move := range plan {
 		for range move.Count {
 			p, writes := e.cluster.Assume(move.Batch, move.Node, e.now)
-			e.out.Bindings = append(e.out.Bindings, Binding{Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Prepare: writes})
+			e.out.Bindings = append(e.out.Bindings, Binding{Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Surplus: surplus, Prepare: writes})
 		}
 	}
 	if w.planned = false; len(w.claims) == 0 {
 		w.claimedAt, w.blockedBy, w.outOfSteps = time.Time{}, nil, false
 	}
-	e.sweeps.stirs++
 	e.refile(w.gang)
 }

@@ -65,6 +65,9 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 			warn(p.Key, overruled(p))
 		}
 	}
+	if !g.SavedAt(e.now).Equal(g.Checkpointed) {
+		warn(model.Key{}, reason.Invalid{Field: "annotation " + v1alpha1.CheckpointedAnnotation, Fault: "it is in the future, so it counts as no checkpoint"})
+	}
 	if g.Spec.MaxRuntime > 0 && g.Spec.Mode != model.Preemptible {
 		warn(model.Key{}, reason.Invalid{Field: "maxRuntime", Fault: "a core is never released, so the gang runs on and cannot use reserved room"})
 	}

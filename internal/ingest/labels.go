@@ -1,12 +1,14 @@
 package ingest
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
@@ -21,14 +23,15 @@ func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
 	if owner != nil {
 		member.Owner = owner.UID
 	}
-	_, hasMinimum := pod.Labels[v1alpha1.MinMemberLabel]
+	settings := settingsOf(pod)
+	_, hasMinimum := settings[v1alpha1.MinMemberLabel]
 	switch name := pod.Labels[v1alpha1.GangLabel]; {
 	case name != "" && !hasMinimum:
 		member.GangKey.Name = name
 		return member, nil
 	case name != "":
 		member.GangKey.Name = name
-	case owner != nil && (hasMinimum || needsOwnersGang(pod.Labels)):
+	case owner != nil && (hasMinimum || needsOwnersGang(settings)):
 		member.GangKey.Name = ownersGang(pod, owner)
 	default:
 		member.GangKey.Name, member.GangKey.Lone = pod.Name, true
@@ -37,8 +40,8 @@ func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
 }
 
 // needsOwnersGang reports whether a pod's labels mean nothing for a gang of one: a core, or a count that outlives the pod.
-func needsOwnersGang(labels map[string]string) bool {
-	return labels[v1alpha1.MaxEvictionsLabel] != "" || strings.EqualFold(labels[v1alpha1.PreemptibilityLabel], string(v1alpha1.SemiPreemptible))
+func needsOwnersGang(settings map[string]string) bool {
+	return settings[v1alpha1.MaxEvictionsLabel] != "" || strings.EqualFold(settings[v1alpha1.PreemptibilityLabel], string(v1alpha1.SemiPreemptible))
 }
 
 // ownersGang names the gang of an owner's pods. All of a Deployment's ReplicaSets share one, or a rollout
@@ -52,16 +55,17 @@ func ownersGang(pod *corev1.Pod, owner *metav1.OwnerReference) string {
 }
 
 func impliedGang(pod *corev1.Pod, key model.GangKey) *model.GangSpec {
-	spec := &model.GangSpec{Key: key, Generated: true, Queue: pod.Labels[v1alpha1.QueueLabel]}
+	settings := settingsOf(pod)
+	spec := &model.GangSpec{Key: key, Generated: true, Queue: settings[v1alpha1.QueueLabel]}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && !key.Lone {
 		spec.Owner = &metav1.OwnerReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
 	}
 	root := &model.GroupSpec{
 		Min:      1,
-		Required: pod.Annotations[v1alpha1.RequiredTopologyAnnotation], Preferred: pod.Annotations[v1alpha1.PreferredTopologyAnnotation],
+		Required: settings[v1alpha1.RequiredTopologyAnnotation], Preferred: settings[v1alpha1.PreferredTopologyAnnotation],
 	}
 	var check checker
-	if text, has := pod.Labels[v1alpha1.MinMemberLabel]; has {
+	if text, has := settings[v1alpha1.MinMemberLabel]; has {
 		var err error
 		root.Min, err = strconv.Atoi(text)
 		check.that(err == nil && root.Min >= 0 && root.Min <= maxMinMember, "label "+v1alpha1.MinMemberLabel,
@@ -69,13 +73,36 @@ func impliedGang(pod *corev1.Pod, key model.GangKey) *model.GangSpec {
 		check.that(!key.Lone || root.Min <= 1, "label "+v1alpha1.MinMemberLabel,
 			"a pod with no controller also needs the label %s, to say which pods it starts with", v1alpha1.GangLabel)
 	}
-	spec.Spread = check.strategy("label "+v1alpha1.StrategyLabel, v1alpha1.Strategy(pod.Labels[v1alpha1.StrategyLabel]))
-	spec.MaxWait, spec.MaxRuntime = check.durationLabel(pod.Labels, v1alpha1.MaxWaitLabel), check.durationLabel(pod.Labels, v1alpha1.MaxRuntimeLabel)
+	spec.Spread = check.strategy("label "+v1alpha1.StrategyLabel, v1alpha1.Strategy(settings[v1alpha1.StrategyLabel]))
+	spec.MaxWait, spec.MaxRuntime = check.durationLabel(settings, v1alpha1.MaxWaitLabel), check.durationLabel(settings, v1alpha1.MaxRuntimeLabel)
 	check.labelKey("annotation "+v1alpha1.RequiredTopologyAnnotation, root.Required)
 	check.labelKey("annotation "+v1alpha1.PreferredTopologyAnnotation, root.Preferred)
-	protectByLabels(pod.Labels, spec, root, &check)
-	if spec.Invalid = check.fault; spec.Invalid == nil {
+	protectByLabels(settings, spec, root, &check)
+	switch {
+	case check.fault == nil:
 		spec.Root = root
+	case pod.Spec.NodeName == "":
+		spec.Invalid = check.fault
+	default: // it runs, and keeps what protection it asked for
+		root.Min = min(max(root.Min, 1), maxMinMember)
+		spec.Root, spec.Signals.Warning = root, check.fault
 	}
 	return spec
+}
+
+// settingsOf returns a pod's labels, and those of its gang's settings that it has as annotations: people mix the two up.
+func settingsOf(pod *corev1.Pod) map[string]string {
+	settings := pod.Labels
+	for key, value := range pod.Annotations {
+		if _, isLabel := pod.Labels[key]; !isLabel && slices.Contains(gangSettings, key) {
+			settings = labels.Merge(settings, labels.Set{key: value})
+		}
+	}
+	return settings
+}
+
+var gangSettings = []string{
+	v1alpha1.QueueLabel, v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel,
+	v1alpha1.PreemptibilityLabel, v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel,
+	v1alpha1.RequiredTopologyAnnotation, v1alpha1.PreferredTopologyAnnotation,
 }

@@ -36,13 +36,18 @@ func (c *checker) mode(field string, mode v1alpha1.Preemptibility) model.Mode {
 	}
 	known, is := modes[v1alpha1.Preemptibility(strings.ToLower(string(mode)))]
 	c.that(is, field, "%q is not preemptible, semi-preemptible or non-preemptible", mode)
+	if !is {
+		return model.NonPreemptible
+	}
 	return known
 }
 
 // trimmable returns how many of a gang's minimum it needs only to start.
 func (c *checker) trimmable(field string, protected int, spec *model.GangSpec, root *model.GroupSpec) int {
 	c.that(spec.Mode == model.SemiPreemptible && len(root.Children) == 0 && root.Segment == nil, field, "is for a semi-preemptible gang with no subgroups or segments")
-	c.that(protected >= 0 && protected <= root.Min, field, "%d is not from 0 to the minimum, %d", protected, root.Min)
+	if c.that(protected >= 0 && protected <= root.Min, field, "%d is not from 0 to the minimum, %d", protected, root.Min); c.fault != nil {
+		return 0
+	}
 	return root.Min - protected
 }
 

@@ -17,6 +17,8 @@ import (
 
 const (
 	bindsInFlight = 64
+	// mostRefusals keeps the room of a gang's member for some five seconds, since its others may be bound and idle.
+	mostRefusals = 8
 	// lateWrite is how long a request that had no answer may still take effect: the API server's own timeout.
 	lateWrite = time.Minute
 )
@@ -121,6 +123,8 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 		job.mayLandUntil = time.Now().Add(lateWrite)
 		return true
 	case time.Now().Before(job.mayLandUntil):
+		return true
+	case !job.Gang.Lone && job.Surplus == 0 && b.NumRequeues(job) < mostRefusals:
 		return true
 	default:
 		b.log.Warn("binding refused", "pod", job.Pod, "node", job.Node, "error", err)

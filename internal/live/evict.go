@@ -20,7 +20,8 @@ import (
 const (
 	batchesInFlight = 8
 	writesPerBatch  = 32
-	// mostEvictionTries is how often an eviction with no clear answer is tried before it counts as refused.
+	// mostEvictionTries is how often an eviction with no clear answer is tried before it counts as refused,
+	// unless its batch has begun.
 	mostEvictionTries = 8
 )
 
@@ -72,7 +73,7 @@ func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 		return false
 	}
 	if wanted && job.refused == nil {
-		if job.tries < mostEvictionTries {
+		if job.begun || job.tries < mostEvictionTries {
 			return true
 		}
 		job.refused = &job.left[0]

@@ -76,6 +76,9 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 		return r.syncGroup(ctx, key, gang, mayReword)
 	}
 	seen := r.watches.gangs.get(key.Key)
+	if seen == nil && gang.Bound+len(gang.Pending) == 0 {
+		return nil // its owner may be gone, and the garbage collector would only delete a new record too
+	}
 	if want := recordFor(gang.Spec); want != nil && (seen == nil || (seen.note.record != nil && !want.equal(seen.note.record))) {
 		return r.putRecord(ctx, key, want, seen) // its status follows when the watch shows it
 	}

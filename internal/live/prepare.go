@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,58 +10,74 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/keymutex"
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
 
-// longestPreparation is how long volumes and devices may take to become ready, as in kube-scheduler.
-const longestPreparation = 10 * time.Minute
+const (
+	// longestPreparation is how long volumes and devices may take to become ready, as in kube-scheduler.
+	longestPreparation = 10 * time.Minute
+	// quietPreparation is how long they may take before that is worth an event.
+	quietPreparation = 30 * time.Second
+)
 
-// preparer holds back a gang's bindings until the volumes and devices of all of them are ready.
+// preparer holds back the bindings of a gang's step until the volumes and devices of all of them are ready.
 type preparer struct {
 	*scheduler
 	*lane[*barrier]
 
 	// barriers, and each one's bindings, are guarded by the scheduler's lock.
-	barriers map[model.GangKey]*barrier
+	barriers map[step]*barrier
 	inFlight *semaphore.Weighted
 	// claims keeps pods that share a ResourceClaim from conflicting over it.
 	claims keymutex.KeyMutex
 }
 
+type step struct {
+	gang    model.GangKey
+	surplus uint64
+}
+
 type barrier struct {
-	gang                model.GangKey
+	step
 	bindings, unwritten []engine.Binding
 	since               time.Time
+	// minimum is the barrier that one for surplus stands behind, or nil.
+	minimum *barrier
+	// failure is why it was abandoned, and announced whether its pods have been told what they wait for.
+	failure   error
+	announced bool
 }
 
 func newPreparer(s *scheduler) *preparer {
 	p := &preparer{
-		scheduler: s, barriers: map[model.GangKey]*barrier{},
+		scheduler: s, barriers: map[step]*barrier{},
 		inFlight: semaphore.NewWeighted(bindsInFlight), claims: keymutex.NewHashed(16 * bindsInFlight),
 	}
 	p.lane = newLane(bindsInFlight, p.work)
 	return p
 }
 
-// holdBack takes the bindings of every gang that has something to prepare, and returns the rest.
+// holdBack takes the bindings of every step that has something to wait for, and returns the rest.
 func (p *preparer) holdBack(bindings []engine.Binding) []engine.Binding {
 	for _, b := range bindings {
-		if b.Prepare != nil && p.barriers[b.Gang] == nil {
-			p.barriers[b.Gang] = &barrier{gang: b.Gang}
+		key, minimum := step{b.Gang, b.Surplus}, p.barriers[step{gang: b.Gang}]
+		if (b.Prepare != nil || minimum != nil) && p.barriers[key] == nil {
+			p.barriers[key] = &barrier{step: key, minimum: minimum, since: time.Now()}
 		}
 	}
 	return slices.DeleteFunc(bindings, func(b engine.Binding) bool {
-		held := p.barriers[b.Gang]
+		held := p.barriers[step{b.Gang, b.Surplus}]
 		if held == nil {
 			return false
 		}
 		if held.bindings = append(held.bindings, b); b.Prepare != nil {
-			held.unwritten, held.since = append(held.unwritten, b), time.Now()
-			p.Add(held)
+			held.unwritten = append(held.unwritten, b)
 		}
+		p.Add(held)
 		return true
 	})
 }
@@ -72,38 +89,49 @@ func (p *preparer) work(ctx context.Context, held *barrier) (again bool) {
 	})
 	uncertain, failure := p.writeAll(ctx, unwritten)
 
-	var refused []engine.Binding
+	var abandoned bool
 	p.ask(func(e *engine.Engine) {
-		if p.barriers[held.gang] != held {
-			return
-		}
-		held.unwritten = append(held.unwritten, uncertain...)
-		waited := time.Since(held.since)
-		ready := len(held.unwritten) == 0
-		for i := 0; failure == nil && i < len(held.bindings); i++ {
-			var isReady bool
-			isReady, failure = e.IsReady(held.bindings[i])
-			ready = ready && isReady
-		}
-		if failure == nil && !ready && waited > longestPreparation {
-			failure = fmt.Errorf("its gang's volumes and devices were not ready after %s", longestPreparation)
-		}
-		switch {
-		case failure != nil:
-			refused = held.bindings
-			delete(p.barriers, held.gang)
-		case ready:
-			p.binder.send(held.bindings)
-			delete(p.barriers, held.gang)
-		default:
-			p.AddAfter(held, min(10*time.Millisecond+waited/4, time.Second))
+		if p.barriers[held.step] == held {
+			held.unwritten, held.failure = append(held.unwritten, uncertain...), failure
+			p.review(e, held)
+			abandoned = held.failure != nil
 		}
 	})
-	if refused != nil && ctx.Err() == nil {
-		p.log.Warn("placement abandoned", "gang", held.gang, "error", failure)
-		p.binder.abandon(refused, failure)
+	if abandoned && ctx.Err() == nil {
+		p.log.Warn("placement abandoned", "gang", held.gang, "error", held.failure)
+		p.binder.abandon(held.bindings, held.failure)
 	}
 	return false
+}
+
+// review lifts a barrier, fails it, or has it looked at again.
+func (p *preparer) review(e *engine.Engine, held *barrier) {
+	ready, waited := len(held.unwritten) == 0, time.Since(held.since)
+	if minimum := held.minimum; minimum != nil {
+		ready, held.failure = ready && p.barriers[minimum.step] != minimum, cmp.Or(held.failure, minimum.failure)
+	}
+	for _, b := range held.bindings {
+		isReady, err := e.IsReady(b)
+		ready, held.failure = ready && isReady, cmp.Or(held.failure, err)
+	}
+	if held.failure == nil && !ready && waited > longestPreparation {
+		held.failure = fmt.Errorf("its gang's volumes and devices were not ready after %s", longestPreparation)
+	}
+	switch {
+	case held.failure != nil:
+		delete(p.barriers, held.step)
+	case ready:
+		delete(p.barriers, held.step)
+		p.binder.send(held.bindings)
+	default:
+		p.AddAfter(held, min(10*time.Millisecond+waited/4, time.Second))
+		if waited > quietPreparation && !held.announced {
+			held.announced = true
+			for _, b := range held.bindings {
+				p.reporter.emit(event{b.Pod, b.UID, corev1.EventTypeNormal, "Preparing", "Binding", "placed on " + b.Node + ", and waits for its gang's volumes and devices"})
+			}
+		}
+	}
 }
 
 // writeAll returns the bindings whose writes are to be repeated, and the first failure that is final.

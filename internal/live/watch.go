@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
@@ -99,9 +101,16 @@ func (w *watcher) readDevices(ctx context.Context) {
 		"resourceclaims": &resourcev1.ResourceClaim{}, "devicetaintrules": &resourcev1.DeviceTaintRule{},
 	} {
 		from := builtIn(w.clients.resource.RESTClient(), resource)
-		if _, err := from.ListWithContext(ctx, metav1.ListOptions{Limit: 1}); !apierrors.IsNotFound(err) {
-			read(w, from, blank)
-		}
+		_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (isCertain bool, _ error) { // ends only with the context
+			_, err := from.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
+			if err == nil {
+				read(w, from, blank)
+			} else if !apierrors.IsNotFound(err) {
+				w.log.Warn("cannot tell whether a resource is served", "resource", resource, "error", err)
+				return false, nil
+			}
+			return true, nil
+		})
 	}
 }
 

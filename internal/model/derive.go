@@ -47,7 +47,7 @@ func (c *Cluster) prioritize(spec *GangSpec, l *links) {
 			l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", missing, l.Priority)}
 		}
 	case spec.PriorityClass != "":
-		l.Priority, l.Problem = 0, missing
+		l.Problem = missing // what runs keeps its pods' priority
 	}
 }
 

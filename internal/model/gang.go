@@ -284,8 +284,7 @@ func (g *Gang) readPods() {
 		if oldest == nil || p.Created.Before(oldest.Created) {
 			oldest = p
 		}
-		// In a rollout, the new template's labels count.
-		if p.Implied != nil && (newest == nil || p.Created.After(newest.Created)) {
+		if p.Implied != nil && (newest == nil || p.speaksBefore(newest)) {
 			newest = p
 		}
 	}
@@ -302,6 +301,15 @@ func (g *Gang) readPods() {
 	default:
 		g.runs = nil // no status keeps them, so they would not outlast a restart
 	}
+}
+
+// speaksBefore reports whose labels describe the gang. In a rollout the new template's do, unless they are faulty:
+// a typo must not strip the pods that run of their protections.
+func (p *Pod) speaksBefore(other *Pod) bool {
+	if isValid := p.Implied.Invalid == nil; isValid != (other.Implied.Invalid == nil) {
+		return isValid
+	}
+	return p.Created.After(other.Created)
 }
 
 func (g *Gang) notePlaced(p *Pod) {

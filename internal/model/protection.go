@@ -112,3 +112,22 @@ func (g *Gang) End(now time.Time) (time.Time, bool) {
 	}
 	return g.Started.Add(g.Spec.MaxRuntime), true
 }
+
+// Deadline returns when the gang is overdue, if it has a maxWait.
+func (g *Gang) Deadline() (time.Time, bool) {
+	if g.Spec == nil || g.Spec.MaxWait == 0 || g.Queue == nil {
+		return time.Time{}, false
+	}
+	return g.Created.Add(max(g.Spec.MaxWait, g.Queue.Spec.ShortestWait())), true
+}
+
+// clockSkew is how far ahead of berth's a workload's clock may be.
+const clockSkew = 5 * time.Minute
+
+// SavedAt returns when the gang last checkpointed, or zero. A time in the future proves nothing.
+func (g *Gang) SavedAt(now time.Time) time.Time {
+	if g.Checkpointed.Sub(now) > clockSkew {
+		return time.Time{}
+	}
+	return g.Checkpointed
+}

@@ -17,7 +17,11 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 	}
 	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
 	if b := c.Step.Batch; b != nil {
-		base.Pods, preempt, reclaim = b.Pods[c.Skip:c.Skip+1], plugin.TaskPreempt, plugin.TaskReclaim
+		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth.
+		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < b.Group.Spec.Min
+		if !base.Refills {
+			preempt, reclaim = plugin.TaskPreempt, plugin.TaskReclaim
+		}
 	} else {
 		base.Pods = firstPods(c.Step.Group)
 	}

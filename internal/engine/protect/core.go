@@ -99,7 +99,7 @@ func DueCore(g *model.Gang) []model.CorePart {
 	add = func(group *model.Group) {
 		pods, children := group.Placed, group.Children
 		if g.Spec.Mode == model.SemiPreemptible {
-			pods = min(pods, group.Spec.Min-group.Spec.Trimmable-group.Succeeded)
+			pods = min(pods, group.Spec.Min-group.Spec.Trimmable)
 			children = slices.SortedStableFunc(slices.Values(children), func(a, b *model.Group) int {
 				return cmp.Or(compareBools(a.IsFormed(), b.IsFormed()), compareBools(isCore(a), isCore(b)), compareBools(a.Placed > 0, b.Placed > 0))
 			})[:min(group.Spec.Min, len(children))]

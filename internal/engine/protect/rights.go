@@ -31,8 +31,17 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 }
 
 func (f *Filter) judgeRights(ctx *Context, u *Unit, r *ruling) {
-	if !f.MayTakeFrom(ctx, u.Gang) {
+	g := u.Gang
+	if !f.MayTakeFrom(ctx, g) {
 		r.veto(time.Time{}, "")
+		return
+	}
+	// An overdue gang goes before those that wait with it, which would be in vain if they could preempt it at once.
+	if due, has := g.Deadline(); has && !isReclaim(ctx.Kind) && ctx.Claimant != nil && ctx.Claimant.Queue == g.Queue &&
+		!g.Started.Before(due) && !ctx.Claimant.Created.After(g.Started) {
+		if until := g.Started.Add(g.MaxProtection()); until.After(ctx.Now) {
+			r.veto(until, "an overdue gang went first")
+		}
 	}
 }
 
@@ -50,7 +59,7 @@ func judgeCritical(_ *Context, u *Unit, r *ruling) {
 
 // judgeMinimum keeps a running gang's growth from breaking another.
 func judgeMinimum(ctx *Context, u *Unit, r *ruling) {
-	if u.Breaks && ctx.Claimant != nil && (ctx.Kind.IsTask() || ctx.Claimant.IsRunning()) {
+	if u.Breaks && ctx.Claimant != nil && (ctx.Kind.IsTask() || (ctx.Claimant.IsRunning() && !ctx.Refills)) {
 		r.veto(time.Time{}, "")
 	}
 }

@@ -48,8 +48,8 @@ func judgeCheckpoint(ctx *Context, u *Unit, r *ruling) {
 
 // CheckpointBy returns how long a gang that was asked to checkpoint may be waited for. If that is not after
 // now, or if it has answered, it can be evicted.
-func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {
-	if ctx.Overrides || g.Spec == nil || g.Spec.CheckpointTimeout == 0 || !g.Checkpointed.Before(asked.Truncate(time.Second)) {
+func CheckpointBy(ctx *Context, g *model.Gang, asked, now time.Time) time.Time {
+	if ctx.Overrides || g.Spec == nil || g.Spec.CheckpointTimeout == 0 || !g.SavedAt(now).Before(asked.Truncate(time.Second)) {
 		return time.Time{}
 	}
 	most := g.MaxProtection()
@@ -58,11 +58,16 @@ func CheckpointBy(ctx *Context, g *model.Gang, asked time.Time) time.Time {
 
 // IsAtOnceEvictable reports whether a gang that is about to start could then be evicted with no delay.
 func (f *Filter) IsAtOnceEvictable(g *model.Gang) bool {
-	if f.Paused || f.plugins || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) || isSheltered(g) {
+	return !f.plugins && !isSheltered(g) && f.IsEvictableAfter(g, 0)
+}
+
+// IsEvictableAfter reports whether nothing that is known now would delay the eviction of a gang once it has run so long.
+func (f *Filter) IsEvictableAfter(g *model.Gang, runtime time.Duration) bool {
+	if f.Paused || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) {
 		return false
 	}
 	for _, p := range g.Pods {
-		if p.Cooldown() > 0 || p.Priority >= model.SystemCritical || f.cluster.MayBeBudgeted(p) {
+		if p.Cooldown() > runtime || p.Priority >= model.SystemCritical || f.cluster.MayBeBudgeted(p) {
 			return false
 		}
 	}

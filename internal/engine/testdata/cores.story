@@ -134,3 +134,36 @@ end
 > firm: 1 on n0
 status firm
 > firm: Running, CoreQuota: runs, but its surplus waits: wants 1 GPU; of work that cannot be evicted, Queue "default" may run 2, and runs 2
+
+story A core outlasts the successes of a Job's first pods
+node n0 {gpu: 2}
+gang train {minMember: 2, preemptibility: semi-preemptible}
+pods train 4 {gpu: 1}
+schedule
+> train: 0..1 on n0
+succeed pod train-0 train-1
+schedule
+> train: 2..3 on n0
+pods urgent 1 {gpu: 1, lone: true, priority: 100}
+why urgent-0
+> urgent-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+
+story A typo in a rollout takes no core from the pods that run
+node n0 {gpu: 1}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, labels: {berth.dev/min-member: "1", berth.dev/preemptibility: non-preemptible}}
+wait 1m
+> web-74c17: web-0 on n0
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, labels: {berth.dev/min-member: "1", berth.dev/preemptibility: nonpreemptible}}
+pods urgent 1 {gpu: 1, lone: true, priority: 100}
+why urgent-0 web-1
+> urgent-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+> web-1: Invalid: label berth.dev/preemptibility: "nonpreemptible" is not preemptible, semi-preemptible or non-preemptible
+
+story A setting holds as an annotation too
+node n0 {gpu: 1}
+pods web 1 {gpu: 1, lone: true, annotations: {berth.dev/preemptibility: non-preemptible}}
+schedule
+> web-0: on n0
+pods urgent 1 {gpu: 1, lone: true, priority: 100}
+why urgent-0
+> urgent-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core

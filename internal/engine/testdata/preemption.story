@@ -325,3 +325,30 @@ pods squatter 1 {cpu: 1, on: [n0]}
 pods critical 1 {cpu: 1, priority: 2000000000, lone: true, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
 schedule
 > required-node of squatter-0: evicted for default/critical-0, which can run only on this node
+
+story A Job's next pod may break a gang when all before it have succeeded
+node n0 {gpu: 8}
+gang train {minMember: 1}
+pods train 1 {gpu: 8, priority: 100}
+schedule
+> train: 0 on n0
+succeed pod train-0
+pods low 1 {gpu: 8, lone: true}
+schedule
+> low-0: on n0
+pods train 1 {gpu: 8, priority: 100}
+schedule
+> gang-preempt of low-0: preempted for default/train, which has a higher priority in Queue "default"
+
+story An overdue gang keeps its room from one that it went before
+node n0 {gpu: 8}
+pods blocker 1 {gpu: 8, lone: true, priority: 1000}
+pods overdue 1 {gpu: 8, lone: true, labels: {berth.dev/max-wait: 20m}}
+pods urgent 1 {gpu: 4, lone: true, priority: 100}
+wait 30m
+> blocker-0: on n0
+succeed pod blocker-0
+schedule
+> overdue-0: on n0
+wait 2h
+> after 1h0m0s, gang-preempt of overdue-0: preempted for default/urgent-0, which has a higher priority in Queue "default"

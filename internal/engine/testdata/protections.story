@@ -235,3 +235,11 @@ status
 > train: Running
 record train
 > train: evictions 0; pod train-0: label berth.dev/preemptibility: its gang's object says otherwise, and that holds; pod train-1: label berth.dev/queue: its gang's object says otherwise, and that holds
+
+story A checkpoint in the future answers no request
+node n0 {gpu: 1}
+pods train 1 {gpu: 1, lone: true, on: [n0], labels: {berth.dev/checkpoint-timeout: 10m}, annotations: {berth.dev/checkpointed-at: "2999-01-01T00:00:00Z"}}
+pods urgent 1 {gpu: 1, lone: true, priority: 100}
+wait 11m
+> train-0 is asked to checkpoint by 00:10:00
+> after 10m0s, gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"

@@ -200,3 +200,16 @@ status mixed
 succeed pod old-0
 schedule
 > mixed: 1 on n0
+
+story A gang that could not be released in time does not backfill
+node n0 {gpu: 8}
+budget web 0
+pods old 1 {gpu: 4, lone: true, labels: {berth.dev/max-runtime: 2h}}
+pods large 1 {gpu: 8, lone: true}
+wait 1h
+> old-0: on n0
+pods cooling 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 5m, berth.dev/cooldown: 1h}}
+pods budgeted 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 5m, budget: web}}
+pods brief 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 30m, berth.dev/cooldown: 10m}}
+schedule
+> brief-0: on n0

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/dynamic-resource-allocation/structured"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -27,7 +28,11 @@ var features = structured.Features{
 
 // longestAllocation ends a search that a claim's constraints have made endless. The allocator counts no steps, so
 // this is the one limit on a decision that goes by the clock.
-const longestAllocation = 250 * time.Millisecond
+// It halves each time that it is reached, so that a hard claim costs little more on many nodes than on one.
+const (
+	longestAllocation = 250 * time.Millisecond
+	mostHalvings      = 9
+)
 
 // gear is the claims of a pod that have yet to be allocated.
 type gear struct {
@@ -35,8 +40,9 @@ type gear struct {
 	key       string
 	wants     []want
 	// plain holds the requests that devices stand in for, on nodes that do not advertise them.
-	plain model.Amounts
-	seen  []*claim
+	plain    model.Amounts
+	seen     []*claim
+	halvings int
 }
 
 // A want is a claim to be allocated. If no other pod shares it, claim is nil, and it stands for any like it.
@@ -74,8 +80,12 @@ func (g *gear) Take(n *model.Node) (giveBack func(), lacks reason.Cause) {
 	if own := inv.plainClaim(g.plain, n); own != nil {
 		open = append(open, want{nil, own})
 	}
-	allocations, met := inv.allocate(open, n)
+	limit, began := longestAllocation>>g.halvings, time.Now()
+	allocations, met := inv.allocate(open, n, limit)
 	if !met {
+		if time.Since(began) >= limit {
+			g.halvings = min(g.halvings+1, mostHalvings)
+		}
 		return nil, reason.NoDevice
 	}
 	hold := func(sign int) {
@@ -119,7 +129,7 @@ func (inv *Inventory) plainClaim(plain model.Amounts, n *model.Node) (own *resou
 }
 
 // allocate asks Kubernetes' allocator. An error there, such as a selector that fails on a device, rules out the node.
-func (inv *Inventory) allocate(wants []want, n *model.Node) (allocations []resourcev1.AllocationResult, met bool) {
+func (inv *Inventory) allocate(wants []want, n *model.Node, limit time.Duration) (allocations []resourcev1.AllocationResult, met bool) {
 	if len(wants) == 0 {
 		return nil, true
 	}
@@ -127,7 +137,7 @@ func (inv *Inventory) allocate(wants []want, n *model.Node) (allocations []resou
 	for i, w := range wants {
 		claims[i] = w.object
 	}
-	ctx, cancel := context.WithTimeout(logr.NewContext(context.Background(), logr.Discard()), longestAllocation)
+	ctx, cancel := context.WithTimeout(logr.NewContext(context.Background(), logr.Discard()), limit)
 	defer cancel()
 	allocator, err := structured.NewAllocator(ctx, features, inv.state, inv.classes, inv.slicesFor(n.Name), inv.expressions())
 	if err == nil {
@@ -152,7 +162,7 @@ func (inv *Inventory) Commit(p *model.Pod, n *model.Node, writes *model.Preparat
 		own.Namespace, own.Name = p.Namespace, ownName
 		open = append(open, want{inv.use(p, ownName, true), own})
 	}
-	allocations, met := inv.allocate(open, n)
+	allocations, met := inv.allocate(open, n, longestAllocation)
 	if !met {
 		return // IsReady says so
 	}
@@ -196,6 +206,10 @@ func (inv *Inventory) IsReady(p *model.Pod) (ready bool, err error) {
 			continue
 		}
 		for _, result := range allocation.Devices.Results {
+			// An abandoned placement's write can land after its devices have gone to another.
+			if inv.takers[structured.MakeDeviceID(result.Driver, result.Pool, result.Device)] > 1 && !ptr.Deref(result.AdminAccess, false) {
+				return false, fmt.Errorf("device %s of ResourceClaim %s is another claim's too", result.Device, c.key.Name)
+			}
 			holds := func(condition string) bool { return meta.IsStatusConditionTrue(c.conditionsOf(result), condition) }
 			if slices.ContainsFunc(result.BindingFailureConditions, holds) {
 				return false, fmt.Errorf("device %s of ResourceClaim %s failed to bind", result.Device, c.key.Name)
