@@ -48,7 +48,8 @@ type Demand struct {
 type Gear interface {
 	Key() string
 	// Take sets aside what one more pod needs on a node, and returns what gives it back, or else why it cannot.
-	Take(n *Node) (giveBack func(), lacks reason.Cause)
+	// A pod for which room is only held is put in line for a volume that another still uses.
+	Take(n *Node, isHeld bool) (giveBack func(), lacks reason.Cause)
 }
 
 // Supplied is an API object for the supplies to read.
@@ -202,8 +203,9 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 		g := grant{shape: shape, as: as, unmet: true}
 		if n.Spec != nil {
 			var lacks reason.Cause
-			g.giveBacks, lacks = shape.takeGear(n)
-			g.unmet = lacks != reason.None
+			g.giveBacks, lacks = shape.takeGear(n, as == expected)
+			// A hold that is behind another for a volume wants nothing that this node's other pods could take.
+			g.unmet = lacks != reason.None && (as == present || lacks != reason.VolumeInUse)
 		}
 		n.grants = append(n.grants, g)
 	}
@@ -215,9 +217,31 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 	}
 }
 
-func (s *Shape) takeGear(n *Node) (giveBacks []func(), lacks reason.Cause) {
+// lendSupplies frees the volumes and devices of the pods that a claim waits for, until that is undone. The claim can
+// then take those, and need not close its node to all other gear.
+func (c *Cluster) lendSupplies(claim *Claim) (undo func()) {
+	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.Awaits(p) })
+	lift := func(lifted bool) {
+		for _, p := range lenders {
+			p.lifted = lifted
+			c.liftSupplies(p)
+		}
+	}
+	lift(true)
+	return func() { lift(false) }
+}
+
+func (c *Cluster) liftSupplies(p *Pod) {
+	if p.Uses != nil || p.Shape.Accelerators > 0 {
+		for _, supply := range c.supplies.all {
+			supply.Lift(p)
+		}
+	}
+}
+
+func (s *Shape) takeGear(n *Node, isHeld bool) (giveBacks []func(), lacks reason.Cause) {
 	for _, gear := range s.Gear {
-		undo, lacks := gear.Take(n)
+		undo, lacks := gear.Take(n, isHeld)
 		if lacks != reason.None {
 			giveBack(giveBacks)
 			return nil, lacks
@@ -233,8 +257,8 @@ func giveBack(giveBacks []func()) {
 	}
 }
 
-// IsOverdrawn reports whether pods that are tried or held on the node lack their gear.
-func (n *Node) IsOverdrawn() bool {
+// isOverdrawn reports whether pods that are tried or held on the node lack their gear.
+func (n *Node) isOverdrawn() bool {
 	return slices.ContainsFunc(n.grants, func(g grant) bool { return g.unmet })
 }
 
@@ -243,11 +267,11 @@ func (c *Cluster) gearRejects(s *Shape, n *Node) reason.Cause {
 	if len(s.Gear) == 0 {
 		return reason.None
 	}
-	if n.IsOverdrawn() {
+	if n.isOverdrawn() {
 		return reason.NoDevice
 	}
 	version := c.supplies.version
-	giveBacks, lacks := s.takeGear(n)
+	giveBacks, lacks := s.takeGear(n, false)
 	giveBack(giveBacks)
 	c.supplies.version = version // all is as it was
 	return lacks
