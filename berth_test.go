@@ -23,8 +23,8 @@ func TestPluginsAreChecked(t *testing.T) {
 		`<nil>`:                          {voter{name: "a"}, voter{name: "b"}},
 		`plugin 2 of 2 is nil`:           {voter{name: "a"}, nil},
 		`plugin berth.voter has no name`: {voter{}},
-		`plugin berth.voter has the name "sla", which is built in`:                    {voter{name: "sla"}},
-		`plugins berth.voter and berth.voter both have the name "a"`:                  {voter{name: "a"}, voter{name: "a"}},
+		`plugin berth.voter has the name "sla", which is built in`:                                                  {voter{name: "sla"}},
+		`plugins berth.voter and berth.voter both have the name "a"`:                                                {voter{name: "a"}, voter{name: "a"}},
 		`plugin "a" implements no extension point: berth.named is neither a plugin.Voter nor a plugin.VictimFilter`: {named("a")},
 	} {
 		if got := fmt.Sprint(check(plugins)); got != want {

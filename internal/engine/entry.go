@@ -164,6 +164,9 @@ func (e *Engine) measureWants(w *entry, charge *share.Charge) {
 	if e.countsMinResources(w) {
 		minimum := e.cluster.Resources.Vector(g.Spec.MinResources)
 		promised, w.unborn = minimum.Beyond(g.Used), minimum.Beyond(g.Requested())
+		if missing := g.Root.Lacks - g.Root.Waiting; w.unborn != nil && g.Root.IsLeaf() && missing > 0 {
+			w.unborn.Raise(model.Vector{model.PodSlots: int64(missing)}) // a ResourceQuota may count pods
+		}
 		w.need = slices.Clone(lacks)
 		w.need.Raise(promised)
 		if e.joinMinimum(w, minimum); w.minimum.vast {

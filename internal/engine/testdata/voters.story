@@ -130,3 +130,10 @@ gang job {queue: a, minResources: {gpu: 2}}
 schedule
 > clerk hears that job is out
 > clerk hears that job is in a for 2 GPUs
+
+story A quota on the number of pods rejects a minimum that could never be created
+node n0 {gpu: 8}
+object {apiVersion: v1, kind: ResourceQuota, metadata: {name: few, namespace: default}, spec: {hard: {pods: "2"}}}
+gang train {minMember: 5, minResources: {nvidia.com/gpu: 5}}
+status
+> train: Pending, ResourceQuota: wants 5 pod slots; ResourceQuota "few" allows 2, and the namespace uses or was promised 0

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/dynamic-resource-allocation/structured"
-	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -206,8 +205,7 @@ func (inv *Inventory) IsReady(p *model.Pod) (ready bool, err error) {
 			continue
 		}
 		for _, result := range allocation.Devices.Results {
-			// An abandoned placement's write can land after its devices have gone to another.
-			if inv.takers[structured.MakeDeviceID(result.Driver, result.Pool, result.Device)] > 1 && !ptr.Deref(result.AdminAccess, false) {
+			if inv.isContested(c, result) {
 				return false, fmt.Errorf("device %s of ResourceClaim %s is another claim's too", result.Device, c.key.Name)
 			}
 			holds := func(condition string) bool { return meta.IsStatusConditionTrue(c.conditionsOf(result), condition) }

@@ -275,3 +275,21 @@ func (inv *Inventory) Abandoned() (returns []Return) {
 func (c *claim) isAbandonedBy(p *model.Pod) bool {
 	return p.Node == nil && p.Gang != nil && c.object != nil && (c.isReservedFor(p.UID) || c.key.Name == ownClaimName(p))
 }
+
+// isContested reports whether a device that a claim has to itself is another's too. That happens when the write for
+// an abandoned placement lands after its devices were given away.
+func (l *ledger) isContested(c *claim, result resourcev1.DeviceRequestAllocationResult) bool {
+	id := structured.MakeDeviceID(result.Driver, result.Pool, result.Device)
+	takes := func(r resourcev1.DeviceRequestAllocationResult) bool {
+		return r.ShareID == nil && !ptr.Deref(r.AdminAccess, false) && structured.MakeDeviceID(r.Driver, r.Pool, r.Device) == id
+	}
+	if l.takers[id] < 2 || !takes(result) {
+		return false
+	}
+	for _, other := range l.claims { // the other taker may be a mere hold
+		if other != c && other.counted != nil && slices.ContainsFunc(other.counted.Devices.Results, takes) {
+			return true
+		}
+	}
+	return false
+}
