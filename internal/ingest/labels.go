@@ -36,7 +36,7 @@ func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
 	default:
 		member.GangKey.Name, member.GangKey.Lone = pod.Name, true
 	}
-	return member, impliedGang(pod, member.GangKey)
+	return member, impliedGang(pod, member.GangKey, settings)
 }
 
 // needsOwnersGang reports whether a pod's labels mean nothing for a gang of one: a core, or a count that outlives the pod.
@@ -54,8 +54,7 @@ func ownersGang(pod *corev1.Pod, owner *metav1.OwnerReference) string {
 	return dialect.GangName(name, identity)
 }
 
-func impliedGang(pod *corev1.Pod, key model.GangKey) *model.GangSpec {
-	settings := settingsOf(pod)
+func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string) *model.GangSpec {
 	spec := &model.GangSpec{Key: key, Generated: true, Queue: settings[v1alpha1.QueueLabel]}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && !key.Lone {
 		spec.Owner = &metav1.OwnerReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
