@@ -39,6 +39,8 @@ type claimant struct {
 	claimedAt time.Time
 	// resumes is whether it had a claim that it must make again.
 	resumes bool
+	// hasVictims is whether pods were evicted for it, and the outcome is yet to be told.
+	hasVictims bool
 
 	// planned is whether it has looked for victims since it was last called to, and plannedAt at which stir.
 	planned   bool
@@ -121,7 +123,8 @@ func (e *Engine) resume(w *entry) {
 			e.stake(w, keyOfStep(step), plan, nil)
 		}
 	}
-	if w.resumes = len(w.claims) > 0; w.resumes && !w.admitted {
+	w.resumes = len(w.claims) > 0
+	if w.hasVictims = w.resumes; w.resumes && !w.admitted {
 		e.enrol(w)
 	}
 }
@@ -285,6 +288,9 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 	}
 	for len(w.claims) > 0 && len(w.claims) > w.gang.Root.Waiting { // pods that it would have grown by are gone
 		e.dropClaim(w.claims[len(w.claims)-1])
+	}
+	if w.cohort == nil && (w.gang.Gone || w.gang.Root == nil || w.gang.Root.Waiting == 0) {
+		e.conclude(w, false)
 	}
 	w.nominate()
 }

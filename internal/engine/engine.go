@@ -97,6 +97,7 @@ type Decisions struct {
 	// Bindings are in the order that they were made, with those of one gang's step together.
 	Bindings  []Binding
 	Evictions []Evictions
+	Outcomes  []Outcome
 	// GiveBack holds the devices of placements that were abandoned.
 	GiveBack []devices.Return
 	// Pods names running pods whose request for a checkpoint was made or withdrawn.

@@ -134,7 +134,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
-		batch.Nominated = e.Nominees(batch.For)
+		batch.Nominated, w.hasVictims = e.Nominees(batch.For), true
 	}
 	hit := set[*model.Gang]{}
 	for _, victim := range victims {

@@ -140,6 +140,7 @@ func (e *Engine) tryReservedRoom(w *entry) (placed bool) {
 
 func (e *Engine) bind(w *entry, plan place.Plan) {
 	e.unreserve(w)
+	e.conclude(w, true)
 	e.sweeps.stirs++
 	var surplus uint64
 	if w.gang.Root.IsFormed() {

@@ -1,0 +1,18 @@
+package engine
+
+import "berth.dev/berth/internal/model"
+
+// An Outcome says what came of all the evictions for one claimant since its last.
+type Outcome struct {
+	For model.GangKey
+	// Started is false if it stopped waiting with no pod placed, so that its victims went in vain.
+	Started bool
+}
+
+// conclude reports the outcome of a gang's evictions, if it had any.
+func (e *Engine) conclude(w *entry, started bool) {
+	if w.hasVictims {
+		w.hasVictims = false
+		e.out.Outcomes = append(e.out.Outcomes, Outcome{w.gang.Key, started})
+	}
+}
