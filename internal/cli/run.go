@@ -57,7 +57,11 @@ func runCommand(setup *setup) *cobra.Command {
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")
 	flags.StringVar(&options.Lease.Name, "lease-name", "berth", "the Lease's name")
-	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the address that serves /healthz and /readyz")
+	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the address that serves /healthz and /readyz, and on loopback /metrics and /debug/pprof too")
+	flags.StringVar(&options.Secure.Listen, "secure-listen", "", "an address that serves /metrics and /debug/pprof over TLS, to those whom Kubernetes authorizes")
+	flags.StringVar(&options.Secure.CertFile, "tls-cert-file", "", "the certificate for --secure-listen (default: a self-signed one)")
+	flags.StringVar(&options.Secure.KeyFile, "tls-key-file", "", "that certificate's key")
+	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-key-file")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "log every binding")
 	return cmd
 }

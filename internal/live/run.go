@@ -29,8 +29,9 @@ type Options struct {
 	Lease model.Key
 	// Identity tells this replica from others.
 	Identity string
-	// Listen is the address that serves /healthz and /readyz.
+	// Listen is the address that serves health, and on loopback metrics and profiles too.
 	Listen string
+	Secure Secure
 	Log    *slog.Logger
 }
 
@@ -41,7 +42,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return err
 	}
 	var ready atomic.Bool
-	stop, err := serveHealth(ctx, options.Listen, &ready)
+	stop, err := serve(ctx, cluster, options, &ready)
 	if err != nil {
 		return err
 	}
