@@ -43,5 +43,7 @@ func (r *replay) loseWork(p *pod) {
 	}
 	unsaved := min(r.now.Sub(p.Scheduled), r.now.Sub(p.job.lastCheckpoint(r.now)))
 	p.job.done -= scale(unsaved, 1, p.job.Pods)
-	r.lostGPUHours += float64(p.gpus()) * float64(unsaved) / float64(time.Hour)
+	lost := float64(p.gpus()) * float64(unsaved) / float64(time.Hour)
+	r.lostGPUHours += lost
+	r.timeline.lose(r.now, lost)
 }

@@ -53,14 +53,16 @@ type replay struct {
 	lastUID       int
 
 	use          usage
+	timeline     timeline
 	evictions    int
 	lostGPUHours float64
 }
 
 // usage adds up the GPUs in use over time.
 type usage struct {
-	gpus, busy int
-	seconds    float64
+	// asked counts the GPUs of all pods, and busy those of the pods on nodes.
+	gpus, asked, busy int
+	seconds           float64
 	// whileSubmitting is the part of seconds before the last submission.
 	whileSubmitting float64
 }
@@ -89,8 +91,22 @@ func Run(e *engine.Engine, input Input) *Report {
 			r.submit(&r.Trace.Jobs[len(r.jobs)])
 		}
 		r.schedule()
+		r.timeline.level(r.now, r.use.busy, r.use.asked-r.use.busy)
 	}
+	r.timeline.book(r.lastEvent)
+	defer r.withdraw()
 	return r.report()
+}
+
+// withdraw takes out the jobs that never ran, so that plugins bring nothing of this replay to another.
+func (r *replay) withdraw() {
+	r.Finished = nil
+	for _, j := range r.jobs {
+		if j.fate == undecided {
+			r.end(j, undecided)
+		}
+	}
+	r.engine.Schedule(r.now)
 }
 
 func (r *replay) nextSubmission() (time.Time, bool) {
@@ -161,6 +177,7 @@ func (r *replay) createPod(j *job, index int) {
 	spec := translator.Translate(podObject(j, index, types.UID(strconv.Itoa(r.lastUID)), r.offered, r.now)).(*model.PodSpec)
 	j.pods[index] = &pod{spec, j, index}
 	r.pods[spec.Key] = j.pods[index]
+	r.use.asked += j.GPUsOf(index)
 	r.engine.Set(spec)
 }
 
@@ -173,6 +190,7 @@ func (r *replay) bind(p *pod, node string) {
 
 func (r *replay) deletePod(p *pod) {
 	delete(r.pods, p.Key)
+	r.use.asked -= p.gpus()
 	r.engine.Remove(p.PodSpec)
 	if p.NodeName != "" {
 		r.count(p, -1)

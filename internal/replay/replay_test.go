@@ -62,14 +62,17 @@ func TestReportAddsUp(t *testing.T) {
 	input := inputOf(1, gang(8, 0, 2*hour, 0), late, gang(16, hour, hour, 0))
 	input.Finished = func() { finished++ }
 	anHour := Waits{Mean: 3600, P50: 3600, P99: 3600, Max: 3600}
+	report := playWithoutEvictions(input)
+	report.Timeline = nil // it has tests of its own
 
-	expect(t, "the report", playWithoutEvictions(input), &Report{
+	expect(t, "the report", report, &Report{
 		Jobs: 3, Finished: 2, Nodes: 1, GPUs: 8, MakespanSeconds: 4 * 3600, GPUUtilization: 0.75, GPUUtilizationWhileSubmitting: 1,
-		Waits:      Waits{Mean: 1800, P99: 3600, Max: 3600},
-		BySize:     []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, Waits{}}, {"16-31", 1, 0, Waits{}}},
-		ByQueue:    []Group{{"default", 2, 1, Waits{}}, {"late", 1, 1, anHour}},
-		ByPriority: []Group{{"0", 3, 2, Waits{Mean: 1800, P99: 3600, Max: 3600}}},
-		NeverRan:   []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free"}},
+		Waits:           Waits{Mean: 1800, P99: 3600, Max: 3600},
+		BySize:          []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, Waits{}}, {"16-31", 1, 0, Waits{}}},
+		ByQueue:         []Group{{"default", 2, 1, Waits{}}, {"late", 1, 1, anHour}},
+		ByPriority:      []Group{{"0", 3, 2, Waits{Mean: 1800, P99: 3600, Max: 3600}}},
+		NeverRan:        []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free"}},
+		WaitPercentiles: append(make([]float64, 50), slices.Repeat([]float64{3600}, 50)...),
 	})
 	expect(t, "calls of Finished", finished, 2)
 }

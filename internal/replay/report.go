@@ -36,6 +36,14 @@ type Report struct {
 	ByQueue    []Group    `json:"byQueue"`
 	ByPriority []Group    `json:"byPriority"`
 	NeverRan   []Stranded `json:"neverRan"`
+
+	// Timeline covers the makespan in a bounded number of periods.
+	Timeline []Period `json:"-"`
+	// WaitPercentiles has the wait of each percentile from 1 to 100, or nothing if no job finished.
+	WaitPercentiles []float64 `json:"-"`
+
+	// Compared is how the trace fared under other settings, if that was asked for.
+	Compared *Report `json:"compared,omitempty"`
 }
 
 // Waits sums up how long some jobs waited.
@@ -71,11 +79,13 @@ type size struct {
 var sizes = []size{{"0", 0}, {"1", 1}, {"2-7", 7}, {"8-15", 15}, {"16-31", 31}, {"32+", math.MaxInt}}
 
 func (r *replay) report() *Report {
-	all := groupOf("", r.jobs)
+	waits := waitsOf(r.jobs)
+	all := groupOf("", len(r.jobs), waits)
 	report := &Report{
 		Jobs: all.Jobs, Finished: all.Finished, Waits: all.Waits, SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
 		MakespanSeconds: r.lastEvent.Sub(epoch).Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.lastEvent.Sub(epoch)),
 		Evictions: r.evictions, LostGPUHours: r.lostGPUHours, NeverRan: []Stranded{},
+		Timeline: r.timeline.periods,
 	}
 	report.BySize = groupsBy(r.jobs, sizeOf, func(i int) string { return sizes[i].name })
 	report.ByQueue = groupsBy(r.jobs, queueOf, func(name string) string { return name })
@@ -88,6 +98,9 @@ func (r *replay) report() *Report {
 			report.NeverRan = append(report.NeverRan, r.stranded(j))
 		case finished:
 		}
+	}
+	for p := 1; p <= 100 && len(waits) > 0; p++ {
+		report.WaitPercentiles = append(report.WaitPercentiles, percentile(waits, p))
 	}
 	if len(r.jobs) > 0 {
 		report.GPUUtilizationWhileSubmitting = r.use.part(r.use.whileSubmitting, r.jobs[len(r.jobs)-1].Submit)
@@ -108,7 +121,7 @@ func groupsBy[Key cmp.Ordered](jobs []*job, keyOf func(*trace.Job) Key, nameOf f
 	}
 	groups := []Group{}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
-		groups = append(groups, groupOf(nameOf(key), members[key]))
+		groups = append(groups, groupOf(nameOf(key), len(members[key]), waitsOf(members[key])))
 	}
 	return groups
 }
@@ -129,19 +142,28 @@ func (r *replay) stranded(j *job) Stranded {
 	return s
 }
 
-func groupOf(name string, jobs []*job) Group {
-	var waits []float64
-	var sum float64
+// waitsOf returns how many seconds each job that finished had waited, in rising order.
+func waitsOf(jobs []*job) (waits []float64) {
 	for _, j := range jobs {
 		if j.fate == finished {
-			waits, sum = append(waits, j.waited.Seconds()), sum+j.waited.Seconds()
+			waits = append(waits, j.waited.Seconds())
 		}
 	}
-	group := Group{Name: name, Jobs: len(jobs), Finished: len(waits)}
+	slices.Sort(waits)
+	return waits
+}
+
+// percentile goes by nearest rank.
+func percentile(sorted []float64, p int) float64 { return sorted[(len(sorted)*p+99)/100-1] }
+
+func groupOf(name string, jobs int, waits []float64) Group {
+	group := Group{Name: name, Jobs: jobs, Finished: len(waits)}
 	if len(waits) > 0 {
-		slices.Sort(waits)
-		percentile := func(p int) float64 { return waits[(len(waits)*p+99)/100-1] } // by nearest rank
-		group.Waits = Waits{Mean: sum / float64(len(waits)), P50: percentile(50), P99: percentile(99), Max: percentile(100)}
+		var sum float64
+		for _, wait := range waits {
+			sum += wait
+		}
+		group.Waits = Waits{Mean: sum / float64(len(waits)), P50: percentile(waits, 50), P99: percentile(waits, 99), Max: percentile(waits, 100)}
 	}
 	return group
 }

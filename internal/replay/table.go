@@ -32,14 +32,20 @@ func (r *Report) WriteTable(out io.Writer) error {
 		return err
 	}
 	_, err := fmt.Fprintf(out, "Jobs: %d of %d finished, in %s.\nGPUs: %d, %.1f%% in use, and %.1f%% until the last submission.\n",
-		r.Finished, r.Jobs, span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
+		r.Finished, r.Jobs, Span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
 	if err == nil && r.Evictions > 0 {
 		_, err = fmt.Fprintf(out, "Evictions: %d, which lost %.1f GPU-hours.\n", r.Evictions, r.LostGPUHours)
 	}
 	if err == nil && r.Overran > 0 {
 		_, err = fmt.Fprintf(out, "Jobs stopped at their maxRuntime: %d.\n", r.Overran)
 	}
-	return err
+	if err != nil || r.Compared == nil {
+		return err
+	}
+	if _, err := io.WriteString(out, "\nWith the changes of --compare:\n\n"); err != nil {
+		return err
+	}
+	return r.Compared.WriteTable(out)
 }
 
 func groupTable(title string, groups []Group) text.Table {
@@ -47,15 +53,15 @@ func groupTable(title string, groups []Group) text.Table {
 	for _, g := range groups {
 		waits := []string{"-", "-", "-", "-"}
 		if g.Finished > 0 {
-			waits = []string{span(g.Mean), span(g.P50), span(g.P99), span(g.Max)}
+			waits = []string{Span(g.Mean), Span(g.P50), Span(g.P99), Span(g.Max)}
 		}
 		table = append(table, append([]string{g.Name, strconv.Itoa(g.Jobs), strconv.Itoa(g.Finished)}, waits...))
 	}
 	return table
 }
 
-// span writes a length of time in one unit, so that a column of them is easy to compare.
-func span(seconds float64) string {
+// Span writes a length of time in one unit, so that a column of them is easy to compare.
+func Span(seconds float64) string {
 	const minute, hour, day = 60, 3600, 86400
 	switch {
 	case seconds < minute:

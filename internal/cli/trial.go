@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/manifest"
+	"berth.dev/berth/internal/replay"
+	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/trace"
+)
+
+const runtimeFactorFlag = "max-runtime-factor"
+
+// A trial is one replay of a trace.
+type trial struct {
+	trialSettings
+	// flags set the settings, and hold no other flag.
+	flags  *pflag.FlagSet
+	engine *engine.Engine
+	input  replay.Input
+}
+
+// trialSettings are what --compare can change.
+type trialSettings struct {
+	setup         setup
+	nodes         string
+	queues        []string
+	runtimeFactor float64
+	urgentEvery   uint32
+	protection    trace.Protection
+}
+
+func newTrial(setup *setup) *trial {
+	t := &trial{trialSettings: trialSettings{setup: *setup}, flags: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	addProtectionFlags(t.flags, &t.protection)
+	t.flags.VisitAll(func(flag *pflag.Flag) { flag.Value = &echo{Value: flag.Value} })
+	t.flags.StringVar(&t.nodes, "nodes", "", "so many nodes of so many GPUs, as in 64x8, or a CSV file with at least the columns name and gpus")
+	t.flags.StringArrayVarP(&t.queues, "filename", "f", nil, "Queues, in a file, a folder, or - for standard input; may be repeated")
+	t.flags.Float64Var(&t.runtimeFactor, runtimeFactorFlag, 0, "give each job that has no maxRuntime this multiple of its true duration")
+	t.flags.Uint32Var(&t.urgentEvery, "urgent-every", 0, "give every `N`th job the highest priority")
+	t.setup.addFlag(t.flags)
+	return t
+}
+
+// An echo is a flag's value that can say what it was set to, which that of a pflag.Func cannot.
+type echo struct {
+	pflag.Value
+	text string
+}
+
+func (e *echo) String() string { return e.text }
+
+func (e *echo) Set(text string) error {
+	e.text = text
+	return e.Value.Set(text)
+}
+
+// changed returns a trial that differs in some flags, each given as NAME=VALUE. A bare value is a configuration file.
+func (t *trial) changed(changes []string) (*trial, error) {
+	other := newTrial(&t.setup)
+	other.trialSettings = t.trialSettings
+	for _, change := range changes {
+		name, value, isNamed := strings.Cut(change, "=")
+		if name = strings.TrimLeft(name, "-"); !isNamed {
+			name, value = "config", change
+		} else if name == "f" {
+			name = "filename"
+		}
+		if other.flags.Lookup(name) == nil {
+			var names []string
+			other.flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+			return nil, fmt.Errorf("%s is not one of %s", text.Quote(name), strings.Join(names, ", "))
+		}
+		if err := other.flags.Set(name, value); err != nil {
+			return nil, err
+		}
+	}
+	return other, nil
+}
+
+// String gives the flags that were set, as on a command line.
+func (t *trial) String() string {
+	var words []string
+	t.flags.VisitAll(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if several, is := flag.Value.(pflag.SliceValue); is {
+			values = several.GetSlice()
+		}
+		if flag.Changed {
+			for _, value := range values {
+				words = append(words, "--"+flag.Name+"="+value)
+			}
+		}
+	})
+	return strings.Join(words, " ")
+}
+
+// prepare reads the input, and returns notes on the parts that have no effect. It takes the queues from an earlier
+// trial, if there is one with the same, since standard input cannot be read twice.
+func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes []string, err error) {
+	if t.engine, err = t.setup.newEngine(); err != nil {
+		return nil, err
+	}
+	cluster, err := trace.ReadNodes(t.nodes)
+	if err != nil {
+		return nil, fmt.Errorf("--nodes: %w", err)
+	}
+	t.input.Nodes = cluster.Nodes
+	if t.input.Trace, err = trace.ReadJobs(jobs, cluster.Nodes); err != nil {
+		return nil, err
+	}
+	notes = append(unreadNote(t.nodes, cluster.Unread), unreadNote(jobs, t.input.Trace.Unread)...)
+	if skipped := t.input.Trace.Skipped; skipped > 0 {
+		notes = append(notes, fmt.Sprintf("Jobs skipped, since they never started and have no duration: %d.", skipped))
+	}
+	if t.runtimeFactor != 0 || t.flags.Changed(runtimeFactorFlag) {
+		if valid := t.runtimeFactor >= 1; !valid {
+			return nil, fmt.Errorf("--%s must be at least 1", runtimeFactorFlag)
+		}
+		t.input.Trace.EstimateRuntimes(t.runtimeFactor)
+	}
+	if t.urgentEvery > 0 {
+		t.input.Trace.MakeUrgent(int(t.urgentEvery))
+	}
+	t.input.Trace.Protect(t.protection)
+	if earlier != nil && slices.Equal(t.queues, earlier.queues) {
+		t.input.Queues = earlier.input.Queues
+	} else {
+		t.input.Queues, err = readQueues(cmd, t.queues)
+	}
+	return notes, err
+}
+
+func unreadNote(file string, columns []string) []string {
+	if len(columns) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Columns of %s that berth does not read: %s.", text.Printable(file), text.Printable(text.Shorten(strings.Join(columns, ", "))))}
+}
+
+func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, err error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	set, err := manifest.Read(paths, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range set.Objects {
+		if q, is := object.(*v1alpha1.Queue); is {
+			queues = append(queues, q)
+		}
+	}
+	if len(queues) == 0 {
+		return nil, errors.New("-f holds no Queue, and replay reads nothing else from it")
+	}
+	return queues, nil
+}
