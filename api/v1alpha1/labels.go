@@ -58,7 +58,7 @@ const (
 
 // Annotations that berth writes on other schedulers' objects, whose status has no place for them.
 const (
-	// RecordAnnotation holds what a restart needs of a group: some fields of a Gang's status, as JSON.
+	// RecordAnnotation holds, as JSON, a Queue's status or the fields of a Gang's status that a restart needs.
 	RecordAnnotation = "berth.dev/record"
 	// WarningsAnnotation holds the settings that berth does not honour, one to a line.
 	WarningsAnnotation = "berth.dev/warnings"

@@ -35,18 +35,21 @@ func (t Translator) reading() *dialect.Reading {
 
 func (t Translator) foreign(o dialect.Object) model.Object {
 	object := o.Translate(t.reading())
-	gang, isGang := object.(*model.GangSpec)
-	if !isGang {
-		return object
+	switch spec := object.(type) {
+	case *model.GangSpec:
+		var warn checker
+		shielded := spec.Signals.Shielded
+		spec.Signals = signals(o.GetAnnotations(), &warn)
+		spec.Signals.Shielded = shielded
+		if kept := dialect.Recall[v1alpha1.GangStatus](o); kept != nil {
+			spec.Record = record(kept)
+		}
+	case *model.QueueSpec:
+		if kept := dialect.Recall[v1alpha1.QueueStatus](o); kept != nil {
+			spec.Record = queueRecord(kept)
+		}
 	}
-	var warn checker
-	shielded := gang.Signals.Shielded
-	gang.Signals = signals(o.GetAnnotations(), &warn)
-	gang.Signals.Shielded = shielded
-	if kept := dialect.Recall(o); kept != nil {
-		gang.Record = record(kept)
-	}
-	return gang
+	return object
 }
 
 // Unkept returns the settings of an object's that berth does not honour. Those of a gang are in its status instead.

@@ -36,9 +36,13 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 		spec.Namespaces, err = metav1.LabelSelectorAsSelector(q.Spec.NamespaceSelector)
 		check.that(err == nil, "spec.namespaceSelector", "%v", err)
 	}
-	if past := q.Status.PastUse; past != nil {
-		spec.Record = model.QueueRecord{At: past.Time.Time, Used: rules.Amounts(q.Status.Used), Average: model.FractionsOf(past.Average)}
-	}
-	spec.Invalid = check.fault
+	spec.Record, spec.Invalid = queueRecord(&q.Status), check.fault
 	return spec
+}
+
+func queueRecord(status *v1alpha1.QueueStatus) model.QueueRecord {
+	if status.PastUse == nil {
+		return model.QueueRecord{}
+	}
+	return model.QueueRecord{At: status.PastUse.Time.Time, Used: rules.Amounts(status.Used), Average: model.FractionsOf(status.PastUse.Average)}
 }

@@ -11,6 +11,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/status"
@@ -18,8 +19,9 @@ import (
 
 // foreignNote is what berth has written on an object of another scheduler's.
 type foreignNote struct {
-	// group is nil unless its status is berth's to write.
+	// group and queue are nil unless its status is berth's to write.
 	group            dialect.Reporter
+	queue            dialect.Accountant
 	record, warnings string
 	// unkept is what the warnings should be, unless it is a gang.
 	unkept []string
@@ -39,6 +41,7 @@ func (s *scheduler) noteForeign(o dialect.Object) foreignNote {
 	o.SetManagedFields(nil)
 	o.SetAnnotations(nil)
 	note.group, _ = o.(dialect.Reporter)
+	note.queue, _ = o.(dialect.Accountant)
 	return note
 }
 
@@ -57,7 +60,7 @@ func (r *reporter) memberSeen(pod *digest[*podNote]) {
 	}
 }
 
-// foreignQueueChanged has the queues of a name looked at, since which of them holds may have changed.
+// foreignQueueChanged has the queues of a name looked at, since their use, or which of them holds, may have changed.
 func (r *reporter) foreignQueueChanged(name string) {
 	for _, resource := range r.foreign {
 		if _, objects, is := resource.followed(); is && objects.get(model.Key{Name: name}) != nil {
@@ -74,11 +77,7 @@ func (r *reporter) syncObject(ctx context.Context, o foreignObject) error {
 	}
 	warnings := strings.Join(seen.note.unkept, "\n")
 	if queue, is := seen.object.(*model.QueueSpec); is {
-		r.ask(func(e *engine.Engine) {
-			if kind, exists := e.QueueKind(queue.Name); exists && kind != queue.Kind {
-				warnings = "a Queue of another API has this name, and holds in its place"
-			}
-		})
+		return r.syncForeignQueue(ctx, o.resource, seen, queue.Kind, warnings)
 	}
 	if warnings == seen.note.warnings {
 		return nil
@@ -86,6 +85,47 @@ func (r *reporter) syncObject(ctx context.Context, o foreignObject) error {
 	var patch foreignPatch
 	patch.annotate(v1alpha1.WarningsAnnotation, seen.note.warnings, warnings)
 	return r.patchForeign(ctx, o.resource, seen, &patch)
+}
+
+// syncForeignQueue writes a queue's status to its record, and its use where its own scheduler would.
+func (r *reporter) syncForeignQueue(ctx context.Context, resource *foreignResource, seen *digest[foreignNote], kind, warnings string) error {
+	r.rush.yield(ctx)
+	var queue share.Status
+	var holder string
+	var exists bool
+	r.ask(func(e *engine.Engine) {
+		queue, _ = e.Queue(seen.Name)
+		holder, exists = e.QueueKind(seen.Name)
+	})
+	if !exists {
+		return nil
+	}
+	record := status.QueueRecord(seen.uid, queue)
+	if holder != kind {
+		record, warnings = "", "a Queue of another API has this name, and holds in its place"
+	}
+	var annotations, account foreignPatch
+	annotations.annotate(v1alpha1.RecordAnnotation, seen.note.record, record)
+	annotations.annotate(v1alpha1.WarningsAnnotation, seen.note.warnings, warnings)
+	if seen.note.queue != nil {
+		account.Status = seen.note.queue.Account(queue.Used.List())
+	}
+	version := seen.version
+	write := func(patch *foreignPatch, subresource ...string) (err error) {
+		if version, err = r.patchVersion(ctx, resource, seen.Key, version, patch, subresource...); err != nil {
+			return err
+		}
+		return r.queueLimit.Wait(ctx)
+	}
+	if len(annotations.Metadata.Annotations) > 0 {
+		if err := write(&annotations); err != nil {
+			return err
+		}
+	}
+	if account.Status == nil {
+		return nil
+	}
+	return write(&account, "status")
 }
 
 // syncGroup writes a gang's record and status to its foreign object.
@@ -152,14 +192,23 @@ func (p *foreignPatch) annotate(key, has, want string) {
 }
 
 func (r *reporter) patchForeign(ctx context.Context, resource *foreignResource, seen *digest[foreignNote], patch *foreignPatch, subresource ...string) error {
-	patch.Metadata.ResourceVersion = seen.version
+	_, err := r.patchVersion(ctx, resource, seen.Key, seen.version, patch, subresource...)
+	return err
+}
+
+// patchVersion changes an object if it is still at a version, and returns its next.
+func (r *reporter) patchVersion(ctx context.Context, resource *foreignResource, key model.Key, version string, patch *foreignPatch, subresource ...string) (string, error) {
+	patch.Metadata.ResourceVersion = version
 	body, err := json.Marshal(patch)
 	if err != nil {
-		return err
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	served, _, _ := resource.followed()
-	_, err = r.clients.metadata.Resource(served).Namespace(seen.Namespace).Patch(ctx, seen.Name, types.MergePatchType, body, metav1.PatchOptions{}, subresource...)
-	return err
+	patched, err := r.clients.metadata.Resource(served).Namespace(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, body, metav1.PatchOptions{}, subresource...)
+	if err != nil {
+		return "", err
+	}
+	return patched.ResourceVersion, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/ingest/dialect"
 )
 
@@ -28,6 +29,13 @@ func Record(uid types.UID, gang engine.GangStatus) string {
 	}
 	record.UID, record.Phase = uid, all.Phase
 	text, err := json.Marshal(record)
+	utilruntime.Must(err)
+	return string(text)
+}
+
+// QueueRecord returns a foreign queue's status, for its annotation.
+func QueueRecord(uid types.UID, queue share.Status) string {
+	text, err := json.Marshal(dialect.QueueRecord{UID: uid, QueueStatus: OfQueue(queue)})
 	utilruntime.Must(err)
 	return string(text)
 }

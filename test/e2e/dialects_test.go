@@ -108,12 +108,36 @@ func TestVolcanoJobGoesThroughItsPhasesWithCRDsThatCameLate(t *testing.T) {
 	pods := s.expectRunning("train", 2)
 	s.expectField(train, "Running", "status", "phase")
 	s.expectField(train, "2", "status", "running")
+	s.expectField(queue, "nvidia.com/gpu:4 pods:2", "status", "allocated")
+	s.expectField(queue, `"runningGangs":1`, "metadata", "annotations", v1alpha1.RecordAnnotation)
 
 	s.finish(pods...)
 	s.expectField(train, "Completed", "status", "phase")
 	s.expectField(train, "2", "status", "succeeded")
 	s.expectField(train, "kept", "spec", "unknownToBerth")
 	s.expectField(next, "Inqueue", "status", "phase")
+	s.expectField(queue, "map[]", "status", "allocated")
+}
+
+func TestForeignQueueKeepsItsPastUseAcrossARestart(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.define(volcanoQueue)
+	busy := s.addForeign(volcanoQueue, "busy", `{}`)
+	s.addForeign(volcanoQueue, "quiet", `{}`)
+	s.addPod("past", gpus(8), inQueue("busy"))
+	berth := s.startBerth("--scheduler-name=berth", "--scheduler-name=volcano")
+	past := s.expectRunning("past", 1)
+	s.expectField(busy, `"used":{`, "metadata", "annotations", v1alpha1.RecordAnnotation)
+	s.finish(past...)
+	s.expectField(busy, `"runningGangs":0,"waitingGangs":0,"pastUse":{"average":{`, "metadata", "annotations", v1alpha1.RecordAnnotation)
+
+	berth.Kill()
+	s.addPod("earlier", gpus(8), inQueue("busy"))
+	s.addPod("later", gpus(8), inQueue("quiet"))
+	s.must(berth.Restart())
+	s.expectWaiting("earlier", 1, unschedulable)
+	s.expectRunning("later", 1)
 }
 
 func TestForeignGroupKeepsItsSuccessesAcrossARestart(t *testing.T) {

@@ -59,6 +59,12 @@ type Reporter interface {
 	Report(*Progress) Change
 }
 
+// An Accountant is a queue whose use is its scheduler's to write.
+type Accountant interface {
+	// Account returns a merge patch that brings the status up to date, or nil.
+	Account(used corev1.ResourceList) json.RawMessage
+}
+
 // A Change is a merge patch of a status. The zero Change is none.
 type Change struct {
 	Patch json.RawMessage

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"encoding/json"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,15 +25,25 @@ type Record struct {
 	Succeeded  []v1alpha1.SucceededPods `json:"succeeded,omitempty"`
 }
 
-// Recall returns the status that a group's Record stands for, or nil if it has none of its own that can be read.
-func Recall(group metav1.Object) *v1alpha1.GangStatus {
-	var kept struct {
-		v1alpha1.GangStatus
+// A QueueRecord is a Queue's status, as a foreign queue's annotation holds it.
+type QueueRecord struct {
+	UID types.UID `json:"uid"`
 
+	v1alpha1.QueueStatus
+}
+
+// endlessQuantity would take minutes to parse. berth writes none, but a record is anyone's to edit.
+var endlessQuantity = regexp.MustCompile(`:\s*"?\s*[-+]?[0-9.]+[eE][-+]?[0-9]{3,}\s*["},]`)
+
+// Recall returns the status that an object's record stands for, or nil if it has none of its own that can be read.
+func Recall[Status v1alpha1.GangStatus | v1alpha1.QueueStatus](object metav1.Object) *Status {
+	text := []byte(object.GetAnnotations()[v1alpha1.RecordAnnotation])
+	var owner struct {
 		UID types.UID `json:"uid"`
 	}
-	if json.Unmarshal([]byte(group.GetAnnotations()[v1alpha1.RecordAnnotation]), &kept) != nil || kept.UID != group.GetUID() {
+	var status Status
+	if json.Unmarshal(text, &owner) != nil || owner.UID != object.GetUID() || endlessQuantity.Match(text) || json.Unmarshal(text, &status) != nil {
 		return nil
 	}
-	return &kept.GangStatus
+	return &status
 }

@@ -1,10 +1,13 @@
 package volcano
 
 import (
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -37,9 +40,13 @@ type Queue struct {
 		} `json:"affinity"`
 	} `json:"spec"`
 	Status struct {
-		State string `json:"state"`
+		State     string     `json:"state"`
+		Allocated allocation `json:"allocated"`
 	} `json:"status"`
 }
+
+// An allocation is compared as text, so no quantity in it is parsed.
+type allocation map[corev1.ResourceName]*intstr.IntOrString
 
 type nodeGroups struct {
 	Required  []string `json:"requiredDuringSchedulingIgnoredDuringExecution"`
@@ -80,4 +87,26 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 	r.Ignore(q.Annotations, "volcano.sh/hierarchy", "volcano.sh/hierarchy-weights")
 	spec.Invalid = r.Fault
 	return spec
+}
+
+// Account implements dialect.Accountant. The rest of the status is Volcano's controller's. Its webhook goes by the
+// count of pods to refuse the deletion of a queue that is in use.
+func (q *Queue) Account(used corev1.ResourceList) json.RawMessage {
+	changes := allocation{}
+	for name := range q.Status.Allocated {
+		if _, isUsed := used[name]; !isUsed {
+			changes[name] = nil
+		}
+	}
+	for name, quantity := range used {
+		if has := q.Status.Allocated[name]; has == nil || has.String() != quantity.String() {
+			changes[name] = new(intstr.FromString(quantity.String()))
+		}
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	patch, err := json.Marshal(map[string]allocation{"allocated": changes})
+	utilruntime.Must(err)
+	return patch
 }
