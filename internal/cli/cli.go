@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,8 @@ var version string
 
 // Main runs the command that the process was given, and returns its exit code.
 func Main(plugins []plugin.Plugin) int {
-	if rootCommand(newSetup(plugins)).Execute() != nil {
+	root := rootCommand(newSetup(plugins))
+	if answerTo(root, os.Args); root.Execute() != nil {
 		return 1
 	}
 	return 0
@@ -32,6 +34,7 @@ func rootCommand(setup *setup) *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.SetErrPrefix("berth:")
+	listConnectionFlagsApart(root)
 	root.AddCommand(runCommand(setup), simulateCommand(setup), replayCommand(setup), signalCommand(), migrateCommand(), crdsCommand(), versionCommand())
 	return root
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"berth": func() { os.Exit(cli.Main(nil)) }})
+	berth := func() { os.Exit(cli.Main(nil)) }
+	testscript.Main(m, map[string]func(){"berth": berth, "kubectl-berth": berth, "kubectl_complete-berth": berth})
 }
 
 func TestScripts(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
 // output is the value of -o.
@@ -14,14 +16,15 @@ type output string
 const (
 	tableOutput output = "table"
 	jsonOutput  output = "json"
+	yamlOutput  output = "yaml"
 )
 
 func (o *output) String() string { return string(*o) }
 func (*output) Type() string     { return "format" }
 
 func (o *output) Set(text string) error {
-	if *o = output(strings.ToLower(text)); *o != tableOutput && *o != jsonOutput {
-		return errors.New("the formats are table and json")
+	if *o = output(strings.ToLower(text)); *o != tableOutput && *o != jsonOutput && *o != yamlOutput {
+		return errors.New("the formats are table, json and yaml")
 	}
 	return nil
 }
@@ -29,11 +32,19 @@ func (o *output) Set(text string) error {
 type report interface{ WriteTable(io.Writer) error }
 
 func (o *output) write(out io.Writer, r report) error {
-	if *o == jsonOutput {
+	switch *o {
+	case jsonOutput:
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(r)
+	case yamlOutput:
+		document, err := yaml.Marshal(r)
+		if err == nil {
+			_, err = out.Write(document)
+		}
+		return err
+	default:
+		buffered := bufio.NewWriter(out)
+		return errors.Join(r.WriteTable(buffered), buffered.Flush())
 	}
-	buffered := bufio.NewWriter(out)
-	return errors.Join(r.WriteTable(buffered), buffered.Flush())
 }

@@ -64,7 +64,7 @@ func replayCommand(setup *setup) *cobra.Command {
 	flags.Uint32Var(&given.urgentEvery, "urgent-every", 0, "give every `N`th job the highest priority")
 	addProtectionFlags(flags, &given.protection)
 	setup.addFlag(flags)
-	flags.VarP(&output, "output", "o", "table or json")
+	flags.VarP(&output, "output", "o", "table, json or yaml")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("jobs"), cmd.MarkFlagRequired("nodes")))
 	return cmd
 }

@@ -35,7 +35,7 @@ func signalCommand() *cobra.Command {
 	given.addFlag(flags)
 	flags.StringVar(&given.pod, "pod", "", "the pod to signal for (default: the one that this runs in)")
 	flags.StringVar(&given.gang, "gang", "", "the Gang to signal for, which covers all of its pods")
-	flags.StringVarP(&given.namespace, "namespace", "n", "", "the namespace of --pod or --gang (default: this pod's, or the kubeconfig's)")
+	given.addNamespaceFlag(flags, "the namespace of --pod or --gang (default: this pod's, or the kubeconfig's)")
 	cmd.MarkFlagsMutuallyExclusive("pod", "gang")
 	cmd.AddCommand(busyCommand(&given), checkpointedCommand(&given))
 	return cmd

@@ -48,7 +48,7 @@ func simulateCommand(setup *setup) *cobra.Command {
 	flags.StringArrayVarP(&paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
 	setup.addFlag(flags)
 	addSchedulerNames(flags, &translator.SchedulerNames)
-	flags.VarP(&output, "output", "o", "table or json")
+	flags.VarP(&output, "output", "o", "table, json or yaml")
 	flags.TimeVar(&now, "now", time.Time{}, []string{time.RFC3339}, "the time on the clock, as in 2030-01-31T12:00:00Z (default: the present)")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
