@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
@@ -27,6 +28,9 @@ func runCommand(setup *setup) *cobra.Command {
 		Short: "Schedule a cluster",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if d := options.LeaseDuration; d < 2*time.Second || d%time.Second != 0 {
+				return fmt.Errorf("--lease-duration: %s is not a whole number of seconds, from 2 up", d)
+			}
 			level := slog.LevelInfo
 			if verbose {
 				level = slog.LevelDebug
@@ -57,6 +61,7 @@ func runCommand(setup *setup) *cobra.Command {
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")
 	flags.StringVar(&options.Lease.Name, "lease-name", "berth", "the Lease's name")
+	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a leader that has stopped answering")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the address that serves /healthz and /readyz")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "log every binding")
 	return cmd

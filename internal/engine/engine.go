@@ -139,13 +139,12 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	e.planner = evict.New(cluster, e.placer, e.barePlacer, tree, e.filter)
 	e.reword.fire, e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.rewordAll, e.retryAll, e.giveUpOnStuckPods, func() {}
 	e.Configure(settings)
-	e.reconfigured = false
 	return e
 }
 
 // Configure changes the settings, from the next pass on. They must be valid for the engine's plugins.
 func (e *Engine) Configure(settings config.Config) {
-	e.config, e.reconfigured = settings, true
+	e.config, e.reconfigured = settings, e.pass > 0
 	e.committee.Configure(settings.Admission)
 	e.cluster.SetRackLabel(settings.Topology.RackLabel)
 	e.cluster.SetRequiredNodeNamespaces(settings.Eviction.RequiredNodeNamespaces)
@@ -158,6 +157,13 @@ func (e *Engine) Set(o model.Object) { e.cluster.Set(o) }
 
 // Remove tells the engine that an object is gone.
 func (e *Engine) Remove(o model.Object) { e.cluster.Remove(o) }
+
+// Prune keeps memory flat in an engine that has events long before its first pass. After that pass, it does nothing.
+func (e *Engine) Prune() {
+	if e.pass == 0 {
+		e.cluster.Prune()
+	}
+}
 
 // Schedule admits, places and makes room for all that it can. Its cost follows what has changed since the last call.
 func (e *Engine) Schedule(now time.Time) Decisions {

@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	appsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
-	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
 	policyv1 "k8s.io/client-go/kubernetes/typed/policy/v1"
@@ -25,30 +24,37 @@ type clients struct {
 	storage    storagev1.StorageV1Interface
 	resource   resourcev1.ResourceV1Interface
 	events     eventsv1.EventsV1Interface
-	leases     coordinationv1.CoordinationV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
 	custom   dynamic.Interface
 	metadata metadata.Interface
 }
 
-func newClients(base *rest.Config) (*clients, error) {
+func tuned(base *rest.Config) *rest.Config {
 	config := rest.CopyConfig(base)
 	// The number of requests in flight is the limit, which follows the server's pace as a fixed rate cannot.
 	config.QPS = -1
 	config.DisableCompression = true // beside the API server, CPU is dearer than bandwidth
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	return config
+}
+
+func newClients(base *rest.Config) (*clients, error) {
+	config := tuned(base)
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
 	var c clients
-	var errs [10]error
-	c.core, errs[0] = corev1.NewForConfig(config)
-	c.scheduling, errs[1] = schedulingv1.NewForConfig(config)
-	c.events, errs[2] = eventsv1.NewForConfig(config)
-	c.leases, errs[3] = coordinationv1.NewForConfig(config)
-	c.custom, errs[4] = dynamic.NewForConfig(config)
-	c.apps, errs[5] = appsv1.NewForConfig(config)
-	c.policy, errs[6] = policyv1.NewForConfig(config)
-	c.storage, errs[7] = storagev1.NewForConfig(config)
-	c.resource, errs[8] = resourcev1.NewForConfig(config)
-	c.metadata, errs[9] = metadata.NewForConfig(config)
+	var errs [9]error
+	c.core, errs[0] = corev1.NewForConfigAndClient(config, shared)
+	c.scheduling, errs[1] = schedulingv1.NewForConfigAndClient(config, shared)
+	c.events, errs[2] = eventsv1.NewForConfigAndClient(config, shared)
+	c.custom, errs[3] = dynamic.NewForConfigAndClient(config, shared)
+	c.apps, errs[4] = appsv1.NewForConfigAndClient(config, shared)
+	c.policy, errs[5] = policyv1.NewForConfigAndClient(config, shared)
+	c.storage, errs[6] = storagev1.NewForConfigAndClient(config, shared)
+	c.resource, errs[7] = resourcev1.NewForConfigAndClient(config, shared)
+	c.metadata, errs[8] = metadata.NewForConfigAndClient(config, shared)
 	return &c, errors.Join(errs[:]...)
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 )
@@ -49,31 +50,31 @@ func newForeignResources() foreignResources {
 func (f *foreignResource) followed() (schema.GroupVersionResource, seen[foreignNote], bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.served, f.objects, f.objects.store != nil
+	return f.served, f.objects, f.objects.feed != nil
 }
 
 // discover follows the foreign resources that are served now, and those whose CRDs come later. What it returns waits
 // until the engine has seen the former, without which it would take running gangs for loose pods.
-func (s *scheduler) discover(ctx context.Context, workers *sync.WaitGroup) (wait func()) {
+func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait func()) {
 	var first sync.WaitGroup
 	var probes *lane[string]
 	settled := map[string]func(){}
-	for name := range s.foreign {
+	for name := range m.foreign {
 		first.Add(1)
 		settled[name] = sync.OnceFunc(first.Done)
 		context.AfterFunc(ctx, settled[name])
 	}
 	var defined sync.Map
-	probes = newLane(len(s.foreign), func(ctx context.Context, name string) (again bool) {
-		err := s.followForeign(ctx, workers, s.foreign[name])
+	probes = newLane(len(m.foreign), func(ctx context.Context, name string) (again bool) {
+		err := m.followForeign(ctx, m.foreign[name])
 		switch _, isDefined := defined.Load(name); {
 		case err == nil:
 		case apierrors.IsNotFound(err):
 			again = isDefined && probes.NumRequeues(name) < mostProbes
 		case apierrors.IsForbidden(err):
-			s.log.Info("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
+			m.log.Info("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
 		default:
-			s.log.Warn("cannot tell whether a resource is served", "resource", name, "error", err)
+			m.log.Warn("cannot tell whether a resource is served", "resource", name, "error", err)
 			if again = true; probes.NumRequeues(name) < mostProbes { // after that, the others' pods do not wait for it
 				return again
 			}
@@ -81,13 +82,13 @@ func (s *scheduler) discover(ctx context.Context, workers *sync.WaitGroup) (wait
 		settled[name]()
 		return again
 	})
-	for name := range s.foreign {
+	for name := range m.foreign {
 		probes.Add(name)
 	}
 	probes.start(ctx, workers)
 	workers.Go(func() {
-		s.watchDefinitions(ctx, func(name string) {
-			if s.foreign[name] != nil {
+		m.watchDefinitions(ctx, func(name string) {
+			if m.foreign[name] != nil {
 				defined.Store(name, true)
 				probes.Add(name)
 			}
@@ -97,33 +98,30 @@ func (s *scheduler) discover(ctx context.Context, workers *sync.WaitGroup) (wait
 }
 
 // followForeign returns once the engine has seen a resource's objects, in the first version that is served.
-func (s *scheduler) followForeign(ctx context.Context, workers *sync.WaitGroup, f *foreignResource) (err error) {
+func (m *mirror) followForeign(ctx context.Context, f *foreignResource) (err error) {
 	if _, _, is := f.followed(); is {
 		return nil
 	}
 	at := slices.IndexFunc(f.versions, func(kind dialect.Kind) bool {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		_, err = s.clients.metadata.Resource(kind.Resource).List(ctx, metav1.ListOptions{Limit: 1})
+		err = probe(ctx, feed.Custom(m.clients.custom, kind.Resource))
 		return !apierrors.IsNotFound(err)
 	})
 	if err != nil {
 		return err
 	}
-	kind, w := f.versions[at], &watcher{scheduler: s}
-	objects := follow(w, w.custom(kind.Resource), kind.New(), s.noteForeign, func(d *digest[foreignNote]) { s.reporter.foreignSeen(f, d) })
-	f.mu.Lock()
+	kind := f.versions[at]
+	f.mu.Lock() // whoever hears of its first object must find it followed
+	objects := follow(ctx, m, feed.Custom(m.clients.custom, kind.Resource), kind.New(), m.noteForeign, func(r *reporter, d *digest[foreignNote]) { r.foreignSeen(f, d) })
 	f.served, f.objects = kind.Resource, objects
 	f.mu.Unlock()
-	workers.Go(func() { w.informers[0].RunWithContext(ctx) })
-	cache.WaitFor(ctx, "", w.informers[0].HasSyncedChecker())
-	s.log.Info("following a resource of another scheduler's", "resource", kind.Resource.GroupResource(), "version", kind.Version)
+	await(ctx, objects.feed.Synced())
+	m.log.Info("following a resource of another scheduler's", "resource", kind.Resource.GroupResource(), "version", kind.Version)
 	return nil
 }
 
 // watchDefinitions names each CRD as it comes or changes. It reads only their metadata.
-func (s *scheduler) watchDefinitions(ctx context.Context, changed func(name string)) {
-	client := s.clients.metadata.Resource(definitions)
+func (m *mirror) watchDefinitions(ctx context.Context, changed func(name string)) {
+	client := m.clients.metadata.Resource(definitions)
 	tell := func(item any) {
 		if crd, is := item.(*metav1.PartialObjectMetadata); is {
 			changed(crd.Name)

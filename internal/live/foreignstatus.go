@@ -31,9 +31,9 @@ type foreignObject struct {
 	key      model.Key
 }
 
-func (s *scheduler) noteForeign(o dialect.Object) foreignNote {
+func (m *mirror) noteForeign(o dialect.Object) foreignNote {
 	note := foreignNote{record: o.GetAnnotations()[v1alpha1.RecordAnnotation], warnings: o.GetAnnotations()[v1alpha1.WarningsAnnotation]}
-	for _, why := range s.translator.Unkept(o) {
+	for _, why := range m.translator.Unkept(o) {
 		note.unkept = append(note.unkept, why.String())
 	}
 	o.SetManagedFields(nil)

@@ -31,11 +31,11 @@ type podNote struct {
 // checkpointRequest is a pod's annotations of that meaning.
 type checkpointRequest struct{ at, deadline string }
 
-func (s *scheduler) notePod(pod *corev1.Pod) *podNote {
+func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	request := checkpointRequest{pod.Annotations[v1alpha1.CheckpointRequestedAnnotation], pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]}
 	// The API server itself says why a gated pod waits.
 	waits := pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0
-	if !s.translator.Schedules(pod) || (!waits && request == checkpointRequest{}) {
+	if !m.translator.Schedules(pod) || (!waits && request == checkpointRequest{}) {
 		return nil
 	}
 	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request}

@@ -3,22 +3,23 @@ package live
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
-	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/rules/devices"
 )
 
-// scheduler is one term as leader. It builds all that it knows from the API server.
+// prunePeriod is how often a standby forgets what has come and gone.
+const prunePeriod = 10 * time.Second
+
+// A scheduler stands by, and then leads for one term. It builds all that it knows from the API server.
 type scheduler struct {
-	clients    *clients
-	translator ingest.Translator
-	settings   *config.Watcher
-	log        *slog.Logger
+	*mirror
+	settings *config.Watcher
+	// hasRead is closed once the engine has seen the whole cluster, and leads once it is to decide.
+	hasRead, leads chan struct{}
 
 	// mu guards the engine. unsettled is whether it has had events since its last pass.
 	mu        sync.Mutex
@@ -26,8 +27,6 @@ type scheduler struct {
 	unsettled bool
 	poked     chan struct{}
 
-	watches  watches
-	foreign  foreignResources
 	rush     rush
 	binder   *binder
 	preparer *preparer
@@ -38,9 +37,10 @@ type scheduler struct {
 
 func newScheduler(clients *clients, options Options) *scheduler {
 	s := &scheduler{
-		clients: clients, translator: ingest.Translator{SchedulerNames: options.SchedulerNames}, settings: options.Config, log: options.Log,
-		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1), foreign: newForeignResources(),
+		settings: options.Config, hasRead: make(chan struct{}), leads: make(chan struct{}),
+		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
 	}
+	s.mirror = newMirror(clients, options.SchedulerNames, options.Log, s.apply)
 	s.binder, s.preparer, s.evictor = newBinder(s), newPreparer(s), newEvictor(s)
 	s.returns = newLane(8, func(ctx context.Context, r devices.Return) bool {
 		return s.reporter.failed(ctx, clients.giveBack(ctx, r))
@@ -49,26 +49,47 @@ func newScheduler(clients *clients, options Options) *scheduler {
 	return s
 }
 
-// run schedules until the context ends. It calls ready once it has read the whole cluster.
-func (s *scheduler) run(ctx context.Context, ready func()) {
+// standBy reads the cluster, calls ready, and keeps the engine's picture current until the context ends.
+func (s *scheduler) standBy(ctx context.Context, ready func()) {
+	began := time.Now()
+	if !s.read(ctx) {
+		return
+	}
+	s.log.Info("read the cluster", "took", time.Since(began).Round(time.Millisecond))
+	ready()
+	close(s.hasRead)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.leads:
+			return
+		case <-time.After(prunePeriod):
+		}
+		s.mu.Lock()
+		if s.unsettled {
+			s.engine.Prune()
+		}
+		s.mu.Unlock()
+	}
+}
+
+// lead schedules until the context ends, and returns when the last write has.
+func (s *scheduler) lead(ctx context.Context) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	began := time.Now()
-	s.translator.Owners = findOwners(ctx, s.clients.custom)
-	awaitForeign := s.discover(ctx, &workers)
-	if !s.watch(ctx, &workers) {
+	if await(ctx, s.hasRead); ctx.Err() != nil {
 		return
 	}
-	if awaitForeign(); ctx.Err() != nil {
-		return
-	}
-	s.log.Info("read the cluster; scheduling", "took", time.Since(began).Round(time.Millisecond))
-	ready()
+	close(s.leads)
+	s.log.Info("scheduling")
+	s.tell(func(e *engine.Engine) { e.Configure(s.settings.Current()) })
 	s.binder.start(ctx, &workers)
 	s.preparer.start(ctx, &workers)
 	s.returns.start(ctx, &workers)
 	s.evictor.start(ctx, &workers)
 	s.reporter.start(ctx, &workers)
+	workers.Go(func() { s.reportTo(s.reporter) })
 	deadline := time.NewTimer(0)
 	for {
 		select {
@@ -101,6 +122,18 @@ func (s *scheduler) pass() {
 	s.reporter.add(decisions)
 }
 
+func (s *scheduler) apply(changes Changes) {
+	s.tell(func(e *engine.Engine) {
+		for before, after := range changes {
+			if after != nil {
+				e.Set(after)
+			} else {
+				e.Remove(before)
+			}
+		}
+	})
+}
+
 // tell gives the engine an event, and has a pass follow.
 func (s *scheduler) tell(event func(*engine.Engine)) {
 	s.mu.Lock()
@@ -113,7 +146,7 @@ func (s *scheduler) tell(event func(*engine.Engine)) {
 	}
 }
 
-// ask puts a question to the engine once it has acted on every event.
+// ask puts a question to the engine once it has acted on every event. Only a leader may ask: a pass is a decision.
 func (s *scheduler) ask(question func(*engine.Engine)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -2,8 +2,11 @@ package live
 
 import (
 	"context"
-	"regexp"
+	"iter"
+	"log/slog"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,20 +17,51 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 
 	"berth.dev/berth/api/v1alpha1"
-	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/feed"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
 )
+
+// Changes yields objects as they were and as they are. The first is nil for one that is new, and the second for one that is gone.
+type Changes = iter.Seq2[model.Object, model.Object]
+
+// Follow tells of all that the engine would know of a cluster, and then of every change, until the context ends. It writes
+// nothing, and needs none of berth's CRDs. It calls changed from several goroutines, and synced once all has been told.
+func Follow(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed func(Changes), synced func()) error {
+	clients, err := newClients(cluster)
+	if err != nil {
+		return err
+	}
+	m := newMirror(clients, schedulerNames, log, changed)
+	defer m.workers.Wait()
+	if m.read(ctx) {
+		synced()
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// A mirror follows all that bears on scheduling. It writes nothing.
+type mirror struct {
+	clients    *clients
+	translator ingest.Translator
+	log        *slog.Logger
+	changed    func(Changes)
+	workers    sync.WaitGroup
+
+	watches watches
+	foreign foreignResources
+	// writer, once there is one, hears of each version of what it writes to, since its words may have been overtaken.
+	writer atomic.Pointer[reporter]
+
+	feedsMu sync.Mutex
+	feeds   []followed
+}
 
 // watches holds what was last seen of the objects that berth writes to.
 type watches struct {
@@ -45,178 +79,162 @@ type digest[Note any] struct {
 	note    Note
 }
 
-// GetObjectMeta lets an informer find the digest's name.
-func (d *digest[Note]) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name, UID: d.uid, ResourceVersion: d.version}
-}
-
-type seen[Note any] struct{ store cache.Store }
+// seen has no feed for a resource that is not followed.
+type seen[Note any] struct{ feed *feed.Feed[digest[Note]] }
 
 // get returns the digest of an object, or nil.
-func (s seen[Note]) get(key model.Key) *digest[Note] {
-	item, _, _ := s.store.GetByKey(cache.ObjectName(key).String())
-	d, _ := item.(*digest[Note])
-	return d
+func (s seen[Note]) get(key model.Key) *digest[Note] { return s.feed.Get(key) }
+
+// followed is a feed of any kind.
+type followed struct {
+	synced  <-chan struct{}
+	catchUp func(context.Context) error
+	retell  func(*reporter)
 }
 
-// watch starts the informers, and waits until the engine has seen every object. It reports false if the context ends first.
-func (s *scheduler) watch(ctx context.Context, workers *sync.WaitGroup) bool {
-	w := &watcher{scheduler: s}
-	core := s.clients.core.RESTClient()
-	s.watches.pods = follow(w, builtIn(core, "pods"), &corev1.Pod{}, s.notePod, s.reporter.podSeen)
-	s.watches.gangs = follow(w, w.custom(v1alpha1.Gangs), &v1alpha1.Gang{}, noteGang, s.reporter.gangSeen)
-	s.watches.queues = follow(w, w.custom(v1alpha1.Queues), &v1alpha1.Queue{}, noteQueue, s.reporter.queueSeen)
-	read(w, builtIn(core, "nodes"), &corev1.Node{})
-	read(w, builtIn(core, "resourcequotas"), &corev1.ResourceQuota{})
-	read(w, builtIn(s.clients.policy.RESTClient(), "poddisruptionbudgets"), &policyv1.PodDisruptionBudget{})
-	read(w, builtIn(s.clients.apps.RESTClient(), "daemonsets"), &appsv1.DaemonSet{})
-	read(w, builtIn(core, "namespaces"), &corev1.Namespace{})
-	read(w, builtIn(s.clients.scheduling.RESTClient(), "priorityclasses"), &schedulingv1.PriorityClass{})
-	w.readVolumes()
-	w.readDevices(ctx)
-
-	var synced []cache.DoneChecker
-	for _, informer := range w.informers {
-		workers.Go(func() { informer.RunWithContext(ctx) })
-		synced = append(synced, informer.HasSyncedChecker())
-	}
-	return cache.WaitFor(ctx, "", synced...)
+func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed func(Changes)) *mirror {
+	return &mirror{clients: clients, translator: ingest.Translator{SchedulerNames: schedulerNames}, log: log, changed: changed, foreign: newForeignResources()}
 }
 
-func (w *watcher) readVolumes() {
-	core, storage := w.clients.core.RESTClient(), w.clients.storage.RESTClient()
-	read(w, builtIn(core, "persistentvolumes"), &corev1.PersistentVolume{})
-	read(w, builtIn(core, "persistentvolumeclaims"), &corev1.PersistentVolumeClaim{})
-	read(w, builtIn(storage, "storageclasses"), &storagev1.StorageClass{})
-	read(w, builtIn(storage, "csinodes"), &storagev1.CSINode{})
-	read(w, builtIn(storage, "csidrivers"), &storagev1.CSIDriver{})
-	read(w, builtIn(storage, "csistoragecapacities"), &storagev1.CSIStorageCapacity{})
-	read(w, builtIn(storage, "volumeattachments"), &storagev1.VolumeAttachment{})
-}
-
-// readDevices passes over the kinds that this version of Kubernetes does not serve.
-func (w *watcher) readDevices(ctx context.Context) {
-	for resource, blank := range map[string]apiObject{
-		"deviceclasses": &resourcev1.DeviceClass{}, "resourceslices": &resourcev1.ResourceSlice{},
-		"resourceclaims": &resourcev1.ResourceClaim{}, "devicetaintrules": &resourcev1.DeviceTaintRule{},
+// read starts to follow the cluster, and waits until every object has been told of. It reports false if the context ends first.
+func (m *mirror) read(ctx context.Context) bool {
+	m.translator.Owners = findOwners(ctx, m.clients.custom)
+	awaitForeign := m.discover(ctx, &m.workers)
+	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
+	m.watches.pods = follow(ctx, m, feed.BuiltIn(core, "pods"), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
+	for from, blank := range map[feed.Source]feed.Object{
+		feed.BuiltIn(core, "nodes"):                                         &corev1.Node{},
+		feed.BuiltIn(core, "namespaces"):                                    &corev1.Namespace{},
+		feed.BuiltIn(core, "resourcequotas"):                                &corev1.ResourceQuota{},
+		feed.BuiltIn(m.clients.policy.RESTClient(), "poddisruptionbudgets"): &policyv1.PodDisruptionBudget{},
+		feed.BuiltIn(m.clients.apps.RESTClient(), "daemonsets"):             &appsv1.DaemonSet{},
+		feed.BuiltIn(m.clients.scheduling.RESTClient(), "priorityclasses"):  &schedulingv1.PriorityClass{},
+		feed.BuiltIn(core, "persistentvolumes"):                             &corev1.PersistentVolume{},
+		feed.BuiltIn(core, "persistentvolumeclaims"):                        &corev1.PersistentVolumeClaim{},
+		feed.BuiltIn(storage, "storageclasses"):                             &storagev1.StorageClass{},
+		feed.BuiltIn(storage, "csinodes"):                                   &storagev1.CSINode{},
+		feed.BuiltIn(storage, "csidrivers"):                                 &storagev1.CSIDriver{},
+		feed.BuiltIn(storage, "csistoragecapacities"):                       &storagev1.CSIStorageCapacity{},
+		feed.BuiltIn(storage, "volumeattachments"):                          &storagev1.VolumeAttachment{},
 	} {
-		from := builtIn(w.clients.resource.RESTClient(), resource)
-		_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (isCertain bool, _ error) { // ends only with the context
-			_, err := from.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
-			if err == nil {
-				read(w, from, blank)
-			} else if !apierrors.IsNotFound(err) {
-				w.log.Warn("cannot tell whether a resource is served", "resource", resource, "error", err)
-				return false, nil
-			}
-			return true, nil
-		})
+		m.readOnly(ctx, from, blank)
+	}
+	if from := feed.Custom(m.clients.custom, v1alpha1.Gangs); m.isServed(ctx, from) {
+		m.watches.gangs = follow(ctx, m, from, &v1alpha1.Gang{}, noteGang, (*reporter).gangSeen)
+	}
+	if from := feed.Custom(m.clients.custom, v1alpha1.Queues); m.isServed(ctx, from) {
+		m.watches.queues = follow(ctx, m, from, &v1alpha1.Queue{}, noteQueue, (*reporter).queueSeen)
+	}
+	for from, blank := range map[feed.Source]feed.Object{
+		feed.BuiltIn(devices, "deviceclasses"):    &resourcev1.DeviceClass{},
+		feed.BuiltIn(devices, "resourceslices"):   &resourcev1.ResourceSlice{},
+		feed.BuiltIn(devices, "resourceclaims"):   &resourcev1.ResourceClaim{},
+		feed.BuiltIn(devices, "devicetaintrules"): &resourcev1.DeviceTaintRule{},
+	} {
+		if m.isServed(ctx, from) {
+			m.readOnly(ctx, from, blank)
+		}
+	}
+	awaitForeign()
+	for _, f := range m.allFeeds() {
+		await(ctx, f.synced)
+	}
+	return ctx.Err() == nil
+}
+
+// isServed asks until it is certain, or the context ends.
+func (m *mirror) isServed(ctx context.Context, from feed.Source) (is bool) {
+	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (isCertain bool, _ error) { // ends only with the context
+		err := probe(ctx, from)
+		if is = err == nil; !is && !apierrors.IsNotFound(err) {
+			m.log.Warn("cannot tell whether a resource is served", "resource", from.Name, "error", err)
+			return false, nil
+		}
+		return true, nil
+	})
+	return is
+}
+
+// probe returns the error that a list of a resource would.
+func probe(ctx context.Context, from feed.Source) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err := from.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
+	return err
+}
+
+func await(ctx context.Context, done <-chan struct{}) {
+	select {
+	case <-done:
+	case <-ctx.Done():
 	}
 }
 
-type watcher struct {
-	*scheduler
-	informers []cache.Controller
+func (m *mirror) allFeeds() []followed {
+	m.feedsMu.Lock()
+	defer m.feedsMu.Unlock()
+	return slices.Clone(m.feeds)
 }
 
-// A source lists and watches one resource.
-type source struct {
-	*cache.ListWatch
-	unstructured bool
+// catchUp waits until every write that was made before the call has been told of. It reports false if the context ends first.
+func (m *mirror) catchUp(ctx context.Context) bool {
+	var all sync.WaitGroup
+	for _, f := range m.allFeeds() {
+		all.Go(func() { _ = f.catchUp(ctx) }) // fails only with the context
+	}
+	all.Wait()
+	return ctx.Err() == nil
 }
 
-func builtIn(client rest.Interface, resource string) source {
-	return source{ListWatch: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything())}
+// reportTo has a writer hear of all that has been seen, and of all that will be.
+func (m *mirror) reportTo(writer *reporter) {
+	m.writer.Store(writer)
+	for _, f := range m.allFeeds() {
+		f.retell(writer)
+	}
 }
 
-func (w *watcher) custom(resource schema.GroupVersionResource) source {
-	client := w.clients.custom.Resource(resource)
-	return source{unstructured: true, ListWatch: &cache.ListWatch{
-		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
-		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return client.Watch(ctx, o) },
-	}}
+// readOnly is follow for a kind that berth never writes to.
+func (m *mirror) readOnly(ctx context.Context, from feed.Source, blank feed.Object) {
+	follow(ctx, m, from, blank, func(feed.Object) struct{} { return struct{}{} }, func(*reporter, *digest[struct{}]) {})
 }
 
-type apiObject interface {
-	runtime.Object
-	metav1.Object
-}
-
-// read is follow for a kind that berth never writes to.
-func read[Object apiObject](w *watcher, from source, blank Object) {
-	follow(w, from, blank, func(Object) struct{} { return struct{}{} }, func(*digest[struct{}]) {})
-}
-
-// follow feeds one kind of object to the engine. Objects are digested as they are decoded, so no whole one is kept.
-// It calls updated for each version, since what berth wrote there may have been overtaken.
-func follow[Object apiObject, Note any](w *watcher, from source, blank Object, note func(Object) Note, updated func(*digest[Note])) seen[Note] {
+// follow starts to mirror one kind of object.
+func follow[Object feed.Object, Note any](
+	ctx context.Context, m *mirror, from feed.Source, blank Object, note func(Object) Note, updated func(*reporter, *digest[Note]),
+) seen[Note] {
 	digestOf := func(o Object) *digest[Note] {
-		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), w.translator.Translate(o), note(o)}
+		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), m.translator.Translate(o), note(o)}
 	}
-	options := cache.InformerOptions{ListerWatcher: from.ListWatch, ObjectType: blank}
-	if from.unstructured {
-		options.ObjectType = &unstructured.Unstructured{}
-	}
-	options.Transform = func(item any) (any, error) {
-		switch o := item.(type) {
-		case *unstructured.Unstructured:
-			defuse(o)
-			typed, _ := blank.DeepCopyObject().(Object)
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed); err != nil {
-				w.log.Error("cannot read an object, so it counts as missing", "kind", o.GetKind(), "object", cache.MetaObjectToName(o), "error", err)
-				return &digest[Note]{Key: model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}}, nil
-			}
-			return digestOf(typed), nil
-		case Object:
-			return digestOf(o), nil
-		default:
-			return item, nil
-		}
-	}
-	change := func(before, after any) {
-		if unknown, is := before.(cache.DeletedFinalStateUnknown); is {
-			before = unknown.Obj
-		}
-		old, _ := before.(*digest[Note])
-		now, _ := after.(*digest[Note])
-		w.tell(func(e *engine.Engine) {
-			if now != nil && now.object != nil {
-				e.Set(now.object)
-			} else if old != nil && old.object != nil {
-				e.Remove(old.object)
+	f := feed.New(from, blank, digestOf, func(changes ...feed.Change[digest[Note]]) {
+		m.changed(func(yield func(before, after model.Object) bool) {
+			for _, change := range changes {
+				if before, after := objectOf(change.Before), objectOf(change.After); (before != nil || after != nil) && !yield(before, after) {
+					return
+				}
 			}
 		})
-		if now != nil {
-			updated(now)
-		}
-	}
-	options.Handler = cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(now any) { change(nil, now) },
-		UpdateFunc: change,
-		DeleteFunc: func(old any) { change(old, nil) },
-	}
-	store, informer := cache.NewInformerWithOptions(options)
-	w.informers = append(w.informers, informer)
-	return seen[Note]{store}
-}
-
-var longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$`)
-
-// defuse shortens the exponents that would take minutes to parse, which a CRD cannot refuse. What was too large
-// to count, or too small, still is.
-func defuse(o *unstructured.Unstructured) {
-	spec, _ := o.Object["spec"].(map[string]any)
-	defuseFields(spec)
-}
-
-func defuseFields(fields map[string]any) {
-	for _, field := range fields {
-		amounts, _ := field.(map[string]any)
-		defuseFields(amounts)
-		for name, value := range amounts {
-			if text, _ := value.(string); longExponent.MatchString(text) {
-				amounts[name] = longExponent.ReplaceAllString(text, "${1}99")
+		writer := m.writer.Load()
+		for _, change := range changes {
+			if writer != nil && change.After != nil {
+				updated(writer, change.After)
 			}
 		}
+	}, m.log)
+	m.feedsMu.Lock()
+	defer m.feedsMu.Unlock()
+	m.feeds = append(m.feeds, followed{f.Synced(), f.CatchUp, func(writer *reporter) {
+		for _, d := range f.All() {
+			updated(writer, d)
+		}
+	}})
+	m.workers.Go(func() { f.Run(ctx) })
+	return seen[Note]{f}
+}
+
+func objectOf[Note any](d *digest[Note]) model.Object {
+	if d == nil {
+		return nil
 	}
+	return d.object
 }

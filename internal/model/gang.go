@@ -75,7 +75,7 @@ type GangSpec struct {
 	Root    *GroupSpec
 	Invalid reason.Reason
 
-	// Record is read only when the object is first seen.
+	// Record is read only until the object is first settled.
 	Record GangRecord
 }
 
@@ -121,6 +121,7 @@ type Gang struct {
 	Gone bool
 
 	object      *GangSpec
+	unread      *GangRecord
 	topPriority int32
 	anyPatient  bool
 	runs        runs
@@ -175,17 +176,8 @@ func (s *GangSpec) setIn(c *Cluster) {
 	if g.object != nil && g.object.UID != s.UID {
 		s.removeFrom(c)
 	}
-	if g.object == nil {
-		g.Record, g.Evictions = s.Record, max(g.Evictions, s.Record.Evictions)
-		if g.Core == nil {
-			g.Core = s.Record.Core
-		}
-		for _, run := range s.Record.Runs {
-			g.runs.add(run)
-		}
-		if s.Record.Phase == v1alpha1.GangRunning {
-			g.Started = s.Record.Started
-		}
+	if g.object == nil || g.unread != nil { // a standby's is the last that the leader wrote
+		g.unread = new(s.Record)
 	}
 	if s.Record = (GangRecord{}); !g.object.equal(s) {
 		g.object, c.changes.Protections = s, true
@@ -199,7 +191,7 @@ func (s *GangSpec) removeFrom(c *Cluster) {
 			g.runs, g.Record, g.Core, g.Evictions = nil, GangRecord{}, nil, 0
 			g.Incarnation++
 		}
-		g.object = nil
+		g.object, g.unread = nil, nil
 		c.unsettle(g)
 	}
 }
@@ -250,6 +242,7 @@ func (c *Cluster) settle(g *Gang) {
 		delete(c.gangs, g.Key)
 		return
 	}
+	g.recall()
 	g.readPods()
 	c.shapeSpec(g)
 	g.links = c.resolve(g)
@@ -259,6 +252,24 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
+	}
+}
+
+// recall takes up the record of an object that is new.
+func (g *Gang) recall() {
+	record := g.unread
+	if g.unread = nil; record == nil {
+		return
+	}
+	g.Record, g.Evictions = *record, max(g.Evictions, record.Evictions)
+	if g.Core == nil {
+		g.Core = record.Core
+	}
+	for _, run := range record.Runs {
+		g.runs.add(run)
+	}
+	if record.Phase == v1alpha1.GangRunning {
+		g.Started = record.Started
 	}
 }
 

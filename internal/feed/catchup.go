@@ -1,0 +1,75 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// silence is how long a new watch must say nothing to show that it has nothing more to say of the past.
+const silence = 100 * time.Millisecond
+
+// CatchUp returns once the feed has told of every write that was made before the call. It fails only with its context.
+//
+// The version of a fresh list is no goal, since it is the whole store's and a quiet resource never reaches it.
+// So a second watch, from where the feed stands, finds the last change that the feed has yet to see.
+func (f *Feed[Digest]) CatchUp(ctx context.Context) error {
+	var goal string
+	if err := wait.PollUntilContextCancel(ctx, silence, true, func(ctx context.Context) (found bool, _ error) {
+		var err error
+		goal, err = f.lastChange(ctx)
+		return err == nil, nil
+	}); err != nil {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
+		return !isBefore(f.reflector.LastSyncResourceVersion(), goal), nil
+	})
+}
+
+// lastChange returns a version that the feed will reach, and that no change made so far comes after.
+func (f *Feed[Digest]) lastChange(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	list, err := f.source.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) { // it was taken away, and no change can be seen
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	present, err := meta.NewAccessor().ResourceVersion(list)
+	last := f.reflector.LastSyncResourceVersion()
+	if err != nil || !isBefore(last, present) {
+		return last, err
+	}
+	changes, err := f.source.WatchWithContext(ctx, metav1.ListOptions{ResourceVersion: last})
+	if err != nil {
+		return "", err
+	}
+	defer changes.Stop()
+	for isBefore(last, present) {
+		select {
+		case <-time.After(silence):
+			return last, nil
+		case event, isOpen := <-changes.ResultChan():
+			o, is := event.Object.(Object)
+			if !isOpen || event.Type == watch.Error || !is {
+				return "", errors.New("the watch ended")
+			}
+			last = o.GetResourceVersion()
+		}
+	}
+	return last, nil
+}
+
+func isBefore(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order < 0
+}

@@ -1,0 +1,60 @@
+package feed
+
+import (
+	"context"
+	"regexp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+// A Source lists and watches one resource.
+type Source struct {
+	*cache.ListWatch
+	Name     string
+	isCustom bool
+}
+
+// BuiltIn is a resource of Kubernetes' own, in all namespaces.
+func BuiltIn(client rest.Interface, resource string) Source {
+	return Source{ListWatch: cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, fields.Everything()), Name: resource}
+}
+
+// Custom is a custom resource, in all namespaces. Its objects are decoded one by one, so that a bad one cannot fail a list.
+func Custom(client dynamic.Interface, resource schema.GroupVersionResource) Source {
+	objects := client.Resource(resource)
+	return Source{Name: resource.GroupResource().String(), isCustom: true, ListWatch: &cache.ListWatch{
+		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
+		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return objects.Watch(ctx, o) },
+	}}
+}
+
+// Convert gives a custom resource its type.
+func Convert(from *unstructured.Unstructured, to Object) error {
+	spec, _ := from.Object["spec"].(map[string]any)
+	defuse(spec)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(from.Object, to)
+}
+
+var longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$`)
+
+// defuse shortens the exponents that would take minutes to parse, which a CRD cannot refuse. What was too large
+// to count, or too small, still is.
+func defuse(fields map[string]any) {
+	for _, field := range fields {
+		amounts, _ := field.(map[string]any)
+		defuse(amounts)
+		for name, value := range amounts {
+			if text, _ := value.(string); longExponent.MatchString(text) {
+				amounts[name] = longExponent.ReplaceAllString(text, "${1}99")
+			}
+		}
+	}
+}

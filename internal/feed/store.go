@@ -1,0 +1,62 @@
+package feed
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+)
+
+// store is a feed as its reflector sees it. An informer would put a queue and a second index between the two.
+type store[Digest any] struct{ *Feed[Digest] }
+
+// An item is a digest on its way through a reflector.
+type item[Digest any] struct {
+	key    types.NamespacedName
+	digest *Digest
+}
+
+// GetObjectMeta lets the reflector find the item's name.
+func (i *item[Digest]) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: i.key.Namespace, Name: i.key.Name}
+}
+
+func (s store[Digest]) itemOf(object any) *item[Digest] {
+	if o, is := object.(Object); is {
+		return &item[Digest]{keyOf(o), s.digest(o)}
+	}
+	digested, _ := object.(*item[Digest])
+	return digested
+}
+
+// Transformer digests the objects of a streamed list as they come, so that they are never all held whole.
+func (s store[Digest]) Transformer() cache.TransformFunc {
+	return func(object any) (any, error) { return s.itemOf(object), nil }
+}
+
+func (s store[Digest]) Add(object any) error { return s.Update(object) }
+
+func (s store[Digest]) Update(object any) error {
+	i := s.itemOf(object)
+	s.put(i.key, i.digest)
+	return nil
+}
+
+func (s store[Digest]) Delete(object any) error {
+	if o, is := object.(Object); is {
+		s.put(keyOf(o), nil)
+	}
+	return nil
+}
+
+func (s store[Digest]) Replace(objects []any, _ string) error {
+	digests := make(map[types.NamespacedName]*Digest, len(objects))
+	for _, object := range objects {
+		if i := s.itemOf(object); i.digest != nil {
+			digests[i.key] = i.digest
+		}
+	}
+	s.replace(digests)
+	return nil
+}
+
+func (store[Digest]) Resync() error { return nil }

@@ -1,0 +1,18 @@
+package model
+
+import "slices"
+
+// Prune forgets what has come and gone. It is for a cluster that has followed events for long, and was never settled.
+func (c *Cluster) Prune() {
+	changes := &c.changes
+	changes.Gangs = slices.DeleteFunc(changes.Gangs, func(g *Gang) bool {
+		if g.Gone = g.object == nil && len(g.Pods) == 0; g.Gone {
+			delete(c.gangs, g.Key)
+		}
+		return g.Gone
+	})
+	changes.Deleting = slices.DeleteFunc(changes.Deleting, func(p *Pod) bool { return p.Node == nil })
+	changes.Freed = slices.DeleteFunc(changes.Freed, func(n *Node) bool { return c.nodes[n.Name] != n })
+	changes.Ceilings = nil // the first Settle shows a new layout, which says more
+	c.settleSupplies()
+}
