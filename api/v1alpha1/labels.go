@@ -56,6 +56,12 @@ const (
 	CheckpointDeadlineAnnotation  = "berth.dev/checkpoint-deadline"
 )
 
+// EvictedForAnnotation names the claimant on each Eviction that berth sends, for audit logs and admission. A release has none.
+const EvictedForAnnotation = "berth.dev/evicted-for"
+
+// FenceAnnotation is written on a pod to change its version, so that a binding that had no answer can no longer land.
+const FenceAnnotation = "berth.dev/fence"
+
 // Annotations that berth writes on other schedulers' objects, whose status has no place for them.
 const (
 	// RecordAnnotation holds, as JSON, a Queue's status or the fields of a Gang's status that a restart needs.

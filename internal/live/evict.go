@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 )
 
@@ -108,10 +109,14 @@ func (e *evictor) evictAll(ctx context.Context, job *eviction) {
 func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Eviction) (gone bool) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
+	var annotations map[string]string
+	if job.For.Name != "" {
+		annotations = map[string]string{v1alpha1.EvictedForAnnotation: job.For.String()}
+	}
 	// Left to itself, the client would wait out a budget's refusal ten times.
 	err := e.clients.core.RESTClient().Post().Namespace(victim.Pod.Namespace).Resource("pods").Name(victim.Pod.Name).SubResource("eviction").
 		MaxRetries(0).Body(&policyv1.Eviction{
-		ObjectMeta:    metav1.ObjectMeta{Namespace: victim.Pod.Namespace, Name: victim.Pod.Name},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: victim.Pod.Namespace, Name: victim.Pod.Name, Annotations: annotations},
 		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &victim.UID}},
 	}).Do(ctx).Error()
 

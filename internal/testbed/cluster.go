@@ -50,6 +50,7 @@ type Cluster struct {
 	Etcd, APIServer *Process
 
 	config *rest.Config
+	store  string // etcd's URL
 }
 
 // Start returns once the cluster serves Gangs and Queues. The caller must Stop it.
@@ -99,6 +100,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		return err
 	}
 	store, peer, server := "http://"+address(ports[0]), "http://"+address(ports[1]), "https://"+address(ports[2])
+	c.store = store
 	c.Etcd, err = c.start("etcd", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--log-level=warn",
 		"--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls="+peer)
 	if err != nil {
@@ -131,9 +133,12 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.Await(ctx, func() error {
-		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
-	})
+	return c.Await(ctx, func() error { return c.Ready(ctx) })
+}
+
+// Ready returns an error unless the API server, and its store, can serve.
+func (c *Cluster) Ready(ctx context.Context) error {
+	return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 }
 
 // makeCredentials writes the server's keys, and a kubeconfig that trusts them.

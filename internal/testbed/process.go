@@ -74,6 +74,17 @@ func (p *Process) Restart() error {
 	return p.start()
 }
 
+// Signal sends the process a signal, unless it has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.current.Load().cmd.Process.Signal(signal) }
+
+// Wait returns how the process ends. That is the caller's to judge, and no longer counts as a crash.
+func (p *Process) Wait() *os.ProcessState {
+	l := p.current.Load()
+	l.dismissed.Store(true)
+	<-l.ended
+	return l.cmd.ProcessState
+}
+
 func (p *Process) dismiss(signal os.Signal) *life {
 	l := p.current.Load()
 	l.dismissed.Store(true)
@@ -84,12 +95,17 @@ func (p *Process) dismiss(signal os.Signal) *life {
 // Log is the end of what the process has printed.
 func (p *Process) Log() string {
 	const most = 80
+	lines := strings.SplitAfter(p.WholeLog(), "\n")
+	return strings.Join(lines[max(0, len(lines)-most):], "")
+}
+
+// WholeLog is all that the process has printed.
+func (p *Process) WholeLog() string {
 	text, err := os.ReadFile(p.logPath)
 	if err != nil {
 		return err.Error()
 	}
-	lines := strings.SplitAfter(string(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-most):], "")
+	return string(text)
 }
 
 func (p *Process) crashed() error {

@@ -1,0 +1,73 @@
+package observer
+
+// refusal follows a gang of which the API server will not bind one pod.
+type refusal struct {
+	isRefused bool
+	// hasHeard is whether the present leader was told so, and releasedAt when it then let the gang's other pods go.
+	hasHeard   bool
+	releasedAt moment
+}
+
+// Refuse tells whether the API server refuses to bind a pod of a gang.
+func (o *Observer) Refuse(gang string, refuses bool) {
+	o.gangs[gang].refusal = refusal{isRefused: refuses}
+}
+
+// Answered tells that the scheduler was given that refusal.
+func (o *Observer) Answered(gang string) { o.gangs[gang].hasHeard = o.gangs[gang].isRefused }
+
+// Restarted tells that a scheduler's process has ended, with all that it had learnt.
+func (o *Observer) Restarted() {
+	for _, g := range o.gangs {
+		g.refusal = refusal{isRefused: g.isRefused}
+	}
+}
+
+func (o *Observer) judgeBinding(p *pod) {
+	if p.isForeign() {
+		return
+	}
+	o.nodesKnown = max(o.nodesKnown, o.epochs[p.Spec.NodeSelector[EpochLabel]])
+	g := p.gang
+	if g == nil {
+		return
+	}
+	if g.claim = nil; g.count((*pod).isLive) == g.Min && g.count((*pod).runs) == g.Min {
+		g.wholeAt = o.now
+	}
+	o.judgeRoom(p)
+	if limit, has := o.queues[g.Queue].Spec.Limit[gpu]; has && !g.wasDeleted {
+		used := o.gpusOf(func(other *pod) bool {
+			return other.holdsRoom() && other.gang != nil && other.gang.Queue == g.Queue && !other.gang.wasDeleted
+		})
+		if used > limit.Value() {
+			o.broken.add(NoLeak, "%s took Queue %s to %d GPUs, past its limit of %d", p.Name, g.Queue, used, limit.Value())
+		}
+	}
+	if len(g.pods) < g.Min {
+		o.broken.add(WholeGangs, "%s was bound when its gang had %d of %d pods", p.Name, len(g.pods), g.Min)
+	}
+	if g.releasedAt > 0 && p.born > g.releasedAt {
+		o.broken.add(WholeGangs, "%s was bound, though its gang had been released for a refusal that still stands", p.Name)
+	}
+}
+
+// judgeRoom holds a binding against all of the scheduler's own pods. Kubernetes cannot make a binding depend on its
+// node, so of the rest it counts what the scheduler must have known: pods come in one watch, which shows another's
+// binding before any pod that was made later, and the node had one of its sizes since the epoch that was last proved.
+func (o *Observer) judgeRoom(p *pod) {
+	var most int64
+	if n := o.nodes[p.Spec.NodeName]; n != nil {
+		for _, r := range n.rooms {
+			if most = max(most, r.gpus); r.since <= p.nodesKnown {
+				most = r.gpus
+			}
+		}
+	}
+	taken := o.gpusOf(func(other *pod) bool {
+		return other.holdsRoom() && other.Spec.NodeName == p.Spec.NodeName && (!other.isForeign() || other.bound < p.born)
+	})
+	if taken > most {
+		o.broken.add(NoOvercommit, "%s took %s to %d GPUs, and it offered %d", p.Name, p.Spec.NodeName, taken, most)
+	}
+}

@@ -1,0 +1,258 @@
+// Package observer judges a scheduler by the history of its cluster's objects. It shares no code with berth.
+//
+// It never goes by how long something took. A scheduler cannot be blamed for what it may not have heard of yet, so
+// the observer holds against a binding only what the order of the history proves that it had heard.
+package observer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
+)
+
+const (
+	gpu       corev1.ResourceName = "nvidia.com/gpu"
+	rackLabel string              = "topology.example.com/rack"
+
+	// EpochLabel is how a scheduler proves what it knows of the nodes. They come in one watch, so by binding a pod that
+	// selects a new value of this label, it shows that it has heard of every change to a node before that value was set.
+	EpochLabel = "faults.example.com/epoch"
+)
+
+// A Property is something that must hold.
+type Property string
+
+// The properties.
+const (
+	NoOvercommit Property = "no node is overcommitted"
+	WholeGangs   Property = "no gang stays partly bound"
+	Protections  Property = "no protection is broken"
+	KeptClaims   Property = "no victim goes in vain"
+	NoLeak       Property = "no quota leaks"
+	AllRuns      Property = "all that fits runs"
+)
+
+// A Violation is a case of a property that does not hold.
+type Violation struct {
+	Property Property
+	Detail   string
+}
+
+func (v Violation) String() string { return string(v.Property) + ": " + v.Detail }
+
+type violations []Violation
+
+func (vs *violations) add(property Property, format string, args ...any) {
+	*vs = append(*vs, Violation{property, fmt.Sprintf(format, args...)})
+}
+
+// Terms are what a gang's owner asked for. All of its pods are alike.
+type Terms struct {
+	Queue    string
+	Priority int32
+	Min      int
+	OneRack  bool
+
+	Preemptibility v1alpha1.Preemptibility
+	Cooldown       time.Duration
+	MaxEvictions   int // 0 for no limit
+	Checkpoints    bool
+}
+
+// GangOf returns the gang that a pod, a Gang or a claimant belongs to: the start of its name.
+func GangOf(name string) string {
+	gang, _, _ := strings.Cut(name, "-")
+	return gang
+}
+
+// A moment is a place in the history.
+type moment int
+
+// An Observer is not safe for concurrent use.
+type Observer struct {
+	// reserves is whether the scheduler may keep room idle for a gang that does not fit yet.
+	reserves bool
+	now      moment
+	broken   violations
+
+	pods   map[types.UID]*pod
+	gangs  map[string]*gang
+	nodes  map[string]*node
+	queues map[string]*queue
+	// requests holds who each eviction was said to be for: nil for a release.
+	requests map[types.UID]*gang
+
+	// epochs holds when each was set, and nodesKnown is the latest that the scheduler has proved to know.
+	epochs     map[string]moment
+	nodesKnown moment
+}
+
+type pod struct {
+	*corev1.Pod
+	gang *gang // nil for another scheduler's, and for a witness of an epoch
+	gpus int64
+
+	born, bound, went moment
+	nodesKnown        moment // when it was born
+	// isVictim is whether it was evicted for another gang.
+	isVictim bool
+}
+
+func (p *pod) holdsRoom() bool          { return p.went == 0 && p.bound > 0 }
+func (p *pod) isLive() bool             { return p.went == 0 && p.DeletionTimestamp == nil }
+func (p *pod) runs() bool               { return p.isLive() && p.bound > 0 }
+func (p *pod) waits() bool              { return p.isLive() && p.bound == 0 }
+func (p *pod) outlasted(at moment) bool { return p.went == 0 || p.went > at }
+func (p *pod) isForeign() bool          { return p.Spec.SchedulerName == corev1.DefaultSchedulerName }
+
+type gang struct {
+	Terms
+	name string
+	pods []*pod // all that it ever had
+	// object is nil while it has no Gang. Once that was deleted, the scheduler may not know its terms.
+	object     *v1alpha1.Gang
+	wasDeleted bool
+
+	// shortAt is the last write that found it below its minimum, and wholeAt the last that bound all of it.
+	shortAt, wholeAt moment
+	losses           []loss
+	claim            *claim
+	// wasThwarted is whether the API server refused an eviction that was for it.
+	wasNominated, wasThwarted bool
+	refusal
+}
+
+func (g *gang) count(is func(*pod) bool) (count int) {
+	for _, p := range g.pods {
+		if is(p) {
+			count++
+		}
+	}
+	return count
+}
+
+type node struct {
+	rack string
+	// rooms holds the GPUs that it has offered to new pods, from its first version to its last.
+	rooms []room
+}
+
+type room struct {
+	since moment
+	gpus  int64
+}
+
+func (n *node) room() room { return n.rooms[len(n.rooms)-1] }
+
+type queue struct {
+	*v1alpha1.Queue
+	wasDeleted bool
+}
+
+// New returns an observer of an empty cluster.
+func New(reserves bool) *Observer {
+	return &Observer{
+		reserves: reserves, epochs: map[string]moment{}, requests: map[types.UID]*gang{},
+		pods: map[types.UID]*pod{}, gangs: map[string]*gang{}, nodes: map[string]*node{}, queues: map[string]*queue{},
+	}
+}
+
+// Declare tells of a gang, before its first object is made.
+func (o *Observer) Declare(name string, terms Terms) { o.gangs[name] = &gang{Terms: terms, name: name} }
+
+// Violations returns what has gone wrong so far, and cannot be mended.
+func (o *Observer) Violations() []Violation { return slices.Clone(o.broken) }
+
+// Record takes the next write to a pod, node, Gang or Queue.
+func (o *Observer) Record(object runtime.Object, gone bool) {
+	o.now++
+	switch object := object.(type) {
+	case *corev1.Pod:
+		o.recordPod(object, gone)
+	case *corev1.Node:
+		o.recordNode(object, gone)
+	case *v1alpha1.Gang:
+		g := o.gangs[GangOf(object.Name)]
+		if g.object = object; gone {
+			g.object, g.wasDeleted = nil, true
+		}
+	case *v1alpha1.Queue:
+		before := o.queues[object.Name]
+		o.queues[object.Name] = &queue{object, gone || (before != nil && before.wasDeleted)}
+	}
+}
+
+func (o *Observer) recordNode(object *corev1.Node, gone bool) {
+	n := o.nodes[object.Name]
+	if n == nil {
+		n = &node{rack: object.Labels[rackLabel]}
+		o.nodes[object.Name] = n
+	}
+	offers := gpusIn(object.Status.Allocatable)
+	if gone || object.Spec.Unschedulable {
+		offers = 0
+	}
+	n.rooms = append(n.rooms, room{o.now, offers})
+	if epoch := object.Labels[EpochLabel]; epoch != "" && o.epochs[epoch] == 0 {
+		o.epochs[epoch] = o.now
+	}
+}
+
+func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
+	p := o.pods[object.UID]
+	if p == nil {
+		p = &pod{Pod: object, gang: o.gangs[GangOf(object.Name)], gpus: gpusIn(object.Spec.Containers[0].Resources.Limits), born: o.now, nodesKnown: o.nodesKnown}
+		if o.pods[object.UID] = p; p.gang != nil {
+			p.gang.pods = append(p.gang.pods, p)
+		}
+	}
+	g, wasLive := p.gang, p.isLive()
+	if g != nil && g.count((*pod).runs) < g.Min {
+		g.shortAt = o.now
+	}
+	if p.Pod = object; gone {
+		p.went = o.now
+	}
+	if p.bound == 0 && object.Spec.NodeName != "" {
+		p.bound = o.now
+		o.judgeBinding(p)
+	}
+	if g == nil {
+		return
+	}
+	g.wasNominated = g.wasNominated || object.Status.NominatedNodeName != ""
+	if wasLive && !p.isLive() {
+		g.claim = nil // it is no longer the gang that the room was for
+		if at, was := conditionSince(object, corev1.DisruptionTarget); was {
+			o.judgeEviction(p, at)
+		}
+	}
+}
+
+func conditionSince(pod *corev1.Pod, kind corev1.PodConditionType) (time.Time, bool) {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == kind && condition.Status == corev1.ConditionTrue {
+			return condition.LastTransitionTime.Time, true
+		}
+	}
+	return time.Time{}, false
+}
+
+func gpusIn(list corev1.ResourceList) int64 { return list.Name(gpu, "").Value() }
+
+// gpusOf adds up the GPUs of some pods.
+func (o *Observer) gpusOf(counts func(*pod) bool) (gpus int64) {
+	for _, p := range o.pods {
+		if counts(p) {
+			gpus += p.gpus
+		}
+	}
+	return gpus
+}

@@ -1,0 +1,326 @@
+package observer
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
+)
+
+// Each history is played twice: with its one bad step, which must break just that property, and without, which must pass.
+func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		breaks Property
+		play   func(h *history, bad bool)
+	}{
+		{"two pods get the same GPUs", NoOvercommit, func(h *history, bad bool) {
+			h.run("a", Terms{}, 8, "n0")
+			h.run("b", Terms{}, 8, pick(bad, "n0", "n1"))
+			h.remove("b-0") // the end state is sound
+		}},
+		{"a pod is bound before a victim has gone", NoOvercommit, func(h *history, bad bool) {
+			h.run("low", Terms{}, 8, "n0")
+			h.claim("high", "n0", "low-0")
+			h.unless(bad, func() { h.remove("low-0") })
+			h.bind("high-0", "n0")
+		}},
+		{"another scheduler's pod was there before the pod was made", NoOvercommit, func(h *history, bad bool) {
+			h.unless(!bad, func() { h.intrude("n0") })
+			h.submit("a", Terms{}, 8, 1)
+			h.unless(bad, func() { h.intrude("n0") })
+			h.bind("a-0", "n0")
+		}},
+		{"a node is known to be cordoned", NoOvercommit, func(h *history, bad bool) {
+			h.cordon("n0")
+			h.unless(!bad, h.witness)
+			h.run("a", Terms{}, 8, "n0")
+		}},
+		{"a gang stays half bound", WholeGangs, func(h *history, bad bool) {
+			h.run("full", Terms{}, 8, "n1")
+			h.submit("a", Terms{Min: 2}, 8, 2)
+			h.bind("a-0", "n0")
+			h.unless(bad, func() { h.evict("a-0", ""); h.replace("a-0") })
+		}},
+		{"a gang starts before it has its pods", WholeGangs, func(h *history, bad bool) {
+			h.submit("a", Terms{Min: 2}, 4, pick(bad, 1, 2))
+			h.bind("a-0", "n0")
+			h.unless(!bad, func() { h.add("a-1", 4) })
+			h.bind("a-1", "n0")
+		}},
+		{"a refused gang is bound and released in a loop", WholeGangs, func(h *history, bad bool) {
+			h.submit("a", Terms{Min: 2}, 4, 2)
+			h.Refuse("a", true)
+			for range pick(bad, 2, 1) {
+				h.bind("a-1", "n0")
+				h.Answered("a")
+				h.evict("a-1", "")
+				h.replace("a-1")
+			}
+		}},
+		{"a cooldown is cut short", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Cooldown: time.Minute}, 8, "n0")
+			h.now = h.now.Add(pick(bad, 59*time.Second, time.Minute))
+			h.preempt("high", "low-0")
+		}},
+		{"a busy pod is evicted", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{}, 8, "n0")
+			h.annotate("low-0", v1alpha1.BusyUntilAnnotation, pick(bad, time.Second, 0))
+			h.preempt("high", "low-0")
+		}},
+		{"a checkpoint is older than its request", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Checkpoints: true}, 8, "n0")
+			h.annotate("low-0", v1alpha1.CheckpointRequestedAnnotation, 0)
+			h.annotate("low-0", v1alpha1.CheckpointedAnnotation, pick(bad, -time.Second, 0))
+			h.preempt("high", "low-0")
+		}},
+		{"a gang is evicted once too often", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{MaxEvictions: pick(bad, 1, 2)}, 8, "n0")
+			h.preempt("high", "low-0")
+			h.add("low-1", 8)
+			h.bind("low-1", "n1")
+			h.preempt("higher", "low-1")
+		}},
+		{"a count of evictions is lost", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{MaxEvictions: 1}, 8, "n0")
+			h.preempt("high", "low-0")
+			h.Record(&v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Name: "low"}, Status: v1alpha1.GangStatus{Evictions: pick[int32](bad, 0, 1)}}, false)
+		}},
+		{"a non-preemptible gang is evicted", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Preemptibility: pick(bad, v1alpha1.NonPreemptible, v1alpha1.Preemptible)}, 8, "n0")
+			h.preempt("high", "low-0")
+		}},
+		{"a core is cut into", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Preemptibility: v1alpha1.SemiPreemptible}, 8, "n0", "n1")
+			h.preempt("high", "low-0")
+			h.unless(!bad, func() { h.preempt("higher", "low-1") })
+		}},
+		{"a gang preempts its equal", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Priority: pick[int32](bad, urgent, 0)}, 8, "n0")
+			h.preempt("high", "low-0")
+		}},
+		{"another scheduler's pod is evicted", Protections, func(h *history, bad bool) {
+			h.intrude("n0")
+			h.unless(!bad, func() { h.Evicting(h.pods["foreign"].UID, "foreign", "") })
+		}},
+		{"a victim goes before its room is held", KeptClaims, func(h *history, bad bool) {
+			h.run("low", Terms{}, 8, "n0")
+			h.claim("high", pick(bad, "", "n0"), "low-0")
+			h.remove("low-0")
+			h.bind("high-0", "n0")
+		}},
+		{"a victim's replacement gets the claimant's room", KeptClaims, func(h *history, bad bool) {
+			h.run("full", Terms{}, 8, "n1")
+			h.run("low", Terms{}, 8, "n0")
+			h.claim("high", "n0", "low-0")
+			h.replace("low-0")
+			h.bind(pick(bad, "low-0", "high-0"), "n0")
+		}},
+		{"the same room is made twice", KeptClaims, func(h *history, bad bool) {
+			h.run("low", Terms{}, 8, "n0")
+			h.claim("high", "n0", "low-0")
+			h.remove("low-0")
+			h.unless(!bad, func() { h.run("next", Terms{}, 8, "n0"); h.evict("next-0", "high"); h.remove("next-0") })
+			h.bind("high-0", "n0")
+		}},
+		{"a sound gang is released", KeptClaims, func(h *history, bad bool) {
+			h.run("a", Terms{Min: 2}, 4, "n0", "n0")
+			h.unless(bad, func() { h.remove("a-1") })
+			h.evict("a-0", "")
+			h.remove("a-0")
+			h.unless(!bad, func() { h.remove("a-1") })
+		}},
+		{"a queue passes its limit for a while", NoLeak, func(h *history, bad bool) {
+			h.run("a", Terms{Queue: "capped"}, 4, "n0")
+			h.run("b", Terms{Queue: "capped"}, pick[int64](bad, 8, 4), "n1")
+			h.remove("b-0")
+		}},
+		{"a queue is charged for a pod that is gone", NoLeak, func(h *history, bad bool) {
+			h.run("a", Terms{}, 8, "n0")
+			h.remove("a-0")
+			h.leaked = pick[int64](bad, 8, 0)
+		}},
+		{"a gang waits beside free room", AllRuns, func(h *history, bad bool) {
+			h.submit("a", Terms{Min: 2, OneRack: !bad}, 8, 2)
+		}},
+		{"surplus waits within its limit", AllRuns, func(h *history, bad bool) {
+			h.submit("a", Terms{Queue: "capped"}, pick[int64](bad, 4, 8), 2)
+			h.bind("a-0", "n0")
+		}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			for bad, want := range map[bool][]Property{true: {c.breaks}, false: nil} {
+				h := newHistory()
+				c.play(h, bad)
+				found := h.end()
+				var got []Property
+				for _, v := range found {
+					got = append(got, v.Property)
+				}
+				if !slices.Equal(slices.Compact(got), want) {
+					t.Errorf("with bad=%t, found %q; want %q", bad, found, want)
+				}
+			}
+		})
+	}
+}
+
+func pick[T any](bad bool, ifBad, ifGood T) T {
+	if bad {
+		return ifBad
+	}
+	return ifGood
+}
+
+const urgent = 100
+
+// A history has two nodes of eight GPUs in two racks, the Queue open, and the Queue capped with a limit of eight.
+type history struct {
+	*Observer
+	now    time.Time
+	pods   map[string]*corev1.Pod
+	queues map[string]string // by gang
+	made   int
+	leaked int64
+}
+
+func newHistory() *history {
+	h := &history{Observer: New(false), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), pods: map[string]*corev1.Pod{}, queues: map[string]string{}}
+	h.Record(testbed.Node("n0", "a"), false)
+	h.Record(testbed.Node("n1", "b"), false)
+	h.charge()
+	return h
+}
+
+func (h *history) end() []Violation {
+	h.charge()
+	return append(h.Violations(), h.Unrest()...)
+}
+
+func (h *history) charge() {
+	gpus := func(count int64) corev1.ResourceList {
+		return corev1.ResourceList{testbed.GPU: *resource.NewQuantity(count, resource.DecimalSI)}
+	}
+	for name, limit := range map[string]corev1.ResourceList{"open": nil, "capped": gpus(8)} {
+		used := h.leaked
+		for _, pod := range h.pods {
+			if pod.Spec.NodeName != "" && h.queues[GangOf(pod.Name)] == name {
+				used += pod.Spec.Containers[0].Resources.Limits.Name(testbed.GPU, "").Value()
+			}
+		}
+		h.Record(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Limit: limit}, Status: v1alpha1.QueueStatus{Used: gpus(used)}}, false)
+	}
+}
+
+func (h *history) unless(skip bool, step func()) {
+	if !skip {
+		step()
+	}
+}
+
+func (h *history) add(name string, gpus int64, options ...testbed.PodOption) {
+	h.made++
+	h.pods[name] = testbed.Pod(name, append(options, testbed.GPUs(gpus))...)
+	h.change(name, func(pod *corev1.Pod) { pod.UID = types.UID(fmt.Sprint(h.made)) })
+}
+
+func (h *history) change(name string, change func(*corev1.Pod)) {
+	change(h.pods[name])
+	h.Record(h.pods[name].DeepCopy(), false)
+}
+
+func (h *history) mark(pod *corev1.Pod, kind corev1.PodConditionType) {
+	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(h.now)})
+}
+
+func (h *history) bind(name, node string) {
+	h.change(name, func(pod *corev1.Pod) {
+		pod.Spec.NodeName = node
+		h.mark(pod, corev1.PodScheduled)
+	})
+}
+
+func (h *history) annotate(name, key string, fromNow time.Duration) {
+	h.change(name, func(pod *corev1.Pod) {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, h.now.Add(fromNow).Format(time.RFC3339))
+	})
+}
+
+func (h *history) evict(name, claimant string) {
+	h.Evicting(h.pods[name].UID, name, claimant)
+	h.change(name, func(pod *corev1.Pod) {
+		pod.DeletionTimestamp = new(metav1.NewTime(h.now))
+		h.mark(pod, corev1.DisruptionTarget)
+	})
+}
+
+func (h *history) remove(name string) {
+	h.Record(h.pods[name], true)
+	delete(h.pods, name)
+}
+
+func (h *history) replace(name string) {
+	gpus := h.pods[name].Spec.Containers[0].Resources.Limits.Name(testbed.GPU, "").Value()
+	h.remove(name)
+	h.add(name, gpus)
+}
+
+func (h *history) submit(gang string, terms Terms, gpus int64, pods int) {
+	if terms.Min = max(terms.Min, 1); terms.Queue == "" {
+		terms.Queue = "open"
+	}
+	h.Declare(gang, terms)
+	h.queues[gang] = terms.Queue
+	for i := range pods {
+		h.add(fmt.Sprint(gang, "-", i), gpus)
+	}
+}
+
+func (h *history) run(gang string, terms Terms, gpus int64, nodes ...string) {
+	h.submit(gang, terms, gpus, len(nodes))
+	for i, node := range nodes {
+		h.bind(fmt.Sprint(gang, "-", i), node)
+	}
+}
+
+// claim submits an urgent gang of one, nominates it, and evicts for it.
+func (h *history) claim(gang, node, victim string) {
+	h.submit(gang, Terms{Priority: urgent}, 8, 1)
+	h.change(gang+"-0", func(pod *corev1.Pod) { pod.Status.NominatedNodeName = node })
+	h.evict(victim, gang)
+}
+
+// preempt is a claim that comes good.
+func (h *history) preempt(gang, victim string) {
+	node := h.pods[victim].Spec.NodeName
+	h.claim(gang, node, victim)
+	h.remove(victim)
+	h.bind(gang+"-0", node)
+}
+
+func (h *history) intrude(node string) {
+	h.add("foreign", 8, testbed.ForScheduler(corev1.DefaultSchedulerName))
+	h.bind("foreign", node)
+}
+
+func (h *history) cordon(name string) {
+	node := testbed.Node(name, "a")
+	node.Spec.Unschedulable = true
+	h.Record(node, false)
+}
+
+func (h *history) witness() {
+	node := testbed.Node("n1", "b")
+	node.Labels[EpochLabel] = "1"
+	h.Record(node, false)
+	h.add("witness", 0, func(pod *corev1.Pod) { pod.Spec.NodeSelector = map[string]string{EpochLabel: "1"} })
+	h.bind("witness", "n1")
+}
