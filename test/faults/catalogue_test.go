@@ -362,7 +362,7 @@ func intrude(r *run, dice *rand.Rand) {
 			})
 			pods = pods[1:]
 		}
-		if r.sleep(stepPeriod); made > int(patience/stepPeriod) {
+		if r.sleep(stepPeriod); made > int(*patience/stepPeriod) {
 			r.fail(fmt.Errorf("kube-scheduler bound only %d pods", len(isBound)))
 		}
 		r.locked(func() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -17,6 +18,7 @@ import (
 var (
 	seedsFlag = flag.String("seeds", fmt.Sprint("0-", len(catalogue)-1), "the seeds to run, such as 7 or 0-199,1000; the default leads with each fault once")
 	abreast   = flag.Int("abreast", 10, "how many runs go on at a time")
+	patience  = flag.Duration("patience", 3*time.Minute, "how long a wait lasts before it counts as hung")
 	raceBerth = flag.Bool("race-berth", false, "build berth with the race detector")
 	keepLogs  = flag.String("logs", "", "a folder for the whole log of each run that fails")
 )

@@ -19,9 +19,6 @@ import (
 	"berth.dev/berth/internal/testbed"
 )
 
-// patience is how long a wait lasts before it counts as hung. Nothing is expected to be fast.
-const patience = 3 * time.Minute
-
 // A plane is the control plane that all runs share. Each has a namespace, and nodes and Queues whose names start with
 // that namespace's. Its proxy shows berth no others.
 type plane struct {
@@ -71,7 +68,7 @@ func startPlane(t *testing.T) *plane {
 	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", *raceBerth), "-o", berth, "berth.dev/berth/cmd/berth").CombinedOutput(); err != nil {
 		t.Fatalf("build berth: %v\n%s", err, output)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), *patience)
 	defer cancel()
 	cluster, err := testbed.Start(ctx, testbed.Options{})
 	must(err)
@@ -129,7 +126,7 @@ func (p *plane) plan(batch []plan) *outage {
 }
 
 func (p *plane) restart(process *testbed.Process) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), *patience)
 	defer cancel()
 	process.Kill()
 	time.Sleep(time.Second)

@@ -207,7 +207,7 @@ func (r *run) sleep(d time.Duration) {
 
 // await fails the run if something does not come true. Like every wait, it returns at once if the run has ended.
 func (r *run) await(what string, isTrue func() bool) {
-	for deadline := time.Now().Add(patience); r.ctx.Err() == nil && !isTrue(); r.sleep(pollPeriod) {
+	for deadline := time.Now().Add(*patience); r.ctx.Err() == nil && !isTrue(); r.sleep(pollPeriod) {
 		if time.Now().After(deadline) {
 			r.fail(fmt.Errorf("gave up waiting for %s; at present: %q", what, r.unrest()))
 		}
