@@ -59,7 +59,7 @@ func newBacklog(tb testing.TB, kind backlogKind, fanOut []int, nodes, waiting in
 	for _, node := range benchNodes(nodes) {
 		b.engine.Set(node)
 	}
-	b.addQueues("", fanOut, nodes*gpusPerNode)
+	b.leaves = addQueues(b.engine, "", fanOut, nodes*gpusPerNode, kind.isLimited)
 	for len(b.jobs)-len(b.running) < waiting {
 		for range waiting - len(b.jobs) + len(b.running) {
 			b.submit(b.newJob())
@@ -70,20 +70,21 @@ func newBacklog(tb testing.TB, kind backlogKind, fanOut []int, nodes, waiting in
 	return b
 }
 
-func (b *backlog) addQueues(parent string, fanOut []int, total int) {
+// addQueues makes a tree that promises so many GPUs, and returns its leaves.
+func addQueues(e *engine.Engine, parent string, fanOut []int, total int, isLimited bool) (leaves []string) {
 	if len(fanOut) == 0 {
-		b.leaves = append(b.leaves, parent)
-		return
+		return []string{parent}
 	}
 	for i := range fanOut[0] {
 		part := total / fanOut[0]
 		queue := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(parent, "q", i)}, Spec: v1alpha1.QueueSpec{Parent: parent, Deserved: gpus(part)}}
-		if b.isLimited {
+		if isLimited {
 			queue.Spec.Limit = gpus(max(2*part, gpusPerNode))
 		}
-		b.engine.Set(translator.Translate(queue))
-		b.addQueues(queue.Name, fanOut[1:], part)
+		e.Set(translator.Translate(queue))
+		leaves = append(leaves, addQueues(e, queue.Name, fanOut[1:], part, isLimited)...)
 	}
+	return leaves
 }
 
 func (b *backlog) newJob() *job {

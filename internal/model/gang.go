@@ -236,6 +236,7 @@ func (c *Cluster) unsettle(g *Gang) {
 func (c *Cluster) settle(g *Gang) {
 	defer c.placed.update(g)
 	g.unsettled = false
+	end, _ := g.End(time.Time{})
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
 		g.Gone = true
@@ -247,8 +248,11 @@ func (c *Cluster) settle(g *Gang) {
 	c.shapeSpec(g)
 	g.links = c.resolve(g)
 	g.protectByPriority()
+	newEnd, _ := g.End(time.Time{})
 	for _, p := range g.Pods {
-		c.setPermanent(p, g.Rights >= RequiredNode)
+		if c.setPermanent(p, g.Rights >= RequiredNode); p.Node != nil && !newEnd.Equal(end) {
+			c.journal.touch(p.Node, len(c.nodes)) // its room is due at another time
+		}
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()

@@ -16,6 +16,7 @@ type layout struct {
 	nodes     []*Node
 	levels    map[string]*Level
 	racks     *Level
+	whole     *Level
 	rackLabel string
 	zones     map[string]*Zone
 	schemes   map[string]*Scheme
@@ -25,7 +26,7 @@ type layout struct {
 const maxLevels = 64
 
 func (l *layout) invalidate() (version uint64) {
-	l.nodes, l.levels, l.racks = nil, nil, nil
+	l.nodes, l.levels, l.racks, l.whole = nil, nil, nil, nil
 	l.version++
 	return l.version
 }
@@ -129,6 +130,14 @@ func (c *Cluster) Level(label string) *Level {
 	return level
 }
 
+// Whole returns the level that has no domain. All nodes are outside it, where they have their places in Nodes.
+func (c *Cluster) Whole() *Level {
+	if c.layout.whole == nil {
+		c.layout.whole = c.Level("") // no node has that label
+	}
+	return c.layout.whole
+}
+
 var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
 
 // SetRackLabel names the level that Racks returns. If the label is empty, Racks finds one.
@@ -149,7 +158,7 @@ func (c *Cluster) Racks() *Level {
 			labels[label] = struct{}{}
 		}
 	}
-	racks := c.Level("")
+	racks := c.Whole()
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
 		if !topologyLabel.MatchString(label) {
 			continue

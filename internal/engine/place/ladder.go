@@ -13,20 +13,20 @@ const (
 
 func indexOf(key uint64) int { return int(key & (1<<indexBits - 1)) }
 
-func (l ladder) keys() []uint64 { return l[len(l)/2:] }
+// emptied returns a ladder with so many places and no key, in the same memory if that will do.
+func (l ladder) emptied(places int) ladder {
+	l = resized(l, 2*places)
+	for i := range l {
+		l[i] = absent
+	}
+	return l
+}
 
 func (l ladder) least() uint64 {
 	if len(l) == 0 {
 		return absent
 	}
 	return l[1]
-}
-
-// rebuild plays the whole tournament, after keys were written directly.
-func (l ladder) rebuild() {
-	for i := len(l)/2 - 1; i > 0; i-- {
-		l[i] = min(l[2*i], l[2*i+1])
-	}
 }
 
 func (l ladder) set(index int, key uint64) {

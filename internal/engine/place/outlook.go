@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -13,9 +14,8 @@ import (
 // An outlook ranks the nodes by how soon each will have a slot for one shape. Like a tally, it catches
 // up with only the nodes that changed.
 type outlook struct {
-	level  *model.Level
-	cursor model.Cursor
-	nodes  ladder
+	bookmark
+	nodes ladder
 }
 
 const maxOutlooks = 64
@@ -53,6 +53,48 @@ func appendLeavers(pods []*model.Pod, n *model.Node) []*model.Pod {
 	return pods
 }
 
+// departures holds each node's leavers, by its place in Cluster.Nodes. They are the same for every shape.
+type departures struct {
+	bookmark
+	byNode [][]leaver
+}
+
+type leaver struct {
+	request model.Request
+	end     int64
+}
+
+func (d *departures) current(c model.View) [][]leaver {
+	touched, ok := d.advance(c, c.Whole())
+	if !ok {
+		touched, d.byNode = c.Nodes(), resized(d.byNode, len(c.Nodes()))
+	}
+	var pods []*model.Pod
+	for n, position := range eachOnce(c, touched) {
+		pods, d.byNode[position] = appendLeavers(pods[:0], n), d.byNode[position][:0]
+		for _, p := range pods {
+			d.byNode[position] = append(d.byNode[position], leaver{p.Shape.Request, endOf(p)})
+		}
+	}
+	return d.byNode
+}
+
+// eachOnce yields those of some nodes that exist, with their places in Cluster.Nodes.
+func eachOnce(c model.View, nodes []*model.Node) iter.Seq2[*model.Node, int] {
+	return func(yield func(*model.Node, int) bool) {
+		var seen bitset.BitSet
+		for _, n := range nodes {
+			if n.Spec == nil || seen.Test(uint(n.ID)) {
+				continue
+			}
+			seen.Set(uint(n.ID))
+			if _, position := c.Whole().Locate(n); !yield(n, position) {
+				return
+			}
+		}
+	}
+}
+
 // soonest returns the count nodes that will first have a slot for a shape, in that order.
 func (p *Placer) soonest(shape *model.Shape, count int) (nodes []*model.Node) {
 	o := p.outlookFor(shape)
@@ -77,45 +119,37 @@ func (p *Placer) outlookFor(shape *model.Shape) *outlook {
 		o = &outlook{}
 		p.outlooks[shape] = o
 	}
-	level := p.cluster.Level("") // no node has that label, so all are outside it
-	touched, recent := p.cluster.TouchedSince(o.cursor)
-	if all := level.Outside.Nodes; o.level != level || !recent {
-		o.level, o.nodes, touched = level, slices.Repeat(ladder{absent}, 2*len(all)), all
+	touched, ok := o.advance(p.cluster, p.cluster.Whole())
+	if !ok {
+		touched, o.nodes = p.cluster.Nodes(), o.nodes.emptied(len(p.cluster.Nodes()))
 	}
-	var seen bitset.BitSet
-	var scratch []*model.Pod
+	leavers := p.departures.current(p.cluster)
 	var room model.Vector
-	for _, n := range touched {
-		if n.Spec == nil || seen.Test(uint(n.ID)) {
-			continue
-		}
-		seen.Set(uint(n.ID))
-		_, position := level.Locate(n)
+	for n, position := range eachOnce(p.cluster, touched) {
 		key := uint64(absent)
 		if p.cluster.Admits(shape, n) {
-			scratch, room = appendLeavers(scratch[:0], n), append(room[:0], n.Free...)
-			if wait := waitFor(shape, room, scratch); wait != math.MaxInt64 {
+			room = append(room[:0], n.Free...)
+			if wait := waitFor(shape, room, leavers[position]); wait != math.MaxInt64 {
 				key = uint64(wait)<<indexBits | uint64(position)
 			}
 		}
 		o.nodes.set(position, key)
 	}
-	o.cursor = p.cluster.Cursor()
 	return o
 }
 
 // waitFor returns when some room will hold a shape as pods leave it. If it takes pods of unknown end, the
 // answer is later than any known one, and the later the more of them there are.
-func waitFor(shape *model.Shape, room model.Vector, leavers []*model.Pod) (wait int64) {
-	for _, p := range leavers {
+func waitFor(shape *model.Shape, room model.Vector, leavers []leaver) (wait int64) {
+	for _, l := range leavers {
 		if shape.Request.FitsIn(room) > 0 {
 			return wait
 		}
-		room.Add(p.Shape.Request, 1)
-		if end := endOf(p); end == unknown {
+		room.Add(l.request, 1)
+		if l.end == unknown {
 			wait = max(wait+1, unknown)
 		} else {
-			wait = end
+			wait = l.end
 		}
 	}
 	if shape.Request.FitsIn(room) > 0 {

@@ -53,11 +53,12 @@ type Result struct {
 // A Placer searches one cluster, and keeps what it has counted from one search to the next.
 type Placer struct {
 	cluster model.View
-	tallies tallies
+	tallies *tallies
 	search  search
 	// failed spares a gang that grows pod by pod from searching again for a subgroup that does not fit.
-	failed   map[*model.Group]Outcome
-	outlooks map[*model.Shape]*outlook
+	failed     map[*model.Group]Outcome
+	outlooks   map[*model.Shape]*outlook
+	departures departures
 }
 
 // New returns a placer for one view of a cluster.

@@ -49,7 +49,7 @@ func (s *search) slots(shape *model.Shape, in scope) (slots int) {
 	case in.everywhere:
 		slots = t.total
 	default:
-		slots = int(t.domains[in.domain.Index].slots)
+		slots = int(t.domains[in.domain.Index])
 	}
 	for _, term := range shape.Avoids {
 		if level := s.cluster.Level(term.Level); shape.IsSelectedBy(term) && !level.IsPerNode() {

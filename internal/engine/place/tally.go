@@ -1,7 +1,10 @@
 package place
 
 import (
+	"container/list"
 	"slices"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"berth.dev/berth/internal/model"
 )
@@ -11,17 +14,19 @@ import (
 // cost more on a larger cluster.
 type tally struct {
 	tallyKey
-	level *model.Level
+	bookmark
+	busy *occupancy
 
 	total   int
-	domains []count // by index
-	nodes   []count // by offset and position
+	domains []int32 // by index
+	nodes   []int32 // by offset and position
 	// byNode holds a ladder of nodes for each domain, end to end.
 	byNode, byDomain ladder
+	// open holds the nodes that have a slot, by their places in Cluster.Nodes.
+	open bitset.BitSet
 
-	cursor       model.Cursor
 	termsVersion uint64
-	lastUse      uint64
+	use          *list.Element
 }
 
 type tallyKey struct {
@@ -30,60 +35,79 @@ type tallyKey struct {
 	spread bool
 }
 
-type count struct{ slots, busy int32 }
-
-// maxTallies bounds memory at about 30 MiB for 5,000 nodes. Past it, the least recently used is recounted.
+// maxTallies bounds memory at about 25 MiB for 5,000 nodes. Past it, the least recently used is recounted.
 const maxTallies = 256
 
 type tallies struct {
-	cluster model.View
-	byKey   map[tallyKey]*tally
-	last    *tally
-	uses    uint64
+	cluster   model.View
+	vacancies vacancies
+	byKey     map[tallyKey]*tally
+	byUse     list.List
+	last      *tally
 }
 
-func newTallies(cluster model.View) tallies {
-	return tallies{cluster: cluster, byKey: map[tallyKey]*tally{}}
+func newTallies(cluster model.View) *tallies {
+	return &tallies{cluster: cluster, vacancies: vacancies{cluster: cluster, byFloor: map[floor]*vacancy{}}, byKey: map[tallyKey]*tally{}}
 }
 
 // current returns the tally for a shape and a level, up to date.
 func (ts *tallies) current(shape *model.Shape, level *model.Level, spread bool) *tally {
-	key, t := tallyKey{shape, level.Label, spread}, ts.last
+	key, t, isNew := tallyKey{shape, level.Label, spread}, ts.last, false
 	if t == nil || t.tallyKey != key {
 		if t = ts.byKey[key]; t == nil {
-			t = ts.spare()
-			t.tallyKey, t.level, ts.byKey[key] = key, nil, t
+			t, isNew = ts.spare(), true
+			t.tallyKey, ts.byKey[key] = key, t
 		}
-		ts.uses++
-		ts.last, t.lastUse = t, ts.uses
+		ts.last = t
+		ts.byUse.MoveToBack(t.use)
 	}
-	touched, recent := ts.cluster.TouchedSince(t.cursor)
-	if version := ts.wideTermsVersion(shape); t.level != level || !recent || version != t.termsVersion || len(touched) > len(t.nodes) {
-		t.level, t.termsVersion = level, version
-		t.recount(ts.cluster)
-	} else {
-		for i, n := range touched {
-			if n.Spec != nil && (i == 0 || n != touched[i-1]) {
-				t.update(ts.cluster, n)
-			}
+	if t.level != level {
+		t.reset(level, ts.occupancyOf(level))
+		isNew = true
+	}
+	touched, isRecent := t.advance(ts.cluster, level)
+	version := ts.wideTermsVersion(shape)
+	isStale := isNew || !isRecent || version != t.termsVersion
+	if !isStale && len(touched) == 0 {
+		return t
+	}
+	t.busy.follow(ts.cluster, level)
+	const few = 32
+	if t.termsVersion = version; isStale || len(touched) > few {
+		if nodes := ts.vacancies.of(shape.Request); isStale || int(nodes.UnionCardinality(&t.open)) < len(touched) {
+			nodes.InPlaceUnion(&t.open)
+			t.recount(ts.cluster, nodes)
+			return t
 		}
 	}
-	t.cursor = ts.cluster.Cursor()
+	for i, n := range touched {
+		if n.Spec != nil && (i == 0 || n != touched[i-1]) {
+			t.rank(t.update(ts.cluster, n))
+		}
+	}
 	return t
 }
 
+// spare returns a new tally or, if there are too many, the one that was used longest ago.
 func (ts *tallies) spare() *tally {
 	if len(ts.byKey) < maxTallies {
-		return &tally{}
+		t := &tally{}
+		t.use = ts.byUse.PushBack(t)
+		return t
 	}
-	oldest := ts.last
-	for _, t := range ts.byKey {
-		if t.lastUse < oldest.lastUse {
-			oldest = t
-		}
-	}
+	oldest, _ := ts.byUse.Front().Value.(*tally)
 	delete(ts.byKey, oldest.tallyKey)
 	return oldest
+}
+
+// occupancyOf returns the one that a level's tallies share.
+func (ts *tallies) occupancyOf(level *model.Level) *occupancy {
+	for use := ts.byUse.Back(); use != nil; use = use.Prev() {
+		if t, _ := use.Value.(*tally); t.level == level {
+			return t.busy
+		}
+	}
+	return &occupancy{}
 }
 
 // wideTermsVersion changes when a pod on one node may have changed the shape's slots on others.
@@ -111,43 +135,50 @@ func wideTerms(c model.View, shape *model.Shape) []*model.Term {
 	return slices.Concat(terms, shape.Seeks, shape.Evens())
 }
 
-func (t *tally) recount(c model.View) {
-	nodes, domains := len(c.Nodes()), len(t.level.Domains)+1
-	t.total, t.nodes, t.domains = 0, resized(t.nodes, nodes), resized(t.domains, domains)
-	t.byNode, t.byDomain = resized(t.byNode, 2*nodes), resized(t.byDomain, 2*domains)
-	for index := range domains {
-		d := t.level.Domain(index)
-		within := t.ladderOf(d)
-		for position, n := range d.Nodes {
-			within.keys()[position] = t.measure(c, n, d, position)
+// reset leaves no slot anywhere.
+func (t *tally) reset(level *model.Level, busy *occupancy) {
+	nodes, domains := level.Outside.Offset+len(level.Outside.Nodes), len(level.Domains)+1
+	t.level, t.busy, t.total, t.nodes, t.domains = level, busy, 0, resized(t.nodes, nodes), resized(t.domains, domains)
+	t.byNode, t.byDomain = t.byNode.emptied(nodes), t.byDomain.emptied(domains)
+	t.open.ClearAll()
+}
+
+// recount looks at some nodes, which must include all that have a slot or had one.
+func (t *tally) recount(c model.View, nodes *bitset.BitSet) {
+	var last *model.Domain
+	all := c.Nodes()
+	for place, is := nodes.NextSet(0); is; place, is = nodes.NextSet(place + 1) {
+		d := t.update(c, all[place])
+		if d != last && last != nil { // neighbours in name are mostly in one domain
+			t.rank(last)
 		}
-		within.rebuild()
-		t.byDomain.keys()[index] = t.domainKey(d)
+		last = d
 	}
-	t.byDomain.rebuild()
+	if last != nil {
+		t.rank(last)
+	}
 }
 
-func (t *tally) update(c model.View, n *model.Node) {
+// update counts a node's slots into the sums, and returns its domain, which must then be ranked.
+func (t *tally) update(c model.View, n *model.Node) *model.Domain {
 	d, position := t.level.Locate(n)
-	t.ladderOf(d).set(position, t.measure(c, n, d, position))
-	t.byDomain.set(d.Index, t.domainKey(d))
+	slots, before := int32(c.Slots(t.shape, n)), t.nodes[d.Offset+position]
+	if (slots > 0) != (before > 0) {
+		_, place := c.Whole().Locate(n)
+		t.open.SetTo(uint(place), slots > 0)
+	}
+	t.nodes[d.Offset+position] = slots
+	t.domains[d.Index] += slots - before
+	t.total += int(slots - before)
+	key := uint64(absent)
+	if slots > 0 {
+		key = uint64(scoreOf(c, t.shape, n, t.spread))<<indexBits | uint64(position)
+	}
+	t.ladderOf(d).set(position, key)
+	return d
 }
 
-// measure counts a node's slots into the sums, and returns its key.
-func (t *tally) measure(c model.View, n *model.Node, d *model.Domain, position int) uint64 {
-	now, before := count{slots: int32(c.Slots(t.shape, n))}, t.nodes[d.Offset+position]
-	if isBusy(n) {
-		now.busy = 1
-	}
-	t.nodes[d.Offset+position] = now
-	t.domains[d.Index].slots += now.slots - before.slots
-	t.domains[d.Index].busy += now.busy - before.busy
-	t.total += int(now.slots - before.slots)
-	if now.slots == 0 {
-		return absent
-	}
-	return uint64(scoreOf(c, t.shape, n, t.spread))<<indexBits | uint64(position)
-}
+func (t *tally) rank(d *model.Domain) { t.byDomain.set(d.Index, t.domainKey(d)) }
 
 // domainKey ranks a domain by its best node. Among equals, packing takes one that is in use, and then the fullest.
 func (t *tally) domainKey(d *model.Domain) uint64 {
@@ -156,8 +187,8 @@ func (t *tally) domainKey(d *model.Domain) uint64 {
 		return absent
 	}
 	const slotBits = 13
-	room := min(uint64(t.domains[d.Index].slots), 1<<slotBits-1)
-	if t.domains[d.Index].busy == 0 {
+	room := min(uint64(t.domains[d.Index]), 1<<slotBits-1)
+	if t.busy.domains[d.Index] == 0 {
 		room |= 1 << slotBits
 	}
 	if t.spread {

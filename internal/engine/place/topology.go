@@ -109,7 +109,7 @@ func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Lev
 		if in.everywhere && !s.opensUp(shape) {
 			t := s.tallies.current(shape, level, s.spread)
 			for i, d := range level.Domains {
-				if slots := int(t.domains[i].slots); slots >= least &&
+				if slots := int(t.domains[i]); slots >= least &&
 					!yield(room{scopeOf(d), slots, score(t.ladderOf(d).least() >> indexBits)}) {
 					return
 				}

@@ -1,0 +1,186 @@
+package engine_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
+)
+
+// A traffic is the kind of gangs that come to a cluster. Each of their pods asks for one GPU, or for 1 to 8 if mixed.
+type traffic struct {
+	name                    string
+	gangSize                int
+	isMixed, hasOwnShapes   bool
+	priorities, queueLevels int
+}
+
+var traffics = []traffic{
+	{name: "gangs of 1", gangSize: 1},
+	{name: "gangs of 8", gangSize: 8, isMixed: true},
+	{name: "gangs of 1000", gangSize: 1000},
+	{name: "a shape for each gang", gangSize: 2, isMixed: true, hasOwnShapes: true},
+	{name: "priorities", gangSize: 2, isMixed: true, priorities: 4},
+	{name: "a deep tree", gangSize: 2, isMixed: true, queueLevels: 8},
+}
+
+// A churn is a full cluster in which a quarter as many GPUs again are waited for.
+type churn struct {
+	traffic
+	engine  *engine.Engine
+	now     time.Time
+	random  *rand.Rand
+	nodes   []model.Object
+	leaves  []string
+	objects map[model.GangKey][]model.Object
+	running []model.GangKey
+	// placed is each running gang's place in running.
+	placed    map[model.GangKey]int
+	submitted int
+}
+
+func newChurn(t traffic, nodes int) *churn {
+	settings := config.Default()
+	settings.Eviction.RateLimit = 1 << 30
+	c := &churn{
+		traffic: t, engine: engine.New(settings), now: epoch, random: rand.New(rand.NewPCG(2, 2)), nodes: benchNodes(nodes),
+		objects: map[model.GangKey][]model.Object{}, placed: map[model.GangKey]int{}, leaves: []string{""},
+	}
+	for _, node := range c.nodes {
+		c.engine.Set(node)
+	}
+	if t.queueLevels > 0 {
+		c.leaves = addQueues(c.engine, "", slices.Repeat([]int{2}, t.queueLevels), nodes*gpusPerNode, false)
+	}
+	for gpus := 0; gpus < nodes*gpusPerNode*5/4; {
+		gpus += c.submit()
+	}
+	c.schedule()
+	return c
+}
+
+// submit adds a gang, and returns how many GPUs it asks for.
+func (c *churn) submit() int {
+	c.submitted++
+	name, each := fmt.Sprint("g", c.submitted), 1
+	if c.isMixed {
+		each <<= c.random.IntN(4)
+	}
+	requests := gpus(each)
+	requests[corev1.ResourceCPU], requests[corev1.ResourceMemory] = resource.MustParse("4"), resource.MustParse("16Gi")
+	if c.hasOwnShapes {
+		requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(each*(1000+c.random.IntN(8000))), resource.DecimalSI)
+		requests[corev1.ResourceMemory] = *resource.NewQuantity(int64(each*(1024+c.random.IntN(32<<10)))<<20, resource.BinarySI)
+	}
+	spec := v1alpha1.GangSpec{Minimum: v1alpha1.Minimum{MinMember: new(int32(c.gangSize))}, Queue: c.leaves[c.random.IntN(len(c.leaves))]}
+	objects, priority := []model.Object{benchGang(name, spec, c.now)}, int32(c.random.IntN(max(c.priorities, 1)))
+	for member := range c.gangSize {
+		pod := podBody{amounts: amounts{Resources: requests}, Priority: &priority}.pod(keyOf(name), member)
+		pod.CreationTimestamp = metav1.NewTime(c.now)
+		objects = append(objects, translator.Translate(pod))
+	}
+	for _, o := range objects {
+		c.engine.Set(o)
+	}
+	c.objects[model.GangKey{Key: keyOf(name)}] = objects
+	return each * c.gangSize
+}
+
+// schedule runs the engine until it rests. A victim ends at once, and another gang arrives in its place.
+func (c *churn) schedule() {
+	for again := true; again; {
+		decisions := c.engine.Schedule(c.now)
+		at, due := c.engine.Deadline()
+		again = due && !at.After(c.now)
+		for _, binding := range decisions.Bindings {
+			if _, runs := c.placed[binding.Gang]; !runs {
+				c.placed[binding.Gang], c.running = len(c.running), append(c.running, binding.Gang)
+			}
+		}
+		for _, batch := range decisions.Evictions {
+			for _, victim := range batch.Victims {
+				if _, runs := c.placed[victim.Gang]; runs {
+					c.end(victim.Gang)
+					c.submit()
+				}
+			}
+			again = true
+		}
+	}
+}
+
+func (c *churn) end(key model.GangKey) {
+	for _, o := range c.objects[key] {
+		c.engine.Remove(o)
+	}
+	at, last := c.placed[key], c.running[len(c.running)-1]
+	c.running[at], c.placed[last], c.running = last, at, c.running[:len(c.running)-1]
+	delete(c.placed, key)
+	delete(c.objects, key)
+}
+
+// turnOver ends a gang, and has a new one arrive.
+func (c *churn) turnOver() {
+	c.now = c.now.Add(100 * time.Millisecond)
+	c.end(c.running[c.random.IntN(len(c.running))])
+	c.schedule()
+	c.submit()
+	c.schedule()
+}
+
+// cordon takes a node out of use, and puts it back.
+func (c *churn) cordon() {
+	node, _ := c.nodes[c.random.IntN(len(c.nodes))].(*model.NodeSpec)
+	cordoned := *node
+	cordoned.Cordoned = true
+	for _, spec := range []*model.NodeSpec{&cordoned, node} {
+		c.engine.Set(spec)
+		c.schedule()
+	}
+}
+
+// BenchmarkChurn times one event in a cluster of each size. Its cost should not grow with the cluster.
+func BenchmarkChurn(b *testing.B) {
+	for _, traffic := range traffics {
+		for _, nodes := range []int{500, 5000} {
+			b.Run(fmt.Sprintf("%s/%d nodes", traffic.name, nodes), func(b *testing.B) {
+				var c *churn
+				fill := cpuTime(func() { c = newChurn(traffic, nodes) })
+				var turnover, cordon time.Duration
+				for b.Loop() {
+					turnover += cpuTime(c.turnOver)
+				}
+				const cordons = 5
+				for range cordons {
+					cordon += cpuTime(c.cordon)
+				}
+				b.ReportMetric(float64(fill.Milliseconds()), "ms/fill")
+				b.ReportMetric(float64(turnover.Microseconds())/float64(b.N), "µs/turnover")
+				b.ReportMetric(float64(cordon.Microseconds())/cordons, "µs/cordon")
+			})
+		}
+	}
+}
+
+// cpuTime is steadier than the clock on a busy machine, and counts the garbage collector too.
+func cpuTime(work func()) time.Duration {
+	spent := func() time.Duration {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a wrong argument
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	before := spent()
+	work()
+	return spent() - before
+}
