@@ -18,6 +18,7 @@ import (
 // +kubebuilder:printcolumn:name=Waiting,type=integer,JSONPath=`.status.waiting`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.reason`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Place,type=integer,JSONPath=`.status.place`,priority=1
 // +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.message`,priority=1
 type Gang struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -229,6 +230,8 @@ type GangStatus struct {
 	// +optional
 	Message string `json:"message,omitempty"`
 
+	Outlook `json:",inline"`
+
 	// When a gang with minResources was last admitted.
 	// +optional
 	AdmittedAt metav1.Time `json:"admittedAt,omitzero"`
@@ -252,6 +255,10 @@ type GangStatus struct {
 	// How often it has lost pods to other gangs.
 	// +optional
 	Evictions int32 `json:"evictions,omitempty"`
+
+	// The last time that it lost pods, to another gang or by a release.
+	// +optional
+	LastEviction *Eviction `json:"lastEviction,omitempty"`
 
 	// The part of it that is never evicted, unless it is preemptible.
 	// +optional

@@ -79,10 +79,13 @@ func newResources() Resources {
 // Device plugins also advertise NICs, VFs and slices of GPU memory, which are not worth keeping whole.
 var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|neuron(device)?|ascend[0-9a-z]*|mig-.*|i915|xe)$|\.deviceclass\.resource\.k8s\.io/devices$`)
 
+// IsAccelerator reports whether a name is that of a GPU or the like.
+func IsAccelerator(name corev1.ResourceName) bool { return acceleratorName.MatchString(string(name)) }
+
 func (r *Resources) add(name corev1.ResourceName) {
 	r.ids[name] = Resource(len(r.names))
 	r.names = append(r.names, name)
-	r.accelerators = append(r.accelerators, acceleratorName.MatchString(string(name)))
+	r.accelerators = append(r.accelerators, IsAccelerator(name))
 }
 
 // Len is the number of ids in use.

@@ -35,6 +35,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.place
+      name: Place
+      priority: 1
+      type: integer
     - jsonPath: .status.message
       name: Message
       priority: 1
@@ -433,6 +437,10 @@ spec:
                 description: How often it has lost pods to other gangs.
                 format: int32
                 type: integer
+              expectedStart:
+                description: When its room is expected to be free, if that is known.
+                format: date-time
+                type: string
               healBy:
                 description: When its remaining pods are released, unless it gets
                   back to its minimum.
@@ -443,6 +451,61 @@ spec:
                   pods did not come.
                 format: int32
                 type: integer
+              lastEviction:
+                description: The last time that it lost pods, to another gang or by
+                  a release.
+                properties:
+                  claimant:
+                    description: The gang that needed the room. A release has none.
+                    properties:
+                      name:
+                        description: Its namespace and name, with a slash between.
+                          berth writes this only in the claimant's own namespace.
+                        type: string
+                      outcome:
+                        description: 'Whether it then started: Waiting, Started, DidNotStart,
+                          or Unknown if it went while no berth was running.'
+                        type: string
+                      queue:
+                        description: Its queue.
+                        type: string
+                      reference:
+                        description: Stands for it without giving it away. Whoever
+                          may read its namespace can resolve this with berth explain.
+                        type: string
+                    required:
+                    - outcome
+                    - reference
+                    type: object
+                  gpus:
+                    description: How many GPUs, or other accelerators, they held.
+                    format: int64
+                    type: integer
+                  kind:
+                    description: One of preempt, reclaim, required-node and release.
+                    type: string
+                  message:
+                    description: The same as a sentence, for people.
+                    type: string
+                  pods:
+                    description: How many pods were evicted.
+                    format: int32
+                    type: integer
+                  rule:
+                    description: 'The ground for it: LowerPriority, AboveShare, NodesOwnPod,
+                      DidNotHeal or PastMaxRuntime.'
+                    type: string
+                  time:
+                    description: When the pods were evicted.
+                    format: date-time
+                    type: string
+                required:
+                - kind
+                - message
+                - pods
+                - rule
+                - time
+                type: object
               message:
                 description: 'Why the gang, or its surplus, waits: a sentence with
                   amounts, for people.'
@@ -452,11 +515,20 @@ spec:
                   Pending until its queue admits it, Admitted until its minimum is bound to nodes, then Running, and
                   Finished when its pods have ended. An operator may wait for it to leave Pending before making pods.
                 type: string
+              place:
+                description: |-
+                  Its place among the gangs of its queue that wait to start, from 1. From 10 on it is rounded down to 10, 20, 50,
+                  100, 200 and so on, so that a long line is not rewritten whenever it moves. Unset if it cannot start as it is.
+                format: int32
+                type: integer
               queue:
                 description: The queue that the gang is in.
                 type: string
               reason:
                 description: 'Why the gang, or its surplus, waits: one word, for programs.'
+                type: string
+              remedy:
+                description: 'What would let it start: a sentence, for people.'
                 type: string
               startedAt:
                 description: When it began to run.

@@ -1,0 +1,15 @@
+package ingest
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/internal/model"
+)
+
+// GangOf returns the gang that a pod names or implies, whether or not it is berth's to place.
+func GangOf(pod *corev1.Pod) model.GangKey {
+	spec := &model.PodSpec{Pin: pin(pod)}
+	spec.Membership, spec.Implied = membership(pod)
+	Translator{SchedulerNames: []string{pod.Spec.SchedulerName}}.joinForeign(pod, spec)
+	return spec.GangKey
+}

@@ -1,0 +1,216 @@
+package inspect
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+)
+
+// A Gang is where a gang of any dialect stands.
+type Gang struct {
+	ID
+
+	Queue string `json:"queue,omitempty"`
+	// Phase is empty if berth has written nothing on it.
+	Phase v1alpha1.GangPhase `json:"phase,omitempty"`
+	// Bound and Waiting count its pods.
+	Bound   int32     `json:"bound"`
+	Waiting int32     `json:"waiting"`
+	Created time.Time `json:"created,omitzero"`
+	Started time.Time `json:"started,omitzero"`
+
+	// Reason is empty unless it, or its surplus, waits.
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	v1alpha1.Outlook
+
+	Evictions    int32              `json:"evictions,omitempty"`
+	LastEviction *v1alpha1.Eviction `json:"lastEviction,omitempty"`
+	Warnings     []string           `json:"warnings,omitempty"`
+
+	// Reference is what victims in other namespaces know it by.
+	Reference string `json:"-"`
+	// Owners are those of its object. PartOf is set for a group that is only a part of a gang.
+	Owners []metav1.OwnerReference `json:"-"`
+	PartOf ID                      `json:"-"`
+}
+
+// GangOf reads a Gang, or another scheduler's group.
+func GangOf(object runtime.Object) (Gang, bool) {
+	switch o := typed(object).(type) {
+	case *v1alpha1.Gang:
+		gang := gangOf(ID{o.Namespace, o.Name, KindGang}, o, &o.Status)
+		if o.Labels[v1alpha1.GeneratedLabel] == "true" && len(o.OwnerReferences) > 0 {
+			gang.Reference = v1alpha1.ReferenceTo(o.OwnerReferences[0].UID)
+		}
+		return gang, true
+	case dialect.Object:
+		switch spec := o.Translate(&dialect.Reading{SchedulerNames: translator.SchedulerNames}).(type) {
+		case *model.Part:
+			return Gang{ID: IDOf(spec.Key), PartOf: IDOf(spec.Parent)}, true
+		case *model.GangSpec:
+			gang := gangOf(IDOf(spec.Key), o, cmp.Or(dialect.Recall[v1alpha1.GangStatus](o), &v1alpha1.GangStatus{}))
+			gang.Queue = cmp.Or(gang.Queue, spec.Queue)
+			if warnings := o.GetAnnotations()[v1alpha1.WarningsAnnotation]; warnings != "" {
+				gang.Warnings = strings.Split(warnings, "\n")
+			}
+			return gang, true
+		}
+	}
+	return Gang{}, false
+}
+
+func gangOf(id ID, object metav1.Object, s *v1alpha1.GangStatus) Gang {
+	return Gang{
+		ID: id, Queue: s.Queue, Phase: s.Phase, Bound: s.Bound, Waiting: s.Waiting, Created: object.GetCreationTimestamp().Time, Started: s.StartedAt.Time,
+		Reason: s.Reason, Message: s.Message, Outlook: s.Outlook, Evictions: s.Evictions, LastEviction: s.LastEviction, Warnings: s.Warnings,
+		Reference: v1alpha1.ReferenceTo(object.GetUID()), Owners: object.GetOwnerReferences(),
+	}
+}
+
+// A Pod is a pod of any scheduler's.
+type Pod struct {
+	Name string `json:"name"`
+	// Gang is the one that berth would put it in.
+	Gang      ID              `json:"gang"`
+	Scheduler string          `json:"scheduler"`
+	Phase     corev1.PodPhase `json:"phase,omitempty"`
+	Node      string          `json:"node,omitempty"`
+	// Nominated is the node where room is held for it.
+	Nominated string `json:"nominated,omitempty"`
+	// Reason and Message are those of its PodScheduled condition, while it waits.
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	// CheckpointBy is set while it is asked to checkpoint before it is evicted.
+	CheckpointBy time.Time `json:"checkpointBy,omitzero"`
+
+	Created time.Time            `json:"-"`
+	UID     types.UID            `json:"-"`
+	Owner   types.UID            `json:"-"`
+	Outlook *v1alpha1.PodOutlook `json:"-"`
+}
+
+// PodOf reads a pod.
+func PodOf(object runtime.Object) (Pod, bool) {
+	pod, is := typed(object).(*corev1.Pod)
+	if !is {
+		return Pod{}, false
+	}
+	p := Pod{
+		Name: pod.Name, Gang: IDOf(ingest.GangOf(pod)), Scheduler: pod.Spec.SchedulerName, Phase: pod.Status.Phase, Node: pod.Spec.NodeName,
+		Created: pod.CreationTimestamp.Time, UID: pod.UID,
+	}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		p.Owner = owner.UID
+	}
+	if deadline := pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]; deadline != "" {
+		p.CheckpointBy, _ = time.Parse(time.RFC3339, deadline) // zero if someone has spoilt it
+	}
+	if !p.Waits() {
+		return p, true
+	}
+	p.Nominated = pod.Status.NominatedNodeName
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			p.Reason, p.Message = condition.Reason, condition.Message
+		}
+	}
+	if text := pod.Annotations[v1alpha1.OutlookAnnotation]; text != "" && json.Unmarshal([]byte(text), &p.Outlook) != nil {
+		p.Outlook = nil
+	}
+	return p, true
+}
+
+func (p *Pod) hasEnded() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
+
+// Waits reports whether the pod wants a node.
+func (p *Pod) Waits() bool { return p.Node == "" && !p.hasEnded() }
+
+// Gangs returns the gangs that berth has written anything on, by name. Pods stand in for a gang that has no object.
+func Gangs(groups []Gang, pods []Pod) []Gang {
+	return slices.DeleteFunc(allGangs(groups, pods), func(g Gang) bool { return g.Phase == "" })
+}
+
+func allGangs(groups []Gang, pods []Pod) []Gang {
+	byID := make(map[ID]*Gang, len(groups))
+	for _, g := range groups {
+		byID[g.ID] = &g
+	}
+	members := map[ID][]*Pod{}
+	for i := range pods {
+		id := topOf(pods[i].Gang, func(id ID) *Gang { return byID[id] })
+		if members[id] = append(members[id], &pods[i]); byID[id] == nil {
+			byID[id] = &Gang{ID: id}
+		}
+	}
+	gangs := make([]Gang, 0, len(byID))
+	for id, g := range byID {
+		if g.PartOf == (ID{}) {
+			g.join(members[id])
+			gangs = append(gangs, *g)
+		}
+	}
+	slices.SortFunc(gangs, func(a, b Gang) int { return a.compare(b.ID) })
+	return gangs
+}
+
+// mostParts ends a climb through groups whose parents form a cycle.
+const mostParts = 32
+
+// topOf returns the gang that a group is, or is a part of. find returns nil for a group that is not known.
+func topOf(id ID, find func(ID) *Gang) ID {
+	for range mostParts {
+		if g := find(id); g != nil && g.PartOf != (ID{}) {
+			id = g.PartOf
+		}
+	}
+	return id
+}
+
+// join fills in from a gang's pods what its object does not say.
+func (g *Gang) join(pods []*Pod) {
+	var bound, waiting int32
+	hasStatus := g.Phase != ""
+	for _, p := range pods {
+		if p.Waits() {
+			waiting++
+		} else if !p.hasEnded() {
+			bound++
+		}
+		if g.Created.IsZero() || (!hasStatus && p.Created.Before(g.Created)) {
+			g.Created = p.Created
+		}
+		switch o := p.Outlook; {
+		case hasStatus:
+		case o != nil:
+			g.Phase, g.Queue, g.Reason, g.Message, g.Outlook = o.Phase, o.Queue, o.Reason, p.Message, o.Outlook
+		case g.Reason == "":
+			g.Reason, g.Message = p.Reason, p.Message
+		}
+	}
+	if g.Kind == KindPod && len(pods) > 0 {
+		g.Reference = v1alpha1.ReferenceTo(pods[0].UID)
+	}
+	g.Bound, g.Waiting = max(g.Bound, bound), max(g.Waiting, waiting) // either may be all that was read
+}
+
+// Waiting returns the gangs that wait, whole or for their surplus: by queue, and then in line.
+func Waiting(gangs []Gang) []Gang {
+	waiting := slices.DeleteFunc(slices.Clone(gangs), func(g Gang) bool { return g.Reason == "" })
+	slices.SortStableFunc(waiting, func(a, b Gang) int {
+		return cmp.Or(cmp.Compare(a.Queue, b.Queue), trueFirst(a.Place > 0, b.Place > 0), cmp.Compare(a.Place, b.Place), a.Created.Compare(b.Created))
+	})
+	return waiting
+}

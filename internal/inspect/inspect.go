@@ -1,0 +1,112 @@
+// Package inspect reads back what berth has written on a cluster's objects, as plain views. It does no I/O, and
+// takes objects typed or unstructured, from an API server or a file.
+//
+// QueueOf, GangOf, PodOf and NoticeOf each reduce one object, so that a watch need keep nothing more. Tree, Gangs and
+// History put those together. A Cluster does both.
+package inspect
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/feed"
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/volcano"
+	"berth.dev/berth/internal/model"
+)
+
+// A Cluster is the objects that someone could read, reduced.
+type Cluster struct {
+	queues  []Queue
+	groups  []Gang
+	pods    []Pod
+	notices []Notice
+}
+
+// Add takes in an object. It passes over one that berth writes nothing on, or that cannot be read.
+func (c *Cluster) Add(object runtime.Object) {
+	object = typed(object)
+	if pod, is := PodOf(object); is {
+		c.pods = append(c.pods, pod)
+	} else if notice, is := NoticeOf(object); is {
+		c.notices = append(c.notices, notice)
+	} else if gang, is := GangOf(object); is {
+		c.groups = append(c.groups, gang)
+	} else if queue, is := QueueOf(object); is {
+		c.queues = append(c.queues, queue)
+	}
+}
+
+// Queues returns the Tree of its queues.
+func (c *Cluster) Queues() []Queue { return Tree(c.queues) }
+
+// Gangs returns its Gangs.
+func (c *Cluster) Gangs() []Gang { return Gangs(c.groups, c.pods) }
+
+// Evictions returns its History.
+func (c *Cluster) Evictions() []Eviction { return History(c.notices, c.groups) }
+
+// An ID names a gang.
+type ID struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Kind is one of the two constants, or the scheduler whose kind of group it is, such as "volcano".
+	Kind string `json:"kind"`
+}
+
+// The kinds of gang that are berth's own.
+const (
+	KindGang = "gang"
+	KindPod  = "pod"
+)
+
+// IDOf returns the ID of one of the engine's gangs.
+func IDOf(key model.GangKey) ID {
+	if key.Lone {
+		return ID{key.Namespace, key.Name, KindPod}
+	}
+	return ID{key.Namespace, key.Name, cmp.Or(key.Kind, KindGang)}
+}
+
+func (id ID) String() string { return id.Namespace + "/" + id.Name }
+
+func (id ID) compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name), cmp.Compare(id.Kind, other.Kind))
+}
+
+// translator reads every dialect's objects, since the names that berth answers to are not known here.
+var translator = ingest.Translator{SchedulerNames: []string{volcano.SchedulerName, kai.SchedulerName}}
+
+// typed returns an object in the type of its kind, or nil.
+func typed(object runtime.Object) runtime.Object {
+	fields, is := object.(*unstructured.Unstructured)
+	if !is {
+		return object
+	}
+	var blank feed.Object
+	switch kind := fields.GroupVersionKind(); {
+	case kind == corev1.SchemeGroupVersion.WithKind("Pod"):
+		blank = &corev1.Pod{}
+	case kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io"):
+		return fields // NoticeOf needs so little that it reads this itself
+	case kind == v1alpha1.GroupVersion.WithKind("Gang"):
+		blank = &v1alpha1.Gang{}
+	case kind == v1alpha1.GroupVersion.WithKind("Queue"):
+		blank = &v1alpha1.Queue{}
+	default:
+		for _, foreign := range ingest.ForeignKinds() {
+			if foreign.GroupVersionKind == kind {
+				blank = foreign.New()
+			}
+		}
+	}
+	if blank == nil || feed.Convert(fields.DeepCopy(), blank) != nil {
+		return nil
+	}
+	return blank
+}
