@@ -15,16 +15,16 @@ import (
 
 func simulateCommand(setup *setup) *cobra.Command {
 	var (
-		paths      []string
-		translator ingest.Translator
-		output     = tableOutput
-		now        time.Time
+		paths          []string
+		schedulerNames []string
+		output         = tableOutput
+		now            time.Time
 	)
 	cmd := &cobra.Command{
 		Use:   "simulate -f FILE|DIR|-",
-		Short: "Show what berth would do with some manifests, or with a dump of a cluster",
+		Short: "Show what berth would do with some manifests, a snapshot, or a dump of a cluster",
 		Example: `  berth simulate -f examples/
-  kubectl get nodes,namespaces,priorityclasses,resourcequotas,pdb,daemonsets,queues,gangs,pods -A -o json | berth simulate -f - -o json`,
+  berth snapshot | berth simulate -f - -f job.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := setup.newEngine()
@@ -35,11 +35,12 @@ func simulateCommand(setup *setup) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			translator := set.Translator(schedulerNames)
 			if output == tableOutput {
 				noteUnused(cmd, set, translator)
 			}
 			if now.IsZero() {
-				now = time.Now()
+				now = set.Time(time.Now())
 			}
 			return output.write(cmd.OutOrStdout(), sim.Simulate(e, set.Objects, translator, now))
 		},
@@ -47,9 +48,9 @@ func simulateCommand(setup *setup) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
 	setup.addFlag(flags)
-	addSchedulerNames(flags, &translator.SchedulerNames)
+	addSchedulerNames(flags, &schedulerNames)
 	flags.VarP(&output, "output", "o", "table, json or yaml")
-	flags.TimeVar(&now, "now", time.Time{}, []string{time.RFC3339}, "the time on the clock, as in 2030-01-31T12:00:00Z (default: the present)")
+	flags.TimeVar(&now, "now", time.Time{}, []string{time.RFC3339}, "the time on the clock, as in 2030-01-31T12:00:00Z (default: a snapshot's time, or else the present)")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }

@@ -23,6 +23,8 @@ type Translator struct {
 	SchedulerNames []string
 	// Owners reads pods' owners, for the dialects that group by those. It is nil where there is no API server.
 	Owners dialect.OwnerFinder
+	// Redacted is whether the pods are a redacted snapshot's.
+	Redacted bool
 }
 
 // Translate returns what the model needs of an object, or nil for a kind that it has no use for.

@@ -54,6 +54,9 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)
+	if t.Redacted {
+		restoreDerived(pod, spec)
+	}
 	if spec.Implied != nil { // its gang may go by an older pod's labels
 		spec.Held = cmp.Or(spec.Held, spec.Implied.Invalid)
 	}

@@ -22,8 +22,8 @@ const (
 	failureLife  = 10 * time.Second
 )
 
-// findOwners reads owners as they are asked for. They can be of any kind, and most clusters need none, so none is watched.
-func findOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
+// FindOwners reads owners as they are asked for. They can be of any kind, and most clusters need none, so none is watched.
+func FindOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
 	type answer struct {
 		owner *unstructured.Unstructured
 		err   error

@@ -98,7 +98,7 @@ func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, chan
 
 // read starts to follow the cluster, and waits until every object has been told of. It reports false if the context ends first.
 func (m *mirror) read(ctx context.Context) bool {
-	m.translator.Owners = findOwners(ctx, m.clients.custom)
+	m.translator.Owners = FindOwners(ctx, m.clients.custom)
 	awaitForeign := m.discover(ctx, &m.workers)
 	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
 	m.watches.pods = follow(ctx, m, feed.BuiltIn(core, "pods"), &corev1.Pod{}, m.notePod, (*reporter).podSeen)

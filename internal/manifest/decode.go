@@ -7,16 +7,19 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // entry is what became of one object in the input: it was decoded, skipped, or has a problem.
 type entry struct {
-	object  object
-	at      origin
-	skipped string // its kind
-	problem *problem
+	object   object
+	at       origin
+	snapshot *Snapshot
+	skipped  string         // its kind
+	json     jsontext.Value // if it was skipped
+	problem  *problem
 }
 
 // decoder turns files into entries. It is safe for concurrent use.
@@ -111,13 +114,19 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 		return at.refuse(e, flawf("/items", "want a list of objects"))
 	case e.isList():
 		return decodeItems(at, e)
+	case e.TypeMeta == snapshotType:
+		snapshot, flaw := decodeSnapshot(e.json)
+		if flaw != nil {
+			return at.refuse(e, flaw)
+		}
+		return []entry{{snapshot: snapshot, at: at}}
 	}
 	k, found := kindOf(e.TypeMeta)
 	if !found {
 		if flaw := misspelt(e.TypeMeta); flaw != nil {
 			return at.refuse(e, flaw)
 		}
-		return []entry{{skipped: skippedName(e.TypeMeta)}}
+		return []entry{{skipped: skippedName(e.TypeMeta), json: e.json.Clone(), at: at}}
 	}
 	object, flaw := k.decode(e.json)
 	if flaw != nil {

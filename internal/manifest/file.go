@@ -19,6 +19,8 @@ var extensions = []string{".yaml", ".yml", ".json"}
 type file struct {
 	name string // fit to print
 	text []byte
+	// isSnapshot is set once its header has been seen.
+	isSnapshot bool
 }
 
 // loader reads files until maxInputBytes are spent.
@@ -94,6 +96,6 @@ func (l *loader) read(name string, in io.Reader) error {
 	if l.spent += int64(len(content)); l.spent > maxInputBytes {
 		return fmt.Errorf("%s: the input is over the limit of %d GiB", name, maxInputBytes>>30)
 	}
-	l.files = append(l.files, &file{name, content})
+	l.files = append(l.files, &file{name: name, text: content})
 	return nil
 }

@@ -1,15 +1,18 @@
 package manifest
 
 import (
+	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 )
 
-// foreignKinds are other schedulers'. They are read too, but a near miss is not taken for a misspelling of one.
+// foreignKinds are other schedulers', and events, which two APIs serve. They are read too, but a near miss is not
+// taken for a misspelling of one.
 var foreignKinds = func() map[metav1.TypeMeta]*kind {
-	byType := map[metav1.TypeMeta]*kind{}
+	event := newKind[eventsv1.Event](eventsv1.SchemeGroupVersion, namespaced)
+	byType := map[metav1.TypeMeta]*kind{{APIVersion: event.apiVersion, Kind: event.Kind}: &event}
 	for _, foreign := range ingest.ForeignKinds() {
 		k := &kind{GroupVersionKind: foreign.GroupVersionKind, apiVersion: foreign.GroupVersion().String(), new: func() object { return foreign.New() }}
 		if foreign.Scope == dialect.Namespaced {

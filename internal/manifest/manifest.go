@@ -10,7 +10,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/internal/ingest/dialect"
 )
 
 // Limits on one call of Read. Kubernetes itself supports 5,000 nodes and 150,000 pods.
@@ -34,6 +37,10 @@ type Set struct {
 	Objects []runtime.Object
 	// Skipped counts the objects of each kind that berth has no use for.
 	Skipped map[string]int
+	// Snapshot is the last in the input, if there is any.
+	Snapshot *Snapshot
+	// Owners finds any object in the input, also a workload or one that was skipped.
+	Owners dialect.OwnerFinder
 }
 
 // Read returns the objects in the files, folders or "-", as the API server would hold them.
@@ -48,25 +55,33 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 		return nil, errors.New("the input holds no objects")
 	}
 
-	var problems []*problem
-	store, skipped := newStore(), map[string]int{}
+	var (
+		problems []*problem
+		skipped  []jsontext.Value
+	)
+	store, set := newStore(), &Set{Skipped: map[string]int{}}
 	for _, e := range entries {
 		switch {
 		case e.problem != nil:
 			problems = append(problems, e.problem)
 		case e.object != nil:
 			store.apply(e)
+		case e.snapshot != nil:
+			set.Snapshot, e.at.file.isSnapshot = e.snapshot, true
+		case e.at.file.isSnapshot: // an owner of pods
+			skipped = append(skipped, e.json)
 		default:
-			skipped[e.skipped]++
+			set.Skipped[e.skipped]++
+			skipped = append(skipped, e.json)
 		}
 	}
 	// An object that could not be read would make others look wrong, such as the pods of a PriorityClass.
 	if len(problems) > 0 {
 		return nil, report(problems)
 	}
-	objects, problems := store.settle()
-	if len(problems) > 0 {
+	if set.Objects, problems = store.settle(); len(problems) > 0 {
 		return nil, report(problems)
 	}
-	return &Set{Objects: objects, Skipped: skipped}, nil
+	set.Owners = ownersAmong(store.objects(), skipped)
+	return set, nil
 }

@@ -36,7 +36,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 func expect[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want.Objects, got.Objects); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }

@@ -36,12 +36,21 @@ func newStore() *store {
 func (s *store) apply(e entry) {
 	if k := keyOf(e.object); k.name != "" {
 		if i, found := s.places[k]; found {
+			inherit(e.object, s.entries[i].object)
 			s.entries[i] = e
 			return
 		}
 		s.places[k] = len(s.entries)
 	}
 	s.entries = append(s.entries, e)
+}
+
+func (s *store) objects() []object {
+	objects := make([]object, len(s.entries))
+	for i := range s.entries {
+		objects[i] = s.entries[i].object
+	}
+	return objects
 }
 
 // claim takes a name if it is free.
@@ -78,7 +87,7 @@ func (s *store) settle() ([]runtime.Object, []*problem) {
 		var flaw *flaw
 		if w, ok := asWorkload(e.object); !ok {
 			objects, flaw = append(objects, e.object), setDefaults(e.object, classes)
-		} else if !w.isLive() && !owners[keyOf(e.object)] {
+		} else if !w.isLive() && !e.at.file.isSnapshot && !owners[keyOf(e.object)] {
 			objects, flaw = s.appendPods(objects, w, classes)
 		}
 		if flaw != nil {

@@ -131,6 +131,9 @@ func (c *Cluster) Level(label string) *Level {
 
 var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
 
+// LooksLikeTopology reports whether Racks considers a node label.
+func LooksLikeTopology(label string) bool { return topologyLabel.MatchString(label) }
+
 // SetRackLabel names the level that Racks returns. If the label is empty, Racks finds one.
 func (c *Cluster) SetRackLabel(label string) { c.layout.rackLabel, c.layout.racks = label, nil }
 
@@ -151,7 +154,7 @@ func (c *Cluster) Racks() *Level {
 	}
 	racks := c.Level("")
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		if !topologyLabel.MatchString(label) {
+		if !LooksLikeTopology(label) {
 			continue
 		}
 		if level := c.Level(label); !level.IsPerNode() && len(level.Domains) > len(racks.Domains) {

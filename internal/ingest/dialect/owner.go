@@ -13,6 +13,7 @@ import (
 )
 
 // An OwnerFinder returns the object that a reference names. Its kind could be any.
+// Manifests need not include owners, so there it may return nil and no error.
 type OwnerFinder func(namespace string, owner *metav1.OwnerReference) (*unstructured.Unstructured, error)
 
 // GangName makes a name for a gang that has no object, from one that people know and what else tells it apart.

@@ -90,6 +90,9 @@ func workloadOf(r *dialect.Reading, pod *corev1.Pod) *workload {
 			r.Require(false, "metadata.ownerReferences", "cannot read its %s (%v), so it %s", ref.Kind, err, awaitsGrouper)
 			break
 		}
+		if owner == nil {
+			break
+		}
 		object, w.fields = owner, owner.Object
 	}
 	return w

@@ -1,0 +1,93 @@
+package snapshot
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
+)
+
+const (
+	berthPrefix   = "berth.dev/"
+	taskGroupsKey = "yunikorn.apache.org/task-groups"
+)
+
+// These are the annotations that berth reads besides its own: those that name something, and those that do not.
+var (
+	namingAnnotations = sets.New(
+		corev1.BetaStorageClassAnnotation, volume.AnnSelectedNode, resourcev1.PodResourceClaimAnnotation,
+		"leaderworkerset.sigs.k8s.io/exclusive-topology", "alpha.jobset.sigs.k8s.io/exclusive-topology",
+
+		"scheduling.k8s.io/group-name", "scheduling.volcano.sh/queue-name", "volcano.sh/task-spec",
+		"volcano.sh/revocable-zone", "volcano.sh/hierarchy",
+
+		"pod-group-name", "kai.scheduler/topology", "kai.scheduler/topology-required-placement", "kai.scheduler/topology-preferred-placement",
+
+		"yunikorn.apache.org/app-id", "yunikorn.apache.org/queue", "yunikorn.apache.org/task-group-name", taskGroupsKey,
+	)
+	settingAnnotations = sets.New(
+		volume.AnnBindCompleted, "storageclass.kubernetes.io/is-default-class", resourcev1.ExtendedResourceClaimAnnotation,
+		batchv1.JobCompletionIndexAnnotation, "leaderworkerset.sigs.k8s.io/size",
+
+		"volcano.sh/preemptable", "volcano.sh/cooldown-time", "volcano.sh/task-priority", "volcano.sh/sla-waiting-time", "sla-waiting-time",
+		"volcano.sh/network-topology-highest-tier", "volcano.sh/numa-topology-policy", "volcano.sh/hierarchy-weights",
+		"volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", "scheduling.volcano.sh/queue-allocation-gate",
+
+		"gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", "kai.scheduler/skip-podgrouper", "kai.scheduler/segment-size",
+		"kai.scheduler/batch-min-member", "kai.scheduler/preemption-delay", "kai.scheduler/staleness-grace-period", "kai.scheduler/last-start-timestamp",
+
+		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters",
+	)
+)
+
+// metadata keeps every label, since any may be selected.
+func metadata(m *metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: m.Namespace, Name: m.Name, GenerateName: m.GenerateName, UID: m.UID, Generation: m.Generation,
+		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
+		Labels: m.Labels, Annotations: annotations(m.Annotations), OwnerReferences: m.OwnerReferences,
+	}
+}
+
+func annotations(all map[string]string) (saved map[string]string) {
+	for key, value := range all {
+		if !strings.HasPrefix(key, berthPrefix) && !namingAnnotations.Has(key) && !settingAnnotations.Has(key) {
+			continue
+		}
+		if saved == nil {
+			saved = map[string]string{}
+		}
+		if saved[key] = value; key == taskGroupsKey && value != "" {
+			saved[key] = rewriteTaskGroups(value, func(name string) string { return name })
+		}
+	}
+	return saved
+}
+
+// rewriteTaskGroups leaves out the templates of YuniKorn's placeholder pods, which have annotations of their own.
+func rewriteTaskGroups(text string, rename func(string) string) string {
+	var groups []struct {
+		Name        string                    `json:"name"`
+		MinMember   int32                     `json:"minMember"`
+		MinResource map[string]jsontext.Value `json:"minResource"`
+	}
+	if json.Unmarshal([]byte(text), &groups, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true)) != nil {
+		return "[" // which cannot be read either
+	}
+	for i := range groups {
+		groups[i].Name = rename(groups[i].Name)
+	}
+	return encode(groups)
+}
+
+// encode is for what has just been decoded, and so cannot fail.
+func encode[T any](value T) string {
+	text, _ := json.Marshal(value, compact)
+	return string(text)
+}

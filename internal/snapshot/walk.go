@@ -1,0 +1,157 @@
+package snapshot
+
+import (
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
+)
+
+func (r *redaction) walkAll(objects []runtime.Object) {
+	for _, object := range objects {
+		meta := metaOf(object)
+		// A record is checked against its object's UID, so it is read before that changes.
+		gang, queue := dialect.Recall[v1alpha1.GangStatus](meta), dialect.Recall[v1alpha1.QueueStatus](meta)
+		delete(meta.Annotations, v1alpha1.RecordAnnotation)
+		delete(meta.Annotations, v1alpha1.WarningsAnnotation)
+		r.walk(reflect.ValueOf(object), r.text)
+		if isQueue := meta.Namespace == ""; isQueue && queue != nil {
+			r.walk(reflect.ValueOf(queue), r.text)
+			metav1.SetMetaDataAnnotation(meta, v1alpha1.RecordAnnotation, encode(dialect.QueueRecord{UID: meta.UID, QueueStatus: *queue}))
+		} else if !isQueue && gang != nil {
+			r.walk(reflect.ValueOf(gang), r.text)
+			metav1.SetMetaDataAnnotation(meta, v1alpha1.RecordAnnotation, encode(gangRecord{meta.UID, *gang}))
+		}
+	}
+}
+
+type gangRecord struct {
+	UID types.UID `json:"uid"`
+
+	v1alpha1.GangStatus
+}
+
+// walk renames the strings in a value. One that has a type of its own is among an API's constants, unless it is a UID.
+func (r *redaction) walk(v reflect.Value, rename func(string) string) {
+	switch v.Kind() {
+	case reflect.String:
+		if t := v.Type(); t == reflect.TypeFor[string]() || t == reflect.TypeFor[types.UID]() {
+			v.SetString(rename(v.String()))
+		}
+	case reflect.Pointer:
+		r.walk(v.Elem(), rename)
+	case reflect.Slice:
+		for i := range v.Len() {
+			r.walk(v.Index(i), rename)
+		}
+	case reflect.Map:
+		r.walkMap(v)
+	case reflect.Struct:
+		r.walkStruct(v)
+	default:
+	}
+}
+
+func (r *redaction) walkStruct(v reflect.Value) {
+	var key string // of a taint, a toleration or a requirement, whose values follow it
+	switch o := v.Addr().Interface().(type) {
+	case *metav1.Time, *metav1.MicroTime, *resource.Quantity, *intstr.IntOrString:
+		return
+	case *resourcev1.CELDeviceSelector:
+		r.expressions.Insert(o.Expression)
+		return
+	case *corev1.NodeSelectorRequirement:
+		r.noteOperator(o.Key, string(o.Operator))
+	case *corev1.Toleration:
+		r.noteOperator(o.Key, string(o.Operator))
+	}
+	for i := range v.NumField() {
+		field := v.Field(i)
+		if field.IsZero() {
+			continue
+		}
+		switch name := v.Type().Field(i).Name; {
+		case wordFields.Has(name) && holdsStrings(field.Type()):
+		case proseFields.Has(name):
+			field.SetZero()
+		case name == "Value" || name == "Values":
+			r.walk(field, func(value string) string { return r.value(key, value) })
+		case name == "Key" && field.Kind() == reflect.String:
+			key = field.String()
+			fallthrough
+		default:
+			r.walk(field, r.text)
+		}
+	}
+}
+
+func holdsStrings(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.String
+}
+
+func (r *redaction) noteOperator(key, operator string) {
+	if operator == string(corev1.NodeSelectorOpGt) || operator == string(corev1.NodeSelectorOpLt) {
+		r.compared.Insert(key)
+	}
+}
+
+func (r *redaction) walkMap(v reflect.Value) {
+	if v.Len() == 0 {
+		return
+	}
+	if fields, is := v.Interface().(map[string]any); is {
+		r.walkOwnerFields(fields)
+		return
+	}
+	renamed := reflect.MakeMapWithSize(v.Type(), v.Len())
+	for entries := v.MapRange(); entries.Next(); {
+		key, value := entries.Key().String(), reflect.New(v.Type().Elem()).Elem()
+		value.Set(entries.Value())
+		switch typed := entries.Key().Interface().(type) {
+		case corev1.ResourceName:
+			if class, rest, is := strings.Cut(key, storageClassQuota); is {
+				key = r.text(class) + storageClassQuota + rest
+			}
+		case resourcev1.QualifiedName:
+			if !r.mayBeRead(typed) {
+				r.walk(value, r.text)
+			}
+		default:
+			r.walk(value, func(value string) string { return r.value(key, value) })
+			key = r.text(key)
+		}
+		renamed.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), value)
+	}
+	v.Set(renamed)
+}
+
+const storageClassQuota = ".storageclass.storage.k8s.io/"
+
+// walkOwnerFields renames what ownerFields saves of a workload's parts.
+func (r *redaction) walkOwnerFields(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			r.walkOwnerFields(item)
+		}
+	case map[string]any:
+		for field, child := range value {
+			if text, is := child.(string); is && !strings.HasSuffix(field, "Policy") {
+				value[field] = r.text(text)
+			}
+			r.walkOwnerFields(child)
+		}
+	}
+}
