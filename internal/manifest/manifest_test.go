@@ -36,7 +36,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 func expect[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want.Objects, got.Objects); diff != "" {
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
@@ -101,7 +101,7 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 		"a JSON stream":          fmt.Sprintf("%s\n%s\n", podJSON, gangJSON),
 		"JSON documents":         fmt.Sprintf("%s\n---\n%s\n", podJSON, gangJSON),
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, read(t, text), want) })
+		t.Run(name, func(t *testing.T) { expect(t, read(t, text).Objects, want.Objects) })
 	}
 }
 
