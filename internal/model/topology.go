@@ -140,6 +140,9 @@ func (c *Cluster) Whole() *Level {
 
 var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
 
+// LooksLikeTopology reports whether Racks considers a node label.
+func LooksLikeTopology(label string) bool { return topologyLabel.MatchString(label) }
+
 // SetRackLabel names the level that Racks returns. If the label is empty, Racks finds one.
 func (c *Cluster) SetRackLabel(label string) { c.layout.rackLabel, c.layout.racks = label, nil }
 
@@ -160,7 +163,7 @@ func (c *Cluster) Racks() *Level {
 	}
 	racks := c.Whole()
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		if !topologyLabel.MatchString(label) {
+		if !LooksLikeTopology(label) {
 			continue
 		}
 		if level := c.Level(label); !level.IsPerNode() && len(level.Domains) > len(racks.Domains) {
