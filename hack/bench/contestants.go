@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -25,11 +27,21 @@ type contestant struct {
 	start         func(context.Context, *testbed.Cluster) (*testbed.Process, error)
 }
 
-// The first contestant is compared with each of the others.
 var contestants = []contestant{
 	{name: "berth", schedulerName: "berth", gangs: true, start: startBerth},
 	{name: "kube-scheduler", schedulerName: corev1.DefaultSchedulerName, start: startKubeScheduler},
 	{name: "floor", schedulerName: "floor", start: startFloor},
+}
+
+func contestantsNamed(names string) (named []contestant, err error) {
+	for name := range strings.SplitSeq(names, ",") {
+		at := slices.IndexFunc(contestants, func(c contestant) bool { return c.name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("no contestant is called %q", name)
+		}
+		named = append(named, contestants[at])
+	}
+	return named, nil
 }
 
 func startBerth(ctx context.Context, cluster *testbed.Cluster) (*testbed.Process, error) {

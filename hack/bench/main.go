@@ -16,9 +16,9 @@ import (
 )
 
 type settings struct {
-	nodes, gangSize, rounds, probes int
-	rest, timeout                   time.Duration
-	only                            string
+	nodes, gangSize, rounds, probes, pods int
+	rest, timeout                         time.Duration
+	only, who                             string
 }
 
 // A benchmark gives each of its metrics a value, in order, for one contestant on one cluster.
@@ -26,10 +26,12 @@ type benchmark struct {
 	name     string
 	describe func(settings) string
 	metrics  []string
-	measure  func(context.Context, *trial) ([]float64, error)
+	// prepare, if set, fills one cluster that the contestants then take in turn.
+	prepare func(context.Context, *trial) error
+	measure func(context.Context, *trial) ([]float64, error)
 }
 
-var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices}
+var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices, restart, churn}
 
 func main() {
 	var s settings
@@ -39,7 +41,9 @@ func main() {
 	flag.IntVar(&s.probes, "probes", 20, "small gangs to time behind the backlog")
 	flag.DurationVar(&s.rest, "rest", 10*time.Second, "how long to watch a scheduler at rest")
 	flag.DurationVar(&s.timeout, "timeout", 15*time.Minute, "the longest that one measurement may take")
-	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes or devices")
+	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes, devices, restart or churn")
+	flag.StringVar(&s.who, "who", "berth,kube-scheduler,floor", "the contestants, of which the first is compared with the others")
+	flag.IntVar(&s.pods, "pods", 20_000, "pods that come and go in churn")
 	floorKubeconfig := flag.String(floorFlag, "", "be the floor on the cluster of this `kubeconfig`; the benchmark sets this itself")
 	flag.Parse()
 
@@ -58,8 +62,8 @@ func main() {
 }
 
 func run(ctx context.Context, s settings) error {
-	if min(s.nodes, s.gangSize, s.rounds, s.probes) < 1 || s.rest <= 0 {
-		return errors.New("-nodes, -gang, -rounds, -probes and -rest must be positive")
+	if min(s.nodes, s.gangSize, s.rounds, s.probes, s.pods) < 1 || s.rest <= 0 {
+		return errors.New("-nodes, -gang, -rounds, -probes, -pods and -rest must be positive")
 	}
 	if s.gangSize > s.gpus() {
 		return fmt.Errorf("a gang of %d cannot fit on %d GPUs", s.gangSize, s.gpus())
@@ -68,6 +72,10 @@ func run(ctx context.Context, s settings) error {
 	if len(chosen) == 0 {
 		return fmt.Errorf("no benchmark is called %q", s.only)
 	}
+	entrants, err := contestantsNamed(s.who)
+	if err != nil {
+		return err
+	}
 
 	fmt.Printf("%s/%s, %d cores shared with the control plane. Rounds: %d. The tables hold medians, and ratios are taken within a round.\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), s.rounds)
@@ -75,20 +83,16 @@ func run(ctx context.Context, s settings) error {
 		fmt.Printf("\n%s: %s\n", b.name, b.describe(s))
 		rounds := make([]round, s.rounds)
 		for i := range rounds {
-			for _, who := range contestants {
-				began := time.Now()
-				values, err := runTrial(ctx, s, who, b)
-				if err != nil {
-					return fmt.Errorf("%s of %s: %w", b.name, who.name, err)
-				}
-				rounds[i] = append(rounds[i], values)
-				fmt.Fprintf(os.Stderr, "  round %d, %s (%.0fs): %s\n", i+1, who.name, time.Since(began).Seconds(), oneLine(b.metrics, values))
+			if rounds[i], err = runRound(ctx, s, entrants, b); err != nil {
+				return fmt.Errorf("%s: %w", b.name, err)
 			}
 		}
 		fmt.Println()
-		if err := writeTable(os.Stdout, b.metrics, rounds); err != nil {
+		if err := writeTable(os.Stdout, entrants, b.metrics, rounds); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func progress(format string, values ...any) { fmt.Fprintf(os.Stderr, format+"\n", values...) }

@@ -17,6 +17,7 @@ import (
 // A meter follows what a scheduler spends.
 type meter struct {
 	cluster      *testbed.Cluster
+	scheduler    *testbed.Process
 	process      *process.Process
 	began        time.Time
 	writesBefore float64
@@ -36,11 +37,10 @@ func (t *trial) startScheduler(ctx context.Context) (*meter, error) {
 		return nil, err
 	}
 	m := &meter{cluster: t.cluster, writesBefore: writes, began: time.Now()}
-	scheduler, err := t.who.start(ctx, t.cluster)
-	if err != nil {
+	if m.scheduler, err = t.who.start(ctx, t.cluster); err != nil {
 		return nil, err
 	}
-	if m.process, err = process.NewProcessWithContext(ctx, int32(scheduler.PID())); err != nil {
+	if m.process, err = process.NewProcessWithContext(ctx, int32(m.scheduler.PID())); err != nil {
 		return nil, err
 	}
 	go m.sampleMemory(ctx)

@@ -14,7 +14,7 @@ import (
 type round [][]float64
 
 // writeTable gives each metric a row: every contestant's median, then the first contestant's ratio to each other one.
-func writeTable(out io.Writer, metrics []string, rounds []round) error {
+func writeTable(out io.Writer, contestants []contestant, metrics []string, rounds []round) error {
 	header := []string{""}
 	for _, who := range contestants {
 		header = append(header, who.name)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 
 const nodesPerRack = 16
 
-// A trial is one contestant on one fresh cluster, which has nodes but no kubelets or controllers.
+// A trial is a fresh cluster, which has nodes but no kubelets or controllers, and the contestant whose turn it is.
 type trial struct {
 	settings
 
@@ -30,7 +31,21 @@ type trial struct {
 	lastBind time.Time
 }
 
-func runTrial(ctx context.Context, s settings, who contestant, b benchmark) ([]float64, error) {
+func runRound(ctx context.Context, s settings, entrants []contestant, b benchmark) (values round, err error) {
+	if b.prepare != nil {
+		return runTrial(ctx, s, entrants, b)
+	}
+	for one := range slices.Chunk(entrants, 1) {
+		its, err := runTrial(ctx, s, one, b)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, its...)
+	}
+	return values, nil
+}
+
+func runTrial(ctx context.Context, s settings, entrants []contestant, b benchmark) (values round, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	cluster, err := testbed.Start(ctx, testbed.Options{})
@@ -49,11 +64,24 @@ func runTrial(ctx context.Context, s settings, who contestant, b benchmark) ([]f
 	if err := cluster.CreateAll(ctx, nodes...); err != nil {
 		return nil, err
 	}
-	t := &trial{settings: s, cluster: cluster, who: who}
+	t := &trial{settings: s, cluster: cluster, who: contestants[0]}
 	if err := t.watchBinds(ctx); err != nil {
 		return nil, err
 	}
-	return b.measure(ctx, t)
+	if b.prepare != nil {
+		if err := b.prepare(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	for _, t.who = range entrants {
+		its, err := b.measure(ctx, t)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.who.name, err)
+		}
+		values = append(values, its)
+		progress("  %s: %s", t.who.name, oneLine(b.metrics, its))
+	}
+	return values, nil
 }
 
 func nodeName(i int) string { return fmt.Sprint("node-", i) }
@@ -101,7 +129,14 @@ func fitsOn(node int) testbed.PodOption {
 func (t *trial) watchBinds(ctx context.Context) error {
 	informer := coreinformers.NewFilteredPodInformer(t.cluster.Clientset, metav1.NamespaceAll, 0, nil,
 		func(options *metav1.ListOptions) { options.FieldSelector = "spec.nodeName!=" })
-	_, err := informer.AddEventHandler(onNewPod(func(*corev1.Pod) {
+	err := informer.SetTransform(func(pod any) (any, error) { // whole pods would keep the garbage collector busy beside the contestant
+		name, err := cache.ObjectToName(pod)
+		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name.Name}}, err
+	})
+	if err != nil {
+		return err
+	}
+	_, err = informer.AddEventHandler(onNewPod(func(*corev1.Pod) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.bound++
@@ -113,6 +148,12 @@ func (t *trial) watchBinds(ctx context.Context) error {
 	go informer.RunWithContext(ctx)
 	cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
 	return ctx.Err()
+}
+
+func (t *trial) boundSoFar() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.bound
 }
 
 // awaitBound waits until exactly that many pods have nodes, and returns when the last got its own.

@@ -99,7 +99,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		return err
 	}
 	store, peer, server := "http://"+address(ports[0]), "http://"+address(ports[1]), "https://"+address(ports[2])
-	c.Etcd, err = c.start("etcd", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--log-level=warn",
+	c.Etcd, err = c.start("etcd", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--log-level=warn", "--quota-backend-bytes=8000000000",
 		"--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls="+peer)
 	if err != nil {
 		return err
