@@ -1,6 +1,11 @@
 KWOK           := sigs.k8s.io/kwok/cmd/kwok@v0.8.0
 CONTROLLER_GEN := sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 GOLANGCI_LINT  := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+HELM           := helm.sh/helm/v4/cmd/helm@v4.2.0
+
+IMAGE     = berth
+TAG       = $(or $(VERSION),dev)
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 CONTROLPLANE := bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kube-scheduler
 
@@ -13,7 +18,7 @@ KUBE_LDFLAGS = -s -w $(addprefix -X k8s.io/component-base/version.,$(KUBE_STAMP)
 install = go version -m bin/$1 2>/dev/null | grep -w mod | grep -qwF $(lastword $(subst @, ,$2)) || \
 	GOBIN="$(CURDIR)/bin" hack/progress.sh $1 go install -v $2
 
-.PHONY: help build controlplane generate tidy lint test demo bench
+.PHONY: help build controlplane generate manifests tidy lint test demo bench release image
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -34,19 +39,29 @@ generate: ## Regenerate the deep copies and the CRDs
 	bin/controller-gen object paths=./api/...
 	bin/controller-gen crd paths=./api/... output:crd:dir=api/v1alpha1/crds
 
+# Any Helm 4 will do, so a link to one that is installed saves building it.
+bin/helm:
+	@$(call install,helm,$(HELM))
+
+manifests: bin/helm ## Render the chart into deploy/
+	hack/manifests.sh
+
 tidy: ## Tidy go.mod, and the example plugin's, which follows it
 	go mod tidy $(ARGS)
 	go -C examples/plugin mod tidy $(ARGS)
 
-lint: ## Run go vet and golangci-lint
+lint: bin/helm ## Run go vet, golangci-lint and helm lint
 	@$(call install,golangci-lint,$(GOLANGCI_LINT))
 	go vet ./...
 	bin/golangci-lint run
 	cd examples/plugin && ../../bin/golangci-lint run
+	cd hack/release && ../../bin/golangci-lint run
+	bin/helm lint --strict charts/berth
 
-test: controlplane ## Run every test, end-to-end ones included
+test: controlplane bin/helm ## Run every test, end-to-end ones included
 	go test $(ARGS) ./...
 	go -C examples/plugin test $(ARGS) ./...
+	go -C hack/release test $(ARGS) ./...
 
 demo: controlplane build ## Watch berth place the examples on a local cluster
 	@go build -o bin/demo ./hack/demo
@@ -55,3 +70,13 @@ demo: controlplane build ## Watch berth place the examples on a local cluster
 bench: controlplane build ## Time the engine, then berth beside kube-scheduler (ARGS=-h lists the sizes)
 	go test -run '^$$' -bench . -benchmem ./internal/engine/... ./internal/replay
 	go run ./hack/bench $(ARGS)
+
+release: bin/helm ## Put archives, images, the chart, manifests and checksums in dist/ (VERSION=v1.2.3)
+	rm -rf dist
+	bin/helm package charts/berth --destination dist $(if $(VERSION),--version $(VERSION:v%=%) --app-version $(VERSION))
+	sed 's|"berth:dev"|"$(IMAGE):$(TAG)"|' api/v1alpha1/crds/*.yaml deploy/berth.yaml >dist/berth.yaml
+	go -C hack/release run . -image $(IMAGE) -version $(TAG) -platforms '$(PLATFORMS)' -out "$(CURDIR)/dist"
+
+image: ## Push the image to a registry (IMAGE=registry.example.com/berth)
+	$(if $(findstring /,$(IMAGE)),,$(error name a repository, as in: make image IMAGE=registry.example.com/berth))
+	go -C hack/release run . -image $(IMAGE) -version $(TAG) -platforms '$(filter linux/%,$(PLATFORMS))'

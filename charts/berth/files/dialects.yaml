@@ -1,0 +1,30 @@
+# The rights that each dialect needs. In shadow mode, only those under read are given.
+kubernetes:
+  read:
+    - {apiGroups: [scheduling.k8s.io], resources: [podgroups, compositepodgroups], verbs: [list, watch]}
+  write:
+    - {apiGroups: [scheduling.k8s.io], resources: [podgroups, podgroups/status, compositepodgroups, compositepodgroups/status], verbs: [patch]}
+volcano:
+  read:
+    - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
+    - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
+  write:
+    - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
+    - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [patch]}
+kai:
+  read:
+    - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
+    - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
+    # The owners of pods that have no PodGroup.
+    - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+    - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get]}
+    - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
+    - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
+    - {apiGroups: [sparkoperator.k8s.io], resources: [sparkapplications], verbs: [get]}
+  write:
+    - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues, queues/status], verbs: [patch]}
+coscheduling:
+  read:
+    - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+  write:
+    - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [patch]}

@@ -1,0 +1,7 @@
+{{- /* These are templates because Helm never upgrades what is in a chart's crds folder. */}}
+{{- if .Values.crds }}
+{{- range $_, $file := .Files.Glob "files/crds/*.yaml" }}
+---
+{{ merge (toString $file | fromYaml) (dict "metadata" (dict "annotations" (dict "helm.sh/resource-policy" "keep"))) | toYaml }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,45 @@
+{{- $to := "rbac.authorization.k8s.io/aggregate-to-" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-metrics") }}
+rules:
+  - {nonResourceURLs: [/metrics], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-profiles") }}
+rules:
+  - {nonResourceURLs: [/debug/pprof/*], verbs: [get]}
+{{- if not .Values.shadow }}
+---
+# What a tenant needs for berth explain. Bind it in the tenant's namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-explain" (.Values.rbac.aggregate | ternary (dict (print $to "view") "true") dict)) }}
+rules:
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods, events], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
+---
+# A Gang's status is left out: it holds counts that berth trusts.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-submit" (.Values.rbac.aggregate | ternary (dict (print $to "edit") "true") dict)) }}
+rules:
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [get, list, watch, create, update, patch, delete, deletecollection]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-queue-viewer") }}
+rules:
+  - {apiGroups: [scheduling.berth.dev], resources: [queues], verbs: [get, list, watch]}
+{{- with .Values.rbac.queueViewers }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "berth.clusterMeta" (list $ "-queue-viewer") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "berth.name" $ }}-queue-viewer}
+subjects: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}

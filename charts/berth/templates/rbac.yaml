@@ -1,0 +1,57 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "berth.meta" (list . "") }}
+---
+# All that berth reads. It is enough for shadow mode, snapshots and the dashboard.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-reader") }}
+rules:
+  - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues], verbs: [list, watch]}
+---
+{{ include "berth.grant" (list . "-reader") }}
+---
+# To check who asks for metrics and profiles. A review stores nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-reviewer") }}
+rules:
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+{{ include "berth.grant" (list . "-reviewer") }}
+{{- if not .Values.shadow }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-writer") }}
+rules:
+  - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [pods, pods/status, persistentvolumeclaims], verbs: [patch]}
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [update]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [create, update, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status], verbs: [patch]}
+---
+{{ include "berth.grant" (list . "-writer") }}
+{{- end }}
+{{- with .Values.rbac.extraRules }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list $ "-extra") }}
+rules: {{- toYaml . | nindent 2 }}
+---
+{{ include "berth.grant" (list $ "-extra") }}
+{{- end }}
