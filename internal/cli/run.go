@@ -3,7 +3,6 @@ package cli
 import (
 	"crypto/rand"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +13,7 @@ import (
 
 	"berth.dev/berth/internal/live"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/monitor"
 )
 
 func runCommand(setup *setup) *cobra.Command {
@@ -21,7 +21,7 @@ func runCommand(setup *setup) *cobra.Command {
 		options     = live.Options{Plugins: setup.plugins}
 		kubeconfig  kubeconfig
 		leaderElect bool
-		verbose     bool
+		log         = monitor.Log{Format: monitor.Text}
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -31,11 +31,8 @@ func runCommand(setup *setup) *cobra.Command {
 			if d := options.LeaseDuration; d < 2*time.Second || d%time.Second != 0 {
 				return fmt.Errorf("--lease-duration: %s is not a whole number of seconds, from 2 up", d)
 			}
-			level := slog.LevelInfo
-			if verbose {
-				level = slog.LevelDebug
-			}
-			options.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			log.Out = cmd.ErrOrStderr()
+			options.Log, options.Monitor = log.Logger(), monitor.New(log, currentVersion())
 			klog.SetSlogLogger(options.Log)
 			host, _ := os.Hostname() // the random part is enough
 			options.Identity = fmt.Sprintf("%.100s_%.8s", host, rand.Text())
@@ -67,6 +64,7 @@ func runCommand(setup *setup) *cobra.Command {
 	flags.StringVar(&options.Secure.CertFile, "tls-cert-file", "", "the certificate for --secure-listen (default: a self-signed one)")
 	flags.StringVar(&options.Secure.KeyFile, "tls-key-file", "", "that certificate's key")
 	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-key-file")
-	flags.BoolVarP(&verbose, "verbose", "v", false, "log every binding")
+	flags.Var(&log.Format, "log-format", "text or json")
+	flags.BoolVarP(&log.Verbose, "verbose", "v", false, "also log each pod that is bound or evicted")
 	return cmd
 }

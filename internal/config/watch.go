@@ -26,6 +26,7 @@ type Watcher struct {
 	log     *slog.Logger
 	current atomic.Pointer[Config]
 	changed chan struct{}
+	refused atomic.Bool
 
 	folders *fsnotify.Watcher
 	route   route
@@ -56,6 +57,9 @@ func (f File) Watch(ctx context.Context, log *slog.Logger) (*Watcher, error) {
 
 // Current returns the settings in force.
 func (w *Watcher) Current() Config { return *w.current.Load() }
+
+// IsRefused reports whether the file is invalid, so that Current is older than it.
+func (w *Watcher) IsRefused() bool { return w.refused.Load() }
 
 // Changed receives after Current has changed, once or more.
 func (w *Watcher) Changed() <-chan struct{} { return w.changed }
@@ -131,6 +135,7 @@ func (w *Watcher) isConcernedBy(event fsnotify.Event) bool {
 
 func (w *Watcher) reload() {
 	settings, err := w.file.Read()
+	w.refused.Store(err != nil)
 	switch {
 	case err != nil && err.Error() != w.refusal:
 		w.refusal = err.Error()

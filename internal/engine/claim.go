@@ -39,8 +39,8 @@ type claimant struct {
 	claimedAt time.Time
 	// resumes is whether it had a claim that it must make again.
 	resumes bool
-	// hasVictims is whether pods were evicted for it, and the outcome is yet to be told.
-	hasVictims bool
+	// victims counts the pods that were evicted for it, and whose outcome is yet to be told.
+	victims int
 
 	// planned is whether it has looked for victims since it was last called to, and plannedAt at which stir.
 	planned   bool
@@ -124,7 +124,10 @@ func (e *Engine) resume(w *entry) {
 		}
 	}
 	w.resumes = len(w.claims) > 0
-	if w.hasVictims = w.resumes; w.resumes && !w.admitted {
+	if w.resumes {
+		w.victims = 1 // at least
+	}
+	if w.resumes && !w.admitted {
 		e.enrol(w)
 	}
 }

@@ -35,6 +35,9 @@ type Eviction struct {
 	Why  reason.Evicted
 	// IsBudgeted is whether a PodDisruptionBudget could refuse it.
 	IsBudgeted bool
+	// Queue is its gang's. LostGPUSeconds is its accelerators, times the time since its start or last checkpoint.
+	Queue          string
+	LostGPUSeconds float64
 }
 
 // begin asks those of a claim's victims for a checkpoint that want that, and evicts as soon as it may.
@@ -134,7 +137,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
-		batch.Nominated, w.hasVictims = e.Nominees(batch.For), true
+		batch.Nominated = e.Nominees(batch.For)
 	}
 	hit := set[*model.Gang]{}
 	for _, victim := range victims {
@@ -147,9 +150,13 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 			batch.Victims = append(batch.Victims, Eviction{
 				Pod: p.Key, UID: p.UID, Gang: victim.Gang.Key, Node: p.Node.Name, Kind: kind,
 				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p),
+				Queue: queueName(victim.Gang), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(e.now).Seconds(),
 			})
 			e.cluster.Doom(p)
 		}
+	}
+	if c.hold != nil {
+		c.holder.victims += len(batch.Victims)
 	}
 	e.out.Evictions, e.out.Gangs = append(e.out.Evictions, batch), append(e.out.Gangs, c.holder.gang.Key)
 }
@@ -206,8 +213,10 @@ func (e *Engine) Spare(batch *Evictions, spared []Eviction, refused *Eviction, n
 			g.Evictions = max(g.Evictions-1, 0)
 		}
 	}
-	if w := e.entries[e.cluster.Gang(batch.For)]; w != nil && w.line != nil {
-		e.call(w.line)
+	if w := e.entries[e.cluster.Gang(batch.For)]; w != nil {
+		if w.victims = max(w.victims-len(spared), 0); w.line != nil {
+			e.call(w.line)
+		}
 	}
 }
 

@@ -7,12 +7,14 @@ type Outcome struct {
 	For model.GangKey
 	// Started is false if it stopped waiting with no pod placed, so that its victims went in vain.
 	Started bool
+	// Victims counts the pods. Those from before a restart count as one.
+	Victims int
 }
 
 // conclude reports the outcome of a gang's evictions, if it had any.
 func (e *Engine) conclude(w *entry, started bool) {
-	if w.hasVictims {
-		w.hasVictims = false
-		e.out.Outcomes = append(e.out.Outcomes, Outcome{w.gang.Key, started})
+	if w.victims > 0 {
+		e.out.Outcomes = append(e.out.Outcomes, Outcome{w.gang.Key, started, w.victims})
+		w.victims = 0
 	}
 }

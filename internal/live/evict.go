@@ -120,7 +120,8 @@ func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Evicti
 	switch code := statusCode(err); {
 	case err == nil:
 		job.begun = true
-		e.log.Info("evicted", "pod", victim.Pod, "node", victim.Node, "kind", victim.Kind, "why", victim.Why)
+		e.log.Debug("evicted", "pod", victim.Pod, "node", victim.Node, "gang", victim.Gang)
+		e.monitor.Evicted(victim)
 		e.reporter.notices.Add(event{victim.Pod, victim.UID, corev1.EventTypeNormal, "Preempted", "Preempting", victim.Why.String()})
 	case code == http.StatusNotFound:
 	case apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || isRefusal(code):

@@ -15,6 +15,7 @@ import (
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/monitor"
 	"berth.dev/berth/plugin"
 )
 
@@ -30,13 +31,15 @@ type Options struct {
 	// Identity tells this replica from others.
 	Identity string
 	// Listen is the address that serves health, and on loopback metrics and profiles too.
-	Listen string
-	Secure Secure
-	Log    *slog.Logger
+	Listen  string
+	Secure  Secure
+	Log     *slog.Logger
+	Monitor *monitor.Monitor
 }
 
 // Run schedules until the context ends or the lease is lost.
 func Run(ctx context.Context, cluster *rest.Config, options Options) error {
+	cluster = options.Monitor.CountWriteErrors(cluster)
 	lease, err := newLease(cluster, options)
 	if err != nil {
 		return err
@@ -55,6 +58,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return err
 	}
 	s := newScheduler(clients, options)
+	options.Monitor.Watch(s.state)
 	defer s.workers.Wait()
 	ctx, end := context.WithCancel(ctx)
 	defer end()

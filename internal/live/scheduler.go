@@ -8,6 +8,7 @@ import (
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/monitor"
 	"berth.dev/berth/internal/rules/devices"
 )
 
@@ -18,6 +19,7 @@ const prunePeriod = 10 * time.Second
 type scheduler struct {
 	*mirror
 	settings *config.Watcher
+	monitor  *monitor.Monitor
 	// hasRead is closed once the engine has seen the whole cluster, and leads once it is to decide.
 	hasRead, leads chan struct{}
 
@@ -37,7 +39,7 @@ type scheduler struct {
 
 func newScheduler(clients *clients, options Options) *scheduler {
 	s := &scheduler{
-		settings: options.Config, hasRead: make(chan struct{}), leads: make(chan struct{}),
+		settings: options.Config, monitor: options.Monitor, hasRead: make(chan struct{}), leads: make(chan struct{}),
 		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
 	}
 	s.mirror = newMirror(clients, options.SchedulerNames, options.Log, s.apply)
@@ -81,9 +83,9 @@ func (s *scheduler) lead(ctx context.Context) {
 	if await(ctx, s.hasRead); ctx.Err() != nil {
 		return
 	}
+	s.tell(func(e *engine.Engine) { e.Configure(s.settings.Current()) })
 	close(s.leads)
 	s.log.Info("scheduling")
-	s.tell(func(e *engine.Engine) { e.Configure(s.settings.Current()) })
 	s.binder.start(ctx, &workers)
 	s.preparer.start(ctx, &workers)
 	s.returns.start(ctx, &workers)
@@ -112,7 +114,9 @@ func (s *scheduler) lead(ctx context.Context) {
 
 // pass runs the engine, and hands its decisions to those who carry them out.
 func (s *scheduler) pass() {
-	decisions := s.engine.Schedule(time.Now())
+	now := time.Now()
+	decisions := s.engine.Schedule(now)
+	s.monitor.Decided(s.engine, &decisions, now)
 	s.unsettled = false
 	s.binder.add(decisions.Bindings)
 	for _, r := range decisions.GiveBack {

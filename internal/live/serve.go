@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 )
@@ -32,7 +31,7 @@ func serve(ctx context.Context, cluster *rest.Config, options Options, ready *at
 	if options.Secure.Listen == "" && options.Secure.CertFile != "" {
 		return nil, errors.New("--tls-cert-file needs --secure-listen")
 	}
-	private := privateRoutes(promhttp.Handler())
+	private := privateRoutes(options.Monitor.Handler())
 	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)

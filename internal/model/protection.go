@@ -131,3 +131,8 @@ func (g *Gang) SavedAt(now time.Time) time.Time {
 	}
 	return g.Checkpointed
 }
+
+// Unsaved is how long a gang's pod has run since it started, or since the gang's last checkpoint.
+func (p *Pod) Unsaved(now time.Time) time.Duration {
+	return max(min(now.Sub(p.Since), now.Sub(p.Gang.SavedAt(now))), 0)
+}

@@ -115,11 +115,7 @@ func (p prices) weigh(shape *model.Shape) float64 {
 
 // workOf is a pod's weight times the time since it started or checkpointed, raised for each earlier eviction.
 func workOf(p *model.Pod, weight float64, now time.Time) cost {
-	since := p.Since
-	if saved := p.Gang.SavedAt(now); saved.After(since) {
-		since = saved
-	}
-	seconds := min(max(now.Sub(since), 0), oldestWork).Truncate(time.Second).Seconds() + 1
+	seconds := min(p.Unsaved(now), oldestWork).Truncate(time.Second).Seconds() + 1
 	return cost(weight*seconds*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
 }
 

@@ -1,0 +1,129 @@
+package monitor
+
+import (
+	"maps"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
+)
+
+// State is how a replica stands at a scrape.
+type State struct {
+	IsConfigRefused bool
+	// Census is nil unless it leads: a standby works out no shares, and would count everything twice.
+	Census *engine.Census
+	// Backlog counts the writes that wait for their turn, by kind.
+	Backlog map[string]int
+}
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+var (
+	leader        = gauge("berth_leader", "1 if this replica schedules.")
+	configRefused = gauge("berth_config_refused", "1 if the configuration file is invalid, and older settings are in force.")
+	backlog       = gauge("berth_pending_writes", "Writes that wait for their turn.", "kind")
+	partialGangs  = gauge("berth_partial_gangs", "Gangs that hold room while they, or a subgroup, lack a minimum.")
+	capacity      = gauge("berth_cluster_capacity", "Room that the queues share.", "resource")
+	clusterUsed   = gauge("berth_cluster_used", "Room that berth's gangs hold.", "resource")
+
+	deserved = gauge("berth_queue_deserved", "What the queue is promised.", "queue", "parent", "resource")
+	limit    = gauge("berth_queue_limit", "What the queue may never pass.", "queue", "parent", "resource")
+	share    = gauge("berth_queue_share", "What the queue is due now.", "queue", "parent", "resource")
+	used     = gauge("berth_queue_used", "What the queue's gangs hold.", "queue", "parent", "resource")
+	wanted   = gauge("berth_queue_waiting", "What more the queue's gangs would use.", "queue", "parent", "resource")
+	gangs    = gauge("berth_queue_gangs", "Gangs in the queue.", "queue", "parent", "state")
+
+	longestWait = gauge("berth_queue_longest_wait_seconds", "How long the oldest gang that has yet to start has waited.", "queue")
+)
+
+// Watch has each scrape ask for the state.
+func (m *Monitor) Watch(state func() State) { m.registry.MustRegister(collector{m, state}) }
+
+type collector struct {
+	*Monitor
+	state func() State
+}
+
+// Describe names nothing, since the ledgers come and go with their queues.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
+	state, out := c.state(), scrape(metrics)
+	out.flag(leader, state.Census != nil)
+	out.flag(configRefused, state.IsConfigRefused)
+	if state.Census == nil {
+		return
+	}
+	for kind, count := range state.Backlog {
+		out.set(backlog, float64(count), kind)
+	}
+	out.set(partialGangs, float64(state.Census.PartialGangs))
+	all, held := fractions(state.Census.Capacity), fractions(state.Census.Used)
+	out.amounts(capacity, all, all)
+	out.amounts(clusterUsed, held, all)
+	for i := range state.Census.Queues {
+		q := &state.Census.Queues[i]
+		if out.queue(q); q.IsLeaf {
+			l := c.ledger(q.Spec.Name)
+			metrics <- l.waits
+			metrics <- l.evicted
+			metrics <- l.lost
+			out.set(longestWait, q.LongestWait.Seconds(), q.Spec.Name)
+		}
+	}
+}
+
+type scrape chan<- prometheus.Metric
+
+// queue gives the resources that a queue names, holds or wants. Every other would be a series of zeros.
+func (s scrape) queue(q *engine.QueueCensus) {
+	name, parent := q.Spec.Name, q.Spec.Parent
+	limits, holds, wants := fractions(q.Spec.Limit), fractions(q.Used), fractions(q.Waiting)
+	concerned := model.Fractions{}
+	for _, some := range []model.Fractions{q.Deserved, limits, holds, wants} {
+		maps.Copy(concerned, some)
+	}
+	s.amounts(deserved, q.Deserved, q.Deserved, name, parent)
+	s.amounts(limit, limits, limits, name, parent)
+	s.amounts(share, q.Share, concerned, name, parent)
+	s.amounts(used, holds, concerned, name, parent)
+	s.amounts(wanted, wants, concerned, name, parent)
+	s.set(gangs, float64(q.RunningGangs), name, parent, "running")
+	s.set(gangs, float64(q.WaitingGangs), name, parent, "waiting")
+}
+
+// amounts gives a series for each resource in keys, with CPU in cores.
+func (s scrape) amounts(desc *prometheus.Desc, values, keys model.Fractions, labels ...string) {
+	for resource := range keys {
+		value := values[resource]
+		if resource == corev1.ResourceCPU {
+			value /= 1000
+		}
+		s.set(desc, value, append(labels, string(resource))...)
+	}
+}
+
+func (s scrape) flag(desc *prometheus.Desc, is bool) {
+	if is {
+		s.set(desc, 1)
+	} else {
+		s.set(desc, 0)
+	}
+}
+
+func (s scrape) set(desc *prometheus.Desc, value float64, labels ...string) {
+	s <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+}
+
+func fractions(amounts model.Amounts) model.Fractions {
+	f := model.Fractions{}
+	for _, amount := range amounts {
+		f[amount.Resource] = float64(amount.Value)
+	}
+	return f
+}
