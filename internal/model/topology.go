@@ -16,6 +16,7 @@ type layout struct {
 	nodes     []*Node
 	levels    map[string]*Level
 	racks     *Level
+	whole     *Level
 	rackLabel string
 	zones     map[string]*Zone
 	schemes   map[string]*Scheme
@@ -25,7 +26,7 @@ type layout struct {
 const maxLevels = 64
 
 func (l *layout) invalidate() (version uint64) {
-	l.nodes, l.levels, l.racks = nil, nil, nil
+	l.nodes, l.levels, l.racks, l.whole = nil, nil, nil, nil
 	l.version++
 	return l.version
 }
@@ -129,7 +130,18 @@ func (c *Cluster) Level(label string) *Level {
 	return level
 }
 
+// Whole returns the level that has no domain. All nodes are outside it, where they have their places in Nodes.
+func (c *Cluster) Whole() *Level {
+	if c.layout.whole == nil {
+		c.layout.whole = c.Level("") // no node has that label
+	}
+	return c.layout.whole
+}
+
 var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
+
+// LooksLikeTopology reports whether Racks considers a node label.
+func LooksLikeTopology(label string) bool { return topologyLabel.MatchString(label) }
 
 // SetRackLabel names the level that Racks returns. If the label is empty, Racks finds one.
 func (c *Cluster) SetRackLabel(label string) { c.layout.rackLabel, c.layout.racks = label, nil }
@@ -149,9 +161,9 @@ func (c *Cluster) Racks() *Level {
 			labels[label] = struct{}{}
 		}
 	}
-	racks := c.Level("")
+	racks := c.Whole()
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		if !topologyLabel.MatchString(label) {
+		if !LooksLikeTopology(label) {
 			continue
 		}
 		if level := c.Level(label); !level.IsPerNode() && len(level.Domains) > len(racks.Domains) {
