@@ -101,7 +101,7 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 		"a JSON stream":          fmt.Sprintf("%s\n%s\n", podJSON, gangJSON),
 		"JSON documents":         fmt.Sprintf("%s\n---\n%s\n", podJSON, gangJSON),
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, read(t, text), want) })
+		t.Run(name, func(t *testing.T) { expect(t, read(t, text).Objects, want.Objects) })
 	}
 }
 
