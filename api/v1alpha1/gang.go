@@ -256,6 +256,11 @@ type GangStatus struct {
 	// +optional
 	Evictions int32 `json:"evictions,omitempty"`
 
+	// The pods whose eviction is counted, and still under way. Only a gang with maxEvictions has any.
+	// +optional
+	// +listType=atomic
+	Evicting []types.UID `json:"evicting,omitempty"`
+
 	// The last time that it lost pods, to another gang or by a release.
 	// +optional
 	LastEviction *Eviction `json:"lastEviction,omitempty"`

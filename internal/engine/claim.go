@@ -282,6 +282,7 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 	switch {
 	case isNew && e.pass == 1:
 		e.resume(w)
+		e.recallCounted(w.gang)
 	case w.cohort == nil || w.cohort.hopeless:
 		w.resumes, w.claimedAt, w.blockedBy, w.outOfSteps = false, time.Time{}, nil, false
 		e.timers.Remove(&w.replan)

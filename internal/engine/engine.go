@@ -70,6 +70,8 @@ type Engine struct {
 	deadlines     map[model.Key]time.Time
 	// releases holds the gangs that are due for release, and wantCore those whose queues lack room for all of their core.
 	releases, wantCore set[*entry]
+	// counted holds the pods that the last leader was evicting, until the claims from before have been taken up.
+	counted []*model.Pod
 
 	timers               timers
 	reword, retry, stuck timer
@@ -117,6 +119,13 @@ type Binding struct {
 	Surplus uint64
 	// Prepare, if set, is to be written first. No pod of a step is bound until all are ready, nor any surplus before the minimum.
 	Prepare *model.Preparation
+	// NeedsTrial is set in a gang that was refused before. No pod of the step is bound until all have passed a dry run.
+	NeedsTrial bool
+	// IsNomination marks one that is only to be tried, before evictions make its room.
+	IsNomination bool
+
+	// starts is whether the step is its gang's first.
+	starts bool
 }
 
 // New returns an engine for an empty cluster. The settings must be valid for the plugins.
@@ -193,6 +202,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	}
 	if !e.unfinished {
 		e.out.GiveBack = e.devices.Abandoned()
+		e.forgetCounted()
 	}
 	for !e.cluster.IsSettled() {
 		e.absorb()

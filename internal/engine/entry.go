@@ -42,6 +42,7 @@ type entry struct {
 
 	claimant
 	health
+	refusals
 	// coreHolds is what its core holds, and coreNeed how much of its need would be core.
 	coreHolds, coreNeed model.Vector
 }
@@ -62,6 +63,7 @@ type stage uint8
 
 const (
 	required   stage = iota // it is a node's own pod
+	resuming                // it has had victims, whose replacements must not get to their room first
 	completing              // it holds room that is of no use until its minimum is bound
 	admitting
 	starting
@@ -96,6 +98,7 @@ func (e *Engine) refile(g *model.Gang) {
 	e.reviewAdmission(w)
 	e.reviewClaims(w, isNew)
 	e.reviewHealth(w, isNew)
+	e.keepRoom(w)
 	e.reviewCore(w, isNew)
 	e.measure(w)
 	if w.isCandidate(e.now) && (g.Rights >= model.RequiredNode || (e.committee.IsFormality(e.request(w)) && w.coreNeed == nil && w.shut() == nil)) {
@@ -232,7 +235,9 @@ func (e *Engine) rerank(w *entry) {
 	case g.Root.IsFormed():
 		w.rank.stage, w.rank.dominant = growing, e.cluster.Dominant(g.Used)
 		return
-	case g.Root.Placed > 0 || len(w.claims) > 0 || w.resumes:
+	case w.resumes:
+		w.rank.stage = resuming
+	case g.Root.Placed > 0 || len(w.claims) > 0:
 		w.rank.stage = completing
 	default:
 		w.rank.stage = starting

@@ -22,7 +22,9 @@ type Evictions struct {
 	For model.GangKey
 	// Nominated are its pods, whose nominations are to be stored before any victim goes.
 	Nominated []model.Key
-	Victims   []Eviction
+	// Trials are to pass as dry runs before that, since the claimant was refused before.
+	Trials  []Binding
+	Victims []Eviction
 }
 
 // An Eviction is one pod that is to go.
@@ -138,11 +140,12 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	if w := c.holder; c.hold != nil {
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
 		batch.Nominated = e.Nominees(batch.For)
+		batch.Trials = e.trials(w, batch.Nominated)
 	}
 	hit := set[*model.Gang]{}
 	for _, victim := range victims {
 		kind := victim.Context.Kind
-		if _, counted := hit[victim.Gang]; !counted && kind != plugin.Release {
+		if _, counted := hit[victim.Gang]; !counted && kind != plugin.Release && !victim.IsCounted() {
 			hit[victim.Gang] = struct{}{}
 			victim.Gang.Evictions++
 		}
@@ -153,6 +156,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 				Queue: queueName(victim.Gang), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(e.now).Seconds(),
 			})
 			e.cluster.Doom(p)
+			p.IsCounted = kind != plugin.Release && victim.Gang.Spec != nil && victim.Gang.Spec.MaxEvictions != nil
 		}
 	}
 	if c.hold != nil {

@@ -187,7 +187,7 @@ func (e *Engine) reorder(l *line) {
 		e.setBlock(l, nil)
 		// Its cohort may have no room, but a new gang has yet to look for victims.
 		l.due = l.due || (l.cohort != nil && l.cohort.room == noRoom && (len(first.claims) > 0 || !first.planned))
-		if l.stage == starting || l.stage == completing {
+		if l.stage == starting || l.stage == completing || l.stage == resuming {
 			l.desk.starting.Put(&l.atDesk)
 			e.reordered[l.queue] = struct{}{}
 		}

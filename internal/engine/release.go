@@ -55,8 +55,9 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	}
 	hasRemains, grace := timeout != model.Longest && len(remains(g.Root)) > 0, e.now.Add(timeout.Length)
 	switch record := g.Record; {
+	case !hasRemains && w.isRetrying(): // or each try would start the time to heal anew
 	case !hasRemains:
-		h.healBy = time.Time{}
+		h.healBy, w.neverStarted = time.Time{}, false
 	case isNew:
 		wasRaised := !record.Started.IsZero() && (record.Phase == v1alpha1.GangAdmitted || g.Root.IsFormed())
 		if h.healBy = record.HealBy; h.healBy.IsZero() && !wasRaised {
@@ -101,7 +102,8 @@ func (e *Engine) releaseDue() (released bool) {
 		groups, rule := e.dueForRelease(w)
 		var victims []evict.Victim
 		for _, group := range groups {
-			victims = append(victims, evict.Released(group, w.dueSince, e.now))
+			victim := evict.Released(group, w.dueSince, e.now)
+			victim.Context.NeverStarted, victims = w.neverStarted, append(victims, victim)
 		}
 		veto := e.planner.Objection(victims, e.now)
 		if until, tripped := e.rate.isTripped(e.now); veto == nil && tripped {

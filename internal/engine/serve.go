@@ -146,10 +146,13 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	if w.gang.Root.IsFormed() {
 		surplus = e.sweeps.stirs
 	}
+	starts, needsTrial := w.gang.Root.Placed == 0, w.wasRefused && (len(plan) > 1 || plan[0].Count > 1)
 	for _, move := range plan {
 		for range move.Count {
 			p, writes := e.cluster.Assume(move.Batch, move.Node, e.now)
-			e.out.Bindings = append(e.out.Bindings, Binding{Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Surplus: surplus, Prepare: writes})
+			e.out.Bindings = append(e.out.Bindings, Binding{
+				Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Surplus: surplus, Prepare: writes, NeedsTrial: needsTrial, starts: starts,
+			})
 		}
 	}
 	if w.planned = false; len(w.claims) == 0 {

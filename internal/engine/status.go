@@ -51,6 +51,7 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	w := e.entries[g]
 	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: model.GangRecord{Phase: w.phase(), Started: g.Started, Lapses: w.lapses}}
 	status.Record.HealBy, status.Record.Claimed, status.Record.Evictions, status.Record.Core = w.healBy, w.claimedAt, g.Evictions, g.Core
+	status.Record.Evicting = evicting(g)
 	if status.Warnings = e.warnings(w); g.Core != nil {
 		status.Core, status.Elastic = e.cluster.Resources.Amounts(w.coreHolds), e.cluster.Resources.Amounts(g.Used.Beyond(w.coreHolds))
 	}

@@ -47,7 +47,7 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 func record(status *v1alpha1.GangStatus) model.GangRecord {
 	record := model.GangRecord{
 		Phase: status.Phase, Admitted: status.AdmittedAt.Time, Started: status.StartedAt.Time, HealBy: status.HealBy.Time,
-		Claimed: status.ClaimedAt.Time, Lapses: int(status.Lapses), Evictions: int(status.Evictions),
+		Claimed: status.ClaimedAt.Time, Lapses: int(status.Lapses), Evictions: int(status.Evictions), Evicting: status.Evicting,
 	}
 	if status.Core != nil {
 		record.Core = []model.CorePart{}

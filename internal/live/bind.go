@@ -11,19 +11,24 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
 
 const (
 	bindsInFlight = 64
-	// mostRefusals keeps the room of a gang's member for some five seconds, since its others may be bound and idle.
-	mostRefusals = 8
+	// mostFailures is how often a write may fail, while the API server answers others, before it counts as refused.
+	// That takes some three seconds. It is how an admission webhook looks that cannot be reached.
+	mostFailures = 8
 	// lateWrite is how long a request that had no answer may still take effect: the API server's own timeout.
 	lateWrite = time.Minute
 )
 
 // binder carries out bindings, and repeats each until its fate is certain.
+//
+// A binding names the version of its pod. So one that is late, even a former leader's, cannot land once anything has
+// been written to that pod.
 type binder struct {
 	*scheduler
 	*lane[*bind]
@@ -35,8 +40,12 @@ type binder struct {
 type bind struct {
 	engine.Binding
 	tried bool
-	// mayLandUntil is set after a try whose outcome is unknown.
+	// version is the pod's, if that had to be asked for. Otherwise the watch's will do.
+	version  string
+	failures int
+	// mayLandUntil is set after a try whose outcome is unknown. refusal is set if that must be waited out.
 	mayLandUntil time.Time
+	refusal      error
 }
 
 func newBinder(s *scheduler) *binder {
@@ -87,7 +96,7 @@ func (b *binder) isBinding(gang model.GangKey) bool {
 }
 
 func (b *binder) work(ctx context.Context, job *bind) (again bool) {
-	again = (!job.tried || b.isPending(job)) && b.try(ctx, job)
+	again = b.try(ctx, job)
 	if !job.tried {
 		job.tried = true
 		b.rush.add(-1)
@@ -101,60 +110,88 @@ func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	// The client must not retry by itself, which would hide a try of unknown outcome behind a later answer.
-	err := b.clients.core.RESTClient().Post().Namespace(job.Pod.Namespace).Resource("pods").Name(job.Pod.Name).SubResource("binding").
-		MaxRetries(0).Body(&corev1.Binding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: job.Pod.Namespace, Name: job.Pod.Name, UID: job.UID},
-		Target:     corev1.ObjectReference{Kind: "Node", Name: job.Node},
-	}).Do(ctx).Error()
-	if err == nil {
+	// The version is read first, so that the engine's answer is no older.
+	version := job.version
+	if seen := b.watches.pods.get(job.Pod); version == "" && seen != nil {
+		version = seen.version
+	}
+	switch isPending, obstacle := b.review(job); {
+	case !isPending:
+		return false
+	case obstacle != nil:
+		return b.giveUp(ctx, job, obstacle)
+	}
+	err := b.clients.bind(ctx, job.Binding, version, false)
+	switch code := statusCode(err); {
+	case err == nil:
 		b.reporter.bound(job.Binding)
 		return false
-	}
-	switch code := statusCode(err); {
-	case code == http.StatusTooManyRequests:
+	case code == http.StatusTooManyRequests || errors.Is(err, context.Canceled):
 		return true
 	case code == http.StatusConflict || code == http.StatusNotFound:
-		return b.lookAtPod(ctx, job, err)
-	case !isRefusal(code):
-		if job.mayLandUntil.IsZero() && !errors.Is(err, context.Canceled) {
+		if waits, unknown := b.lookAtPod(ctx, job, err); !waits || unknown != nil {
+			return waits
+		}
+	case isRefusal(code):
+		return b.giveUp(ctx, job, err)
+	default:
+		if job.mayLandUntil.IsZero() {
 			b.log.Warn("binding had no certain answer, so it is repeated", "pod", job.Pod, "node", job.Node, "error", err)
 		}
 		job.mayLandUntil = time.Now().Add(lateWrite)
-		return true
-	case time.Now().Before(job.mayLandUntil):
-		return true
-	case !job.Gang.Lone && job.Surplus == 0 && b.NumRequeues(job) < mostRefusals:
-		return true
-	default:
-		b.log.Warn("binding refused", "pod", job.Pod, "node", job.Node, "error", err)
-		b.release(err, job.Binding)
-		return false
 	}
+	job.failures++
+	return job.failures < mostFailures || b.giveUp(ctx, job, err)
 }
 
-// lookAtPod settles an answer that may mean success, failure or neither.
-func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (again bool) {
+// review reports whether a binding is still to land, and what has come in its way since it was decided.
+func (b *binder) review(job *bind) (isPending bool, obstacle error) {
+	b.scheduler.mu.Lock()
+	defer b.scheduler.mu.Unlock()
+	if isPending = b.engine.IsPending(job.Binding); isPending && job.refusal == nil {
+		return true, b.engine.Overtaken(job.Binding)
+	}
+	return isPending, job.refusal
+}
+
+// giveUp frees a binding's room, once no earlier try can land.
+func (b *binder) giveUp(ctx context.Context, job *bind, why error) (again bool) {
+	if !job.mayLandUntil.IsZero() {
+		if waits, unknown := b.lookAtPod(ctx, job, why); !waits || unknown != nil {
+			return waits
+		}
+		var fence podPatch
+		fence.Metadata.ResourceVersion, fence.Metadata.Annotations = job.version, map[string]*string{v1alpha1.FenceAnnotation: &job.version}
+		if err := b.reporter.patchPod(ctx, job.Pod, &fence); err != nil && time.Now().Before(job.mayLandUntil) {
+			if !apierrors.IsConflict(err) { // what fails the binding may fail every write to the pod
+				job.refusal = why
+			}
+			return true
+		}
+	}
+	b.log.Warn("binding given up", "pod", job.Pod, "node", job.Node, "error", why)
+	b.release(why, job.Binding)
+	return false
+}
+
+// lookAtPod reports whether a pod may still wait for its binding. If it does not, the binding is settled.
+func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (waits bool, _ error) {
 	pod, err := b.clients.core.Pods(job.Pod.Namespace).Get(ctx, job.Pod.Name, metav1.GetOptions{})
 	switch {
 	case err != nil && !apierrors.IsNotFound(err):
-		return true
+		return true, err
 	case err == nil && pod.UID == job.UID && pod.Spec.NodeName != "":
 		if pod.Spec.NodeName == job.Node {
 			b.reporter.bound(job.Binding)
 		}
-		return false // the watch will show where
+		return false, nil // the watch will show where
 	case err != nil || pod.UID != job.UID || pod.DeletionTimestamp != nil:
 		b.release(answer, job.Binding)
-		return false
+		return false, nil
 	default:
-		return true
+		job.version = pod.ResourceVersion
+		return true, nil
 	}
-}
-
-func (b *binder) isPending(job *bind) (pending bool) {
-	b.ask(func(e *engine.Engine) { pending = e.IsPending(job.Binding) })
-	return pending
 }
 
 func (b *binder) release(answer error, bindings ...engine.Binding) {
@@ -166,10 +203,47 @@ func (b *binder) release(answer error, bindings ...engine.Binding) {
 	})
 }
 
+// bind sends a binding once. A retry of the client's own would hide a try of unknown outcome behind a later answer.
+func (c *clients) bind(ctx context.Context, b engine.Binding, version string, isTrial bool) error {
+	request := c.core.RESTClient().Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).SubResource("binding")
+	if isTrial {
+		request.Param("dryRun", metav1.DryRunAll)
+	}
+	return request.MaxRetries(0).Body(&corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: b.UID, ResourceVersion: version},
+		Target:     corev1.ObjectReference{Kind: "Node", Name: b.Node},
+	}).Do(ctx).Error()
+}
+
+// A failedTrial is the API server's answer to a binding that was sent as a dry run.
+type failedTrial struct{ error }
+
+// tryBinding finds out whether a binding would land, and changes nothing.
+func (c *clients) tryBinding(ctx context.Context, b engine.Binding) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := c.bind(ctx, b, "", true)
+	if code := statusCode(err); code != 0 && code != http.StatusTooManyRequests {
+		return failedTrial{err}
+	}
+	return err
+}
+
+func hasFailedTrial(err error) bool {
+	_, is := errors.AsType[failedTrial](err)
+	return is
+}
+
 // statusCode returns the HTTP status of an answer, or 0 if there was none.
 func statusCode(err error) int {
 	if status, is := errors.AsType[*apierrors.StatusError](err); is {
 		return int(status.ErrStatus.Code)
 	}
 	return 0
+}
+
+// isRefusal reports whether a status means that a request was not carried out, and would not be if repeated.
+func isRefusal(code int) bool {
+	return code >= http.StatusBadRequest && code < http.StatusInternalServerError &&
+		code != http.StatusRequestTimeout && code != http.StatusConflict && code != http.StatusTooManyRequests
 }

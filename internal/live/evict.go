@@ -21,12 +21,11 @@ import (
 const (
 	batchesInFlight = 8
 	writesPerBatch  = 32
-	// mostEvictionTries is how often an eviction with no clear answer is tried before it counts as refused,
-	// unless its batch has begun.
-	mostEvictionTries = 8
+	// longestRecording is how long victims wait for their count to be stored, which their owner could prevent.
+	longestRecording = time.Minute
 )
 
-// evictor carries out evictions: first the claimant's nominations, so that its hold outlasts a restart, and then the victims.
+// evictor carries out evictions: first it stores what a restart must know of them, and then the victims go.
 type evictor struct {
 	*scheduler
 	*lane[*eviction]
@@ -34,12 +33,20 @@ type evictor struct {
 
 type eviction struct {
 	*engine.Evictions
-	tries int
-	begun bool
+	since time.Time
+	tried bool
+	// failures counts the tries after which a victim was found not to have gone.
+	failures int
 
-	mu      sync.Mutex
-	left    []engine.Eviction
-	refused *engine.Eviction
+	mu    sync.Mutex
+	begun bool
+	// left holds the victims that have not gone, and unsure those of them whose last request had no clear answer.
+	left, unsure []engine.Eviction
+	refused      *engine.Eviction
+}
+
+func (job *eviction) drop(victim engine.Eviction) {
+	job.left = slices.DeleteFunc(job.left, func(other engine.Eviction) bool { return other.Pod == victim.Pod })
 }
 
 func newEvictor(s *scheduler) *evictor {
@@ -51,36 +58,91 @@ func newEvictor(s *scheduler) *evictor {
 func (e *evictor) add(batches []engine.Evictions) {
 	e.rush.add(len(batches))
 	for i := range batches {
-		e.Add(&eviction{Evictions: &batches[i], left: slices.Clone(batches[i].Victims)})
+		e.Add(&eviction{Evictions: &batches[i], since: time.Now(), left: slices.Clone(batches[i].Victims)})
 	}
 }
 
 func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
-	if job.tries++; job.tries == 1 {
+	if !job.tried {
+		job.tried = true
 		defer e.rush.add(-1)
 	}
-	wanted := job.begun // once a gang has lost a pod, stopping would only leave it broken
-	e.ask(func(eng *engine.Engine) {
-		wanted = wanted || eng.IsWanted(job.Evictions)
-		job.left = slices.DeleteFunc(job.left, func(victim engine.Eviction) bool { return !eng.IsEvicting(victim) })
-	})
-	if wanted && !job.begun && e.reporter.failed(ctx, e.reporter.nominate(ctx, job.Nominated)) {
+	if !e.makeSure(ctx, job) {
 		return true
 	}
-	if wanted {
+	// Once a gang has lost a pod, stopping would only leave it broken.
+	if !job.begun && e.isWanted(job) && !e.prepare(ctx, job) {
+		return true
+	}
+	if wanted := e.isWanted(job); (wanted || job.begun) && job.refused == nil {
 		e.evictAll(ctx, job)
-	}
-	if len(job.left) == 0 {
-		return false
-	}
-	if wanted && job.refused == nil {
-		if job.begun || job.tries < mostEvictionTries {
+		if len(job.left) > 0 && (job.refused == nil || len(job.unsure) > 0) {
 			return true
 		}
-		job.refused = &job.left[0]
 	}
-	e.tell(func(eng *engine.Engine) { eng.Spare(job.Evictions, job.left, job.refused, time.Now()) })
+	if len(job.left) > 0 {
+		e.tell(func(eng *engine.Engine) { eng.Spare(job.Evictions, job.left, job.refused, time.Now()) })
+	}
 	return false
+}
+
+// isWanted also drops the victims that have been seen to go.
+func (e *evictor) isWanted(job *eviction) (wanted bool) {
+	e.ask(func(eng *engine.Engine) {
+		wanted = eng.IsWanted(job.Evictions)
+		job.left = slices.DeleteFunc(job.left, func(victim engine.Eviction) bool { return !eng.IsEvicting(victim) })
+	})
+	return wanted
+}
+
+// prepare does all that must come before the first victim goes, and reports whether that is over.
+func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
+	for ; len(job.Trials) > 0; job.Trials = job.Trials[1:] {
+		if err := e.clients.tryBinding(ctx, job.Trials[0]); hasFailedTrial(err) {
+			e.binder.release(err, job.Trials[0]) // which ends the claim
+			return true
+		} else if err != nil {
+			return false
+		}
+	}
+	if e.reporter.failed(ctx, e.reporter.nominate(ctx, job.Nominated)) {
+		return false
+	}
+	over = true
+	e.ask(func(eng *engine.Engine) {
+		for _, victim := range job.left {
+			if !eng.IsRecorded(victim) && time.Since(job.since) < longestRecording {
+				over = false
+				e.reporter.gangs.Add(gangTurn{key: victim.Gang, waited: true})
+			}
+		}
+	})
+	return over
+}
+
+// makeSure finds out what came of the requests that had no clear answer, and reports whether it could.
+func (e *evictor) makeSure(ctx context.Context, job *eviction) (could bool) {
+	var stayed *engine.Eviction
+	for ; len(job.unsure) > 0; job.unsure = job.unsure[1:] {
+		victim := job.unsure[0]
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		pod, err := e.clients.core.Pods(victim.Pod.Namespace).Get(ctx, victim.Pod.Name, metav1.GetOptions{})
+		switch cancel(); {
+		case err != nil && !apierrors.IsNotFound(err):
+			return false
+		case err != nil || pod.UID != victim.UID || pod.DeletionTimestamp != nil:
+			e.evicted(job, victim)
+		default:
+			stayed = &victim
+		}
+	}
+	if stayed != nil {
+		if job.failures++; job.failures >= mostFailures {
+			e.log.Warn("eviction keeps failing, so it counts as refused", "pod", stayed.Pod)
+			job.refused = stayed
+		}
+	}
+	return true
 }
 
 // evictAll takes the victims that a budget could refuse first, and one by one, so that a refusal costs the fewest others.
@@ -124,27 +186,27 @@ func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Evicti
 	defer job.mu.Unlock()
 	switch code := statusCode(err); {
 	case err == nil:
-		job.begun = true
-		e.log.Debug("evicted", "pod", victim.Pod, "node", victim.Node, "gang", victim.Gang)
-		e.monitor.Evicted(victim)
-		e.reporter.notices.Add(event{victim.Pod, victim.UID, corev1.EventTypeNormal, "Preempted", "Preempting", victim.Why.String()})
+		e.evicted(job, victim)
+		return true
 	case code == http.StatusNotFound:
+		job.drop(victim)
+		return true
 	case apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || isRefusal(code):
 		e.log.Warn("eviction refused", "pod", victim.Pod, "error", err)
 		job.refused = &victim
-		return false
-	default:
-		if !errors.Is(err, context.Canceled) && job.tries == 1 {
+	case code != http.StatusTooManyRequests:
+		if !errors.Is(err, context.Canceled) && job.failures == 0 {
 			e.log.Warn("eviction had no certain answer, so it is repeated", "pod", victim.Pod, "error", err)
 		}
-		return false
+		job.unsure = append(job.unsure, victim)
 	}
-	job.left = slices.DeleteFunc(job.left, func(other engine.Eviction) bool { return other.Pod == victim.Pod })
-	return true
+	return false
 }
 
-// isRefusal reports whether a status means that a request was not carried out, and would not be if repeated.
-func isRefusal(code int) bool {
-	return code >= http.StatusBadRequest && code < http.StatusInternalServerError &&
-		code != http.StatusRequestTimeout && code != http.StatusConflict && code != http.StatusTooManyRequests
+func (e *evictor) evicted(job *eviction, victim engine.Eviction) {
+	job.drop(victim)
+	job.begun = true
+	e.log.Debug("evicted", "pod", victim.Pod, "node", victim.Node, "gang", victim.Gang)
+	e.monitor.Evicted(victim)
+	e.reporter.notices.Add(event{victim.Pod, victim.UID, corev1.EventTypeNormal, "Preempted", "Preempting", victim.Why.String()})
 }

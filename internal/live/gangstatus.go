@@ -76,7 +76,7 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 		return r.syncGroup(ctx, key, gang, mayReword)
 	}
 	seen := r.watches.gangs.get(key.Key)
-	if seen == nil && gang.Bound+len(gang.Pending) == 0 {
+	if seen == nil && gang.Bound+len(gang.Pending)+len(gang.Record.Evicting) == 0 {
 		return nil // its owner may be gone, and the garbage collector would only delete a new record too
 	}
 	if want := recordFor(gang.Spec); want != nil && (seen == nil || (seen.note.record != nil && !want.equal(seen.note.record))) {

@@ -23,6 +23,8 @@ type lease struct {
 	duration time.Duration
 	// safeUntil is nil until the lease is first held. No other replica can have it before then.
 	safeUntil atomic.Pointer[time.Time]
+	// term is the count of leaders before this one.
+	term int
 }
 
 func newLease(cluster *rest.Config, options Options) (*lease, error) {
@@ -53,12 +55,17 @@ func (l *lease) Update(ctx context.Context, record resourcelock.LeaderElectionRe
 }
 
 func (l *lease) write(ctx context.Context, record resourcelock.LeaderElectionRecord, write func(context.Context, resourcelock.LeaderElectionRecord) error) error {
+	// The elector would take the lease back from a successor that gave it up, and go on with decisions from before.
+	if l.safeUntil.Load() != nil && record.LeaderTransitions != l.term {
+		return errRunOut
+	}
 	// A request with no answer must leave time for another.
 	ctx, cancel := context.WithTimeout(ctx, l.duration/3)
 	defer cancel()
 	until := time.Now().Add(l.duration - l.retryPeriod()) // the rest is for writes that are under way
 	err := write(ctx, record)
 	if err == nil && record.HolderIdentity == l.Identity() {
+		l.term = record.LeaderTransitions
 		l.safeUntil.Store(&until)
 	}
 	return err

@@ -24,7 +24,8 @@ const (
 	quietPreparation = 30 * time.Second
 )
 
-// preparer holds back the bindings of a gang's step until the volumes and devices of all of them are ready.
+// preparer holds back the bindings of a gang's step until the volumes and devices of all of them are ready,
+// and those that need a trial have passed it.
 type preparer struct {
 	*scheduler
 	*lane[*barrier]
@@ -65,7 +66,7 @@ func newPreparer(s *scheduler) *preparer {
 func (p *preparer) holdBack(bindings []engine.Binding) []engine.Binding {
 	for _, b := range bindings {
 		key, minimum := step{b.Gang, b.Surplus}, p.barriers[step{gang: b.Gang}]
-		if (b.Prepare != nil || minimum != nil) && p.barriers[key] == nil {
+		if (needsWrites(b) || minimum != nil) && p.barriers[key] == nil {
 			p.barriers[key] = &barrier{step: key, minimum: minimum, since: time.Now()}
 		}
 	}
@@ -74,13 +75,15 @@ func (p *preparer) holdBack(bindings []engine.Binding) []engine.Binding {
 		if held == nil {
 			return false
 		}
-		if held.bindings = append(held.bindings, b); b.Prepare != nil {
+		if held.bindings = append(held.bindings, b); needsWrites(b) {
 			held.unwritten = append(held.unwritten, b)
 		}
 		p.Add(held)
 		return true
 	})
 }
+
+func needsWrites(b engine.Binding) bool { return b.Prepare != nil || b.NeedsTrial }
 
 func (p *preparer) work(ctx context.Context, held *barrier) (again bool) {
 	var unwritten []engine.Binding
@@ -150,7 +153,7 @@ func (p *preparer) writeAll(ctx context.Context, bindings []engine.Binding) (unc
 	}
 	writes.Wait()
 	for i, err := range outcomes {
-		if errors.Is(err, errOvertaken) || isRefusal(statusCode(err)) {
+		if errors.Is(err, errOvertaken) || hasFailedTrial(err) || isRefusal(statusCode(err)) {
 			failure = err
 		} else if err != nil {
 			uncertain = append(uncertain, bindings[i])
@@ -164,6 +167,14 @@ var errOvertaken = errors.New("was changed by another")
 
 // write can be repeated.
 func (p *preparer) write(ctx context.Context, b engine.Binding) error {
+	if b.NeedsTrial {
+		if err := p.clients.tryBinding(ctx, b); err != nil {
+			return fmt.Errorf("a trial for %s: %w", b.Pod.Name, err)
+		}
+	}
+	if b.Prepare == nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for _, volume := range b.Prepare.Volumes {

@@ -24,6 +24,21 @@ func (c *Cluster) Slots(s *Shape, n *Node) int {
 	return s.beside(n, slots)
 }
 
+// IsCrowdedOut reports whether the pods on a pod's node, holds aside, need more of something that it asks for than there is.
+func (c *Cluster) IsCrowdedOut(p *Pod) bool {
+	isShort := func(ask Ask) bool { return ask.Value > 0 && p.Node.Free.Of(ask.ID) < 0 }
+	if !slices.ContainsFunc(p.Shape.Request, isShort) {
+		return false
+	}
+	defer c.Undo(c.Mark())
+	for _, claim := range p.Node.claims {
+		if !claim.hold.lifted {
+			c.TryLifting(claim.hold)
+		}
+	}
+	return slices.ContainsFunc(p.Shape.Request, isShort)
+}
+
 // IsRepelledBy reports whether a pod of the other shape keeps this one away, or may: by a port, a term or its gear.
 func (s *Shape) IsRepelledBy(other *Shape) bool {
 	return slices.ContainsFunc(s.Ports, func(port HostPort) bool { return slices.ContainsFunc(other.Ports, port.clashes) }) ||

@@ -85,6 +85,8 @@ type GangRecord struct {
 	Admitted, Started time.Time
 	HealBy, Claimed   time.Time
 	Lapses, Evictions int
+	// Evicting holds the pods whose eviction is counted and was not seen, in order.
+	Evicting []types.UID
 	// Core is nil for a preemptible gang.
 	Core []CorePart
 	Runs []Run
@@ -122,6 +124,7 @@ type Gang struct {
 
 	object      *GangSpec
 	unread      *GangRecord
+	evicting    []types.UID // as its object last had it
 	topPriority int32
 	anyPatient  bool
 	runs        runs
@@ -155,6 +158,15 @@ func (g *Gang) Signals() Signals {
 	return g.object.Signals
 }
 
+// CanKeepRecord reports whether the gang has an object for its status, or an owner for one to be made under.
+func (g *Gang) CanKeepRecord() bool { return g.object != nil || (g.Spec != nil && g.Spec.Owner != nil) }
+
+// RecordsEviction reports whether the gang's object counts a pod's eviction.
+func (g *Gang) RecordsEviction(pod types.UID) bool {
+	_, records := slices.BinarySearch(g.evicting, pod)
+	return records
+}
+
 // Requested returns what all of the gang's pods that have not ended ask for, placeable or not.
 func (g *Gang) Requested() (requested Vector) {
 	for _, p := range g.Pods {
@@ -179,6 +191,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 	if g.object == nil || g.unread != nil { // a standby's is the last that the leader wrote
 		g.unread = new(s.Record)
 	}
+	g.evicting = s.Record.Evicting
 	if s.Record = (GangRecord{}); !g.object.equal(s) {
 		g.object, c.changes.Protections = s, true
 		c.unsettle(g)
@@ -191,7 +204,7 @@ func (s *GangSpec) removeFrom(c *Cluster) {
 			g.runs, g.Record, g.Core, g.Evictions = nil, GangRecord{}, nil, 0
 			g.Incarnation++
 		}
-		g.object, g.unread = nil, nil
+		g.object, g.unread, g.evicting = nil, nil, nil
 		c.unsettle(g)
 	}
 }

@@ -35,7 +35,7 @@ func (c *Cluster) Spare(p *Pod, until time.Time) {
 	for _, b := range c.budgets[p.Namespace] {
 		delete(b.spent, p.Key)
 	}
-	c.restate(p, func() { p.doomed, p.SparedUntil = false, until })
+	c.restate(p, func() { p.doomed, p.IsCounted, p.SparedUntil = false, false, until })
 	c.noteFreed(p.Node) // those who wait for it must look again
 }
 

@@ -89,6 +89,8 @@ type Pod struct {
 	Permanent bool
 	// AskedAt is set while berth waits for it to checkpoint. SparedUntil is set after its eviction was refused.
 	AskedAt, SparedUntil time.Time
+	// IsCounted marks a pod whose eviction counts toward its gang's maxEvictions.
+	IsCounted bool
 
 	demand                *Demand
 	doomed, stuck, lifted bool
@@ -112,6 +114,15 @@ func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
 
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
+
+// IsRetried reports whether the pod is assumed, and was refused before.
+func (p *Pod) IsRetried() bool { return p.refusals > 0 && p.IsAssumed() }
+
+// RefusedOn returns the node of the binding that the pod pauses for, or "".
+func (p *Pod) RefusedOn() string {
+	refusal, _ := p.refusal.(reason.BindRefused)
+	return refusal.Node
+}
 
 // Hold returns what keeps this pod, as opposed to its gang, from being placed, or nil.
 func (p *Pod) Hold() reason.Reason {
@@ -142,6 +153,8 @@ func (s *PodSpec) setIn(c *Cluster) {
 	same := p != nil && p.UID == s.UID
 	if same && nodeName == "" && p.IsAssumed() {
 		nodeName = p.Node.Name
+	} else if same && p.IsAssumed() {
+		c.land(p, s.Scheduled)
 	}
 	if same && p.isUnchangedBy(s, nodeName) {
 		if p.Signals != s.Signals || p.OwnCooldown != s.OwnCooldown {
@@ -165,6 +178,16 @@ func (s *PodSpec) setIn(c *Cluster) {
 	if holdsRoom := nodeName != "" && s.Outcome == Unfinished; holdsRoom || s.GangKey != (GangKey{}) {
 		p.Permanent = s.GangKey == GangKey{}
 		c.addPod(p, nodeName)
+	}
+}
+
+// land notes that a pod's binding has been seen.
+func (c *Cluster) land(p *Pod, at time.Time) {
+	if at.After(p.Since) {
+		p.Since = at
+	}
+	if p.IsRetried() {
+		c.unsettle(p.Gang)
 	}
 }
 
@@ -275,14 +298,20 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	return p, writes
 }
 
-// Refuse gives back the room of an assumed pod, and holds the pod until Retry.
+// Refuse gives back any room that a pod was assumed to have, and holds the pod until Retry.
 // It returns how often the pod has been refused.
 func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
-	c.vacate(p)
-	for _, supply := range c.supplies.all {
-		supply.Abandon(p)
+	if p.Node != nil {
+		if p.doomed || !p.AskedAt.IsZero() { // with no room it is no victim
+			c.Ask(p, time.Time{})
+			c.Spare(p, time.Time{})
+		}
+		c.vacate(p)
+		for _, supply := range c.supplies.all {
+			supply.Abandon(p)
+		}
+		c.Restale(p)
 	}
-	c.Restale(p)
 	p.refusal = why
 	p.refusals++
 	c.unsettle(p.Gang)

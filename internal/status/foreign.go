@@ -19,7 +19,7 @@ func Record(uid types.UID, gang engine.GangStatus) string {
 	all := OfGang(gang)
 	record := dialect.Record{
 		AdmittedAt: all.AdmittedAt, StartedAt: all.StartedAt, HealBy: all.HealBy, ClaimedAt: all.ClaimedAt,
-		Lapses: all.Lapses, Evictions: all.Evictions, Succeeded: all.Succeeded,
+		Lapses: all.Lapses, Evictions: all.Evictions, Evicting: all.Evicting, Succeeded: all.Succeeded,
 	}
 	if all.Core != nil {
 		record.Core = &v1alpha1.Core{Parts: all.Core.Parts}

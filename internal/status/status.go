@@ -22,7 +22,7 @@ func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
 	status := v1alpha1.GangStatus{
 		Phase: record.Phase, Queue: gang.Queue, Bound: int32(gang.Bound), Waiting: int32(len(gang.Pending)),
 		AdmittedAt: stored(record.Admitted), StartedAt: stored(record.Started), Lapses: int32(record.Lapses),
-		HealBy: stored(record.HealBy), ClaimedAt: stored(record.Claimed), Evictions: int32(record.Evictions),
+		HealBy: stored(record.HealBy), ClaimedAt: stored(record.Claimed), Evictions: int32(record.Evictions), Evicting: record.Evicting,
 	}
 	if record.Core != nil {
 		status.Core, status.Elastic = &v1alpha1.Core{Resources: gang.Core.List()}, gang.Elastic.List()

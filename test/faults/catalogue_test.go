@@ -139,7 +139,7 @@ func pauseLeader(r *run, dice *rand.Rand) {
 	if r.sleep(2 * stepPeriod); dice.IntN(2) == 0 {
 		r.signalAt(anyWrite, syscall.SIGTERM, dice)
 	}
-	r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Priority: 3, Min: 1}, form: alone, pods: 1, gpus: 1}) // bait
+	r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Priority: topPriority, Min: 1}, form: alone, pods: 1, gpus: 1}) // bait
 	paused.Signal(syscall.SIGCONT)
 	r.await("the deposed leader to exit", paused.hasEnded)
 }
@@ -221,7 +221,7 @@ func expireWatches(r *run, _ *rand.Rand) {
 
 // submitDoomed submits a gang that will get room, but of which one pod is not to be bound.
 func (r *run) submitDoomed(dice *rand.Rand, refuse func(job string)) *job {
-	j := r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Priority: 3, Min: 3}, form: form(dice.IntN(3)), gpus: 1, reusesNames: dice.IntN(2) == 0})
+	j := r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Priority: topPriority, Min: 3}, form: form(dice.IntN(3)), gpus: 1, reusesNames: dice.IntN(2) == 0})
 	r.locked(func() {
 		r.world.jobs[j.name], r.world.kept[j.name] = j, true
 		r.observer.Refuse(j.name, true)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,13 +34,7 @@ type plane struct {
 // refusal is what the admission policy answers. It refuses the first member of the job that a namespace's label names.
 const refusal, refusedLabel = "this pod is under review", "faults.example.com/refused"
 
-var fixtures = fmt.Sprintf(`
-{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: priority-1}, value: 1}
----
-{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: priority-2}, value: 2}
----
-{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: priority-3}, value: 3}
----
+var policy = fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: refuse-one-member}
@@ -73,8 +68,11 @@ func startPlane(t *testing.T) *plane {
 	cluster, err := testbed.Start(ctx, testbed.Options{})
 	must(err)
 	t.Cleanup(cluster.Stop)
-	objects, err := testbed.Parse(fixtures)
+	objects, err := testbed.Parse(policy)
 	must(err)
+	for value := range int32(topPriority + 1) {
+		objects = append(objects, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: priorityClass(value)}, Value: value})
+	}
 	must(cluster.CreateAll(ctx, objects...))
 
 	p := &plane{Cluster: cluster, berth: berth, startKubeScheduler: sync.OnceValues(cluster.StartKubeScheduler)}

@@ -81,6 +81,7 @@ type run struct {
 	// onProcesses and onNodes each let one fault at a time act on those.
 	onProcesses, onNodes sync.Mutex
 	epochs               int
+	drawn                int32 // random jobs
 
 	mu       sync.Mutex
 	observer *observer.Observer

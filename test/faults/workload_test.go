@@ -22,10 +22,13 @@ import (
 // A run has four nodes of eight GPUs in two racks, and a fifth with none. Its jobs want about half as much again.
 const (
 	nodes       = 4
-	usualJobs   = 7
+	usualJobs   = 8
 	deserved    = 12
 	cappedLimit = 24
 )
+
+// Jobs mostly outrank those before them, which keeps evictions going. The top priority is for faults.
+const topPriority = 40
 
 // A run's Queues. The last is for pods that need no GPU.
 const capped, open, spare = "capped", "open", "spare"
@@ -80,7 +83,8 @@ func (r *run) randomJob(dice *rand.Rand) *job {
 	if j.form == alone {
 		j.pods, j.gpus = 1, 2*j.gpus
 	}
-	j.Terms = observer.Terms{Queue: r.queue(oneOf(dice, capped, open)), Priority: dice.Int32N(3), Min: j.pods, OneRack: dice.IntN(5) == 0}
+	r.drawn++
+	j.Terms = observer.Terms{Queue: r.queue(oneOf(dice, capped, open)), Priority: (r.drawn/2 + dice.Int32N(3)) % topPriority, Min: j.pods, OneRack: dice.IntN(5) == 0}
 	if dice.IntN(3) == 0 {
 		j.Min = 1 + dice.IntN(j.pods)
 	}
@@ -97,7 +101,7 @@ func (r *run) randomJob(dice *rand.Rand) *job {
 		j.Checkpoints = true
 	case 5, 6, 7:
 		if j.form <= withOwner {
-			j.MaxEvictions, j.Priority = 1+dice.IntN(3)/2, 0
+			j.MaxEvictions = 1 + dice.IntN(3)/2
 		}
 	}
 	return j
@@ -146,9 +150,7 @@ func (r *run) pod(name string, options ...testbed.PodOption) *corev1.Pod {
 
 func (r *run) podOf(j *job, index int) *corev1.Pod {
 	pod := r.pod(j.podName(index), testbed.GPUs(j.gpus))
-	if pod.Labels, pod.Annotations = map[string]string{}, map[string]string{}; j.Priority > 0 {
-		pod.Spec.PriorityClassName = fmt.Sprint("priority-", j.Priority)
-	}
+	pod.Labels, pod.Annotations, pod.Spec.PriorityClassName = map[string]string{}, map[string]string{}, priorityClass(j.Priority)
 	if j.isBusy {
 		pod.Annotations[v1alpha1.BusyUntilAnnotation] = timestamp(time.Now().Add(3 * time.Second))
 	}
@@ -193,5 +195,7 @@ func (r *run) gangOf(j *job) *v1alpha1.Gang {
 	}
 	return &v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: j.name}, Spec: spec}
 }
+
+func priorityClass(value int32) string { return fmt.Sprint("priority-", value) }
 
 func timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }

@@ -433,6 +433,17 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: What it holds beyond its core, unless it is preemptible.
                 type: object
+              evicting:
+                description: The pods whose eviction is counted, and still under way.
+                  Only a gang with maxEvictions has any.
+                items:
+                  description: |-
+                    UID is a type that holds unique ID values, including UUIDs.  Because we
+                    don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                    intent and helps make sure that UIDs and names do not get conflated.
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               evictions:
                 description: How often it has lost pods to other gangs.
                 format: int32

@@ -20,7 +20,7 @@ type spares map[kind]int
 
 func judgeCore(ctx *Context, u *Unit, r *ruling) {
 	g := u.Gang
-	if len(g.Core) == 0 {
+	if len(g.Core) == 0 || ctx.NeverStarted {
 		return
 	}
 	if u.IsGang {

@@ -27,6 +27,8 @@ type Context struct {
 	Since time.Time
 	// Overrides is for a system-critical pod's last resort, which passes a tenant's own protections.
 	Overrides bool
+	// NeverStarted marks the release of a gang whose start was refused, which has no work for a core to protect.
+	NeverStarted bool
 	// Refills is whether the pods bring a gang whose others have succeeded back up to its minimum.
 	Refills bool
 	// IsSettled is whether the victims were chosen earlier, and the shares already count them as gone.

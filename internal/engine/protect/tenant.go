@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"slices"
 	"time"
 
 	"berth.dev/berth/internal/model"
@@ -11,16 +12,29 @@ import (
 func judgeCooldown(ctx *Context, u *Unit, r *ruling) {
 	for _, p := range u.Pods {
 		if cooldown := p.Cooldown(); cooldown > 0 {
-			most := u.Gang.MaxProtection()
-			r.vetoBefore(earlier(p.Since.Add(min(cooldown, most)), u.Gang.Started.Add(most)), ctx.Now)
+			most, since := u.Gang.MaxProtection(), p.Since
+			if p.IsAssumed() { // its binding may be slow to land
+				since = ctx.Now
+			}
+			r.vetoBefore(earlier(since.Add(min(cooldown, most)), u.Gang.Started.Add(most)), ctx.Now)
 		}
 	}
 }
 
 func judgeCount(ctx *Context, u *Unit, r *ruling) {
-	if g := u.Gang; isSpent(g) {
+	if g := u.Gang; isSpent(g) && !finishesEviction(ctx, u) {
 		r.vetoBefore(g.Started.Add(g.MaxProtection()), ctx.Now)
 	}
+}
+
+// finishesEviction reports whether a claimant from before a restart is back for pods whose loss is counted already.
+func finishesEviction(ctx *Context, u *Unit) bool {
+	return u.IsCounted() && ctx.Claimant != nil && slices.ContainsFunc(ctx.Claimant.Pods, func(p *model.Pod) bool { return p.Nominated != "" })
+}
+
+// IsCounted reports whether the unit's eviction is in its gang's count already.
+func (u *Unit) IsCounted() bool {
+	return !slices.ContainsFunc(u.Pods, func(p *model.Pod) bool { return !p.IsCounted })
 }
 
 func isSpent(g *model.Gang) bool {

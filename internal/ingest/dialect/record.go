@@ -21,6 +21,7 @@ type Record struct {
 	ClaimedAt  metav1.Time              `json:"claimedAt,omitzero"`
 	Lapses     int32                    `json:"lapses,omitempty"`
 	Evictions  int32                    `json:"evictions,omitempty"`
+	Evicting   []types.UID              `json:"evicting,omitempty"`
 	Core       *v1alpha1.Core           `json:"core,omitempty"`
 	Succeeded  []v1alpha1.SucceededPods `json:"succeeded,omitempty"`
 }
