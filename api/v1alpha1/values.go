@@ -20,7 +20,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(withUnit)
 	if err != nil || d < 0 {
-		return 0, fmt.Errorf("%q is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600", text)
+		return 0, fmt.Errorf("%.64q is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600", text)
 	}
 	return d, nil
 }

@@ -34,9 +34,13 @@ type admission struct {
 	holdReclaimed bool
 }
 
-// recall takes up where a gang's status left off.
-func recall(g *model.Gang) admission {
+// recall takes up where a gang's status left off. Tenants may have written that, so an admission counts only if it
+// is from before this engine began: any later one would be its own.
+func (e *Engine) recall(g *model.Gang) admission {
 	r := g.Record
+	if r.Admitted.After(e.began) {
+		r.Admitted = time.Time{}
+	}
 	return admission{
 		incarnation: g.Incarnation, admittedAt: r.Admitted, lapses: r.Lapses,
 		admitted: r.Phase == v1alpha1.GangAdmitted && !r.Admitted.IsZero(), finished: r.Phase == v1alpha1.GangFinished,
@@ -48,7 +52,7 @@ func (e *Engine) reviewAdmission(w *entry) {
 	g := w.gang
 	if w.incarnation != g.Incarnation {
 		e.revoke(w)
-		w.admission = recall(g)
+		w.admission = e.recall(g)
 	}
 	if w.hasPods {
 		w.podsSeen = e.now

@@ -51,6 +51,15 @@ type claimant struct {
 	outOfSteps bool
 }
 
+// recallClaim returns when a gang's status says that it first wanted room. Others' leases run out from then, so it
+// counts as no earlier than the gang.
+func recallClaim(g *model.Gang) time.Time {
+	if g.Record.Claimed.IsZero() {
+		return time.Time{}
+	}
+	return later(g.Record.Claimed, g.Created)
+}
+
 func (w *entry) chargeClaims(charge *share.Charge) {
 	for _, c := range w.claims {
 		charge.Nominated.AddVector(c.need, 1)
@@ -58,7 +67,11 @@ func (w *entry) chargeClaims(charge *share.Charge) {
 	charge.Owed = slices.Clone(charge.Owed)
 	charge.Owed.Raise(charge.Nominated)
 	charge.Core = slices.Clone(charge.Core)
-	charge.Core.AddVector(w.coreNeed, len(w.claims))
+	if w.isStepAllCore() {
+		charge.Core.AddVector(charge.Nominated, 1)
+	} else {
+		charge.Core.AddVector(w.coreNeed, len(w.claims))
+	}
 }
 
 // A stepKey names a step in a way that outlasts changes to its gang. Its shape is nil for a group's minimum.

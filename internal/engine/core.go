@@ -5,32 +5,39 @@ import (
 	"sort"
 
 	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 )
 
 // reviewCore gives a gang the core that its mode says, as far as it has it already or its queue has room for more.
-// So lowering a quota takes no core away, and neither a change of mode nor a raised minimum gets around one.
+// So lowering a quota takes no core away, and nothing that a tenant can change gets around one.
 func (e *Engine) reviewCore(w *entry, isNew bool) {
-	g := w.gang
+	g, restarts := w.gang, isNew && e.pass == 1
 	delete(e.wantCore, w)
-	switch {
-	case g.Spec == nil || g.Spec.Mode == model.Preemptible:
+	mayKeep := func(core []model.CorePart) bool {
+		return e.hasCoreRoom(w, core) || (restarts && e.tree.HadCore(e.tree.Of(g.Queue), protect.CoreHolds(g, core)))
+	}
+	if g.Spec == nil || g.Spec.Mode == model.Preemptible || (g.Root == nil && !mayKeep(g.Core)) {
 		g.Core = nil
 		return
-	case g.Root == nil:
+	}
+	if g.Root == nil {
 		return
 	}
 	due := protect.DueCore(g)
-	if isNew && e.pass == 1 && g.Core == nil { // it ran before berth did
-		g.Core = due
-		return
-	}
 	core := slices.Clone(due)
-	for i := range core {
-		core[i].Pods = min(core[i].Pods, protect.PodsOf(g.Core, core[i].SubGroup))
+	if isKnown := !restarts || g.Core != nil; isKnown { // else it has no status, or ran before berth did
+		for i := range core {
+			core[i].Pods = min(core[i].Pods, protect.PodsOf(g.Core, core[i].SubGroup))
+		}
+	}
+	if !mayKeep(core) { // its pods have grown, or it has moved to another queue
+		for i := range core {
+			core[i].Pods = 0
+		}
 	}
 	// After a restart, the cores that others have are counted first.
-	if mayGrow := !isNew || e.pass > 1; mayGrow && !slices.Equal(core, due) {
+	if !restarts && !slices.Equal(core, due) {
 		core = e.growCore(w, core, due)
 	}
 	if !slices.Equal(core, due) {
@@ -39,25 +46,28 @@ func (e *Engine) reviewCore(w *entry, isNew bool) {
 	g.Core = slices.DeleteFunc(core, func(part model.CorePart) bool { return part.Pods == 0 })
 }
 
+// hasCoreRoom reports whether a gang's queue has room for what a core holds beyond the one that it was granted.
+// That follows it to another queue only if the queues changed, and not its wish.
+func (e *Engine) hasCoreRoom(w *entry, core []model.CorePart) bool {
+	charge, granted := w.charge, w.charge.Core
+	if charge.Queue = e.tree.Of(w.gang.Queue); charge.Queue != w.charge.Queue {
+		if charge.Core = nil; w.namedQueue != w.gang.Spec.Queue {
+			granted = nil
+		}
+	}
+	_, why := e.tree.CoreRoom(&charge, granted, protect.CoreHolds(w.gang, core).Beyond(granted))
+	return why == nil
+}
+
 func (e *Engine) growCore(w *entry, core, due []model.CorePart) []model.CorePart {
-	had := w.charge
-	had.Queue = e.tree.Of(w.gang.Queue)
-	if had.Queue != w.charge.Queue {
-		had.Core = nil
-	}
-	fits := func(core []model.CorePart) bool {
-		holds := protect.CoreHolds(w.gang, core)
-		_, why := e.tree.CoreRoom(&had, had.Core, holds.Beyond(had.Core))
-		return why == nil
-	}
-	if fits(due) {
+	if e.hasCoreRoom(w, due) {
 		return due
 	}
 	for i := range core {
 		from := core[i].Pods
 		more := sort.Search(due[i].Pods-from, func(more int) bool {
 			core[i].Pods = from + more + 1
-			return !fits(core)
+			return !e.hasCoreRoom(w, core)
 		})
 		core[i].Pods = from + more
 	}
@@ -83,6 +93,24 @@ func coreNeed(g *model.Gang, need model.Vector) model.Vector {
 		}
 		return core
 	}
+}
+
+// isStepAllCore reports whether all that a gang's next step takes would be core, whichever pods it is taken with.
+func (w *entry) isStepAllCore() bool {
+	return w.coreNeed != nil && (w.gang.Spec.Mode == model.NonPreemptible || w.gang.Root.Spec.Trimmable == 0)
+}
+
+// appendCoreBounds keeps a gang that can choose among pods or subgroups from a larger core than its queue has room for.
+func (w *entry) appendCoreBounds(bounds []share.Bound, isClaimed bool) []share.Bound {
+	if !w.isStepAllCore() {
+		return bounds
+	}
+	from := len(bounds)
+	bounds = share.AppendCoreBounds(bounds, &w.charge, w.coreHolds, w.gang.Wanted)
+	for i := from; isClaimed && i < len(bounds); i++ {
+		bounds[i].Left = max(bounds[i].Left, w.charge.Nominated.Of(bounds[i].Resource))
+	}
+	return bounds
 }
 
 // coreBlock returns what keeps a gang's queue from taking on its core, or nil. A claim's core was taken on when its

@@ -70,6 +70,8 @@ type Engine struct {
 	deadlines     map[model.Key]time.Time
 	// releases holds the gangs that are due for release, and wantCore those whose queues lack room for all of their core.
 	releases, wantCore set[*entry]
+	// yielders are the gangs that wait until all others have had their turn.
+	yielders set[*entry]
 
 	timers               timers
 	reword, retry, stuck timer
@@ -82,9 +84,9 @@ type Engine struct {
 	// asked is whether any reason has been read. Until then there is none to reword.
 	asked bool
 
-	pass uint64
-	now  time.Time
-	out  Decisions
+	pass       uint64
+	began, now time.Time
+	out        Decisions
 
 	signature []byte
 	bounds    []share.Bound
@@ -130,7 +132,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
 		holders: set[*entry]{}, released: set[*share.Queue]{}, stirred: set[*share.Queue]{}, reordered: set[*share.Queue]{},
-		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{},
+		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{}, yielders: set[*entry]{},
 		timers: newTimers(),
 	}
 	e.devices = devices.New(cluster)
@@ -167,7 +169,9 @@ func (e *Engine) Prune() {
 
 // Schedule admits, places and makes room for all that it can. Its cost follows what has changed since the last call.
 func (e *Engine) Schedule(now time.Time) Decisions {
-	e.pass++
+	if e.pass++; e.pass == 1 {
+		e.began = now
+	}
 	e.now, e.out = now, Decisions{}
 	e.absorb()
 	if e.reconfigured {
@@ -188,7 +192,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		if l := e.agenda.next(now); l != nil {
 			e.serve(l)
 		} else {
-			e.unfinished = !e.cluster.IsSettled() || e.sweep() || e.releaseDue()
+			e.unfinished = !e.cluster.IsSettled() || e.endYields() || e.sweep() || e.releaseDue()
 		}
 	}
 	if !e.unfinished {

@@ -44,6 +44,10 @@ type entry struct {
 	health
 	// coreHolds is what its core holds, and coreNeed how much of its need would be core.
 	coreHolds, coreNeed model.Vector
+	// namedQueue is the queue that it asked for when it was last charged.
+	namedQueue string
+	// takenBackIn is the last pass in which its bindings were taken back.
+	takenBackIn uint64
 }
 
 // A rank is a gang's place in its queue.
@@ -66,6 +70,7 @@ const (
 	admitting
 	starting
 	growing
+	yielding // its bindings were taken back
 )
 
 func (r *rank) compare(other *rank) int {
@@ -85,7 +90,7 @@ func (e *Engine) refile(g *model.Gang) {
 	w := e.entries[g]
 	isNew := w == nil
 	if isNew {
-		w = &entry{gang: g, admission: recall(g), claimant: claimant{claimedAt: g.Record.Claimed}}
+		w = &entry{gang: g, admission: e.recall(g), claimant: claimant{claimedAt: recallClaim(g)}}
 		w.brief.entry, w.alarm.fire = w, func() { e.refile(g) }
 		e.entries[g] = w
 	}
@@ -120,8 +125,11 @@ func (e *Engine) measure(w *entry) {
 	if len(g.Core) > 0 {
 		w.coreHolds = protect.CoreHolds(g, g.Core)
 	}
-	isCharged := !g.Gone && g.Rights < model.RequiredNode
-	if g.Rights >= model.RequiredNode { // what it takes is no queue's to have
+	if g.Spec != nil {
+		w.namedQueue = g.Spec.Queue
+	}
+	isCharged := !g.Gone && !g.IsExempt()
+	if g.IsExempt() { // what it takes is no queue's to have
 		charge.Queue, w.need = e.tree.Of(nil), place.LeastStep(g)
 	}
 	if isCharged {
@@ -217,6 +225,7 @@ var shutStates = []v1alpha1.QueueState{v1alpha1.QueueClosed, v1alpha1.QueueDrain
 func (e *Engine) rerank(w *entry) {
 	g := w.gang
 	w.rank = rank{priority: g.Priority, since: g.Created, key: &g.Key}
+	_, yields := e.yielders[w]
 	switch {
 	case g.Problem != nil || g.Gone:
 		return
@@ -229,6 +238,11 @@ func (e *Engine) rerank(w *entry) {
 			w.rank.since = w.admittedAt
 			return
 		}
+	case yields:
+		w.rank.stage = yielding
+	case g.Root.IsFormed() && g.IsLoose() && len(g.Root.Batches) > 0:
+		w.rank.stage, w.rank.since = starting, g.Root.Batches[0].Pods[0].Created
+		return
 	case g.Root.IsFormed():
 		w.rank.stage, w.rank.dominant = growing, e.cluster.Dominant(g.Used)
 		return

@@ -15,7 +15,7 @@ import (
 // gate returns what keeps a line's first gang from its next step, other than room, or nil.
 func (e *Engine) gate(l *line) *block {
 	w := l.first()
-	if l.stage == required {
+	if w.gang.IsExempt() {
 		return nil
 	}
 	if b := cmp.Or(w.shut(), e.coreBlock(w), e.stagedBlock(w)); b != nil {
@@ -24,7 +24,7 @@ func (e *Engine) gate(l *line) *block {
 	if l.stage == admitting {
 		return e.vote(l)
 	}
-	if e.config.Reservations.Policy == config.Strict && l.desk.starting.Len() > 0 && l.desk.starting.First().line != l {
+	if e.config.Reservations.Policy == config.Strict && l.stage != required && l.desk.starting.Len() > 0 && l.desk.starting.First().line != l {
 		return &block{why: reason.InLine{Queue: l.queue.Spec.Name}, under: l.queue}
 	}
 	for _, b := range e.boundsOf(w) {
@@ -96,14 +96,14 @@ func (e *Engine) review(l *line) {
 func (e *Engine) boundsOf(w *entry) []share.Bound { return e.boundsFor(w, len(w.claims) > 0) }
 
 func (e *Engine) boundsFor(w *entry, isClaimed bool) []share.Bound {
-	if w.rank.stage == required {
+	if w.gang.IsExempt() {
 		return nil
 	}
 	yield := share.ToHigher
-	if w.rank.stage == growing && !isClaimed {
+	if w.rank.stage >= growing && !isClaimed {
 		yield = share.ToAll
 	}
-	e.bounds = e.tree.Bounds(e.bounds[:0], &w.charge, yield)
+	e.bounds = w.appendCoreBounds(e.tree.Bounds(e.bounds[:0], &w.charge, yield), isClaimed)
 	return e.bounds
 }
 

@@ -77,7 +77,7 @@ func (e *Engine) call(l *line) {
 // makeRoom looks for victims for a line's first gang, and reports whether that has ended the line's turn.
 func (e *Engine) makeRoom(l *line) bool {
 	w := l.first()
-	if w.planned || (len(w.claims) > 0 && (l.stage != growing || e.nextCoreBlock(w) != nil)) {
+	if w.planned || (len(w.claims) > 0 && (!w.gang.Root.IsFormed() || e.nextCoreBlock(w) != nil)) {
 		return false
 	}
 	w.planned, w.plannedAt, w.blockedBy, w.outOfSteps = true, e.sweeps.stirs, nil, false
@@ -167,6 +167,11 @@ func (e *Engine) commit(w *entry, step place.Step, result evict.Result, resumes 
 		e.noteObstacle(w, evict.Result{Veto: &reason.Veto{Protection: rateLimit, Until: until}, Wake: until})
 		return false
 	}
+	if e.takeBack(result.Victims) { // it may now need fewer victims, or none
+		w.planned, w.resumes = false, resumes
+		e.call(w.line)
+		return true
+	}
 	onItsNode := func(move place.Move) bool { return slices.ContainsFunc(move.Node.Pods, (*model.Pod).IsLeaving) }
 	if len(pods) == 0 && !slices.ContainsFunc(result.Plan, onItsNode) { // it waits for the quota of pods that are ending
 		if pods = slices.Collect(e.cluster.Leaving()); len(pods) == 0 {
@@ -174,7 +179,7 @@ func (e *Engine) commit(w *entry, step place.Step, result evict.Result, resumes 
 		}
 	}
 	// A gang that grows may have had more claims than this one.
-	w.claimedAt, w.planned, w.resumes = cmp.Or(w.claimedAt, e.now), false, resumes && w.rank.stage == growing
+	w.claimedAt, w.planned, w.resumes = cmp.Or(w.claimedAt, e.now), false, resumes && w.gang.Root.IsFormed()
 	e.unreserve(w)
 	for _, r := range e.reservations { // the room may have been theirs
 		e.replanSoon(r)

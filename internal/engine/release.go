@@ -59,7 +59,7 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 		h.healBy = time.Time{}
 	case isNew:
 		wasRaised := !record.Started.IsZero() && (record.Phase == v1alpha1.GangAdmitted || g.Root.IsFormed())
-		if h.healBy = record.HealBy; h.healBy.IsZero() && !wasRaised {
+		if h.healBy = record.HealBy; (h.healBy.IsZero() && !wasRaised) || h.healBy.After(grace) {
 			h.healBy = grace
 		}
 	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || reflect.DeepEqual(root, h.root)))):

@@ -17,6 +17,8 @@ type reservation struct {
 	desk   *desk
 	// plannedIn is the pass in which it was last planned. Once a pass keeps two from chasing each other.
 	plannedIn uint64
+	// overreaches is whether it was made beyond its queue's share.
+	overreaches bool
 }
 
 // usableBy returns the reservations whose room a gang may take.
@@ -65,7 +67,7 @@ func (e *Engine) reserve(l *line) {
 		l.cannotReserve, e.reordered[l.queue] = true, struct{}{}
 		return
 	}
-	w.reservation = &reservation{Reservation: planned, holder: w, desk: l.desk, plannedIn: e.pass}
+	w.reservation = &reservation{Reservation: planned, holder: w, desk: l.desk, plannedIn: e.pass, overreaches: !e.isWithinShare(l)}
 	l.desk.reservations, e.reservations = append(l.desk.reservations, w.reservation), append(e.reservations, w.reservation)
 	e.cluster.Keep(planned.Hold)
 	e.rewordSoon()
@@ -93,6 +95,21 @@ func (e *Engine) isWithinShare(l *line) bool {
 	return l.queue.MayReserve(l.first().need.Beyond(freed))
 }
 
+// mayOverreach reports whether a line's first gang may reserve although it is larger than its queue's share. It must
+// have waited long, and gets the queue's only reservation, in a slot that others can spare, on room that it could keep.
+// If that room comes about while its share stays the same, the full retry wakes it.
+func (e *Engine) mayOverreach(l *line) bool {
+	w := l.first()
+	return e.hasCome(w, w.rank.since.Add(l.queue.Spec.MinWait)) && 2*(len(e.reservations)-len(l.desk.reservations)) < e.config.Reservations.Total &&
+		len(l.desk.reservations) == len(e.displacedBy(l)) && e.tree.CouldKeep(l.queue, w.need)
+}
+
+// isFutile reports whether a reservation beyond its queue's share has come to want room that others are due.
+func (e *Engine) isFutile(r *reservation) bool {
+	q := r.desk.queue
+	return r.overreaches && !e.tree.CouldKeep(q, r.holder.need)
+}
+
 func (e *Engine) replan(r *reservation) {
 	if r.plannedIn == e.pass {
 		return
@@ -104,7 +121,7 @@ func (e *Engine) replan(r *reservation) {
 	e.cluster.Undo(mark)
 	planned.Due = e.nextDue(r.Due, planned.Due)
 	switch {
-	case !possible:
+	case !possible || e.isFutile(r):
 		e.unreserve(r.holder)
 		e.refile(r.holder.gang)
 	case !planned.Due.Equal(r.Due) || !slices.EqualFunc(planned.Claims, r.Claims, (*model.Claim).Equal):
@@ -151,7 +168,7 @@ func (e *Engine) nextToReserve(q *share.Queue) (next *line) {
 	lines := d.starting.All()
 	for _, at := range lines[:min(len(lines), lookAt+len(d.reservations))] {
 		if l := at.line; l.alone == nil && !l.cannotReserve && (l.block == nil || l.block.under == e.tree.Root) &&
-			(next == nil || l.rank.compare(&next.rank) < 0) && e.isWithinShare(l) {
+			(next == nil || l.rank.compare(&next.rank) < 0) && (e.isWithinShare(l) || e.mayOverreach(l)) {
 			next = l
 		}
 	}

@@ -21,15 +21,21 @@ func (c *checker) that(holds bool, field, format string, args ...any) {
 	}
 }
 
+func (c *checker) atMost(field string, count int, things string, limit int) {
+	if count > limit && c.fault == nil {
+		c.fault = reason.OverLimit(field, count, things, limit)
+	}
+}
+
 func (c *checker) labelKey(field, key string) {
 	if key != "" {
-		c.that(len(validation.IsQualifiedName(key)) == 0, field, "%q is not a node label's key", key)
+		c.that(len(validation.IsQualifiedName(key)) == 0, field, "%.64q is not a node label's key", key)
 	}
 }
 
 func (c *checker) strategy(field string, strategy v1alpha1.Strategy) (spread bool) {
 	if strategy != "" {
-		c.that(strategy == v1alpha1.Pack || strategy == v1alpha1.Spread, field, "%q is neither pack nor spread", strategy)
+		c.that(strategy == v1alpha1.Pack || strategy == v1alpha1.Spread, field, "%.64q is neither pack nor spread", strategy)
 	}
 	return strategy == v1alpha1.Spread
 }

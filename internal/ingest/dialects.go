@@ -44,6 +44,7 @@ func (t Translator) foreign(o dialect.Object) model.Object {
 		if kept := dialect.Recall[v1alpha1.GangStatus](o); kept != nil {
 			spec.Record = record(kept)
 		}
+		limitGang(spec)
 	case *model.QueueSpec:
 		if kept := dialect.Recall[v1alpha1.QueueStatus](o); kept != nil {
 			spec.Record = queueRecord(kept)

@@ -8,13 +8,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
-)
-
-const (
-	maxMinMember = 1_000_000
-	maxSegments  = 10_000 // in one leaf's minimum
 )
 
 func gang(g *v1alpha1.Gang) *model.GangSpec {
@@ -41,19 +37,22 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 	if spec.Invalid = check.fault; spec.Invalid == nil {
 		spec.Root = root
 	}
+	limitGang(spec)
 	return spec
 }
 
+// record reads a status that a tenant may have written.
 func record(status *v1alpha1.GangStatus) model.GangRecord {
 	record := model.GangRecord{
 		Phase: status.Phase, Admitted: status.AdmittedAt.Time, Started: status.StartedAt.Time, HealBy: status.HealBy.Time,
-		Claimed: status.ClaimedAt.Time, Lapses: int(status.Lapses), Evictions: int(status.Evictions),
+		Claimed: status.ClaimedAt.Time, Lapses: count(status.Lapses), Evictions: count(status.Evictions),
 	}
 	if status.Core != nil {
 		record.Core = []model.CorePart{}
 		for _, part := range status.Core.Parts {
-			record.Core = append(record.Core, model.CorePart{SubGroup: part.SubGroup, Pods: int(part.Pods)})
+			record.Core = append(record.Core, model.CorePart{SubGroup: part.SubGroup, Pods: count(part.Pods)})
 		}
+		slices.SortStableFunc(record.Core, func(a, b model.CorePart) int { return cmp.Compare(a.SubGroup, b.SubGroup) })
 	}
 	for _, s := range status.Succeeded {
 		record.Runs = append(record.Runs, model.Run{SubGroup: s.SubGroup, Owner: s.Owner, Ended: s.EndedAt.Time, Pods: s.Pods})
@@ -61,9 +60,12 @@ func record(status *v1alpha1.GangStatus) model.GangRecord {
 	return record
 }
 
+// count keeps a number from a status within what can be counted on from.
+func count(n int32) int { return int(min(max(n, 0), dialect.MaxMinimum)) }
+
 // groupTree turns the flat list of subgroups into a tree.
 func groupTree(spec *v1alpha1.GangSpec, segmentSizes map[string]int, check, warn *checker) *model.GroupSpec {
-	check.that(len(spec.SubGroups) <= v1alpha1.MaxSubGroups, "spec.subGroups", "has %d entries, and the limit is %d", len(spec.SubGroups), v1alpha1.MaxSubGroups)
+	check.atMost("spec.subGroups", len(spec.SubGroups), "entries", v1alpha1.MaxSubGroups)
 	if check.fault != nil {
 		return nil
 	}
@@ -112,7 +114,7 @@ func minimum(path string, m v1alpha1.Minimum, children int, check *checker) int 
 	if children == 0 {
 		pods := int(ptr.Deref(m.MinMember, 1))
 		check.that(m.MinSubGroup == nil, path+".minSubGroup", "there are no subgroups below it")
-		check.that(pods >= 0 && pods <= maxMinMember, path+".minMember", "%d is not from 0 to %d", pods, maxMinMember)
+		check.that(pods >= 0 && pods <= dialect.MaxMinimum, path+".minMember", "%d is not from 0 to %d", pods, dialect.MaxMinimum)
 		return pods
 	}
 	groups := int(ptr.Deref(m.MinSubGroup, int32(children)))
@@ -131,7 +133,6 @@ func segment(path string, s v1alpha1.SubGroup, group *model.GroupSpec, children 
 	pods := int(ptr.Deref(s.MinMember, int32(size)))
 	check.that(*s.SegmentSize >= 1 && children == 0, path+".segmentSize", "is for a leaf, and is at least 1")
 	check.that(pods%size == 0, path+".minMember", "%d is not a multiple of the segmentSize, %d", pods, size)
-	check.that(pods/size <= maxSegments, path+".minMember", "makes %d segments, and the limit is %d", pods/size, maxSegments)
 	group.Min, group.Segment = pods/size, &model.GroupSpec{Min: size, Required: s.SegmentTopology.Required, Preferred: s.SegmentTopology.Preferred}
 	check.labelKey(path+".segmentTopology.required", group.Segment.Required)
 	check.labelKey(path+".segmentTopology.preferred", group.Segment.Preferred)

@@ -67,8 +67,8 @@ func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string)
 	if text, has := settings[v1alpha1.MinMemberLabel]; has {
 		var err error
 		root.Min, err = strconv.Atoi(text)
-		check.that(err == nil && root.Min >= 0 && root.Min <= maxMinMember, "label "+v1alpha1.MinMemberLabel,
-			"%q is not a whole number from 0 to %d", text, maxMinMember)
+		check.that(err == nil && root.Min >= 0 && root.Min <= dialect.MaxMinimum, "label "+v1alpha1.MinMemberLabel,
+			"%.64q is not a whole number from 0 to %d", text, dialect.MaxMinimum)
 		check.that(!key.Lone || root.Min <= 1, "label "+v1alpha1.MinMemberLabel,
 			"a pod with no controller also needs the label %s, to say which pods it starts with", v1alpha1.GangLabel)
 	}
@@ -77,13 +77,15 @@ func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string)
 	check.labelKey("annotation "+v1alpha1.RequiredTopologyAnnotation, root.Required)
 	check.labelKey("annotation "+v1alpha1.PreferredTopologyAnnotation, root.Preferred)
 	protectByLabels(settings, spec, root, &check)
+	_, hasMinimum := settings[v1alpha1.MinMemberLabel]
+	spec.Loose = !key.Lone && !hasMinimum && spec.Mode != model.SemiPreemptible
 	switch {
 	case check.fault == nil:
 		spec.Root = root
 	case pod.Spec.NodeName == "":
 		spec.Invalid = check.fault
 	default: // it runs, and keeps what protection it asked for
-		root.Min = min(max(root.Min, 1), maxMinMember)
+		root.Min = min(max(root.Min, 1), dialect.MaxMinimum)
 		spec.Root, spec.Signals.Warning = root, check.fault
 	}
 	return spec

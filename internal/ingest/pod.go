@@ -40,6 +40,11 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		spec.Outcome = model.Failed
 	default:
 	}
+	tooLarge := checkPod(pod)
+	if tooLarge != nil {
+		pod = withoutRules(pod)
+		spec.Uses = rules.Uses(pod)
+	}
 	if !t.Schedules(pod) {
 		spec.Needs = rules.Footprint(pod)
 		return spec
@@ -49,12 +54,13 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		gated = reason.Gated{}
 	}
 	spec.Needs, unkept = rules.Needs(pod)
-	spec.Held = cmp.Or(gated, unkept)
+	spec.Held = cmp.Or(gated, tooLarge, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)
 	if spec.Implied != nil { // its gang may go by an older pod's labels
+		limitGang(spec.Implied)
 		spec.Held = cmp.Or(spec.Held, spec.Implied.Invalid)
 	}
 	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {

@@ -35,7 +35,7 @@ func (c *checker) mode(field string, mode v1alpha1.Preemptibility) model.Mode {
 		v1alpha1.SemiPreemptible: model.SemiPreemptible, v1alpha1.NonPreemptible: model.NonPreemptible,
 	}
 	known, is := modes[v1alpha1.Preemptibility(strings.ToLower(string(mode)))]
-	c.that(is, field, "%q is not preemptible, semi-preemptible or non-preemptible", mode)
+	c.that(is, field, "%.64q is not preemptible, semi-preemptible or non-preemptible", mode)
 	if !is {
 		return model.NonPreemptible
 	}
@@ -59,12 +59,12 @@ func protectByLabels(labels map[string]string, spec *model.GangSpec, root *model
 	}
 	if text, has := labels[v1alpha1.MinNonPreemptibleLabel]; has {
 		protected, err := strconv.Atoi(text)
-		check.that(err == nil, "label "+v1alpha1.MinNonPreemptibleLabel, "%q is not a whole number", text)
+		check.that(err == nil, "label "+v1alpha1.MinNonPreemptibleLabel, "%.64q is not a whole number", text)
 		root.Trimmable = check.trimmable("label "+v1alpha1.MinNonPreemptibleLabel, protected, spec, root)
 	}
 	if text, has := labels[v1alpha1.MaxEvictionsLabel]; has {
 		most, err := strconv.ParseUint(text, 10, 31)
-		if warn.that(err == nil, "label "+v1alpha1.MaxEvictionsLabel, "%q is not a whole number such as 3; it counts as 0", text); err != nil {
+		if warn.that(err == nil, "label "+v1alpha1.MaxEvictionsLabel, "%.64q is not a whole number such as 3; it counts as 0", text); err != nil {
 			most = 0
 		}
 		spec.MaxEvictions = new(int(most))

@@ -44,5 +44,7 @@ func queueRecord(status *v1alpha1.QueueStatus) model.QueueRecord {
 	if status.PastUse == nil {
 		return model.QueueRecord{}
 	}
-	return model.QueueRecord{At: status.PastUse.Time.Time, Used: rules.Amounts(status.Used), Average: model.FractionsOf(status.PastUse.Average)}
+	return model.QueueRecord{
+		At: status.PastUse.Time.Time, Average: model.FractionsOf(status.PastUse.Average), Used: rules.Amounts(status.Used), Core: rules.Amounts(status.Core),
+	}
 }

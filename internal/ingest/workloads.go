@@ -37,6 +37,9 @@ func daemonSet(d *appsv1.DaemonSet) *model.DaemonSet {
 			containers[i].Resources.Requests = requests
 		}
 	}
+	if checkPod(template) != nil { // so are its pods
+		template = withoutRules(template)
+	}
 	needs, _ := rules.Needs(template) // whether its pods can be placed is for them to say
 	return &model.DaemonSet{
 		Key: model.Key{Namespace: d.Namespace, Name: d.Name}, UID: d.UID, Selector: selector(d.Spec.Selector),

@@ -36,6 +36,7 @@ type Cluster struct {
 	daemonSets     map[Key]*DaemonSet
 	leaving        map[*Pod]struct{}
 	homeQueues     map[string]string // by namespace, until the next relink
+	ownQueues      map[string]*Queue // likewise
 	size, capacity Vector
 	version        uint64
 
@@ -84,6 +85,7 @@ func New() *Cluster {
 		daemonSets:    map[Key]*DaemonSet{},
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
+		ownQueues:     map[string]*Queue{},
 		changes:       Changes{Queues: true},
 		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
 		shapes:        newShapes(),
@@ -108,8 +110,9 @@ func (c *Cluster) Settle() Changes {
 	if c.relink || (c.changes.Layout && len(c.daemonSets) > 0) {
 		c.relink = false
 		clear(c.homeQueues)
+		clear(c.ownQueues)
 		for _, g := range c.gangs {
-			if g.Spec != nil && c.resolve(g) != g.links {
+			if c.resolve(g) != g.links {
 				c.unsettle(g)
 			}
 		}

@@ -71,7 +71,7 @@ func (c *Cluster) rightsOf(g *Gang) Rights {
 		return CriticalNode
 	case d == nil || (d.UID != p.Owner && d.UID != "") || !d.Selector.Matches(p.Labels):
 		return NoRights
-	case mayHave && p.Shape.Accelerators == 0 && (p.NodeName != "" || c.couldHaveMade(d, p)):
+	case mayHave && p.Shape.Accelerators == 0 && len(p.Shape.Perhaps) == 0 && (p.NodeName != "" || c.couldHaveMade(d, p)):
 		return RequiredNode
 	default:
 		return Daemon

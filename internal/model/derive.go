@@ -29,7 +29,7 @@ func (c *Cluster) shapeSpec(g *Gang) {
 
 // protectByPriority follows a gang's priority, so it comes after its links.
 func (g *Gang) protectByPriority() {
-	if g.Spec != nil && g.Spec.NonPreemptibleFrom != nil && g.Priority >= *g.Spec.NonPreemptibleFrom {
+	if g.Spec != nil && (g.isAllCore || (g.Spec.NonPreemptibleFrom != nil && g.Priority >= *g.Spec.NonPreemptibleFrom)) {
 		spec := *g.Spec
 		spec.Mode, g.Spec = NonPreemptible, &spec
 	}
@@ -39,9 +39,9 @@ func (g *Gang) protectByPriority() {
 func (c *Cluster) prioritize(spec *GangSpec, l *links) {
 	class, exists := c.classes[spec.PriorityClass]
 	switch missing := (reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: spec.PriorityClass}); {
+	case exists && class.Value >= SystemCritical: // quotas on the system classes hold for pods alone, so its pods decide
 	case exists:
-		// Quotas on the system classes hold for pods alone, so a gang has one only if its pods do.
-		l.Priority, l.Patient = min(class.Value, max(l.Priority, SystemCritical-1)), l.Patient || class.Patient
+		l.Priority, l.Patient = class.Value, l.Patient || class.Patient
 	case spec.DefaultPriority != nil:
 		if l.Priority = c.defaultPriority(*spec.DefaultPriority); spec.PriorityClass != "" && !spec.Generated {
 			l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", missing, l.Priority)}
@@ -60,4 +60,27 @@ func (c *Cluster) defaultPriority(ifNone int32) int32 {
 		}
 	}
 	return priority
+}
+
+// maxSum is the most of one resource that a gang's pods may ask for together.
+const maxSum = 1 << 60
+
+// overflow refuses a gang whose pods' requests could not be added up.
+func (g *Gang) overflow() reason.Reason {
+	if len(g.Pods) <= maxSum/MaxAmount {
+		return nil
+	}
+	var sum Vector
+	for _, p := range g.Pods {
+		if p.Shape == nil {
+			continue
+		}
+		sum.Add(p.Shape.Request, 1)
+		for _, ask := range p.Shape.Request {
+			if sum[ask.ID] > maxSum {
+				return reason.Invalid{Field: "resources.requests", Fault: fmt.Sprintf("its pods' sum of %q is too large to count", ask.Resource)}
+			}
+		}
+	}
+	return nil
 }

@@ -69,6 +69,8 @@ type GangSpec struct {
 	Composed bool
 	// Staged is whether the root's minimum leaves out pods that come later, for which MinResources must be free.
 	Staged bool
+	// Loose is whether its pods share only a count of evictions. Each starts, and is evicted, as a gang of one.
+	Loose bool
 	// Unkept holds the settings that are not honoured, though the gang runs.
 	Unkept []reason.Reason
 	// Root is nil, and Invalid says why, if the gang could never start.
@@ -140,12 +142,18 @@ type links struct {
 	Problem reason.Reason
 	// Warning is a reference that resolves otherwise than it is written, or nil.
 	Warning reason.Reason
+
+	// isAllCore is whether its pods' rights keep them from being victims, so that its queue must have room for a core.
+	isAllCore bool
 }
 
 // IsRunning reports whether the gang has its minimum, and pods that have not ended.
 func (g *Gang) IsRunning() bool {
 	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
 }
+
+// IsLoose reports whether the gang's pods stand each by itself.
+func (g *Gang) IsLoose() bool { return g.Spec != nil && g.Spec.Loose }
 
 // Signals returns what the gang's object says, if it has one.
 func (g *Gang) Signals() Signals {
@@ -248,7 +256,7 @@ func (c *Cluster) settle(g *Gang) {
 	g.links = c.resolve(g)
 	g.protectByPriority()
 	for _, p := range g.Pods {
-		c.setPermanent(p, g.Rights >= RequiredNode)
+		c.setPermanent(p, g.IsExempt())
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
@@ -332,18 +340,18 @@ func (g *Gang) notePlaced(p *Pod) {
 
 func (c *Cluster) resolve(g *Gang) links {
 	if g.Spec == nil {
-		return links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+		l := links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+		c.enqueue(g, &l)
+		return l
 	}
 	l := links{Priority: g.topPriority, Patient: g.anyPatient || g.Spec.Patient, Rights: c.rightsOf(g)}
-	if l.Rights < RequiredNode {
-		l.Queue, l.Problem = c.queueFor(g)
-	}
+	c.enqueue(g, &l)
 	c.prioritize(g.Spec, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}
-	if g.Spec.Invalid != nil {
-		l.Problem = g.Spec.Invalid
+	if fault := cmp.Or(g.Spec.Invalid, g.overflow()); fault != nil {
+		l.Problem = fault
 	}
 	return l
 }

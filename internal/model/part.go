@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -68,6 +69,9 @@ func (c *Cluster) replacePart(key GangKey, part *Part) {
 
 // compose returns a group with the parts that name it as its children, and the first fault among those.
 func (ps *parts) compose(key GangKey, group GroupSpec, depth int) (_ *GroupSpec, fault reason.Reason) {
+	if parts := len(ps.below[key]); parts > v1alpha1.MaxSubGroups {
+		return &group, reason.OverLimit("group "+key.Name, parts, "groups below it", v1alpha1.MaxSubGroups)
+	}
 	for _, part := range ps.below[key] {
 		child, below := new(part.Group), part.Invalid
 		child.Indivisible = child.Indivisible || group.Indivisible

@@ -275,17 +275,21 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	return p, writes
 }
 
-// Refuse gives back the room of an assumed pod, and holds the pod until Retry.
-// It returns how often the pod has been refused.
-func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
+// Unassume gives back the room of an assumed pod.
+func (c *Cluster) Unassume(p *Pod) {
 	c.vacate(p)
 	for _, supply := range c.supplies.all {
 		supply.Abandon(p)
 	}
 	c.Restale(p)
+	c.unsettle(p.Gang)
+}
+
+// Refuse is Unassume, and holds the pod until Retry. It returns how often the pod has been refused.
+func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
+	c.Unassume(p)
 	p.refusal = why
 	p.refusals++
-	c.unsettle(p.Gang)
 	return p.refusals
 }
 

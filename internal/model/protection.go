@@ -42,7 +42,7 @@ type Protection struct {
 // Signals is what a running workload says, on a pod or on its Gang.
 type Signals struct {
 	BusyUntil, Checkpointed time.Time
-	// Shielded is whether it is never evicted for another gang.
+	// Shielded is whether it is not evicted for another gang, for as long as its queue allows.
 	Shielded bool
 	// Asked is when berth asked a pod for a checkpoint, as the pod's annotation has it.
 	Asked time.Time
@@ -81,6 +81,13 @@ func (g *Gang) MaxProtection() time.Duration {
 		return DefaultMaxProtection
 	}
 	return most.Length
+}
+
+// ShieldEnd returns when the gang's shield stops holding, or false if it never does: its queue sets no end to
+// protections, or the cluster has no Queues and so no tenants.
+func (g *Gang) ShieldEnd() (time.Time, bool) {
+	most, isImplicit := g.MaxProtection(), g.Queue != nil && g.Queue.specs == nil
+	return g.Started.Add(most), most != Longest.Length && !isImplicit
 }
 
 // Cooldown returns the narrowest cooldown that is set for a gang's pod.

@@ -59,6 +59,8 @@ type QueueRecord struct {
 	Average Fractions
 	At      time.Time
 	Used    Amounts
+	// Core is what its gangs' cores held.
+	Core Amounts
 }
 
 // Queue is a queue in the model. Its exported fields are current as of the last Settle.

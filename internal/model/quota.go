@@ -29,7 +29,6 @@ func (q *Quota) setIn(c *Cluster) {
 	default:
 		quotas[at] = q
 	}
-	c.offer(q.Hard)
 	c.changes.Quotas = true
 }
 

@@ -66,6 +66,7 @@ type Resources struct {
 	ids          map[corev1.ResourceName]Resource
 	names        []corev1.ResourceName
 	accelerators []bool
+	classes      map[corev1.ResourceName]corev1.ResourceName // by plain resource
 }
 
 func newResources() Resources {
@@ -112,6 +113,18 @@ func (r *Resources) Request(amounts Amounts) Request {
 		request[i] = Ask{Amount: amount, ID: r.ids[amount.Resource]}
 	}
 	return request
+}
+
+// WithClasses returns a queue's amounts, in which one for a plain resource holds for its class, unless that has its own.
+func (r *Resources) WithClasses(amounts Amounts) Amounts {
+	all := slices.Clip(amounts)
+	for _, amount := range amounts {
+		class := r.classes[amount.Resource]
+		if r.ids[class] != Unoffered && !slices.ContainsFunc(all, func(other Amount) bool { return other.Resource == class }) {
+			all = append(all, Amount{Resource: class, Value: amount.Value})
+		}
+	}
+	return all
 }
 
 // Vector returns the amounts by id.

@@ -11,6 +11,9 @@ import (
 // anyRole is the leaf that makes up a roster's total. No role has a space in its name.
 const anyRole = "any role"
 
+// MaxSplits bounds a roster's splits, since each pod is held against them all.
+const MaxSplits = 64
+
 // A Roster refines the minimum of a gang whose root counts pods: so many in all, and among them so many of each
 // role, and so many sets of each split. The tree that says so depends on the pods that there are.
 type Roster struct {

@@ -56,9 +56,11 @@ type Shape struct {
 	// ID is never reused. It depends on the order of events, so no decision may.
 	ID      uint64
 	Request Request
+	// Perhaps is the most that one pod may get beyond its Request, of devices that are counted once it has them.
+	Perhaps Request
 	Ports   []HostPort
-	// Accelerators is how many it asks for, of any kind.
-	Accelerators int64
+	// Accelerators is how many it asks for, of any kind. Of those, Repeats are counted both plain and by class.
+	Accelerators, Repeats int64
 	// Seeks and Avoids are its own terms, and SelectedBy all terms that select its pods.
 	Seeks, Avoids, SelectedBy []*Term
 	Spreads                   []Spread
@@ -159,7 +161,7 @@ func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
 	if d == nil {
 		return key
 	}
-	key = fmt.Appendf(key, "\x00%v%v%v", d.Amounts, c.Resources.Vector(d.Amounts), d.Ports)
+	key = fmt.Appendf(key, "\x00%v%v%v%v", d.Amounts, c.Resources.Vector(d.Amounts), c.Resources.Vector(d.Perhaps), d.Ports)
 	for _, f := range d.Filters {
 		key = strconv.AppendQuote(key, f.Key())
 	}
@@ -173,13 +175,16 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, selectedBy 
 	c.shapes.lastID++
 	shape := &Shape{
 		ID: c.shapes.lastID, Request: c.Resources.Request(slices.Concat(needs.Amounts, demand.Amounts).Summed()),
-		Ports: slices.Concat(needs.Ports, demand.Ports), Gear: demand.Gear,
+		Perhaps: c.Resources.Request(demand.Perhaps), Ports: slices.Concat(needs.Ports, demand.Ports), Gear: demand.Gear,
 		Seeks: c.terms.lookUp(needs.Seeks), Avoids: c.terms.lookUp(needs.Avoids), SelectedBy: slices.Clip(selectedBy),
 		needs: needs, key: key,
 	}
 	for _, ask := range shape.Request {
 		if c.Resources.IsAccelerator(ask.ID) {
 			shape.Accelerators += ask.Value
+			if c.Resources.classes[ask.Resource] != "" {
+				shape.Repeats += ask.Value
+			}
 		}
 	}
 	for _, spread := range needs.Spreads {

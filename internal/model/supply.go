@@ -37,6 +37,8 @@ type Supply interface {
 // Demand is what a pod needs of the supplies.
 type Demand struct {
 	Amounts Amounts
+	// Perhaps is the most that it may get beyond that, depending on the node. Its queues must have room for it.
+	Perhaps Amounts
 	Filters []NodeFilter
 	Ports   []HostPort
 	Gear    []Gear
@@ -122,6 +124,14 @@ func (c *Cluster) Pool(amounts Amounts) {
 	c.changes.Sizes, c.supplies.pooled = c.changes.Sizes || !pooled.Equal(c.supplies.pooled), pooled
 }
 
+// SetClasses says, for some plain resources, under which name a supply counts the same things. What a node has of
+// one, and what a queue says of it, then holds for its class too. The nodes must be offered again.
+func (c *Cluster) SetClasses(classes map[corev1.ResourceName]corev1.ResourceName) {
+	if !maps.Equal(c.Resources.classes, classes) {
+		c.Resources.classes, c.changes.Queues = classes, true
+	}
+}
+
 // Regear notes that gear may now fit differently on any node, and Touch on one.
 func (c *Cluster) Regear() { c.supplies.version++ }
 
@@ -156,7 +166,7 @@ func (c *Cluster) resolveDemand(p *Pod, placed bool) {
 	for _, supply := range c.supplies.all {
 		supply.Resolve(p, placed, demand)
 	}
-	if p.demand = nil; len(demand.Amounts)+len(demand.Filters)+len(demand.Ports)+len(demand.Gear) > 0 || demand.Hold != nil {
+	if p.demand = nil; len(demand.Amounts)+len(demand.Perhaps)+len(demand.Filters)+len(demand.Ports)+len(demand.Gear) > 0 || demand.Hold != nil {
 		p.demand = new(*demand)
 	}
 }
@@ -179,6 +189,11 @@ func (c *Cluster) allocatableOf(spec *NodeSpec) Vector {
 			}
 		}
 		allocatable.AddVector(offered, 1)
+	}
+	for _, own := range spec.Allocatable {
+		if class := c.Resources.ids[c.Resources.classes[own.Resource]]; class != Unoffered && allocatable.Of(class) != Boundless {
+			allocatable.Add(Request{{Amount: own, ID: class}}, 1)
+		}
 	}
 	return allocatable
 }

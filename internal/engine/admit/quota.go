@@ -71,7 +71,7 @@ func (c *Committee) voteOnQuota(r *Request, _ time.Time) Ballot {
 		}
 		born.Raise(c.cluster.Resources.Vector(quota.Used)) // its status counts others' pods too, but may lag
 		for _, hard := range c.cluster.Resources.Request(quota.Hard) {
-			if need, taken := r.Unborn.Of(hard.ID), born.Of(hard.ID)+unborn.Of(hard.ID); need > 0 && taken+need > hard.Value {
+			if need, taken := r.Unborn.Of(hard.ID), born.Of(hard.ID)+unborn.Of(hard.ID); hard.ID != model.Unoffered && need > 0 && taken+need > hard.Value {
 				return Ballot{Vote: plugin.Reject, Why: reason.ResourceQuota{Quota: quota.Name, Shortfall: reason.Shortfall{
 					Wanted: model.Amount{Resource: hard.Resource, Value: need}, Total: hard.Value, Taken: taken,
 				}}}

@@ -18,7 +18,7 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
 	if b := c.Step.Batch; b != nil {
 		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth.
-		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < b.Group.Spec.Min
+		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < b.Group.Spec.Min || base.Claimant.IsLoose()
 		if !base.Refills {
 			preempt, reclaim = plugin.TaskPreempt, plugin.TaskReclaim
 		}
@@ -59,7 +59,7 @@ func (s *selection) parties(c *Claim, from source) []party {
 			pt.camp = queue
 		}
 		for i, b := range s.bounds {
-			if b.Queue.Contains(queue) {
+			if !b.IsCore && b.Queue.Contains(queue) {
 				pt.relieves = append(pt.relieves, i)
 			}
 		}

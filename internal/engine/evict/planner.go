@@ -153,7 +153,9 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
 	}
 	for _, b := range c.Bounds {
-		b.Left += b.Queue.Freeing(b.Resource, c.Charge.Queue) - c.Charge.Nominated.Of(b.Resource)
+		if b.Left -= c.Charge.Nominated.Of(b.Resource); !b.IsCore {
+			b.Left += b.Queue.Freeing(b.Resource, c.Charge.Queue)
+		}
 		s.bounds = append(s.bounds, b)
 	}
 	if from.reclaim {

@@ -76,7 +76,7 @@ func keepMinimums(victims []Victim) bool {
 			top = top.Parent
 		}
 		if !victim.IsGang && top != nil && top.IsFormed() {
-			if lost[top]++; lost[top] > surplusOf(top)+top.Spec.Trimmable {
+			if lost[top]++; lost[top] > spareOf(top) {
 				return false
 			}
 		}

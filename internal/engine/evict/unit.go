@@ -104,7 +104,7 @@ func (p prices) part(amount int64, of model.Resource) float64 {
 func (p prices) weigh(shape *model.Shape) float64 {
 	const slight = 1e-3
 	if shape.Accelerators > 0 {
-		return float64(min(shape.Accelerators, 1024))
+		return float64(min(shape.Accelerators-shape.Repeats, 1024))
 	}
 	dominant := max(p.part(shape.Request.Of(model.CPU), model.CPU), p.part(shape.Request.Of(model.Memory), model.Memory))
 	if p.accelerators > 0 {
@@ -206,12 +206,22 @@ func (s *selection) newUnit(pt *party, parent *unit, group *model.Group) *unit {
 	}
 	if group != nil {
 		u.firmSpare, u.isFormed = int32(surplusOf(group)), group.IsFormed()
-		u.spare = u.firmSpare + int32(group.Spec.Trimmable)
+		u.spare = int32(spareOf(group))
 		if group.Spec.Indivisible {
 			u.spare, u.firmSpare = min(u.spare, 0), min(u.firmSpare, 0)
 		}
 	}
 	return u
+}
+
+// spareOf returns how many pods, or formed children, a group can lose without going whole. One whose queue has room
+// for less core than its minimum can be trimmed to that, or a core of one pod would keep all the others.
+func spareOf(group *model.Group) int {
+	spare := surplusOf(group) + group.Spec.Trimmable
+	if outside, anyCore := protect.OutsideCore(group); anyCore && outside > 0 {
+		return max(spare, outside)
+	}
+	return spare
 }
 
 // surplusOf returns how many pods, or at an inner group formed children, a group has beyond its minimum.
@@ -245,7 +255,9 @@ func (u *unit) contains(other *unit) bool {
 	return other == u
 }
 
-func (u *unit) breaks() bool { return u.parent == nil && !u.party.isWrecked }
+func (u *unit) breaks() bool {
+	return (u.parent == nil || u.party.gang.IsLoose()) && !u.party.isWrecked
+}
 
 // describe returns a unit as the filter sees it.
 func (u *unit) describe() protect.Unit {

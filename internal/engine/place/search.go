@@ -243,7 +243,7 @@ func (s *search) isAllowed() bool {
 	for i, allowance := range s.allowances {
 		var wanted int64
 		for _, d := range s.demands {
-			wanted += d.batch.Shape.Request.Of(allowance.Resource) * int64(d.count)
+			wanted += (d.batch.Shape.Request.Of(allowance.Resource) + d.batch.Shape.Perhaps.Of(allowance.Resource)) * int64(d.count)
 		}
 		if wanted > max(allowance.Left, 0) {
 			s.overdrawn, s.exceeded, s.wanted = true, i, wanted

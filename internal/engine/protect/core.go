@@ -73,8 +73,11 @@ func corePods(g *model.Gang, core []model.CorePart) iter.Seq2[*model.Pod, bool] 
 	}
 }
 
-// CoreHolds returns what a core's pods hold.
+// CoreHolds returns what a core's pods hold. A gang whose spec has become invalid goes only whole, so a core keeps all of it.
 func CoreHolds(g *model.Gang, core []model.CorePart) (holds model.Vector) {
+	if g.Root == nil && len(core) > 0 {
+		return slices.Clone(g.Used)
+	}
 	for p, inCore := range corePods(g, core) {
 		if inCore {
 			holds.Add(p.Shape.Request, 1)
@@ -87,21 +90,13 @@ func CoreHolds(g *model.Gang, core []model.CorePart) (holds model.Vector) {
 // stays so for as long as it is formed; only then does another take its place.
 func DueCore(g *model.Gang) []model.CorePart {
 	core := []model.CorePart{}
-	isCore := func(group *model.Group) bool {
-		for below := range group.All() {
-			if PodsOf(g.Core, below.Spec.Name) > 0 {
-				return true
-			}
-		}
-		return false
-	}
 	var add func(*model.Group)
 	add = func(group *model.Group) {
 		pods, children := group.Placed, group.Children
 		if g.Spec.Mode == model.SemiPreemptible {
 			pods = min(pods, group.Spec.Min-group.Spec.Trimmable)
 			children = slices.SortedStableFunc(slices.Values(children), func(a, b *model.Group) int {
-				return cmp.Or(compareBools(a.IsFormed(), b.IsFormed()), compareBools(isCore(a), isCore(b)), compareBools(a.Placed > 0, b.Placed > 0))
+				return cmp.Or(compareBools(a.IsFormed(), b.IsFormed()), compareBools(hasCore(a), hasCore(b)), compareBools(a.Placed > 0, b.Placed > 0))
 			})[:min(group.Spec.Min, len(children))]
 		}
 		if group.IsLeaf() && pods > 0 {
@@ -114,6 +109,26 @@ func DueCore(g *model.Gang) []model.CorePart {
 	add(g.Root)
 	slices.SortFunc(core, func(a, b model.CorePart) int { return cmp.Compare(a.SubGroup, b.SubGroup) })
 	return core
+}
+
+func hasCore(group *model.Group) bool {
+	return PodsOf(group.Gang.Core, group.Spec.Name) > 0 || slices.ContainsFunc(group.Children, hasCore)
+}
+
+// OutsideCore returns how many of a group's pods, or formed children, are not core, or false if none is.
+func OutsideCore(group *model.Group) (count int, anyCore bool) {
+	if len(group.Gang.Core) == 0 || !hasCore(group) {
+		return 0, false
+	}
+	if group.IsLeaf() {
+		return group.Placed - PodsOf(group.Gang.Core, group.Spec.Name), true
+	}
+	for _, child := range group.Children {
+		if child.IsFormed() && !hasCore(child) {
+			count++
+		}
+	}
+	return count, true
 }
 
 // PodsOf returns how many pods of a leaf are in a core.

@@ -27,7 +27,8 @@ type Context struct {
 	Since time.Time
 	// Overrides is for a system-critical pod's last resort, which passes a tenant's own protections.
 	Overrides bool
-	// Refills is whether the pods bring a gang whose others have succeeded back up to its minimum.
+	// Refills is whether the pods are no growth, though their gang runs: they follow pods of its minimum that have
+	// succeeded, or stand by themselves.
 	Refills bool
 	// IsSettled is whether the victims were chosen earlier, and the shares already count them as gone.
 	IsSettled bool
@@ -75,6 +76,8 @@ type Budget struct {
 
 	queue       *share.Queue
 	resource    model.Resource
+	aboveLevel  bool // whether it is what the queue holds from a priority up
+	level       int32
 	leaf        *model.Group
 	shape       *model.Shape
 	disruptions *model.Budget

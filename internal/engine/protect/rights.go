@@ -15,7 +15,7 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 	if ctx.Kind == plugin.Release {
 		return true
 	}
-	if claimant == nil || claimant == victim || claimant.Patient || victim.Rights >= model.RequiredNode {
+	if claimant == nil || claimant == victim || claimant.Patient || victim.IsExempt() {
 		return false
 	}
 	switch ctx.Kind {
@@ -78,7 +78,7 @@ func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
 	_, theirs := share.Branches(ctx.Queue, victim)
 	for q := victim; theirs != nil && q != theirs.Parent; q = q.Parent {
 		owed, isOwed := f.owedBy(q, holds, ctx.Asks)
-		if !isOwed || standsOnPromise(q, u.Gang.Priority, holds, owed) {
+		if !isOwed || !drawAbovePromise(q, u.Gang.Priority, holds, owed, r) {
 			r.veto(time.Time{}, "")
 			return
 		}
@@ -127,17 +127,33 @@ func (f *Filter) owedBy(q *share.Queue, holds, asks model.Vector) (owed model.Re
 	return owed, isOwed && (!holdsNamed || beyondPromise)
 }
 
-// standsOnPromise reports whether a unit is above its queue's share only by the CPU that came with promised work of
-// lower priority. If it were evicted it would preempt that work, which would reclaim in its turn, for ever.
-func standsOnPromise(q *share.Queue, priority int32, holds model.Vector, owed model.Resource) bool {
+// drawAbovePromise lets a plan take only so much of a queue's surplus as did not come with its promised work of lower
+// priority, as CPU comes with GPUs. A victim beyond that would preempt that work, which would reclaim in its turn, for
+// ever. It reports whether there is any such surplus.
+func drawAbovePromise(q *share.Queue, priority int32, holds model.Vector, owed model.Resource, r *ruling) bool {
 	h, _ := q.Holding(owed)
-	if h.Named {
-		return false
+	if h.Named || !q.HasBelow(priority) {
+		return true
 	}
-	below := q.Below(priority).Used
-	for id, amount := range below {
-		if promise, _ := q.Holding(model.Resource(id)); amount > 0 && promise.Promised && holds.Of(model.Resource(id)) == 0 {
-			return h.Surplus <= float64(below.Of(owed))
+	for _, level := range q.Priorities() { // it also leaves less for victims of the lower levels
+		below := q.Below(level).Used
+		if level > priority || !hasOtherPromised(q, below, holds) {
+			continue
+		}
+		spare := h.Surplus - float64(below.Of(owed))
+		if spare <= 0 {
+			return false
+		}
+		r.draw(Budget{queue: q, resource: owed, aboveLevel: true, level: level}, float64(holds.Of(owed)), spare, Indivisible)
+	}
+	return true
+}
+
+// hasOtherPromised reports whether some work holds a resource within its queue's promise that a unit has none of.
+func hasOtherPromised(q *share.Queue, work, holds model.Vector) bool {
+	for id, amount := range work {
+		if h, _ := q.Holding(model.Resource(id)); amount > 0 && h.Promised && holds.Of(model.Resource(id)) == 0 {
+			return true
 		}
 	}
 	return false

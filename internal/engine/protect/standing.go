@@ -9,9 +9,14 @@ import (
 	"berth.dev/berth/plugin"
 )
 
-// judgeShield spares pods that never make room for others. Their own gang's release still takes them.
+// judgeShield spares pods that are marked to make no room for others. Their own gang's release still takes them.
 func judgeShield(ctx *Context, u *Unit, r *ruling) {
-	if ctx.Claimant != nil && isShielded(u.Gang, u.Pods) {
+	if ctx.Claimant == nil || !isShielded(u.Gang, u.Pods) {
+		return
+	}
+	if end, ends := u.Gang.ShieldEnd(); ends {
+		r.vetoBefore(end, ctx.Now)
+	} else {
 		r.veto(time.Time{}, "")
 	}
 }

@@ -1,6 +1,11 @@
 package share
 
-import "berth.dev/berth/internal/model"
+import (
+	"maps"
+	"slices"
+
+	"berth.dev/berth/internal/model"
+)
 
 // Account is what some gangs have and want.
 type Account struct {
@@ -68,7 +73,7 @@ func (t *Tree) book(c *Charge, sign int) {
 		return
 	}
 	q.own.add(&c.Account, sign)
-	t.overdrawn = t.overdrawn[:0]
+	t.overdrawn, t.version = t.overdrawn[:0], t.version+1
 	if len(c.Used)+len(c.Owed) > 0 {
 		rank := q.byPriority[c.Priority]
 		if rank == nil {
@@ -117,6 +122,9 @@ func (q *Queue) HasBelow(priority int32) bool {
 	}
 	return false
 }
+
+// Priorities returns those of the queue's own gangs that hold room or are owed any, from the lowest.
+func (q *Queue) Priorities() []int32 { return slices.Sorted(maps.Keys(q.byPriority)) }
 
 // Below adds up Used, Owed and Promised for the queue's own gangs of lower priority.
 func (q *Queue) Below(priority int32) Account {

@@ -14,6 +14,8 @@ type Bound struct {
 	Queue *Queue
 	// Total is the limit or the cluster's size. Left is what remains of it, and may be negative.
 	Total, Left int64
+	// IsCore marks a bound on work that cannot be evicted, to which no victim adds.
+	IsCore bool
 
 	// net is what others' holds and guarantees leave, and unheld what guarantees alone would.
 	net, unheld int64
@@ -65,7 +67,7 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 				// What is kept for it is its own, even where more is kept than there is. But a hold yields to guarantees.
 				free, guaranteed := total-q.Used.Of(r), int64(terms.unused.below)-ownUnused
 				net, unheld := total-taken-keptFromIt, min(free, max(free-guaranteed, ownUnused))
-				bounds = append(bounds, Bound{r, q, total, max(net, min(ownKept+c.Held.Of(r), unheld)), net, unheld})
+				bounds = append(bounds, Bound{r, q, total, max(net, min(ownKept+c.Held.Of(r), unheld)), false, net, unheld})
 			}
 			ownUnused, ownKept = ownUnused+terms.unused.own(), ownKept+terms.kept.own()
 		}
@@ -74,13 +76,16 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 }
 
 // IsLimit reports whether the bound is a queue's limit.
-func (b Bound) IsLimit() bool { return b.Queue.Parent != nil }
+func (b Bound) IsLimit() bool { return b.Queue.Parent != nil && !b.IsCore }
 
 // Explain says why a gang cannot have so much.
 func (t *Tree) Explain(b Bound, wanted int64) reason.Reason {
 	amount := model.Amount{Resource: t.cluster.Resources.Name(b.Resource), Value: wanted}
-	if b.IsLimit() {
-		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: reason.Shortfall{Wanted: amount, Total: b.Total, Taken: b.Total - b.Left}}
+	switch shortfall := (reason.Shortfall{Wanted: amount, Total: b.Total, Taken: b.Total - b.Left}); {
+	case b.IsCore:
+		return reason.CoreQuota{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
+	case b.IsLimit():
+		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
 	}
 	free := t.Free(b.Resource)
 	return reason.Withheld{Wanted: amount, Free: free, Kept: free - max(b.Left, 0)}

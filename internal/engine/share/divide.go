@@ -18,7 +18,7 @@ func (t *Tree) Refresh() (reshared []*Queue) {
 		t.rescale()
 	}
 	if t.Root.stale {
-		t.overdrawn = t.overdrawn[:0]
+		t.overdrawn, t.version = t.overdrawn[:0], t.version+1
 		t.Root.sumWants()
 		t.divide(t.Root)
 	}
@@ -69,7 +69,8 @@ func (t *Tree) scale(q *Queue) {
 
 func (q *Queue) sumWants() {
 	for r := range q.terms {
-		q.terms[r].want, q.terms[r].idle = float64(q.own.Demand.Of(model.Resource(r))), 0
+		// A demand that has overflowed still counts as large.
+		q.terms[r].want, q.terms[r].idle = float64(uint64(q.own.Demand.Of(model.Resource(r)))), 0
 	}
 	for _, child := range q.Children {
 		if child.stale {

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"berth.dev/berth/internal/model"
-	"berth.dev/berth/internal/reason"
 )
 
 // Holding is where a queue stands with one resource, for those who would take some of it back.
@@ -25,8 +24,8 @@ func (q *Queue) Holding(r model.Resource) (Holding, bool) {
 		Surplus: float64(taken) - terms.share, Lendable: taken - int64(terms.firm), HasGuarantee: terms.firm > 0,
 		Named: terms.named, Promised: terms.named && !exceeds(taken, terms.promise()),
 	}
-	if whole := math.Round(h.Surplus); math.Abs(h.Surplus-whole) <= terms.share*1e-12+tolerance {
-		h.Surplus = whole
+	if rounded := math.Round(h.Surplus); math.Abs(h.Surplus-rounded) <= terms.share*1e-12+tolerance {
+		h.Surplus = rounded
 	}
 	return h, q.isShared(r)
 }
@@ -110,29 +109,9 @@ func AppendShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 	}
 	for id, amount := range need {
 		if r := model.Resource(id); amount > 0 && q.isShared(r) && q.terms[r].named == onlyNamed {
-			total := int64(q.terms[r].share*(1+1e-12) + tolerance)
+			total := whole(q.terms[r].share)
 			bounds = append(bounds, Bound{Resource: r, Queue: q, Total: total, Left: total - q.taken(r, Claiming)})
 		}
 	}
 	return bounds
-}
-
-// CoreRoom says why a queue cannot take on more work that cannot be evicted, or returns nil. Such work must fit
-// what it deserves, and its weighted part of what no one does. The queue that it returns is the one in the way.
-// The gang's core holds some already, which counts in the place of what it is charged.
-func (t *Tree) CoreRoom(c *Charge, holds, added model.Vector) (*Queue, reason.Reason) {
-	for q := range c.Queue.Path() {
-		for id, amount := range added {
-			r, terms := model.Resource(id), &q.terms[id]
-			most, taken := terms.sure, q.Core.Of(r)-c.Core.Of(r)+holds.Of(r)
-			if terms.named {
-				most = terms.promise()
-			}
-			if amount > 0 && q.isShared(r) && terms.deserved < model.MaxAmount && exceeds(taken+amount, most) {
-				wanted := model.Amount{Resource: t.cluster.Resources.Name(r), Value: amount}
-				return q, reason.CoreQuota{Queue: q.Spec.Name, Shortfall: reason.Shortfall{Wanted: wanted, Total: int64(most + tolerance), Taken: taken}}
-			}
-		}
-	}
-	return nil, nil
 }

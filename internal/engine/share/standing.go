@@ -12,6 +12,9 @@ const tolerance = 1e-6
 
 func exceeds(amount int64, share float64) bool { return float64(amount) > share*(1+1e-12)+tolerance }
 
+// whole returns the most that does not exceed a share.
+func whole(share float64) int64 { return int64(share*(1+1e-12) + tolerance) }
+
 // Basis is what counts as taken beside what a queue uses.
 type Basis uint8
 
@@ -102,6 +105,42 @@ func (q *Queue) Overdraws(among model.Vector) bool {
 // MayReserve reports whether a queue's reservations would stay within its share if need were added to them.
 func (q *Queue) MayReserve(need model.Vector) bool {
 	return q.FitOf(need, reserving) != BeyondShare
+}
+
+// CouldKeep reports whether need would fit beside all that other queues hold within their shares. A gang that is larger
+// than its own queue's share could then run without being reclaimed at once.
+func (t *Tree) CouldKeep(q *Queue, need model.Vector) bool {
+	for id, amount := range need {
+		r := model.Resource(id)
+		if amount <= 0 || !q.isShared(r) {
+			continue
+		}
+		left := float64(t.capacity.Of(r))
+		for ours := range q.Path() {
+			left -= t.rightfulBelow(ours.Parent, r) - ours.rightful(r)
+		}
+		if exceeds(amount, left) {
+			return false
+		}
+	}
+	return true
+}
+
+// rightful is how much of a resource a queue holds that no other could reclaim or borrow.
+func (q *Queue) rightful(r model.Resource) float64 {
+	return max(min(float64(q.taken(r, Claiming)), q.terms[r].share), q.terms[r].firm)
+}
+
+// rightfulBelow is the sum of rightful over a queue's children.
+func (t *Tree) rightfulBelow(q *Queue, r model.Resource) float64 {
+	terms := &q.terms[r]
+	if terms.rightfulAt != t.version {
+		terms.rightfulBelow, terms.rightfulAt = 0, t.version
+		for _, child := range q.Children {
+			terms.rightfulBelow += child.rightful(r)
+		}
+	}
+	return terms.rightfulBelow
 }
 
 // Standing is a queue's claim to be served before its siblings.

@@ -27,6 +27,7 @@ type Tree struct {
 	changed    []*Queue
 	reshared   []*Queue
 	overdrawn  []bool // by resource, whether any queue is above its share; empty until asked
+	version    uint64 // changes with any account or share
 	scratch    []portion
 }
 
@@ -39,6 +40,7 @@ type Queue struct {
 	Account
 
 	source     *model.Queue
+	strays     *Queue // for a queue with children: takes the gangs that are left in it, and is due nothing
 	own        Account
 	byPriority map[int32]*Account
 	terms      []terms // by resource
@@ -62,6 +64,9 @@ type terms struct {
 	part, share float64
 	// unused is how much guarantees keep empty, and kept the part of that which is not held for any gang.
 	unused, kept margin
+	// rightfulBelow is as of a version of the tree.
+	rightfulBelow float64
+	rightfulAt    uint64
 }
 
 // A margin is room that guarantees keep at a queue: in all, and by those of its children alone.
@@ -88,12 +93,16 @@ func newQueue(spec *model.QueueSpec) *Queue {
 	return &Queue{Spec: spec, byPriority: map[int32]*Account{}}
 }
 
-// Of returns the account of a queue, which is nil for a gang that has none.
+// Of returns the account that a gang is charged to by its queue, which is nil if it has none.
 func (t *Tree) Of(q *model.Queue) *Queue {
 	if q == nil {
 		return t.strays
 	}
-	return t.queues[q]
+	account := t.queues[q]
+	if account != nil && len(account.Children) > 0 {
+		return account.strays
+	}
+	return account
 }
 
 // Named returns the queue of that name, or nil.
@@ -104,6 +113,9 @@ func (t *Tree) Rebuild() {
 	old, sources := t.queues, t.cluster.Queues()
 	for _, q := range old {
 		q.Parent, q.Children = nil, nil
+		if q.strays != nil {
+			q.strays.Parent = nil
+		}
 	}
 	t.queues, t.byName = map[*model.Queue]*Queue{}, map[string]*Queue{}
 	for _, source := range sources {
@@ -121,11 +133,23 @@ func (t *Tree) Rebuild() {
 		if q.Parent = t.queues[source.Parent]; q.Parent == nil {
 			q.Parent = t.Root
 		}
-		q.Parent.Children = append(q.Parent.Children, q)
+		q.Parent.adopt(q)
 	}
 	t.guarantees = false
 	t.readTerms(t.Root)
 	t.rescale()
+}
+
+// adopt adds a child. With its first, a queue gets one more for the gangs that are left in it, so that the others
+// reclaim from those as from any sibling.
+func (q *Queue) adopt(child *Queue) {
+	if len(q.Children) == 0 {
+		if q.strays == nil {
+			q.strays = newQueue(&model.QueueSpec{Name: q.Spec.Name})
+		}
+		q.strays.Parent, q.Children = q, []*Queue{q.strays}
+	}
+	q.Children = append(q.Children, child)
 }
 
 func (t *Tree) readTerms(q *Queue) {
@@ -138,14 +162,14 @@ func (t *Tree) readTerms(q *Queue) {
 		t.readTerms(child)
 		q.add(&child.Account, 1)
 	}
-	deserved, guarantee := resources.Vector(q.Spec.Deserved), resources.Vector(q.Spec.Guarantee)
+	deserved, guarantee := resources.Vector(resources.WithClasses(q.Spec.Deserved)), resources.Vector(resources.WithClasses(q.Spec.Guarantee))
 	if q.source != nil && q.source.Problem != nil {
 		guarantee = nil // no gang could use it
 	}
 	for r := range q.terms {
 		q.terms[r].limit = math.Inf(1)
 	}
-	for _, limit := range resources.Request(q.Spec.Limit) {
+	for _, limit := range resources.Request(resources.WithClasses(q.Spec.Limit)) {
 		q.terms[limit.ID].limit = float64(limit.Value)
 	}
 	for r := range q.terms {
@@ -158,7 +182,7 @@ func (t *Tree) readTerms(q *Queue) {
 	}
 	named := map[model.Resource]bool{}
 	for _, child := range q.Children {
-		for _, ask := range resources.Request(child.Spec.Deserved) {
+		for _, ask := range resources.Request(resources.WithClasses(child.Spec.Deserved)) {
 			named[ask.ID] = true
 		}
 	}

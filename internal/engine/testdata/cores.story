@@ -167,3 +167,28 @@ schedule
 pods urgent 1 {gpu: 1, lone: true, priority: 100}
 why urgent-0
 > urgent-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a gang's core
+
+story Of its subgroups, a gang starts with those whose core its queue has room for
+node n0 {gpu: 8}
+queue default {deserved: {gpu: 2}}
+gang serve {preemptibility: semi-preemptible, minSubGroup: 1, subGroups: [{name: large, minMember: 4, priority: 1}, {name: small, minMember: 2}]}
+pods serve 4 {gpu: 1, subgroup: large}
+pods serve 2 {gpu: 1, subgroup: small}
+record serve
+> serve: large/0..3 on n0, small/4..5 on n0
+> serve: evictions 0; core [{small 2}] of 2 GPUs, 4 elastic
+
+story A gang waits if only the subgroup whose core is too large has nodes
+node n0 {gpu: 4}
+node n1 {gpu: 2, rack: a}
+queue default {deserved: {gpu: 2}}
+pods other 1 {gpu: 2, lone: true, on: [n1]}
+gang serve {preemptibility: semi-preemptible, minSubGroup: 1, subGroups: [{name: large, minMember: 4}, {name: small, minMember: 2, topology: {required: rack}}]}
+pods serve 4 {gpu: 1, subgroup: large}
+pods serve 2 {gpu: 1, subgroup: small}
+status serve
+> serve: Admitted, CoreQuota: wants 4 GPUs; of work that cannot be evicted, Queue "default" may run 2, and runs 0
+delete pod other-0
+record serve
+> serve: large/0..3 on n0, small/4..5 on n1
+> serve: evictions 0; core [{small 2}] of 2 GPUs, 4 elastic

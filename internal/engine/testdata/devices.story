@@ -132,7 +132,7 @@ status plain-2
 > named-0: on dra
 > plain-0: on plugin
 > plain-1: on dra
-> plain-2: Admitted, NoRoom: wants 1 pod of 1 GPU; the nodes it may use have room for 0 (1 node short of GPUs, 1 node without the devices that it claims); room is reserved for it as it frees up
+> plain-2: Admitted, NoRoom: wants 1 h100.deviceclass.resource.k8s.io/devices; the nodes it may use have 0 free; room is reserved for it as it frees up
 claims
 > named-0: dra/h100-0
 > plain-1-extended-resources-57c46548: dra/h100-1

@@ -352,3 +352,71 @@ schedule
 > overdue-0: on n0
 wait 2h
 > after 1h0m0s, gang-preempt of overdue-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story A gang that heals is not bound only to be preempted
+nodes n 2 {gpu: 1}
+gang low {minMember: 2}
+pods low 2 {gpu: 1, on: [n0]}
+pods urgent 1 {gpu: 1, priority: 9, lone: true}
+status low
+> urgent-0: on n1
+> low: Admitted, NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; what still runs is released at 2030-01-01T00:05:00Z
+
+story If the claimant needs more than the healing gang was about to take, only the remains are evicted
+nodes n 2 {gpu: 1}
+gang low {minMember: 2}
+pods low 2 {gpu: 1, on: [n0]}
+gang urgent {minMember: 2}
+pods urgent 2 {gpu: 1, priority: 9}
+schedule
+> gang-preempt of low-0: preempted for default/urgent, which has a higher priority in Queue "default"
+end
+> urgent: 0 on n0, 1 on n1
+
+story A gang heals beside a claimant that has cheaper victims
+nodes n 3 {gpu: 1}
+gang mid {minMember: 2}
+pods mid 2 {gpu: 1, priority: 5, on: [n0]}
+pods low 1 {gpu: 1, lone: true, on: [n2]}
+pods urgent 1 {gpu: 1, priority: 9, lone: true}
+schedule
+> mid: 1 on n1
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story Pods that share only a count of evictions preempt as gangs of one, and are no one's surplus
+node n0 {gpu: 3}
+pods low 3 {gpu: 1, lone: true, on: [n0, n0, n0]}
+pods web 2 {gpu: 1, priority: 9, lone: true, owner: ReplicaSet/web, labels: {berth.dev/max-evictions: "5"}}
+schedule
+end
+end
+pods top 1 {gpu: 1, priority: 20, lone: true}
+schedule
+
+story A child queue reclaims from the pods that were left in its parent
+node n0 {gpu: 4}
+queue org
+pods old 4 {gpu: 1, lone: true, labels: {berth.dev/queue: org}}
+schedule
+> old-0: on n0
+> old-1: on n0
+> old-2: on n0
+> old-3: on n0
+queue team {parent: org}
+pods new 1 {gpu: 2, lone: true, labels: {berth.dev/queue: team}}
+schedule
+> gang-reclaim of old-0, old-1: reclaimed for default/new-0: its Queue "team" is within its share, and this pod's is above its own
+end
+> new-0: on n0
+usage org team
+> org: 3 running, 0 waiting, uses [4 GPUs 3 pod slots], deserves map[]
+> team: 1 running, 0 waiting, uses [2 GPUs 1 pod slot], deserves map[]
+
+story A plan takes no more CPU than a queue holds beyond what came with its promised GPUs
+node n0 {gpu: 2, cpu: 12}
+queue a {deserved: {gpu: 2}}
+queue b
+pods train 1 {gpu: 2, cpu: 2, lone: true, labels: {berth.dev/queue: a}, on: [n0]}
+pods prep 5 {cpu: 2, priority: 9, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0, n0, n0, n0]}
+pods wide 1 {cpu: 6, lone: true, labels: {berth.dev/queue: b}}
+why wide-0

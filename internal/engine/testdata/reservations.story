@@ -213,3 +213,39 @@ pods budgeted 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 5m, budget:
 pods brief 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 30m, berth.dev/cooldown: 10m}}
 schedule
 > brief-0: on n0
+
+story After its queue's minWait, a gang that is larger than its share reserves room that no other queue could reclaim
+node n0 {gpu: 16}
+queue a
+queue b
+pods small 3 {gpu: 4, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0, n0]}
+pods large 1 {gpu: 12, lone: true, labels: {berth.dev/queue: a}}
+pods rival 1 {gpu: 16, lone: true, labels: {berth.dev/queue: b}}
+why large-0
+wait 15m
+why large-0
+> large-0: NoRoom: wants 12 GPUs; the nodes it may use have 4 free; room is reserved for it as it frees up
+pods later 1 {gpu: 4, lone: true, labels: {berth.dev/queue: a}}
+delete pod small-0
+schedule
+> nothing
+delete pod small-1
+schedule
+> large-0: on n0
+
+story It gives that up when another queue takes its own share
+node n0 {gpu: 16}
+queue a
+queue b
+pods small 2 {gpu: 4, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0]}
+pods large 1 {gpu: 12, lone: true, labels: {berth.dev/queue: a}}
+pods rival 1 {gpu: 16, lone: true, labels: {berth.dev/queue: b}}
+why large-0
+wait 15m
+why large-0
+> large-0: NoRoom: wants 12 GPUs; the nodes it may use have 8 free; room is reserved for it as it frees up
+pods modest 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
+wait 1m
+> modest-0: on n0
+why large-0
+> large-0: NoRoom: wants 12 GPUs; the nodes it may use have 0 free

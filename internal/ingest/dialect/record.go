@@ -33,7 +33,7 @@ type QueueRecord struct {
 }
 
 // endlessQuantity would take minutes to parse. berth writes none, but a record is anyone's to edit.
-var endlessQuantity = regexp.MustCompile(`:\s*"?\s*[-+]?[0-9.]+[eE][-+]?[0-9]{3,}\s*["},]`)
+var endlessQuantity = regexp.MustCompile(`:\s*"?[\pZ\pC]*[-+]?[0-9.]+[eE][-+]?[0-9]{3,}[\pZ\pC]*["},]`)
 
 // Recall returns the status that an object's record stands for, or nil if it has none of its own that can be read.
 func Recall[Status v1alpha1.GangStatus | v1alpha1.QueueStatus](object metav1.Object) *Status {

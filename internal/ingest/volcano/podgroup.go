@@ -13,6 +13,7 @@ import (
 
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // PodGroup is a gang.
@@ -80,6 +81,10 @@ func (g *PodGroup) roles(r *dialect.Reading) map[string]int {
 }
 
 func (g *PodGroup) splits(r *dialect.Reading) (splits []model.Split) {
+	if policies := len(g.Spec.SubGroupPolicy); policies > model.MaxSplits {
+		r.Refuse(reason.OverLimit("spec.subGroupPolicy", policies, "entries", model.MaxSplits))
+		return nil
+	}
 	for _, policy := range g.Spec.SubGroupPolicy {
 		field := fmt.Sprintf("spec.subGroupPolicy[%q]", policy.Name)
 		if len(policy.MatchLabelKeys) == 0 {

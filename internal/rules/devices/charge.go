@@ -2,6 +2,7 @@ package devices
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,6 +39,54 @@ func (c *claim) amounts() (amounts model.Amounts) {
 		}
 	}
 	return amounts
+}
+
+// perhaps returns the most that a claim may get beyond its amounts: by the largest of its options in each class,
+// or by all that one node can reach.
+func (inv *Inventory) perhaps(c *claim) (amounts model.Amounts) {
+	for _, request := range c.object.Spec.Devices.Requests {
+		most := map[string]int64{}
+		for _, option := range request.FirstAvailable {
+			count := min(max(option.Count, 1), model.Boundless/2)
+			if option.AllocationMode == resourcev1.DeviceAllocationModeAll {
+				count = inv.mostInReach[option.DeviceClassName]
+			}
+			most[option.DeviceClassName] = max(most[option.DeviceClassName], count)
+		}
+		if exactly := request.Exactly; exactly != nil && exactly.AllocationMode == resourcev1.DeviceAllocationModeAll && !ptr.Deref(exactly.AdminAccess, false) {
+			most[exactly.DeviceClassName] = inv.mostInReach[exactly.DeviceClassName] - 1
+		}
+		for class, count := range most {
+			if count > 0 {
+				amounts = append(amounts, model.Amount{Resource: Resource(class), Value: count})
+			}
+		}
+	}
+	return amounts
+}
+
+// measureReach finds the most devices of each class that any node may reach.
+func (inv *Inventory) measureReach() {
+	most, counts := map[string]int64{}, map[string]int64{}
+	for node, published := range inv.byNode {
+		if node == "" {
+			continue
+		}
+		clear(counts)
+		for _, s := range published {
+			s.addTo(counts)
+		}
+		for class, count := range counts {
+			most[class] = max(most[class], count)
+		}
+	}
+	for _, s := range inv.byNode[""] {
+		s.addTo(most)
+	}
+	if !maps.Equal(most, inv.mostInReach) {
+		inv.mostInReach = most
+		inv.cluster.RestaleAll()
+	}
 }
 
 // devicesIn yields the devices that an allocation takes from others, each with the class that it was asked for by.

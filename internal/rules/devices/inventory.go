@@ -35,6 +35,8 @@ type Inventory struct {
 	byResource map[corev1.ResourceName]string
 	// loose holds the classes of which a node's count says nothing, since some of their devices are shared or remote.
 	loose map[string]bool
+	// mostInReach is the most devices of each class that one claim could get.
+	mostInReach map[string]int64
 
 	// homed holds the claims that the API server has allocated on each node.
 	homed map[string]map[*claim]struct{}
@@ -156,6 +158,7 @@ func (inv *Inventory) Flush() {
 	for s := range inv.unread {
 		inv.read(s)
 	}
+	inv.measureReach()
 	loose, totals := map[string]bool{}, map[string]int64{}
 	for _, s := range inv.slices {
 		maps.Copy(loose, s.loose)
@@ -193,6 +196,11 @@ func (inv *Inventory) mapResources() {
 			inv.byResource[corev1.ResourceName(*name)] = class.Name
 		}
 	}
+	counted := map[corev1.ResourceName]corev1.ResourceName{}
+	for name, class := range inv.byResource {
+		counted[name] = Resource(class)
+	}
+	inv.cluster.SetClasses(counted)
 }
 
 // read applies the taint rules to a slice, and counts its devices by class.

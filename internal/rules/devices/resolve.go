@@ -26,6 +26,9 @@ func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 			demand.Hold = cmp.Or[reason.Reason](demand.Hold, reason.ClaimNotReady{Kind: "ResourceClaim", Name: name, Fault: fault})
 		}
 	}
+	for _, plain := range g.plain { // on any node, as a ResourceQuota has it
+		demand.Amounts = append(demand.Amounts, model.Amount{Resource: Resource(inv.byResource[plain.Resource]), Value: plain.Value})
+	}
 	if len(g.plain) > 0 && p.GangKey != (model.GangKey{}) {
 		if own := inv.use(p, ownClaimName(p), placed); own.object != nil && !placed {
 			hold(own.key.Name, "is left from a placement that was abandoned, and is being deleted")
@@ -46,7 +49,7 @@ func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 			}
 		}
 	}
-	demand.Amounts = demand.Amounts.Summed()
+	demand.Amounts, demand.Perhaps = demand.Amounts.Summed(), demand.Perhaps.Summed()
 	if !placed && demand.Hold == nil && g.seal() {
 		demand.Gear = append(demand.Gear, g)
 	}
@@ -123,6 +126,9 @@ func (g *gear) add(c *claim, p *model.Pod, placed bool, demand *model.Demand) {
 	}
 	if g.seen = append(g.seen, c); c.isChargedTo(p, placed) {
 		demand.Amounts = append(demand.Amounts, c.amounts()...)
+	}
+	if !placed && c.allocation() == nil {
+		demand.Perhaps = append(demand.Perhaps, g.inventory.perhaps(c)...)
 	}
 	switch allocation := c.allocation(); {
 	case placed:
