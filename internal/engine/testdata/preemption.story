@@ -388,10 +388,15 @@ node n0 {gpu: 3}
 pods low 3 {gpu: 1, lone: true, on: [n0, n0, n0]}
 pods web 2 {gpu: 1, priority: 9, lone: true, owner: ReplicaSet/web, labels: {berth.dev/max-evictions: "5"}}
 schedule
+> gang-preempt of low-0: preempted for default/web-74c17, which has a higher priority in Queue "default"
 end
+> web-74c17: web-0 on n0
+> gang-preempt of low-1: preempted for default/web-74c17, which has a higher priority in Queue "default"
 end
+> web-74c17: web-1 on n0
 pods top 1 {gpu: 1, priority: 20, lone: true}
 schedule
+> gang-preempt of low-2: preempted for default/top-0, which has a higher priority in Queue "default"
 
 story A child queue reclaims from the pods that were left in its parent
 node n0 {gpu: 4}
@@ -420,3 +425,4 @@ pods train 1 {gpu: 2, cpu: 2, lone: true, labels: {berth.dev/queue: a}, on: [n0]
 pods prep 5 {cpu: 2, priority: 9, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0, n0, n0, n0]}
 pods wide 1 {cpu: 6, lone: true, labels: {berth.dev/queue: b}}
 why wide-0
+> wide-0: NoRoom: wants 6 CPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a queue's share

@@ -222,6 +222,7 @@ pods small 3 {gpu: 4, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0, n0]
 pods large 1 {gpu: 12, lone: true, labels: {berth.dev/queue: a}}
 pods rival 1 {gpu: 16, lone: true, labels: {berth.dev/queue: b}}
 why large-0
+> large-0: NoRoom: wants 12 GPUs; the nodes it may use have 4 free
 wait 15m
 why large-0
 > large-0: NoRoom: wants 12 GPUs; the nodes it may use have 4 free; room is reserved for it as it frees up
@@ -241,6 +242,7 @@ pods small 2 {gpu: 4, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0]}
 pods large 1 {gpu: 12, lone: true, labels: {berth.dev/queue: a}}
 pods rival 1 {gpu: 16, lone: true, labels: {berth.dev/queue: b}}
 why large-0
+> large-0: NoRoom: wants 12 GPUs; the nodes it may use have 8 free
 wait 15m
 why large-0
 > large-0: NoRoom: wants 12 GPUs; the nodes it may use have 8 free; room is reserved for it as it frees up
