@@ -72,6 +72,8 @@ type Engine struct {
 	releases, wantCore set[*entry]
 	// yielders are the gangs that wait until all others have had their turn.
 	yielders set[*entry]
+	// goesOn is the claimant that they have just yielded to. It has the next turn, or others would take the room.
+	goesOn *entry
 
 	timers               timers
 	reword, retry, stuck timer
@@ -189,7 +191,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.sweep()
 	e.sweeps.steps = 0
 	for e.unfinished = true; e.unfinished && e.sweeps.steps < passSteps; e.absorb() {
-		if l := e.agenda.next(now); l != nil {
+		if l := e.nextLine(); l != nil {
 			e.serve(l)
 		} else {
 			e.unfinished = !e.cluster.IsSettled() || e.endYields() || e.sweep() || e.releaseDue()

@@ -168,8 +168,7 @@ func (e *Engine) commit(w *entry, step place.Step, result evict.Result, resumes 
 		return false
 	}
 	if e.takeBack(result.Victims) { // it may now need fewer victims, or none
-		w.planned, w.resumes = false, resumes
-		e.call(w.line)
+		w.planned, w.resumes, e.goesOn = false, resumes, w
 		return true
 	}
 	onItsNode := func(move place.Move) bool { return slices.ContainsFunc(move.Node.Pods, (*model.Pod).IsLeaving) }

@@ -34,6 +34,15 @@ func (e *Engine) isJustBound(p *model.Pod) bool {
 	return p.IsAssumed() && p.Since.Equal(e.now) && slices.ContainsFunc(e.out.Bindings, func(b Binding) bool { return b.Pod == p.Key })
 }
 
+// nextLine returns the line whose turn it is, or nil.
+func (e *Engine) nextLine() *line {
+	w := e.goesOn
+	if e.goesOn = nil; w != nil && w.line != nil {
+		return w.line
+	}
+	return e.agenda.next(e.now)
+}
+
 // endYields gives the gangs that have yielded their places back, and reports whether there were any.
 func (e *Engine) endYields() bool {
 	yielders := sortedByRank(e.yielders)
