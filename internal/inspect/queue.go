@@ -53,11 +53,16 @@ func QueueOf(object runtime.Object) (Queue, bool) {
 	if !is {
 		return Queue{}, false
 	}
+	return QueueFrom(spec, status), true
+}
+
+// QueueFrom puts together what a queue is promised and what berth says of it.
+func QueueFrom(spec *model.QueueSpec, status *v1alpha1.QueueStatus) Queue {
 	return Queue{
 		Name: spec.Name, Parent: spec.Parent, State: spec.State, Guarantee: spec.Guarantee.List(), Limit: spec.Limit.List(),
 		Promised: status.Deserved, Share: status.Share, Used: status.Used, Borrowed: status.Borrowed, Wanted: status.Waiting,
 		RunningGangs: status.RunningGangs, WaitingGangs: status.WaitingGangs, Message: status.Message,
-	}, true
+	}
 }
 
 // Tree returns the queues with each after its parent, and siblings by name. One whose parent is missing stands at

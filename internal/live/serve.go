@@ -9,13 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
-	"net/netip"
-	"net/url"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
+
+	"berth.dev/berth/internal/loopback"
 )
 
 // Secure says where metrics and profiles are served to those whom Kubernetes authorizes.
@@ -95,18 +95,12 @@ func withHealth(ready *atomic.Bool, others http.Handler) http.Handler {
 // It also wants a local host name, or a web page could reach it by pointing a name of its own at loopback.
 func onlyOnLoopback(listening net.Addr, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !isLoopback(listening.String()) || !isLoopback(r.Host) {
+		if !loopback.Is(listening.String()) || !loopback.Is(r.Host) {
 			http.Error(w, "beyond loopback, this address serves only /healthz and /readyz; see --secure-listen", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-func isLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || host == "localhost"
 }
 
 func (s Secure) listen(ctx context.Context) (net.Listener, error) {

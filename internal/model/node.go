@@ -56,6 +56,9 @@ type Node struct {
 	freed       bool
 }
 
+// IsDown reports whether the node is cordoned, or tainted by Kubernetes as unfit.
+func (n *Node) IsDown() bool { return n.down }
+
 // Label returns the value of one of the node's labels.
 func (n *Node) Label(key string) (value string, has bool) {
 	if n.Spec == nil {

@@ -1,0 +1,148 @@
+// Package dashboard serves a live page of a cluster's GPUs, queues, waiting gangs and evictions.
+//
+// A Board keeps a digest of each object that bears on the page, from an API server or from files. While a page is
+// open and something has changed, it works out a view, and sends the parts of that which differ.
+package dashboard
+
+import (
+	"iter"
+	"reflect"
+	"sync"
+	"time"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules/devices"
+)
+
+// mostUnsettled bounds what the model remembers of changes while no page asks for a view.
+const mostUnsettled = 10_000
+
+// Options are the same for a cluster and for files.
+type Options struct {
+	// Source names the cluster or the files, for the reader.
+	Source string
+	// SchedulerNames are berth's. The board adds those of the gangs that berth has written a status on.
+	SchedulerNames []string
+	// RackLabel groups the nodes. If it is empty, the board picks one as the scheduler does.
+	RackLabel string
+}
+
+// A Board is what the page shows. It is safe for concurrent use.
+type Board struct {
+	options Options
+	// frozen is the time of a board that does not follow a cluster.
+	frozen time.Time
+	// visits tells of each page that opens, and changes of each change that a page could see.
+	visits, changes bell
+
+	mu sync.Mutex
+	// cluster counts GPUs, finds racks and puts pods in gangs, just as it does for the scheduler.
+	cluster   *model.Cluster
+	unsettled int
+	digests   map[*digest]struct{}
+	notes     map[string]note // by subject
+	isRead    bool
+	// encoded is nil if it is out of date.
+	encoded *encodedView
+}
+
+// A note tells the reader what the page lacks.
+type note struct {
+	text string
+	// isFailure is whether the page may be out of date.
+	isFailure bool
+}
+
+func newBoard(options Options) *Board {
+	b := &Board{options: options, cluster: model.New(), digests: map[*digest]struct{}{}, notes: map[string]note{}}
+	b.cluster.Supply(devices.New(b.cluster))
+	b.cluster.SetRackLabel(options.RackLabel)
+	return b
+}
+
+// replace puts each second digest in the place of the first. Either may be nil.
+func (b *Board) replace(pairs iter.Seq2[*digest, *digest]) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for before, after := range pairs {
+		if delete(b.digests, before); after != nil {
+			b.digests[after] = struct{}{}
+		}
+		if reflect.DeepEqual(before, after) { // as after a node's heartbeat
+			continue
+		}
+		if after != nil && after.object != nil {
+			b.cluster.Set(after.object)
+		} else if before != nil && before.object != nil {
+			b.cluster.Remove(before.object)
+		}
+		b.unsettled++
+		b.outdate()
+	}
+	if b.unsettled > mostUnsettled && b.isRead {
+		b.settle()
+	}
+}
+
+func (b *Board) settle() {
+	b.cluster.Settle()
+	b.unsettled = 0
+}
+
+// note sets the note on a subject. The zero note takes it away.
+func (b *Board) note(subject string, n note) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.notes[subject] != n {
+		b.notes[subject] = n
+		b.outdate()
+	}
+}
+
+// markRead lets pages show more than notes.
+func (b *Board) markRead() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.isRead = true
+	b.outdate()
+}
+
+func (b *Board) outdate() {
+	b.encoded = nil
+	b.changes.ring()
+}
+
+// current returns the view, and a channel that is closed when that is out of date.
+func (b *Board) current() (*encodedView, <-chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.encoded == nil {
+		b.encoded = b.encode()
+	}
+	return b.encoded, b.changes.next()
+}
+
+// A bell wakes all who wait for it.
+type bell struct {
+	mu      sync.Mutex
+	waiting chan struct{}
+}
+
+// next returns a channel that the next ring closes.
+func (b *bell) next() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting == nil {
+		b.waiting = make(chan struct{})
+	}
+	return b.waiting
+}
+
+func (b *bell) ring() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting != nil {
+		close(b.waiting)
+		b.waiting = nil
+	}
+}

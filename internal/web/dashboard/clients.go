@@ -1,0 +1,69 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	resourcev1 "k8s.io/client-go/kubernetes/typed/resource/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"berth.dev/berth/internal/feed"
+)
+
+type clients struct {
+	core, devices rest.Interface
+	custom        dynamic.Interface
+}
+
+func newClients(base *rest.Config) (*clients, error) {
+	config := rest.CopyConfig(base)
+	config.QPS, config.Timeout = -1, 0 // each kind has one request in flight, and that is a watch
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	core, err1 := corev1.NewForConfig(config)
+	devices, err2 := resourcev1.NewForConfig(config)
+	custom, err3 := dynamic.NewForConfig(config)
+	return &clients{core.RESTClient(), devices.RESTClient(), custom}, errors.Join(err1, err2, err3)
+}
+
+// mayServe asks discovery, which anyone may. A list is forbidden whether or not its resource exists.
+func (c *clients) mayServe(ctx context.Context, v version) bool {
+	if v.Group == "" {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var served metav1.APIResourceList
+	if err := c.core.Get().AbsPath("/apis", v.Group, v.Version).Do(ctx).Into(&served); err != nil {
+		return !apierrors.IsNotFound(err)
+	}
+	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == v.Resource })
+}
+
+func (c *clients) source(k *kind, v version, namespace string) feed.Source {
+	if !k.scope {
+		namespace = metav1.NamespaceAll
+	}
+	if k.isCustom {
+		from, objects := feed.Custom(c.custom, v.GroupVersionResource), c.custom.Resource(v.GroupVersionResource).Namespace(namespace)
+		from.ListWatch = &cache.ListWatch{
+			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
+			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return objects.Watch(ctx, o) },
+		}
+		return from
+	}
+	client := c.core
+	if v.Group != "" {
+		client = c.devices
+	}
+	return feed.Source{Name: v.Resource, ListWatch: cache.NewFilteredListWatchFromClient(client, v.Resource, namespace, func(*metav1.ListOptions) {})}
+}

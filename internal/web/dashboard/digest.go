@@ -1,0 +1,89 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/model"
+)
+
+// A digest is all that is kept of an API object: what the model needs, and what berth has written on it. Any part may be nil.
+type digest struct {
+	object model.Object
+	pod    *inspect.Pod
+	gang   *inspect.Gang
+	queue  *inspect.Queue
+	notice *inspect.Notice
+}
+
+// digestOf returns nil for an object that does not bear on the page.
+func digestOf(object runtime.Object, translator ingest.Translator) *digest {
+	if pod, is := object.(*corev1.Pod); is {
+		return digestPod(pod, translator)
+	}
+	d := digest{
+		object: translator.Translate(object),
+		gang:   found(inspect.GangOf(object)), queue: found(inspect.QueueOf(object)), notice: found(inspect.NoticeOf(object)),
+	}
+	if d == (digest{}) {
+		return nil
+	}
+	return &d
+}
+
+// digestPod drops, at a glance, the pods that run without a GPU. In a large cluster most do.
+func digestPod(pod *corev1.Pod, translator ingest.Translator) *digest {
+	hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	mayHaveGPUs := len(pod.Spec.ResourceClaims) > 0 || asksForGPUs(pod.Spec.Containers) || asksForGPUs(pod.Spec.InitContainers)
+	if hasEnded || (pod.Spec.NodeName != "" && !mayHaveGPUs) {
+		return nil
+	}
+	d := &digest{pod: found(inspect.PodOf(pod))}
+	if mayHaveGPUs {
+		translator.SchedulerNames = []string{pod.Spec.SchedulerName} // whether that is berth shows only later
+		d.object = translator.Translate(pod)
+	}
+	return d
+}
+
+func asksForGPUs(containers []corev1.Container) bool {
+	for i := range containers {
+		for name := range containers[i].Resources.Requests {
+			if strings.Contains(string(name), "/") && isGPU(name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isGPU is narrower than the scheduler's accelerators, which take in every class of devices, and so NICs too.
+func isGPU(name corev1.ResourceName) bool {
+	class, isClass := classOf(name)
+	if !isClass {
+		return model.IsAccelerator(name)
+	}
+	words := strings.FieldsFunc(class, func(r rune) bool { return r == '.' || r == '-' })
+	return slices.ContainsFunc(words, func(word string) bool { return model.IsAccelerator(corev1.ResourceName("/" + word)) })
+}
+
+// classOf returns the DeviceClass that a resource stands for, if any.
+func classOf(name corev1.ResourceName) (string, bool) {
+	if class, is := strings.CutPrefix(string(name), resourcev1.ResourceDeviceClassPrefix); is {
+		return class, true
+	}
+	return strings.CutSuffix(string(name), corev1.ResourceClaimsPerClass)
+}
+
+func found[T any](value T, is bool) *T {
+	if !is {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,60 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/inspect"
+)
+
+// An evictionRow is the pods that one gang lost to one claimant, at about one time.
+type evictionRow struct {
+	At      int64            `json:"at"`
+	Gang    string           `json:"gang"`
+	Queue   string           `json:"queue,omitempty"`
+	Kind    string           `json:"kind"`
+	Pods    int32            `json:"pods"`
+	GPUs    int64            `json:"gpus"`
+	Message string           `json:"message"`
+	For     string           `json:"for,omitempty"`
+	Outcome v1alpha1.Outcome `json:"outcome,omitempty"`
+}
+
+// togetherSeconds is how long after the first of a gang's pods another may go and still share its row.
+const togetherSeconds = 30
+
+// evictionList has the latest first.
+func (r *reading) evictionList() []evictionRow {
+	type claim struct {
+		victim    inspect.ID
+		reference string
+	}
+	rows, latest := []evictionRow{}, map[claim]int{}
+	for _, e := range inspect.History(r.notices, r.groups) {
+		key, row := claim{e.GangID(), e.Claimant.Reference}, rowOf(e.GangID(), e.Queue, &e.Eviction)
+		if i, has := latest[key]; has && row.At-rows[i].At <= togetherSeconds {
+			rows[i].Pods, rows[i].GPUs = rows[i].Pods+1, rows[i].GPUs+row.GPUs
+		} else {
+			row.Pods, latest[key] = 1, len(rows)
+			rows = append(rows, row)
+		}
+	}
+	// Events expire, but a gang keeps its last eviction.
+	for i := range r.gangs {
+		if g := &r.gangs[i]; g.LastEviction != nil {
+			if _, isListed := latest[claim{g.ID, g.LastEviction.Claimant.Reference}]; !isListed {
+				rows = append(rows, rowOf(g.ID, g.Queue, g.LastEviction))
+			}
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b evictionRow) int { return cmp.Compare(b.At, a.At) })
+	return rows
+}
+
+func rowOf(victim inspect.ID, queue string, e *v1alpha1.Eviction) evictionRow {
+	return evictionRow{
+		At: seconds(e.Time.Time), Gang: victim.String(), Queue: queue, Kind: e.Kind, Pods: e.Pods, GPUs: e.GPUs,
+		Message: e.Message, For: e.Claimant.Name, Outcome: e.Claimant.Outcome,
+	}
+}

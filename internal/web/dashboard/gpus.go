@@ -1,0 +1,127 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/model"
+)
+
+// A gpuMap names each gang once, since it is the largest part of a view.
+type gpuMap struct {
+	RackLabel string   `json:"rackLabel"`
+	Racks     []rack   `json:"racks"`
+	Gangs     []holder `json:"gangs"`
+}
+
+type rack struct {
+	Name  string `json:"name"`
+	Nodes []node `json:"nodes"`
+}
+
+type node struct {
+	Name string `json:"name"`
+	GPUs int64  `json:"gpus"`
+	// Held is pairs of a gang's index and how many GPUs it has here.
+	Held []int64 `json:"held"`
+	// Closed says why no pod can be placed here, if that is so.
+	Closed string `json:"closed,omitempty"`
+}
+
+type holder struct {
+	Gang  string `json:"gang"`
+	Queue string `json:"queue,omitempty"`
+	GPUs  int64  `json:"gpus"`
+	// Foreign is whether another scheduler placed it.
+	Foreign bool `json:"foreign,omitempty"`
+}
+
+// A mapper numbers the gangs in the order in which it meets them.
+type mapper struct {
+	*reading
+	holders []holder
+	indexes map[*model.Gang]int64
+}
+
+func (r *reading) gpuMap() gpuMap {
+	m := &mapper{reading: r, holders: []holder{}, indexes: map[*model.Gang]int64{}}
+	level, racks := r.Racks(), []rack{}
+	for _, domain := range level.All() {
+		var nodes []node
+		for _, n := range domain.Nodes {
+			if drawn := m.node(n); drawn.GPUs > 0 {
+				nodes = append(nodes, drawn)
+			}
+		}
+		if slices.SortStableFunc(nodes, func(a, b node) int { return compareNames(a.Name, b.Name) }); len(nodes) > 0 {
+			racks = append(racks, rack{domain.Name, nodes})
+		}
+	}
+	slices.SortStableFunc(racks, func(a, b rack) int { return compareNames(a.Name, b.Name) })
+	return gpuMap{RackLabel: level.Label, Racks: racks, Gangs: m.holders}
+}
+
+// compareNames puts rack-2 before rack-10.
+func compareNames(a, b string) int {
+	const digits = "0123456789"
+	return cmp.Or(strings.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), len(a)-len(b))
+}
+
+func (m *mapper) node(n *model.Node) node {
+	drawn := node{Name: n.Name, Held: []int64{}}
+	if n.Spec.Cordoned {
+		drawn.Closed = "cordoned"
+	} else if n.IsDown() {
+		drawn.Closed = "not ready"
+	}
+	pods := slices.DeleteFunc(slices.Clone(n.Pods), func(p *model.Pod) bool { return p.Gang == nil })
+	slices.SortFunc(pods, func(a, b *model.Pod) int { return a.Gang.Key.Compare(b.Gang.Key) })
+	for _, p := range pods {
+		gpus := m.gpusOf(p)
+		if gpus == 0 {
+			continue
+		}
+		index := m.indexOf(p)
+		if last := len(drawn.Held) - 2; last >= 0 && drawn.Held[last] == index {
+			drawn.Held[last+1] += gpus
+		} else {
+			drawn.Held = append(drawn.Held, index, gpus)
+		}
+		m.holders[index].GPUs += gpus
+		drawn.GPUs += gpus
+	}
+	drawn.GPUs = max(drawn.GPUs, m.gpusOn(n))
+	return drawn
+}
+
+// gpusOn does not add up classes, since several may select the same devices, and a plain resource may stand for one.
+func (m *mapper) gpusOn(n *model.Node) int64 {
+	var plain, largestClass int64
+	for _, id := range n.Accelerators {
+		if _, isClass := classOf(m.Resources.Name(id)); !isClass {
+			plain += n.Allocatable.Of(id)
+		} else if m.isGPU[id] {
+			largestClass = max(largestClass, n.Allocatable.Of(id))
+		}
+	}
+	return max(plain, largestClass)
+}
+
+func (m *mapper) indexOf(p *model.Pod) int64 {
+	index, isKnown := m.indexes[p.Gang]
+	if isKnown {
+		return index
+	}
+	id := inspect.IDOf(p.Gang.Key)
+	h := holder{Gang: id.String(), Foreign: !m.ours.Has(m.schedulers[p.Key])}
+	if written := m.byID[id]; written != nil {
+		h.Queue = written.Queue
+	} else if p.Gang.Queue != nil && !h.Foreign {
+		h.Queue = p.Gang.Queue.Spec.Name
+	}
+	index = int64(len(m.holders))
+	m.indexes[p.Gang], m.holders = index, append(m.holders, h)
+	return index
+}

@@ -1,0 +1,74 @@
+package dashboard
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/model"
+)
+
+type queueTree struct {
+	Resources []resourceChoice `json:"resources"`
+	// Rows have each queue after its parent.
+	Rows []queueRow `json:"rows"`
+}
+
+type resourceChoice struct {
+	Name    corev1.ResourceName `json:"name"`
+	InBytes bool                `json:"inBytes,omitempty"`
+}
+
+type queueRow struct {
+	Queue string `json:"queue"`
+	Depth int    `json:"depth"`
+	// State is empty for a queue that is open.
+	State   v1alpha1.QueueState             `json:"state,omitempty"`
+	Message string                          `json:"message,omitempty"`
+	Running int32                           `json:"running"`
+	Waiting int32                           `json:"waiting"`
+	Amounts map[corev1.ResourceName]amounts `json:"amounts"`
+}
+
+type amounts struct {
+	Promised float64  `json:"promised,omitempty"`
+	Used     float64  `json:"used,omitempty"`
+	Borrowed float64  `json:"borrowed,omitempty"`
+	Wanted   float64  `json:"wanted,omitempty"`
+	Limit    *float64 `json:"limit,omitempty"`
+}
+
+func (r *reading) queueTree() queueTree {
+	tree := queueTree{Resources: []resourceChoice{}, Rows: []queueRow{}}
+	for _, name := range inspect.Resources(r.queues) {
+		mebibyte := model.Amount{Resource: name, Value: 1 << 20}.Quantity()
+		tree.Resources = append(tree.Resources, resourceChoice{name, mebibyte.Format == resource.BinarySI})
+	}
+	for _, q := range inspect.Tree(r.queues) {
+		row := queueRow{Queue: q.Name, Depth: q.Depth, Message: q.Message, Running: q.RunningGangs, Waiting: q.WaitingGangs, Amounts: map[corev1.ResourceName]amounts{}}
+		if q.State != v1alpha1.QueueOpen {
+			row.State = q.State
+		}
+		for _, choice := range tree.Resources {
+			row.Amounts[choice.Name] = amountsOf(&q, choice.Name)
+		}
+		tree.Rows = append(tree.Rows, row)
+	}
+	return tree
+}
+
+func amountsOf(q *inspect.Queue, name corev1.ResourceName) amounts {
+	in := func(list corev1.ResourceList) float64 {
+		quantity := list[name]
+		if figure := quantity.AsApproximateFloat64(); figure > 0 {
+			return min(figure, model.MaxAmount)
+		}
+		return 0
+	}
+	a := amounts{Promised: in(q.Promised), Used: in(q.Used), Borrowed: in(q.Borrowed), Wanted: in(q.Wanted)}
+	if _, isLimited := q.Limit[name]; isLimited {
+		a.Limit = new(in(q.Limit))
+	}
+	return a
+}

@@ -1,0 +1,48 @@
+// Shows the queue tree, with each queue's use against its promise.
+
+import { el, finder, pager, refill } from "./dom.js";
+import { bytes, count, number, percent } from "./format.js";
+
+const card = document.getElementById("queues");
+const choice = card.querySelector("select");
+const showRows = pager(card, 20);
+
+export function showQueues(tree, filter) {
+  choice.onchange = () => showQueues(tree, filter);
+  const chosen = tree.resources.find((r) => r.name === choice.value) ?? tree.resources[0] ?? { name: "" };
+  refill(choice, tree.resources.map((r) => el("option", {}, r.name)));
+  choice.value = chosen.name;
+
+  const found = filter ? tree.rows.filter(filter) : [];
+  const rows = found.length > 0 ? found : tree.rows;
+  const amountsOf = (q) => ({ used: 0, borrowed: 0, wanted: 0, ...q.amounts[chosen.name] });
+  // Room is left for what is wanted, but a backlog must not shrink the rest to nothing.
+  const scale = rows.map(amountsOf).reduce((most, a) => Math.max(most, a.promised ?? 0, a.used + Math.min(a.wanted, a.used / 4)), 0);
+  const write = chosen.inBytes ? bytes : number;
+  choice.hidden = tree.resources.length === 0;
+  card.querySelector("table").hidden = card.querySelector(".legend").hidden = rows.length === 0;
+  showRows(rows, (q, i) => row(q, rows[i + 1]?.depth > q.depth, amountsOf(q), scale || 1, write), "No queue is known.");
+}
+
+function row(q, isParent, amounts, scale, write) {
+  const cell = (name, value) => el(`${name}.number${value ? "" : ".soft"}`, {}, value ? write(value) : "–");
+  const title = `${q.queue}: ${count(q.running, "gang")} running, ${number(q.waiting)} waiting`;
+  const name = el(isParent ? "div.parent" : "div", {}, finder("queue", q.queue), q.state && el("span.tag", {}, q.state));
+  return [
+    el("tr", { title },
+      el("th", { scope: "row", "--depth": q.depth }, name),
+      el("td", {}, gauge(amounts, scale)),
+      cell("td", amounts.used), cell("td", amounts.promised), cell("td.wide", amounts.borrowed), cell("td.wide", amounts.wanted)),
+    ...(q.message ? [el("tr.problem", {}, el("td.bad", { colspan: 6 }, q.message))] : []),
+  ];
+}
+
+function gauge({ used, borrowed, wanted, promised, limit }, scale) {
+  const part = (name, from, length = 0) =>
+    el(`i.${name}`, { "--from": percent(from / scale), "--length": percent(Math.min(length, scale - from) / scale) });
+  return el("div.gauge", {},
+    promised && part("promised", 0, promised),
+    part("used", 0, used - borrowed), part("borrowed", used - borrowed, borrowed), part("wanted", used, wanted),
+    limit <= scale && part("limit", limit),
+    promised && part("promise", promised));
+}

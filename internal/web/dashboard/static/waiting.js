@@ -1,0 +1,26 @@
+// Lists the gangs that wait, with their reasons.
+
+import { el, finder, pager, refill } from "./dom.js";
+import { age, clock, count, number } from "./format.js";
+
+const card = document.getElementById("waiting");
+const showRows = pager(card, 10);
+
+export function showWaiting(waiting, filter, now) {
+  const gangs = filter ? waiting.gangs.filter(filter) : waiting.gangs;
+  const reasons = [...Map.groupBy(gangs, (g) => g.reason)].filter(([reason]) => reason).sort(([, a], [, b]) => b.length - a.length);
+  refill(card.querySelector(".legend"), reasons.map(([reason, all]) => el("li", {}, finder("reason", reason, `${reason} ${number(all.length)}`))));
+  showRows(gangs, (g) => entry(g, waiting.sentences, now), filter ? "No waiting gang matches." : "No gang waits.");
+}
+
+function entry(g, sentences, now) {
+  const facts = [g.queue, g.gpus ? count(g.gpus, "GPU") : count(g.pods, "pod"), g.since < now && age(now - g.since)];
+  const outlook = g.expectedStart ? `expected to start by ${clock(g.expectedStart, now)}` : sentences[g.remedy];
+  return el("li", {},
+    el("div.heading", {},
+      el("span.name", {}, finder("gang", g.gang)),
+      g.reason && el("span.tag", {}, g.reason),
+      el("span.facts", {}, facts.filter(Boolean).join(" · "))),
+    el("p", {}, sentences[g.message] || "berth has not said why. Does it run?"),
+    outlook && el("p.outlook", {}, outlook));
+}
