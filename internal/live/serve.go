@@ -9,14 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
-	"net/netip"
-	"net/url"
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
+
+	"berth.dev/berth/internal/loopback"
 )
 
 // Secure says where metrics and profiles are served to those whom Kubernetes authorizes.
@@ -32,7 +31,7 @@ func serve(ctx context.Context, cluster *rest.Config, options Options, ready *at
 	if options.Secure.Listen == "" && options.Secure.CertFile != "" {
 		return nil, errors.New("--tls-cert-file needs --secure-listen")
 	}
-	private := privateRoutes(promhttp.Handler())
+	private := privateRoutes(options.Monitor.Handler())
 	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
@@ -96,18 +95,12 @@ func withHealth(ready *atomic.Bool, others http.Handler) http.Handler {
 // It also wants a local host name, or a web page could reach it by pointing a name of its own at loopback.
 func onlyOnLoopback(listening net.Addr, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !isLoopback(listening.String()) || !isLoopback(r.Host) {
+		if !loopback.Is(listening.String()) || !loopback.Is(r.Host) {
 			http.Error(w, "beyond loopback, this address serves only /healthz and /readyz; see --secure-listen", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-func isLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || host == "localhost"
 }
 
 func (s Secure) listen(ctx context.Context) (net.Listener, error) {
