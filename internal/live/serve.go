@@ -49,6 +49,7 @@ func serve(ctx context.Context, cluster *rest.Config, options Options, ready *at
 		stopPlain()
 		return nil, err
 	}
+	options.Log.Info("serving with TLS", "address", secure.Addr().String())
 	stopSecure := serveOn(secure, withHealth(ready, guard), options.Log)
 	return func() { stopPlain(); stopSecure() }, nil
 }

@@ -74,6 +74,13 @@ func TestTwoPodsShareOneGPUByCapacity(t *testing.T) {
 	s.startBerth()
 
 	s.addPod("sharer-0", halfGPU)
+	if s.isOlderThan(36) { // the API server drops the fields for sharing, so a device goes to one claim
+		s.expectRunning("sharer", 1)
+		s.addPod("second", halfGPU)
+		s.expectWaiting("second", 1, corev1.PodReasonUnschedulable, "device")
+		s.expectDevices(1, 1)
+		return
+	}
 	s.addPod("sharer-1", halfGPU)
 	sharers := s.expectRunning("sharer", 2)
 	s.expectDevices(2, 1)
@@ -98,6 +105,11 @@ func TestPlainRequestsGetDevicesOfTheirClassContainerByContainer(t *testing.T) {
 		s.must(yamlInto(&pod.Spec.Containers, `[{name: one, image: pause, resources: {limits: {example.com/gpu: 2}}},
 {name: two, image: pause, resources: {limits: {example.com/gpu: 3}}}]`))
 	})
+	if s.isOlderThan(36) { // the API server drops the class's name for them, so no node offers what the pod asks for
+		s.expectWaiting("train", 1, corev1.PodReasonUnschedulable, "example.com/gpu")
+		s.expectDevices(0, 0)
+		return
+	}
 	status := s.expectRunning("train", 1)[0].Status.ExtendedResourceClaimStatus
 	s.expectDevices(5, 5)
 

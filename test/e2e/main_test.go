@@ -62,11 +62,23 @@ func (p *clusterPool) borrow(ctx context.Context) (*testbed.Cluster, error) {
 	p.mu.Lock()
 	if len(p.idle) == 0 {
 		p.mu.Unlock()
-		return testbed.Start(ctx, testbed.Options{Controllers: true, Kubelets: true})
+		return startCluster(ctx)
 	}
 	defer p.mu.Unlock()
 	cluster := p.idle[0]
 	p.idle = p.idle[1:]
+	return cluster, nil
+}
+
+func startCluster(ctx context.Context) (*testbed.Cluster, error) {
+	cluster, err := testbed.Start(ctx, testbed.Options{Controllers: true, Kubelets: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := install(ctx, cluster); err != nil {
+		cluster.Stop()
+		return nil, err
+	}
 	return cluster, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/internal/testbed"
@@ -53,6 +55,7 @@ func newStory(t *testing.T) *story {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "story-"}}
 	s.must(s.cluster.Create(ctx, namespace))
 	s.namespace = namespace.Name
+	s.shareLease()
 	t.Cleanup(s.expectNoOvercommit)
 	return s
 }
@@ -64,15 +67,26 @@ func (s *story) must(err error) {
 	}
 }
 
+// isOlderThan reports whether the cluster's Kubernetes is older than 1.minor.
+func (s *story) isOlderThan(minor uint) bool {
+	s.Helper()
+	info, err := s.cluster.Clientset.Discovery().ServerVersion()
+	s.must(err)
+	return version.MustParseGeneric(info.GitVersion).Minor() < minor
+}
+
+// startBerth runs berth under the chart's service account, unless the flags name another kubeconfig.
 func (s *story) startBerth(flags ...string) *testbed.Berth {
 	s.Helper()
-	berth, err := s.cluster.StartBerth(s.Context(), flags...)
+	berth, err := s.cluster.StartBerth(s.Context(), append([]string{s.as(chartAccount, s.cluster.Kubeconfig)}, flags...)...)
 	s.must(err)
 	s.Cleanup(func() {
 		if err := s.cluster.Crashed(); err != nil {
 			s.Error(err)
 		}
-		berth.Kill()
+		if berth.Kill(); strings.Contains(berth.Log(), "is forbidden: User") {
+			s.Error("berth lacks a right")
+		}
 		if s.Failed() {
 			s.Logf("berth's log:\n%s", berth.Log())
 		}
@@ -86,7 +100,7 @@ func (s *story) through(intercept testbed.Interceptor) string {
 	proxy, err := s.cluster.StartProxy(intercept)
 	s.must(err)
 	s.Cleanup(proxy.Close)
-	return "--kubeconfig=" + proxy.Kubeconfig
+	return s.as(chartAccount, proxy.Kubeconfig)
 }
 
 func (s *story) add(objects ...client.Object) {
