@@ -57,6 +57,16 @@ metadata:
 rules:
   - {nonResourceURLs: [/debug/pprof/*], verbs: [get]}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-shadow-summary
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth-shadow"
+rules:
+  - {nonResourceURLs: [/shadow, /shadow.json], verbs: [get]}
+---
 # All that berth reads. It is enough for shadow mode, snapshots and the dashboard.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

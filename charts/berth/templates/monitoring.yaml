@@ -1,5 +1,8 @@
 {{- $name := include "berth.name" . -}}
 {{- $metrics := .Values.metrics -}}
+{{- if and .Values.shadow (or $metrics.alerts $metrics.dashboard) }}
+{{- fail "metrics.alerts and metrics.dashboard need a berth that schedules, and shadow is set" }}
+{{- end -}}
 apiVersion: v1
 kind: Service
 {{ include "berth.meta" (list . "") }}

@@ -10,7 +10,14 @@ kind: ClusterRole
 {{ include "berth.clusterMeta" (list . "-profiles") }}
 rules:
   - {nonResourceURLs: [/debug/pprof/*], verbs: [get]}
-{{- if not .Values.shadow }}
+{{- if .Values.shadow }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-summary") }}
+rules:
+  - {nonResourceURLs: [/shadow, /shadow.json], verbs: [get]}
+{{- else }}
 ---
 # What a tenant needs for berth explain. Bind it in the tenant's namespace.
 apiVersion: rbac.authorization.k8s.io/v1
