@@ -72,6 +72,10 @@ type Engine struct {
 	releases, wantCore set[*entry]
 	// counted holds the pods that the last leader was evicting, until the claims from before have been taken up.
 	counted []*model.Pod
+	// yielders are the gangs that wait until all others have had their turn.
+	yielders set[*entry]
+	// goesOn is the claimant that they have just yielded to. It has the next turn, or others would take the room.
+	goesOn *entry
 
 	timers               timers
 	reword, retry, stuck timer
@@ -84,9 +88,9 @@ type Engine struct {
 	// asked is whether any reason has been read. Until then there is none to reword.
 	asked bool
 
-	pass uint64
-	now  time.Time
-	out  Decisions
+	pass       uint64
+	began, now time.Time
+	out        Decisions
 
 	signature []byte
 	bounds    []share.Bound
@@ -139,7 +143,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
 		holders: set[*entry]{}, released: set[*share.Queue]{}, stirred: set[*share.Queue]{}, reordered: set[*share.Queue]{},
-		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{},
+		deadlines: map[model.Key]time.Time{}, releases: set[*entry]{}, wantCore: set[*entry]{}, yielders: set[*entry]{},
 		timers: newTimers(),
 	}
 	e.devices = devices.New(cluster)
@@ -176,7 +180,9 @@ func (e *Engine) Prune() {
 
 // Schedule admits, places and makes room for all that it can. Its cost follows what has changed since the last call.
 func (e *Engine) Schedule(now time.Time) Decisions {
-	e.pass++
+	if e.pass++; e.pass == 1 {
+		e.began = now
+	}
 	e.now, e.out = now, Decisions{}
 	e.absorb()
 	if e.reconfigured {
@@ -194,10 +200,10 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.sweep()
 	e.sweeps.steps = 0
 	for e.unfinished = true; e.unfinished && e.sweeps.steps < passSteps; e.absorb() {
-		if l := e.agenda.next(now); l != nil {
+		if l := e.nextLine(); l != nil {
 			e.serve(l)
 		} else {
-			e.unfinished = !e.cluster.IsSettled() || e.sweep() || e.releaseDue()
+			e.unfinished = !e.cluster.IsSettled() || e.endYields() || e.sweep() || e.releaseDue()
 		}
 	}
 	if !e.unfinished {

@@ -298,23 +298,28 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	return p, writes
 }
 
-// Refuse gives back any room that a pod was assumed to have, and holds the pod until Retry.
-// It returns how often the pod has been refused.
+// Unassume gives back the room of an assumed pod.
+func (c *Cluster) Unassume(p *Pod) {
+	if p.doomed || !p.AskedAt.IsZero() { // with no room it is no victim
+		c.Ask(p, time.Time{})
+		c.Spare(p, time.Time{})
+	}
+	c.vacate(p)
+	for _, supply := range c.supplies.all {
+		supply.Abandon(p)
+	}
+	c.Restale(p)
+	c.unsettle(p.Gang)
+}
+
+// Refuse is Unassume, and holds the pod until Retry. It returns how often the pod has been refused.
 func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
 	if p.Node != nil {
-		if p.doomed || !p.AskedAt.IsZero() { // with no room it is no victim
-			c.Ask(p, time.Time{})
-			c.Spare(p, time.Time{})
-		}
-		c.vacate(p)
-		for _, supply := range c.supplies.all {
-			supply.Abandon(p)
-		}
-		c.Restale(p)
+		c.Unassume(p)
 	}
+	c.unsettle(p.Gang)
 	p.refusal = why
 	p.refusals++
-	c.unsettle(p.Gang)
 	return p.refusals
 }
 

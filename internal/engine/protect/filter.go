@@ -29,7 +29,8 @@ type Context struct {
 	Overrides bool
 	// NeverStarted marks the release of a gang whose start was refused, which has no work for a core to protect.
 	NeverStarted bool
-	// Refills is whether the pods bring a gang whose others have succeeded back up to its minimum.
+	// Refills is whether the pods are no growth, though their gang runs: they follow pods of its minimum that have
+	// succeeded, or stand by themselves.
 	Refills bool
 	// IsSettled is whether the victims were chosen earlier, and the shares already count them as gone.
 	IsSettled bool
@@ -77,6 +78,8 @@ type Budget struct {
 
 	queue       *share.Queue
 	resource    model.Resource
+	aboveLevel  bool // whether it is what the queue holds from a priority up
+	level       int32
 	leaf        *model.Group
 	shape       *model.Shape
 	disruptions *model.Budget
