@@ -5,9 +5,15 @@ pods train 2 {gpu: 8}
 pods rival 1 {gpu: 8, lone: true}
 deny train-1
 wait 2s
+> train: 0 on n0, 1 on n1
+> train-1 is denied
+> after 1s, train: 1 on n1
+> after 1s, train-1 is denied
 why rival-0
+> rival-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up
 deny
 wait 2s
+> after 1s, train: 1 on n1
 
 story A gang with a member that is refused for good is released on time, and is not bound again
 configure {eviction: {healTimeout: 10s}}
@@ -16,11 +22,27 @@ gang train {minMember: 2}
 pods train 2 {gpu: 8}
 deny train-1
 wait 11s
+> train: 0 on n0, 1 on n1
+> train-1 is denied
+> after 1s, train: 1 on n1
+> after 1s, train-1 is denied
+> after 3s, train: 1 on n1
+> after 3s, train-1 is denied
+> after 7s, train: 1 on n1
+> after 7s, train-1 is denied
+> after 10s, release of train-0: released: too few of the pods that it runs with came back
 recreate
+> nothing
 wait 30s
+> after 4s, train: 0 on n1, 1 on n0
+> after 4s, train-1 fails its trial, and none is bound
+> after 20s, train: 0 on n1, 1 on n0
+> after 20s, train-1 fails its trial, and none is bound
 deny
 wait 1m
+> after 22s, train: 0 on n1, 1 on n0
 status
+> train: Running
 
 story A retry that lands ends the time to heal
 configure {eviction: {healTimeout: 10s}}
@@ -29,8 +51,12 @@ gang train {minMember: 2}
 pods train 2 {gpu: 8}
 refuse train-1
 wait 9s
+> train: 0 on n0, 1 on n1
+> train-1 is refused
+> after 1s, train: 1 on n1
 delete pod train-1
 wait 15s
+> after 10s, release of train-0: released: too few of the pods that it runs with came back
 
 story A core does not keep the remains of a start that was refused
 configure {eviction: {healTimeout: 2s}}
@@ -39,52 +65,78 @@ gang train {minMember: 2, preemptibility: non-preemptible}
 pods train 2 {gpu: 8}
 deny train-1
 wait 3s
+> train: 0 on n0, 1 on n1
+> train-1 is denied
+> after 1s, train: 1 on n1
+> after 1s, train-1 is denied
+> after 2s, release of train-0: released: too few of the pods that it runs with came back
 
 story No one is evicted for a gang that would be refused again
 node n0 {gpu: 8}
 pods urgent 1 {gpu: 8, priority: 9, lone: true}
 deny urgent-0
 schedule
+> urgent-0: on n0
+> urgent-0 is denied
 pods low 1 {gpu: 8, lone: true}
 wait 4s
+> low-0: on n0
+> after 1s, urgent-0 fails its trial, and none is evicted
+> after 3s, urgent-0 fails its trial, and none is evicted
 deny
 wait 4s
+> after 3s, gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
+> urgent-0: on n0
 
 story A victim whose binding is refused can be placed again
 node n0 {gpu: 8}
 pods low 1 {gpu: 8, lone: true, labels: {berth.dev/checkpoint-timeout: 1m}}
 decide
+> low-0: on n0
 pods urgent 1 {gpu: 8, priority: 9, lone: true}
 refuse low-0
 decide
+> low-0 is asked to checkpoint by 00:01:00
 land
+> low-0 is refused
 schedule
+> urgent-0: on n0
+> low-0 is no longer asked to checkpoint
 delete pod urgent-0
 wait 2s
+> after 1s, low-0: on n0
 
 story A binding is overtaken by another scheduler's pod, and by its node's changes
 nodes n 5 {gpu: 8}
 gang train {minMember: 5}
 pods train 5 {gpu: 6}
 decide
+> train: 0 on n0, 1 on n1, 2 on n2, 3 on n3, 4 on n4
 pods other 1 {gpu: 4, foreign: true, on: [n0]}
 delete node n1
 patch node n2 {spec: {unschedulable: true}}
 node n3 {gpu: 4}
 pods small 1 {gpu: 2, foreign: true, on: [n4]}
 overtaken
+> train-0: node n0 no longer has the room
+> train-1: node n1 is gone
+> train-2: node n2 has changed, and no longer takes the pod
+> train-3: node n3 no longer has the room
+> train-4: is still to be bound
 
 story A cooldown runs from when the binding lands
 node n0 {gpu: 8}
 pods low 1 {gpu: 8, lone: true, labels: {berth.dev/cooldown: 10s}}
 decide
+> low-0: on n0
 skip 20s
 pods urgent 1 {gpu: 8, priority: 9, lone: true}
 decide
 skip 5s
 land
 wait 20s
+> after 10s, gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 
 story An eviction that a crash cuts short is finished, and counts once
 nodes n 2 {gpu: 8}
@@ -93,9 +145,13 @@ pods train 2 {gpu: 8, on: [n0, n1]}
 gang urgent {minMember: 2}
 pods urgent 2 {gpu: 8, priority: 9}
 crash 1
+> gang-preempt of train-0, train-1: preempted for default/urgent, which has a higher priority in Queue "default"; its gang goes whole
 recreate
+> gang-preempt of train-1: preempted for default/urgent, which has a higher priority in Queue "default"
 recreate
+> urgent: 0 on n0, 1 on n1
 record train
+> train: evictions 1
 
 story Pods that no claimant comes back for are protected again
 node n0 {gpu: 8}
@@ -103,9 +159,11 @@ gang train {protection: {maxEvictions: 1}}
 pods train 1 {gpu: 8, on: [n0]}
 pods urgent 1 {gpu: 8, priority: 9, lone: true}
 crash 0
+> gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 delete pod urgent-0
 pods urgent 1 {gpu: 8, priority: 9, lone: true}
 why urgent-1
+> urgent-1: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by maxEvictions until 2030-01-01T01:00:00Z
 
 story After a crash, a victim's replacement does not get to the claimant's room first
 nodes n 2 {gpu: 8}
@@ -115,5 +173,8 @@ gang train {queue: a, minMember: 4}
 pods train 4 {gpu: 4, on: [n0, n0, n1, n1]}
 pods owed 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 crash 1
+> gang-reclaim of train-0, train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole
 recreate
+> gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole
 recreate
+> owed-0: on n0
