@@ -21,6 +21,7 @@ func runCommand(setup *setup) *cobra.Command {
 		options     = live.Options{Plugins: setup.plugins}
 		kubeconfig  kubeconfig
 		leaderElect bool
+		shadow      shadowMode
 		log         = monitor.Log{Format: monitor.Text}
 	)
 	cmd := &cobra.Command{
@@ -30,6 +31,9 @@ func runCommand(setup *setup) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if d := options.LeaseDuration; d < 2*time.Second || d%time.Second != 0 {
 				return fmt.Errorf("--lease-duration: %s is not a whole number of seconds, from 2 up", d)
+			}
+			if err := shadow.prepare(cmd, &options); err != nil {
+				return err
 			}
 			log.Out = cmd.ErrOrStderr()
 			options.Log, options.Monitor = log.Logger(), monitor.New(log, currentVersion())
@@ -48,12 +52,16 @@ func runCommand(setup *setup) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("no cluster to schedule: %w", err)
 			}
+			if shadow.isOn {
+				return shadow.run(ctx, cmd, cluster, options)
+			}
 			return live.Run(ctx, cluster, options)
 		},
 	}
 	flags := cmd.Flags()
 	kubeconfig.addFlag(flags)
 	setup.addFlag(flags)
+	shadow.addFlags(flags)
 	addSchedulerNames(flags, &options.SchedulerNames)
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")

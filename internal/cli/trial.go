@@ -160,7 +160,7 @@ func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, e
 		}
 	}
 	if len(queues) == 0 {
-		return nil, errors.New("-f holds no Queue, and replay reads nothing else from it")
+		return nil, errors.New("-f holds no Queue, and nothing else is read from it")
 	}
 	return queues, nil
 }

@@ -51,6 +51,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Held = cmp.Or(gated, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
+	spec.Grace, spec.Preempted = gracePeriod(pod), isPreempted(pod)
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +36,9 @@ type Options struct {
 	Secure  Secure
 	Log     *slog.Logger
 	Monitor *monitor.Monitor
+
+	// shadow serves a shadow's summary.
+	shadow http.Handler
 }
 
 // Run schedules until the context ends or the lease is lost.

@@ -31,7 +31,7 @@ func serve(ctx context.Context, cluster *rest.Config, options Options, ready *at
 	if options.Secure.Listen == "" && options.Secure.CertFile != "" {
 		return nil, errors.New("--tls-cert-file needs --secure-listen")
 	}
-	private := privateRoutes(options.Monitor.Handler())
+	private := privateRoutes(options.Monitor.Handler(), options.shadow)
 	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
@@ -67,9 +67,13 @@ func serveOn(listener net.Listener, handler http.Handler, log *slog.Logger) (sto
 }
 
 // privateRoutes tell of every tenant's queues and of berth's memory.
-func privateRoutes(metrics http.Handler) http.Handler {
+func privateRoutes(metrics, shadow http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", metrics)
+	if shadow != nil {
+		mux.Handle("GET /shadow", shadow)
+		mux.Handle("GET /shadow.json", shadow)
+	}
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)

@@ -13,7 +13,7 @@ import (
 func TestPlainHTTPKeepsMetricsAndProfilesToLoopback(t *testing.T) {
 	var ready atomic.Bool
 	ready.Store(true)
-	private := privateRoutes(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	private := privateRoutes(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), nil)
 	for _, c := range []struct {
 		listening, host string
 		want            int

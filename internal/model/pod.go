@@ -34,6 +34,9 @@ type PodSpec struct {
 	Scheduled, Ended time.Time
 	// DeleteBy is the end of its grace period, if it is being deleted.
 	DeleteBy time.Time
+	// Grace is how long it may take to end, and Preempted whether any scheduler has marked it as a victim.
+	Grace     time.Duration
+	Preempted bool
 	// Nominated is the node that its status says room is being made on.
 	Nominated string
 	Pin       Pin

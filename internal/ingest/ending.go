@@ -1,0 +1,22 @@
+package ingest
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+func gracePeriod(pod *corev1.Pod) time.Duration {
+	const longest = 365 * 24 * 60 * 60
+	return time.Duration(min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds), longest)) * time.Second
+}
+
+// isPreempted reports whether a pod has the mark that kube-scheduler, or Volcano, puts on a victim.
+func isPreempted(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return (c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue && c.Reason == corev1.PodReasonPreemptionByScheduler) ||
+			(c.Type == corev1.PodReady && c.Reason == "Evict")
+	})
+}

@@ -1,0 +1,126 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/shadow"
+)
+
+// summaryPeriod is how often a shadow that has seen changes logs its totals, so that a crash loses little.
+const summaryPeriod = 10 * time.Minute
+
+// A shadower has the cluster's events and the clock reach a shadow. It holds no client that it could write with.
+type shadower struct {
+	Options
+	poked chan struct{}
+
+	mu     sync.Mutex
+	engine *engine.Engine
+	shadow *shadow.Shadow
+}
+
+// Shadow compares berth with the cluster's scheduler until the context ends. The summary is nil if that was before
+// the cluster had been read. The queues stand in for any of the cluster's that have their names.
+func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues []*v1alpha1.Queue) (*shadow.Summary, error) {
+	var specs []*model.QueueSpec
+	for _, q := range queues {
+		spec, _ := ingest.Translator{}.Translate(q).(*model.QueueSpec)
+		specs = append(specs, spec)
+	}
+	s := &shadower{Options: options, poked: make(chan struct{}, 1), engine: engine.New(options.Config.Current(), options.Plugins...)}
+	s.shadow = shadow.New(s.engine, specs, options.Log)
+
+	var ready atomic.Bool
+	options.shadow = s
+	stop, err := serve(ctx, cluster, options, &ready)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	err = Follow(ctx, cluster, options.SchedulerNames, options.Log, s.apply, func() {
+		s.locked(func(now time.Time) { s.shadow.Start(now) })
+		s.Log.Info("read the cluster; shadowing", "schedulerNames", options.SchedulerNames)
+		ready.Store(true)
+		s.run(ctx)
+	})
+	return s.summary(), err
+}
+
+func (s *shadower) locked(do func(now time.Time)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do(time.Now())
+}
+
+func (s *shadower) apply(changes Changes) {
+	s.locked(func(now time.Time) {
+		for before, after := range changes {
+			if after != nil {
+				s.shadow.Set(after, now)
+			} else {
+				s.shadow.Remove(before, now)
+			}
+		}
+	})
+	select {
+	case s.poked <- struct{}{}:
+	default:
+	}
+}
+
+func (s *shadower) run(ctx context.Context) {
+	deadline, logged := time.NewTimer(0), time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.Config.Changed():
+			s.locked(func(time.Time) { s.engine.Configure(s.Config.Current()) })
+		case <-s.poked:
+		case <-deadline.C:
+		}
+		s.locked(func(now time.Time) {
+			if at, due := s.shadow.Pass(now); due {
+				deadline.Reset(time.Until(at))
+			}
+		})
+		if time.Since(logged) >= summaryPeriod {
+			logged = time.Now()
+			s.Log.Info("summary", s.summary().Figures()...)
+		}
+	}
+}
+
+func (s *shadower) summary() (summary *shadow.Summary) {
+	s.locked(func(now time.Time) {
+		if s.shadow.HasStarted() {
+			summary = s.shadow.Summary(now)
+		}
+	})
+	return summary
+}
+
+// ServeHTTP answers with the summary so far. A write fails only if the caller has left.
+func (s *shadower) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch summary := s.summary(); {
+	case summary == nil:
+		http.Error(w, "still reading the cluster", http.StatusServiceUnavailable)
+	case r.URL.Path == "/shadow.json":
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(summary)
+	default:
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_ = summary.WriteTable(w)
+	}
+}
