@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"flag"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/config"
@@ -21,6 +23,14 @@ import (
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
 )
+
+// TestMain makes random runs repeatable. To explore, add -rapid.seed=0 -rapid.checks=100000.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		utilruntime.Must(flag.Set(name, value))
+	}
+	m.Run()
+}
 
 var translator = ingest.Translator{SchedulerNames: []string{corev1.DefaultSchedulerName}}
 

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/live"
 )
@@ -91,7 +92,7 @@ func (k *kind) isOptional() bool {
 func (c *cluster) list(ctx context.Context, k kind, found func(object) error) error {
 	var options metav1.ListOptions
 	if k.resource == "events" {
-		options.FieldSelector = evictionEvents
+		options.LabelSelector = v1alpha1.NoticeLabel
 	}
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		if k.isCustom {

@@ -25,7 +25,7 @@ func TestNothingLeaks(t *testing.T) {
 	for _, leak := range regexp.MustCompile(`(?i).{0,60}(secret|acme|123456789012|10\.1\.2\.3).{0,20}`).FindAllString(redacted.String(), -1) {
 		t.Errorf("the redacted snapshot has %s", leak)
 	}
-	for _, kept := range []string{`"kind":"PyTorchJob"`, `"reason":"Preempted"`, `"berth.dev/record"`} {
+	for _, kept := range []string{`"kind":"PyTorchJob"`, `"reason":"Preempted"`, `"berth.dev/record"`, `\"outcome\":\"Waiting\"`, `\"reason\":\"NoRoom\"`} {
 		if !strings.Contains(plain.String(), kept) || !strings.Contains(redacted.String(), kept) {
 			t.Errorf("a snapshot lacks %s", kept)
 		}

@@ -35,18 +35,18 @@ var settings = settingAnnotations.Clone().Insert(
 	v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel, v1alpha1.PreemptibilityLabel,
 	v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel, v1alpha1.FirstWaveLabel, v1alpha1.IndexLabel,
 	v1alpha1.CooldownKey, v1alpha1.EvictionOrderKey, v1alpha1.BusyUntilAnnotation, v1alpha1.CheckpointedAnnotation,
-	v1alpha1.CheckpointRequestedAnnotation, v1alpha1.CheckpointDeadlineAnnotation, ingest.DerivedIndex,
+	v1alpha1.CheckpointRequestedAnnotation, v1alpha1.CheckpointDeadlineAnnotation, v1alpha1.NoticeLabel, ingest.DerivedIndex,
 )
 
 // Fields of type string hold names, but for these, which go by their names in Go.
 var (
 	// wordFields hold an API's own words, or name software.
 	wordFields = sets.New(
-		"APIVersion", "APIGroup", "Kind", "Resource", "Type", "Mode", "State", "Reason", "Action", "ReportingController",
+		"APIVersion", "APIGroup", "Kind", "Resource", "Type", "Mode", "State", "Reason", "Action", "Rule", "GangKind", "ReportingController",
 		"SchedulerName", "DeclaredFeatures", "BindMountOptions", "Provisioner", "Driver",
 		"DeviceClassName", "ExtendedResourceName", "ResourceName", "VersionValue", "VersionValues", "BindingConditions", "BindingFailureConditions",
 		"Preemptibility", "DequeueStrategy", "PreemptionDelay", "StalenessGracePeriod", "PreemptMinRuntime", "ReclaimMinRuntime",
 	)
 	// proseFields hold sentences, in which a name cannot be told from a word. They are emptied.
-	proseFields = sets.New("Message", "Note", "Warnings", "Summary")
+	proseFields = sets.New("Message", "Note", "Warnings", "Summary", "Remedy")
 )

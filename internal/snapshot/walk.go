@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -19,25 +20,54 @@ import (
 func (r *redaction) walkAll(objects []runtime.Object) {
 	for _, object := range objects {
 		meta := metaOf(object)
-		// A record is checked against its object's UID, so it is read before that changes.
-		gang, queue := dialect.Recall[v1alpha1.GangStatus](meta), dialect.Recall[v1alpha1.QueueStatus](meta)
-		delete(meta.Annotations, v1alpha1.RecordAnnotation)
-		delete(meta.Annotations, v1alpha1.WarningsAnnotation)
+		documents := r.takeDocuments(meta)
 		r.walk(reflect.ValueOf(object), r.text)
-		if isQueue := meta.Namespace == ""; isQueue && queue != nil {
-			r.walk(reflect.ValueOf(queue), r.text)
-			metav1.SetMetaDataAnnotation(meta, v1alpha1.RecordAnnotation, encode(dialect.QueueRecord{UID: meta.UID, QueueStatus: *queue}))
-		} else if !isQueue && gang != nil {
-			r.walk(reflect.ValueOf(gang), r.text)
-			metav1.SetMetaDataAnnotation(meta, v1alpha1.RecordAnnotation, encode(gangRecord{meta.UID, *gang}))
+		for key, text := range documents {
+			metav1.SetMetaDataAnnotation(meta, key, text)
 		}
 	}
 }
 
-type gangRecord struct {
-	UID types.UID `json:"uid"`
+// takeDocuments removes berth's annotations that hold more than one value, and returns those in JSON, redacted.
+func (r *redaction) takeDocuments(meta *metav1.ObjectMeta) map[string]string {
+	documents := map[string]string{}
+	take := func(key string, document any) {
+		if delete(meta.Annotations, key); !reflect.ValueOf(document).IsNil() {
+			r.walk(reflect.ValueOf(document), r.text)
+			documents[key] = encode(document)
+		}
+	}
+	if meta.Namespace == "" {
+		take(v1alpha1.RecordAnnotation, recordOf[v1alpha1.QueueStatus](meta))
+	} else {
+		take(v1alpha1.RecordAnnotation, recordOf[v1alpha1.GangStatus](meta))
+	}
+	take(v1alpha1.NoticeAnnotation, decode[v1alpha1.Notice](meta.Annotations[v1alpha1.NoticeAnnotation]))
+	take(v1alpha1.OutlookAnnotation, decode[v1alpha1.PodOutlook](meta.Annotations[v1alpha1.OutlookAnnotation]))
+	delete(meta.Annotations, v1alpha1.WarningsAnnotation)
+	return documents
+}
 
-	v1alpha1.GangStatus
+type record[Status any] struct {
+	UID    types.UID `json:"uid"`
+	Status Status    `json:",embed"`
+}
+
+func recordOf[Status v1alpha1.GangStatus | v1alpha1.QueueStatus](meta *metav1.ObjectMeta) *record[Status] {
+	if _, has := meta.Annotations[v1alpha1.RecordAnnotation]; !has {
+		return nil
+	}
+	if status := dialect.Recall[Status](meta); status != nil {
+		return &record[Status]{meta.UID, *status}
+	}
+	return nil
+}
+
+func decode[T any](text string) (document *T) {
+	if text == "" || json.Unmarshal([]byte(text), &document) != nil {
+		return nil
+	}
+	return document
 }
 
 // walk renames the strings in a value. One that has a type of its own is among an API's constants, unless it is a UID.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/rules"
 )
@@ -127,11 +128,8 @@ func budget(b *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
 	}
 }
 
-// evictionEvents selects, on the server, the events that evictionEvent keeps.
-const evictionEvents = "reportingController=berth,reason=Preempted"
-
 func evictionEvent(e *eventsv1.Event) *eventsv1.Event {
-	if e.ReportingController != "berth" || e.Reason != "Preempted" {
+	if e.Labels[v1alpha1.NoticeLabel] == "" {
 		return nil
 	}
 	return &eventsv1.Event{

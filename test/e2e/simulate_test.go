@@ -3,8 +3,11 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -33,6 +36,7 @@ func TestSimulateForetellsWhatRunDoes(t *testing.T) {
 	if len(report.Bindings) == 0 || len(report.Pending) == 0 {
 		t.Fatalf("some pods should fit and some not, but the report is %+v", report)
 	}
+	s.expectSnapshotsToSimulateAs(report)
 	foretold := map[string]string{s.namespace + "/lodger": "c-1"}
 	for _, binding := range report.Bindings {
 		foretold[binding.Pod] = binding.Node
@@ -50,6 +54,28 @@ func TestSimulateForetellsWhatRunDoes(t *testing.T) {
 		}
 		return equal("placements", placed, foretold)
 	})
+}
+
+func (s *story) expectSnapshotsToSimulateAs(want report) {
+	s.Helper()
+	cluster, keyFile := "--kubeconfig="+s.cluster.Kubeconfig, filepath.Join(s.TempDir(), "key.json")
+	plain := s.outputOf(nil, "snapshot", cluster)
+	s.must(equal("the report from a snapshot", s.simulate("-", plain), want))
+	s.must(equal("mentions of the pods' image", bytes.Count(plain, []byte("pause")), 0))
+
+	redacted := s.outputOf(nil, "snapshot", cluster, "--redact", "--key", keyFile)
+	for _, name := range []string{s.namespace, "lodger", "research", "finetune"} {
+		s.must(equal("mentions of "+name, bytes.Count(redacted, []byte(name)), 0))
+	}
+	var key map[string]string
+	text, err := os.ReadFile(keyFile)
+	s.must(errors.Join(err, json.Unmarshal(text, &key)))
+	got := s.simulate("-", redacted)
+	for i, b := range got.Bindings {
+		namespace, pod, _ := strings.Cut(b.Pod, "/")
+		got.Bindings[i].Pod, got.Bindings[i].Node = key[namespace]+"/"+key[pod], key[b.Node]
+	}
+	s.must(equal("bindings from a redacted snapshot", got.Bindings, want.Bindings))
 }
 
 func TestExamplesSimulateAsTheirCommentsSay(t *testing.T) {
@@ -78,17 +104,23 @@ type report struct {
 
 func (s *story) simulate(file string, stdin []byte) (r report) {
 	s.Helper()
+	s.must(json.Unmarshal(s.outputOf(stdin, "simulate", "-f", file, "-o", "json"), &r))
+	return r
+}
+
+// outputOf runs a command of berth's that must succeed, and have nothing to warn of.
+func (s *story) outputOf(stdin []byte, args ...string) []byte {
+	s.Helper()
 	berth, err := testbed.Program("berth")
 	s.must(err)
 	var stderr strings.Builder
-	cmd := exec.CommandContext(s.Context(), berth, "simulate", "-f", file, "-o", "json")
+	cmd := exec.CommandContext(s.Context(), berth, args...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	output, err := cmd.Output()
-	if err != nil {
-		s.Fatalf("berth simulate: %v\n%s", err, &stderr)
+	if err != nil || stderr.Len() > 0 {
+		s.Fatalf("berth %s: %v\n%s", args[0], err, &stderr)
 	}
-	s.must(json.Unmarshal(output, &r))
-	return r
+	return output
 }
 
 // dump is what `kubectl get nodes,pods,jobs,gangs,queues -A -o yaml` would print.

@@ -78,7 +78,7 @@ items:
     - {name: acme-main, image: SECRET, imageID: SECRET, lastState: {terminated: {message: SECRET}}, state: {waiting: {message: SECRET}}}
 - apiVersion: v1
   kind: Pod
-  metadata: {name: acme-urgent, namespace: acme-ns}
+  metadata: {name: acme-urgent, namespace: acme-ns, annotations: {berth.dev/outlook: '{"reason":"NoRoom","queue":"acme.team-x","remedy":"ask acme"}'}}
   spec:
     schedulerName: berth
     priorityClassName: acme-high
@@ -88,7 +88,14 @@ items:
   status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: acme-own is full}]}
 - apiVersion: events.k8s.io/v1
   kind: Event
-  metadata: {name: acme-gone.1, namespace: acme-ns}
+  metadata:
+    name: acme-gone.1
+    namespace: acme-ns
+    labels: {berth.dev/notice: victim, berth.dev/claimant: 0a1b2c3d4e5f}
+    annotations:
+      berth.dev/notice: >-
+        {"time":"2030-01-31T11:00:00Z","kind":"preempt","message":"for acme-urgent","pods":1,"gang":"acme-gone","gangKind":"Pod","node":"acme-own",
+        "claimant":{"name":"acme-ns/acme-urgent","reference":"0a1b2c3d4e5f","outcome":"Waiting"}}
   reportingController: berth
   reportingInstance: SECRET
   reason: Preempted

@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
+)
+
+func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	urgent, byKube := s.priority(1000), testbed.ForScheduler(corev1.DefaultSchedulerName)
+	kube, err := s.cluster.StartKubeScheduler()
+	s.must(err)
+	t.Cleanup(kube.Kill)
+
+	queues := filepath.Join(t.TempDir(), "queues.yaml")
+	s.must(os.WriteFile(queues, []byte(`{apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: tried}, spec: {namespaceSelector: {}}}`), 0o600))
+	shadow := s.startBerth("--shadow", "-f", queues, "--as", s.addReader(), s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		switch {
+		case r.Method != http.MethodGet:
+			t.Errorf("the shadow sent %s %s", r.Method, r.URL)
+		case strings.Contains(r.URL.Path, v1alpha1.GroupVersion.Group): // as if berth's CRDs were not installed
+			http.NotFound(w, r)
+		default:
+			apiServer.ServeHTTP(w, r)
+		}
+	}))
+	s.eventually(func() error { return shadow.Probe(t.Context(), "/readyz") })
+
+	// kube-scheduler starts two thirds of a gang, which berth would not.
+	s.addMembers("train", 3, gpus(8), label(v1alpha1.MinMemberLabel, "3"), byKube)
+	s.expectSummary(shadow, sides{Berth: side{Waiting: 1}, Actual: side{Waiting: 1, InPart: 1}})
+
+	// So it has to evict for a pod that berth would have room for.
+	s.addPod("urgent", gpus(8), urgent, byKube)
+	s.expectSummary(shadow, sides{Berth: side{Started: 1, Waiting: 1}, Actual: side{Started: 1, Waiting: 1, InPart: 1, EvictedGPUs: 8}})
+
+	s.must(shadow.Terminate(t.Context()))
+	s.must(mentions("the shadow's output", shadow.Log(),
+		`msg="would wait" gang=`+s.namespace+"/train queue=tried", `msg="would start" gang=`+s.namespace+"/urgent", "GPUs evicted"))
+}
+
+// addReader returns a user who may read everything, and do nothing else.
+func (s *story) addReader() string {
+	s.Helper()
+	meta := metav1.ObjectMeta{Name: s.namespace + "-reader"}
+	s.must(s.cluster.CreateAll(s.Context(),
+		&rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}}},
+		&rbacv1.ClusterRoleBinding{
+			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: meta.Name}},
+		},
+	))
+	return meta.Name
+}
+
+type (
+	sides struct{ Berth, Actual side }
+	side  struct{ Started, Waiting, InPart, EvictedGPUs int }
+)
+
+func (s *story) expectSummary(shadow *testbed.Berth, want sides) {
+	s.Helper()
+	s.eventually(func() error {
+		request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, shadow.URL+"/shadow.json", http.NoBody)
+		s.must(err)
+		response, err := http.DefaultClient.Do(request)
+		s.must(err)
+		defer response.Body.Close()
+		var got sides
+		if err := json.NewDecoder(response.Body).Decode(&got); err != nil {
+			return fmt.Errorf("%s: %w", response.Status, err)
+		}
+		return equal("the summary", got, want)
+	})
+}
