@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/migrate"
 )
 
@@ -17,17 +18,21 @@ func migrateCommand() *cobra.Command {
 		configPath string
 	)
 	cmd := &cobra.Command{
-		Use:   "migrate -f FILE|-",
+		Use:   "migrate -f FILE|DIR|-",
 		Short: "Turn Volcano's, KAI's or YuniKorn's queues and configuration into berth's",
 		Long:  "Prints berth's Queues. What has no equal is listed on standard error.",
 		Example: `  kubectl get queues.scheduling.run.ai -o yaml | berth migrate -f - > queues.yaml
   berth migrate -f volcano-scheduler.conf --write-config berth.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			documents, err := manifest.Documents(paths, cmd.InOrStdin(), ".conf")
+			if err != nil {
+				return err
+			}
 			var result migrate.Result
-			for _, path := range paths {
-				if err := readInto(&result, cmd, path); err != nil {
-					return fmt.Errorf("%s: %w", path, err)
+			for _, document := range documents {
+				if err := result.Read(bytes.NewReader(document.JSON)); err != nil {
+					return fmt.Errorf("%s: %w", document.Where(), err)
 				}
 			}
 			for _, note := range result.Notes {
@@ -39,21 +44,10 @@ func migrateCommand() *cobra.Command {
 			return result.WriteQueues(cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringArrayVarP(&paths, "filename", "f", nil, "a file, or - for standard input; may be repeated")
+	cmd.Flags().StringArrayVarP(&paths, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
 	cmd.Flags().StringVar(&configPath, "write-config", "", "a new file to write berth's configuration to")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
-}
-
-func readInto(result *migrate.Result, cmd *cobra.Command, path string) error {
-	if path == "-" {
-		return result.Read(cmd.InOrStdin())
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return errors.Unwrap(err) // the caller names the path
-	}
-	return result.Read(bytes.NewReader(content))
 }
 
 // writeConfig never replaces a file, since a running berth may be watching it.

@@ -36,6 +36,9 @@ func simulateCommand(setup *setup) *cobra.Command {
 				return err
 			}
 			translator := set.Translator(schedulerNames)
+			for _, note := range set.Notes {
+				cmd.PrintErrln(note)
+			}
 			if output == tableOutput {
 				noteUnused(cmd, set, translator)
 			}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"runtime"
 	"slices"
@@ -20,6 +21,8 @@ type entry struct {
 	skipped  string         // its kind
 	json     jsontext.Value // if it was skipped
 	problem  *problem
+	// note is of a field that was passed over.
+	note *problem
 }
 
 // decoder turns files into entries. It is safe for concurrent use.
@@ -28,20 +31,28 @@ type decoder struct {
 }
 
 func (d *decoder) file(f *file) []entry {
-	documents := cutDocuments(f)
-	if whole := documents.span(0); documents.len() == 1 && jsonStart.Match(f.text) {
-		envelopes, err := scan(f.text)
-		return decodeStream(origin{span: whole, isJSON: true}, envelopes, err)
-	}
-	return eachSpan(documents, d.document)
+	return eachSpan(cutDocuments(f), d.document)
 }
 
 func (d *decoder) document(s span) []entry {
-	if entries, ok := d.listByItem(s); ok {
-		return entries
+	if !s.isJSON() {
+		if entries, ok := d.listByItem(s); ok {
+			return entries
+		}
+	}
+	return decodeStream(d.scanDocument(s))
+}
+
+func (d *decoder) scanDocument(s span) (origin, []envelope, error) {
+	if s.isJSON() {
+		envelopes, err := scan(s.text())
+		// A comment makes it YAML.
+		if e, ok := errors.AsType[*jsontext.SyntacticError](err); !ok || !bytes.HasPrefix(s.text()[e.ByteOffset:], []byte("#")) {
+			return origin{span: s, isJSON: true}, envelopes, err
+		}
 	}
 	envelopes, err := d.scanYAML(s.text())
-	return decodeStream(origin{span: s}, envelopes, err)
+	return origin{span: s}, envelopes, err
 }
 
 // listByItem decodes a YAML list without ever parsing it whole, if its items stand alone.
@@ -106,6 +117,12 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 	switch kind := e.json.Kind(); {
 	case kind == 'n':
 		return nil
+	case kind == '[' && at.list == nil: // as from jq .items
+		if err := newScanner(e.json).items(e); err != nil {
+			return at.unreadable(err)
+		}
+		at.isItems = true
+		return decodeItems(at, e)
 	case kind != '{':
 		return at.refuse(e, flawf("", "want a Kubernetes object, not %s", describeJSON(kind)))
 	case e.flaw != nil:
@@ -128,11 +145,15 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 		}
 		return []entry{{skipped: skippedName(e.TypeMeta), json: e.json.Clone(), at: at}}
 	}
-	object, flaw := k.decode(e.json)
+	object, ignored, flaw := k.decode(e.json)
 	if flaw != nil {
 		return at.refuse(e, flaw)
 	}
-	return []entry{{object: object, at: at}}
+	decoded := entry{object: object, at: at}
+	if ignored != nil {
+		decoded.note = decoded.blame(ignored)
+	}
+	return []entry{decoded}
 }
 
 func decodeItems(at origin, list *envelope) []entry {

@@ -2,9 +2,9 @@ package manifest
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +14,9 @@ import (
 )
 
 var extensions = []string{".yaml", ".yml", ".json"}
+
+// joinedMark is the byte-order mark of a file that was appended to another.
+var joinedMark = []byte("\n\ufeff")
 
 // file is one input, as UTF-8.
 type file struct {
@@ -25,12 +28,13 @@ type file struct {
 
 // loader reads files until maxInputBytes are spent.
 type loader struct {
-	files []*file
-	spent int64
+	extensions []string
+	files      []*file
+	spent      int64
 }
 
-func load(paths []string, stdin io.Reader) ([]*file, error) {
-	var l loader
+func load(paths []string, stdin io.Reader, extensions []string) ([]*file, error) {
+	l := loader{extensions: extensions}
 	for _, path := range paths {
 		if err := l.path(path, stdin); err != nil {
 			return nil, err
@@ -64,7 +68,7 @@ func (l *loader) folder(path string) error {
 		case strings.HasPrefix(name, "."):
 		case child.IsDir():
 			err = l.folder(filepath.Join(path, name))
-		case isManifest(child):
+		case slices.Contains(l.extensions, strings.ToLower(filepath.Ext(name))):
 			err = l.file(filepath.Join(path, name))
 		}
 		if err != nil {
@@ -72,10 +76,6 @@ func (l *loader) folder(path string) error {
 		}
 	}
 	return nil
-}
-
-func isManifest(child fs.DirEntry) bool {
-	return slices.Contains(extensions, strings.ToLower(filepath.Ext(child.Name())))
 }
 
 func (l *loader) file(path string) error {
@@ -95,6 +95,9 @@ func (l *loader) read(name string, in io.Reader) error {
 	}
 	if l.spent += int64(len(content)); l.spent > maxInputBytes {
 		return fmt.Errorf("%s: the input is over the limit of %d GiB", name, maxInputBytes>>30)
+	}
+	if bytes.Contains(content, joinedMark) {
+		content = bytes.ReplaceAll(content, joinedMark, []byte("\n"))
 	}
 	l.files = append(l.files, &file{name: name, text: content})
 	return nil

@@ -37,6 +37,8 @@ type Set struct {
 	Objects []runtime.Object
 	// Skipped counts the objects of each kind that berth has no use for.
 	Skipped map[string]int
+	// Notes tell of unknown fields in objects that were written by hand.
+	Notes []string
 	// Snapshot is the last in the input, if there is any.
 	Snapshot *Snapshot
 	// Owners finds any object in the input, also a workload or one that was skipped.
@@ -45,7 +47,7 @@ type Set struct {
 
 // Read returns the objects in the files, folders or "-", as the API server would hold them.
 func Read(paths []string, stdin io.Reader) (*Set, error) {
-	files, err := load(paths, stdin)
+	files, err := load(paths, stdin, extensions)
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +58,8 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 	}
 
 	var (
-		problems []*problem
-		skipped  []jsontext.Value
+		problems, notes []*problem
+		skipped         []jsontext.Value
 	)
 	store, set := newStore(), &Set{Skipped: map[string]int{}}
 	for _, e := range entries {
@@ -65,7 +67,9 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 		case e.problem != nil:
 			problems = append(problems, e.problem)
 		case e.object != nil:
-			store.apply(e)
+			if store.apply(e); e.note != nil {
+				notes = append(notes, e.note)
+			}
 		case e.snapshot != nil:
 			set.Snapshot, e.at.file.isSnapshot = e.snapshot, true
 		case e.at.file.isSnapshot: // an owner of pods
@@ -82,6 +86,7 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 	if set.Objects, problems = store.settle(); len(problems) > 0 {
 		return nil, report(problems)
 	}
+	set.Notes = describe(notes)
 	set.Owners = ownersAmong(store.objects(), skipped)
 	return set, nil
 }

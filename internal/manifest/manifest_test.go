@@ -96,6 +96,11 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 		"a List in flow style":         fmt.Sprintf("{kind: List, items: [%s, %s]}", podJSON, gangJSON),
 		"a typed list": "apiVersion: v1\nkind: PodList\nitems:\n" +
 			asItem(strings.TrimPrefix(pod, "apiVersion: v1\nkind: Pod\n"), "") + "---\n" + gang,
+		"a JSON array":           fmt.Sprintf("[%s, %s]", podJSON, gangJSON),
+		"a YAML sequence":        asItem(pod, "") + asItem(gang, ""),
+		"JSON with a comment":    jsonList + "\n# a\n",
+		"directives":             "%YAML 1.1\n---\n" + pod + "...\n%YAML 1.1\n---\n" + gang,
+		"joined files with BOMs": "\ufeff---\n" + pod + "\ufeff---\n" + gang,
 		"a JSON List":            jsonList,
 		"a JSON List with a BOM": "\ufeff" + jsonList,
 		"a JSON stream":          fmt.Sprintf("%s\n%s\n", podJSON, gangJSON),

@@ -12,7 +12,7 @@ import (
 type origin struct {
 	span
 	isJSON  bool
-	isItems bool    // the span is cut from a YAML list, and holds its items alone
+	isItems bool    // its value is a bare list, or items that were cut from a List
 	list    *origin // the list within the span that holds the object, if any
 	index   int     // among that list's items, or else among the span's values
 }

@@ -32,16 +32,17 @@ type problem struct {
 	word func() (line int, message string)
 }
 
-func report(problems []*problem) error {
-	var errs []error
+func report(problems []*problem) error { return errors.New(strings.Join(describe(problems), "\n")) }
+
+func describe(problems []*problem) (lines []string) {
 	for _, p := range problems[:min(len(problems), maxProblems)] {
 		line, message := p.word()
-		errs = append(errs, fmt.Errorf("%s:%d: %s", p.at.file.name, line, message))
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", p.at.file.name, line, message))
 	}
 	if more := len(problems) - maxProblems; more > 0 {
-		errs = append(errs, fmt.Errorf("and %d more", more))
+		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	return errors.Join(errs...)
+	return lines
 }
 
 // blame is the problem of an object that was decoded.

@@ -29,14 +29,23 @@ func (c cuts) len() int        { return len(c.bounds) - 1 }
 func (c cuts) span(i int) span { return span{c.file, c.bounds[i], c.bounds[i+1]} }
 
 // A quoted key tells JSON from YAML's flow style.
-var jsonStart = regexp.MustCompile(`^\s*\{\s*"`)
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
-// cutDocuments cuts before each "---" that starts a line, which in YAML can only start a document.
+// isJSON reports whether the span is a whole file of it.
+func (s span) isJSON() bool {
+	return s.start == 0 && s.end == len(s.file.text) && jsonStart.Match(s.file.text)
+}
+
+// cutDocuments cuts before each "---" that starts a line, which in YAML can only start a document,
+// or before the directives that lead up to it.
 func cutDocuments(f *file) cuts {
-	bounds, offset := []int{0}, 0
+	bounds, offset, inDirectives := []int{0}, 0, false
 	for line := range bytes.Lines(f.text) {
-		if startsWithMarker(line, "---") {
-			bounds = append(bounds, offset)
+		if isDirective := startsWithMarker(line, "%YAML"); isDirective || startsWithMarker(line, "---") {
+			if !inDirectives {
+				bounds = append(bounds, offset)
+			}
+			inDirectives = isDirective
 		}
 		offset += len(line)
 	}

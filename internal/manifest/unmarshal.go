@@ -1,11 +1,13 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/text"
 )
 
@@ -30,17 +33,26 @@ var (
 	strict = json.JoinOptions(lenient, json.RejectUnknownMembers(true))
 )
 
-func (k *kind) decode(value jsontext.Value) (object, *flaw) {
-	options := lenient
-	if k.Group == v1alpha1.GroupVersion.Group {
+// decode refuses an unknown field in berth's own kinds. In one of Kubernetes' that was written by hand,
+// it returns the first as ignored: that may be misspelt, or newer than this build.
+func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
+	o = k.new()
+	_, isForeign := o.(dialect.Object)
+	isOwn, options := k.Group == v1alpha1.GroupVersion.Group, lenient
+	if isOwn || (!isForeign && !bytes.Contains(value, []byte(`"uid"`))) {
 		options = strict
 	}
-	o := k.new()
-	if err := json.Unmarshal(value, o, options); err != nil {
-		return nil, explain(err)
+	err := json.Unmarshal(value, o, options)
+	if !isOwn && errors.Is(err, json.ErrUnknownName) {
+		o, ignored = k.new(), explain(err)
+		ignored.cause += ", which is ignored"
+		err = json.Unmarshal(value, o, lenient)
+	}
+	if err != nil {
+		return nil, nil, explain(err)
 	}
 	if o.GetName() == "" && o.GetGenerateName() == "" {
-		return nil, flawf("/metadata/name", "missing")
+		return nil, nil, flawf("/metadata/name", "missing")
 	}
 	o.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
 	if k.scope == clusterScoped {
@@ -49,7 +61,7 @@ func (k *kind) decode(value jsontext.Value) (object, *flaw) {
 		o.SetNamespace(metav1.NamespaceDefault)
 	}
 	delete(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	return o, nil
+	return o, ignored, nil
 }
 
 func unmarshalQuantity(in *jsontext.Decoder, q *resource.Quantity) error {
@@ -116,7 +128,7 @@ func explain(err error) *flaw {
 
 func describeGo(t reflect.Type) string {
 	switch t {
-	case reflect.TypeFor[metav1.Time]():
+	case reflect.TypeFor[metav1.Time](), reflect.TypeFor[metav1.MicroTime](), reflect.TypeFor[time.Time]():
 		return "a time, such as 2026-01-31T09:00:00Z"
 	case reflect.TypeFor[metav1.Duration]():
 		return "a duration, such as 90s or 1h30m"
@@ -130,7 +142,7 @@ func describeGo(t reflect.Type) string {
 		return "a string"
 	case reflect.Bool:
 		return "true or false"
-	case reflect.Int32, reflect.Int64:
+	case reflect.Int, reflect.Int32, reflect.Int64:
 		return "a whole number"
 	case reflect.Slice:
 		return "a list"

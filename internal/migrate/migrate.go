@@ -119,7 +119,7 @@ func (r *Result) readDocument(document json.RawMessage) error {
 
 func (r *Result) readConfigMap(name string, data map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if key != "queues.yaml" && !strings.HasSuffix(key, ".conf") {
+		if isVolcanos := strings.Contains(key, "scheduler") && strings.HasSuffix(key, ".conf"); key != "queues.yaml" && !isVolcanos {
 			r.note("ConfigMap "+name, "%s has no equal", key)
 		} else if err := r.Read(strings.NewReader(data[key])); err != nil {
 			return fmt.Errorf("ConfigMap %s: %s: %w", name, key, err)

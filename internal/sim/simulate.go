@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
@@ -45,6 +46,13 @@ func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Tran
 	for _, key := range e.Gangs() {
 		gang, _ := e.Gang(key)
 		report.noteGang(key, gang)
+	}
+	for _, object := range objects {
+		if q, is := object.(*v1alpha1.Queue); is {
+			if status, _ := e.Queue(q.Name); status.Problem != nil {
+				report.Warnings = append(report.Warnings, Warning{Object: "Queue/" + q.Name, Message: status.Problem.String()})
+			}
+		}
 	}
 	return report
 }
