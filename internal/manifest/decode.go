@@ -117,10 +117,7 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 	switch kind := e.json.Kind(); {
 	case kind == 'n':
 		return nil
-	case kind == '[' && at.list == nil: // as from jq .items
-		if err := newScanner(e.json).items(e); err != nil {
-			return at.unreadable(err)
-		}
+	case e.isBare:
 		at.isItems = true
 		return decodeItems(at, e)
 	case kind != '{':

@@ -35,9 +35,19 @@ func Documents(paths []string, stdin io.Reader, moreExtensions ...string) ([]Doc
 				return nil, report([]*problem{at.unreadable(err)[0].problem})
 			}
 			for j, e := range envelopes {
-				documents = append(documents, Document{e.json, at.value(j)})
+				documents = appendDocuments(documents, at.value(j), e)
 			}
 		}
 	}
 	return documents, nil
+}
+
+func appendDocuments(documents []Document, at origin, e envelope) []Document {
+	if at.isItems = e.isBare; !e.isBare {
+		return append(documents, Document{e.json, at})
+	}
+	for i, item := range e.items {
+		documents = append(documents, Document{item.json, at.item(i)})
+	}
+	return documents
 }

@@ -19,6 +19,7 @@ type envelope struct {
 	json     jsontext.Value
 	items    []envelope
 	hasItems bool
+	isBare   bool  // a list of items with nothing around it, and no json
 	flaw     *flaw // in apiVersion or kind
 }
 
@@ -46,7 +47,7 @@ func newScanner(text []byte) *scanner {
 func scan(text []byte) ([]envelope, error) {
 	var envelopes []envelope
 	for s := newScanner(text); ; {
-		e, err := s.envelope()
+		e, err := s.topEnvelope()
 		if errors.Is(err, io.EOF) {
 			return envelopes, nil
 		} else if err != nil {
@@ -54,6 +55,16 @@ func scan(text []byte) ([]envelope, error) {
 		}
 		envelopes = append(envelopes, e)
 	}
+}
+
+// topEnvelope also takes a bare list of objects, as jq prints a List's items.
+func (s *scanner) topEnvelope() (e envelope, err error) {
+	if s.PeekKind() != '[' {
+		return s.envelope()
+	}
+	e.isBare = true
+	err = s.items(&e)
+	return e, err
 }
 
 func (s *scanner) envelope() (e envelope, err error) {
