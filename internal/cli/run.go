@@ -39,6 +39,7 @@ func runCommand(setup *setup) *cobra.Command {
 			if !leaderElect {
 				options.Lease = model.Key{}
 			}
+			boundGarbage()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			if options.Config, err = setup.file.Watch(ctx, options.Log); err != nil {

@@ -83,7 +83,7 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 // overruled returns the label of a pod's that its gang's object contradicts, or nil.
 func overruled(p *model.Pod) reason.Reason {
 	const fault = "its gang's object says otherwise, and that holds"
-	spec, queue, mode := p.Gang.Spec, p.Labels[v1alpha1.QueueLabel], p.Labels[v1alpha1.PreemptibilityLabel]
+	spec, queue, mode := p.Gang.Spec, p.Labels.Get(v1alpha1.QueueLabel), p.Labels.Get(v1alpha1.PreemptibilityLabel)
 	switch {
 	case spec.Generated:
 		return nil

@@ -42,7 +42,7 @@ func (t Translator) foreign(o dialect.Object) model.Object {
 		spec.Signals = signals(o.GetAnnotations(), &warn)
 		spec.Signals.Shielded = shielded
 		if kept := dialect.Recall[v1alpha1.GangStatus](o); kept != nil {
-			spec.Record = record(kept)
+			spec.Record = new(record(kept))
 		}
 	case *model.QueueSpec:
 		if kept := dialect.Recall[v1alpha1.QueueStatus](o); kept != nil {

@@ -23,7 +23,7 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 		Generated: g.Labels[v1alpha1.GeneratedLabel] == "true",
 		Queue:     g.Spec.Queue, PriorityClass: g.Spec.PriorityClassName, Labels: g.Labels,
 		MinResources: slices.DeleteFunc(rules.Amounts(g.Spec.MinResources), func(a model.Amount) bool { return a.Value == 0 }),
-		Record:       record(&g.Status), SegmentSizes: map[string]int{},
+		Record:       new(record(&g.Status)), SegmentSizes: map[string]int{},
 	}
 	var check, warn checker
 	spec.Spread = check.strategy("spec.strategy", g.Spec.Strategy)

@@ -75,8 +75,8 @@ type GangSpec struct {
 	Root    *GroupSpec
 	Invalid reason.Reason
 
-	// Record is read only until the object is first settled.
-	Record GangRecord
+	// Record is nil if it has none. It is read only until the object is first settled.
+	Record *GangRecord
 }
 
 // GangRecord is what a gang's status keeps across a restart.
@@ -89,6 +89,9 @@ type GangRecord struct {
 	Core []CorePart
 	Runs []Run
 }
+
+// noRecord is shared by the many gangs that have none.
+var noRecord = &GangRecord{}
 
 func (s *GangSpec) equal(other *GangSpec) bool { return s == other || reflect.DeepEqual(s, other) }
 
@@ -115,7 +118,7 @@ type Gang struct {
 	// Started is when it last went from no placed pod to some, or zero if it has none.
 	Started time.Time
 	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
-	Record      GangRecord
+	Record      *GangRecord
 	Incarnation int
 	// Gone is set once it has neither pods nor an object.
 	Gone bool
@@ -177,9 +180,9 @@ func (s *GangSpec) setIn(c *Cluster) {
 		s.removeFrom(c)
 	}
 	if g.object == nil || g.unread != nil { // a standby's is the last that the leader wrote
-		g.unread = new(s.Record)
+		g.unread = cmp.Or(s.Record, noRecord)
 	}
-	if s.Record = (GangRecord{}); !g.object.equal(s) {
+	if s.Record = nil; !g.object.equal(s) {
 		g.object, c.changes.Protections = s, true
 		c.unsettle(g)
 	}
@@ -188,7 +191,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 func (s *GangSpec) removeFrom(c *Cluster) {
 	if g := c.gangs[s.Key]; g != nil && g.object != nil {
 		if !g.object.Generated || len(g.Pods) == 0 {
-			g.runs, g.Record, g.Core, g.Evictions = nil, GangRecord{}, nil, 0
+			g.runs, g.Record, g.Core, g.Evictions = nil, noRecord, nil, 0
 			g.Incarnation++
 		}
 		g.object, g.unread = nil, nil
@@ -199,7 +202,7 @@ func (s *GangSpec) removeFrom(c *Cluster) {
 func (c *Cluster) gangNamed(key GangKey) *Gang {
 	g := c.gangs[key]
 	if g == nil {
-		g = &Gang{Key: key}
+		g = &Gang{Key: key, Record: noRecord}
 		c.gangs[key] = g
 	}
 	return g
@@ -265,7 +268,7 @@ func (g *Gang) recall() {
 	if g.unread = nil; record == nil {
 		return
 	}
-	g.Record, g.Evictions = *record, max(g.Evictions, record.Evictions)
+	g.Record, g.Evictions = record, max(g.Evictions, record.Evictions)
 	if g.Core == nil {
 		g.Core = record.Core
 	}

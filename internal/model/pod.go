@@ -2,13 +2,11 @@ package model
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -19,7 +17,7 @@ import (
 type PodSpec struct {
 	Key
 	UID    types.UID
-	Labels labels.Set
+	Labels Labels
 	Needs  *Needs
 	// Uses is the part of the pod that names volumes and devices, or nil if it has none.
 	Uses     *corev1.Pod
@@ -179,7 +177,7 @@ func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
 		p.Membership == s.Membership && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
-		maps.Equal(p.Labels, s.Labels) && p.Implied.equal(s.Implied)
+		p.Labels.Equal(s.Labels) && p.Implied.equal(s.Implied)
 }
 
 // sameUses relies on a pod's volumes and claims never changing. Only their names are filled in later.

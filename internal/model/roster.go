@@ -41,7 +41,7 @@ func (r *Roster) setOf(p *Pod) (split int, set string) {
 		}
 		values := make([]string, len(s.Keys))
 		for k, key := range s.Keys {
-			values[k] = p.Labels[key]
+			values[k] = p.Labels.Get(key)
 		}
 		return i, s.Name + "[" + strings.Join(values, ",") + "]"
 	}

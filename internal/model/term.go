@@ -21,7 +21,7 @@ type TermSpec struct {
 	Counts bool
 	// ReadsNamespaces is whether the labels of a pod's namespace matter.
 	ReadsNamespaces bool
-	Selects         func(namespace string, podLabels, namespaceLabels labels.Set) bool
+	Selects         func(namespace string, podLabels Labels, namespaceLabels labels.Set) bool
 }
 
 // Label is one key and its value.
@@ -100,7 +100,7 @@ func (ts *terms) indexesOf(p *Pod) iter.Seq2[*labelIndex, string] {
 		if index := ts.byLabelKey[""]; index != nil && !yield(index, "") {
 			return
 		}
-		for key, value := range p.Labels {
+		for key, value := range p.Labels.All() {
 			if index := ts.byLabelKey[key]; index != nil && !yield(index, value) {
 				return
 			}
@@ -169,7 +169,7 @@ func (c *Cluster) addTerm(spec *TermSpec) *Term {
 		index = &labelIndex{pods: map[string]map[*Pod]struct{}{}, terms: map[string][]*Term{}}
 		c.terms.byLabelKey[key] = index
 		for _, p := range c.pods {
-			if value, has := p.Labels[key]; p.Shape != nil && (has || key == "") {
+			if value, has := p.Labels.Lookup(key); p.Shape != nil && (has || key == "") {
 				index.add(p, value)
 			}
 		}

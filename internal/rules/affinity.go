@@ -101,7 +101,7 @@ func newTerm(level string, selectors ...podSelector) *model.TermSpec {
 		byLabel, _ := s.namespaces.Requirements()
 		term.ReadsNamespaces = term.ReadsNamespaces || len(byLabel) > 0
 	}
-	term.Selects = func(namespace string, podLabels, namespaceLabels labels.Set) bool {
+	term.Selects = func(namespace string, podLabels model.Labels, namespaceLabels labels.Set) bool {
 		return !slices.ContainsFunc(selectors, func(s podSelector) bool {
 			return !s.pods.Matches(podLabels) || (!slices.Contains(s.named, namespace) && !s.namespaces.Matches(namespaceLabels))
 		})

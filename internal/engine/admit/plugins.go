@@ -1,6 +1,8 @@
 package admit
 
 import (
+	"maps"
+
 	"slices"
 	"time"
 
@@ -50,7 +52,7 @@ func Describe(cluster *model.Cluster, g *model.Gang) plugin.Gang {
 	if g.Spec != nil && !g.Spec.Generated {
 		described.Labels = g.Spec.Labels
 	} else if len(g.Pods) > 0 {
-		described.Labels = g.Pods[0].Labels
+		described.Labels = maps.Collect(g.Pods[0].Labels.All())
 	}
 	return described
 }

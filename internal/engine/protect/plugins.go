@@ -1,6 +1,8 @@
 package protect
 
 import (
+	"maps"
+
 	"berth.dev/berth/internal/engine/admit"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
@@ -49,7 +51,7 @@ func (f *Filter) describe(ctx *Context) plugin.EvictionContext {
 
 func describePods(pods []*model.Pod) (described []plugin.Pod) {
 	for _, p := range pods {
-		pod := plugin.Pod{Namespace: p.Namespace, Name: p.Name, Labels: p.Labels}
+		pod := plugin.Pod{Namespace: p.Namespace, Name: p.Name, Labels: maps.Collect(p.Labels.All())}
 		if p.Node != nil {
 			pod.Node, pod.Scheduled = p.Node.Name, p.Since
 		}

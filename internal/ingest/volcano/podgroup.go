@@ -54,7 +54,7 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 	spec, owner := g.Gang(kind), metav1.GetControllerOfNoCopy(g)
 	spec.OnlyWithPods = !r.StandsInFor(SchedulerName) || (owner != nil && owner.Kind == "DaemonSet")
 	spec.Queue, spec.PriorityClass, spec.DefaultPriority = cmp.Or(g.Spec.Queue, model.DefaultQueue), g.Spec.PriorityClassName, new(int32(0))
-	spec.MinResources, spec.Record = dialect.Requests(g.Spec.MinResources), g.inherited()
+	spec.MinResources, spec.Record = dialect.Requests(g.Spec.MinResources), new(g.inherited())
 	spec.MaxWait = r.Span("annotation sla-waiting-time", cmp.Or(g.Annotations["volcano.sh/sla-waiting-time"], g.Annotations["sla-waiting-time"])).Length
 	spec.Signals.Shielded = isShielded(r, &g.ObjectMeta)
 	r.Ignore(g.Annotations, "volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", "volcano.sh/revocable-zone")
