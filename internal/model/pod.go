@@ -32,6 +32,9 @@ type PodSpec struct {
 	Scheduled, Ended time.Time
 	// DeleteBy is the end of its grace period, if it is being deleted.
 	DeleteBy time.Time
+	// Grace is how long it may take to end, and Preempted whether any scheduler has marked it as a victim.
+	Grace     time.Duration
+	Preempted bool
 	// Nominated is the node that its status says room is being made on.
 	Nominated string
 	Pin       Pin
@@ -273,17 +276,21 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	return p, writes
 }
 
-// Refuse gives back the room of an assumed pod, and holds the pod until Retry.
-// It returns how often the pod has been refused.
-func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
+// Unassume gives back the room of an assumed pod.
+func (c *Cluster) Unassume(p *Pod) {
 	c.vacate(p)
 	for _, supply := range c.supplies.all {
 		supply.Abandon(p)
 	}
 	c.Restale(p)
+	c.unsettle(p.Gang)
+}
+
+// Refuse is Unassume, and holds the pod until Retry. It returns how often the pod has been refused.
+func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
+	c.Unassume(p)
 	p.refusal = why
 	p.refusals++
-	c.unsettle(p.Gang)
 	return p.refusals
 }
 
