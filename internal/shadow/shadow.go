@@ -61,7 +61,7 @@ func (s *Shadow) Set(object model.Object, now time.Time) {
 	case *model.GangSpec:
 		own := *o
 		if s.HasStarted() { // what another scheduler has decided since is not berth's past
-			own.Record = model.GangRecord{}
+			own.Record = nil
 		}
 		s.engine.Set(&own)
 	default:
