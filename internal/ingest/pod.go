@@ -25,7 +25,7 @@ func (t Translator) Schedules(pod *corev1.Pod) bool {
 
 func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec := &model.PodSpec{
-		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
+		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: model.PackLabels(pod.Labels),
 		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
 		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
@@ -56,6 +56,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Held = cmp.Or(gated, tooLarge, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
+	spec.Grace, spec.Preempted = gracePeriod(pod), isPreempted(pod)
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)

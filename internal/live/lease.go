@@ -59,8 +59,13 @@ func (l *lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	if l.safeUntil.Load() != nil && record.LeaderTransitions != l.term {
 		return errRunOut
 	}
-	// A request with no answer must leave time for another.
-	ctx, cancel := context.WithTimeout(ctx, l.duration/3)
+	// A renewal with no answer must leave time for another. A bid is waited for: if it landed unheard, it would
+	// keep the other replicas out too, and a slow API server would leave the cluster with no leader.
+	timeout := requestTimeout
+	if l.safeUntil.Load() != nil {
+		timeout = l.duration / 3
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	until := time.Now().Add(l.duration - l.retryPeriod()) // the rest is for writes that are under way
 	err := write(ctx, record)

@@ -122,7 +122,7 @@ func stopAt(when moment, signal syscall.Signal) func(*run, *rand.Rand) {
 		defer r.onProcesses.Unlock()
 		for range 1 + dice.IntN(2) {
 			r.awaitSuccessor(r.signalAt(when, signal, dice))
-			r.sleep(2 * stepPeriod)
+			r.step(2)
 		}
 	}
 }
@@ -136,7 +136,7 @@ func pauseLeader(r *run, dice *rand.Rand) {
 		return
 	}
 	r.locked(func() { paused.deposedAfter.Store(new(jobName(r.world.submitted))) })
-	if r.sleep(2 * stepPeriod); dice.IntN(2) == 0 {
+	if r.step(2); dice.IntN(2) == 0 {
 		r.signalAt(anyWrite, syscall.SIGTERM, dice)
 	}
 	r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Priority: topPriority, Min: 1}, form: alone, pods: 1, gpus: 1}) // bait
@@ -149,12 +149,10 @@ func promoteLaggard(r *run, dice *rand.Rand) {
 	r.onProcesses.Lock()
 	defer r.onProcesses.Unlock()
 	stalled := r.network.stall(func(c *call) bool { return c.from != r.network.leader.Load() })
-	r.sleep(4 * stepPeriod)
+	r.step(4)
 	old := r.signalAt(anyWrite, syscall.SIGTERM, dice)
-	r.sleep(5 * stepPeriod)
-	for _, w := range stalled {
-		w.isStalled.Store(false)
-	}
+	r.step(5)
+	stalled.resume()
 	r.awaitSuccessor(old)
 }
 
@@ -187,11 +185,7 @@ func weather(mishaps ...mishap) func(*run, *rand.Rand) {
 func delay(r *run, dice *rand.Rand) {
 	lagging := oneOf(dice, "pods", "pods", "gangs")
 	stalled := r.network.stall(func(c *call) bool { return c.action == lagging })
-	time.AfterFunc(5*stepPeriod, func() {
-		for _, w := range stalled {
-			w.isStalled.Store(false)
-		}
-	})
+	time.AfterFunc(5*stepPeriod, stalled.resume)
 	weather(mishap{delay: 50 * time.Millisecond}, mishap{delay: 200 * time.Millisecond}, mishap{delay: 700 * time.Millisecond})(r, dice)
 }
 
@@ -199,7 +193,7 @@ func delay(r *run, dice *rand.Rand) {
 func expireWatches(r *run, _ *rand.Rand) {
 	for range 2 {
 		stalled := r.network.stall(func(*call) bool { return true })
-		r.sleep(3 * stepPeriod)
+		r.step(3)
 		open := slices.Clone(stalled)
 		lift := r.network.risk(func(c *call) *mishap {
 			at := slices.IndexFunc(open, func(w *watch) bool { return c.isWatch && w.from == c.from && w.action == c.action })
@@ -214,7 +208,7 @@ func expireWatches(r *run, _ *rand.Rand) {
 		for _, w := range stalled {
 			w.end()
 		}
-		r.sleep(4 * stepPeriod)
+		r.step(4)
 		lift()
 	}
 }
@@ -245,10 +239,10 @@ func refuseMember(r *run, dice *rand.Rand) {
 		return has
 	})
 	if dice.IntN(3) > 0 {
-		r.sleep(8 * time.Second) // long enough to be released, and to start again
+		r.step(24) // long enough to be released, and to start again
 		return
 	}
-	r.sleep(time.Duration(dice.IntN(12)) * stepPeriod)
+	r.step(dice.IntN(12))
 	r.locked(func() { r.observer.Refuse(j.name, false) })
 	label("none")
 }
@@ -284,7 +278,7 @@ func changeNode(change func(*run, *corev1.Node) error) func(*run, *rand.Rand) {
 		witness.Spec.NodeSelector[observer.EpochLabel] = epoch
 		r.insist(func() error { return r.plane.Create(r.ctx, witness.DeepCopy()) })
 		r.awaitPod("the witness to be bound", func(pod *corev1.Pod) bool { return pod.Name == witness.Name && pod.Spec.NodeName != "" })
-		r.sleep(4 * stepPeriod)
+		r.step(4)
 	}
 }
 
@@ -319,14 +313,14 @@ func recreatePods(r *run, dice *rand.Rand) {
 func (r *run) withhold(object client.Object, dice *rand.Rand) {
 	r.locked(func() { r.world.withheld[object.GetName()] = true })
 	r.insist(func() error { return client.IgnoreNotFound(r.plane.Delete(r.ctx, object)) })
-	r.sleep(time.Duration(dice.IntN(6)) * stepPeriod)
+	r.step(dice.IntN(6))
 	r.locked(func() { delete(r.world.withheld, object.GetName()) })
 }
 
 func deleteQueue(r *run, dice *rand.Rand) {
 	for range 2 {
 		r.withhold(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: r.queue(oneOf(dice, capped, open))}}, dice)
-		r.sleep(2 * stepPeriod)
+		r.step(2)
 	}
 }
 
@@ -362,7 +356,7 @@ func intrude(r *run, dice *rand.Rand) {
 			})
 			pods = pods[1:]
 		}
-		if r.sleep(stepPeriod); made > int(*patience/stepPeriod) {
+		if r.step(1); made > int(*patience/stepPeriod) {
 			r.fail(fmt.Errorf("kube-scheduler bound only %d pods", len(isBound)))
 		}
 		r.locked(func() {

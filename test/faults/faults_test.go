@@ -11,14 +11,12 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 var (
 	seedsFlag = flag.String("seeds", fmt.Sprint("0-", len(catalogue)-1), "the seeds to run, such as 7 or 0-199,1000; the default leads with each fault once")
-	abreast   = flag.Int("abreast", 10, "how many runs go on at a time")
-	patience  = flag.Duration("patience", 3*time.Minute, "how long a wait lasts before it counts as hung")
+	abreast   = flag.Int("abreast", 10, "the most runs that go on at a time")
+	patience  = flag.Duration("patience", 90*time.Second, "how long a wait lasts before it counts as hung; it stretches on a slow machine")
 	raceBerth = flag.Bool("race-berth", false, "build berth with the race detector")
 	keepLogs  = flag.String("logs", "", "a folder for the whole log of each run that fails")
 )
@@ -40,17 +38,21 @@ func TestFaults(t *testing.T) {
 	play := func(p plan, outage *outage) {
 		t.Run(fmt.Sprint("seed=", p.seed), func(t *testing.T) { plane.play(t, p, outage) })
 	}
-	var runs errgroup.Group
-	runs.SetLimit(*abreast)
+	var runs sync.WaitGroup
 	for _, p := range local {
-		runs.Go(func() error { play(p, nil); return nil })
+		plane.awaitTurn()
+		plane.playing.Add(1)
+		runs.Go(func() {
+			defer plane.playing.Add(-1)
+			play(p, nil)
+		})
+		time.Sleep(2 * stepPeriod) // for its load to show
 	}
-	_ = runs.Wait() // failures go to t
+	runs.Wait()
 
 	// An outage strikes every run on the control plane, so those that want one share it.
 	for batch := range slices.Chunk(shared, *abreast) {
 		outage := plane.plan(batch)
-		var runs sync.WaitGroup
 		for _, p := range batch {
 			runs.Go(func() { play(p, outage) })
 		}

@@ -248,7 +248,7 @@ func (n *network) serveWatch(c *call, response http.ResponseWriter, request *htt
 }
 
 // stall holds up some of the open watches, and returns them.
-func (n *network) stall(picks func(*call) bool) (stalled []*watch) {
+func (n *network) stall(picks func(*call) bool) (stalled watches) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for w := range n.watches {
@@ -258,4 +258,12 @@ func (n *network) stall(picks func(*call) bool) (stalled []*watch) {
 		}
 	}
 	return stalled
+}
+
+type watches []*watch
+
+func (ws watches) resume() {
+	for _, w := range ws {
+		w.isStalled.Store(false)
+	}
 }

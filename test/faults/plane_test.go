@@ -20,6 +20,9 @@ import (
 	"berth.dev/berth/internal/testbed"
 )
 
+// longestStart is how long a control plane may take to come up.
+const longestStart = 10 * time.Minute
+
 // A plane is the control plane that all runs share. Each has a namespace, and nodes and Queues whose names start with
 // that namespace's. Its proxy shows berth no others.
 type plane struct {
@@ -27,8 +30,10 @@ type plane struct {
 	berth              string // the program's path
 	startKubeScheduler func() (*testbed.Process, error)
 
-	started atomic.Int64
-	runs    sync.Map // of *run, by namespace
+	// lag is about how long the slower of the latest requests took. Leases, and how many runs start, follow it.
+	lag              atomic.Int64
+	started, playing atomic.Int64
+	runs             sync.Map // of *run, by namespace
 }
 
 // refusal is what the admission policy answers. It refuses the first member of the job that a namespace's label names.
@@ -63,7 +68,7 @@ func startPlane(t *testing.T) *plane {
 	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", *raceBerth), "-o", berth, "berth.dev/berth/cmd/berth").CombinedOutput(); err != nil {
 		t.Fatalf("build berth: %v\n%s", err, output)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), *patience)
+	ctx, cancel := context.WithTimeout(t.Context(), longestStart)
 	defer cancel()
 	cluster, err := testbed.Start(ctx, testbed.Options{})
 	must(err)
@@ -84,6 +89,18 @@ func startPlane(t *testing.T) *plane {
 		}
 	})
 	return p
+}
+
+func (p *plane) noteLag(took time.Duration) {
+	lag := time.Duration(p.lag.Load())
+	p.lag.Store(int64(lag + (took-lag)/8))
+}
+
+// awaitTurn keeps more runs from starting on a machine that is slow with those that it has.
+func (p *plane) awaitTurn() {
+	for p.playing.Load() >= int64(*abreast) || (p.playing.Load() >= 2 && time.Duration(p.lag.Load()) > stepPeriod/2) {
+		time.Sleep(pollPeriod)
+	}
 }
 
 // deal hands a write to the run whose object it is.
@@ -124,7 +141,7 @@ func (p *plane) plan(batch []plan) *outage {
 }
 
 func (p *plane) restart(process *testbed.Process) error {
-	ctx, cancel := context.WithTimeout(context.Background(), *patience)
+	ctx, cancel := context.WithTimeout(context.Background(), longestStart)
 	defer cancel()
 	process.Kill()
 	time.Sleep(time.Second)

@@ -59,9 +59,10 @@ func (r *run) startReplicas(dir string, background *sync.WaitGroup) {
 		r.replicas = append(r.replicas, replica)
 		background.Go(func() {
 			// A lease that is lost with no fault was too short for this machine.
-			for lease := 3 * time.Second; r.ctx.Err() == nil; r.sleep(300 * time.Millisecond) {
+			for least := 3 * time.Second; r.ctx.Err() == nil; r.sleep(300 * time.Millisecond) {
+				lease := min(least+10*time.Duration(r.plane.lag.Load()), 30*time.Second).Truncate(time.Second)
 				if wasMeant := r.live(replica, "--config="+config, fmt.Sprint("--lease-duration=", lease)); !wasMeant {
-					lease = min(lease+2*time.Second, 15*time.Second)
+					least += 2 * time.Second
 				}
 			}
 		})

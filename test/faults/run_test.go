@@ -76,6 +76,8 @@ type run struct {
 	// fail ends the run.
 	fail context.CancelCauseFunc
 
+	// rounds counts those of the controllers. It is a clock that slows down with the machine.
+	rounds   atomic.Int64
 	replicas []*replica
 	network  network
 	// onProcesses and onNodes each let one fault at a time act on those.
@@ -99,8 +101,8 @@ func (p *plane) play(t *testing.T, plan plan, outage *outage) {
 	r.ctx, r.fail = context.WithCancelCause(t.Context())
 	p.runs.Store(r.namespace, r)
 	var background sync.WaitGroup
-	r.furnish()
 	background.Go(r.control)
+	r.furnish()
 	r.startReplicas(t.TempDir(), &background)
 	r.stream()
 	r.awaitRest()
@@ -129,7 +131,7 @@ func (r *run) stream() {
 		go func() {
 			defer striking.Add(-1)
 			dice := rand.New(rand.NewPCG(r.seed, uint64(2+i)))
-			r.sleep(time.Duration(dice.Int64N(int64(leastSteps * stepPeriod / 2))))
+			r.step(dice.IntN(leastSteps / 2))
 			r.note("fault: %s", f.name)
 			f.strike(r, dice)
 			r.note("over: %s", f.name)
@@ -140,7 +142,7 @@ func (r *run) stream() {
 		if r.network.hasWritten.Swap(false) || dice.IntN(8) == 0 {
 			r.churn(dice)
 		}
-		r.sleep(stepPeriod)
+		r.step(1)
 		if r.ctx.Err() != nil && striking.Load() == 0 {
 			return
 		}
@@ -206,10 +208,19 @@ func (r *run) sleep(d time.Duration) {
 	}
 }
 
+// step lets the stream move on by so many steps, at the pace that the controllers can keep.
+func (r *run) step(count int) {
+	for range count {
+		rounds := r.rounds.Load()
+		r.sleep(stepPeriod)
+		r.await("the controllers", func() bool { return r.rounds.Load() >= rounds+3 })
+	}
+}
+
 // await fails the run if something does not come true. Like every wait, it returns at once if the run has ended.
 func (r *run) await(what string, isTrue func() bool) {
-	for deadline := time.Now().Add(*patience); r.ctx.Err() == nil && !isTrue(); r.sleep(pollPeriod) {
-		if time.Now().After(deadline) {
+	for last := r.rounds.Load() + int64(*patience/pollPeriod); r.ctx.Err() == nil && !isTrue(); r.sleep(pollPeriod) {
+		if r.rounds.Load() > last {
 			r.fail(fmt.Errorf("gave up waiting for %s; at present: %q", what, r.unrest()))
 		}
 	}

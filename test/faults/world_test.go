@@ -115,9 +115,11 @@ type chore func(context.Context) error
 // control does the chores until the run ends. One that fails is due again.
 func (r *run) control() {
 	for ; r.ctx.Err() == nil; r.sleep(pollPeriod) {
+		r.rounds.Add(1)
 		var chores []chore
 		r.locked(func() { chores = r.chores() })
-		ctx, cancel := context.WithTimeout(r.ctx, 10*time.Second)
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(r.ctx, time.Minute)
 		var doing sync.WaitGroup
 		for _, do := range chores {
 			doing.Go(func() {
@@ -127,7 +129,9 @@ func (r *run) control() {
 			})
 		}
 		doing.Wait()
-		cancel()
+		if cancel(); len(chores) > 0 {
+			r.plane.noteLag(time.Since(began))
+		}
 	}
 }
 
