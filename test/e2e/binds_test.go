@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -20,13 +19,7 @@ import (
 
 // onBindOf applies intercept to the binds of one pod, and passes every other request on.
 func onBindOf(pod string, intercept testbed.Interceptor) testbed.Interceptor {
-	return func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/pods/"+pod+"/binding") {
-			intercept(w, r, apiServer)
-		} else {
-			apiServer.ServeHTTP(w, r)
-		}
-	}
+	return onPath("/pods/"+pod+"/binding", intercept)
 }
 
 func answer(status int) testbed.Interceptor {
@@ -56,23 +49,16 @@ func TestRoomIsHeldUntilABindGetsADefiniteAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
 			s.addRack("a", 2)
-			var struck, mended atomic.Bool
-			s.startBerth(s.through(onBindOf("train-1", func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-				if mended.Load() {
-					apiServer.ServeHTTP(w, r)
-					return
-				}
-				defer struck.Store(true)
-				fault(w, r, apiServer)
-			})))
+			bind := &breakdown{fault: fault}
+			s.startBerth(s.through(onBindOf("train-1", bind.intercept)))
 
 			s.addGang("train", `{minMember: 2}`)
 			s.addMembers("train", 2, gpus(8))
-			s.eventually(func() error { return equal("whether the bind has failed", struck.Load(), true) })
+			s.eventually(bind.hasStruck)
 			s.addPod("rival", gpus(8))
 			s.expectWaiting("rival", 1, unschedulable)
 
-			mended.Store(true)
+			bind.mended.Store(true)
 			train := s.expectRunning("train", 2)
 			s.expectGang("train", gangStatus{Phase: running, Bound: 2})
 
@@ -167,6 +153,18 @@ func (b *slowBind) hold(w http.ResponseWriter, r *http.Request, apiServer http.H
 		apiServer.ServeHTTP(w, r)
 		return
 	}
+	reply, landed := b.keep(r, apiServer)
+	select {
+	case <-landed:
+		w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+		w.WriteHeader(reply.Code)
+		_, _ = w.Write(reply.Body.Bytes())
+	case <-r.Context().Done():
+	}
+}
+
+// keep puts a request aside, and returns the reply that it will have once it has landed.
+func (b *slowBind) keep(r *http.Request, apiServer http.Handler) (*httptest.ResponseRecorder, <-chan struct{}) {
 	body, _ := io.ReadAll(r.Body)
 	late := r.Clone(context.Background())
 	late.Body = io.NopCloser(bytes.NewReader(body))
@@ -176,13 +174,7 @@ func (b *slowBind) hold(w http.ResponseWriter, r *http.Request, apiServer http.H
 		apiServer.ServeHTTP(reply, late)
 		return reply.Code
 	}))
-	select {
-	case <-landed:
-		w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
-		w.WriteHeader(reply.Code)
-		_, _ = w.Write(reply.Body.Bytes())
-	case <-r.Context().Done():
-	}
+	return reply, landed
 }
 
 func (b *slowBind) sent() error {

@@ -1,0 +1,214 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
+)
+
+// onPath applies intercept to the writes whose path has some text in it, and passes every other request on.
+func onPath(text string, intercept testbed.Interceptor) testbed.Interceptor {
+	return func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if r.Method != http.MethodGet && strings.Contains(r.URL.Path, text) {
+			intercept(w, r, apiServer)
+		} else {
+			apiServer.ServeHTTP(w, r)
+		}
+	}
+}
+
+// A breakdown gives requests a fault until it is mended.
+type breakdown struct {
+	fault          testbed.Interceptor
+	struck, mended atomic.Bool
+}
+
+func (b *breakdown) intercept(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+	if b.mended.Load() {
+		apiServer.ServeHTTP(w, r)
+		return
+	}
+	defer b.struck.Store(true)
+	b.fault(w, r, apiServer)
+}
+
+func (b *breakdown) hasStruck() error {
+	return equal("whether a request has failed", b.struck.Load(), true)
+}
+
+func TestBindIsNotRepeatedIntoRoomThatAnotherSchedulerHasTaken(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	throttle := &breakdown{fault: answer(http.StatusTooManyRequests)}
+	s.startBerth(s.through(onBindOf("train", throttle.intercept)))
+	s.addPod("train", gpus(8))
+	s.eventually(throttle.hasStruck)
+
+	s.addPod("foreign", gpus(8), testbed.ForScheduler(corev1.DefaultSchedulerName), testbed.OnNode("a-0"))
+	s.expectWaiting("train", 1, unschedulable)
+	throttle.mended.Store(true)
+	s.addRack("b", 1)
+	s.expectInRack("b", s.expectRunning("train", 1))
+}
+
+func TestBindThatWasGivenUpCannotLandLate(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	var late slowBind
+	s.startBerth(s.through(onBindOf("train", func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if late.sent() != nil {
+			late.keep(r, apiServer)
+		}
+		answer(http.StatusInternalServerError)(w, r, apiServer)
+	})))
+
+	s.addPod("train", gpus(8))
+	s.addPod("heir", gpus(8))
+	s.expectRunning("heir", 1)
+	s.must(equal("the answer to the first bind", late.land(), http.StatusConflict))
+}
+
+func TestEvictionIsCountedBeforeItsVictimGoes(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	// berth has yet to make the Gang that keeps the count.
+	s.addJob("train", 1, 1, gpus(8), testbed.OnNode("a-0"), label(v1alpha1.MaxEvictionsLabel, "1"))
+	s.expectRunning("train", 1)
+	s.addPod("urgent", gpus(8), s.priority(100))
+
+	var counted atomic.Int32
+	s.startBerth(s.through(onPath("/eviction", func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		var gangs v1alpha1.GangList
+		if s.cluster.List(r.Context(), &gangs, client.InNamespace(s.namespace)) == nil && len(gangs.Items) == 1 {
+			counted.Store(gangs.Items[0].Status.Evictions)
+		}
+		apiServer.ServeHTTP(w, r)
+	})))
+	s.expectRunning("urgent", 1)
+	s.must(equal("the stored count when the victim went", counted.Load(), 1))
+}
+
+func TestEvictionWithNoClearAnswerTakesNoOtherVictim(t *testing.T) {
+	for name, fault := range map[string]testbed.Interceptor{
+		"throttled":                   answer(http.StatusTooManyRequests),
+		"request lost":                hangUp,
+		"answer lost after the write": afterTheWrite(hangUp),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t)
+			s.addRack("a", 2)
+			s.addPod("batch-cheap", gpus(8), testbed.OnNode("a-0"))
+			s.addPod("batch-dear", gpus(8), testbed.OnNode("a-1"), s.priority(10))
+			batch := s.expectRunning("batch", 2)
+			var tries atomic.Int32
+			s.startBerth(s.through(onPath("/eviction", func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+				if tries.Add(1) <= 3 {
+					fault(w, r, apiServer)
+				} else {
+					apiServer.ServeHTTP(w, r)
+				}
+			})))
+
+			s.addPod("urgent", gpus(8), s.priority(100))
+			s.must(equal("the claimant's node", s.expectRunning("urgent", 1)[0].Spec.NodeName, "a-0"))
+			s.expectEvicted(batch, 1)
+		})
+	}
+}
+
+func TestEvictionThatAlwaysFailsIsRoutedAround(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	s.addGang("store", `{minMember: 2}`)
+	s.addMembers("store", 2, gpus(4), testbed.OnNode("a-0"))
+	s.addPod("dearer", gpus(8), testbed.OnNode("a-1"), s.priority(10))
+	s.startBerth(s.through(onPath("/store-1/eviction", answer(http.StatusInternalServerError))))
+
+	s.addPod("urgent", gpus(8), s.priority(100))
+	s.must(equal("the claimant's node", s.expectRunning("urgent", 1)[0].Spec.NodeName, "a-1"))
+}
+
+func TestLeaderDoesNotTakeItsLeaseBackFromASuccessor(t *testing.T) {
+	s := newStory(t)
+	berth := s.startBerth("--leader-elect", "--lease-namespace="+s.namespace, "--lease-duration=6s")
+	ended := make(chan int, 1)
+	go func() { ended <- berth.Wait().ExitCode() }()
+	s.expectLeaseHolder("berth", "")
+
+	// This is what a successor leaves, that came and went while the leader was paused.
+	s.patch(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "berth"}}, `{"spec": {"holderIdentity": "", "leaseTransitions": 1}}`)
+	s.eventually(func() error { return equal("how often berth has exited", len(ended), 1) })
+	s.must(equal("its exit code", <-ended, 1))
+	s.must(mentions("its log", berth.Log(), "lost the lease"))
+}
+
+func TestLeaseIsWonFromASlowAPIServer(t *testing.T) {
+	s := newStory(t)
+	slowly := func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		time.Sleep(time.Second) // half of the lease
+		apiServer.ServeHTTP(w, r)
+	}
+	berth := s.startBerth("--leader-elect", "--lease-namespace="+s.namespace, "--lease-duration=2s", s.through(onPath("/leases", slowly)))
+	go berth.Wait() // it may end, since it cannot renew at that pace
+	s.eventually(func() error { return mentions("berth's log", berth.WholeLog(), "acquired lease") })
+}
+
+func TestSurplusIsNotBoundWhileItsMinimumWaitsForAVolume(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addLateClass("disk.example.com")
+	s.addGang("train", `{minMember: 1}`)
+	s.addPod("train-0", inGang("train"), s.withScratch, s.priority(10))
+	s.addPod("train-1", inGang("train"))
+	s.eventually(func() error { return equal("claims", len(s.volumeClaims()), 1) })
+	s.startBerth()
+
+	s.eventually(func() error {
+		return equal("the claim's node", s.volumeClaims()[0].Annotations[volume.AnnSelectedNode], "a-0")
+	})
+	s.addPod("later")
+	s.expectRunning("later", 1)
+	s.must(equal("the surplus pod's node", s.pods("train-1")[0].Spec.NodeName, ""))
+
+	claim := s.volumeClaims()[0]
+	s.addVolume("one", "a", fmt.Sprintf("{namespace: %s, name: %s, uid: %q}", claim.Namespace, claim.Name, claim.UID))
+	s.expectRunning("train", 2)
+}
+
+func TestDeviceThatAnotherSchedulerGetsFirstIsGivenUp(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.add(testbed.GPUClass(), testbed.GPUSlice("a-0"))
+	rival := &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: "rival"}, Spec: testbed.GPUClaim(1)}
+	s.add(rival)
+	takeFirstDevice := sync.OnceFunc(func() {
+		rival.Status.Allocation = &resourcev1.AllocationResult{Devices: resourcev1.DeviceAllocationResult{
+			Results: []resourcev1.DeviceRequestAllocationResult{{Request: "gpu", Driver: testbed.GPUDriver, Pool: "a-0", Device: testbed.GPUName(0)}},
+		}}
+		if err := s.cluster.Status().Update(s.Context(), rival); err != nil {
+			s.Error(err)
+		}
+	})
+	s.startBerth(s.through(onPath("/resourceclaims/train", func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		takeFirstDevice()
+		apiServer.ServeHTTP(w, r)
+	})))
+
+	s.addPod("train", s.claiming("four", testbed.GPUClaim(4)))
+	s.expectRunning("train", 1)
+	s.expectDevices(5, 5)
+}
