@@ -49,6 +49,11 @@ linters:
               desc: it is for tests, the demo and the benchmark
             - pkg: sigs.k8s.io/controller-runtime
               desc: only the testbed uses it
+        observer:
+          files: ["**/test/faults/observer/**", "!$test"]
+          deny:
+            - pkg: berth.dev/berth/internal
+              desc: it must share no logic with what it judges
         api:
           files: ["**/api/**"]
           deny:

@@ -18,7 +18,7 @@ KUBE_LDFLAGS = -s -w $(addprefix -X k8s.io/component-base/version.,$(KUBE_STAMP)
 install = go version -m bin/$1 2>/dev/null | grep -w mod | grep -qwF $(lastword $(subst @, ,$2)) || \
 	GOBIN="$(CURDIR)/bin" hack/progress.sh $1 go install -v $2
 
-.PHONY: help build controlplane generate manifests tidy lint test demo bench release image
+.PHONY: help build controlplane generate manifests tidy lint test faults demo bench release image
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -58,10 +58,13 @@ lint: bin/helm ## Run go vet, golangci-lint and helm lint
 	cd hack/release && ../../bin/golangci-lint run
 	bin/helm lint --strict charts/berth
 
-test: controlplane bin/helm ## Run every test, end-to-end ones included
-	go test $(ARGS) ./...
+test: controlplane bin/helm ## Run every test but the fault suite, end-to-end ones included
+	go test -skip '^TestFaults$$' $(ARGS) ./...
 	go -C examples/plugin test $(ARGS) ./...
 	go -C hack/release test $(ARGS) ./...
+
+faults: controlplane ## Break things around a berth built with the race detector (ARGS='-seeds 0-199')
+	go test ./test/faults -count=1 -timeout=1h -race-berth $(ARGS)
 
 demo: controlplane build ## Watch berth place the examples on a local cluster
 	@go build -o bin/demo ./hack/demo

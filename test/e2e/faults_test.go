@@ -77,6 +77,7 @@ func TestBindThatWasGivenUpCannotLandLate(t *testing.T) {
 	})))
 
 	s.addPod("train", gpus(8))
+	s.eventually(late.sent)
 	s.addPod("heir", gpus(8))
 	s.expectRunning("heir", 1)
 	s.must(equal("the answer to the first bind", late.land(), http.StatusConflict))
