@@ -293,7 +293,6 @@ spec:
             - --listen=:8080
             - --secure-listen=:8443
             - --log-format=text
-            - --scheduler-name=berth
             - --lease-namespace=berth-system
             - --lease-name=berth
           env:

@@ -197,7 +197,6 @@ spec:
             - --listen=:8080
             - --secure-listen=:8443
             - --log-format=text
-            - --scheduler-name=default-scheduler
             - --shadow
           env:
             - name: GOMEMLIMIT

@@ -23,7 +23,7 @@ whole() {
 }
 
 whole berth >deploy/berth.yaml
-whole berth-shadow --set 'shadow=true,schedulerNames={default-scheduler}' >deploy/shadow.yaml
+whole berth-shadow --set shadow=true >deploy/shadow.yaml
 for dialect in volcano kai coscheduling; do
 	{
 		echo "$header"

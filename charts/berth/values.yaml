@@ -8,8 +8,8 @@ image:
 # One schedules, and the others stand by.
 replicas: 2
 
-# The values of spec.schedulerName to answer to.
-schedulerNames: [berth]
+# The values of spec.schedulerName to answer to. By default berth, and in shadow mode default-scheduler too.
+schedulerNames: []
 
 # The configuration file. A change takes effect without a restart.
 config: {}

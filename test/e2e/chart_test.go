@@ -118,6 +118,19 @@ func TestAPIServerAcceptsEveryOptionOfTheChart(t *testing.T) {
 	s.must(mentions("the answer to misspelt values", output, "vulcano", "replicaCount"))
 }
 
+func TestChartInShadowModeGivesNoRightToWrite(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	release := s.installChart("--set=shadow=true,dialects.volcano=true")
+	berth := s.runAsDeployed(1, s.as(release, s.cluster.Kubeconfig))
+	s.addPod("watched", gpus(1), testbed.ForScheduler(corev1.DefaultSchedulerName))
+	s.eventually(func() error { return mentions("berth's log", berth.Log(), s.namespace+"/watched") })
+
+	s.expectRights(release, true, "list podgroups.scheduling.volcano.sh")
+	s.expectRights(release, false, "create pods/binding", "create pods/eviction", "patch pods", "patch pods/status", "create events.events.k8s.io",
+		"create leases.coordination.k8s.io", "patch gangs/status.scheduling.berth.dev", "patch podgroups.scheduling.volcano.sh")
+}
+
 // grant makes an account with some of the chart's roles, in the story's namespace.
 func (s *story) grant(name string, roles ...string) account {
 	s.Helper()
