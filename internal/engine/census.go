@@ -66,7 +66,7 @@ func asksAhead(g *model.Gang) bool { return g.Spec != nil && len(g.Spec.MinResou
 // isStuckBinding reports whether a gang is whole only on paper: some of its pods are bound, and bindings that its
 // minimum needs have long been under way.
 func isStuckBinding(g *model.Gang, now time.Time) bool {
-	if g.Root == nil {
+	if g.Root == nil || len(g.Pods) < 2 {
 		return false
 	}
 	anyBound, stuck := false, map[*model.Group]int{}

@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -28,18 +29,18 @@ var translator = ingest.Translator{SchedulerNames: []string{"berth"}}
 
 // A scene is a monitor on a real engine, with nodes of eight GPUs.
 type scene struct {
-	*testing.T
+	testing.TB
 	*monitor.Monitor
 
 	engine *engine.Engine
 	now    time.Time
-	log    strings.Builder
+	log    bytes.Buffer
 	pods   map[string]*corev1.Pod
 }
 
-func newScene(t *testing.T, format monitor.Format, nodes int) *scene {
-	t.Helper()
-	s := &scene{T: t, engine: engine.New(config.Default()), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), pods: map[string]*corev1.Pod{}}
+func newScene(tb testing.TB, format monitor.Format, nodes int) *scene {
+	tb.Helper()
+	s := &scene{TB: tb, engine: engine.New(config.Default()), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), pods: map[string]*corev1.Pod{}}
 	s.Monitor = monitor.New(monitor.Log{Out: &s.log, Format: format}, "v1.2.3")
 	s.Watch(func() monitor.State {
 		return monitor.State{Census: new(s.engine.Census(s.now)), Backlog: map[string]int{"bind": 0}}
