@@ -25,7 +25,7 @@ func (t Translator) Schedules(pod *corev1.Pod) bool {
 
 func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec := &model.PodSpec{
-		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: pod.Labels,
+		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: model.PackLabels(pod.Labels),
 		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
 		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
@@ -40,6 +40,11 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		spec.Outcome = model.Failed
 	default:
 	}
+	tooLarge := checkPod(pod)
+	if tooLarge != nil {
+		pod = withoutRules(pod)
+		spec.Uses = rules.Uses(pod)
+	}
 	if !t.Schedules(pod) {
 		spec.Needs = rules.Footprint(pod)
 		return spec
@@ -49,8 +54,9 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		gated = reason.Gated{}
 	}
 	spec.Needs, unkept = rules.Needs(pod)
-	spec.Held = cmp.Or(gated, unkept)
+	spec.Held = cmp.Or(gated, tooLarge, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
+	spec.Grace, spec.Preempted = gracePeriod(pod), isPreempted(pod)
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)
@@ -58,6 +64,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		restoreDerived(pod, spec)
 	}
 	if spec.Implied != nil { // its gang may go by an older pod's labels
+		limitGang(spec.Implied)
 		spec.Held = cmp.Or(spec.Held, spec.Implied.Invalid)
 	}
 	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {

@@ -69,14 +69,16 @@ type GangSpec struct {
 	Composed bool
 	// Staged is whether the root's minimum leaves out pods that come later, for which MinResources must be free.
 	Staged bool
+	// Loose is whether its pods share only a count of evictions. Each starts, and is evicted, as a gang of one.
+	Loose bool
 	// Unkept holds the settings that are not honoured, though the gang runs.
 	Unkept []reason.Reason
 	// Root is nil, and Invalid says why, if the gang could never start.
 	Root    *GroupSpec
 	Invalid reason.Reason
 
-	// Record is read only until the object is first settled.
-	Record GangRecord
+	// Record is nil if it has none. It is read only until the object is first settled.
+	Record *GangRecord
 }
 
 // GangRecord is what a gang's status keeps across a restart.
@@ -89,6 +91,9 @@ type GangRecord struct {
 	Core []CorePart
 	Runs []Run
 }
+
+// noRecord is shared by the many gangs that have none.
+var noRecord = &GangRecord{}
 
 func (s *GangSpec) equal(other *GangSpec) bool { return s == other || reflect.DeepEqual(s, other) }
 
@@ -115,7 +120,7 @@ type Gang struct {
 	// Started is when it last went from no placed pod to some, or zero if it has none.
 	Started time.Time
 	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
-	Record      GangRecord
+	Record      *GangRecord
 	Incarnation int
 	// Gone is set once it has neither pods nor an object.
 	Gone bool
@@ -140,12 +145,18 @@ type links struct {
 	Problem reason.Reason
 	// Warning is a reference that resolves otherwise than it is written, or nil.
 	Warning reason.Reason
+
+	// isAllCore is whether its pods' rights keep them from being victims, so that its queue must have room for a core.
+	isAllCore bool
 }
 
 // IsRunning reports whether the gang has its minimum, and pods that have not ended.
 func (g *Gang) IsRunning() bool {
 	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
 }
+
+// IsLoose reports whether the gang's pods stand each by itself.
+func (g *Gang) IsLoose() bool { return g.Spec != nil && g.Spec.Loose }
 
 // Signals returns what the gang's object says, if it has one.
 func (g *Gang) Signals() Signals {
@@ -177,9 +188,9 @@ func (s *GangSpec) setIn(c *Cluster) {
 		s.removeFrom(c)
 	}
 	if g.object == nil || g.unread != nil { // a standby's is the last that the leader wrote
-		g.unread = new(s.Record)
+		g.unread = cmp.Or(s.Record, noRecord)
 	}
-	if s.Record = (GangRecord{}); !g.object.equal(s) {
+	if s.Record = nil; !g.object.equal(s) {
 		g.object, c.changes.Protections = s, true
 		c.unsettle(g)
 	}
@@ -188,7 +199,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 func (s *GangSpec) removeFrom(c *Cluster) {
 	if g := c.gangs[s.Key]; g != nil && g.object != nil {
 		if !g.object.Generated || len(g.Pods) == 0 {
-			g.runs, g.Record, g.Core, g.Evictions = nil, GangRecord{}, nil, 0
+			g.runs, g.Record, g.Core, g.Evictions = nil, noRecord, nil, 0
 			g.Incarnation++
 		}
 		g.object, g.unread = nil, nil
@@ -199,7 +210,7 @@ func (s *GangSpec) removeFrom(c *Cluster) {
 func (c *Cluster) gangNamed(key GangKey) *Gang {
 	g := c.gangs[key]
 	if g == nil {
-		g = &Gang{Key: key}
+		g = &Gang{Key: key, Record: noRecord}
 		c.gangs[key] = g
 	}
 	return g
@@ -250,7 +261,7 @@ func (c *Cluster) settle(g *Gang) {
 	g.protectByPriority()
 	newEnd, _ := g.End(time.Time{})
 	for _, p := range g.Pods {
-		if c.setPermanent(p, g.Rights >= RequiredNode); p.Node != nil && !newEnd.Equal(end) {
+		if c.setPermanent(p, g.IsExempt()); p.Node != nil && !newEnd.Equal(end) {
 			c.journal.touch(p.Node, len(c.nodes)) // its room is due at another time
 		}
 	}
@@ -265,7 +276,7 @@ func (g *Gang) recall() {
 	if g.unread = nil; record == nil {
 		return
 	}
-	g.Record, g.Evictions = *record, max(g.Evictions, record.Evictions)
+	g.Record, g.Evictions = record, max(g.Evictions, record.Evictions)
 	if g.Core == nil {
 		g.Core = record.Core
 	}
@@ -336,18 +347,18 @@ func (g *Gang) notePlaced(p *Pod) {
 
 func (c *Cluster) resolve(g *Gang) links {
 	if g.Spec == nil {
-		return links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+		l := links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+		c.enqueue(g, &l)
+		return l
 	}
 	l := links{Priority: g.topPriority, Patient: g.anyPatient || g.Spec.Patient, Rights: c.rightsOf(g)}
-	if l.Rights < RequiredNode {
-		l.Queue, l.Problem = c.queueFor(g)
-	}
+	c.enqueue(g, &l)
 	c.prioritize(g.Spec, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}
-	if g.Spec.Invalid != nil {
-		l.Problem = g.Spec.Invalid
+	if fault := cmp.Or(g.Spec.Invalid, g.overflow()); fault != nil {
+		l.Problem = fault
 	}
 	return l
 }

@@ -13,6 +13,7 @@ import (
 
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // PodGroup is a gang.
@@ -54,7 +55,7 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 	spec, owner := g.Gang(kind), metav1.GetControllerOfNoCopy(g)
 	spec.OnlyWithPods = !r.StandsInFor(SchedulerName) || (owner != nil && owner.Kind == "DaemonSet")
 	spec.Queue, spec.PriorityClass, spec.DefaultPriority = cmp.Or(g.Spec.Queue, model.DefaultQueue), g.Spec.PriorityClassName, new(int32(0))
-	spec.MinResources, spec.Record = dialect.Requests(g.Spec.MinResources), g.inherited()
+	spec.MinResources, spec.Record = dialect.Requests(g.Spec.MinResources), new(g.inherited())
 	spec.MaxWait = r.Span("annotation sla-waiting-time", cmp.Or(g.Annotations["volcano.sh/sla-waiting-time"], g.Annotations["sla-waiting-time"])).Length
 	spec.Signals.Shielded = isShielded(r, &g.ObjectMeta)
 	r.Ignore(g.Annotations, "volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", "volcano.sh/revocable-zone")
@@ -80,6 +81,10 @@ func (g *PodGroup) roles(r *dialect.Reading) map[string]int {
 }
 
 func (g *PodGroup) splits(r *dialect.Reading) (splits []model.Split) {
+	if policies := len(g.Spec.SubGroupPolicy); policies > model.MaxSplits {
+		r.Refuse(reason.OverLimit("spec.subGroupPolicy", policies, "entries", model.MaxSplits))
+		return nil
+	}
 	for _, policy := range g.Spec.SubGroupPolicy {
 		field := fmt.Sprintf("spec.subGroupPolicy[%q]", policy.Name)
 		if len(policy.MatchLabelKeys) == 0 {
