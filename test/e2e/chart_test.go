@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 	"os/exec"
@@ -12,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -72,14 +72,12 @@ func TestChartInstallsABerthThatSchedules(t *testing.T) {
 	s.addRack("a", 1)
 	release := s.installChart("--set=config.eviction.paused=true,log.format=json")
 	var flows sync.Map // the FlowSchema that the last request for each resource matched
-	proxy, err := s.cluster.StartProxy(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+	proxy := s.throughAs(release, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		if apiServer.ServeHTTP(w, r); r.Method != http.MethodGet {
 			flows.Store(filepath.Base(r.URL.Path), w.Header().Get(flowcontrolv1.ResponseHeaderMatchedFlowSchemaUID))
 		}
 	})
-	s.must(err)
-	s.Cleanup(proxy.Close)
-	berth := s.runAsDeployed(2, s.as(release, proxy.Kubeconfig), "--leader-elect")
+	berth := s.runAsDeployed(2, proxy, "--leader-elect")
 
 	s.addGang("train", `{minMember: 2}`)
 	s.addMembers("train", 2, gpus(4))
@@ -131,23 +129,23 @@ func TestChartInShadowModeGivesNoRightToWrite(t *testing.T) {
 		"create leases.coordination.k8s.io", "patch gangs/status.scheduling.berth.dev", "patch podgroups.scheduling.volcano.sh")
 }
 
-// grant makes an account with some of the chart's roles, in the story's namespace.
-func (s *story) grant(name string, roles ...string) account {
-	s.Helper()
-	s.add(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}})
-	for _, role := range roles {
-		s.add(&rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: name + "-" + role},
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
-			Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: s.namespace, Name: name}},
-		})
-	}
-	return account{s.namespace, name}
-}
-
 func TestTenantMaySubmitGangsButNotWriteTheirStatus(t *testing.T) {
 	s := newStory(t)
 	tenant := s.grant("tenant", "berth-explain", "berth-submit")
 	s.expectRights(tenant, true, "create gangs.scheduling.berth.dev", "list pods", "list events")
 	s.expectRights(tenant, false, "patch gangs/status.scheduling.berth.dev", "update queues.scheduling.berth.dev", "list nodes")
+}
+
+func TestObserverMayTakeAWholeSnapshot(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	observer := s.grantEverywhere("berth-observer")
+	s.expectRights(observer, true, "list nodes")
+	program, err := testbed.Program("berth")
+	s.must(err)
+	var warnings strings.Builder
+	cmd := exec.CommandContext(t.Context(), program, "snapshot", s.as(observer, s.cluster.Kubeconfig))
+	cmd.Stderr = &warnings
+	snapshot, err := cmd.Output()
+	s.must(errors.Join(err, equal("its warnings", warnings.String(), ""), mentions("the snapshot", string(snapshot), `"a-0"`)))
 }

@@ -14,8 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
 	"berth.dev/berth/internal/testbed"
@@ -102,12 +100,7 @@ func TestMetricsFollowAPreemptionAndOnlyTheLeaderCounts(t *testing.T) {
 
 func TestSecureAddressAsksKubernetesWhoMayRead(t *testing.T) {
 	s := newStory(t)
-	scraper, stranger := s.tokenOf(s.grant("scraper")), s.tokenOf(s.grant("stranger"))
-	s.add(&rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: s.namespace},
-		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "berth-metrics"},
-		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: s.namespace, Name: "scraper"}},
-	})
+	scraper, stranger := s.tokenOf(s.grantEverywhere("berth-metrics")), s.tokenOf(s.grant("stranger"))
 	var reviews atomic.Int32
 	var down atomic.Bool
 	url := s.secureURL(s.startBerth("--secure-listen=127.0.0.1:0", s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {

@@ -10,6 +10,8 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -98,6 +100,32 @@ func (s *story) shareLease() {
 			s.add(o)
 		}
 	}
+}
+
+// grant makes an account with some of the chart's roles, in the story's namespace.
+func (s *story) grant(name string, roles ...string) account {
+	s.Helper()
+	s.add(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	for _, role := range roles {
+		s.add(&rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Name: name + "-" + role},
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
+			Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: s.namespace, Name: name}},
+		})
+	}
+	return account{s.namespace, name}
+}
+
+// grantEverywhere makes an account with one of the chart's roles, in the whole cluster.
+func (s *story) grantEverywhere(role string) account {
+	s.Helper()
+	a := s.grant(role)
+	s.add(&rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: s.namespace + "-" + role},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
+		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: a.namespace, Name: a.name}},
+	})
+	return a
 }
 
 func (s *story) tokenOf(a account) string {

@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/testbed"
@@ -27,7 +25,9 @@ func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
 
 	queues := filepath.Join(t.TempDir(), "queues.yaml")
 	s.must(os.WriteFile(queues, []byte(`{apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: tried}, spec: {namespaceSelector: {}}}`), 0o600))
-	shadow := s.startBerth("--shadow", "-f", queues, "--as", s.addReader(), s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+	reader := s.grantEverywhere("berth-reader")
+	s.expectRights(reader, true, "list nodes")
+	shadow := s.startBerth("--shadow", "-f", queues, s.throughAs(reader, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		switch {
 		case r.Method != http.MethodGet:
 			t.Errorf("the shadow sent %s %s", r.Method, r.URL)
@@ -50,19 +50,6 @@ func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
 	s.must(shadow.Terminate(t.Context()))
 	s.must(mentions("the shadow's output", shadow.Log(),
 		`msg="would wait" gang=`+s.namespace+"/train queue=tried", `msg="would start" gang=`+s.namespace+"/urgent", "GPUs evicted"))
-}
-
-// addReader returns a user who may read everything, and do nothing else.
-func (s *story) addReader() string {
-	s.Helper()
-	meta := metav1.ObjectMeta{Name: s.namespace + "-reader"}
-	s.must(s.cluster.CreateAll(s.Context(),
-		&rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}}},
-		&rbacv1.ClusterRoleBinding{
-			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: meta.Name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: meta.Name}},
-		},
-	))
-	return meta.Name
 }
 
 type (

@@ -97,10 +97,15 @@ func (s *story) startBerth(flags ...string) *testbed.Berth {
 // through returns the flag that sends berth's requests by way of intercept.
 func (s *story) through(intercept testbed.Interceptor) string {
 	s.Helper()
+	return s.throughAs(chartAccount, intercept)
+}
+
+func (s *story) throughAs(a account, intercept testbed.Interceptor) string {
+	s.Helper()
 	proxy, err := s.cluster.StartProxy(intercept)
 	s.must(err)
 	s.Cleanup(proxy.Close)
-	return s.as(chartAccount, proxy.Kubeconfig)
+	return s.as(a, proxy.Kubeconfig)
 }
 
 func (s *story) add(objects ...client.Object) {

@@ -32,3 +32,23 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ inclu
 subjects:
   - {kind: ServiceAccount, name: {{ include "berth.name" (first .) }}, namespace: {{ (first .).Release.Namespace | quote }}}
 {{- end }}
+
+{{- define "berth.reads" -}}
+- {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
+- {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+- {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
+- {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
+- {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
+- {apiGroups: [scheduling.berth.dev], resources: [gangs, queues], verbs: [list, watch]}
+{{- end }}
+
+{{/* Writes rules one to a line. */}}
+{{- define "berth.rules" }}
+{{- range . }}
+  - {apiGroups: [{{ join ", " .apiGroups }}], resources: [{{ join ", " .resources }}], verbs: [{{ join ", " .verbs }}]}
+{{- end }}
+{{- end }}

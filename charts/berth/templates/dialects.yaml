@@ -5,9 +5,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "berth.clusterMeta" (list $ (print "-" $dialect)) }}
 rules:
-  {{- range concat $rights.read ($.Values.shadow | ternary list $rights.write) }}
-  - {apiGroups: [{{ join ", " .apiGroups }}], resources: [{{ join ", " .resources }}], verbs: [{{ join ", " .verbs }}]}
-  {{- end }}
+  {{- include "berth.rules" (concat $rights.read ($.Values.shadow | ternary list $rights.write)) }}
 ---
 {{ include "berth.grant" (list $ (print "-" $dialect)) }}
 {{- end }}

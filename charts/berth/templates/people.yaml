@@ -10,6 +10,18 @@ kind: ClusterRole
 {{ include "berth.clusterMeta" (list . "-profiles") }}
 rules:
   - {nonResourceURLs: [/debug/pprof/*], verbs: [get]}
+---
+# What an operator needs for berth ui and berth snapshot.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "berth.clusterMeta" (list . "-observer") }}
+rules:
+  {{- include "berth.reads" . | nindent 2 }}
+  - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
+  {{- range .Files.Get "files/dialects.yaml" | fromYaml }}
+  {{- include "berth.rules" .read }}
+  {{- end }}
 {{- if .Values.shadow }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -2,21 +2,12 @@ apiVersion: v1
 kind: ServiceAccount
 {{ include "berth.meta" (list . "") }}
 ---
-# All that berth reads. It is enough for shadow mode, snapshots and the dashboard.
+# All that berth reads. It is enough for shadow mode.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "berth.clusterMeta" (list . "-reader") }}
 rules:
-  - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
-  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
-  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
-  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
-  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
-  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues], verbs: [list, watch]}
+  {{- include "berth.reads" . | nindent 2 }}
 ---
 {{ include "berth.grant" (list . "-reader") }}
 ---
