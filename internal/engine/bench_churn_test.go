@@ -1,8 +1,10 @@
 package engine_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -80,8 +82,8 @@ func (c *churn) submit() int {
 	requests := gpus(each)
 	requests[corev1.ResourceCPU], requests[corev1.ResourceMemory] = resource.MustParse("4"), resource.MustParse("16Gi")
 	if c.hasOwnShapes {
-		requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(each*(1000+c.random.IntN(8000))), resource.DecimalSI)
-		requests[corev1.ResourceMemory] = *resource.NewQuantity(int64(each*(1024+c.random.IntN(32<<10)))<<20, resource.BinarySI)
+		requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(int64(each*(1000+c.random.IntN(7000))), resource.DecimalSI)
+		requests[corev1.ResourceMemory] = *resource.NewQuantity(int64(each*(1024+c.random.IntN(31<<10)))<<20, resource.BinarySI)
 	}
 	spec := v1alpha1.GangSpec{Minimum: v1alpha1.Minimum{MinMember: new(int32(c.gangSize))}, Queue: c.leaves[c.random.IntN(len(c.leaves))]}
 	objects, priority := []model.Object{benchGang(name, spec, c.now)}, int32(c.random.IntN(max(c.priorities, 1)))
@@ -184,3 +186,23 @@ func cpuTime(work func()) time.Duration {
 	work()
 	return spent() - before
 }
+
+// TestMemoryIsFlatUnderChurn gives each gang a name and a shape of its own. -churn=1000000 is the long run.
+func TestMemoryIsFlatUnderChurn(t *testing.T) {
+	c := newChurn(traffic{gangSize: 2, isMixed: true, hasOwnShapes: true, priorities: 3, queueLevels: 2}, 20)
+	pass := func(pods int) float64 {
+		for until := c.submitted + pods/c.gangSize; c.submitted < until; {
+			if c.turnOver(); c.submitted%100 == 0 {
+				c.cordon()
+			}
+		}
+		return liveMiB()
+	}
+	early, late := pass(*churnPods/10), pass(*churnPods*9/10)
+	if runtime.KeepAlive(c); late > early+0.5 {
+		t.Errorf("the heap grew from %.1f MiB to %.1f", early, late)
+	}
+	t.Logf("%.1f MiB, then %.1f", early, late)
+}
+
+var churnPods = flag.Int("churn", 30_000, "how many pods TestMemoryIsFlatUnderChurn passes through the engine")

@@ -69,13 +69,21 @@ func TestStories(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			played := play(t, path, string(text))
+			played := play(newStory(t), path, string(text))
 			if *update {
 				if err := os.WriteFile(path, []byte(played), 0o644); err != nil {
 					t.Fatal(err)
 				}
 			} else if diff := cmp.Diff(strings.Split(string(text), "\n"), strings.Split(played, "\n")); diff != "" {
 				t.Errorf("%s (-want +got; -update accepts it):\n%s", path, diff)
+			}
+			if !strings.Contains(played, "\nrestart") {
+				return
+			}
+			warm := &story{t: t, hasStandby: true}
+			warm.begin(call{})
+			if diff := cmp.Diff(strings.Split(played, "\n"), strings.Split(play(warm, path, played), "\n")); diff != "" {
+				t.Errorf("%s differs if a standby takes over at each restart (-cold +warm):\n%s", path, diff)
 			}
 		})
 	}
@@ -86,6 +94,8 @@ type story struct {
 	t          failer
 	place      string // the file and line of the command
 	transcript strings.Builder
+
+	hasStandby bool
 
 	world    *world
 	numbered map[model.Key]int // how many pods each name has been given to
@@ -114,8 +124,7 @@ type call struct {
 const tick = time.Microsecond
 
 // play returns the text with each command followed by what it prints now.
-func play(t failer, path, text string) string {
-	s := newStory(t)
+func play(s *story, path, text string) string {
 	for i, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
 		switch {
 		case line == "" || strings.HasPrefix(line, "#"):
@@ -141,6 +150,9 @@ func (s *story) do(format string, args ...any) {
 
 func (s *story) begin(call) {
 	s.world, s.numbered, s.refusals, s.inFlight, s.evicted = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil, nil
+	if s.hasStandby {
+		s.world.history = new([]func())
+	}
 }
 
 func (s *story) printf(format string, args ...any) {

@@ -61,6 +61,8 @@ type world struct {
 	engine  *engine.Engine
 	// amend, if set, adds to each translated object what only another dialect can say.
 	amend func(model.Object)
+	// history, if set, holds every event. A restart is then a standby's takeover, which has followed them all.
+	history *[]func()
 }
 
 func newWorld() *world {
@@ -78,7 +80,7 @@ func (w *world) put(o object) {
 		o.SetCreationTimestamp(metav1.NewTime(w.now))
 	}
 	w.objects[refTo(o)] = o
-	w.show(o)
+	w.tell(func() { w.show(o) })
 }
 
 func show(e *engine.Engine, objects ...object) { (&world{engine: e}).show(objects...) }
@@ -97,7 +99,13 @@ func (w *world) show(objects ...object) {
 func (w *world) remove(o object) {
 	delete(w.objects, refTo(o))
 	if translated := translator.Translate(o); translated != nil {
-		w.engine.Remove(translated)
+		w.tell(func() { w.engine.Remove(translated) })
+	}
+}
+
+func (w *world) tell(event func()) {
+	if event(); w.history != nil {
+		*w.history = append(*w.history, event)
 	}
 }
 
@@ -119,7 +127,15 @@ func (w *world) gang(key model.Key) *v1alpha1.Gang {
 
 func (w *world) restart() {
 	w.engine = engine.New(w.config, w.plugins...)
-	w.show(w.all()...)
+	if w.history == nil {
+		w.show(w.all()...)
+		return
+	}
+	for i, event := range *w.history {
+		if event(); i%7 == 0 {
+			w.engine.Prune()
+		}
+	}
 }
 
 // land answers a binding as the API server would.

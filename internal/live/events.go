@@ -20,6 +20,9 @@ import (
 // client-go's broadcaster is not used because it cannot make way for bindings.
 const (
 	eventsPerSecond = 250
+	// Those that must wait go in bunches, since waking up for each would cost more than to send it.
+	eventPeriod     = 250 * time.Millisecond
+	eventsInFlight  = 32
 	maxQueuedEvents = 20_000
 	mostWarned      = 10_000
 	maxNoteBytes    = 1024
@@ -59,7 +62,12 @@ func (r *reporter) warn(gang model.GangKey, warning engine.Warning) {
 }
 
 func (r *reporter) recordInTurn(ctx context.Context, e event) (again bool) {
-	return r.eventLimit.Wait(ctx) == nil && r.record(ctx, e)
+	if delay := r.eventLimit.Reserve().Delay(); delay > 0 {
+		turn, cancel := context.WithDeadline(ctx, time.Now().Add(delay+eventPeriod).Truncate(eventPeriod))
+		<-turn.Done()
+		cancel()
+	}
+	return r.record(ctx, e)
 }
 
 func (r *reporter) record(ctx context.Context, e event) (again bool) {

@@ -65,7 +65,7 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
 	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
 	r.rewords = newLane(1, r.reword)
-	r.events = newLane(4, r.recordInTurn)
+	r.events = newLane(eventsInFlight, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
 	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncRequest(ctx, key)) })
 	r.notices = newLane(4, r.record)

@@ -93,7 +93,7 @@ func (s *QueueSpec) setIn(c *Cluster) {
 	if q == nil {
 		q = &Queue{specs: map[string]*QueueSpec{}}
 		c.queues[s.Name] = q
-	} else if old := q.specs[s.Kind]; old != nil && old.UID == s.UID {
+	} else if old := q.specs[s.Kind]; old != nil && old.UID == s.UID && !c.changes.Queues { // or its record is yet to be read
 		if s.Record = old.Record; reflect.DeepEqual(old, s) {
 			return
 		}

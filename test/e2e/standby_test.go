@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// A laggard holds back what a watch sends, for as long as it is told to.
+type laggard struct {
+	http.ResponseWriter
+	lags *atomic.Bool
+}
+
+func (l laggard) Write(data []byte) (int, error) {
+	for l.lags.Load() {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return l.ResponseWriter.Write(data)
+}
+
+func (l laggard) Unwrap() http.ResponseWriter { return l.ResponseWriter }
+
+func TestStandbyThatLagsCatchesUpBeforeItDecides(t *testing.T) {
+	s := newStory(t)
+	elect := []string{"--leader-elect", "--lease-namespace=" + s.namespace}
+	leader := s.startBerth(elect...)
+	firstHolder := s.expectLeaseHolder("berth", "")
+	s.addPod("patient", gpus(8))
+	s.expectWaiting("patient", 1, unschedulable)
+
+	var lags atomic.Bool
+	var log writeLog
+	standby := s.startBerth(append(elect, s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/pods") && r.URL.Query().Has("allowWatchBookmarks") {
+			w = laggard{w, &lags}
+		}
+		log.note(w, r, apiServer)
+	}))...)
+	s.expectProbe(standby, "/readyz")
+
+	// The standby sees the new node, and not the pod that fills it.
+	lags.Store(true)
+	defer lags.Store(false)
+	s.addPod("urgent", gpus(8), s.priority(10))
+	s.expectWaiting("urgent", 1, unschedulable)
+	s.addRack("a", 1)
+	urgent := s.expectRunning("urgent", 1)
+	s.must(leader.Terminate(s.Context()))
+	s.expectLeaseHolder("berth", firstHolder)
+	s.must(equal("writes before it has caught up", log.watch(), nil))
+
+	lags.Store(false)
+	s.finish(urgent...)
+	s.expectRunning("patient", 1)
+}
