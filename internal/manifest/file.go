@@ -45,7 +45,7 @@ func load(paths []string, stdin io.Reader, extensions []string) ([]*file, error)
 
 func (l *loader) path(path string, stdin io.Reader) error {
 	if path == "-" {
-		return l.read("stdin", stdin)
+		return l.read("stdin", stdin, 0)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -84,21 +84,42 @@ func (l *loader) file(path string) error {
 		return err
 	}
 	defer in.Close()
-	return l.read(text.Printable(path), in)
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	return l.read(text.Printable(path), in, info.Size())
 }
 
-func (l *loader) read(name string, in io.Reader) error {
+// read makes room for the likely size at once, since growing into that of a dump would take several times as much.
+func (l *loader) read(name string, in io.Reader, size int64) error {
+	if l.spent+size > maxInputBytes {
+		return tooMuch(name)
+	}
 	in = text.NewReader(bufio.NewReaderSize(in, 1<<16))
-	content, err := io.ReadAll(io.LimitReader(in, maxInputBytes-l.spent+1))
+	content, err := readAll(io.LimitReader(in, maxInputBytes-l.spent+1), size)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if l.spent += int64(len(content)); l.spent > maxInputBytes {
-		return fmt.Errorf("%s: the input is over the limit of %d GiB", name, maxInputBytes>>30)
+		return tooMuch(name)
 	}
 	if bytes.Contains(content, joinedMark) {
 		content = bytes.ReplaceAll(content, joinedMark, []byte("\n"))
 	}
 	l.files = append(l.files, &file{name: name, text: content})
 	return nil
+}
+
+func tooMuch(name string) error {
+	return fmt.Errorf("%s: the input is over the limit of %d GiB", name, maxInputBytes>>30)
+}
+
+func readAll(in io.Reader, size int64) ([]byte, error) {
+	if size == 0 {
+		return io.ReadAll(in)
+	}
+	content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := content.ReadFrom(in)
+	return content.Bytes(), err
 }

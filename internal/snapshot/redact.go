@@ -45,6 +45,7 @@ func newRedaction(keep []string) *redaction {
 // notePod writes down what berth has read from a pod's names.
 func (r *redaction) notePod(pod *corev1.Pod, read *model.PodSpec) {
 	ingest.NoteDerived(pod, read)
+	pod.GenerateName = "" // it bears only on the index
 	if first, has := r.firstPods[read.GangKey]; has {
 		r.names.link(pod.Name, first)
 	} else if !read.GangKey.Lone && read.GangKey.Name != "" {
