@@ -35,6 +35,8 @@ type Eviction struct {
 	Why  reason.Evicted
 	// IsBudgeted is whether a PodDisruptionBudget could refuse it.
 	IsBudgeted bool
+	// GraceSeconds, if set, stands in for a grace period that is longer than its queue allows.
+	GraceSeconds *int64
 	// Queue is its gang's. LostGPUSeconds is its accelerators, times the time since its start or last checkpoint.
 	Queue          string
 	LostGPUSeconds float64
@@ -149,7 +151,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 		for _, p := range victim.Pods {
 			batch.Victims = append(batch.Victims, Eviction{
 				Pod: p.Key, UID: p.UID, Gang: victim.Gang.Key, Node: p.Node.Name, Kind: kind,
-				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p),
+				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p), GraceSeconds: graceSeconds(p),
 				Queue: queueName(victim.Gang), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(e.now).Seconds(),
 			})
 			e.cluster.Doom(p)
@@ -159,6 +161,13 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 		c.holder.victims += len(batch.Victims)
 	}
 	e.out.Evictions, e.out.Gangs = append(e.out.Evictions, batch), append(e.out.Gangs, c.holder.gang.Key)
+}
+
+func graceSeconds(p *model.Pod) *int64 {
+	if most, isCut := p.GraceCap(); isCut {
+		return new(int64(most / time.Second))
+	}
+	return nil
 }
 
 func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
@@ -224,14 +233,14 @@ func (e *Engine) Spare(batch *Evictions, spared []Eviction, refused *Eviction, n
 func (e *Engine) watchDeletions(pods []*model.Pod) {
 	for _, p := range pods {
 		if p.IsLeaving() {
-			e.timers.setUnlessSooner(&e.stuck, p.DeleteBy.Add(e.config.Eviction.StuckAfter))
+			e.timers.setUnlessSooner(&e.stuck, p.EndsBy().Add(e.config.Eviction.StuckAfter))
 		}
 	}
 }
 
 func (e *Engine) giveUpOnStuckPods() {
 	for _, p := range slices.Collect(e.cluster.Leaving()) {
-		if at := p.DeleteBy.Add(e.config.Eviction.StuckAfter); p.Deleting && at.After(e.now) {
+		if at := p.EndsBy().Add(e.config.Eviction.StuckAfter); p.Deleting && at.After(e.now) {
 			e.timers.setUnlessSooner(&e.stuck, at)
 		} else if p.Deleting {
 			e.cluster.GiveUpOn(p)

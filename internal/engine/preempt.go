@@ -16,6 +16,8 @@ const (
 	passSteps = 1_000_000
 	// claimSteps is what the engine spends on a plan beside the search for it.
 	claimSteps = 500
+	// shapeSteps is what each further shape that a gang has waiting adds to a step, so that one with thousands cannot hold up a pass.
+	shapeSteps = 5
 	// sweepPeriod is the least time between two rounds of planning for gangs that found no plan. Each step that
 	// they took adds stepRest to it, so that they never take more than about a tenth of the time.
 	sweepPeriod = time.Second

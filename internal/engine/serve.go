@@ -142,6 +142,7 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	e.unreserve(w)
 	e.conclude(w, true)
 	e.sweeps.stirs++
+	e.sweeps.steps += shapeSteps * (len(w.cohort.shapes) - 1)
 	var surplus uint64
 	if w.gang.Root.IsFormed() {
 		surplus = e.sweeps.stirs

@@ -96,6 +96,9 @@ func (s *story) evict(when string, batch *engine.Evictions) {
 		}
 		pod := s.world.pod(victim.Pod)
 		s.require(pod.DeletionTimestamp == nil, "%s is evicted twice", victim.Pod)
+		if victim.GraceSeconds != nil {
+			s.printf("%s%s has %d seconds to end", when, nameOf(victim.Pod), *victim.GraceSeconds)
+		}
 		pod.DeletionTimestamp = new(metav1.NewTime(s.world.now.Add(gracePeriod)))
 		s.world.put(pod)
 		s.evicted = append(s.evicted, victim)

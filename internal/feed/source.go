@@ -38,22 +38,24 @@ func Custom(client dynamic.Interface, resource schema.GroupVersionResource) Sour
 
 // Convert gives a custom resource its type.
 func Convert(from *unstructured.Unstructured, to Object) error {
-	spec, _ := from.Object["spec"].(map[string]any)
-	defuse(spec)
+	defuse(map[string]any{"spec": from.Object["spec"], "status": from.Object["status"]})
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(from.Object, to)
 }
 
-var longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$`)
+var (
+	longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$`)
+	longDigits   = regexp.MustCompile(`^([-+]?[0-9.]{256})[0-9.]+`) // longer than any name
+)
 
-// defuse shortens the exponents that would take minutes to parse, which a CRD cannot refuse. What was too large
+// defuse shortens the numbers and exponents that would take minutes to parse, which a CRD cannot refuse. What was too large
 // to count, or too small, still is.
 func defuse(fields map[string]any) {
 	for _, field := range fields {
 		amounts, _ := field.(map[string]any)
 		defuse(amounts)
 		for name, value := range amounts {
-			if text, _ := value.(string); longExponent.MatchString(text) {
-				amounts[name] = longExponent.ReplaceAllString(text, "${1}99")
+			if text, _ := value.(string); longDigits.MatchString(text) || longExponent.MatchString(text) {
+				amounts[name] = longExponent.ReplaceAllString(longDigits.ReplaceAllString(text, "$1"), "${1}99")
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,8 +10,9 @@ import (
 )
 
 func gracePeriod(pod *corev1.Pod) time.Duration {
-	const longest = 365 * 24 * 60 * 60
-	return time.Duration(min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds), longest)) * time.Second
+	const longest = 250 * 365 * 24 * 60 * 60 // a Duration holds little more
+	seconds := ptr.Deref(cmp.Or(pod.DeletionGracePeriodSeconds, pod.Spec.TerminationGracePeriodSeconds), corev1.DefaultTerminationGracePeriodSeconds)
+	return time.Duration(min(seconds, longest)) * time.Second
 }
 
 // isPreempted reports whether a pod has the mark that kube-scheduler, or Volcano, puts on a victim.

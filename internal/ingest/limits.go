@@ -16,9 +16,9 @@ import (
 // The limits on one gang or pod, in any dialect. They are far above real use, and keep one small object from costing
 // all tenants much time or memory. docs/limits.md lists them.
 const (
-	maxSegments   = 10_000 // in all of a gang's minimums
-	maxResources  = 64
-	maxUnkept     = 16
+	maxSegments  = 10_000 // in all of a gang's minimums
+	maxResources = 64
+	maxUnkept    = 16
 
 	maxPodTerms     = 64 // of affinity, anti-affinity and spread together
 	maxRequirements = 1024
@@ -95,7 +95,7 @@ func checkPod(pod *corev1.Pod) reason.Reason {
 	check.atMost("spec.tolerations", len(pod.Spec.Tolerations), "entries", maxTolerations)
 	check.atMost("spec", size.hostPorts, "host ports", maxHostPorts)
 	check.atMost("spec", size.volumes+len(pod.Spec.ResourceClaims), "claims to volumes and devices", maxClaims)
-	check.atMost("resources.requests", size.resources, "resources", maxResources)
+	check.atMost("resources.requests", len(size.resources), "resources or more", maxResources)
 	return check.fault
 }
 
@@ -113,13 +113,16 @@ func withoutRules(pod *corev1.Pod) *corev1.Pod {
 
 type podSize struct {
 	terms, requirements, values, hostPorts, volumes, annotationBytes int
-	// resources is the most that any one container names.
-	resources int
+	resources                                                        []corev1.ResourceName // up to one past the limit
 }
 
 func (s *podSize) addContainers(containers []corev1.Container) {
 	for i := range containers {
-		s.resources = max(s.resources, len(containers[i].Resources.Requests))
+		for name := range containers[i].Resources.Requests {
+			if len(s.resources) <= maxResources && !slices.Contains(s.resources, name) {
+				s.resources = append(s.resources, name)
+			}
+		}
 		for _, port := range containers[i].Ports {
 			if port.HostPort > 0 {
 				s.hostPorts++

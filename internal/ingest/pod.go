@@ -30,7 +30,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
 		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
 	}
-	if spec.Deleting {
+	if spec.Grace = gracePeriod(pod); spec.Deleting {
 		spec.DeleteBy = pod.DeletionTimestamp.Time
 	}
 	switch pod.Status.Phase {
@@ -56,7 +56,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Held = cmp.Or(gated, tooLarge, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
-	spec.Grace, spec.Preempted = gracePeriod(pod), isPreempted(pod)
+	spec.Preempted = isPreempted(pod)
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)

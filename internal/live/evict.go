@@ -112,7 +112,7 @@ func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Evicti
 	err := e.clients.core.RESTClient().Post().Namespace(victim.Pod.Namespace).Resource("pods").Name(victim.Pod.Name).SubResource("eviction").
 		MaxRetries(0).Body(&policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: victim.Pod.Namespace, Name: victim.Pod.Name},
-		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &victim.UID}},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &victim.UID}, GracePeriodSeconds: victim.GraceSeconds},
 	}).Do(ctx).Error()
 
 	job.mu.Lock()

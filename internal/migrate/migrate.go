@@ -15,7 +15,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/text"
+)
+
+const (
+	maxFileMiB = 16
+	maxNesting = 8 // of Lists and ConfigMaps
 )
 
 // Result is what the input so far comes to.
@@ -24,6 +30,9 @@ type Result struct {
 	Config Config
 	// Notes say what was left out or changed, each with where it was.
 	Notes []string
+
+	names   map[string]bool // of the Queues
+	nesting int
 }
 
 // Config is the part of berth's configuration file that other schedulers' can set.
@@ -65,8 +74,12 @@ func (r *Result) noteRest(where string, rest fields) {
 
 // Read adds the documents of a YAML or JSON stream: Queues, configuration files, and ConfigMaps or Lists of those.
 func (r *Result) Read(in io.Reader) error {
+	content, err := text.Read(in, maxFileMiB)
+	if err != nil {
+		return err
+	}
 	const lookAhead = 4096
-	decoder := stream.NewYAMLOrJSONDecoder(text.NewReader(in), lookAhead)
+	decoder := stream.NewYAMLOrJSONDecoder(strings.NewReader(content), lookAhead)
 	for {
 		var document json.RawMessage
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -83,6 +96,14 @@ func (r *Result) Read(in io.Reader) error {
 func (r *Result) readDocument(document json.RawMessage) error {
 	if len(document) == 0 || string(document) == "null" {
 		return nil
+	}
+	r.nesting++
+	defer func() { r.nesting-- }()
+	switch {
+	case r.nesting > maxNesting:
+		return fmt.Errorf("its Lists and ConfigMaps are more than %d deep", maxNesting)
+	case dialect.HasEndlessQuantity(document):
+		return errors.New("a number is out of range for a quantity")
 	}
 	var head struct {
 		metav1.PartialObjectMetadata

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -72,12 +73,27 @@ func (r *Result) addQueue(where, name string, spec v1alpha1.QueueSpec) {
 	switch {
 	case len(validation.IsDNS1123Subdomain(name)) > 0:
 		r.note(where, "left out, as %q cannot be the name of an object", name)
-	case slices.ContainsFunc(r.Queues, func(q v1alpha1.Queue) bool { return q.Name == name }):
+	case slices.ContainsFunc([]corev1.ResourceList{spec.Deserved, spec.Guarantee, spec.Limit}, isOutOfRange):
+		r.note(where, "left out, as one of its amounts is negative or too large to count")
+	case r.names[name]:
 		r.note(where, "left out, as an earlier queue has the name %q", name)
 	default:
+		if r.names == nil {
+			r.names = map[string]bool{}
+		}
+		r.names[name] = true
 		r.Queues = append(r.Queues, v1alpha1.Queue{
 			TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Queue"},
 			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
 		})
 	}
+}
+
+func isOutOfRange(list corev1.ResourceList) bool {
+	for _, quantity := range list {
+		if quantity.Sign() < 0 || quantity.AsApproximateFloat64() > math.MaxInt64 {
+			return true
+		}
+	}
+	return false
 }

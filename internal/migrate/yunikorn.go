@@ -8,6 +8,8 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/yunikorn"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/text"
 )
 
 func (r *Result) readYuniKorn(all fields) error {
@@ -53,6 +55,9 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 		where := "queue " + path
 		if err != nil {
 			return fmt.Errorf("%s: %w", where, err)
+		}
+		if strings.Count(path, ".") > model.MaxQueueDepth {
+			return fmt.Errorf("%s: queues are at most %d deep", text.Shorten(where), model.MaxQueueDepth)
 		}
 		spec := v1alpha1.QueueSpec{Deserved: withCPU(resources.Guaranteed), Limit: withCPU(resources.Max)}
 		if !isRoot(parent) {

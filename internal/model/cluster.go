@@ -90,6 +90,7 @@ func New() *Cluster {
 		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),
+		supplies:      supplies{stale: map[*Pod]struct{}{}},
 		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
 	}
 }
@@ -120,6 +121,7 @@ func (c *Cluster) Settle() Changes {
 	for _, g := range c.changes.Gangs {
 		c.settle(g)
 	}
+	c.retireNames()
 	changes := c.changes
 	c.changes = Changes{}
 	for _, n := range changes.Freed {

@@ -357,7 +357,7 @@ func (c *Cluster) resolve(g *Gang) links {
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}
-	if fault := cmp.Or(g.Spec.Invalid, g.overflow()); fault != nil {
+	if fault := cmp.Or(g.Spec.Invalid, g.excess()); fault != nil {
 		l.Problem = fault
 	}
 	return l

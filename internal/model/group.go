@@ -50,10 +50,15 @@ type Batch struct {
 
 func (b *Batch) take() *Pod {
 	p := b.Pods[0]
+	from := slices.Index(b.Group.Batches, b)
 	if b.Pods = b.Pods[1:]; len(b.Pods) == 0 {
-		b.Group.Batches = slices.DeleteFunc(b.Group.Batches, func(other *Batch) bool { return other == b })
+		b.Group.Batches = slices.Delete(b.Group.Batches, from, from+1)
+		return p
 	}
-	slices.SortFunc(b.Group.Batches, func(x, y *Batch) int { return x.Pods[0].Compare(y.Pods[0]) })
+	later := b.Group.Batches[from:]
+	to, _ := slices.BinarySearchFunc(later[1:], b, func(x, y *Batch) int { return x.Pods[0].Compare(y.Pods[0]) })
+	copy(later, later[1:to+1])
+	later[to] = b
 	return p
 }
 

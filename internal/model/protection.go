@@ -106,6 +106,23 @@ func (p *Pod) Cooldown() time.Duration {
 	return span.Length
 }
 
+// GraceCap returns the longest that a pod may take to end, if its own grace period is longer. That would otherwise
+// be a protection with no end.
+func (p *Pod) GraceCap() (most time.Duration, isCut bool) {
+	if most = DefaultMaxProtection; p.Gang != nil {
+		most = max(most, p.Gang.MaxProtection())
+	}
+	return most, p.Grace > most
+}
+
+// EndsBy returns when a pod that is being deleted is counted on to have ended.
+func (p *Pod) EndsBy() time.Time {
+	if most, isCut := p.GraceCap(); isCut {
+		return p.DeleteBy.Add(most - p.Grace)
+	}
+	return p.DeleteBy
+}
+
 // IsPaused reports whether evictions are paused for a queue, which may be nil.
 func (q *Queue) IsPaused() bool { return q != nil && (q.Spec.EvictionsPaused || q.Parent.IsPaused()) }
 

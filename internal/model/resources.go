@@ -67,6 +67,8 @@ type Resources struct {
 	names        []corev1.ResourceName
 	accelerators []bool
 	classes      map[corev1.ResourceName]corev1.ResourceName // by plain resource
+	spareIDs     []Resource                                  // have the empty name
+	kept         int                                         // how many names were left when some were last retired
 }
 
 func newResources() Resources {
@@ -84,12 +86,16 @@ var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|
 func IsAccelerator(name corev1.ResourceName) bool { return acceleratorName.MatchString(string(name)) }
 
 func (r *Resources) add(name corev1.ResourceName) {
-	r.ids[name] = Resource(len(r.names))
-	r.names = append(r.names, name)
-	r.accelerators = append(r.accelerators, IsAccelerator(name))
+	id := Resource(len(r.names))
+	if len(r.spareIDs) > 0 {
+		id, r.spareIDs = r.spareIDs[0], r.spareIDs[1:]
+	} else {
+		r.names, r.accelerators = append(r.names, ""), append(r.accelerators, false)
+	}
+	r.ids[name], r.names[id], r.accelerators[id] = id, name, IsAccelerator(name)
 }
 
-// Len is the number of ids in use.
+// Len is the number of ids, with those that are spare.
 func (r *Resources) Len() int { return len(r.names) }
 
 // Name returns the name behind an id.
@@ -138,13 +144,14 @@ func (r *Resources) Vector(amounts Amounts) (v Vector) {
 
 // offer makes the names in amounts known, and returns the amounts as a vector.
 func (c *Cluster) offer(amounts Amounts) Vector {
-	known := c.Resources.Len()
+	known, spare := len(c.Resources.ids), len(c.Resources.spareIDs)
 	for _, amount := range amounts {
 		if c.Resources.ids[amount.Resource] == Unoffered {
 			c.Resources.add(amount.Resource)
 		}
 	}
-	if c.Resources.Len() > known {
+	if len(c.Resources.ids) > known {
+		c.changes.Queues = c.changes.Queues || spare > 0 // their terms go by id
 		for _, p := range c.pods {
 			if p.Shape != nil && p.Shape.Request.Of(Unoffered) > 0 {
 				c.reshape(p)

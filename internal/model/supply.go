@@ -78,7 +78,7 @@ type supplies struct {
 const Boundless = 1 << 30
 
 // Supply adds supplies to an empty cluster.
-func (c *Cluster) Supply(all ...Supply) { c.supplies = supplies{all: all, stale: map[*Pod]struct{}{}} }
+func (c *Cluster) Supply(all ...Supply) { c.supplies.all = all }
 
 // Restale has a pod resolved again.
 func (c *Cluster) Restale(p *Pod) { c.supplies.stale[p] = struct{}{} }

@@ -175,7 +175,7 @@ func (c *Cluster) addTerm(spec *TermSpec) *Term {
 		}
 	}
 	index.terms[t.Requires.Value] = append(index.terms[t.Requires.Value], t)
-	c.reshapeSelected(t, index)
+	c.restaleSelected(t, index)
 	return t
 }
 
@@ -189,16 +189,17 @@ func (c *Cluster) dropTerm(t *Term) {
 	if len(index.terms[value]) == 0 {
 		delete(index.terms, value)
 	}
-	c.reshapeSelected(t, index)
+	c.restaleSelected(t, index)
 	if len(index.terms) == 0 {
 		delete(c.terms.byLabelKey, t.Requires.Key)
 	}
 }
 
-func (c *Cluster) reshapeSelected(t *Term, index *labelIndex) {
+// restaleSelected leaves new shapes to the next Settle, so that many terms that come together cost a pod only one.
+func (c *Cluster) restaleSelected(t *Term, index *labelIndex) {
 	for p := range index.pods[t.Requires.Value] {
-		if t.Selects(p.Namespace, p.Labels, c.namespaces[p.Namespace]) {
-			c.reshape(p)
+		if _, isStale := c.supplies.stale[p]; !isStale && t.Selects(p.Namespace, p.Labels, c.namespaces[p.Namespace]) {
+			c.Restale(p)
 		}
 	}
 }

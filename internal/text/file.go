@@ -1,6 +1,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,12 +14,23 @@ func ReadFile(path string, limitMiB int64) (string, error) {
 		return "", err
 	}
 	defer in.Close()
+	content, err := Read(in, limitMiB)
+	if errors.Is(err, errTooLarge) {
+		return "", fmt.Errorf("%s: %w", Printable(path), err)
+	}
+	return content, err
+}
+
+var errTooLarge = errors.New("the file is over the limit")
+
+// Read is ReadFile for one that is open.
+func Read(in io.Reader, limitMiB int64) (string, error) {
 	content, err := io.ReadAll(io.LimitReader(NewReader(in), limitMiB<<20+1))
 	if err != nil {
 		return "", err
 	}
 	if int64(len(content)) > limitMiB<<20 {
-		return "", fmt.Errorf("%s: the file is over the limit of %d MiB", Printable(path), limitMiB)
+		return "", fmt.Errorf("%w of %d MiB", errTooLarge, limitMiB)
 	}
 	return string(content), nil
 }

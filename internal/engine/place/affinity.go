@@ -15,10 +15,17 @@ func provides(provider, seeker *model.Shape) bool {
 
 // WaitingShapes returns the shapes of a gang's placeable pods.
 func WaitingShapes(g *model.Gang) (shapes []*model.Shape) {
+	var listed map[*model.Shape]bool // a leaf has each once
+	if !g.Root.IsLeaf() {
+		listed = map[*model.Shape]bool{}
+	}
 	for group := range g.Root.All() {
 		for _, b := range group.Batches {
-			if !slices.Contains(shapes, b.Shape) {
-				shapes = append(shapes, b.Shape)
+			if listed[b.Shape] {
+				continue
+			}
+			if shapes = append(shapes, b.Shape); listed != nil {
+				listed[b.Shape] = true
 			}
 		}
 	}

@@ -23,6 +23,23 @@ func newHistory(record model.QueueRecord, resources *model.Resources) history {
 	return h
 }
 
+// forgetRetired keeps a resource's past from passing to the next that gets its id.
+func (h *history) forgetRetired(resources *model.Resources) {
+	isRetired := func(id int) bool {
+		return model.Resource(id) != model.Unoffered && resources.Name(model.Resource(id)) == ""
+	}
+	for id := range h.average {
+		if isRetired(id) {
+			h.average[id] = 0
+		}
+	}
+	for id := range h.use {
+		if isRetired(id) {
+			h.use[id] = 0
+		}
+	}
+}
+
 // weight is how much the average still counts at a time, against the use since.
 func (h *history) weight(now time.Time, halfLife time.Duration) float64 {
 	return math.Exp2(-max(now.Sub(h.at).Seconds(), 0) / halfLife.Seconds())

@@ -125,6 +125,7 @@ func (t *Tree) Rebuild() {
 			q.source, q.history = source, newHistory(source.Spec.Record, &t.cluster.Resources)
 		}
 		q.Spec, t.queues[source], t.byName[source.Spec.Name] = source.Spec, q, q
+		q.history.forgetRetired(&t.cluster.Resources)
 		t.noteChanged(q)
 	}
 	t.Root.Children, t.strays.Parent = []*Queue{t.strays}, t.Root

@@ -338,3 +338,29 @@ object {apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: an
 pods agent 1 {cpu: 1, claim: any, lone: true, owner: DaemonSet/agent, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
 schedule
 > nothing
+
+story A grace period is no protection without end
+node n0 {gpu: 1}
+pods slow 1 {gpu: 1, lone: true, on: [n0], spec: {terminationGracePeriodSeconds: 999999999999}}
+pods urgent 1 {gpu: 1, priority: 9, lone: true}
+schedule
+> gang-preempt of slow-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> slow-0 has 3600 seconds to end
+
+story Nor does a claimant wait without end for a pod that its owner deleted
+nodes n 2 {gpu: 1}
+pods slow 1 {gpu: 1, lone: true, on: [n0]}
+pods work 1 {gpu: 1, lone: true, on: [n1]}
+patch pod slow-0 {metadata: {deletionTimestamp: "2030-01-11T00:00:00Z", deletionGracePeriodSeconds: 864000}}
+pods urgent 1 {gpu: 1, priority: 9, lone: true}
+wait 2h
+> after 1h2m0s, gang-preempt of work-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story A gang whose requests cannot be added up is refused, and stops no other
+node n0 {gpu: 1}
+gang vast {minMember: 2000}
+pods vast 2000 {memory: 1000Ti}
+pods modest 1 {gpu: 1, lone: true}
+status vast
+> modest-0: on n0
+> vast: Pending, Invalid: resources.requests: its pods' sum of "memory" is too large to count
