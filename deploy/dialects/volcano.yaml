@@ -11,6 +11,7 @@ rules:
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
+  - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

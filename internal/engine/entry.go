@@ -38,7 +38,9 @@ type entry struct {
 	heap.Position
 	brief       brief
 	reservation *reservation
-	explained   bool
+	// lateRoom is the room on nodes that is held for its later pods.
+	lateRoom  *model.Hold
+	explained bool
 
 	claimant
 	health
@@ -99,6 +101,7 @@ func (e *Engine) refile(g *model.Gang) {
 	e.leaveLine(w)
 	e.joinCohort(w)
 	e.reviewAdmission(w)
+	e.reviewLateRoom(w)
 	e.reviewClaims(w, isNew)
 	e.reviewHealth(w, isNew)
 	e.reviewCore(w, isNew)
@@ -109,7 +112,9 @@ func (e *Engine) refile(g *model.Gang) {
 		e.measure(w)
 	}
 	e.rerank(w)
-	e.enterLine(w)
+	if e.enterLine(w); w.lateRoom != nil && w.line != nil && g.HasLateArrivals() {
+		e.call(w.line) // its cohort knows nothing of that room
+	}
 	if g.Gone {
 		delete(e.entries, g)
 	}

@@ -131,14 +131,7 @@ func (e *Engine) reclaimableHolds(l *line, b *block) (holders []*entry) {
 			holders = append(holders, holder)
 		}
 	}
-	if len(holders) == 0 || isShort() {
-		return nil
-	}
-	for i := range bounds {
-		bounds[i].Left = leftWithout(bounds[i], holders)
-	}
-	defer e.cluster.Undo(e.cluster.Mark())
-	if e.lift(e.usableBy(w)); e.placer.Next(w.gang, allowances(bounds)).Outcome != place.Placed {
+	if len(holders) == 0 || isShort() || e.planWithout(w, holders) == nil {
 		return nil
 	}
 	return holders

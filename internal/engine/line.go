@@ -106,7 +106,7 @@ func (e *Engine) lineKeyOf(w *entry) (key lineKey, waits bool) {
 		key.class, key.overdue = e.committee.Class(e.request(w)), !w.rank.overdue.IsZero()
 	case w.admitted && w.cohort != nil && !w.hopeless:
 		key.evictable = key.stage == starting && e.filter.IsAtOnceEvictable(w.gang)
-		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil || len(w.claims) > 0 || w.gang.Spec.Staged {
+		if key.cohort = w.cohort; w.reservation != nil || w.charge.Held != nil || len(w.claims) > 0 || w.gang.Spec.Staged || w.lateRoom != nil {
 			key.alone = w
 		}
 	default:

@@ -19,6 +19,8 @@ type health struct {
 	hasRemains bool
 	root       *model.GroupSpec
 	placed     int
+	// wasStaged is whether its minimum left out later pods. Their coming does not count as raising it.
+	wasStaged bool
 
 	// dueSince is when it became due for release, and releasing is set while that waits for a checkpoint.
 	dueSince  time.Time
@@ -62,10 +64,10 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 		if h.healBy = record.HealBy; (h.healBy.IsZero() && !wasRaised) || h.healBy.After(grace) {
 			h.healBy = grace
 		}
-	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || reflect.DeepEqual(root, h.root)))):
+	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || h.wasStaged || reflect.DeepEqual(root, h.root)))):
 		h.healBy = grace
 	}
-	h.hasRemains, h.root, h.placed = hasRemains, root, placed
+	h.hasRemains, h.root, h.placed, h.wasStaged = hasRemains, root, placed, g.Spec != nil && g.Spec.Staged
 
 	if groups, _ := e.dueForRelease(w); len(groups) > 0 {
 		h.dueSince, e.releases[w] = cmp.Or(h.dueSince, e.now), struct{}{}

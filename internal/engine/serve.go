@@ -22,7 +22,7 @@ func (e *Engine) serve(l *line) {
 		e.refile(w.gang)
 		return
 	}
-	if e.findRoom(l) || e.makeRoom(l) {
+	if e.tryLateRoom(w) || e.findRoom(l) || e.takeLateRoom(w) || e.makeRoom(l) {
 		return
 	}
 	l.tried = true
@@ -142,6 +142,7 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	e.unreserve(w)
 	e.conclude(w, true)
 	e.sweeps.stirs++
+	plan = e.keepLateRoom(w, plan)
 	var surplus uint64
 	if w.gang.Root.IsFormed() {
 		surplus = e.sweeps.stirs

@@ -185,6 +185,9 @@ func (e *Engine) stepReason(w *entry) reason.Reason {
 		return why
 	}
 	why, planner := e.obstacle(w), w
+	if pods := w.gang.LatePods(); pods > 0 {
+		why = reason.WithLatePods{Reason: why, Pods: pods}
+	}
 	if w.line != nil {
 		planner = w.line.first()
 	}

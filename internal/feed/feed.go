@@ -34,6 +34,8 @@ type Feed[Digest any] struct {
 	changed   func(...Change[Digest])
 	synced    chan struct{}
 
+	// telling keeps a revision from overtaking a later version.
+	telling sync.Mutex
 	mu      sync.RWMutex
 	digests map[types.NamespacedName]*Digest
 }
@@ -83,7 +85,24 @@ func (f *Feed[Digest]) All() []*Digest {
 	return slices.AppendSeq(make([]*Digest, 0, len(f.digests)), maps.Values(f.digests))
 }
 
+// Revise digests an object again, if its digest can give it back.
+func (f *Feed[Digest]) Revise(key types.NamespacedName, objectIn func(*Digest) Object) {
+	f.telling.Lock()
+	defer f.telling.Unlock()
+	if digest := f.Get(key); digest != nil {
+		if object := objectIn(digest); object != nil {
+			f.store(key, f.digest(object))
+		}
+	}
+}
+
 func (f *Feed[Digest]) put(key types.NamespacedName, digest *Digest) {
+	f.telling.Lock()
+	defer f.telling.Unlock()
+	f.store(key, digest)
+}
+
+func (f *Feed[Digest]) store(key types.NamespacedName, digest *Digest) {
 	f.mu.Lock()
 	before := f.digests[key]
 	if digest == nil {
@@ -99,6 +118,8 @@ func (f *Feed[Digest]) put(key types.NamespacedName, digest *Digest) {
 
 // replace takes in a whole list.
 func (f *Feed[Digest]) replace(digests map[types.NamespacedName]*Digest) {
+	f.telling.Lock()
+	defer f.telling.Unlock()
 	f.mu.Lock()
 	before := f.digests
 	f.digests = digests

@@ -3,9 +3,14 @@ package ingest
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/lru"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/coscheduling"
@@ -27,6 +32,39 @@ func ForeignKinds() (kinds []dialect.Kind) {
 		kinds = append(kinds, d.Kinds...)
 	}
 	return kinds
+}
+
+// ReadOwner reduces a pod's owner to what bears on the pod's gang.
+func ReadOwner(object *unstructured.Unstructured) *dialect.Owner { return kai.ReadOwner(object) }
+
+// ReadOwners reduces what a finder returns. It remembers the latest, since an owner's pods tend to come together.
+func ReadOwners(find dialect.OwnerFinder) dialect.OwnerReader {
+	if find == nil {
+		return nil
+	}
+	const remembered = 1000
+	read := lru.New(remembered)
+	return func(namespace string, ref *metav1.OwnerReference) (*dialect.Owner, error) {
+		object, err := find(namespace, ref)
+		if object == nil {
+			return nil, err
+		}
+		known, _ := read.Get(object)
+		owner, is := known.(*dialect.Owner)
+		if !is {
+			owner = ReadOwner(object)
+			read.Add(object, owner)
+		}
+		return owner, nil
+	}
+}
+
+func (t Translator) namespace(n *corev1.Namespace) *model.Namespace {
+	namespace := &model.Namespace{Name: n.Name, Labels: n.Labels}
+	if t.reading().StandsInFor(yunikorn.SchedulerName) {
+		namespace.Unkept = yunikorn.UnkeptIn(n)
+	}
+	return namespace
 }
 
 func (t Translator) reading() *dialect.Reading {
@@ -69,7 +107,7 @@ func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 // joinForeign moves a pod that berth's own labels put in no gang to the one that it has in another dialect.
 func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
 	r := t.reading()
-	spec.Wave = wave(r, pod)
+	spec.Wave, spec.Application = wave(r, pod), yunikorn.ApplicationOf(pod)
 	if spec.GangKey.Lone && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
 		for _, d := range dialects {
 			if d.Adopt != nil && d.Adopt(r, pod, spec) {
@@ -85,16 +123,32 @@ func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
 
 // wave tells the pods whose operators wait for them to be bound, or ready, before they make the rest.
 func wave(r *dialect.Reading, pod *corev1.Pod) model.Wave {
+	const jobSetTopology = "alpha.jobset.sigs.k8s.io/exclusive-topology"
 	switch labels, annotations := pod.Labels, pod.Annotations; {
 	case labels[v1alpha1.FirstWaveLabel] != "":
 		return model.Wave{First: r.MinimumIn("label "+v1alpha1.FirstWaveLabel, labels[v1alpha1.FirstWaveLabel])}
-	case annotations["leaderworkerset.sigs.k8s.io/exclusive-topology"] != "" && labels["leaderworkerset.sigs.k8s.io/worker-index"] == "0",
-		annotations["alpha.jobset.sigs.k8s.io/exclusive-topology"] != "" && annotations[batchv1.JobCompletionIndexAnnotation] == "0",
-		labels["spark-role"] == "driver":
+	case labels[dialect.LWSPrefix+"worker-index"] == "0":
+		size, _ := strconv.Atoi(annotations[dialect.LWSPrefix+"size"]) // without it, the minimum is all there is to go by
+		wave := model.Wave{Total: min(max(size, 1), dialect.MaxMinimum), Within: labelKey(annotations[dialect.LWSPrefix+"exclusive-topology"])}
+		if wave.Within != "" {
+			wave.First = 1
+		}
+		return wave
+	case annotations[jobSetTopology] != "" && annotations[batchv1.JobCompletionIndexAnnotation] == "0":
+		return model.Wave{First: 1, Within: labelKey(annotations[jobSetTopology])}
+	case labels["spark-role"] == "driver":
 		return model.Wave{First: 1}
 	case labels["training.kubeflow.org/operator-name"] == "mpi-operator" && labels["training.kubeflow.org/job-role"] == "worker":
 		return model.Wave{Late: 1}
 	default:
 		return model.Wave{}
 	}
+}
+
+// labelKey returns text that could be a label's key, or else nothing.
+func labelKey(text string) string {
+	if text == "" || len(validation.IsQualifiedName(text)) > 0 {
+		return ""
+	}
+	return text
 }

@@ -13,6 +13,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/yunikorn"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
 )
@@ -22,7 +23,7 @@ type Translator struct {
 	// SchedulerNames are the values of spec.schedulerName that berth answers to.
 	SchedulerNames []string
 	// Owners reads pods' owners, for the dialects that group by those. It is nil where there is no API server.
-	Owners dialect.OwnerFinder
+	Owners dialect.OwnerReader
 	// Redacted is whether the pods are a redacted snapshot's.
 	Redacted bool
 }
@@ -38,9 +39,9 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 			Features: o.Status.DeclaredFeatures, Allocatable: rules.Amounts(o.Status.Allocatable),
 		}
 	case *corev1.Namespace:
-		return &model.Namespace{Name: o.Name, Labels: o.Labels}
+		return t.namespace(o)
 	case *schedulingv1.PriorityClass:
-		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy), IsDefault: o.GlobalDefault}
+		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy), IsDefault: o.GlobalDefault, OptsOut: yunikorn.OptsOut(o)}
 	case *policyv1.PodDisruptionBudget:
 		return budget(o)
 	case *appsv1.DaemonSet:

@@ -16,9 +16,9 @@ import (
 // The limits on one gang or pod, in any dialect. They are far above real use, and keep one small object from costing
 // all tenants much time or memory. docs/limits.md lists them.
 const (
-	maxSegments   = 10_000 // in all of a gang's minimums
-	maxResources  = 64
-	maxUnkept     = 16
+	maxSegments  = 10_000 // in all of a gang's minimums
+	maxResources = 64
+	maxUnkept    = 16
 
 	maxPodTerms     = 64 // of affinity, anti-affinity and spread together
 	maxRequirements = 1024

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/yunikorn"
 	"berth.dev/berth/internal/model"
 )
 
@@ -105,7 +106,7 @@ func protectPod(pod *corev1.Pod, spec *model.PodSpec) {
 	switch order := cmp.Or(pod.Labels[v1alpha1.EvictionOrderKey], pod.Annotations[v1alpha1.EvictionOrderKey]); {
 	case order == "last" || pod.Labels["spark-role"] == "driver" || pod.Labels["ray.io/node-type"] == "head" || pod.Labels["training.kubeflow.org/job-role"] == "master":
 		spec.Reluctance = model.Driver
-	case order != "" || pod.Annotations["yunikorn.apache.org/allow-preemption"] == "false":
+	case order != "" || yunikorn.OptsOut(pod):
 		warn.that(order == "" || order == "late", v1alpha1.EvictionOrderKey, "%.64q is neither late nor last; it counts as late", order)
 		spec.Reluctance = model.OptedOut
 	}

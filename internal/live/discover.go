@@ -115,6 +115,9 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) (err err
 	f.served, f.objects = kind.Resource, objects
 	f.mu.Unlock()
 	await(ctx, objects.feed.Synced())
+	if writer := m.writer.Load(); writer != nil {
+		writer.setUp.Add(struct{}{})
+	}
 	m.log.Info("following a resource of another scheduler's", "resource", kind.Resource.GroupResource(), "version", kind.Version)
 	return nil
 }

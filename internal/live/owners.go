@@ -8,13 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
 )
 
-// Owners are read while the watch of pods waits, so each is read once, and a failure is not repeated at once.
 const (
 	mostOwners   = 10_000
 	ownerTimeout = 5 * time.Second
@@ -22,7 +23,17 @@ const (
 	failureLife  = 10 * time.Second
 )
 
-// FindOwners reads owners as they are asked for. They can be of any kind, and most clusters need none, so none is watched.
+type ownerKey struct {
+	model.Key
+	apiVersion, kind string
+	uid              types.UID
+}
+
+func keyOfOwner(namespace string, ref *metav1.OwnerReference) ownerKey {
+	return ownerKey{model.Key{Namespace: namespace, Name: ref.Name}, ref.APIVersion, ref.Kind, ref.UID}
+}
+
+// FindOwners reads each owner once, when it is first asked for. It is for those who can wait for that, as a scheduler cannot.
 func FindOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
 	type answer struct {
 		owner *unstructured.Unstructured
@@ -30,23 +41,31 @@ func FindOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFind
 	}
 	answers := cache.NewLRUExpireCache(mostOwners)
 	return func(namespace string, ref *metav1.OwnerReference) (*unstructured.Unstructured, error) {
-		key := [...]string{namespace, ref.Kind, ref.Name, string(ref.UID)}
+		key := keyOfOwner(namespace, ref)
 		item, _ := answers.Get(key)
 		if known, is := item.(answer); is {
 			return known.owner, known.err
 		}
-		ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
-		defer cancel()
-		resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-		owner, err := client.Resource(resource).Namespace(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		owner, err := getOwner(ctx, client, key)
 		if err != nil {
 			answers.Add(key, answer{err: err}, failureLife)
 			return nil, err
 		}
-		owner.SetManagedFields(nil)
-		unstructured.RemoveNestedField(owner.Object, "status")
-		unstructured.RemoveNestedField(owner.Object, "spec", "template")
 		answers.Add(key, answer{owner: owner}, ownerLife)
 		return owner, nil
 	}
+}
+
+func getOwner(ctx context.Context, client dynamic.Interface, key ownerKey) (*unstructured.Unstructured, error) {
+	ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
+	defer cancel()
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(key.apiVersion, key.kind))
+	owner, err := client.Resource(resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	owner.SetManagedFields(nil)
+	unstructured.RemoveNestedField(owner.Object, "status")
+	unstructured.RemoveNestedField(owner.Object, "spec", "template")
+	return owner, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -25,7 +26,8 @@ type podNote struct {
 	since           metav1.Time
 	nominated       string
 
-	request checkpointRequest
+	request           checkpointRequest
+	hasAllocationGate bool
 }
 
 // checkpointRequest is a pod's annotations of that meaning.
@@ -35,10 +37,11 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	request := checkpointRequest{pod.Annotations[v1alpha1.CheckpointRequestedAnnotation], pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]}
 	// The API server itself says why a gated pod waits.
 	waits := pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0
-	if !m.translator.Schedules(pod) || (!waits && request == checkpointRequest{}) {
+	hasAllocationGate := volcano.HasAllocationGate(pod)
+	if !m.translator.Schedules(pod) || (!waits && !hasAllocationGate && request == checkpointRequest{}) {
 		return nil
 	}
-	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request}
+	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request, hasAllocationGate: hasAllocationGate}
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
@@ -51,6 +54,8 @@ func (r *reporter) podSeen(pod *digest[*podNote]) {
 	r.memberSeen(pod)
 	switch note := pod.note; {
 	case note == nil:
+	case note.hasAllocationGate:
+		r.gates.Add(pod.Key)
 	case !note.waits:
 		r.requests.Add(pod.Key)
 	case note.reason != "":

@@ -32,6 +32,9 @@ type reporter struct {
 	pods    *lane[model.Key]
 	queues  *lane[string]
 	objects *lane[foreignObject]
+	gates   *lane[model.Key]
+	// setUp has one item, which is added whenever berth may have to create Volcano's first queues.
+	setUp   *lane[struct{}]
 	rewords *lane[reword]
 	events  *lane[event]
 	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
@@ -64,6 +67,8 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.pods = newLane(4, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncPod(ctx, key, false)) })
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
 	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
+	r.gates = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.liftGate(ctx, key)) })
+	r.setUp = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.createFirstQueues(ctx)) })
 	r.rewords = newLane(1, r.reword)
 	r.events = newLane(eventsInFlight, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
@@ -77,6 +82,9 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.pods.start(ctx, workers)
 	r.queues.start(ctx, workers)
 	r.objects.start(ctx, workers)
+	r.gates.start(ctx, workers)
+	r.setUp.start(ctx, workers)
+	r.setUp.Add(struct{}{})
 	r.rewords.start(ctx, workers)
 	r.events.start(ctx, workers)
 	r.rounds.start(ctx, workers)

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"log/slog"
@@ -56,6 +57,7 @@ type mirror struct {
 
 	watches watches
 	foreign foreignResources
+	owners  *owners
 	// writer, once there is one, hears of each version of what it writes to, since its words may have been overtaken.
 	writer atomic.Pointer[reporter]
 
@@ -77,6 +79,8 @@ type digest[Note any] struct {
 	version string
 	object  model.Object
 	note    Note
+	// lineage is nil except for a pod that is grouped by its owners.
+	lineage *lineage
 }
 
 // seen has no feed for a resource that is not followed.
@@ -93,15 +97,18 @@ type followed struct {
 }
 
 func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed func(Changes)) *mirror {
-	return &mirror{clients: clients, translator: ingest.Translator{SchedulerNames: schedulerNames}, log: log, changed: changed, foreign: newForeignResources()}
+	return &mirror{
+		clients: clients, translator: ingest.Translator{SchedulerNames: schedulerNames}, log: log, changed: changed,
+		foreign: newForeignResources(), owners: newOwners(clients.custom),
+	}
 }
 
 // read starts to follow the cluster, and waits until every object has been told of. It reports false if the context ends first.
 func (m *mirror) read(ctx context.Context) bool {
-	m.translator.Owners = FindOwners(ctx, m.clients.custom)
 	awaitForeign := m.discover(ctx, &m.workers)
 	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
 	m.watches.pods = follow(ctx, m, feed.BuiltIn(core, "pods"), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
+	m.owners.start(ctx, &m.workers, m.watches.pods)
 	for from, blank := range map[feed.Source]feed.Object{
 		feed.BuiltIn(core, "nodes"):                                         &corev1.Node{},
 		feed.BuiltIn(core, "namespaces"):                                    &corev1.Namespace{},
@@ -139,6 +146,7 @@ func (m *mirror) read(ctx context.Context) bool {
 	for _, f := range m.allFeeds() {
 		await(ctx, f.synced)
 	}
+	m.owners.awaitAnswers(ctx)
 	return ctx.Err() == nil
 }
 
@@ -204,7 +212,8 @@ func follow[Object feed.Object, Note any](
 	ctx context.Context, m *mirror, from feed.Source, blank Object, note func(Object) Note, updated func(*reporter, *digest[Note]),
 ) seen[Note] {
 	digestOf := func(o Object) *digest[Note] {
-		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), m.translator.Translate(o), note(o)}
+		object, lineage := m.owners.translate(m.translator, o)
+		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), object, note(o), lineage}
 	}
 	f := feed.New(from, blank, digestOf, func(changes ...feed.Change[digest[Note]]) {
 		m.changed(func(yield func(before, after model.Object) bool) {
@@ -216,6 +225,7 @@ func follow[Object feed.Object, Note any](
 		})
 		writer := m.writer.Load()
 		for _, change := range changes {
+			m.owners.track(cmp.Or(change.After, change.Before).Key, lineageOf(change.Before), lineageOf(change.After))
 			if writer != nil && change.After != nil {
 				updated(writer, change.After)
 			}

@@ -63,5 +63,5 @@ func (s *Set) IsRedacted() bool { return s.Snapshot != nil && s.Snapshot.Redacte
 
 // Translator returns the one for these objects.
 func (s *Set) Translator(schedulerNames []string) ingest.Translator {
-	return ingest.Translator{SchedulerNames: schedulerNames, Owners: s.Owners, Redacted: s.IsRedacted()}
+	return ingest.Translator{SchedulerNames: schedulerNames, Owners: ingest.ReadOwners(s.Owners), Redacted: s.IsRedacted()}
 }

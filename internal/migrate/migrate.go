@@ -63,7 +63,7 @@ func (r *Result) noteRest(where string, rest fields) {
 	}
 }
 
-// Read adds the documents of a YAML or JSON stream: Queues, configuration files, and ConfigMaps or Lists of those.
+// Read adds the documents of a YAML or JSON stream: Queues, Namespaces, configuration files, and ConfigMaps or Lists of those.
 func (r *Result) Read(in io.Reader) error {
 	const lookAhead = 4096
 	decoder := stream.NewYAMLOrJSONDecoder(text.NewReader(in), lookAhead)
@@ -104,6 +104,8 @@ func (r *Result) readDocument(document json.RawMessage) error {
 		return r.readYuniKorn(all)
 	case head.Kind == "ConfigMap":
 		return r.readConfigMap(head.Name, head.Data)
+	case head.Kind == "Namespace":
+		return r.readNamespace(&head.ObjectMeta)
 	case strings.HasSuffix(head.Kind, "List"):
 		var errs []error
 		for _, item := range head.Items {

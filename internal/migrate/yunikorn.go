@@ -1,12 +1,16 @@
 package migrate
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/yunikorn"
 )
 
@@ -47,14 +51,14 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 		var name string
 		var below []fields
 		var properties fields
-		var resources struct{ Guaranteed, Max corev1.ResourceList }
+		var resources struct{ Guaranteed, Max dialect.Resources }
 		err := queue.take(map[string]any{"name": &name, "queues": &below, "properties": &properties, "resources": &resources, "parent": new(bool)})
 		path := strings.TrimPrefix(parent+"."+name, ".")
 		where := "queue " + path
 		if err != nil {
 			return fmt.Errorf("%s: %w", where, err)
 		}
-		spec := v1alpha1.QueueSpec{Deserved: withCPU(resources.Guaranteed), Limit: withCPU(resources.Max)}
+		spec := v1alpha1.QueueSpec{Deserved: withCPU(resources.Guaranteed.List()), Limit: withCPU(resources.Max.List())}
 		if !isRoot(parent) {
 			spec.Parent = yunikorn.QueueName(parent)
 		}
@@ -69,6 +73,37 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// readNamespace makes the queue that YuniKorn would for a namespace, if that has annotations which shape it.
+func (r *Result) readNamespace(namespace *metav1.ObjectMeta) error {
+	if yunikorn.UnkeptIn(&corev1.Namespace{ObjectMeta: *namespace}) == nil {
+		return nil
+	}
+	where, annotations := "Namespace "+namespace.Name, namespace.Annotations
+	spec := v1alpha1.QueueSpec{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace.Name}}}
+	for _, amounts := range []struct {
+		key string
+		to  *corev1.ResourceList
+	}{{yunikorn.QuotaKey, &spec.Limit}, {yunikorn.GuaranteedKey, &spec.Deserved}} {
+		var resources dialect.Resources
+		if err := json.Unmarshal([]byte(cmp.Or(annotations[amounts.key], "{}")), &resources); err != nil {
+			return fmt.Errorf("%s: annotation %s: %w", where, amounts.key, err)
+		}
+		*amounts.to = withCPU(resources.List())
+	}
+	name := namespace.Name
+	if parent := annotations[yunikorn.ParentKey]; parent != "" && !isRoot(parent) {
+		spec.Parent = yunikorn.QueueName(parent)
+		name = spec.Parent + "." + name
+	}
+	for _, key := range []string{yunikorn.QueueKey, yunikorn.MaxAppsKey} {
+		if annotations[key] != "" {
+			r.note(where, "%s has no equal", key)
+		}
+	}
+	r.addQueue(where, name, spec)
 	return nil
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/internal/reason"
 )
 
 // Key names a namespaced object.
@@ -30,6 +32,8 @@ type Cluster struct {
 	gangs          map[GangKey]*Gang
 	queues         map[string]*Queue
 	namespaces     map[string]labels.Set
+	unkept         map[string]reason.Reason // by namespace
+	applications   applications
 	classes        map[string]PriorityClass
 	quotas         map[string][]*Quota  // by namespace
 	budgets        map[string][]*Budget // by namespace
@@ -78,6 +82,8 @@ func New() *Cluster {
 		pods:          map[Key]*Pod{},
 		gangs:         map[GangKey]*Gang{},
 		queues:        map[string]*Queue{},
+		unkept:        map[string]reason.Reason{},
+		applications:  applications{},
 		namespaces:    map[string]labels.Set{},
 		classes:       map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}},
 		quotas:        map[string][]*Quota{},
@@ -160,9 +166,14 @@ func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
 type Namespace struct {
 	Name   string
 	Labels labels.Set
+	// Unkept, if set, is a warning for its gangs, unless their queue picks its namespaces.
+	Unkept reason.Reason
 }
 
 func (n *Namespace) setIn(c *Cluster) {
+	if c.unkept[n.Name] != n.Unkept {
+		c.unkept[n.Name], c.relink = n.Unkept, true
+	}
 	if !maps.Equal(c.namespaces[n.Name], n.Labels) {
 		c.namespaces[n.Name], c.relink = n.Labels, true
 		c.rematchNamespace(n.Name)
@@ -171,6 +182,7 @@ func (n *Namespace) setIn(c *Cluster) {
 
 func (n *Namespace) removeFrom(c *Cluster) {
 	delete(c.namespaces, n.Name)
+	delete(c.unkept, n.Name)
 	c.rematchNamespace(n.Name)
 }
 
@@ -185,6 +197,8 @@ type PriorityClass struct {
 	Patient bool
 	// IsDefault is whether it is the global default.
 	IsDefault bool
+	// OptsOut is whether the pods of applications that have it are late victims.
+	OptsOut bool
 }
 
 func (p *PriorityClass) setIn(c *Cluster) {

@@ -11,20 +11,16 @@ func (g *Gang) IsDormant() bool {
 	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
 }
 
-// shapeSpec replaces a gang's spec by a copy wherever its tree follows from other objects, or from its pods.
+// shapeSpec replaces a gang's spec by a copy wherever its tree follows from other objects.
 func (c *Cluster) shapeSpec(g *Gang) {
-	if g.Spec == nil || g.Spec.Root == nil {
+	if g.Spec == nil || g.Spec.Root == nil || !g.Spec.Composed {
 		return
 	}
-	if g.Spec.Composed {
-		spec := *g.Spec
-		if spec.Root, spec.Invalid = c.parts.compose(g.Key, *spec.Root, 1); spec.Invalid != nil {
-			spec.Root = nil
-		}
-		g.Spec = &spec
-		return
+	spec := *g.Spec
+	if spec.Root, spec.Invalid = c.parts.compose(g.Key, *spec.Root, 1); spec.Invalid != nil {
+		spec.Root = nil
 	}
-	g.stage()
+	g.Spec = &spec
 }
 
 // protectByPriority follows a gang's priority, so it comes after its links.

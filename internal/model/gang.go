@@ -67,8 +67,10 @@ type GangSpec struct {
 	// Roster, if set, gives the root its children. If the gang is Composed, the Parts that name it do.
 	Roster   *Roster
 	Composed bool
-	// Staged is whether the root's minimum leaves out pods that come later, for which MinResources must be free.
+	// Staged is whether it may start without some pods that come later, for which room must be held.
 	Staged bool
+	// Expected holds what such pods will ask for, by the name of their leaf, where that is known.
+	Expected map[string]*Needs
 	// Loose is whether its pods share only a count of evictions. Each starts, and is evicted, as a gang of one.
 	Loose bool
 	// Unkept holds the settings that are not honoured, though the gang runs.
@@ -130,6 +132,8 @@ type Gang struct {
 	topPriority int32
 	anyPatient  bool
 	runs        runs
+	late        []lateLeaf
+	countsLate  bool
 	unsettled   bool
 }
 
@@ -246,7 +250,8 @@ func (c *Cluster) unsettle(g *Gang) {
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
 	defer c.placed.update(g)
-	g.unsettled = false
+	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
+	g.unsettled, g.late, g.countsLate = false, nil, false
 	end, _ := g.End(time.Time{})
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
@@ -267,6 +272,7 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
+		c.stage(g)
 	}
 }
 
@@ -353,6 +359,9 @@ func (c *Cluster) resolve(g *Gang) links {
 	}
 	l := links{Priority: g.topPriority, Patient: g.anyPatient || g.Spec.Patient, Rights: c.rightsOf(g)}
 	c.enqueue(g, &l)
+	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
+		l.Warning = c.unkept[g.Key.Namespace]
+	}
 	c.prioritize(g.Spec, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}

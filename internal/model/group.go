@@ -46,6 +46,8 @@ type Batch struct {
 	Group *Group
 	Shape *Shape
 	Pods  []*Pod
+	// IsStandIn is whether its pods only stand for some that come later. They are never bound.
+	IsStandIn bool
 }
 
 func (b *Batch) take() *Pod {

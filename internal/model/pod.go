@@ -43,6 +43,7 @@ type PodSpec struct {
 
 	Health      Health
 	Reluctance  Reluctance
+	Application Application
 	OwnCooldown Span
 	Signals     Signals
 
@@ -179,7 +180,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Application == s.Application && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		p.Labels.Equal(s.Labels) && p.Implied.equal(s.Implied)
 }
 
@@ -191,6 +192,7 @@ func sameUses(a, b *corev1.Pod) bool {
 func (c *Cluster) addPod(p *Pod, nodeName string) {
 	c.pods[p.Key] = p
 	if p.Outcome == Unfinished {
+		c.applications.add(p)
 		c.joinTerms(p)
 		c.resolveDemand(p, nodeName != "")
 		p.Shape = c.takeShape(p)
@@ -219,6 +221,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 		c.shapes.release(p.Shape)
 		p.Shape = nil
 		c.leaveTerms(p)
+		c.applications.remove(p)
 	}
 }
 

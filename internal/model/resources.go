@@ -151,7 +151,7 @@ func (c *Cluster) offer(amounts Amounts) Vector {
 			}
 		}
 		for _, g := range c.gangs {
-			if g.object != nil && len(g.object.MinResources) > 0 {
+			if g.IsIncomplete() || (g.object != nil && len(g.object.MinResources) > 0) {
 				c.unsettle(g)
 			}
 		}

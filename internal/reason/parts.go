@@ -19,3 +19,13 @@ func (r TooFewParts) String() string {
 }
 
 func (r Ungrouped) String() string { return "waits for " + r.Controller + " to put it in a PodGroup" }
+
+// WithLatePods is a gang that must have room for pods that do not exist yet.
+type WithLatePods struct {
+	Reason
+	Pods int
+}
+
+func (r WithLatePods) String() string {
+	return fmt.Sprintf("%s; that counts %s that will come later", r.Reason, count(r.Pods, "pod"))
+}

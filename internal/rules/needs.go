@@ -144,7 +144,7 @@ func Uses(pod *corev1.Pod) *corev1.Pod {
 	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
-		Spec:       corev1.PodSpec{Volumes: volumes, ResourceClaims: pod.Spec.ResourceClaims},
+		Spec:       corev1.PodSpec{Volumes: volumes, ResourceClaims: pod.Spec.ResourceClaims, SchedulingGroup: pod.Spec.SchedulingGroup},
 		Status:     corev1.PodStatus{ResourceClaimStatuses: pod.Status.ResourceClaimStatuses, ExtendedResourceClaimStatus: pod.Status.ExtendedResourceClaimStatus},
 	}
 }

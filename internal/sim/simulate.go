@@ -4,6 +4,7 @@ package sim
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -11,6 +12,7 @@ import (
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 )
 
@@ -22,6 +24,9 @@ func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Tran
 	for _, object := range objects {
 		if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {
 			meta.SetCreationTimestamp(metav1.NewTime(now))
+		}
+		if pod, is := object.(*corev1.Pod); is {
+			volcano.LiftAllocationGate(pod)
 		}
 		if o := translator.Translate(object); o != nil {
 			e.Set(o)

@@ -11,6 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/volume"
+
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/yunikorn"
 )
 
 const (
@@ -28,8 +31,9 @@ var (
 		"volcano.sh/revocable-zone", "volcano.sh/hierarchy",
 
 		"pod-group-name", "kai.scheduler/topology", "kai.scheduler/topology-required-placement", "kai.scheduler/topology-preferred-placement",
+		"kai.scheduler/segment-topology-required-placement", "kai.scheduler/segment-topology-preferred-placement",
 
-		"yunikorn.apache.org/app-id", "yunikorn.apache.org/queue", "yunikorn.apache.org/task-group-name", taskGroupsKey,
+		"yunikorn.apache.org/app-id", "yunikorn.apache.org/queue", "yunikorn.apache.org/task-group-name", taskGroupsKey, yunikorn.ParentKey,
 	)
 	settingAnnotations = sets.New(
 		volume.AnnBindCompleted, "storageclass.kubernetes.io/is-default-class", resourcev1.ExtendedResourceClaimAnnotation,
@@ -43,6 +47,7 @@ var (
 		"kai.scheduler/batch-min-member", "kai.scheduler/preemption-delay", "kai.scheduler/staleness-grace-period", "kai.scheduler/last-start-timestamp",
 
 		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters",
+		yunikorn.QuotaKey, yunikorn.GuaranteedKey, yunikorn.MaxAppsKey,
 	)
 )
 
@@ -64,24 +69,27 @@ func annotations(all map[string]string) (saved map[string]string) {
 			saved = map[string]string{}
 		}
 		if saved[key] = value; key == taskGroupsKey && value != "" {
-			saved[key] = rewriteTaskGroups(value, func(name string) string { return name })
+			saved[key] = rewriteTaskGroups(value, func(*string, *dialect.Placement) {})
 		}
 	}
 	return saved
 }
 
-// rewriteTaskGroups leaves out the templates of YuniKorn's placeholder pods, which have annotations of their own.
-func rewriteTaskGroups(text string, rename func(string) string) string {
+// rewriteTaskGroups leaves out the labels and annotations of YuniKorn's placeholder pods, and has the rest redacted.
+func rewriteTaskGroups(text string, redact func(name *string, nodes *dialect.Placement)) string {
 	var groups []struct {
+		dialect.Placement
+
 		Name        string                    `json:"name"`
 		MinMember   int32                     `json:"minMember"`
 		MinResource map[string]jsontext.Value `json:"minResource"`
+		Spreads     []struct{}                `json:"topologySpreadConstraints,omitzero"`
 	}
 	if json.Unmarshal([]byte(text), &groups, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true)) != nil {
 		return "[" // which cannot be read either
 	}
 	for i := range groups {
-		groups[i].Name = rename(groups[i].Name)
+		redact(&groups[i].Name, &groups[i].Placement)
 	}
 	return encode(groups)
 }

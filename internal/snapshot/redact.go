@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/component-helpers/storage/ephemeral"
 
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 )
@@ -160,7 +162,10 @@ func (r *redaction) value(key, value string) string {
 	_, err := strconv.ParseInt(value, 10, 64)
 	switch {
 	case key == taskGroupsKey && value != "":
-		return rewriteTaskGroups(value, r.text)
+		return rewriteTaskGroups(value, func(name *string, nodes *dialect.Placement) {
+			*name = r.text(*name)
+			r.walk(reflect.ValueOf(nodes), r.text)
+		})
 	case settings.Has(key), err == nil && r.compared.Has(key):
 		return value
 	default:

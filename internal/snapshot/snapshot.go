@@ -62,11 +62,11 @@ func WriteRedacted(out io.Writer, from Source, keep []string) (key map[string]st
 func (s Source) trimmed(notePod func(saved *corev1.Pod, read *model.PodSpec)) iter.Seq2[runtime.Object, error] {
 	return func(yield func(runtime.Object, error) bool) {
 		var due []runtime.Object
-		translator := ingest.Translator{Redacted: s.Redacted, Owners: onFirstRead(s.Owners, func(owner *unstructured.Unstructured) {
+		translator := ingest.Translator{Redacted: s.Redacted, Owners: ingest.ReadOwners(onFirstRead(s.Owners, func(owner *unstructured.Unstructured) {
 			if !isSaved(owner.GroupVersionKind()) {
 				due = append(due, trimOwner(owner))
 			}
-		})}
+		}))}
 		for object, err := range s.Objects {
 			if err != nil {
 				yield(nil, err)

@@ -13,7 +13,7 @@ import (
 // reservedNames mean something to berth or to the schedulers whose objects it reads.
 var reservedNames = []string{
 	"true", "false", "0.0.0.0", metav1.ObjectNameField, metav1.NamespaceDefault, metav1.NamespaceSystem, "system-cluster-critical", "system-node-critical",
-	"root", "default-queue", "any role",
+	"root", "default-queue", "any role", "headgroup",
 	// Keys with no domain.
 	"spark-role", "spark-app-selector", "applicationId", "queue", "project", "priorityClassName", "pod-template-hash",
 	"pod-group-name", "sla-waiting-time", "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices",
@@ -31,6 +31,7 @@ var publicDomains = sets.New(
 var settings = settingAnnotations.Clone().Insert(
 	"spark-role", "ray.io/node-type", "training.kubeflow.org/job-role", "training.kubeflow.org/operator-name", "training.kubeflow.org/replica-index",
 	"leaderworkerset.sigs.k8s.io/worker-index", "apps.kubernetes.io/pod-index", "kai.scheduler/preemptibility",
+	"training.kubeflow.org/replica-type", "jobset.sigs.k8s.io/job-index",
 
 	v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel, v1alpha1.PreemptibilityLabel,
 	v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel, v1alpha1.FirstWaveLabel, v1alpha1.IndexLabel,

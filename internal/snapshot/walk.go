@@ -178,10 +178,24 @@ func (r *redaction) walkOwnerFields(value any) {
 		}
 	case map[string]any:
 		for field, child := range value {
-			if text, is := child.(string); is && !strings.HasSuffix(field, "Policy") {
+			switch text, isText := child.(string); {
+			case isText && !strings.Contains(field, "Policy"):
 				value[field] = r.text(text)
+			case field == "annotations" || field == "nodeSelector":
+				value[field] = redacted[map[string]string](r, child)
+			case field == "tolerations":
+				value[field] = redacted[[]corev1.Toleration](r, child)
+			case field == "affinity":
+				value[field] = redacted[corev1.Affinity](r, child)
+			case field != "resources":
+				r.walkOwnerFields(child)
 			}
-			r.walkOwnerFields(child)
 		}
 	}
+}
+
+func redacted[T any](r *redaction, value any) T {
+	typed := convert[T](value)
+	r.walk(reflect.ValueOf(&typed), r.text)
+	return typed
 }

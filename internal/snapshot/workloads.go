@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
@@ -152,9 +153,23 @@ type owner struct {
 // DeepCopyObject implements runtime.Object.
 func (o *owner) DeepCopyObject() runtime.Object { return dialect.Clone(o) }
 
-// ownerFields are the paths in an owner's spec that are saved. A path goes through lists as if they were not there.
-var ownerFields = []string{
-	"startupPolicy", "launcherCreationPolicy", "runPolicy/schedulingPolicy/minAvailable", "*ReplicaSpecs/*/replicas",
+// ownerFields are the paths in an owner's spec that are saved. A path goes through lists as if they were not there,
+// and ** stands for all that is below.
+var ownerFields = slices.Concat(
+	[]string{"startupPolicy", "startupPolicy/startupPolicyOrder", "launcherCreationPolicy", "runPolicy/schedulingPolicy/minAvailable", "elasticPolicy/minReplicas"},
+	under("*ReplicaSpecs/*", "replicas", templateAnnotations),
+	under("headGroupSpec", templateAnnotations),
+	under("workerGroupSpecs", "groupName", "replicas", "minReplicas", "numOfHosts", "suspend", templateAnnotations),
+	under("replicatedJobs", "name", "replicas", "dependsOn/name", "template/spec/parallelism", "template/spec/completions", templateAnnotations),
+	under("leaderWorkerTemplate", "size", "subGroupPolicy/*", "workerTemplate/metadata/annotations/**"),
+	under("leaderWorkerTemplate/workerTemplate/spec", "nodeSelector/**", "tolerations/**", "affinity/nodeAffinity/**",
+		"containers/resources/requests/**", "containers/resources/limits/**"),
+)
+
+const templateAnnotations = "template/metadata/annotations/**"
+
+func under(parent string, paths ...string) []string {
+	return mapped(paths, func(below *string) string { return parent + "/" + *below })
 }
 
 func trimOwner(whole *unstructured.Unstructured) *owner {
@@ -170,6 +185,9 @@ func trimOwner(whole *unstructured.Unstructured) *owner {
 
 // pick returns the part of a JSON value that is on some paths, or nil.
 func pick(value any, paths []string) any {
+	if slices.Contains(paths, "**") {
+		return value
+	}
 	switch value := value.(type) {
 	case []any:
 		return mapped(value, func(item *any) any { return pick(*item, paths) })
@@ -186,7 +204,9 @@ func pick(value any, paths []string) any {
 			if len(below) == 0 {
 				continue
 			}
-			if child = pick(child, below); child != nil {
+			if child = pick(child, below); field == "annotations" {
+				picked[field] = annotations(convert[map[string]string](child))
+			} else if child != nil {
 				picked[field] = child
 			}
 		}
@@ -197,4 +217,10 @@ func pick(value any, paths []string) any {
 		}
 		return nil
 	}
+}
+
+// convert gives a JSON value a type, or returns the zero of that if it does not fit.
+func convert[T any](value any) T {
+	var zero T
+	return ptr.Deref(decode[T](encode(value)), zero)
 }

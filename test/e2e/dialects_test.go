@@ -3,7 +3,9 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -25,6 +27,7 @@ type foreignKind struct {
 var (
 	volcanoGroup = foreignKind{"scheduling.volcano.sh", "v1beta1", "PodGroup", "Namespaced", false}
 	volcanoQueue = foreignKind{"scheduling.volcano.sh", "v1beta1", "Queue", "Cluster", true}
+	rayCluster   = foreignKind{"ray.io", "v1", "RayCluster", "Namespaced", false}
 	kaiGroup     = foreignKind{"scheduling.run.ai", "v2alpha2", "PodGroup", "Namespaced", true}
 )
 
@@ -177,6 +180,64 @@ func TestKAIJobIsGroupedByWhatItsOwnerSays(t *testing.T) {
 	s.expectWaiting("train", 2, unschedulable)
 	s.addRack("b", 1)
 	s.expectRunning("train", 2)
+}
+
+func TestKAIOwnerThatCannotBeReadHoldsOnlyItsOwnPodsAndOnlyUntilItCan(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addQueue("default-queue", `{}`)
+	s.define(rayCluster)
+	ray := s.addForeign(rayCluster, "ray", `{workerGroupSpecs: [{groupName: gpu, replicas: 2}]}`)
+	var isDown atomic.Bool
+	isDown.Store(true)
+	s.startBerth("--scheduler-name=kai-scheduler", s.through(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		if isDown.Load() && strings.Contains(r.URL.Path, "/rayclusters/") {
+			w.WriteHeader(http.StatusBadGateway)
+		} else {
+			pass.ServeHTTP(w, r)
+		}
+	}))
+	addMember := func(name, group string) {
+		s.addPod(name, gpus(1), testbed.ForScheduler("kai-scheduler"), label("ray.io/group", group), func(pod *corev1.Pod) {
+			pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(ray, ray.GetObjectKind().GroupVersionKind())}
+		})
+	}
+	addMember("ray-head", "headgroup")
+	addMember("ray-worker", "gpu")
+	s.expectWaiting("ray", 2, "Invalid", "cannot read its RayCluster")
+	s.addPod("other", gpus(1), testbed.ForScheduler("kai-scheduler"))
+	s.expectRunning("other", 1)
+
+	isDown.Store(false)
+	s.expectWaiting("ray", 2, "TooFewPods")
+	s.patch(ray, `{"spec": {"workerGroupSpecs": [{"groupName": "gpu", "replicas": 1}]}}`)
+	s.patch(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "ray-worker"}}, `{"metadata": {"labels": {"scaled": "down"}}}`)
+	s.expectRunning("ray", 2)
+}
+
+func TestVolcanosFirstQueuesAreCreatedAndItsGateIsLifted(t *testing.T) {
+	const gate = "scheduling.volcano.sh/queue-allocation-gate"
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.startBerth("--scheduler-name=volcano")
+	s.define(volcanoQueue)
+	for name, reclaimable := range map[string]string{"root": "false", "default": "true"} {
+		queue := s.parse("{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: " + name + "}}")[0]
+		s.eventually(func() error { return s.cluster.Get(s.Context(), client.ObjectKeyFromObject(queue), queue) })
+		s.expectField(queue, reclaimable, "spec", "reclaimable")
+	}
+
+	addGated := func(name string, gates ...corev1.PodSchedulingGate) {
+		s.addPod(name, gpus(1), testbed.ForScheduler("volcano"), func(pod *corev1.Pod) {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, gate, "true")
+			pod.Spec.SchedulingGates = append(gates, corev1.PodSchedulingGate{Name: gate})
+		})
+	}
+	addGated("twice", corev1.PodSchedulingGate{Name: "example.com/other"})
+	addGated("once")
+	s.expectRunning("once", 1)
+	twice := s.parse("{apiVersion: v1, kind: Pod, metadata: {name: twice, namespace: " + s.namespace + "}}")[0]
+	s.expectField(twice, "[map[name:example.com/other]]", "spec", "schedulingGates")
 }
 
 func TestTakeoverFromVolcanoEvictsNothingWhilePaused(t *testing.T) {

@@ -10,6 +10,8 @@ volcano:
     - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
   write:
     - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
+    # For the Queues root and default, if they are missing.
+    - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create]}
     - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [patch]}
 kai:
   read:
@@ -20,7 +22,11 @@ kai:
     - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get]}
     - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
     - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
-    - {apiGroups: [sparkoperator.k8s.io], resources: [sparkapplications], verbs: [get]}
+    - {apiGroups: [sparkoperator.k8s.io], resources: [scheduledsparkapplications, sparkapplications], verbs: [get]}
+    - {apiGroups: [ray.io], resources: [rayclusters, rayjobs, rayservices], verbs: [get]}
+    - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
+    - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
+    - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
   write:
     - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues, queues/status], verbs: [patch]}
 coscheduling:

@@ -161,7 +161,7 @@ func (s *selection) enlist(pt *party) {
 		}
 		u := s.newUnit(pt, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
-		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, p.Reluctance, s.prices.weigh(p.Shape)
+		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, s.cluster.ReluctanceOf(p), s.prices.weigh(p.Shape)
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (p.Signals.Asked.IsZero() || !s.resumes) {
 			u.work = workOf(p, u.weight, pt.ctx.Now)

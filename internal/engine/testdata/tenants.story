@@ -274,7 +274,7 @@ queue b {deserved: {gpu: 6}}
 queue c {limit: {gpu: 2}}
 pods wave 1 {gpu: 1, gang: wave, labels: {berth.dev/queue: c, berth.dev/min-member: "8", berth.dev/first-wave: "1"}}
 status wave
-> wave: Pending, QueueLimit: wants 8 GPUs; Queue "c" is limited to 2, and uses or has promised 0
+> wave: Pending, QueueLimit: wants 8 GPUs; Queue "c" is limited to 2, and uses or has promised 0; that counts 7 pods that will come later
 gang hog {queue: a, minResources: {gpu: 8}}
 pods hog 1 {gpu: 1}
 schedule

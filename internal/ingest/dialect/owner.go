@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"strings"
@@ -10,11 +11,52 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
+
+// LWSPrefix starts the labels and annotations that a LeaderWorkerSet puts on its pods.
+const LWSPrefix = "leaderworkerset.sigs.k8s.io/"
 
 // An OwnerFinder returns the object that a reference names. Its kind could be any.
 // Manifests need not include owners, so there it may return nil and no error.
 type OwnerFinder func(namespace string, owner *metav1.OwnerReference) (*unstructured.Unstructured, error)
+
+// An OwnerReader is an OwnerFinder that returns no more than is needed of each.
+type OwnerReader func(namespace string, owner *metav1.OwnerReference) (*Owner, error)
+
+// ErrOwnerUnread is the answer of an OwnerReader that does not wait, until it has a better one.
+var ErrOwnerUnread = errors.New("it has yet to be read")
+
+// An Owner is what bears on the gang of an object's pods. They share it, so nothing may change it.
+type Owner struct {
+	Labels, Annotations map[string]string
+	Controller          *metav1.OwnerReference
+	// Layout is nil unless its kind gives a gang a shape.
+	Layout *Layout
+}
+
+// A Layout is the shape that an owner gives its gang.
+type Layout struct {
+	// Root is of no use if there is a Fault.
+	Root  *model.GroupSpec
+	Fault reason.Reason
+	// HasOwnTopologies is whether the annotations below the owner speak for subgroups, and not for the whole gang.
+	HasOwnTopologies bool
+	// Size, if set, is how many pods it is for. In a rollout, older replicas may have another size.
+	Size int
+	// Segments is nil unless pods find their leaves by their indexes.
+	Segments *Segments
+	// LeaderFirst is whether the other pods are created once their leader is ready. Expected is what they will ask for.
+	LeaderFirst bool
+	Expected    map[string]*model.Needs
+}
+
+// Segments are runs of so many indexes, the first of which starts at Shift and has those before it too.
+type Segments struct {
+	Size, Shift int
+	// LeaderApart is whether index 0 is in no segment.
+	LeaderApart bool
+}
 
 // GangName makes a name for a gang that has no object, from one that people know and what else tells it apart.
 func GangName(name, identity string) string {

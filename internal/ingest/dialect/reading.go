@@ -21,7 +21,7 @@ const MaxMinimum = 1_000_000
 type Reading struct {
 	SchedulerNames []string
 	// Owners is nil where there is no API server to ask.
-	Owners OwnerFinder
+	Owners OwnerReader
 
 	// Fault is the first setting that keeps pods from being placed. Unkept holds those that berth runs without.
 	Fault  reason.Reason

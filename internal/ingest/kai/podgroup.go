@@ -80,8 +80,12 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 		fields.Preemptibility = string(v1alpha1.SemiPreemptible)
 	}
 	fields.Queue = cmp.Or(fields.Queue, g.Labels[prefix+"queue"])
-	r.Require(g.Labels[prefix+"node-pool"] == "", "label "+prefix+"node-pool", "berth has no node pools; give the pods a node selector")
+	refuseNodePool(r, g.Labels)
 	return fields.describe(r, spec)
+}
+
+func refuseNodePool(r *dialect.Reading, labels map[string]string) {
+	r.Require(labels[prefix+"node-pool"] == "", "label "+prefix+"node-pool", "berth has no node pools; give the pods a node selector")
 }
 
 func (s *groupSpec) describe(r *dialect.Reading, spec *model.GangSpec) *model.GangSpec {

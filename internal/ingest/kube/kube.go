@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,12 +14,13 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
-	"berth.dev/berth/internal/reason"
 )
 
 const (
 	groupKind     = "kube"
 	compositeKind = "kube-composite"
+	// version136 is the one that Kubernetes 1.36 serves, and that KubeRay writes.
+	version136 = "scheduling.k8s.io/v1alpha2"
 )
 
 // Dialect is Kubernetes' own.
@@ -26,6 +28,7 @@ var Dialect = dialect.Dialect{
 	Kinds: []dialect.Kind{
 		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1beta1", "podgroups", dialect.Namespaced),
 		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1alpha3", "podgroups", dialect.Namespaced),
+		dialect.KindOf[PodGroup](version136, "podgroups", dialect.Namespaced),
 		dialect.KindOf[CompositePodGroup]("scheduling.k8s.io/v1alpha3", "compositepodgroups", dialect.Namespaced),
 	},
 	Join: func(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
@@ -51,14 +54,29 @@ type Group struct {
 				Key string `json:"key"`
 			} `json:"topology"`
 		} `json:"schedulingConstraints"`
-		DisruptionMode struct {
-			All *struct{} `json:"all"`
-		} `json:"disruptionMode"`
+		DisruptionMode    disruptionMode          `json:"disruptionMode"`
 		ResourceClaims    []struct{}              `json:"resourceClaims"`
 		PriorityClassName string                  `json:"priorityClassName"`
 		PreemptionPolicy  corev1.PreemptionPolicy `json:"preemptionPolicy"`
 	} `json:"spec"`
 	Status groupStatus `json:"status"`
+}
+
+type disruptionMode struct {
+	All *struct{} `json:"all"`
+}
+
+// UnmarshalJSON also reads the word that 1.36 has in its place.
+func (m *disruptionMode) UnmarshalJSON(text []byte) error {
+	type members disruptionMode
+	switch string(text) {
+	case `"PodGroup"`:
+		m.All = &struct{}{}
+	case `"Pod"`:
+	default:
+		return json.Unmarshal(text, (*members)(m))
+	}
+	return nil
 }
 
 type groupStatus struct {
@@ -105,9 +123,7 @@ func (g *Group) translate(r *dialect.Reading, kind string, least int) model.Obje
 		r.Require(i == 0, "spec.schedulingConstraints.topology", "takes one key")
 		group.Required = level.Key
 	}
-	if len(g.Spec.ResourceClaims) > 0 {
-		r.Refuse(reason.Unsupported{Field: "the PodGroup's spec.resourceClaims"})
-	}
+	r.WarnIf(len(g.Spec.ResourceClaims) > 0, "spec.resourceClaims", "berth reserves a claim for each pod and not for the group, so at most 256 pods share one")
 	spec := g.Gang(kind)
 	spec.OnlyWithPods, spec.Composed, spec.Queue = true, kind == compositeKind, g.Labels[v1alpha1.QueueLabel]
 	if g.Spec.Parent != "" {
@@ -123,6 +139,9 @@ func (g *Group) translate(r *dialect.Reading, kind string, least int) model.Obje
 // Report implements dialect.Reporter. The condition never goes back from true.
 func (g *Group) Report(p *dialect.Progress) dialect.Change {
 	want := metav1.Condition{Type: g.Kind + "InitiallyScheduled", Status: metav1.ConditionTrue, Reason: "Scheduled", LastTransitionTime: metav1.NewTime(p.Now)}
+	if g.APIVersion == version136 {
+		want.Type = "PodGroupScheduled"
+	}
 	had := ptr.Deref(meta.FindStatusCondition(g.Status.Conditions, want.Type), metav1.Condition{})
 	if had.Status == metav1.ConditionTrue {
 		return dialect.Change{}

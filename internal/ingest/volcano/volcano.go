@@ -28,11 +28,14 @@ const (
 	topologyKey    = "volcano.sh/network-topology-highest-tier"
 )
 
+// Queues is the kind of Volcano's queues.
+var Queues = dialect.KindOf[Queue]("scheduling.volcano.sh/v1beta1", "queues", dialect.Cluster)
+
 // Dialect is Volcano's.
 var Dialect = dialect.Dialect{
 	Kinds: []dialect.Kind{
 		dialect.KindOf[PodGroup]("scheduling.volcano.sh/v1beta1", "podgroups", dialect.Namespaced),
-		dialect.KindOf[Queue]("scheduling.volcano.sh/v1beta1", "queues", dialect.Cluster),
+		Queues,
 		dialect.KindOf[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", dialect.Cluster),
 	},
 	Join: join, Adopt: adopt,
@@ -69,9 +72,6 @@ func readPod(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 		r.Forbid(pod.Annotations, "volcano.sh/numa-topology-policy")
 	}
 	r.Ignore(pod.Annotations, priorityKey, "volcano.sh/revocable-zone")
-	if pod.Annotations["scheduling.volcano.sh/queue-allocation-gate"] == "true" && len(pod.Spec.SchedulingGates) > 0 {
-		r.Ignore(pod.Annotations, "scheduling.volcano.sh/queue-allocation-gate")
-	}
 }
 
 func isShielded(r *dialect.Reading, meta *metav1.ObjectMeta) bool {

@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
@@ -25,6 +24,7 @@ const SchedulerName = "yunikorn"
 const (
 	prefix        = "yunikorn.apache.org/"
 	groupsKey     = prefix + "task-groups"
+	preemptionKey = prefix + "allow-preemption"
 	parametersKey = prefix + "schedulingPolicyParameters"
 
 	defaultTimeout = 15 * time.Minute
@@ -39,7 +39,7 @@ func QueueName(path string) string {
 }
 
 func queueOf(pod *corev1.Pod) string {
-	return QueueName(cmp.Or(pod.Labels[prefix+"queue"], pod.Annotations[prefix+"queue"], pod.Labels["queue"]))
+	return QueueName(cmp.Or(pod.Labels[QueueKey], pod.Annotations[QueueKey], pod.Labels["queue"]))
 }
 
 // adopt takes a pod in no task group, which is a gang of one whatever its application.
@@ -51,23 +51,40 @@ func adopt(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	return true
 }
 
+// applicationID is empty for a pod that names none.
+func applicationID(pod *corev1.Pod) string {
+	return cmp.Or(pod.Labels[prefix+"app-id"], pod.Annotations[prefix+"app-id"], pod.Labels["applicationId"], pod.Labels["spark-app-selector"])
+}
+
+// ApplicationOf returns what YuniKorn would go by to make a pod a late victim.
+func ApplicationOf(pod *corev1.Pod) (application model.Application) {
+	if pod.Spec.SchedulerName != SchedulerName {
+		return application
+	}
+	if application.Name = applicationID(pod); pod.Annotations[preemptionKey] == "" {
+		application.Class = pod.Spec.PriorityClassName
+	}
+	return application
+}
+
+// OptsOut reports whether a pod, or a PriorityClass for its pods, asks to be a late victim.
+func OptsOut(object metav1.Object) bool { return object.GetAnnotations()[preemptionKey] == "false" }
+
 // join makes one gang of the pods in an application's task groups. Any of them may declare those groups.
 func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
-	declared := pod.Annotations[groupsKey]
-	if declared == "" && pod.Annotations[prefix+"task-group-name"] == "" {
+	declared, own := pod.Annotations[groupsKey], pod.Annotations[prefix+"task-group-name"]
+	if declared == "" && own == "" {
 		return false
 	}
-	application := cmp.Or(pod.Labels[prefix+"app-id"], pod.Annotations[prefix+"app-id"], pod.Labels["applicationId"], pod.Labels["spark-app-selector"],
-		"yunikorn-"+pod.Namespace+"-autogen")
+	application := cmp.Or(applicationID(pod), "yunikorn-"+pod.Namespace+"-autogen")
 	gang := dialect.Gather(pod, spec, dialect.GangName(strings.ToLower(application), SchedulerName+application))
-	if declared == "" {
+	if spec.SubGroup = own; declared == "" {
 		spec.Implied = nil
 		return true
 	}
-	root := &model.GroupSpec{}
-	root.Min, gang.MinResources = taskGroups(r, declared)
-	gang.Queue, gang.HealTimeout, spec.Wave.First = queueOf(pod), timeout(r, pod.Annotations[parametersKey]), 1
-	if pod.Annotations[prefix+"task-group-name"] == "" { // it is one more than the groups count
+	root := &model.GroupSpec{Min: readTaskGroups(r, pod, gang)}
+	gang.Queue, gang.HealTimeout, spec.Wave = queueOf(pod), timeout(r, pod.Annotations[parametersKey]), model.Wave{First: 1}
+	if gang.Roster.Roles[own] == 0 { // it is one more than the groups count
 		root.Min++
 	}
 	r.Finish(gang, root)
@@ -76,45 +93,43 @@ func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 }
 
 type taskGroup struct {
-	Name        string                         `json:"name"`
-	MinMember   int32                          `json:"minMember"`
-	MinResource map[corev1.ResourceName]amount `json:"minResource"`
+	dialect.Placement
+
+	Name        string            `json:"name"`
+	MinMember   int32             `json:"minMember"`
+	MinResource dialect.Resources `json:"minResource"`
+	Spreads     []struct{}        `json:"topologySpreadConstraints"`
 }
 
-// An amount is a quantity that is not parsed until it is known to be short. A long exponent would take minutes.
-type amount struct{ resource.Quantity }
-
-var shortQuantity = regexp.MustCompile(`^"?[0-9.]{1,30}([A-Za-z]{1,2}|[eE][-+]?[0-9]{1,2})?"?$`)
-
-func (a *amount) UnmarshalJSON(text []byte) error {
-	if !shortQuantity.Match(text) {
-		return resource.ErrFormatWrong
-	}
-	return a.Quantity.UnmarshalJSON(text)
-}
-
-// taskGroups returns how many pods the groups have together, and what those ask for.
-func taskGroups(r *dialect.Reading, text string) (pods int, total model.Amounts) {
+// readTaskGroups gives a gang a role for each group that a pod declares, and returns how many pods those have together.
+func readTaskGroups(r *dialect.Reading, pod *corev1.Pod, gang *model.GangSpec) (pods int) {
 	const field = "annotation " + groupsKey
 	var groups []taskGroup
-	err := json.Unmarshal([]byte(text), &groups)
+	err := json.Unmarshal([]byte(pod.Annotations[groupsKey]), &groups)
 	r.Require(err == nil, field, "%v", err)
+	gang.Roster, gang.Expected = &model.Roster{Roles: map[string]int{}}, map[string]*model.Needs{}
 	sums := map[corev1.ResourceName]float64{}
 	for _, group := range groups {
 		r.Require(group.Name != "" && group.MinMember > 0 && len(group.MinResource) > 0, field, "each group needs a name, a minMember above 0 and a minResource")
-		members := r.Minimum(field, group.MinMember)
-		pods += members
-		for name, each := range group.MinResource {
-			sums[name] += float64(members) * float64(rules.Amounts(corev1.ResourceList{name: each.Quantity})[0].Value)
+		r.Require(gang.Expected[group.Name] == nil && !strings.Contains(group.Name, " "), field, "the name %.64q has a space, or is used twice", group.Name)
+		hasPeers := group.Affinity != nil && (group.Affinity.PodAffinity != nil || group.Affinity.PodAntiAffinity != nil)
+		r.WarnIf(hasPeers || len(group.Spreads) > 0, field, "room for %.64q is held without regard to its pod affinity and spread; each pod's own hold when it is placed", group.Name)
+		if group.Tolerations == nil {
+			group.Tolerations = pod.Spec.Tolerations
+		}
+		members, requests := r.Minimum(field, group.MinMember), group.MinResource.List()
+		pods, gang.Roster.Roles[group.Name], gang.Expected[group.Name] = pods+members, members, group.Expect(requests)
+		for _, each := range rules.Amounts(requests) {
+			sums[each.Resource] += float64(members) * float64(each.Value)
 		}
 	}
 	r.Require(pods > 0 && pods <= dialect.MaxMinimum, field, "the groups have %d members, which is not from 1 to %d", pods, dialect.MaxMinimum)
 	for _, name := range slices.Sorted(maps.Keys(sums)) {
 		if sums[name] > 0 {
-			total = append(total, model.Amount{Resource: name, Value: int64(min(sums[name], model.MaxAmount))})
+			gang.MinResources = append(gang.MinResources, model.Amount{Resource: name, Value: int64(min(sums[name], model.MaxAmount))})
 		}
 	}
-	return pods, total
+	return pods
 }
 
 // timeout returns how long an application may hold room while it lacks members.

@@ -91,7 +91,7 @@ func (inv *Inventory) faultOf(c *claim, p *model.Pod, isOwn bool) string {
 		return "does not exist"
 	case o.DeletionTimestamp != nil:
 		return "is being deleted"
-	case isOwn && resourceclaim.IsForPod(p.Uses, o, false) != nil:
+	case isOwn && resourceclaim.IsForPod(p.Uses, o, true) != nil:
 		return "was not made for this pod"
 	case len(c.returning) > 0:
 		return "is giving back the devices of a placement that was abandoned"

@@ -1,0 +1,63 @@
+package dialect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
+)
+
+// Resources is a ResourceList that no API server has checked.
+type Resources map[corev1.ResourceName]amount
+
+// An amount is a quantity that is not parsed until it is known to be short. A long exponent would take minutes.
+type amount struct{ resource.Quantity }
+
+var shortQuantity = regexp.MustCompile(`^"?[0-9.]{1,30}([A-Za-z]{1,2}|[eE][-+]?[0-9]{1,2})?"?$`)
+
+func (a *amount) UnmarshalJSON(text []byte) error {
+	if !shortQuantity.Match(text) {
+		return resource.ErrFormatWrong
+	}
+	return a.Quantity.UnmarshalJSON(text)
+}
+
+// List returns the resources with Kubernetes' type.
+func (r Resources) List() corev1.ResourceList {
+	list := corev1.ResourceList{}
+	for name, each := range r {
+		list[name] = each.Quantity
+	}
+	return list
+}
+
+// Placement is the part of a pod's spec that picks nodes.
+type Placement struct {
+	NodeSelector map[string]string   `json:"nodeSelector,omitzero"`
+	Tolerations  []corev1.Toleration `json:"tolerations,omitzero"`
+	Affinity     *corev1.Affinity    `json:"affinity,omitzero"`
+}
+
+// Expect returns what a pod that does not exist yet will ask of a node, if its containers request so much each.
+// It will tolerate the taints that are named after its devices, since clusters that have those add that at admission.
+func (p Placement) Expect(containers ...corev1.ResourceList) *model.Needs {
+	spec := corev1.PodSpec{NodeSelector: p.NodeSelector, Tolerations: slices.Clone(p.Tolerations)}
+	if p.Affinity != nil {
+		spec.Affinity = &corev1.Affinity{NodeAffinity: p.Affinity.NodeAffinity}
+	}
+	for _, requests := range containers {
+		spec.Containers = append(spec.Containers, corev1.Container{Resources: corev1.ResourceRequirements{Requests: requests}})
+		for _, each := range rules.Amounts(requests) {
+			if strings.Contains(string(each.Resource), "/") {
+				spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: string(each.Resource), Operator: corev1.TolerationOpExists})
+			}
+		}
+	}
+	needs, _ := rules.Needs(&corev1.Pod{Spec: spec}) // what is too large fits no node
+	return needs
+}
