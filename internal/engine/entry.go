@@ -101,7 +101,6 @@ func (e *Engine) refile(g *model.Gang) {
 	e.leaveLine(w)
 	e.joinCohort(w)
 	e.reviewAdmission(w)
-	e.reviewLateRoom(w)
 	e.reviewClaims(w, isNew)
 	e.reviewHealth(w, isNew)
 	e.reviewCore(w, isNew)
@@ -112,6 +111,7 @@ func (e *Engine) refile(g *model.Gang) {
 		e.measure(w)
 	}
 	e.rerank(w)
+	e.reviewLateRoom(w)
 	if e.enterLine(w); w.lateRoom != nil && w.line != nil && g.HasLateArrivals() {
 		e.call(w.line) // its cohort knows nothing of that room
 	}

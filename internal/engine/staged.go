@@ -53,17 +53,17 @@ func (e *Engine) reviewLateRoom(w *entry) {
 	case !g.IsIncomplete() || g.Problem != nil || g.Root.Placed == 0 || w.holdReclaimed || e.hasCome(w, g.Started.Add(e.config.Admission.HoldTimeout)):
 		e.dropLateRoom(w)
 	case w.lateRoom == nil && g.Root.Waiting == 0 && g.HasStandIns():
-		e.keepLateRoom(w, e.planAllWaves(w, nil))
+		e.keepLateRoom(w, e.planAllWaves(w))
 	}
 }
 
 // planAllWaves plans for all the pods that a gang has yet to place, whether they exist or not. It may return nil.
-func (e *Engine) planAllWaves(w *entry, allowances []place.Allowance) place.Plan {
+func (e *Engine) planAllWaves(w *entry) place.Plan {
 	w.gang.CountLatePods(true)
 	defer w.gang.CountLatePods(false)
 	e.placer.Reconsider()
 	defer e.placer.Reconsider()
-	return e.placer.Next(w.gang, allowances).Plan
+	return e.placer.Next(w.gang, allowances(e.boundsOf(w))).Plan
 }
 
 // tryLateRoom gives the room that was held for them to the later pods that have come, and reports whether there are
@@ -73,7 +73,7 @@ func (e *Engine) tryLateRoom(w *entry) bool {
 		return false
 	}
 	e.dropLateRoom(w)
-	if plan := e.planAllWaves(w, allowances(e.boundsOf(w))); slices.ContainsFunc(plan, func(move place.Move) bool { return !isForStandIns(move) }) {
+	if plan := e.planAllWaves(w); slices.ContainsFunc(plan, func(move place.Move) bool { return !isForStandIns(move) }) {
 		e.bind(w, plan)
 	} else {
 		e.refile(w.gang)

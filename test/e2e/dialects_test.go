@@ -250,7 +250,8 @@ func TestTakeoverFromVolcanoEvictsNothingWhilePaused(t *testing.T) {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "scheduling.k8s.io/group-name", "old")
 	})
 	running := s.expectRunning("old", 1)
-	s.addForeign(volcanoGroup, "urgent", `{minMember: 1, priorityClassName: system-cluster-critical}`)
+	s.priority(10)
+	s.addForeign(volcanoGroup, "urgent", `{minMember: 1, priorityClassName: priority-10}`)
 	s.addVolcanoMember("urgent-0", "urgent", 8)
 
 	s.startBerth("--scheduler-name=volcano")

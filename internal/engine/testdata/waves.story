@@ -129,3 +129,13 @@ pods other 1 {gpu: 4, lone: true, spec: {nodeSelector: {pool: fast}}}
 pods executor 2 {gpu: 4, lone: true, labels: {applicationId: etl}, annotations: {yunikorn.apache.org/task-group-name: executor}, spec: {nodeSelector: {pool: fast}}}
 schedule
 > etl-9b3fe: executor-0..1 on fast
+
+story A pod that runs cannot have room held beyond its queue's limit by saying that others follow
+nodes n 3 {gpu: 8}
+queue a {limit: {gpu: 8}}
+queue b {}
+gang a {queue: a, minMember: 3}
+pods a 1 {gpu: 8, on: [n0], labels: {berth.dev/first-wave: "1"}}
+schedule
+pods other 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
+schedule
