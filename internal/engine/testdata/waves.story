@@ -137,5 +137,7 @@ queue b {}
 gang a {queue: a, minMember: 3}
 pods a 1 {gpu: 8, on: [n0], labels: {berth.dev/first-wave: "1"}}
 schedule
+> nothing
 pods other 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 schedule
+> other-0: on n1
