@@ -19,7 +19,7 @@ rules:
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
   - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
-  - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues, queues/status], verbs: [patch]}
+  - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

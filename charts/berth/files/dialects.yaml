@@ -28,7 +28,7 @@ kai:
     - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
     - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
   write:
-    - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues, queues/status], verbs: [patch]}
+    - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}
 coscheduling:
   read:
     - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
