@@ -38,7 +38,9 @@ type entry struct {
 	heap.Position
 	brief       brief
 	reservation *reservation
-	explained   bool
+	// lateRoom is the room on nodes that is held for its later pods.
+	lateRoom  *model.Hold
+	explained bool
 
 	claimant
 	health
@@ -112,7 +114,10 @@ func (e *Engine) refile(g *model.Gang) {
 		e.measure(w)
 	}
 	e.rerank(w)
-	e.enterLine(w)
+	e.reviewLateRoom(w)
+	if e.enterLine(w); w.lateRoom != nil && w.line != nil && g.HasLateArrivals() {
+		e.call(w.line) // its cohort knows nothing of that room
+	}
 	if g.Gone {
 		delete(e.entries, g)
 	}

@@ -22,7 +22,7 @@ func (e *Engine) serve(l *line) {
 		e.refile(w.gang)
 		return
 	}
-	if e.findRoom(l) || e.makeRoom(l) {
+	if e.tryLateRoom(w) || e.findRoom(l) || e.takeLateRoom(w) || e.makeRoom(l) {
 		return
 	}
 	l.tried = true
@@ -143,6 +143,7 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	e.conclude(w, true)
 	e.sweeps.stirs++
 	e.sweeps.steps += shapeSteps * (len(w.cohort.shapes) - 1)
+	plan = e.keepLateRoom(w, plan)
 	var surplus uint64
 	if w.gang.Root.IsFormed() {
 		surplus = e.sweeps.stirs
