@@ -22,6 +22,8 @@ type claim struct {
 	need   model.Vector
 	// awaited holds every pod that must be gone.
 	awaited []*model.Pod
+	// isServed is whether its step has been taken.
+	isServed bool
 
 	// pending holds the victims that have yet to be evicted, since some were asked to checkpoint first.
 	pending      []evict.Victim
@@ -174,6 +176,16 @@ func (e *Engine) dropClaim(c *claim) {
 	e.setPending(c, nil)
 }
 
+// dropServed ends a claim for a minimum that has found other room. A gang's growth has no right to those victims.
+func (e *Engine) dropServed(w *entry) {
+	for _, c := range slices.Clone(w.claims) {
+		if root := w.gang.Root; root.IsFormed() && c.step == (stepKey{group: root.Spec.Name}) {
+			c.isServed = true
+			e.dropClaim(c)
+		}
+	}
+}
+
 func (e *Engine) dropClaims(w *entry) {
 	for len(w.claims) > 0 {
 		e.dropClaim(w.claims[0])
@@ -262,6 +274,7 @@ func (e *Engine) tryClaim(w *entry) (placed bool) {
 	if e.cluster.Undo(mark); result.Outcome != place.Placed {
 		return false
 	}
+	c.isServed = true
 	e.dropClaim(c)
 	e.bind(w, result.Plan)
 	return true

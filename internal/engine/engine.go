@@ -206,7 +206,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 			e.unfinished = !e.cluster.IsSettled() || e.endYields() || e.sweep() || e.releaseDue()
 		}
 	}
-	if !e.unfinished {
+	if e.recallServed(); !e.unfinished {
 		e.out.GiveBack = e.devices.Abandoned()
 		e.forgetCounted()
 	}

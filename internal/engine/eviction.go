@@ -25,6 +25,8 @@ type Evictions struct {
 	// Trials are to pass as dry runs before that, since the claimant was refused before.
 	Trials  []Binding
 	Victims []Eviction
+
+	claim *claim
 }
 
 // An Eviction is one pod that is to go.
@@ -137,7 +139,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	if len(victims) == 0 {
 		return
 	}
-	var batch Evictions
+	batch := Evictions{claim: c}
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
@@ -197,7 +199,18 @@ func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 // IsWanted reports whether some evictions still have a claimant, or needed none.
 func (e *Engine) IsWanted(batch *Evictions) bool {
 	w := e.entries[e.cluster.Gang(batch.For)]
-	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0)
+	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0 && !batch.claim.isServed)
+}
+
+// recallServed takes back this pass's evictions for claimants that have found other room since.
+func (e *Engine) recallServed() {
+	e.out.Evictions = slices.DeleteFunc(e.out.Evictions, func(batch Evictions) bool {
+		if batch.claim.isServed {
+			e.Spare(&batch, batch.Victims, nil, e.now)
+			e.unfinished = true
+		}
+		return batch.claim.isServed
+	})
 }
 
 // IsEvicting reports whether a victim is still there, and has not been seen to go.

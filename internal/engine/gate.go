@@ -100,7 +100,9 @@ func (e *Engine) boundsFor(w *entry, isClaimed bool) []share.Bound {
 		return nil
 	}
 	yield := share.ToHigher
-	if w.rank.stage >= growing && !isClaimed {
+	if isClaimed || w.rank.stage == resuming {
+		yield = share.ToClaims
+	} else if w.rank.stage >= growing {
 		yield = share.ToAll
 	}
 	e.bounds = w.appendCoreBounds(e.tree.Bounds(e.bounds[:0], &w.charge, yield), isClaimed)

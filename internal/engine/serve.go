@@ -157,6 +157,7 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 			})
 		}
 	}
+	e.dropServed(w)
 	if w.planned = false; len(w.claims) == 0 {
 		w.claimedAt, w.blockedBy, w.outOfSteps = time.Time{}, nil, false
 	}

@@ -33,6 +33,8 @@ const (
 	ToHigher Yield = iota
 	// ToAll is for a gang that seeks admission, and for surplus.
 	ToAll
+	// ToClaims is for a gang that has victims. They would go in vain if it gave way to a later admission.
+	ToClaims
 )
 
 // Bounds appends all that bounds a gang, from its own queue upward.

@@ -178,3 +178,26 @@ recreate
 > gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole
 recreate
 > owed-0: on n0
+
+story A claimant's quota does not give way to a higher priority that is admitted after its victims have gone
+nodes n 3 {gpu: 8}
+queue default {limit: {gpu: 16}}
+pods low 1 {gpu: 8, lone: true, on: [n0]}
+pods safe 1 {gpu: 8, lone: true, priority: 5, on: [n1], labels: {berth.dev/cooldown: 1h}}
+pods urgent 1 {gpu: 8, priority: 9, lone: true}
+schedule
+gang later {minResources: {gpu: 8}, priorityClassName: top}
+object {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: top}, value: 100}
+schedule
+end
+
+story Victims are not kept for the growth of a gang whose minimum has found other room
+nodes n 2 {gpu: 8}
+gang low {protection: {checkpointTimeout: 1m}}
+pods low 1 {gpu: 8, on: [n0]}
+pods other 1 {gpu: 8, foreign: true, on: [n1]}
+gang urgent {minMember: 1}
+pods urgent 2 {gpu: 8, priority: 9}
+schedule
+delete pod other-0
+wait 2m

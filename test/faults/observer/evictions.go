@@ -10,7 +10,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 )
 
-// A loss is one time that a gang gave up pods to another. It covers those that it had by then.
+// A loss is one time that a gang gave up pods to another. It covers those that it had by then, and whoever takes what it left broken.
 type loss struct {
 	to    *gang
 	since moment
@@ -21,6 +21,8 @@ type claim struct {
 	since    moment
 	nominees []*pod
 	nodes    []string
+	// isOutranked is whether its room or quota has gone to a gang that could have evicted it at once.
+	isOutranked bool
 }
 
 // Evicting tells of a request to evict a pod, before the API server sees it. The claimant is empty for a release.
@@ -28,13 +30,6 @@ func (o *Observer) Evicting(victim types.UID, name, claimant string) {
 	o.requests[victim] = o.gangs[GangOf(claimant)]
 	if o.gangs[GangOf(name)] == nil {
 		o.broken.add(Protections, "%s was to be evicted, and is in no gang that may be", name)
-	}
-}
-
-// Thwarted tells that the API server refuses an eviction for a claimant, who may then have to give up.
-func (o *Observer) Thwarted(claimant string) {
-	if g := o.gangs[GangOf(claimant)]; g != nil {
-		g.wasThwarted = true
 	}
 }
 
@@ -88,7 +83,7 @@ func (o *Observer) judgeLoss(p *pod, claimant *gang) {
 	if g.Preemptibility == v1alpha1.NonPreemptible || (g.Preemptibility == v1alpha1.SemiPreemptible && kept < g.Min) {
 		o.broken.add(Protections, "%s was evicted for %s, and is core", p.Name, claimant.name)
 	}
-	if !slices.ContainsFunc(g.losses, func(l loss) bool { return l.to == claimant && p.born < l.since }) {
+	if !slices.ContainsFunc(g.losses, func(l loss) bool { return p.born < l.since && (l.to == claimant || g.count((*pod).runs)+1 < g.Min) }) {
 		if g.losses = append(g.losses, loss{claimant, o.now}); g.MaxEvictions > 0 && len(g.losses) > g.MaxEvictions {
 			o.broken.add(Protections, "%s was evicted for %s, past its gang's maxEvictions of %d", p.Name, claimant.name, g.MaxEvictions)
 		}
@@ -114,9 +109,25 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 	}
 }
 
+// noteRival follows a pod that is bound or nominated to a node.
+func (o *Observer) noteRival(rival *gang, node string) {
+	for _, g := range o.gangs {
+		if g.claim == nil || g == rival {
+			continue
+		}
+		spec, isThere := o.queues[g.Queue].Spec, slices.Contains(g.claim.nodes, node)
+		if rival.Queue == g.Queue {
+			g.claim.isOutranked = g.claim.isOutranked || (rival.Priority > g.Priority && (isThere || len(spec.Limit) > 0))
+		} else if isThere {
+			used := o.gpusOf(func(p *pod) bool { return p.runs() && p.gang != nil && p.gang.Queue == g.Queue })
+			g.claim.isOutranked = g.claim.isOutranked || used+g.need() > o.promise(gpusIn(spec.Deserved))
+		}
+	}
+}
+
 // isUpset reports whether something beyond the scheduler's control may have ended a gang's claim.
 func (o *Observer) isUpset(g *gang) bool {
-	if g.wasDeleted || g.wasThwarted || g.isRefused || o.queues[g.Queue].wasDeleted {
+	if g.claim.isOutranked || g.wasDeleted || g.isRefused || o.queues[g.Queue].wasDeleted {
 		return true
 	}
 	first := g.claim.nominees[0]

@@ -5,6 +5,7 @@
 package observer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -112,6 +113,9 @@ func (p *pod) waits() bool              { return p.isLive() && p.bound == 0 }
 func (p *pod) outlasted(at moment) bool { return p.went == 0 || p.went > at }
 func (p *pod) isForeign() bool          { return p.Spec.SchedulerName == corev1.DefaultSchedulerName }
 
+// place is the node that the pod is bound or nominated to, if any.
+func (p *pod) place() string { return cmp.Or(p.Spec.NodeName, p.Status.NominatedNodeName) }
+
 type gang struct {
 	Terms
 	name string
@@ -124,8 +128,7 @@ type gang struct {
 	shortAt, wholeAt moment
 	losses           []loss
 	claim            *claim
-	// wasThwarted is whether the API server refused an eviction that was for it.
-	wasNominated, wasThwarted bool
+	wasNominated     bool
 	refusal
 }
 
@@ -213,7 +216,7 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 			p.gang.pods = append(p.gang.pods, p)
 		}
 	}
-	g, wasLive := p.gang, p.isLive()
+	g, wasLive, wasAt := p.gang, p.isLive(), p.place()
 	if g != nil && g.count((*pod).runs) < g.Min {
 		g.shortAt = o.now
 	}
@@ -228,6 +231,9 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 		return
 	}
 	g.wasNominated = g.wasNominated || object.Status.NominatedNodeName != ""
+	if p.place() != wasAt && p.place() != "" {
+		o.noteRival(g, p.place())
+	}
 	if wasLive && !p.isLive() {
 		g.claim = nil // it is no longer the gang that the room was for
 		if at, was := conditionSince(object, corev1.DisruptionTarget); was {

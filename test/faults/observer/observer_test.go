@@ -124,6 +124,13 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 			h.replace("low-0")
 			h.bind(pick(bad, "low-0", "high-0"), "n0")
 		}},
+		{"a claimant's room goes to a gang that could not have evicted it", KeptClaims, func(h *history, bad bool) {
+			h.run("full", Terms{}, 8, "n1")
+			h.run("low", Terms{}, 8, "n0")
+			h.claim("high", "n0", "low-0")
+			h.remove("low-0")
+			h.run("other", Terms{Priority: pick[int32](bad, urgent, urgent+1)}, 8, "n0")
+		}},
 		{"the same room is made twice", KeptClaims, func(h *history, bad bool) {
 			h.run("low", Terms{}, 8, "n0")
 			h.claim("high", "n0", "low-0")
