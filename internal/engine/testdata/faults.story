@@ -186,10 +186,13 @@ pods low 1 {gpu: 8, lone: true, on: [n0]}
 pods safe 1 {gpu: 8, lone: true, priority: 5, on: [n1], labels: {berth.dev/cooldown: 1h}}
 pods urgent 1 {gpu: 8, priority: 9, lone: true}
 schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 gang later {minResources: {gpu: 8}, priorityClassName: top}
 object {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: top}, value: 100}
 schedule
+> later: admitted
 end
+> urgent-0: on n0
 
 story Victims are not kept for the growth of a gang whose minimum has found other room
 nodes n 2 {gpu: 8}
@@ -199,5 +202,8 @@ pods other 1 {gpu: 8, foreign: true, on: [n1]}
 gang urgent {minMember: 1}
 pods urgent 2 {gpu: 8, priority: 9}
 schedule
+> low-0 is asked to checkpoint by 00:01:00
 delete pod other-0
 wait 2m
+> urgent: 0 on n1
+> low-0 is no longer asked to checkpoint
