@@ -27,6 +27,7 @@ type Evictions struct {
 	Victims []Eviction
 
 	claim *claim
+	units []evict.Victim
 }
 
 // An Eviction is one pod that is to go.
@@ -139,7 +140,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	if len(victims) == 0 {
 		return
 	}
-	batch := Evictions{claim: c}
+	batch := Evictions{claim: c, units: victims}
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
@@ -196,8 +197,11 @@ func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 	return why
 }
 
-// IsWanted reports whether some evictions still have a claimant, or needed none.
+// IsWanted reports whether some evictions still have a claimant, or needed none, and no victim has become busy.
 func (e *Engine) IsWanted(batch *Evictions) bool {
+	if slices.ContainsFunc(batch.units, func(v evict.Victim) bool { return protect.HasBecomeBusy(v.Context, &v.Unit, e.now) }) {
+		return false
+	}
 	w := e.entries[e.cluster.Gang(batch.For)]
 	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0 && !batch.claim.isServed)
 }

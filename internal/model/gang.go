@@ -296,7 +296,7 @@ func (g *Gang) recall() {
 		return
 	}
 	g.Record, g.Evictions = record, max(g.Evictions, record.Evictions)
-	if g.Core == nil {
+	if g.Core == nil && (len(record.Core) > 0 || !record.Started.IsZero()) { // one from before its start says nothing
 		g.Core = record.Core
 	}
 	for _, run := range record.Runs {

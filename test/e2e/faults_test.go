@@ -131,6 +131,20 @@ func TestEvictionWithNoClearAnswerTakesNoOtherVictim(t *testing.T) {
 	}
 }
 
+func TestDelayedEvictionGivesWayToANewBusyLease(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addPod("serve", gpus(8), testbed.OnNode("a-0"))
+	serve := s.expectRunning("serve", 1)
+	throttle := &breakdown{fault: answer(http.StatusTooManyRequests)}
+	s.startBerth(s.through(onPath("/eviction", throttle.intercept)))
+	s.addPod("urgent", gpus(8), s.priority(100))
+	s.eventually(throttle.hasStruck)
+
+	s.annotate(serve[0], v1alpha1.BusyUntilAnnotation, `"2100-01-01T00:00:00Z"`)
+	s.expectWaiting("urgent", 1, unschedulable, "a busy lease")
+}
+
 func TestEvictionThatAlwaysFailsIsRoutedAround(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 2)

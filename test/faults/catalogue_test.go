@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -39,8 +40,8 @@ var catalogue = []fault{
 	{name: "SIGTERM in the middle of binds or evictions", strike: stopAt(midst("binding", "eviction"), syscall.SIGTERM)},
 	{name: "a paused leader wakes after losing its lease", strike: pauseLeader, needsStandby: true},
 	{name: "a standby that is behind takes over", strike: promoteLaggard, needsStandby: true},
-	{name: apiServerRestarts, strike: joinOutage},
-	{name: etcdRestarts, strike: joinOutage},
+	{name: apiServerRestarts, strike: sitOutOutage},
+	{name: etcdRestarts, strike: sitOutOutage},
 	{name: "requests and answers are dropped", strike: weather(mishap{isLost: true}, mishap{losesAnswer: true})},
 	{name: "requests and watches are delayed", strike: delay},
 	{name: "answers are 409, 429 and 500", strike: weather(
@@ -156,9 +157,8 @@ func promoteLaggard(r *run, dice *rand.Rand) {
 	r.awaitSuccessor(old)
 }
 
-func joinOutage(r *run, _ *rand.Rand) {
-	r.arrive()
-	if err := r.outage.strike(); err != nil {
+func sitOutOutage(r *run, _ *rand.Rand) {
+	if err := r.joinOutage(); err != nil {
 		r.fail(err)
 	}
 	bindings := r.network.bindings.Load()
@@ -216,7 +216,7 @@ func expireWatches(r *run, _ *rand.Rand) {
 // submitDoomed submits a gang that will get room, but of which one pod is not to be bound.
 func (r *run) submitDoomed(dice *rand.Rand, refuse func(job string)) *job {
 	j := r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Priority: topPriority, Min: 3}, form: form(dice.IntN(3)), gpus: 1, reusesNames: dice.IntN(2) == 0})
-	r.locked(func() {
+	r.locked(func() { // the stream may have withdrawn it already
 		r.world.jobs[j.name], r.world.kept[j.name] = j, true
 		r.observer.Refuse(j.name, true)
 	})
@@ -233,7 +233,14 @@ func refuseMember(r *run, dice *rand.Rand) {
 			return r.plane.Patch(r.ctx, namespace, mergePatch(`{"metadata": {"labels": {%q: %q}}}`, refusedLabel, job))
 		})
 	}
-	j := r.submitDoomed(dice, label)
+	j := r.submitDoomed(dice, func(job string) {
+		label(job)
+		r.await("the policy to be in force", func() bool {
+			binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: job + "-0-0"}, Target: corev1.ObjectReference{Name: "any"}}
+			err := r.plane.Clientset.CoreV1().Pods(r.namespace).Bind(r.ctx, binding, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			return strings.Contains(fmt.Sprint(err), refusal)
+		})
+	})
 	r.await("a refusal", func() (has bool) {
 		r.locked(func() { has = r.world.refusals > 0 })
 		return has
@@ -252,7 +259,7 @@ func failMember(r *run, dice *rand.Rand) {
 	var failures atomic.Int32
 	r.submitDoomed(dice, func(job string) {
 		r.network.risk(func(c *call) *mishap {
-			if c.action != "binding" || c.job != job || c.pod[len(job):][:3] != "-0-" {
+			if c.action != "binding" || !strings.HasPrefix(c.pod, job+"-0-") {
 				return nil
 			}
 			failures.Add(1)

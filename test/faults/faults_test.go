@@ -35,8 +35,8 @@ func TestFaults(t *testing.T) {
 			local = append(local, p)
 		}
 	}
-	play := func(p plan, outage *outage) {
-		t.Run(fmt.Sprint("seed=", p.seed), func(t *testing.T) { plane.play(t, p, outage) })
+	play := func(p plan, joinOutage func() error) {
+		t.Run(fmt.Sprint("seed=", p.seed), func(t *testing.T) { plane.play(t, p, joinOutage) })
 	}
 	var runs sync.WaitGroup
 	for _, p := range local {
@@ -52,9 +52,21 @@ func TestFaults(t *testing.T) {
 
 	// An outage strikes every run on the control plane, so those that want one share it.
 	for batch := range slices.Chunk(shared, *abreast) {
-		outage := plane.plan(batch)
+		var underWay sync.WaitGroup
+		underWay.Add(len(batch))
+		strike := sync.OnceValue(func() error {
+			underWay.Wait()
+			return plane.restartFor(batch)
+		})
 		for _, p := range batch {
-			runs.Go(func() { play(p, outage) })
+			arrive := sync.OnceFunc(underWay.Done)
+			runs.Go(func() {
+				defer arrive()
+				play(p, func() error {
+					arrive()
+					return strike()
+				})
+			})
 		}
 		runs.Wait()
 	}

@@ -140,7 +140,9 @@ func (r *run) read(from *life, request *http.Request, body []byte) *call {
 		return c
 	}
 	if last := from.deposedAfter.Load(); last == nil {
-		r.network.leader.Store(from)
+		if r.network.leader.Swap(from) != from {
+			r.locked(r.observer.NewLeader)
+		}
 		r.network.hasWritten.Store(true)
 	} else if c.job > *last {
 		r.fail(fmt.Errorf("%s had lost its lease before %s was made, and sent %s %s", from, c.job, c.method, at))
@@ -184,7 +186,7 @@ func (r *run) count(c *call, answer *httptest.ResponseRecorder, m mishap) {
 		r.network.bindings.Add(1)
 	case answer.Code == http.StatusCreated:
 		r.network.evictions.Add(1)
-	case bytes.Contains(answer.Body.Bytes(), []byte(refusal)) && !m.losesAnswer && !c.from.isMeantToEnd.Load():
+	case bytes.Contains(answer.Body.Bytes(), []byte(refusal)) && !m.losesAnswer && c.from == r.network.leader.Load():
 		r.locked(func() {
 			r.observer.Answered(c.job)
 			r.world.refusals++

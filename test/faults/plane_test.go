@@ -114,30 +114,19 @@ func (p *plane) deal(object client.Object, gone bool) {
 	}
 }
 
-// An outage restarts parts of the control plane once, when all runs that share it are under way.
-type outage struct {
-	expected sync.WaitGroup
-	strike   func() error
-}
-
-func (p *plane) plan(batch []plan) *outage {
-	o := &outage{}
-	o.expected.Add(len(batch))
-	o.strike = sync.OnceValue(func() error {
-		o.expected.Wait()
-		for _, part := range []struct {
-			fault   string
-			process *testbed.Process
-		}{{etcdRestarts, p.Etcd}, {apiServerRestarts, p.APIServer}} {
-			if slices.ContainsFunc(batch, func(p plan) bool { return p.faults[0].name == part.fault }) {
-				if err := p.restart(part.process); err != nil {
-					return err
-				}
+// restartFor restarts each part of the control plane that any of some runs wants restarted.
+func (p *plane) restartFor(batch []plan) error {
+	for _, part := range []struct {
+		fault   string
+		process *testbed.Process
+	}{{etcdRestarts, p.Etcd}, {apiServerRestarts, p.APIServer}} {
+		if slices.ContainsFunc(batch, func(p plan) bool { return p.faults[0].name == part.fault }) {
+			if err := p.restart(part.process); err != nil {
+				return err
 			}
 		}
-		return nil
-	})
-	return o
+	}
+	return nil
 }
 
 func (p *plane) restart(process *testbed.Process) error {

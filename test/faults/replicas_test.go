@@ -91,7 +91,6 @@ func (r *run) live(replica *replica, flags ...string) (wasMeant bool) {
 	defer context.AfterFunc(r.ctx, l.Kill)()
 	state := l.Wait()
 	r.note("%s ended: %s", l, state)
-	r.locked(r.observer.Restarted)
 	close(l.ended)
 	// It may exit with 1 for a lost lease or an API server that is away. A panic gives 2.
 	if code := state.ExitCode(); code > 1 || (code != 1 && !l.isMeantToEnd.Load()) {

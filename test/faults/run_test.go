@@ -68,11 +68,11 @@ func (p plan) String() string {
 // A run is one plan being played.
 type run struct {
 	plan
-	plane     *plane
-	outage    *outage
-	arrive    func() // at the outage
-	namespace string
-	ctx       context.Context
+	plane *plane
+	// joinOutage returns when the outage is over. It is nil in a run that has none.
+	joinOutage func() error
+	namespace  string
+	ctx        context.Context
 	// fail ends the run.
 	fail context.CancelCauseFunc
 
@@ -91,13 +91,9 @@ type run struct {
 	journal  []string
 }
 
-func (p *plane) play(t *testing.T, plan plan, outage *outage) {
+func (p *plane) play(t *testing.T, plan plan, joinOutage func() error) {
 	t.Helper()
-	r := &run{plan: plan, plane: p, outage: outage, namespace: fmt.Sprint("r", p.started.Add(1)), observer: observer.New(plan.reserves), world: newWorld()}
-	if outage != nil {
-		r.arrive = sync.OnceFunc(outage.expected.Done)
-		defer r.arrive()
-	}
+	r := &run{plan: plan, plane: p, joinOutage: joinOutage, namespace: fmt.Sprint("r", p.started.Add(1)), observer: observer.New(plan.reserves), world: newWorld()}
 	r.ctx, r.fail = context.WithCancelCause(t.Context())
 	p.runs.Store(r.namespace, r)
 	var background sync.WaitGroup

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/testbed"
 	"berth.dev/berth/test/faults/observer"
 )
 
@@ -70,7 +72,7 @@ func (w *world) record(object client.Object, gone bool) (news string) {
 		}
 	case *corev1.Node:
 		w.lost[name] = gone
-		return fmt.Sprintf("node %s gone: %t, cordoned: %t, %v", name, gone, object.Spec.Unschedulable, object.Status.Allocatable.Name("nvidia.com/gpu", ""))
+		return fmt.Sprintf("node %s gone: %t, cordoned: %t, %v", name, gone, object.Spec.Unschedulable, object.Status.Allocatable.Name(testbed.GPU, ""))
 	}
 	return ""
 }
@@ -176,7 +178,7 @@ func (r *run) chores() (chores []chore) {
 func (r *run) tend(pod *corev1.Pod) chore {
 	w := &r.world
 	hasLingered := time.Since(w.changed[pod.Name]) > lingering
-	isWithdrawn := w.jobs[observer.GangOf(pod.Name)] == nil && pod.Name[:3] == "job"
+	isWithdrawn := w.jobs[observer.GangOf(pod.Name)] == nil && strings.HasPrefix(pod.Name, "job")
 	switch {
 	case isWithdrawn, w.lost[pod.Spec.NodeName], pod.DeletionTimestamp != nil && hasLingered:
 		return r.delete(pod)

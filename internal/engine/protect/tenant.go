@@ -53,6 +53,15 @@ func judgeBusy(ctx *Context, u *Unit, r *ruling) {
 	}
 }
 
+// HasBecomeBusy reports whether a unit that was chosen as a victim has taken a busy lease since.
+func HasBecomeBusy(ctx *Context, u *Unit, now time.Time) bool {
+	var r ruling
+	if !ctx.Overrides {
+		judgeBusy(ctx.With(ctx.Pods, now), u, &r)
+	}
+	return r.Veto != nil
+}
+
 // judgeCheckpoint keeps a system-critical pod from waiting for one. It takes other victims, or as a last resort passes it.
 func judgeCheckpoint(ctx *Context, u *Unit, r *ruling) {
 	if ctx.Claimant != nil && ctx.Claimant.Rights == model.CriticalNode && u.Gang.Spec != nil && u.Gang.Spec.CheckpointTimeout > 0 {

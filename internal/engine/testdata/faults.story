@@ -207,3 +207,16 @@ delete pod other-0
 wait 2m
 > urgent: 0 on n1
 > low-0 is no longer asked to checkpoint
+
+story A gang that started just before a crash has its core, though the promises have shrunk since
+nodes n 2 {gpu: 8}
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+gang train {queue: a, preemptibility: non-preemptible}
+record train
+> train: evictions 0; core [] of 0 GPUs, 0 elastic
+pods train 1 {gpu: 8, on: [n0]}
+delete node n1
+restart
+record train
+> train: evictions 0; core [{ 1}] of 8 GPUs, 0 elastic

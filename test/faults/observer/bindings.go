@@ -16,8 +16,8 @@ func (o *Observer) Refuse(gang string, refuses bool) {
 // Answered tells that the scheduler was given that refusal.
 func (o *Observer) Answered(gang string) { o.gangs[gang].hasHeard = o.gangs[gang].isRefused }
 
-// Restarted tells that a scheduler's process has ended, with all that it had learnt.
-func (o *Observer) Restarted() {
+// NewLeader tells that another process schedules, which has heard no refusal.
+func (o *Observer) NewLeader() {
 	for _, g := range o.gangs {
 		g.refusal = refusal{isRefused: g.isRefused}
 	}
