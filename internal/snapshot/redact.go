@@ -51,10 +51,26 @@ func (r *redaction) notePod(pod *corev1.Pod, read *model.PodSpec) {
 	} else if !read.GangKey.Lone && read.GangKey.Name != "" {
 		r.firstPods[read.GangKey] = pod.Name
 	}
+	if read.Implied != nil {
+		r.noteLeaf(read.SubGroup)
+	}
 	for _, v := range pod.Spec.Volumes {
 		if v.Ephemeral != nil {
 			r.names.joined[ephemeral.VolumeClaimName(pod, &v)] = [...]string{pod.Name, v.Name}
 		}
+	}
+}
+
+// madeUpLeaf matches the subgroups that berth names after an owner's parts, and that a gang's status may mention.
+var madeUpLeaf = regexp.MustCompile(`^(?:master|worker|leader|segment-\d+|(.+)-(replica-\d+))$`)
+
+func (r *redaction) noteLeaf(name string) {
+	switch parts := madeUpLeaf.FindStringSubmatch(name); {
+	case parts == nil:
+	case parts[1] == "":
+		r.names.kept.Insert(name)
+	default:
+		r.names.joined[name] = [...]string{parts[1], parts[2]}
 	}
 }
 
