@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"log/slog"
 	"slices"
@@ -37,7 +38,11 @@ func Follow(ctx context.Context, cluster *rest.Config, schedulerNames []string, 
 	if err != nil {
 		return err
 	}
+	if err := probe(ctx, feed.BuiltIn(clients.core.RESTClient(), "pods")); err != nil {
+		return fmt.Errorf("list pods: %w", err)
+	}
 	m := newMirror(clients, schedulerNames, log, changed)
+	m.isOnlooker = true
 	defer m.workers.Wait()
 	if m.read(ctx) {
 		synced()
@@ -53,6 +58,8 @@ type mirror struct {
 	log        *slog.Logger
 	changed    func(Changes)
 	workers    sync.WaitGroup
+	// isOnlooker lets it do without an optional resource that it may not read, which a scheduler must not.
+	isOnlooker bool
 
 	watches watches
 	foreign foreignResources
@@ -146,7 +153,9 @@ func (m *mirror) read(ctx context.Context) bool {
 func (m *mirror) isServed(ctx context.Context, from feed.Source) (is bool) {
 	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (isCertain bool, _ error) { // ends only with the context
 		err := probe(ctx, from)
-		if is = err == nil; !is && !apierrors.IsNotFound(err) {
+		if is = err == nil; m.isOnlooker && apierrors.IsForbidden(err) {
+			m.log.Warn("may not read a resource, so it counts as missing", "resource", from.Name)
+		} else if !is && !apierrors.IsNotFound(err) {
 			m.log.Warn("cannot tell whether a resource is served", "resource", from.Name, "error", err)
 			return false, nil
 		}

@@ -39,6 +39,9 @@ func Documents(paths []string, stdin io.Reader, moreExtensions ...string) ([]Doc
 			}
 		}
 	}
+	if len(documents) == 0 {
+		return nil, errEmpty
+	}
 	return documents, nil
 }
 

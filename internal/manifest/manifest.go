@@ -30,6 +30,8 @@ const (
 	maxProblems         = 10 // reported at once
 )
 
+var errEmpty = errors.New("the input holds no objects")
+
 // Set is what was read.
 type Set struct {
 	// Objects are typed pointers, in input order. A workload's pods stand in its place,
@@ -54,7 +56,7 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 	var d decoder
 	entries := inParallel(len(files), func(i int) []entry { return d.file(files[i]) })
 	if len(entries) == 0 {
-		return nil, errors.New("the input holds no objects")
+		return nil, errEmpty
 	}
 
 	var (

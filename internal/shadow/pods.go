@@ -99,7 +99,7 @@ func (s *Shadow) notePreemption(p *pod) {
 	if isSpared {
 		tally.sparedGPUs += gpus
 	}
-	s.log.Info("the cluster's scheduler evicted", "pod", p.real.Key.String(), "node", p.real.NodeName, "gpus", gpus, "runsUnderBerth", isSpared)
+	s.log.Info("the cluster's scheduler evicted", "pod", p.real.String(), "node", p.real.NodeName, "gpus", gpus, "runsUnderBerth", isSpared)
 }
 
 // end lets a pod that berth started late run on for that much longer, unless someone has stopped it.

@@ -31,7 +31,9 @@ func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
 		switch {
 		case r.Method != http.MethodGet:
 			t.Errorf("the shadow sent %s %s", r.Method, r.URL)
-		case strings.Contains(r.URL.Path, v1alpha1.GroupVersion.Group): // as if berth's CRDs were not installed
+		case strings.HasSuffix(r.URL.Path, "/gangs"): // as if the role did not know of berth
+			http.Error(w, "forbidden", http.StatusForbidden)
+		case strings.HasSuffix(r.URL.Path, "/queues"): // as if the CRD were not installed
 			http.NotFound(w, r)
 		default:
 			apiServer.ServeHTTP(w, r)
