@@ -19,6 +19,8 @@ type health struct {
 	hasRemains bool
 	root       *model.GroupSpec
 	placed     int
+	// wasStaged is whether its minimum left out later pods. Their coming does not count as raising it.
+	wasStaged bool
 
 	// dueSince is when it became due for release, and releasing is set while that waits for a checkpoint.
 	dueSince  time.Time
@@ -55,17 +57,18 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	}
 	hasRemains, grace := timeout != model.Longest && len(remains(g.Root)) > 0, e.now.Add(timeout.Length)
 	switch record := g.Record; {
+	case !hasRemains && w.isRetrying(): // or each try would start the time to heal anew
 	case !hasRemains:
-		h.healBy = time.Time{}
+		h.healBy, w.neverStarted = time.Time{}, false
 	case isNew:
 		wasRaised := !record.Started.IsZero() && (record.Phase == v1alpha1.GangAdmitted || g.Root.IsFormed())
 		if h.healBy = record.HealBy; (h.healBy.IsZero() && !wasRaised) || h.healBy.After(grace) {
 			h.healBy = grace
 		}
-	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || reflect.DeepEqual(root, h.root)))):
+	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || h.wasStaged || reflect.DeepEqual(root, h.root)))):
 		h.healBy = grace
 	}
-	h.hasRemains, h.root, h.placed = hasRemains, root, placed
+	h.hasRemains, h.root, h.placed, h.wasStaged = hasRemains, root, placed, g.Spec != nil && g.Spec.Staged
 
 	if groups, _ := e.dueForRelease(w); len(groups) > 0 {
 		h.dueSince, e.releases[w] = cmp.Or(h.dueSince, e.now), struct{}{}
@@ -101,7 +104,8 @@ func (e *Engine) releaseDue() (released bool) {
 		groups, rule := e.dueForRelease(w)
 		var victims []evict.Victim
 		for _, group := range groups {
-			victims = append(victims, evict.Released(group, w.dueSince, e.now))
+			victim := evict.Released(group, w.dueSince, e.now)
+			victim.Context.NeverStarted, victims = w.neverStarted, append(victims, victim)
 		}
 		veto := e.planner.Objection(victims, e.now)
 		if until, tripped := e.rate.isTripped(e.now); veto == nil && tripped {

@@ -87,6 +87,7 @@ func (s *story) land(c call) {
 
 // answer lands or refuses the bindings in flight that are due.
 func (s *story) answer(when string, isDue func(engine.Binding) bool) {
+	s.answerDenials(when)
 	for _, b := range s.inFlight {
 		if isDue(b) {
 			s.world.prepare(b)

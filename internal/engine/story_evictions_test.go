@@ -79,6 +79,9 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 
 // evict begins the deletion of a batch's victims, up to the first that is refused.
 func (s *story) evict(when string, batch *engine.Evictions) {
+	if !s.passesTrials(when, batch) {
+		return
+	}
 	var names []string
 	for i, victim := range batch.Victims {
 		names = append(names, nameOf(victim.Pod))
@@ -94,8 +97,14 @@ func (s *story) evict(when string, batch *engine.Evictions) {
 			s.world.engine.Spare(batch, batch.Victims[i:], &victim, s.world.now)
 			return
 		}
+		if s.require(s.world.engine.IsRecorded(victim), "%s is evicted before its count is stored", victim.Pod); !s.survives() {
+			return
+		}
 		pod := s.world.pod(victim.Pod)
 		s.require(pod.DeletionTimestamp == nil, "%s is evicted twice", victim.Pod)
+		if victim.GraceSeconds != nil {
+			s.printf("%s%s has %d seconds to end", when, nameOf(victim.Pod), *victim.GraceSeconds)
+		}
 		pod.DeletionTimestamp = new(metav1.NewTime(s.world.now.Add(gracePeriod)))
 		s.world.put(pod)
 		s.evicted = append(s.evicted, victim)

@@ -67,8 +67,10 @@ type GangSpec struct {
 	// Roster, if set, gives the root its children. If the gang is Composed, the Parts that name it do.
 	Roster   *Roster
 	Composed bool
-	// Staged is whether the root's minimum leaves out pods that come later, for which MinResources must be free.
+	// Staged is whether it may start without some pods that come later, for which room must be held.
 	Staged bool
+	// Expected holds what such pods will ask for, by the name of their leaf, where that is known.
+	Expected map[string]*Needs
 	// Loose is whether its pods share only a count of evictions. Each starts, and is evicted, as a gang of one.
 	Loose bool
 	// Unkept holds the settings that are not honoured, though the gang runs.
@@ -87,6 +89,8 @@ type GangRecord struct {
 	Admitted, Started time.Time
 	HealBy, Claimed   time.Time
 	Lapses, Evictions int
+	// Evicting holds the pods whose eviction is counted and was not seen, in order.
+	Evicting []types.UID
 	// Core is nil for a preemptible gang.
 	Core []CorePart
 	Runs []Run
@@ -127,9 +131,12 @@ type Gang struct {
 
 	object      *GangSpec
 	unread      *GangRecord
+	evicting    []types.UID // as its object last had it
 	topPriority int32
 	anyPatient  bool
 	runs        runs
+	late        []lateLeaf
+	countsLate  bool
 	unsettled   bool
 }
 
@@ -166,6 +173,15 @@ func (g *Gang) Signals() Signals {
 	return g.object.Signals
 }
 
+// CanKeepRecord reports whether the gang has an object for its status, or an owner for one to be made under.
+func (g *Gang) CanKeepRecord() bool { return g.object != nil || (g.Spec != nil && g.Spec.Owner != nil) }
+
+// RecordsEviction reports whether the gang's object counts a pod's eviction.
+func (g *Gang) RecordsEviction(pod types.UID) bool {
+	_, records := slices.BinarySearch(g.evicting, pod)
+	return records
+}
+
 // Requested returns what all of the gang's pods that have not ended ask for, placeable or not.
 func (g *Gang) Requested() (requested Vector) {
 	for _, p := range g.Pods {
@@ -190,6 +206,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 	if g.object == nil || g.unread != nil { // a standby's is the last that the leader wrote
 		g.unread = cmp.Or(s.Record, noRecord)
 	}
+	g.evicting = cmp.Or(s.Record, noRecord).Evicting
 	if s.Record = nil; !g.object.equal(s) {
 		g.object, c.changes.Protections = s, true
 		c.unsettle(g)
@@ -202,7 +219,7 @@ func (s *GangSpec) removeFrom(c *Cluster) {
 			g.runs, g.Record, g.Core, g.Evictions = nil, noRecord, nil, 0
 			g.Incarnation++
 		}
-		g.object, g.unread = nil, nil
+		g.object, g.unread, g.evicting = nil, nil, nil
 		c.unsettle(g)
 	}
 }
@@ -246,7 +263,8 @@ func (c *Cluster) unsettle(g *Gang) {
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
 	defer c.placed.update(g)
-	g.unsettled = false
+	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
+	g.unsettled, g.late, g.countsLate = false, nil, false
 	end, _ := g.End(time.Time{})
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if g.object == nil && len(g.Pods) == 0 {
@@ -267,6 +285,7 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
+		c.stage(g)
 	}
 }
 
@@ -353,11 +372,14 @@ func (c *Cluster) resolve(g *Gang) links {
 	}
 	l := links{Priority: g.topPriority, Patient: g.anyPatient || g.Spec.Patient, Rights: c.rightsOf(g)}
 	c.enqueue(g, &l)
+	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
+		l.Warning = c.unkept[g.Key.Namespace]
+	}
 	c.prioritize(g.Spec, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}
-	if fault := cmp.Or(g.Spec.Invalid, g.overflow()); fault != nil {
+	if fault := cmp.Or(g.Spec.Invalid, g.excess()); fault != nil {
 		l.Problem = fault
 	}
 	return l

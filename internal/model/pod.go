@@ -43,6 +43,7 @@ type PodSpec struct {
 
 	Health      Health
 	Reluctance  Reluctance
+	Application Application
 	OwnCooldown Span
 	Signals     Signals
 
@@ -90,6 +91,8 @@ type Pod struct {
 	Permanent bool
 	// AskedAt is set while berth waits for it to checkpoint. SparedUntil is set after its eviction was refused.
 	AskedAt, SparedUntil time.Time
+	// IsCounted marks a pod whose eviction counts toward its gang's maxEvictions.
+	IsCounted bool
 
 	demand                *Demand
 	doomed, stuck, lifted bool
@@ -113,6 +116,15 @@ func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
 
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
+
+// IsRetried reports whether the pod is assumed, and was refused before.
+func (p *Pod) IsRetried() bool { return p.refusals > 0 && p.IsAssumed() }
+
+// RefusedOn returns the node of the binding that the pod pauses for, or "".
+func (p *Pod) RefusedOn() string {
+	refusal, _ := p.refusal.(reason.BindRefused)
+	return refusal.Node
+}
 
 // Hold returns what keeps this pod, as opposed to its gang, from being placed, or nil.
 func (p *Pod) Hold() reason.Reason {
@@ -143,6 +155,8 @@ func (s *PodSpec) setIn(c *Cluster) {
 	same := p != nil && p.UID == s.UID
 	if same && nodeName == "" && p.IsAssumed() {
 		nodeName = p.Node.Name
+	} else if same && p.IsAssumed() {
+		c.land(p, s.Scheduled)
 	}
 	if same && p.isUnchangedBy(s, nodeName) {
 		if p.Signals != s.Signals || p.OwnCooldown != s.OwnCooldown {
@@ -169,6 +183,16 @@ func (s *PodSpec) setIn(c *Cluster) {
 	}
 }
 
+// land notes that a pod's binding has been seen.
+func (c *Cluster) land(p *Pod, at time.Time) {
+	if at.After(p.Since) {
+		p.Since = at
+	}
+	if p.IsRetried() {
+		c.unsettle(p.Gang)
+	}
+}
+
 func (s *PodSpec) removeFrom(c *Cluster) {
 	if p := c.pods[s.Key]; p != nil && p.UID == s.UID {
 		c.dropPod(p, true)
@@ -179,7 +203,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Application == s.Application && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		p.Labels.Equal(s.Labels) && p.Implied.equal(s.Implied)
 }
 
@@ -191,6 +215,7 @@ func sameUses(a, b *corev1.Pod) bool {
 func (c *Cluster) addPod(p *Pod, nodeName string) {
 	c.pods[p.Key] = p
 	if p.Outcome == Unfinished {
+		c.applications.add(p)
 		c.joinTerms(p)
 		c.resolveDemand(p, nodeName != "")
 		p.Shape = c.takeShape(p)
@@ -219,6 +244,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 		c.shapes.release(p.Shape)
 		p.Shape = nil
 		c.leaveTerms(p)
+		c.applications.remove(p)
 	}
 }
 
@@ -278,6 +304,10 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 
 // Unassume gives back the room of an assumed pod.
 func (c *Cluster) Unassume(p *Pod) {
+	if p.doomed || !p.AskedAt.IsZero() { // with no room it is no victim
+		c.Ask(p, time.Time{})
+		c.Spare(p, time.Time{})
+	}
 	c.vacate(p)
 	for _, supply := range c.supplies.all {
 		supply.Abandon(p)
@@ -288,7 +318,10 @@ func (c *Cluster) Unassume(p *Pod) {
 
 // Refuse is Unassume, and holds the pod until Retry. It returns how often the pod has been refused.
 func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
-	c.Unassume(p)
+	if p.Node != nil {
+		c.Unassume(p)
+	}
+	c.unsettle(p.Gang)
 	p.refusal = why
 	p.refusals++
 	return p.refusals
