@@ -141,7 +141,7 @@ func (r *redaction) walkMap(v reflect.Value) {
 	if v.Len() == 0 {
 		return
 	}
-	if fields, is := v.Interface().(map[string]any); is {
+	if fields, is := reflect.TypeAssert[map[string]any](v); is {
 		r.walkOwnerFields(fields)
 		return
 	}
