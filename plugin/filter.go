@@ -83,7 +83,8 @@ type Victim struct {
 
 // A Verdict is one filter's answer. The zero value has no objection.
 type Verdict struct {
-	// Veto spares the victim. Until is when that ends, if that is known, and Message tells the claimant's owner why.
+	// Veto spares the victim. Until is when that ends, if that is known, and Message tells the claimant's owner why,
+	// unless the victim is in another namespace.
 	Veto    bool
 	Until   time.Time
 	Message string
@@ -96,6 +97,7 @@ type Verdict struct {
 }
 
 // A Draw takes an amount from one of a filter's budgets. A plan's draws on it add up to no more than Allowed.
+// Any claimant may be told the Budget's name, so that should name no tenant.
 type Draw struct {
 	Budget          string
 	Amount, Allowed int64

@@ -51,6 +51,9 @@ type Claimant struct {
 	Outcome Outcome `json:"outcome"`
 }
 
+// Mention is how messages give the Reference, and how berth explain takes it.
+func (c Claimant) Mention() string { return "claimant/" + c.Reference }
+
 // Outcome is what became of a claimant.
 type Outcome string
 
@@ -62,10 +65,10 @@ const (
 	ClaimantUnknown     Outcome = "Unknown"
 )
 
-// ReferenceTo returns a claimant's Reference. It is made from a UID because a name could be guessed.
-func ReferenceTo(uid types.UID) string {
-	sum := sha256.Sum256([]byte(uid))
-	return hex.EncodeToString(sum[:6])
+// ReferenceTo returns a claimant's Reference. The UID, which is its object's or its owner's, keeps the name from being guessed.
+func ReferenceTo(name string, uid types.UID) string {
+	sum := sha256.Sum256([]byte(name + "/" + string(uid)))
+	return "c" + hex.EncodeToString(sum[:6]) // the letter keeps it from reading as a number
 }
 
 // What berth puts on the events that tell of an eviction.

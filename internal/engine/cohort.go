@@ -30,6 +30,8 @@ type cohort struct {
 	// why is worked out when it is first asked for, and shared by the cohort's gangs.
 	why   reason.Reason
 	whyAt uint64
+	// bulletin is kept while it is hopeless, since its gangs are then in no line.
+	bulletin bulletin
 }
 
 // room is what is known of the room for a cohort.

@@ -24,8 +24,6 @@ import (
 )
 
 const (
-	// rewordPeriod is how far the amounts in a waiting gang's reason may lag behind a changing cluster.
-	rewordPeriod = 5 * time.Second
 	// retryPeriod is how long after a change every waiting gang is tried again, in case a wake-up was missed.
 	retryPeriod = time.Minute
 	// hardGangRest keeps a gang whose search ran out of steps from delaying the others at every event.
@@ -77,8 +75,10 @@ type Engine struct {
 	// goesOn is the claimant that they have just yielded to. It has the next turn, or others would take the room.
 	goesOn *entry
 
-	timers               timers
-	reword, retry, stuck timer
+	timers       timers
+	retry, stuck timer
+	rewording    rewording
+	places       places
 	// unfinished is whether the last pass stopped early, to hand over what it had.
 	unfinished   bool
 	version      uint64       // of the cluster, when the last pass ended
@@ -150,7 +150,8 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster.Supply(volumes.New(cluster), e.devices)
 	e.filter, e.rate.cluster = protect.New(cluster, tree, plugins), cluster
 	e.planner = evict.New(cluster, e.placer, e.barePlacer, tree, e.filter)
-	e.reword.fire, e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.rewordAll, e.retryAll, e.giveUpOnStuckPods, func() {}
+	e.rewording.timer.fire, e.rewording.rest.fire = e.beginRewording, func() {}
+	e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.retryAll, e.giveUpOnStuckPods, func() {}
 	e.Configure(settings)
 	return e
 }
@@ -216,6 +217,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	if (e.cluster.Version() != e.version || len(e.out.Admitted) > 0) && len(e.cohorts)+len(e.lines) > 0 {
 		e.rewordSoon()
 	}
+	e.reword()
 	e.version, e.out.Queues = e.cluster.Version(), e.tree.Commit(now)
 	return e.out
 }

@@ -41,6 +41,7 @@ type entry struct {
 	// lateRoom is the room on nodes that is held for its later pods.
 	lateRoom  *model.Hold
 	explained bool
+	spot
 
 	claimant
 	health
@@ -118,6 +119,7 @@ func (e *Engine) refile(g *model.Gang) {
 	if e.enterLine(w); w.lateRoom != nil && w.line != nil && g.HasLateArrivals() {
 		e.call(w.line) // its cohort knows nothing of that room
 	}
+	e.places.note(w)
 	if g.Gone {
 		delete(e.entries, g)
 	}

@@ -20,6 +20,8 @@ const refusedFor = 30 * time.Second
 type Evictions struct {
 	// For is the claimant. It is zero for a release.
 	For model.GangKey
+	// ForUID stands for it where its name may not be given.
+	ForUID types.UID
 	// Nominated are its pods, whose nominations are to be stored before any victim goes.
 	Nominated []model.Key
 	// Trials are to pass as dry runs before that, since the claimant was refused before.
@@ -39,6 +41,9 @@ type Eviction struct {
 	IsBudgeted bool
 	// GraceSeconds, if set, stands in for a grace period that is longer than its queue allows.
 	GraceSeconds *int64
+	// GPUs counts its accelerators, and Owner is its controller.
+	GPUs  int64
+	Owner types.UID
 	// Queue is its gang's. LostGPUSeconds is its accelerators, times the time since its start or last checkpoint.
 	Queue          string
 	LostGPUSeconds float64
@@ -140,6 +145,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	var batch Evictions
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
+		batch.ForUID = identity(w.gang)
 		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
 		batch.Nominated = e.Nominees(batch.For)
 		batch.Trials = e.trials(w, batch.Nominated)
@@ -155,6 +161,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 			batch.Victims = append(batch.Victims, Eviction{
 				Pod: p.Key, UID: p.UID, Gang: victim.Gang.Key, Node: p.Node.Name, Kind: kind,
 				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p), GraceSeconds: graceSeconds(p),
+				GPUs: p.Shape.Accelerators, Owner: p.Owner,
 				Queue: queueName(victim.Gang), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(e.now).Seconds(),
 			})
 			e.cluster.Doom(p)

@@ -27,6 +27,7 @@ type line struct {
 	tried, due bool
 	// cannotReserve is whether its first gang found nothing to reserve.
 	cannotReserve bool
+	bulletin      bulletin
 
 	heap.Position // on the agenda
 	atDesk        deskPosition

@@ -2,9 +2,13 @@ package engine
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
@@ -25,6 +29,8 @@ type GangStatus struct {
 	Pending, Asked []model.Key
 	// Reason is nil if nothing waits.
 	Reason reason.Reason
+	// Place is its place in its queue as that is published, or zero if it is not in line to start.
+	Place int
 	// Core is what its core holds and Elastic the rest, unless it is preemptible.
 	Core, Elastic model.Amounts
 	Warnings      []Warning
@@ -50,6 +56,7 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	}
 	w := e.entries[g]
 	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: model.GangRecord{Phase: w.phase(), Started: g.Started, Lapses: w.lapses}}
+	status.Place = w.place
 	status.Record.HealBy, status.Record.Claimed, status.Record.Evictions, status.Record.Core = w.healBy, w.claimedAt, g.Evictions, g.Core
 	status.Record.Evicting = evicting(g)
 	if status.Warnings = e.warnings(w); g.Core != nil {
@@ -61,9 +68,7 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	if g.Spec != nil && len(g.Spec.MinResources) > 0 {
 		status.Record.Admitted = w.admittedAt
 	}
-	if g.Queue != nil {
-		status.Queue = g.Queue.Spec.Name
-	}
+	status.Queue = queueName(g)
 	for _, run := range g.Runs() {
 		run.Pods = slices.Clone(run.Pods)
 		status.Record.Runs = append(status.Record.Runs, run)
@@ -103,6 +108,16 @@ type PodStatus struct {
 	AskedAt, CheckpointBy time.Time
 	// IsEvicted is whether it is on its way out, so that nothing more need be said.
 	IsEvicted bool
+	Gang      model.GangKey
+	// Speaks is set for the first pod that waits, of a gang that has no object to keep a status.
+	Speaks *Standing
+}
+
+// Standing is the part of a gang's status that a pod's reason leaves out.
+type Standing struct {
+	Phase v1alpha1.GangPhase
+	Queue string
+	Place int
 }
 
 // Pod returns a pod's status.
@@ -111,11 +126,47 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	if p == nil || p.Gang == nil {
 		return PodStatus{}
 	}
-	status := PodStatus{Reason: e.PodReason(key), Nominated: e.entries[p.Gang].nominated[key], IsEvicted: !p.IsLive()}
+	w := e.entries[p.Gang]
+	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominated[key], IsEvicted: !p.IsLive(), Gang: p.Gang.Key}
+	if speaksForGang(p) {
+		e.beginTelling()
+		status.Speaks = &Standing{w.phase(), queueName(p.Gang), w.place}
+	}
 	if by, asked := e.deadlines[key]; asked {
 		status.AskedAt, status.CheckpointBy = p.AskedAt, by
 	}
 	return status
+}
+
+func speaksForGang(p *model.Pod) bool {
+	g, waits := p.Gang, func(p *model.Pod) bool { return p.IsPending() || p.IsAssumed() }
+	hasNoObject := g.Spec == nil || (g.Spec.Generated && (g.Spec.Owner == nil || g.Spec.Root == nil))
+	return hasNoObject && waits(p) && g.Pods[slices.IndexFunc(g.Pods, waits)] == p
+}
+
+// Identities yields every gang with the UID that stands for it, in no order.
+func (e *Engine) Identities() iter.Seq2[model.GangKey, types.UID] {
+	return func(yield func(model.GangKey, types.UID) bool) {
+		for g := range e.entries {
+			if !yield(g.Key, identity(g)) {
+				return
+			}
+		}
+	}
+}
+
+// identity is the UID of a gang's object, or else of its pods' owner, or else of its first pod.
+func identity(g *model.Gang) types.UID {
+	switch {
+	case g.Spec != nil && g.Spec.Owner != nil:
+		return g.Spec.Owner.UID
+	case g.Spec != nil && g.Spec.UID != "":
+		return g.Spec.UID
+	case len(g.Pods) > 0:
+		return g.Pods[0].UID
+	default:
+		return ""
+	}
 }
 
 // Nominees returns the pods of a gang for which room is held.
@@ -150,7 +201,7 @@ func (e *Engine) PodReason(key model.Key) reason.Reason {
 }
 
 func (e *Engine) gangReason(w *entry) reason.Reason {
-	e.asked = true
+	e.beginTelling()
 	g := w.gang
 	switch {
 	case g.Problem != nil:
@@ -175,33 +226,68 @@ func (e *Engine) gangReason(w *entry) reason.Reason {
 	return nil
 }
 
-// stepReason says what keeps a gang from its next step. A rule of its queue comes before a lack of room,
-// since more nodes would not lift it.
+// stepReason says what keeps a gang from its next step.
 func (e *Engine) stepReason(w *entry) reason.Reason {
-	if len(w.claims) > 0 {
-		var why reason.MakingRoom
-		for _, c := range w.claims {
-			why.Pods, why.CheckpointBy = why.Pods+c.podsLeft(), later(why.CheckpointBy, c.checkpointBy)
+	if w.line == nil {
+		why := withLatePods(w, e.obstacle(w))
+		if w.cohort.hopeless && why.Code().LacksNodes() {
+			return reason.Hopeless{Reason: why}
 		}
 		return why
 	}
-	why, planner := e.obstacle(w), w
-	if pods := w.gang.LatePods(); pods > 0 {
-		why = reason.WithLatePods{Reason: why, Pods: pods}
+	why := e.lineReason(w)
+	w.line.bulletin.post(why)
+	return reason.Edit(why, func(r reason.BehindReservation) reason.BehindReservation {
+		r.IsProtected = !e.filter.IsEvictableAfter(w.gang, cmp.Or(w.gang.Spec.MaxRuntime, model.Longest.Length))
+		return r
+	})
+}
+
+// lineReason is the part of a gang's reason that is the same for all of its line.
+func (e *Engine) lineReason(w *entry) reason.Reason {
+	if len(w.claims) > 0 {
+		return makingRoom(w.claims)
 	}
-	if w.line != nil {
-		planner = w.line.first()
-	}
-	switch {
+	why, planner := e.obstacle(w), w.line.first()
+	_, wouldFit := why.(reason.BehindReservation)
+	lacksRoom := !wouldFit && w.admitted && (why.Code() == reason.CodeNoRoom || why.Code() == reason.CodeWithheld)
+	switch why = withLatePods(w, why); {
 	case planner.blockedBy != nil:
 		return reason.Protected{Reason: why, Veto: *planner.blockedBy}
 	case planner.outOfSteps:
 		return reason.NoPlanYet{Reason: why}
-	default:
+	case !lacksRoom || w.gang.Queue == nil || w.line.queue.FitOf(w.need, share.Claiming) != share.WithinPromise:
 		return why
+	case w.gang.Patient:
+		return reason.NothingToReclaim{Reason: why, Because: reason.NeverEvicts}
+	case e.tree.AnyAboveShare(w.need):
+		return reason.NothingToReclaim{Reason: why, Because: reason.NoneWouldHelp}
+	default:
+		return reason.NothingToReclaim{Reason: why, Because: reason.NoneAboveShare}
 	}
 }
 
+func withLatePods(w *entry, why reason.Reason) reason.Reason {
+	if pods := w.gang.LatePods(); pods > 0 {
+		return reason.WithLatePods{Reason: why, Pods: pods}
+	}
+	return why
+}
+
+func makingRoom(claims []*claim) (why reason.MakingRoom) {
+	for _, c := range claims {
+		why.Pods, why.CheckpointBy = why.Pods+c.podsLeft(), later(why.CheckpointBy, c.checkpointBy)
+		for _, p := range c.awaited {
+			if p.Node != nil {
+				why.FreeBy = later(why.FreeBy, p.DeleteBy)
+			}
+		}
+	}
+	why.FreeBy = later(why.FreeBy, why.CheckpointBy)
+	return why
+}
+
+// obstacle puts a rule of the queue before a lack of room, since more nodes would not lift it.
 func (e *Engine) obstacle(w *entry) reason.Reason {
 	b := w.shut()
 	if l := w.line; l != nil {
@@ -231,7 +317,9 @@ func (e *Engine) cohortReason(w *entry) reason.Reason {
 	if c.why == nil || (!w.explained && c.whyAt != e.cluster.Version()) {
 		c.why, c.whyAt = e.roomReason(w), e.cluster.Version()
 	}
-	w.explained = true
+	if w.explained = true; c.hopeless {
+		c.bulletin.post(c.why)
+	}
 	return c.why
 }
 

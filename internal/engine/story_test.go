@@ -43,6 +43,7 @@ var commands = map[string]func(*story, call){
 	"land":      (*story).land,         // land [POD...]: the API server answers bindings in flight
 	"wait":      (*story).wait,         // wait DURATION: schedules now and at each of the engine's deadlines
 	"status":    (*story).status,       // status [GANG...]
+	"outlook":   (*story).outlook,      // outlook GANG...: the message, place, remedy and expected start that its namespace sees
 	"why":       (*story).why,          // why POD...
 	"usage":     (*story).usage,        // usage QUEUE...
 	"shares":    (*story).shares,       // shares RESOURCE [QUEUE...]: that resource's figures in their statuses

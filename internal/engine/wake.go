@@ -213,26 +213,6 @@ func (e *Engine) retryAll() {
 	e.reviewAll()
 }
 
-func (e *Engine) rewordSoon() {
-	if e.asked {
-		e.timers.setUnlessSooner(&e.reword, e.now.Add(rewordPeriod))
-	}
-}
-
-// rewordAll has the waiting gangs' reasons worked out again.
-func (e *Engine) rewordAll() {
-	for _, c := range e.cohorts {
-		c.why = nil
-	}
-	from := len(e.out.Gangs)
-	for g, w := range e.entries {
-		if w.cohort != nil || w.line != nil {
-			e.out.Gangs = append(e.out.Gangs, g.Key)
-		}
-	}
-	slices.SortFunc(e.out.Gangs[from:], model.GangKey.Compare)
-}
-
 // sortedByRank lists some gangs from the last in rank to the first.
 func sortedByRank(entries set[*entry]) []*entry {
 	return slices.SortedFunc(maps.Keys(entries), func(a, b *entry) int { return b.rank.compare(&a.rank) })

@@ -45,7 +45,12 @@ type Gang struct {
 	// Owners are those of its object. PartOf is set for a group that is only a part of a gang.
 	Owners []metav1.OwnerReference `json:"-"`
 	PartOf ID                      `json:"-"`
+
+	hasObject bool
 }
+
+// HasObject reports whether its object was read. Only that keeps its last eviction.
+func (g *Gang) HasObject() bool { return g.hasObject }
 
 // GangOf reads a Gang, or another scheduler's group.
 func GangOf(object runtime.Object) (Gang, bool) {
@@ -53,7 +58,7 @@ func GangOf(object runtime.Object) (Gang, bool) {
 	case *v1alpha1.Gang:
 		gang := gangOf(ID{o.Namespace, o.Name, KindGang}, o, &o.Status)
 		if o.Labels[v1alpha1.GeneratedLabel] == "true" && len(o.OwnerReferences) > 0 {
-			gang.Reference = v1alpha1.ReferenceTo(o.OwnerReferences[0].UID)
+			gang.Reference = v1alpha1.ReferenceTo(o.Name, o.OwnerReferences[0].UID)
 		}
 		return gang, true
 	case dialect.Object:
@@ -76,7 +81,7 @@ func gangOf(id ID, object metav1.Object, s *v1alpha1.GangStatus) Gang {
 	return Gang{
 		ID: id, Queue: s.Queue, Phase: s.Phase, Bound: s.Bound, Waiting: s.Waiting, Created: object.GetCreationTimestamp().Time, Started: s.StartedAt.Time,
 		Reason: s.Reason, Message: s.Message, Outlook: s.Outlook, Evictions: s.Evictions, LastEviction: s.LastEviction, Warnings: s.Warnings,
-		Reference: v1alpha1.ReferenceTo(object.GetUID()), Owners: object.GetOwnerReferences(),
+		Reference: v1alpha1.ReferenceTo(id.Name, object.GetUID()), Owners: object.GetOwnerReferences(), hasObject: true,
 	}
 }
 
@@ -140,17 +145,26 @@ func (p *Pod) Waits() bool { return p.Node == "" && !p.hasEnded() }
 
 // Gangs returns the gangs that berth has written anything on, by name. Pods stand in for a gang that has no object.
 func Gangs(groups []Gang, pods []Pod) []Gang {
-	return slices.DeleteFunc(allGangs(groups, pods), func(g Gang) bool { return g.Phase == "" })
+	return slices.DeleteFunc(AllGangs(groups, pods), func(g Gang) bool { return g.Phase == "" })
 }
 
-func allGangs(groups []Gang, pods []Pod) []Gang {
+// AllGangs is Gangs with those that berth has written nothing on, and with some that are known only by name.
+func AllGangs(groups []Gang, pods []Pod, named ...ID) []Gang {
 	byID := make(map[ID]*Gang, len(groups))
+	for _, id := range named {
+		byID[id] = &Gang{ID: id}
+	}
 	for _, g := range groups {
 		byID[g.ID] = &g
 	}
+	for _, g := range groups {
+		if g.PartOf != (ID{}) && byID[g.PartOf] == nil {
+			byID[g.PartOf] = &Gang{ID: g.PartOf}
+		}
+	}
 	members := map[ID][]*Pod{}
 	for i := range pods {
-		id := topOf(pods[i].Gang, func(id ID) *Gang { return byID[id] })
+		id := topOf(pods[i].Gang, byID)
 		if members[id] = append(members[id], &pods[i]); byID[id] == nil {
 			byID[id] = &Gang{ID: id}
 		}
@@ -169,12 +183,14 @@ func allGangs(groups []Gang, pods []Pod) []Gang {
 // mostParts ends a climb through groups whose parents form a cycle.
 const mostParts = 32
 
-// topOf returns the gang that a group is, or is a part of. find returns nil for a group that is not known.
-func topOf(id ID, find func(ID) *Gang) ID {
+// topOf returns the gang that a group is, or is a part of.
+func topOf(id ID, groups map[ID]*Gang) ID {
 	for range mostParts {
-		if g := find(id); g != nil && g.PartOf != (ID{}) {
-			id = g.PartOf
+		g := groups[id]
+		if g == nil || g.PartOf == (ID{}) {
+			break
 		}
+		id = g.PartOf
 	}
 	return id
 }
@@ -201,7 +217,7 @@ func (g *Gang) join(pods []*Pod) {
 		}
 	}
 	if g.Kind == KindPod && len(pods) > 0 {
-		g.Reference = v1alpha1.ReferenceTo(pods[0].UID)
+		g.Reference = v1alpha1.ReferenceTo(g.Name, pods[0].UID)
 	}
 	g.Bound, g.Waiting = max(g.Bound, bound), max(g.Waiting, waiting) // either may be all that was read
 }

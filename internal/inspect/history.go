@@ -68,6 +68,12 @@ func History(notices []Notice, groups []Gang) []Eviction {
 		case v1alpha1.ClaimantNotice:
 		}
 	}
+	for _, g := range groups { // an outcome that came after a restart has no event
+		if last := g.LastEviction; last != nil && last.Claimant.Outcome != v1alpha1.ClaimantWaiting {
+			key := claim{g.ID, last.Claimant.Reference}
+			outcomes[key] = append(outcomes[key], *last)
+		}
+	}
 	names := claimants(notices, groups)
 	for i := range history {
 		e := &history[i]
@@ -87,6 +93,20 @@ func History(notices []Notice, groups []Gang) []Eviction {
 		return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod))
 	})
 	return history
+}
+
+// InWords completes a sentence about a claimant.
+func InWords(outcome v1alpha1.Outcome) string {
+	switch outcome {
+	case v1alpha1.ClaimantWaiting:
+		return "has yet to start"
+	case v1alpha1.ClaimantStarted:
+		return "then started"
+	case v1alpha1.ClaimantDidNotStart:
+		return "gave up before it started"
+	default:
+		return "is gone, and may or may not have started"
+	}
 }
 
 // references holds gangs by what their victims know them by.

@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 const (
@@ -103,6 +104,8 @@ func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 	}
 	if !again {
 		b.settle(job.Gang)
+	} else if !job.mayLandUntil.IsZero() {
+		b.reporter.stalled(reason.Placed{}, job.Binding)
 	}
 	return again
 }

@@ -67,14 +67,15 @@ func (r *reporter) recordInTurn(ctx context.Context, e event) (again bool) {
 		<-turn.Done()
 		cancel()
 	}
-	return r.record(ctx, e)
+	return r.record(ctx, e, metav1.ObjectMeta{})
 }
 
-func (r *reporter) record(ctx context.Context, e event) (again bool) {
+func (r *reporter) record(ctx context.Context, e event, meta metav1.ObjectMeta) (again bool) {
 	r.rush.yield(ctx)
 	now := time.Now()
+	meta.Name = util.GenerateEventName(e.pod.Name, now.UnixNano())
 	err := r.clients.events.RESTClient().Post().Namespace(e.pod.Namespace).Resource("events").Timeout(requestTimeout).Body(&eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: util.GenerateEventName(e.pod.Name, now.UnixNano())},
+		ObjectMeta: meta,
 		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: e.pod.Namespace, Name: e.pod.Name, UID: e.uid},
 		EventTime:  metav1.NewMicroTime(now), ReportingController: "berth", ReportingInstance: r.identity,
 		Type: e.kind, Reason: e.reason, Action: e.action, Note: strings.ToValidUTF8(e.note[:min(len(e.note), maxNoteBytes)], ""),

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -208,5 +207,5 @@ func (e *evictor) evicted(job *eviction, victim engine.Eviction) {
 	job.begun = true
 	e.log.Debug("evicted", "pod", victim.Pod, "node", victim.Node, "gang", victim.Gang)
 	e.monitor.Evicted(victim)
-	e.reporter.notices.Add(event{victim.Pod, victim.UID, corev1.EventTypeNormal, "Preempted", "Preempting", victim.Why.String()})
+	e.reporter.chronicle.evicted(job.Evictions, victim)
 }

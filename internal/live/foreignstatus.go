@@ -129,13 +129,14 @@ func (r *reporter) syncForeignQueue(ctx context.Context, resource *foreignResour
 }
 
 // syncGroup writes a gang's record and status to its foreign object.
-func (r *reporter) syncGroup(ctx context.Context, key model.GangKey, gang engine.GangStatus, mayReword bool) error {
+func (r *reporter) syncGroup(ctx context.Context, turn gangTurn, gang engine.GangStatus) error {
+	key, mayReword := turn.key, turn.mayReword
 	resource, seen := r.groupOf(key)
 	if seen == nil {
 		return nil
 	}
 	var patch foreignPatch
-	patch.annotate(v1alpha1.RecordAnnotation, seen.note.record, status.Record(seen.uid, gang))
+	patch.annotate(v1alpha1.RecordAnnotation, seen.note.record, r.foreignRecord(turn, seen, gang))
 	patch.annotate(v1alpha1.WarningsAnnotation, seen.note.warnings, strings.Join(status.OfGang(gang).Warnings, "\n"))
 	var change dialect.Change
 	if seen.note.group != nil {

@@ -12,6 +12,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/status"
 )
 
@@ -46,15 +47,15 @@ type gangTurn struct {
 
 func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	key, mayReword := turn.key, turn.mayReword
-	if r.binder.isBinding(key) {
+	if !r.binder.isBinding(key) {
+		r.stalls.forget(key)
+	} else if !r.stalls.has(key) {
 		return nil // it has another turn when that is over
 	}
 	r.rush.yield(ctx)
-	var gang engine.GangStatus
-	var exists bool
-	r.ask(func(e *engine.Engine) { gang, exists = e.Gang(key) })
+	gang, exists, isSettled := r.gangStatus(key)
 	if !exists {
-		return nil
+		return r.syncDeserted(ctx, key)
 	}
 	// An operator that waits for admission before it makes pods must not be kept waiting.
 	if isCue := (key.Kind != "" || (gang.Record.Phase == v1alpha1.GangAdmitted && !gang.Record.Admitted.IsZero())) && len(gang.Pending) == 0; gang.Reason != nil && !turn.waited && !isCue {
@@ -69,11 +70,11 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	for _, warning := range gang.Warnings {
 		r.warn(key, warning)
 	}
-	if key.Lone || gang.Spec == nil || r.binder.isBinding(key) {
+	if key.Lone || gang.Spec == nil || !isSettled {
 		return nil
 	}
 	if key.Kind != "" {
-		return r.syncGroup(ctx, key, gang, mayReword)
+		return r.syncGroup(ctx, turn, gang)
 	}
 	seen := r.watches.gangs.get(key.Key)
 	if seen == nil && gang.Bound+len(gang.Pending)+len(gang.Record.Evicting) == 0 {
@@ -82,16 +83,81 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	if want := recordFor(gang.Spec); want != nil && (seen == nil || (seen.note.record != nil && !want.equal(seen.note.record))) {
 		return r.putRecord(ctx, key, want, seen) // its status follows when the watch shows it
 	}
-	want := status.OfGang(gang)
-	if seen == nil || seen.object == nil || equality.Semantic.DeepEqual(want, seen.note.status) {
+	if seen == nil || seen.object == nil {
 		return nil
 	}
-	reworded := seen.note.status
-	if reworded.Message = want.Message; !mayReword && equality.Semantic.DeepEqual(want, reworded) {
-		r.rewords.Add(reword{gang: key})
+	return r.writeStatus(ctx, turn, seen, gang)
+}
+
+// gangStatus returns what a gang's own namespace may be told of it. It is not settled while it counts on
+// bindings that are merely on their way.
+func (r *reporter) gangStatus(key model.GangKey) (gang engine.GangStatus, exists, isSettled bool) {
+	r.ask(func(e *engine.Engine) {
+		gang, exists = e.Gang(key)
+		heldUp, why := r.stalls.ofGang(e, key)
+		if isSettled = len(heldUp) > 0 || !r.binder.isBinding(key); len(heldUp) > 0 {
+			gang = status.HeldUp(gang, heldUp, why)
+		}
+	})
+	gang.Reason = reason.ForTenant(gang.Reason, key.Namespace)
+	return gang, exists, isSettled
+}
+
+func (r *reporter) writeStatus(ctx context.Context, turn gangTurn, seen *digest[gangNote], gang engine.GangStatus) error {
+	has, want := seen.note.status, status.OfGang(gang)
+	want.LastEviction = r.chronicle.lastEviction(turn.key, has.LastEviction, gang.Spec.Created)
+	switch {
+	case equality.Semantic.DeepEqual(has, want):
+		return nil
+	case !turn.mayReword && status.IsRewording(has, want):
+		r.rewords.Add(reword{gang: turn.key})
+		return nil
+	default:
+		return putStatus(ctx, r, v1alpha1.Gangs, seen, want)
+	}
+}
+
+// foreignRecord returns what a foreign group's annotation is to hold after this turn.
+func (r *reporter) foreignRecord(turn gangTurn, seen *digest[foreignNote], gang engine.GangStatus) string {
+	has, want := status.Recall(seen.uid, seen.note.record), status.OfGang(gang)
+	want.LastEviction = r.chronicle.lastEviction(turn.key, has.LastEviction, gang.Spec.Created)
+	if want.Reason != "" && has.Reason == "" && !turn.waited { // its pods are most likely on their way
+		want.Reason = ""
+		r.gangs.AddAfter(gangTurn{key: turn.key, waited: true}, patience)
+	}
+	record := status.Record(seen.uid, want)
+	if record == seen.note.record || turn.mayReword {
+		return record
+	}
+	// A record counts pods only for people.
+	if has.Bound, has.Waiting, has.Message, has.Outlook = want.Bound, want.Waiting, want.Message, want.Outlook; has.Reason != "" && status.Record(seen.uid, has) == record {
+		r.rewords.Add(reword{gang: turn.key})
+		return seen.note.record
+	}
+	return record
+}
+
+// syncDeserted records an eviction on a foreign group that has no pods left, for which the engine no longer speaks.
+func (r *reporter) syncDeserted(ctx context.Context, key model.GangKey) error {
+	if key.Kind == "" {
 		return nil
 	}
-	return putStatus(ctx, r, v1alpha1.Gangs, seen, want)
+	resource, seen := r.groupOf(key)
+	if seen == nil || seen.note.record == "" {
+		return nil
+	}
+	spec, _ := seen.object.(*model.GangSpec)
+	record := status.Recall(seen.uid, seen.note.record)
+	last := r.chronicle.lastEviction(key, record.LastEviction, spec.Created)
+	if record.Reason == "" && equality.Semantic.DeepEqual(last, record.LastEviction) {
+		return nil
+	}
+	if record.Reason, record.LastEviction = "", last; record.Phase != v1alpha1.GangFinished {
+		record.Phase, record.StartedAt = v1alpha1.GangPending, metav1.Time{}
+	}
+	var patch foreignPatch
+	patch.annotate(v1alpha1.RecordAnnotation, seen.note.record, status.Record(seen.uid, record))
+	return r.patchForeign(ctx, resource, seen, &patch)
 }
 
 // recordFor returns the Gang that is to keep the status of a gang formed by labels. It returns nil for

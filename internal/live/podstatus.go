@@ -16,6 +16,7 @@ import (
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/status"
 )
 
 // podNote is what berth has written on one of its pods. A running pod that it has written nothing on has no note.
@@ -25,6 +26,7 @@ type podNote struct {
 	reason, message string
 	since           metav1.Time
 	nominated       string
+	outlook         string
 
 	request           checkpointRequest
 	hasAllocationGate bool
@@ -42,6 +44,7 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 		return nil
 	}
 	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request, hasAllocationGate: hasAllocationGate}
+	note.outlook = pod.Annotations[v1alpha1.OutlookAnnotation]
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
@@ -52,6 +55,9 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 
 func (r *reporter) podSeen(pod *digest[*podNote]) {
 	r.memberSeen(pod)
+	if spec, is := pod.object.(*model.PodSpec); is && spec.NodeName != "" && r.stalls.has(spec.GangKey) {
+		r.gangChanged(spec.GangKey) // its minimum may now be bound, while its surplus is still held up
+	}
 	switch note := pod.note; {
 	case note == nil:
 	case note.hasAllocationGate:
@@ -90,10 +96,16 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 		return nil
 	}
 	var pod engine.PodStatus
-	if r.ask(func(e *engine.Engine) { pod = e.Pod(key) }); pod.Reason == nil {
+	r.ask(func(e *engine.Engine) {
+		if pod = e.Pod(key); pod.Reason == nil {
+			pod.Reason = r.stalls.ofPod(e, pod.Gang, key)
+		}
+	})
+	if pod.Reason = reason.ForTenant(pod.Reason, key.Namespace); pod.Reason == nil {
 		return nil
 	}
 	want := *seen.note
+	want.outlook = status.PodOutlook(pod)
 	want.reason, want.message, want.nominated = conditionReason(pod.Reason.Code()), pod.Reason.String(), pod.Nominated
 	isNews := want.reason != seen.note.reason
 	switch {
@@ -106,7 +118,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	if err := r.putCondition(ctx, seen, want); err != nil {
 		return err
 	}
-	if isNews {
+	if isNews && pod.Reason.Code() != reason.CodePlaced {
 		r.emit(event{key, seen.uid, corev1.EventTypeWarning, "FailedScheduling", "Scheduling", want.message})
 	}
 	return nil
@@ -144,6 +156,11 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 	}
 	var patch podPatch
 	patch.Metadata.ResourceVersion, patch.Status.NominatedNodeName = seen.version, note.nominated
+	if note.outlook != seen.note.outlook {
+		if patch.Metadata.Annotations = map[string]*string{v1alpha1.OutlookAnnotation: nil}; note.outlook != "" {
+			patch.Metadata.Annotations[v1alpha1.OutlookAnnotation] = &note.outlook
+		}
+	}
 	patch.Status.Conditions = []corev1.PodCondition{{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,
 	}}
@@ -199,7 +216,8 @@ func (r *reporter) syncRequest(ctx context.Context, key model.Key) error {
 	if err := r.patchPod(ctx, key, &patch); err != nil || at == nil {
 		return err
 	}
-	r.notices.Add(event{key, seen.uid, corev1.EventTypeNormal, "CheckpointRequested", "Preempting", "to be evicted when it reports a checkpoint, or at " + want.deadline})
+	note := "to be evicted when it reports a checkpoint, or at " + want.deadline
+	r.notices.Add(notice{event: event{key, seen.uid, corev1.EventTypeNormal, "CheckpointRequested", "Preempting", note}})
 	return nil
 }
 

@@ -15,13 +15,14 @@ import (
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 const (
 	// longestPreparation is how long volumes and devices may take to become ready, as in kube-scheduler.
 	longestPreparation = 10 * time.Minute
-	// quietPreparation is how long they may take before that is worth an event.
-	quietPreparation = 30 * time.Second
+	// noticedPreparation is how long they may take before a status says so, and quietPreparation before an event does.
+	noticedPreparation, quietPreparation = 2 * time.Second, 30 * time.Second
 )
 
 // preparer holds back the bindings of a gang's step until the volumes and devices of all of them are ready,
@@ -128,6 +129,9 @@ func (p *preparer) review(e *engine.Engine, held *barrier) {
 		p.binder.send(held.bindings)
 	default:
 		p.AddAfter(held, min(10*time.Millisecond+waited/4, time.Second))
+		if waited > noticedPreparation {
+			p.reporter.stalled(reason.Placed{AwaitsClaims: true}, held.bindings...)
+		}
 		if waited > quietPreparation && !held.announced {
 			held.announced = true
 			for _, b := range held.bindings {

@@ -20,7 +20,7 @@ import (
 const (
 	// patience is how long a gang may wait before that is written down. Most are placed as their last pod arrives.
 	patience = 500 * time.Millisecond
-	// rewordsPerSecond bounds the writes that change nothing but the amounts in a message.
+	// rewordsPerSecond bounds the writes that change nothing but a message, a place in line or the like.
 	rewordsPerSecond = 20
 )
 
@@ -40,9 +40,12 @@ type reporter struct {
 	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
 	rounds   *lane[*round]
 	requests *lane[model.Key]
-	notices  *lane[event]
+	notices  *lane[notice]
 	// warned holds the warnings that have had their event.
 	warned *lru.Cache
+
+	chronicle *chronicle
+	stalls    stalls
 
 	identity    string
 	rewordLimit *rate.Limiter
@@ -73,7 +76,8 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.events = newLane(eventsInFlight, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
 	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncRequest(ctx, key)) })
-	r.notices = newLane(4, r.record)
+	r.notices = newLane(4, r.notify)
+	r.chronicle, r.stalls.gangs = newChronicle(r), map[model.GangKey]map[model.Key]stall{}
 	return r
 }
 
@@ -90,9 +94,11 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.rounds.start(ctx, workers)
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
+	r.chronicle.inheritance.start(ctx, workers)
 }
 
 func (r *reporter) add(decisions engine.Decisions) {
+	r.chronicle.decided(decisions)
 	for _, key := range decisions.Gangs {
 		r.gangChanged(key)
 	}

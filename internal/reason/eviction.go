@@ -22,6 +22,8 @@ type MakingRoom struct {
 	Pods int
 	// CheckpointBy is set while any of them has been asked to checkpoint first.
 	CheckpointBy time.Time
+	// FreeBy is when the last of them is due to be gone, if that is known.
+	FreeBy time.Time
 }
 
 // A Veto is a protection that keeps a pod from being evicted.
@@ -30,6 +32,9 @@ type Veto struct {
 	Detail     string
 	// Until is zero if it has no known end.
 	Until time.Time
+	// IsPrivate marks a Detail that may name objects. Only gangs in the Namespace, if there is one, are told it.
+	IsPrivate bool
+	Namespace string
 }
 
 // Protected is a gang that could make room but for a protection.
@@ -40,6 +45,22 @@ type Protected struct {
 
 // NoPlanYet is a gang for which the search for victims ran out of steps.
 type NoPlanYet struct{ Reason }
+
+// NothingToReclaim is a gang that is within what its queue deserves, and for which nothing is evicted all the same.
+type NothingToReclaim struct {
+	Reason
+	Because Restraint
+}
+
+// Restraint is why nothing is reclaimed.
+type Restraint uint8
+
+// The restraints.
+const (
+	NoneAboveShare Restraint = iota
+	NoneWouldHelp
+	NeverEvicts
+)
 
 // Healing is a gang that has fallen below its minimum.
 type Healing struct {
@@ -80,6 +101,14 @@ func (r NoPlanYet) String() string {
 	return r.Reason.String() + "; the search for victims ran out of steps, and is repeated"
 }
 
+func (r NothingToReclaim) String() string {
+	return r.Reason.String() + "; it is within what its queue deserves, but " + [...]string{
+		NoneAboveShare: "no queue is above its share, so nothing is evicted",
+		NoneWouldHelp:  "nothing that it may reclaim would make room",
+		NeverEvicts:    "its preemptionPolicy is Never",
+	}[r.Because]
+}
+
 func (r Healing) String() string {
 	return r.Reason.String() + "; what still runs is released at " + clock(r.By)
 }
@@ -104,6 +133,21 @@ const (
 	DidNotHeal
 	PastMaxRuntime
 )
+
+func (r Rule) String() string {
+	return [...]string{"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime"}[r]
+}
+
+// Kind is the kind of eviction that the rule is a ground for.
+func (r Rule) Kind() string {
+	return [...]string{"preempt", "reclaim", "required-node", "release", "release"}[r]
+}
+
+// Anonymous returns the same for a victim that may not know the claimant, who goes by a mention instead.
+func (r Evicted) Anonymous(mention string) Evicted {
+	r.For = "a gang of another namespace (" + mention + ")"
+	return r
+}
 
 func (r Evicted) String() string {
 	text := map[Rule]string{

@@ -77,7 +77,11 @@ type Reserving struct {
 }
 
 // BehindReservation is a gang that would fit but for reserved room.
-type BehindReservation struct{ Reason }
+type BehindReservation struct {
+	Reason
+	// IsProtected is whether it could not be evicted when its maxRuntime is over, so that none would be short enough.
+	IsProtected bool
+}
 
 func (BadQueue) Code() Code        { return CodeBadQueue }
 func (QueueForbidden) Code() Code  { return CodeQueueForbidden }
@@ -147,6 +151,9 @@ func (r Reserving) String() string {
 }
 
 func (r BehindReservation) String() string {
+	if r.IsProtected {
+		return r.Reason.String() + "; more is reserved for a gang ahead of it, which it cannot borrow because it is protected from eviction"
+	}
 	return r.Reason.String() + "; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow"
 }
 

@@ -28,6 +28,7 @@ const (
 	CodeGated                 Code = "SchedulingGated"
 	CodeClaimNotReady         Code = "ClaimNotReady"
 	CodeBindRefused           Code = "BindRefused"
+	CodePlaced                Code = "Placed"
 )
 
 // LacksNodes reports whether more nodes could end the wait, which is what autoscalers need to know.
@@ -127,11 +128,17 @@ type ClaimNotReady struct{ Kind, Name, Fault string }
 // BindRefused is a pod whose binding the API server refused.
 type BindRefused struct{ Node, Answer string }
 
+// Placed is a gang that has its nodes, and whose bindings are held up: by its claims, or by the API server.
+type Placed struct{ AwaitsClaims bool }
+
 // HeldByPod is a gang that lacks its minimum because one of its pods cannot be placed.
 type HeldByPod struct {
 	Pod string
 	Reason
 }
+
+// Hopeless is a gang that would lack room even on the empty cluster. Only its remedy says so.
+type Hopeless struct{ Reason }
 
 // Surplus is a running gang whose further pods wait.
 type Surplus struct{ Reason }
@@ -144,4 +151,5 @@ func (Invalid) Code() Code       { return CodeInvalid }
 func (Unsupported) Code() Code   { return CodeUnsupported }
 func (Gated) Code() Code         { return CodeGated }
 func (BindRefused) Code() Code   { return CodeBindRefused }
+func (Placed) Code() Code        { return CodePlaced }
 func (ClaimNotReady) Code() Code { return CodeClaimNotReady }

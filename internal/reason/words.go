@@ -111,6 +111,13 @@ func (r BindRefused) String() string {
 	return fmt.Sprintf("the API server refused to bind it to %s: %q", r.Node, r.Answer)
 }
 
+func (r Placed) String() string {
+	if r.AwaitsClaims {
+		return "has its nodes, and waits for its volumes and devices to be ready"
+	}
+	return "has its nodes, and waits for the API server to confirm a binding"
+}
+
 func (r HeldByPod) String() string { return fmt.Sprintf("pod %s: %s", r.Pod, r.Reason) }
 
 func (r Surplus) String() string { return "runs, but its surplus waits: " + r.Reason.String() }

@@ -5,8 +5,10 @@ import (
 	"reflect"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
@@ -14,12 +16,15 @@ import (
 	"berth.dev/berth/internal/ingest/dialect"
 )
 
-// Record returns what a restart needs of a foreign group, for its annotation. It is empty if a restart needs nothing.
-func Record(uid types.UID, gang engine.GangStatus) string {
-	all := OfGang(gang)
+// Record returns what a restart, or a person, needs of a foreign group's status, for its annotation. It is empty if
+// there is no such thing.
+func Record(uid types.UID, all v1alpha1.GangStatus) string {
 	record := dialect.Record{
 		AdmittedAt: all.AdmittedAt, StartedAt: all.StartedAt, HealBy: all.HealBy, ClaimedAt: all.ClaimedAt,
-		Lapses: all.Lapses, Evictions: all.Evictions, Evicting: all.Evicting, Succeeded: all.Succeeded,
+		Lapses: all.Lapses, Evictions: all.Evictions, Evicting: all.Evicting, Succeeded: all.Succeeded, LastEviction: all.LastEviction,
+	}
+	if all.Reason != "" {
+		record.Reason, record.Message, record.Outlook, record.Bound, record.Waiting = all.Reason, all.Message, all.Outlook, all.Bound, all.Waiting
 	}
 	if all.Core != nil {
 		record.Core = &v1alpha1.Core{Parts: all.Core.Parts}
@@ -27,10 +32,19 @@ func Record(uid types.UID, gang engine.GangStatus) string {
 	if all.Phase != v1alpha1.GangFinished && reflect.DeepEqual(record, dialect.Record{}) {
 		return ""
 	}
-	record.UID, record.Phase = uid, all.Phase
+	record.UID, record.Phase, record.Queue = uid, all.Phase, all.Queue
 	text, err := json.Marshal(record)
 	utilruntime.Must(err)
 	return string(text)
+}
+
+// Recall returns the status that a foreign group's Record stands for. It is zero if that cannot be read.
+func Recall(uid types.UID, record string) v1alpha1.GangStatus {
+	if record == "" {
+		return v1alpha1.GangStatus{}
+	}
+	group := &metav1.ObjectMeta{UID: uid, Annotations: map[string]string{v1alpha1.RecordAnnotation: record}}
+	return ptr.Deref(dialect.Recall[v1alpha1.GangStatus](group), v1alpha1.GangStatus{})
 }
 
 // QueueRecord returns a foreign queue's status, for its annotation.

@@ -35,6 +35,7 @@ func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
 	}
 	if gang.Reason != nil {
 		status.Reason, status.Message = string(gang.Reason.Code()), gang.Reason.String()
+		status.Outlook = outlook(gang.Reason, gang.Place)
 	}
 	for _, run := range record.Runs {
 		status.Succeeded = append(status.Succeeded, v1alpha1.SucceededPods{SubGroup: run.SubGroup, Owner: run.Owner, EndedAt: metav1.NewTime(run.Ended), Pods: run.Pods})

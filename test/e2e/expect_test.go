@@ -125,7 +125,7 @@ func (s *story) expectGang(name string, want gangStatus, phrases ...string) {
 	s.eventually(func() error {
 		got := s.gang(name).Status
 		return errors.Join(
-			equal("status of Gang "+name, got, want, cmpopts.IgnoreFields(got, "Queue", "Message", "Succeeded", "HealBy", "ClaimedAt", "AdmittedAt", "StartedAt")),
+			equal("status of Gang "+name, got, want, cmpopts.IgnoreFields(got, "Queue", "Message", "Outlook", "LastEviction", "Succeeded", "HealBy", "ClaimedAt", "AdmittedAt", "StartedAt")),
 			mentions("its message", got.Message, phrases...))
 	})
 }

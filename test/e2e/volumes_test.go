@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"berth.dev/berth/api/v1alpha1"
 )
 
 // addLateClass adds a StorageClass whose volumes wait for their pod's node.
@@ -97,6 +99,9 @@ func TestNoMemberIsBoundUntilEveryVolumeIsProvisioned(t *testing.T) {
 	for _, pod := range s.pods("train") {
 		s.must(equal(pod.Name+"'s node", pod.Spec.NodeName, ""))
 	}
+
+	s.expectGang("train", gangStatus{Phase: v1alpha1.GangAdmitted, Waiting: 2, Reason: "Placed"}, "waits for its volumes")
+	s.expectWaiting("train", 2, "Placed")
 
 	provision(claims[1])
 	for i, pod := range s.expectRunning("train", 2) {

@@ -23,7 +23,10 @@ func (f *Filter) pluginJudge(p plugin.VictimFilter) func(*Context, *Unit, *rulin
 		}
 		verdict := p.Filter(described, victim)
 		if verdict.Veto {
-			r.veto(verdict.Until, verdict.Message)
+			before := r.Veto
+			if r.veto(verdict.Until, verdict.Message); r.Veto != before {
+				r.Veto.IsPrivate, r.Veto.Namespace = true, sharedNamespace(ctx.Claimant, u.Gang)
+			}
 		}
 		if verdict.Cost > 0 {
 			r.Cost += verdict.Cost
@@ -32,6 +35,14 @@ func (f *Filter) pluginJudge(p plugin.VictimFilter) func(*Context, *Unit, *rulin
 			r.draw(Budget{Name: d.Budget}, float64(max(d.Amount, 0)), float64(d.Allowed), Binding)
 		}
 	}
+}
+
+// sharedNamespace returns the one whose gangs may read what a plugin says of a claimant, if any, and a victim.
+func sharedNamespace(claimant, victim *model.Gang) string {
+	if claimant != nil && claimant.Key.Namespace != victim.Key.Namespace {
+		return ""
+	}
+	return victim.Key.Namespace
 }
 
 func (f *Filter) describe(ctx *Context) plugin.EvictionContext {

@@ -10,7 +10,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 )
 
-// A Record is the part of a Gang's status that a restart needs, as a foreign group's annotation holds it.
+// A Record is the part of a Gang's status that a restart or berth explain needs, as a foreign group's annotation holds it.
 type Record struct {
 	// UID is the group's, so that a copy of the manifest does not inherit its past.
 	UID        types.UID                `json:"uid"`
@@ -24,6 +24,15 @@ type Record struct {
 	Evicting   []types.UID              `json:"evicting,omitempty"`
 	Core       *v1alpha1.Core           `json:"core,omitempty"`
 	Succeeded  []v1alpha1.SucceededPods `json:"succeeded,omitempty"`
+
+	Queue        string             `json:"queue,omitempty"`
+	LastEviction *v1alpha1.Eviction `json:"lastEviction,omitempty"`
+	// The rest is set while it waits.
+	Bound   int32  `json:"bound,omitempty"`
+	Waiting int32  `json:"waiting,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+	v1alpha1.Outlook
 }
 
 // A QueueRecord is a Queue's status, as a foreign queue's annotation holds it.
