@@ -35,7 +35,7 @@ func rootCommand(setup *setup) *cobra.Command {
 	}
 	root.SetErrPrefix("berth:")
 	listConnectionFlagsApart(root)
-	root.AddCommand(runCommand(setup), simulateCommand(setup), snapshotCommand(), replayCommand(setup), uiCommand(setup), signalCommand(), migrateCommand(), crdsCommand(), versionCommand())
+	root.AddCommand(runCommand(setup), explainCommand(), statusCommand(), simulateCommand(setup), snapshotCommand(), replayCommand(setup), uiCommand(setup), signalCommand(), migrateCommand(), crdsCommand(), versionCommand())
 	return root
 }
 

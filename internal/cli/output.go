@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"berth.dev/berth/internal/text"
 )
 
 // output is the value of -o.
@@ -22,8 +24,8 @@ const (
 func (o *output) String() string { return string(*o) }
 func (*output) Type() string     { return "format" }
 
-func (o *output) Set(text string) error {
-	if *o = output(strings.ToLower(text)); *o != tableOutput && *o != jsonOutput && *o != yamlOutput {
+func (o *output) Set(name string) error {
+	if *o = output(strings.ToLower(name)); *o != tableOutput && *o != jsonOutput && *o != yamlOutput {
 		return errors.New("the formats are table, json and yaml")
 	}
 	return nil
@@ -34,11 +36,16 @@ type report interface{ WriteTable(io.Writer) error }
 func (o *output) write(out io.Writer, r report) error {
 	switch *o {
 	case jsonOutput:
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
+		document, err := json.MarshalIndent(r, "", "  ")
+		if err == nil {
+			_, err = out.Write(append(text.PrintableJSON(document), '\n'))
+		}
+		return err
 	case yamlOutput:
-		document, err := yaml.Marshal(r)
+		document, err := json.Marshal(r)
+		if err == nil {
+			document, err = yaml.JSONToYAML(text.PrintableJSON(document)) // YAML's parser refuses raw control characters
+		}
 		if err == nil {
 			_, err = out.Write(document)
 		}

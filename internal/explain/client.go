@@ -1,0 +1,228 @@
+// Package explain asks a cluster why gangs wait and who evicted them, with no more than the asker's own access.
+// It does no discovery and lists little, so an answer costs about what kubectl get does.
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/model"
+)
+
+const requestsInFlight = 16
+
+var (
+	pods   = corev1.SchemeGroupVersion.WithResource("pods")
+	events = corev1.SchemeGroupVersion.WithResource("events")
+)
+
+// A groupKind is a resource whose objects are gangs, or parts of gangs, of one inspect.ID kind.
+type groupKind struct {
+	schema.GroupVersionResource
+	kind string
+}
+
+// groupKinds returns berth's own and then the other schedulers'.
+func groupKinds() []groupKind {
+	kinds := []groupKind{{v1alpha1.Gangs, inspect.KindGang}}
+	for _, foreign := range ingest.ForeignKinds() {
+		if spec, is := foreign.New().Translate(&dialect.Reading{}).(*model.GangSpec); is {
+			kinds = append(kinds, groupKind{foreign.Resource, spec.Key.Kind})
+		}
+	}
+	return kinds
+}
+
+// queueKinds does likewise for queues.
+func queueKinds() []schema.GroupVersionResource {
+	kinds := []schema.GroupVersionResource{v1alpha1.Queues}
+	for _, foreign := range ingest.ForeignKinds() {
+		if foreign.Kind == "Queue" {
+			kinds = append(kinds, foreign.Resource)
+		}
+	}
+	return kinds
+}
+
+// A Client reads one cluster.
+type Client struct {
+	core     typedcorev1.CoreV1Interface
+	custom   dynamic.Interface
+	metadata metadata.Interface
+}
+
+// NewClient makes no request.
+func NewClient(cluster *rest.Config) (*Client, error) {
+	config := rest.CopyConfig(cluster)
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	var c Client
+	var errs [3]error
+	c.core, errs[0] = typedcorev1.NewForConfigAndClient(config, shared)
+	c.custom, errs[1] = dynamic.NewForConfigAndClient(config, shared)
+	c.metadata, errs[2] = metadata.NewForConfigAndClient(config, shared)
+	return &c, errors.Join(errs[:]...)
+}
+
+// An inquiry gathers what one answer needs. Its requests run side by side, until the next call of wait.
+// What is missing or forbidden is no error.
+type inquiry struct {
+	*Client
+	ctx      context.Context
+	requests errgroup.Group
+
+	mu      sync.Mutex
+	queues  []inspect.Queue
+	groups  []inspect.Gang
+	pods    []inspect.Pod
+	notices []inspect.Notice
+	// forbidden holds what the asker may not read, and asked the objects that have been asked for.
+	forbidden map[scope]bool
+	asked     map[object]bool
+}
+
+// A scope is a resource in one namespace, or with none in all.
+type scope struct {
+	schema.GroupResource
+	namespace string
+}
+
+type object struct {
+	schema.GroupVersionResource
+	namespace, name string
+}
+
+func (c *Client) inquire(ctx context.Context) *inquiry {
+	q := &inquiry{Client: c, ctx: ctx, forbidden: map[scope]bool{}, asked: map[object]bool{}}
+	q.requests.SetLimit(requestsInFlight)
+	return q
+}
+
+func (q *inquiry) wait() error { return q.requests.Wait() }
+
+// request hands what read returns to take, one call at a time.
+func request[T any](q *inquiry, resource schema.GroupVersionResource, namespace string, read func() (T, error), take func(T)) {
+	q.requests.Go(func() error {
+		answer, err := read()
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		switch {
+		case err == nil:
+			take(answer)
+		case apierrors.IsForbidden(err):
+			q.forbidden[scope{resource.GroupResource(), namespace}] = true
+		case !apierrors.IsNotFound(err):
+			return fmt.Errorf("cannot read %s: %w", resource.GroupResource(), err)
+		}
+		return nil
+	})
+}
+
+// get asks for an object, unless that has been done.
+func (q *inquiry) get(resource schema.GroupVersionResource, namespace, name string, take func(*unstructured.Unstructured)) {
+	if key := (object{resource, namespace, name}); !q.asked[key] && name != "" && len(rest.IsValidPathSegmentName(name)) == 0 {
+		q.asked[key] = true
+		request(q, resource, namespace, func() (*unstructured.Unstructured, error) {
+			return q.custom.Resource(resource).Namespace(namespace).Get(q.ctx, name, metav1.GetOptions{})
+		}, take)
+	}
+}
+
+func (q *inquiry) list(resource schema.GroupVersionResource, namespace string, take func(*unstructured.Unstructured)) {
+	request(q, resource, namespace, func() (*unstructured.UnstructuredList, error) {
+		return q.custom.Resource(resource).Namespace(namespace).List(q.ctx, metav1.ListOptions{})
+	}, func(list *unstructured.UnstructuredList) {
+		for i := range list.Items {
+			take(&list.Items[i])
+		}
+	})
+}
+
+// listGroups keeps those of every dialect's groups that picks wants.
+func (q *inquiry) listGroups(namespace string, picks func(*inspect.Gang) bool) {
+	for _, kind := range groupKinds() {
+		q.list(kind.GroupVersionResource, namespace, func(o *unstructured.Unstructured) {
+			if gang, is := inspect.GangOf(o); is && picks(&gang) {
+				q.groups = append(q.groups, gang)
+			}
+		})
+	}
+}
+
+func (q *inquiry) listPods(namespace string, options metav1.ListOptions) {
+	request(q, pods, namespace, func() (*corev1.PodList, error) { return q.core.Pods(namespace).List(q.ctx, options) }, func(list *corev1.PodList) {
+		for i := range list.Items {
+			keep(&q.pods, inspect.PodOf, &list.Items[i])
+		}
+	})
+}
+
+func (q *inquiry) listNotices(namespace, selector string) {
+	request(q, events, namespace, func() (*corev1.EventList, error) {
+		return q.core.Events(namespace).List(q.ctx, metav1.ListOptions{LabelSelector: selector})
+	}, func(list *corev1.EventList) {
+		for i := range list.Items {
+			keep(&q.notices, inspect.NoticeOf, &list.Items[i])
+		}
+	})
+}
+
+func (q *inquiry) keepQueue(o *unstructured.Unstructured) { keep(&q.queues, inspect.QueueOf, o) }
+func (q *inquiry) keepGroup(o *unstructured.Unstructured) { keep(&q.groups, inspect.GangOf, o) }
+func (q *inquiry) keepPod(o *unstructured.Unstructured)   { keep(&q.pods, inspect.PodOf, o) }
+
+func keep[View any](views *[]View, read func(runtime.Object) (View, bool), o runtime.Object) {
+	if view, is := read(o); is {
+		*views = append(*views, view)
+	}
+}
+
+func (q *inquiry) isForbidden(resource schema.GroupVersionResource, namespace string) bool {
+	return q.forbidden[scope{resource.GroupResource(), namespace}]
+}
+
+// forbiddenOf names those of some resources that the asker may not read. The API server also forbids what it does
+// not serve, so another scheduler's are worth naming only where a pod is known to use them.
+func (q *inquiry) forbiddenOf(namespace string, resources ...schema.GroupVersionResource) string {
+	var names []string
+	for _, resource := range resources {
+		if name := resource.GroupResource().String(); q.isForbidden(resource, namespace) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// groupsInUse returns the resources that hold the status of the gangs of some pods.
+func groupsInUse(members []inspect.Pod) (resources []schema.GroupVersionResource) {
+	for _, kind := range groupKinds() {
+		if slices.ContainsFunc(members, func(p inspect.Pod) bool { return p.Gang.Kind == kind.kind }) {
+			resources = append(resources, kind.GroupVersionResource)
+		}
+	}
+	return resources
+}
