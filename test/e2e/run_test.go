@@ -112,7 +112,7 @@ func TestStandbyWritesNothingUntilTheLeaderLeaves(t *testing.T) {
 	s.addRack("a", 1)
 	elect := []string{"--leader-elect", "--lease-namespace=" + s.namespace, "--lease-name=berth"}
 	leader := s.startBerth(elect...)
-	firstHolder := s.expectLeaseHolder("berth", "")
+	firstHolder := s.expectLeaseHolder("")
 
 	var standbyLog writeLog
 	standby := s.startBerth(append(elect, s.through(standbyLog.note))...)
@@ -126,7 +126,7 @@ func TestStandbyWritesNothingUntilTheLeaderLeaves(t *testing.T) {
 	s.must(equal("the standby's writes", standbyLog.take(), nil))
 
 	s.must(leader.Terminate(s.Context()))
-	s.expectLeaseHolder("berth", firstHolder)
+	s.expectLeaseHolder(firstHolder)
 	s.finish(first...)
 	s.expectRunning("second", 1)
 	if !slices.Contains(standbyLog.take(), "POST /api/v1/namespaces/"+s.namespace+"/pods/second/binding") {
@@ -135,11 +135,11 @@ func TestStandbyWritesNothingUntilTheLeaderLeaves(t *testing.T) {
 }
 
 // expectLeaseHolder waits until someone other than former holds the lease, and returns who.
-func (s *story) expectLeaseHolder(name, former string) string {
+func (s *story) expectLeaseHolder(former string) string {
 	s.Helper()
 	var lease coordinationv1.Lease
 	s.eventually(func() error {
-		if err := s.cluster.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, &lease); err != nil {
+		if err := s.cluster.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "berth"}, &lease); err != nil {
 			return err
 		}
 		if holder := lease.Spec.HolderIdentity; holder == nil || *holder == "" || *holder == former {

@@ -27,7 +27,7 @@ func TestStandbyThatLagsCatchesUpBeforeItDecides(t *testing.T) {
 	s := newStory(t)
 	elect := []string{"--leader-elect", "--lease-namespace=" + s.namespace}
 	leader := s.startBerth(elect...)
-	firstHolder := s.expectLeaseHolder("berth", "")
+	firstHolder := s.expectLeaseHolder("")
 	s.addPod("patient", gpus(8))
 	s.expectWaiting("patient", 1, unschedulable)
 
@@ -49,7 +49,7 @@ func TestStandbyThatLagsCatchesUpBeforeItDecides(t *testing.T) {
 	s.addRack("a", 1)
 	urgent := s.expectRunning("urgent", 1)
 	s.must(leader.Terminate(s.Context()))
-	s.expectLeaseHolder("berth", firstHolder)
+	s.expectLeaseHolder(firstHolder)
 	s.must(equal("writes before it has caught up", log.watch(), nil))
 
 	lags.Store(false)
