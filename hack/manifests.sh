@@ -5,8 +5,9 @@ cd "$(dirname "$0")/.."
 
 header='# Generated from charts/berth by make manifests. Do not edit.'
 
+# Usage: render NAMESPACE RELEASE FLAGS...
 render() {
-	bin/helm template --namespace berth-system --set crds=false "$@" charts/berth | sed '/^# Source: /d; /^$/d'
+	bin/helm template --set crds=false --namespace "$@" charts/berth | sed '/^# Source: /d; /^$/d'
 }
 
 whole() {
@@ -16,17 +17,18 @@ whole() {
 		apiVersion: v1
 		kind: Namespace
 		metadata:
-		  name: berth-system
+		  name: $1
 		  labels: {pod-security.kubernetes.io/enforce: restricted}
 	END
 	render "$@"
 }
 
-whole berth >deploy/berth.yaml
-whole berth-shadow --set shadow=true >deploy/shadow.yaml
+whole berth-system berth >deploy/berth.yaml
+# In a namespace of its own, so that deleting it leaves berth alone.
+whole berth-shadow berth-shadow --set shadow=true >deploy/shadow.yaml
 for dialect in volcano kai coscheduling; do
 	{
 		echo "$header"
-		render berth --set "dialects.kubernetes=false,dialects.$dialect=true" --show-only templates/dialects.yaml
+		render berth-system berth --set "dialects.kubernetes=false,dialects.$dialect=true" --show-only templates/dialects.yaml
 	} >"deploy/dialects/$dialect.yaml"
 done
