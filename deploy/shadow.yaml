@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: berth-system
+  name: berth-shadow
   labels: {pod-security.kubernetes.io/enforce: restricted}
 ---
 apiVersion: v1
@@ -13,7 +13,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -22,7 +22,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 data:
   berth.yaml: |
     {}
@@ -85,7 +85,11 @@ rules:
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get]}
   - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
-  - {apiGroups: [sparkoperator.k8s.io], resources: [sparkapplications], verbs: [get]}
+  - {apiGroups: [sparkoperator.k8s.io], resources: [scheduledsparkapplications, sparkapplications], verbs: [get]}
+  - {apiGroups: [ray.io], resources: [rayclusters, rayjobs, rayservices], verbs: [get]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
+  - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
   - {apiGroups: [scheduling.k8s.io], resources: [podgroups, compositepodgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
@@ -141,7 +145,7 @@ metadata:
     app.kubernetes.io/instance: "berth-shadow"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-kubernetes}
 subjects:
-  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-system"}
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -152,7 +156,7 @@ metadata:
     app.kubernetes.io/instance: "berth-shadow"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-reader}
 subjects:
-  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-system"}
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -163,7 +167,7 @@ metadata:
     app.kubernetes.io/instance: "berth-shadow"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-reviewer}
 subjects:
-  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-system"}
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: v1
 kind: Service
@@ -172,7 +176,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 spec:
   clusterIP: None
   selector:
@@ -188,7 +192,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 spec:
   replicas: 1
   # An old replica goes only once a new one has read the cluster.

@@ -79,6 +79,9 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 
 // evict begins the deletion of a batch's victims, up to the first that is refused.
 func (s *story) evict(when string, batch *engine.Evictions) {
+	if !s.passesTrials(when, batch) {
+		return
+	}
 	var names []string
 	for i, victim := range batch.Victims {
 		names = append(names, nameOf(victim.Pod))
@@ -92,6 +95,9 @@ func (s *story) evict(when string, batch *engine.Evictions) {
 			s.refusals[victim.Pod]--
 			s.printf("%s%s is refused", when, nameOf(victim.Pod))
 			s.world.engine.Spare(batch, batch.Victims[i:], &victim, s.world.now)
+			return
+		}
+		if s.require(s.world.engine.IsRecorded(victim), "%s is evicted before its count is stored", victim.Pod); !s.survives() {
 			return
 		}
 		pod := s.world.pod(victim.Pod)

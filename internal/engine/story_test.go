@@ -33,6 +33,10 @@ var commands = map[string]func(*story, call){
 	"fail":      (*story).fail,         // fail pod NAME...
 	"terminate": (*story).terminate,    // terminate pod NAME...: it is being deleted, and still runs
 	"refuse":    (*story).refuse,       // refuse POD...: the API server refuses its next binding or eviction
+	"deny":      (*story).deny,         // deny [POD...]: the API server refuses every binding of these, and no others
+	"crash":     (*story).crash,        // crash COUNT: one pass, in which only so many victims go, and then a restart
+	"overtaken": (*story).overtaken,    // overtaken: prints what has come in the way of each binding in flight
+	"skip":      (*story).skip,         // skip DURATION: moves the clock, and does nothing else
 	"restart":   (*story).restart,      // restart: a new engine reads the stored objects, and bindings in flight are lost
 	"schedule":  (*story).schedule,     // schedule: prints decisions and carries them out, until there are no more
 	"decide":    (*story).decide,       // decide: prints one pass's decisions, and leaves its bindings in flight
@@ -102,6 +106,7 @@ type story struct {
 	refusals map[model.Key]int // how many of a pod's next bindings are refused
 	inFlight []engine.Binding
 	evicted  []engine.Eviction
+	faults
 }
 
 type failer interface {
@@ -149,6 +154,7 @@ func (s *story) do(format string, args ...any) {
 }
 
 func (s *story) begin(call) {
+	s.faults = faults{}
 	s.world, s.numbered, s.refusals, s.inFlight, s.evicted = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil, nil
 	if s.hasStandby {
 		s.world.history = new([]func())

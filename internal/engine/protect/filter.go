@@ -27,6 +27,8 @@ type Context struct {
 	Since time.Time
 	// Overrides is for a system-critical pod's last resort, which passes a tenant's own protections.
 	Overrides bool
+	// NeverStarted marks the release of a gang whose start was refused, which has no work for a core to protect.
+	NeverStarted bool
 	// Refills is whether the pods are no growth, though their gang runs: they follow pods of its minimum that have
 	// succeeded, or stand by themselves.
 	Refills bool
