@@ -148,7 +148,7 @@ func TestLeaderDoesNotTakeItsLeaseBackFromASuccessor(t *testing.T) {
 	berth := s.startBerth("--leader-elect", "--lease-namespace="+s.namespace, "--lease-duration=6s")
 	ended := make(chan int, 1)
 	go func() { ended <- berth.Wait().ExitCode() }()
-	s.expectLeaseHolder("berth", "")
+	s.expectLeaseHolder("")
 
 	// This is what a successor leaves, that came and went while the leader was paused.
 	s.patch(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "berth"}}, `{"spec": {"holderIdentity": "", "leaseTransitions": 1}}`)
