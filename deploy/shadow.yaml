@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: berth-system
+  name: berth-shadow
   labels: {pod-security.kubernetes.io/enforce: restricted}
 ---
 apiVersion: v1
@@ -13,7 +13,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -22,7 +22,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 data:
   berth.yaml: |
     {}
@@ -145,7 +145,7 @@ metadata:
     app.kubernetes.io/instance: "berth-shadow"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-kubernetes}
 subjects:
-  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-system"}
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -156,7 +156,7 @@ metadata:
     app.kubernetes.io/instance: "berth-shadow"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-reader}
 subjects:
-  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-system"}
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -167,7 +167,7 @@ metadata:
     app.kubernetes.io/instance: "berth-shadow"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-reviewer}
 subjects:
-  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-system"}
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: v1
 kind: Service
@@ -176,7 +176,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 spec:
   clusterIP: None
   selector:
@@ -192,7 +192,7 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth-shadow"
-  namespace: "berth-system"
+  namespace: "berth-shadow"
 spec:
   replicas: 1
   # An old replica goes only once a new one has read the cluster.
