@@ -111,7 +111,9 @@ func (s *Shadow) Pass(now time.Time) (next time.Time, due bool) {
 	for s.now = now; s.due.Len() > 0 && !s.due.First().dueAt.After(now); {
 		s.leaveNode(s.due.First())
 	}
-	s.decide()
+	if s.decide() { // a victim that has really ended leaves at once
+		return now, true
+	}
 	next, due = s.engine.Deadline()
 	if s.due.Len() > 0 && (!due || s.due.First().dueAt.Before(next)) {
 		return s.due.First().dueAt, true
@@ -119,7 +121,7 @@ func (s *Shadow) Pass(now time.Time) (next time.Time, due bool) {
 	return next, due
 }
 
-func (s *Shadow) decide() {
+func (s *Shadow) decide() (hasEvicted bool) {
 	decisions := s.engine.Schedule(s.now)
 	for _, b := range decisions.Bindings {
 		s.bind(b)
@@ -133,4 +135,5 @@ func (s *Shadow) decide() {
 	for _, batch := range decisions.Evictions {
 		s.evict(batch)
 	}
+	return len(decisions.Evictions) > 0
 }

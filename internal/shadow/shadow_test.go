@@ -103,6 +103,25 @@ func TestEachSideIsChargedForItsOwnVictims(t *testing.T) {
 	}, `msg="would evict" pod=ns/small node=n1 gpus=2`, `msg="would bind" pod=ns/small node=n0`)
 }
 
+func TestAVictimThatHasReallyEndedMakesRoomAtOnce(t *testing.T) {
+	s := newScene(1).start()
+	for _, name := range []string{"a", "b"} { // berth has room for only one at a time
+		s.create(name, 8)
+		s.change(name, on("n0"))
+	}
+	s.wait(time.Hour)
+	s.change("a", succeeded)
+	s.wait(time.Minute)
+	s.change("b", succeeded)
+	s.delete("b")
+	s.create("urgent", 8, priority(10))
+	s.wait(0)
+
+	if got := s.shadow.Summary(s.now).Berth; got.Started != 3 || got.EvictedPods != 1 {
+		t.Errorf("got %+v\n%s", got, &s.log)
+	}
+}
+
 func TestPodsLeaveANodeThatIsRemoved(t *testing.T) {
 	s := newScene(2).start()
 	s.create("a", 8)
