@@ -246,6 +246,28 @@ func (e *Engine) awaitAfar(c *claim) {
 	}
 }
 
+// awaitQuota has a gang's claims wait for the pods that are leaving a queue, if only those keep it from its limit.
+// They are the victims of later claims, which are charged already.
+func (e *Engine) awaitQuota(w *entry, b *block) {
+	willPass := func(bound share.Bound) bool {
+		return bound.IsLimit() && bound.Queue == b.under && bound.Resource == b.lacks &&
+			bound.Left+bound.Queue.Freeing(b.lacks, w.charge.Queue) >= w.need.Of(b.lacks)
+	}
+	if len(w.claims) == 0 || !slices.ContainsFunc(e.boundsOf(w), willPass) {
+		return
+	}
+	for _, c := range w.claims {
+		if c.podsLeft() > 0 {
+			continue
+		}
+		for p := range e.cluster.Leaving() {
+			if p.Gang != nil && b.under.Contains(e.tree.Of(p.Gang.Queue)) {
+				c.awaited = append(c.awaited, p)
+			}
+		}
+	}
+}
+
 // dropUnsound ends those of a gang's claims that will not come good, and reports whether there were any.
 func (e *Engine) dropUnsound(w *entry) bool {
 	unsound := slices.DeleteFunc(slices.Clone(w.claims), e.isSound)

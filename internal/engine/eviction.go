@@ -111,6 +111,9 @@ func (e *Engine) advance(c *claim) {
 		if victim = victim.Refreshed(); len(victim.Pods) == 0 {
 			continue
 		}
+		if victim.AskedAt().IsZero() { // another claim had it too, and has withdrawn the request
+			e.ask(victim.Pods, e.now)
+		}
 		switch by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), e.now); {
 		case by.After(e.now):
 			waiting, deadlines = append(waiting, victim), append(deadlines, by)

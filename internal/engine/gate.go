@@ -78,7 +78,7 @@ func (e *Engine) review(l *line) {
 	b := e.gate(l)
 	if b == nil || e.mayReclaimHolds(l, b) {
 		e.setBlock(l, nil)
-		l.tried = l.cohort != nil && l.cohort.room == noRoom
+		l.tried, l.due = l.cohort != nil && l.cohort.room == noRoom, l.due || len(l.first().claims) > 0
 		if e.nextToReserve(l.queue) != nil {
 			e.reordered[l.queue] = struct{}{}
 		}

@@ -55,7 +55,7 @@ func (e *Engine) serveBlocked(l *line, b *block) {
 		e.refile(l.first().gang)
 		return
 	}
-	if e.dropUnsound(l.first()) || (b.yields && e.makeRoom(l)) {
+	if e.awaitQuota(l.first(), b); e.dropUnsound(l.first()) || (b.yields && e.makeRoom(l)) {
 		return
 	}
 	e.stop(l, b)

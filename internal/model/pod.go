@@ -188,6 +188,7 @@ func (c *Cluster) land(p *Pod, at time.Time) {
 	if at.After(p.Since) {
 		p.Since = at
 	}
+	c.changes.Protections = c.changes.Protections || (p.Gang != nil && len(p.Gang.Core) > 0) // its surplus is now certain
 	if p.IsRetried() {
 		c.unsettle(p.Gang)
 	}

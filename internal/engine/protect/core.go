@@ -16,7 +16,10 @@ type kind struct {
 }
 
 // spares holds how many pods of each kind that has any in the core are beyond it.
-type spares map[kind]int
+type spares map[kind]spare
+
+// A spare counts pods. Those that are only assumed may never be bound, so no bound pod may go on their account.
+type spare struct{ pods, assumed int }
 
 func judgeCore(ctx *Context, u *Unit, r *ruling) {
 	g := u.Gang
@@ -34,26 +37,37 @@ func judgeCore(ctx *Context, u *Unit, r *ruling) {
 		ctx.cores[g] = sparesOf(g)
 	}
 	for _, p := range u.Pods {
-		switch spare, inCore := ctx.cores[g][kind{p.Group, p.Shape}]; {
-		case inCore && (spare == 0 || u.Group != nil):
+		spare, inCore := ctx.cores[g][kind{p.Group, p.Shape}]
+		switch leansOnAssumed := spare.assumed > 0 && !p.IsAssumed(); {
+		case !inCore:
+		case spare.pods == 0 || u.Group != nil || (leansOnAssumed && spare.pods <= spare.assumed):
 			r.veto(time.Time{}, "")
-		case inCore:
-			r.draw(Budget{leaf: p.Group, shape: p.Shape}, 1, float64(spare), Binding)
+		case leansOnAssumed:
+			r.draw(Budget{leaf: p.Group, shape: p.Shape, ofBound: true}, 1, float64(spare.pods-spare.assumed), Binding)
+			fallthrough
+		default:
+			r.draw(Budget{leaf: p.Group, shape: p.Shape}, 1, float64(spare.pods), Binding)
 		}
 	}
 }
 
 func sparesOf(g *model.Gang) spares {
-	spare := spares{}
+	all := spares{}
 	for p, inCore := range corePods(g, g.Core) {
 		k := kind{p.Group, p.Shape}
-		if count, has := spare[k]; inCore {
-			spare[k] = count
-		} else if has {
-			spare[k]++
+		spare, has := all[k]
+		if !inCore && !has {
+			continue
 		}
+		if !inCore {
+			spare.pods++
+		}
+		if p.IsAssumed() {
+			spare.assumed++
+		}
+		all[k] = spare
 	}
-	return spare
+	return all
 }
 
 // corePods yields a gang's running pods by rank, each with whether it is among the first so many of its leaf.

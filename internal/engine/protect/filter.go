@@ -82,6 +82,7 @@ type Budget struct {
 	level       int32
 	leaf        *model.Group
 	shape       *model.Shape
+	ofBound     bool
 	disruptions *model.Budget
 }
 

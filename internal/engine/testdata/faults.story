@@ -220,3 +220,50 @@ delete node n1
 restart
 record train
 > train: evictions 0; core [{ 1}] of 8 GPUs, 0 elastic
+
+story A claim outlasts the wait for the victims of a later one, which still hold its quota
+nodes n 3 {gpu: 8}
+queue default {limit: {gpu: 16}}
+pods quick 1 {gpu: 8, lone: true, on: [n0]}
+pods slow 1 {gpu: 8, lone: true, priority: 1, on: [n1]}
+pods other 1 {gpu: 8, foreign: true, on: [n2]}
+pods first 1 {gpu: 8, priority: 9, lone: true}
+schedule
+> gang-preempt of quick-0: preempted for default/first-0, which has a higher priority in Queue "default"
+pods second 1 {gpu: 8, priority: 5, lone: true}
+schedule
+> gang-preempt of slow-0: preempted for default/second-0, which has a higher priority in Queue "default"
+delete pod quick-0
+nominated
+> first-0 to n0, second-0 to n1
+end
+> first-0: on n0
+> second-0: on n1
+
+story No bound pod of a core goes on account of one whose binding has yet to land
+nodes n 2 {gpu: 8}
+queue default {deserved: {gpu: 16}}
+gang serve {minMember: 1, preemptibility: semi-preemptible}
+pods serve 2 {gpu: 8, on: [n0]}
+decide
+> serve: 1 on n1
+pods urgent 1 {gpu: 8, priority: 9, lone: true, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+decide
+land
+wait 2s
+> after 1s, gang-preempt of serve-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story A request for a checkpoint that one claim withdraws still stands for another
+nodes n 2 {gpu: 8}
+gang train {minMember: 1, protection: {checkpointTimeout: 1m}}
+pods train 2 {gpu: 8, on: [n0, n1]}
+pods first 1 {gpu: 8, priority: 9, lone: true}
+schedule
+> train-0 is asked to checkpoint by 00:01:00
+pods second 1 {gpu: 8, priority: 9, lone: true}
+schedule
+> train-1 is asked to checkpoint by 00:01:00
+delete pod second-0
+wait 2m
+> train-1 is no longer asked to checkpoint
+> after 1m0s, gang-preempt of train-0: preempted for default/first-0, which has a higher priority in Queue "default"

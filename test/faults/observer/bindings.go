@@ -19,7 +19,9 @@ func (o *Observer) Answered(gang string) { o.gangs[gang].hasHeard = o.gangs[gang
 // NewLeader tells that another process schedules, which has heard no refusal.
 func (o *Observer) NewLeader() {
 	for _, g := range o.gangs {
-		g.refusal = refusal{isRefused: g.isRefused}
+		if g.refusal = (refusal{isRefused: g.isRefused}); g.claim != nil && o.needsReclaim(g) {
+			g.claim.isReopened = true
+		}
 	}
 }
 

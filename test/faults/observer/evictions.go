@@ -23,6 +23,22 @@ type claim struct {
 	nodes    []string
 	// isOutranked is whether its room or quota has gone to a gang that could have evicted it at once.
 	isOutranked bool
+	// isReopened is whether a new leader had to reclaim for it anew, which the shares may no longer allow.
+	isReopened bool
+}
+
+// holds reports whether room on a node was held for the claim from the first, and still is.
+func (c *claim) holds(node string) bool {
+	return slices.Contains(c.nodes, node) && slices.ContainsFunc(c.nominees, func(p *pod) bool { return p.place() == node })
+}
+
+// needsReclaim reports whether a claimant's room is still in use, and by another queue among others.
+func (o *Observer) needsReclaim(g *gang) bool {
+	return slices.ContainsFunc(g.claim.nodes, func(node string) bool {
+		isThere := func(p *pod) bool { return p.runs() && p.Spec.NodeName == node }
+		wanted := o.gpusOf(func(p *pod) bool { return isThere(p) || (p.gang == g && p.waits() && p.place() == node) })
+		return wanted > o.nodes[node].room().gpus && o.gpusOf(func(p *pod) bool { return isThere(p) && p.gang != nil && p.gang.Queue != g.Queue }) > 0
+	})
 }
 
 // Evicting tells of a request to evict a pod, before the API server sees it. The claimant is empty for a release.
@@ -104,7 +120,7 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 		if len(c.nominees) > 0 {
 			g.claim = c
 		}
-	} else if victim.born > g.claim.since && slices.Contains(g.claim.nodes, victim.Spec.NodeName) && !o.isUpset(g) {
+	} else if victim.born > g.claim.since && g.claim.holds(victim.Spec.NodeName) && !o.isUpset(g) {
 		o.broken.add(KeptClaims, "%s was given room that was held for %s, and was evicted for it in turn", victim.Name, g.name)
 	}
 }
@@ -127,7 +143,7 @@ func (o *Observer) noteRival(rival *gang, node string) {
 
 // isUpset reports whether something beyond the scheduler's control may have ended a gang's claim.
 func (o *Observer) isUpset(g *gang) bool {
-	if g.claim.isOutranked || g.wasDeleted || g.isRefused || o.queues[g.Queue].wasDeleted {
+	if g.claim.isOutranked || g.claim.isReopened || g.wasDeleted || g.isRefused || o.queues[g.Queue].wasDeleted {
 		return true
 	}
 	first := g.claim.nominees[0]
