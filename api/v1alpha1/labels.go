@@ -64,7 +64,7 @@ const FenceAnnotation = "berth.dev/fence"
 
 // Annotations that berth writes on other schedulers' objects, whose status has no place for them.
 const (
-	// RecordAnnotation holds, as JSON, a Queue's status or the fields of a Gang's status that a restart needs.
+	// RecordAnnotation holds, as JSON, a Queue's status or the fields of a Gang's status that a restart or berth explain needs.
 	RecordAnnotation = "berth.dev/record"
 	// WarningsAnnotation holds the settings that berth does not honour, one to a line.
 	WarningsAnnotation = "berth.dev/warnings"

@@ -26,6 +26,7 @@ import (
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/live"
 	"berth.dev/berth/internal/model"
 )
 
@@ -94,6 +95,7 @@ type inquiry struct {
 	*Client
 	ctx      context.Context
 	requests errgroup.Group
+	owners   dialect.OwnerReader
 
 	mu      sync.Mutex
 	queues  []inspect.Queue
@@ -118,6 +120,7 @@ type object struct {
 
 func (c *Client) inquire(ctx context.Context) *inquiry {
 	q := &inquiry{Client: c, ctx: ctx, forbidden: map[scope]bool{}, asked: map[object]bool{}}
+	q.owners = ingest.ReadOwners(live.FindOwners(ctx, c.custom))
 	q.requests.SetLimit(requestsInFlight)
 	return q
 }
@@ -176,7 +179,7 @@ func (q *inquiry) listGroups(namespace string, picks func(*inspect.Gang) bool) {
 func (q *inquiry) listPods(namespace string, options metav1.ListOptions) {
 	request(q, pods, namespace, func() (*corev1.PodList, error) { return q.core.Pods(namespace).List(q.ctx, options) }, func(list *corev1.PodList) {
 		for i := range list.Items {
-			keep(&q.pods, inspect.PodOf, &list.Items[i])
+			keep(&q.pods, q.podOf, &list.Items[i])
 		}
 	})
 }
@@ -193,7 +196,15 @@ func (q *inquiry) listNotices(namespace, selector string) {
 
 func (q *inquiry) keepQueue(o *unstructured.Unstructured) { keep(&q.queues, inspect.QueueOf, o) }
 func (q *inquiry) keepGroup(o *unstructured.Unstructured) { keep(&q.groups, inspect.GangOf, o) }
-func (q *inquiry) keepPod(o *unstructured.Unstructured)   { keep(&q.pods, inspect.PodOf, o) }
+func (q *inquiry) keepPod(o *unstructured.Unstructured)   { keep(&q.pods, q.podOf, o) }
+
+// podOf makes do with the owners that the asker can read.
+func (q *inquiry) podOf(o runtime.Object) (inspect.Pod, bool) {
+	return inspect.PodAmong(o, func(namespace string, ref *metav1.OwnerReference) (*dialect.Owner, error) {
+		owner, _ := q.owners(namespace, ref)
+		return owner, nil
+	})
+}
 
 func keep[View any](views *[]View, read func(runtime.Object) (View, bool), o runtime.Object) {
 	if view, is := read(o); is {

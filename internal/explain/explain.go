@@ -144,7 +144,7 @@ func (s *search) findMembers() error {
 // the owners of gangs, the labels of pods, and the events of evictions.
 func (s *search) findByTraces() error {
 	if s.mayOwn() {
-		s.listGroups(s.namespace, func(g *inspect.Gang) bool { return slices.ContainsFunc(g.Owners, s.is) })
+		s.listGroups(s.namespace, s.owns)
 	}
 	if s.mayBe(v1alpha1.Gangs) {
 		s.listLabelled(s.name)
@@ -343,8 +343,9 @@ func (s *search) nameClaimants(e *Explanation) error {
 
 func (s *search) annotate(e *Explanation) {
 	note := func(format string, args ...any) { e.Notes = append(e.Notes, fmt.Sprintf(format, args...)) }
-	if kinds := s.forbiddenOf(s.namespace, groupsInUse(s.pods)...); kinds != "" {
-		note("You may not read %s, so this is only what the pods say.", kinds)
+	hidden := s.forbiddenOf(s.namespace, groupsInUse(s.pods)...)
+	if hidden != "" {
+		note("You may not read %s, so this is only what the pods say.", hidden)
 	}
 	isUnknown := func(g inspect.Gang) bool { return g.Phase == "" && g.Bound == 0 }
 	switch {
@@ -359,8 +360,8 @@ func (s *search) annotate(e *Explanation) {
 	if len(e.Queues) == 0 && s.isForbidden(v1alpha1.Queues, "") {
 		note("You may not read queues, so the queue's figures are left out.")
 	}
-	if at := slices.IndexFunc(s.pods, func(p inspect.Pod) bool { return p.Waits() }); at >= 0 && !slices.ContainsFunc(e.Gangs, func(g inspect.Gang) bool { return g.Phase != "" }) &&
-		s.forbiddenOf(s.namespace, groupsInUse(s.pods)...) == "" {
+	hasStatus := slices.ContainsFunc(e.Gangs, func(g inspect.Gang) bool { return g.Phase != "" })
+	if at := slices.IndexFunc(s.pods, func(p inspect.Pod) bool { return p.Waits() }); at >= 0 && !hasStatus && hidden == "" {
 		note("berth has written nothing on it yet. Check that berth runs, and answers to its schedulerName %q.", s.pods[at].Scheduler)
 	}
 }

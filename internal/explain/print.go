@@ -258,10 +258,15 @@ func place(published int32) string {
 }
 
 func amount(list corev1.ResourceList, resource corev1.ResourceName) string {
-	if quantity, has := list[resource]; has {
-		return quantity.String()
+	quantity, has := list[resource]
+	switch figure := quantity.String(); {
+	case !has:
+		return ""
+	case strings.HasSuffix(figure, "m"): // a share need not be whole GPUs
+		return strconv.FormatFloat(float64(quantity.MilliValue())/1000, 'f', -1, 64)
+	default:
+		return figure
 	}
-	return ""
 }
 
 func count(n int64, one, many string) string {

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/text"
 )
 
@@ -63,7 +65,16 @@ func (s Subject) mayBe(resource schema.GroupVersionResource) bool {
 
 // mayOwn reports whether the subject could be the owner of a gang.
 func (s Subject) mayOwn() bool {
-	return s.kind == "" || !(s.mayBe(pods) || slices.ContainsFunc(groupKinds(), func(k groupKind) bool { return s.mayBe(k.GroupVersionResource) }))
+	return s.kind == "" || (!s.mayBe(pods) && !slices.ContainsFunc(groupKinds(), func(k groupKind) bool { return s.mayBe(k.GroupVersionResource) }))
+}
+
+// madeUpSuffix ends the name that berth gives the gang of a workload.
+var madeUpSuffix = regexp.MustCompile(`-[0-9a-f]{5}$`)
+
+// owns goes by the name too, since the owner of such a gang may be only a part of its workload, as a JobSet's Job is.
+func (s Subject) owns(g *inspect.Gang) bool {
+	isNamedAfter := g.Kind == inspect.KindGang && len(g.Owners) > 0 && g.Name != s.name && madeUpSuffix.ReplaceAllString(g.Name, "") == s.name
+	return isNamedAfter || slices.ContainsFunc(g.Owners, s.is)
 }
 
 func (s Subject) is(owner metav1.OwnerReference) bool {

@@ -107,14 +107,17 @@ type Pod struct {
 	Outlook *v1alpha1.PodOutlook `json:"-"`
 }
 
-// PodOf reads a pod.
-func PodOf(object runtime.Object) (Pod, bool) {
+// PodOf reads a pod. Where a dialect groups pods by their owners, it takes the pod's controller for the topmost.
+func PodOf(object runtime.Object) (Pod, bool) { return PodAmong(object, nil) }
+
+// PodAmong is PodOf for those who can read owners.
+func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 	pod, is := typed(object).(*corev1.Pod)
 	if !is {
 		return Pod{}, false
 	}
 	p := Pod{
-		Name: pod.Name, Gang: IDOf(ingest.GangOf(pod)), Scheduler: pod.Spec.SchedulerName, Phase: pod.Status.Phase, Node: pod.Spec.NodeName,
+		Name: pod.Name, Gang: IDOf(ingest.GangOf(pod, owners)), Scheduler: pod.Spec.SchedulerName, Phase: pod.Status.Phase, Node: pod.Spec.NodeName,
 		Created: pod.CreationTimestamp.Time, UID: pod.UID,
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -123,6 +124,7 @@ func TestTenantIsToldWhyItsWorkWaits(t *testing.T) {
 	tenant.expectRefusal("status -A", "you may list neither queues, nor gangs or pods in all namespaces")
 	tenant.expectRefusal("explain secret-run -n "+other.namespace, "where you may not read gangs.scheduling.berth.dev, pods")
 	tenant.expectRefusal("explain absent", `there is no gang, pod or job "absent"`)
+	s.tenant("gangs-only", "gangs").expect("explain train", "Place: 2 ")
 	tenant.expect("__complete explain job/t", "job/train :4")
 	s.tenant("bare", "pods").expect("explain "+s.pods("train")[0].Name, "is limited to 8", "You may not read gangs.scheduling.berth.dev")
 
@@ -224,6 +226,10 @@ func TestEveryDialectIsExplained(t *testing.T) {
 	admin.expect("explain kai-0", "PodGroup "+s.namespace+"/kai: Pending", "Starts when: it gets 1 more pod")
 	admin.expect("explain yk-0", "Gang "+s.namespace+"/yk-", "wants 8 GPUs", "Starts when:")
 	admin.expect("status", "default nvidia.com/gpu 8 8", "vc default", "kai default-queue - 1")
+
+	s.addJob("adopted", 1, 1, gpus(8), testbed.ForScheduler("kai-scheduler"))
+	admin.expect("explain job/adopted", "Gang "+s.namespace+"/adopted-", "Queue: default-queue", "Starts when:")
+	s.must(s.cluster.DeleteAllOf(s.Context(), &batchv1.Job{}, client.InNamespace(s.namespace), client.PropagationPolicy(metav1.DeletePropagationBackground)))
 
 	s.addPod("urgent", gpus(8), s.priority(100))
 	s.expectRunning("urgent", 1)
