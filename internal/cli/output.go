@@ -38,16 +38,16 @@ func (o *output) write(out io.Writer, r report) error {
 	case jsonOutput:
 		document, err := json.MarshalIndent(r, "", "  ")
 		if err == nil {
-			_, err = out.Write(append(text.PrintableJSON(document), '\n'))
+			_, err = out.Write(append(text.Escaped(document), '\n'))
 		}
 		return err
 	case yamlOutput:
 		document, err := json.Marshal(r)
 		if err == nil {
-			document, err = yaml.JSONToYAML(text.PrintableJSON(document)) // YAML's parser refuses raw control characters
+			document, err = yaml.JSONToYAML(text.Escaped(document)) // YAML's parser refuses raw control characters
 		}
 		if err == nil {
-			_, err = out.Write(document)
+			_, err = out.Write(text.Escaped(document))
 		}
 		return err
 	default:

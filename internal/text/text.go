@@ -25,8 +25,8 @@ func Printable(s string) string {
 	return s
 }
 
-// PrintableJSON escapes what JSON allows raw, but could steer a terminal.
-func PrintableJSON(document []byte) []byte {
+// Escaped escapes what JSON and YAML allow raw, but could steer a terminal.
+func Escaped(document []byte) []byte {
 	safe := make([]byte, 0, len(document))
 	for _, r := range string(document) {
 		if r > '~' && r <= 0xffff && !strconv.IsPrint(r) {
