@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -12,7 +13,10 @@ import (
 	"syscall"
 	"time"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"berth.dev/berth/internal/testbed"
+	"berth.dev/berth/internal/web/dashboard"
 )
 
 func main() {
@@ -42,10 +46,11 @@ func run(pause time.Duration, exit bool) error {
 }
 
 type demo struct {
-	cluster *testbed.Cluster
-	screen  *screen
-	pause   time.Duration
-	shown   string // the last picture drawn
+	cluster   *testbed.Cluster
+	screen    *screen
+	pause     time.Duration
+	dashboard string // its address
+	shown     string // the last picture drawn
 }
 
 func (d *demo) play(ctx context.Context, exit bool) error {
@@ -58,6 +63,9 @@ func (d *demo) play(ctx context.Context, exit bool) error {
 		return err
 	}
 	if err := d.start(ctx); err != nil {
+		return err
+	}
+	if err := d.serveDashboard(ctx); err != nil {
 		return err
 	}
 	for _, example := range examples {
@@ -87,6 +95,30 @@ func (d *demo) start(ctx context.Context) (err error) {
 		return err
 	}
 	return d.cluster.Await(ctx, func() error { return berth.Probe(ctx, "/readyz") })
+}
+
+// serveDashboard does what berth ui would, until the context ends.
+func (d *demo) serveDashboard(ctx context.Context) error {
+	config, err := clientcmd.BuildConfigFromFlags("", d.cluster.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	board, err := dashboard.Follow(ctx, config, "default", dashboard.Options{Source: "demo", SchedulerNames: []string{"berth"}}, slog.Default())
+	if err != nil {
+		return err
+	}
+	listener, err := dashboard.Listen(ctx, "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	go func() {
+		if err := board.Serve(ctx, listener); err != nil {
+			d.screen.note("The dashboard has stopped: " + err.Error())
+		}
+	}()
+	d.dashboard = "http://" + listener.Addr().String() + "/"
+	d.screen.step("The dashboard is at "+d.dashboard, "Open it to watch what follows.")
+	return nil
 }
 
 // submit creates an example's objects. The example's opening comment is the narration.
@@ -120,16 +152,21 @@ func openingComment(manifest string) string {
 	return comment.String()
 }
 
-// finish has every pod of a gang succeed.
+// finish has every pod of a gang succeed. The name of one that labels form goes on with a hash.
 func (d *demo) finish(ctx context.Context, gang, narration string) error {
 	d.screen.step(gang+" finishes", narration)
 	now, err := look(ctx, d.cluster)
 	if err != nil {
 		return err
 	}
-	for _, pod := range now.gangs[gang] {
-		if err := d.cluster.Finish(ctx, pod); err != nil {
-			return err
+	for id, pods := range now.pods {
+		if !strings.HasPrefix(id.Name, gang) {
+			continue
+		}
+		for _, pod := range pods {
+			if err := d.cluster.Finish(ctx, pod); err != nil {
+				return err
+			}
 		}
 	}
 	return d.showOutcome(ctx)
@@ -160,7 +197,8 @@ func (d *demo) handOver(ctx context.Context) error {
     kubectl create -f examples/2-one-rack.yaml   # waits, and says why
     kubectl delete job train                     # makes room for it
 
-Each change is drawn here. Ctrl-C removes the cluster.`, d.cluster.Kubeconfig))
+Each change is drawn here, and at %s
+Ctrl-C removes the cluster.`, d.cluster.Kubeconfig, d.dashboard))
 	for {
 		if err := d.showNextChange(ctx); err != nil {
 			return err

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	podresource "k8s.io/component-helpers/resource"
 
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -48,13 +50,12 @@ func (s *screen) show(picture string) { fmt.Fprint(s.out, "\n", indent(indent(pi
 
 // draw gives a line to each rack, with a cell for each GPU, and then a line to each gang.
 func (s *screen) draw(now *snapshot) string {
-	gangs := slices.Sorted(maps.Keys(now.gangs))
 	cells := map[string][]string{} // by node
-	for _, gang := range gangs {
-		for _, pod := range now.gangs[gang] {
+	for _, gang := range now.gangs {
+		for _, pod := range now.pods[gang.ID] {
 			if holdsRoom(pod) {
 				held := gpus(podresource.PodRequests(pod, podresource.PodResourcesOptions{}))
-				cells[pod.Spec.NodeName] = append(cells[pod.Spec.NodeName], slices.Repeat([]string{s.cell(gang)}, held)...)
+				cells[pod.Spec.NodeName] = append(cells[pod.Spec.NodeName], slices.Repeat([]string{s.cell(gang.Name)}, held)...)
 			}
 		}
 	}
@@ -71,29 +72,20 @@ func (s *screen) draw(now *snapshot) string {
 		picture.WriteString(s.paint(faint, fmt.Sprintf("   %2d GPUs free", freeInRack)) + "\n")
 	}
 	picture.WriteString("\n")
-	for _, gang := range gangs {
-		fmt.Fprintf(&picture, "%s %-9s %s\n", s.cell(gang), gang, s.progress(now.gangs[gang]))
+	for _, gang := range now.gangs {
+		fmt.Fprintf(&picture, "%s %-15s %s\n", s.cell(gang.Name), gang.Name, s.progress(gang))
 	}
 	return picture.String()
 }
 
 // progress says how many of a gang's pods run, and why the others wait.
-func (s *screen) progress(pods []*corev1.Pod) string {
-	running, waiting, why := 0, 0, ""
-	for _, pod := range pods {
-		if holdsRoom(pod) {
-			running++
-		} else if pod.Spec.NodeName == "" {
-			waiting++
-			why = testbed.Refusal(pod).Message
-		}
-	}
-	if running+waiting == 0 {
+func (s *screen) progress(gang inspect.Gang) string {
+	if gang.Phase == v1alpha1.GangFinished {
 		return s.paint(faint, "finished")
 	}
-	text := fmt.Sprintf("%d/%d running", running, running+waiting)
-	if why != "" {
-		text += "\n  " + s.paint(yellow, "└ "+why)
+	text := fmt.Sprintf("%d/%d running", gang.Bound, gang.Bound+gang.Waiting)
+	if gang.Message != "" {
+		text += "\n  " + s.paint(yellow, "└ "+gang.Message)
 	}
 	return text
 }

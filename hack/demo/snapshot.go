@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -23,7 +25,8 @@ const (
 // A snapshot is the cluster at one moment.
 type snapshot struct {
 	racks map[string][]*corev1.Node
-	gangs map[string][]*corev1.Pod
+	gangs []inspect.Gang
+	pods  map[inspect.ID][]*corev1.Pod
 	jobs  []batchv1.Job
 }
 
@@ -31,20 +34,33 @@ func look(ctx context.Context, cluster *testbed.Cluster) (*snapshot, error) {
 	var (
 		nodes corev1.NodeList
 		pods  corev1.PodList
+		gangs v1alpha1.GangList
 		jobs  batchv1.JobList
+		read  inspect.Cluster
 	)
-	if err := errors.Join(cluster.List(ctx, &nodes), cluster.List(ctx, &pods), cluster.List(ctx, &jobs)); err != nil {
+	if err := errors.Join(cluster.List(ctx, &nodes), cluster.List(ctx, &pods), cluster.List(ctx, &gangs), cluster.List(ctx, &jobs)); err != nil {
 		return nil, err
 	}
-	s := &snapshot{racks: map[string][]*corev1.Node{}, gangs: map[string][]*corev1.Pod{}, jobs: jobs.Items}
+	s := &snapshot{racks: map[string][]*corev1.Node{}, pods: map[inspect.ID][]*corev1.Pod{}, jobs: jobs.Items}
 	for _, node := range nodes.Items {
 		rack := node.Labels[testbed.RackLabel]
 		s.racks[rack] = append(s.racks[rack], &node)
 	}
 	for _, pod := range pods.Items {
-		gang := cmp.Or(pod.Labels[v1alpha1.GangLabel], pod.Labels[batchv1.JobNameLabel], pod.Name)
-		s.gangs[gang] = append(s.gangs[gang], &pod)
+		view, _ := inspect.PodOf(&pod)
+		s.pods[view.Gang] = append(s.pods[view.Gang], &pod)
+		read.Add(&pod)
 	}
+	for _, gang := range gangs.Items {
+		read.Add(&gang)
+	}
+	s.gangs = read.Gangs()
+	for id, members := range s.pods { // berth writes nothing on a pod that runs in no gang
+		if id.Kind == inspect.KindPod && holdsRoom(members[0]) {
+			s.gangs = append(s.gangs, inspect.Gang{ID: id, Bound: 1})
+		}
+	}
+	slices.SortFunc(s.gangs, func(a, b inspect.Gang) int { return cmp.Compare(a.String(), b.String()) })
 	return s, nil
 }
 
@@ -55,9 +71,9 @@ func (s *snapshot) unsettled() error {
 			return fmt.Errorf("the Job %s has not started", job.Name)
 		}
 	}
-	for _, pods := range s.gangs {
+	for _, pods := range s.pods {
 		for _, pod := range pods {
-			if pod.Spec.SchedulerName == "berth" && pod.Spec.NodeName == "" && testbed.Refusal(pod).Reason == "" {
+			if view, _ := inspect.PodOf(pod); view.Scheduler == "berth" && view.Waits() && view.Reason == "" {
 				return fmt.Errorf("berth has neither bound %s nor said why not", pod.Name)
 			}
 		}

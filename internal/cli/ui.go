@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/manifest"
@@ -65,9 +66,6 @@ func uiCommand(setup *setup) *cobra.Command {
 	addSchedulerNames(flags, &given.SchedulerNames)
 	given.kubeconfig.addFlag(flags)
 	given.kubeconfig.addNamespaceFlag(flags, "the namespace to read, of the kinds that you may not list across the cluster")
-	for _, way := range []string{"kubeconfig", "context", "server", "namespace"} {
-		cmd.MarkFlagsMutuallyExclusive("filename", way)
-	}
 	return cmd
 }
 
@@ -78,6 +76,14 @@ func (f *uiFlags) board(cmd *cobra.Command, setup *setup) (*dashboard.Board, err
 	}
 	if f.RackLabel = cmp.Or(f.RackLabel, settings.Topology.RackLabel); len(f.paths) == 0 {
 		return f.follow(cmd.Context(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if _, is := flag.Annotations[connectionFlag]; is || flag.Name == "namespace" {
+			err = fmt.Errorf("-f shows files, so --%s has no use", flag.Name)
+		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	set, err := manifest.Read(f.paths, cmd.InOrStdin())
 	if err != nil {

@@ -18,9 +18,14 @@ import (
 // A Source lists and watches one resource.
 type Source struct {
 	*cache.ListWatch
-	Name     string
+	Name string
+	// IsPaged is whether the feed starts with a list even where the server could stream one.
+	IsPaged  bool
 	isCustom bool
 }
+
+// IsWatchListSemanticsUnSupported is how a reflector asks for IsPaged.
+func (s Source) IsWatchListSemanticsUnSupported() bool { return s.IsPaged }
 
 // BuiltIn is a resource of Kubernetes' own, in all namespaces.
 func BuiltIn(client rest.Interface, resource string) Source {

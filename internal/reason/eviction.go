@@ -145,9 +145,12 @@ func (r Rule) Kind() string {
 
 // Anonymous returns the same for a victim that may not know the claimant, who goes by a mention instead.
 func (r Evicted) Anonymous(mention string) Evicted {
-	r.For = "a gang of another namespace (" + mention + ")"
+	r.For = Stranger(mention)
 	return r
 }
+
+// Stranger is what stands for such a claimant in a message.
+func Stranger(mention string) string { return "a gang of another namespace (" + mention + ")" }
 
 func (r Evicted) String() string {
 	text := map[Rule]string{

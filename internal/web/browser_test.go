@@ -12,23 +12,34 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"berth.dev/berth/internal/cli"
 )
 
 // markup would add an element to a page that took it for more than text.
 const markup = `</title></script></style>"'><img id=planted src=x>`
 
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 // chromium holds the one browser, in which each test opens a tab.
 var chromium context.Context
 
 func TestMain(m *testing.M) {
+	testscript.Main(withChromium{m}, map[string]func(){"berth": func() { os.Exit(cli.Main(nil)) }})
+}
+
+type withChromium struct{ tests *testing.M }
+
+func (m withChromium) Run() int {
 	path, err := exec.LookPath(cmp.Or(os.Getenv("BERTH_CHROMIUM"), "chromium"))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "These tests need chromium on PATH, or its path in BERTH_CHROMIUM:", err)
-		os.Exit(1)
+		return 1
 	}
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.StartTimeout(patience), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
@@ -40,7 +51,7 @@ func TestMain(m *testing.M) {
 	if err := chromedp.Do(chromium); err != nil {
 		panic(err)
 	}
-	m.Run()
+	return m.tests.Run()
 }
 
 type tab struct {
@@ -110,6 +121,14 @@ func (p tab) expectText(selector string, texts ...string) {
 func (p tab) expectCount(selector string, want int) {
 	p.Helper()
 	expectValue(p, fmt.Sprintf("document.querySelectorAll(%q).length", selector), want)
+}
+
+// show brings the tab to the front, since the dashboard rests while it is hidden.
+func (p tab) show() {
+	p.Helper()
+	if _, err := chromedp.Call(p.ctx, cdppage.BringToFront, cdp.Empty{}); err != nil {
+		p.Fatal(err)
+	}
 }
 
 func (p tab) prefer(scheme string) {

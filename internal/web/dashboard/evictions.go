@@ -3,22 +3,25 @@ package dashboard
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/reason"
 )
 
 // An evictionRow is the pods that one gang lost to one claimant, at about one time.
 type evictionRow struct {
-	At      int64            `json:"at"`
-	Gang    string           `json:"gang"`
-	Queue   string           `json:"queue,omitempty"`
-	Kind    string           `json:"kind"`
-	Pods    int32            `json:"pods"`
-	GPUs    int64            `json:"gpus"`
-	Message string           `json:"message"`
-	For     string           `json:"for,omitempty"`
-	Outcome v1alpha1.Outcome `json:"outcome,omitempty"`
+	At      int64  `json:"at"`
+	Gang    string `json:"gang"`
+	Queue   string `json:"queue,omitempty"`
+	Kind    string `json:"kind"`
+	Pods    int32  `json:"pods"`
+	GPUs    int64  `json:"gpus"`
+	Message string `json:"message"`
+	For     string `json:"for,omitempty"`
+	// Outcome completes a sentence about the claimant.
+	Outcome string `json:"outcome,omitempty"`
 }
 
 // togetherSeconds is how long after the first of a gang's pods another may go and still share its row.
@@ -53,8 +56,15 @@ func (r *reading) evictionList() []evictionRow {
 }
 
 func rowOf(victim inspect.ID, queue string, e *v1alpha1.Eviction) evictionRow {
-	return evictionRow{
+	row := evictionRow{
 		At: seconds(e.Time.Time), Gang: victim.String(), Queue: queue, Kind: e.Kind, Pods: e.Pods, GPUs: e.GPUs,
-		Message: e.Message, For: e.Claimant.Name, Outcome: e.Claimant.Outcome,
+		Message: e.Message, For: e.Claimant.Name,
 	}
+	if row.For != "" { // the reader may know more than the victim was told
+		row.Message = strings.Replace(row.Message, reason.Stranger(e.Claimant.Mention()), row.For, 1)
+	}
+	if e.Claimant.Outcome != "" {
+		row.Outcome = inspect.InWords(e.Claimant.Outcome)
+	}
+	return row
 }

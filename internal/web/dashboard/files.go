@@ -46,7 +46,7 @@ func Simulate(e *engine.Engine, set *manifest.Set, now time.Time, options Option
 	for _, d := range digests {
 		d.gang, d.queue, d.notice = nil, nil, nil // the engine's word stands in their place
 	}
-	b := frozenBoard(slices.Concat(digests, gangsIn(e), queuesIn(e, digests), noticesIn(report, now)), now, options)
+	b := frozenBoard(slices.Concat(digests, gangsIn(e, report), queuesIn(e, digests), noticesIn(report, now)), now, options)
 	b.note("simulation", note{text: fmt.Sprintf(
 		"This is a simulation of what berth would do. Pods placed: %d. Pods evicted: %d.", len(report.Bindings), len(report.Evictions))})
 	return b
@@ -98,11 +98,18 @@ func carryOut(report *sim.Report, objects []runtime.Object) (left []runtime.Obje
 }
 
 // gangsIn reads each gang's status as berth would write it.
-func gangsIn(e *engine.Engine) (digests []*digest) {
+func gangsIn(e *engine.Engine, report *sim.Report) (digests []*digest) {
+	waits := map[string]bool{}
+	for _, pending := range report.Pending {
+		waits[pending.Gang] = true
+	}
 	for _, key := range e.Gangs() {
 		state, _ := e.Gang(key)
 		gang, _ := inspect.GangOf(&v1alpha1.Gang{Status: status.OfGang(state)})
 		gang.ID, gang.LastEviction = inspect.IDOf(key), nil // the report has every eviction
+		if !waits[key.String()] {                           // a victim's pods are not made again, and it does not wait for them
+			gang.Reason = ""
+		}
 		if state.Spec != nil {
 			gang.Created = state.Spec.Created
 		}

@@ -116,7 +116,7 @@ func (m *mapper) indexOf(p *model.Pod) int64 {
 	}
 	id := inspect.IDOf(p.Gang.Key)
 	h := holder{Gang: id.String(), Foreign: !m.ours.Has(m.schedulers[p.Key])}
-	if written := m.byID[id]; written != nil {
+	if written := m.written[id]; written != nil {
 		h.Queue = written.Queue
 	} else if p.Gang.Queue != nil && !h.Foreign {
 		h.Queue = p.Gang.Queue.Spec.Name

@@ -45,10 +45,11 @@ type reading struct {
 
 	queues  []inspect.Queue
 	notices []inspect.Notice
-	// groups are the objects of gangs and of their parts. gangs are those that berth has written on, with or without an object.
+	// groups are the objects of gangs and of their parts. gangs are also those that have only pods.
 	groups, gangs []inspect.Gang
-	byID          map[inspect.ID]*inspect.Gang
-	waitingPods   []inspect.Pod
+	// written holds the gangs that have a status from berth.
+	written     map[inspect.ID]*inspect.Gang
+	waitingPods []inspect.Pod
 	// schedulers has the name of each pod's, and ours are those that are berth.
 	schedulers map[model.Key]string
 	ours       sets.Set[string]
@@ -83,7 +84,7 @@ func (b *Board) about() about {
 
 func (b *Board) read() *reading {
 	r := &reading{
-		Cluster: b.cluster, byID: map[inspect.ID]*inspect.Gang{},
+		Cluster: b.cluster, written: map[inspect.ID]*inspect.Gang{},
 		schedulers: make(map[model.Key]string, b.cluster.Pods()), ours: sets.New(b.options.SchedulerNames...),
 	}
 	for id := range model.Resource(r.Resources.Len()) {
@@ -94,12 +95,14 @@ func (b *Board) read() *reading {
 	}
 	// Which pod speaks for a gang must not depend on a map's order, or an unchanged view would be sent again.
 	slices.SortFunc(r.waitingPods, func(a, b inspect.Pod) int { return strings.Compare(a.Name, b.Name) })
-	r.gangs = inspect.Gangs(r.groups, r.waitingPods)
+	r.gangs = inspect.AllGangs(r.groups, r.waitingPods)
 	for i := range r.gangs {
-		r.byID[r.gangs[i].ID] = &r.gangs[i]
+		if g := &r.gangs[i]; g.Phase != "" {
+			r.written[g.ID] = g
+		}
 	}
 	for d := range b.digests {
-		if d.pod != nil && !r.ours.Has(d.pod.Scheduler) && r.byID[d.pod.Gang] != nil {
+		if d.pod != nil && !r.ours.Has(d.pod.Scheduler) && r.written[d.pod.Gang] != nil {
 			r.ours.Insert(d.pod.Scheduler)
 		}
 	}

@@ -35,15 +35,7 @@ func (r *reading) waitingList() waitingList {
 		return indexes[sentence]
 	}
 	wanted := r.gpusWanted()
-	var unstarted, growing []inspect.Gang // one that waits only for its surplus matters less
-	for _, g := range inspect.Waiting(r.gangs) {
-		if g.Phase == v1alpha1.GangRunning {
-			growing = append(growing, g)
-		} else {
-			unstarted = append(unstarted, g)
-		}
-	}
-	for _, g := range slices.Concat(unstarted, r.unexplained(), growing) {
+	for _, g := range r.waitingGangs() {
 		since := g.Created
 		if g.LastEviction != nil {
 			since = g.LastEviction.Time.Time
@@ -68,21 +60,25 @@ func (r *reading) gpusWanted() map[inspect.ID]int64 {
 	return wanted
 }
 
-// unexplained returns the waiting gangs of berth's whose status cannot be read, as when no berth runs. Their pods speak for them.
-func (r *reading) unexplained() (gangs []inspect.Gang) {
-	isPart, indexes := map[inspect.ID]bool{}, map[inspect.ID]int{}
-	for i := range r.groups {
-		isPart[r.groups[i].ID] = r.groups[i].PartOf != inspect.ID{}
+// waitingGangs has those that wait to start, then those of berth's on which it has said nothing, as when it does not
+// run, and last those that wait only for their surplus.
+func (r *reading) waitingGangs() []inspect.Gang {
+	var unstarted, unexplained, growing []inspect.Gang
+	for _, g := range inspect.Waiting(r.gangs) {
+		if g.Phase == v1alpha1.GangRunning {
+			growing = append(growing, g)
+		} else if g.Phase != "" {
+			unstarted = append(unstarted, g)
+		}
 	}
+	isOurs := map[inspect.ID]bool{}
 	for i := range r.waitingPods {
-		p := &r.waitingPods[i]
-		if !r.ours.Has(p.Scheduler) || r.byID[p.Gang] != nil || isPart[p.Gang] {
-			continue
-		}
-		if _, isListed := indexes[p.Gang]; !isListed {
-			indexes[p.Gang], gangs = len(gangs), append(gangs, inspect.Gang{ID: p.Gang, Created: p.Created, Reason: p.Reason, Message: p.Message})
-		}
-		gangs[indexes[p.Gang]].Waiting++
+		isOurs[r.waitingPods[i].Gang] = r.ours.Has(r.waitingPods[i].Scheduler)
 	}
-	return gangs
+	for i := range r.gangs {
+		if g := &r.gangs[i]; g.Phase == "" && isOurs[g.ID] {
+			unexplained = append(unexplained, *g)
+		}
+	}
+	return slices.Concat(unstarted, unexplained, growing)
 }

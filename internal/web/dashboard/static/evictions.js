@@ -4,10 +4,9 @@ import { el, finder, pager, refill } from "./dom.js";
 import { clock, count, percent, sum } from "./format.js";
 
 const card = document.getElementById("evictions");
-const showRows = pager(card, 4);
+const showRows = pager(card, 3);
 const columns = 60;
-const shortestSpan = 600;
-const outcomes = { Waiting: "has yet to start", Started: "then started", DidNotStart: "did not start" };
+const shortestSpan = 300;
 
 export function showEvictions(all, filter, now) {
   const evictions = filter ? all.filter(filter) : all;
@@ -43,5 +42,5 @@ function entry(e, now) {
       el("span.tag", { "data-kind": e.kind }, e.kind),
       el("span.facts", {}, facts.filter(Boolean).join(" · "))),
     el("p", {}, e.message),
-    e.for && outcomes[e.outcome] && el("p.outlook", {}, finder("gang", e.for), ` ${outcomes[e.outcome]}`));
+    e.outcome && el("p.outlook", {}, e.for ? finder("gang", e.for) : "the gang that took its room", ` ${e.outcome}`));
 }

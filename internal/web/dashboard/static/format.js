@@ -20,7 +20,7 @@ export const clock = (time, now) => (Math.abs(now - time) < 20 * 3600 ? times : 
 
 export function age(seconds) {
   const minutes = Math.floor(seconds / 60);
-  if (minutes < 1) return "under a minute";
+  if (minutes < 1) return "<1m";
   if (minutes < 60) return `${minutes}m`;
   if (minutes < 48 * 60) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
   return `${Math.floor(minutes / 1440)}d`;

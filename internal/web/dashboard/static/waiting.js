@@ -14,8 +14,8 @@ export function showWaiting(waiting, filter, now) {
 }
 
 function entry(g, sentences, now) {
-  const facts = [g.queue, g.gpus ? count(g.gpus, "GPU") : count(g.pods, "pod"), g.since < now && age(now - g.since)];
-  const outlook = g.expectedStart ? `expected to start by ${clock(g.expectedStart, now)}` : sentences[g.remedy];
+  const facts = [g.queue, g.gpus ? count(g.gpus, "GPU") : g.pods && count(g.pods, "pod"), g.since < now && age(now - g.since)];
+  const outlook = g.expectedStart ? `expected to start by ${clock(g.expectedStart, now)}` : sentences[g.remedy] && `starts when ${sentences[g.remedy]}`;
   return el("li", {},
     el("div.heading", {},
       el("span.name", {}, finder("gang", g.gang)),

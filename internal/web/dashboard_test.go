@@ -1,0 +1,199 @@
+package web_test
+
+import (
+	"bufio"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// startUI runs berth ui until stop is called or the test ends, and returns the address that it prints.
+func startUI(t *testing.T, stdin string, flags ...string) (address string, stop func()) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "berth", append([]string{"ui", "--listen=127.0.0.1:0"}, flags...)...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), t.Output()
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test has killed it
+	line, _ := bufio.NewReader(out).ReadString('\n')
+	address, is := strings.CutPrefix(strings.TrimSpace(line), "The dashboard is at ")
+	if !is {
+		t.Fatalf("berth ui printed %q", line)
+	}
+	return address, func() { _ = cmd.Process.Signal(os.Interrupt) }
+}
+
+func openUI(t *testing.T, stdin string, flags ...string) tab {
+	t.Helper()
+	address, _ := startUI(t, stdin, flags...)
+	return open(t, address)
+}
+
+func (p tab) press(keys ...string) {
+	p.Helper()
+	for _, key := range keys {
+		p.do(chromedp.KeyEvent(key))
+	}
+}
+
+func (p tab) click(selector string) {
+	p.Helper()
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// expectExactly waits until the visible elements that a selector picks show a text and no more.
+func (p tab) expectExactly(selector, text string) {
+	p.Helper()
+	expectValue(p, textOf(selector), text)
+}
+
+func TestDashboardSimulatesManifests(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml")
+
+	page.expectText("#notes", "This is a simulation", "Pods placed: 2. Pods evicted: 2.")
+	page.expectExactly("#tiles dd", "30 of 40 2 with 0 whole nodes 2 on 4 nodes 1 for 64 GPUs 2 in the last hour")
+	page.expectExactly("#map .legend", "prod/serve · 16 lab/keep · 12 other schedulers free out of service")
+	page.expectText("#map h2", "topology.example.com/rack")
+	page.expectText("#queues tbody", "prod 16 16 – – research 12 12 ", " lab 12 12 ")
+	page.expectText("#waiting", "lab/huge QueueLimit lab · 64 GPUs", `Queue "lab" is limited to 32`)
+	page.expectText("#evictions", "reclaim: 2 pods", "lab/sweep reclaim 2 pods", "prod/serve")
+	page.expectCount("#evictions .bars i", 1)
+	page.expectToAdapt()
+}
+
+func TestDashboardPaintsEachGPU(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml")
+	// The two largest areas of one colour, in cells, where the largest gang has 16.
+	const cells = `(() => {
+		const canvas = document.querySelector("canvas"), areas = new Map();
+		const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+		for (const pixel of pixels) if (pixel >>> 24 === 255) areas.set(pixel, (areas.get(pixel) ?? 0) + 1);
+		const largest = [...areas.values()].sort((a, b) => b - a).slice(0, 2);
+		return largest.map((area) => Math.round(16 * area / largest[0])).join();
+	})()`
+	expectValue(page, cells, "16,12")
+}
+
+func TestDashboardByKeyboard(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml")
+	page.expectText("#map .legend", "lab/keep")
+
+	page.press(kb.Tab, kb.Tab, kb.Tab)
+	page.expectExactly(".tip", "lab/keep Queue lab, with 12 GPUs in all Node a1 in a: 8 of 8 GPUs in use")
+	page.press(kb.ArrowRight)
+	page.expectText(".tip", "default/legacy Another scheduler's pod", "Node a2 in a: 6 of 8")
+	page.press(kb.End)
+	page.expectText(".tip", "Out of service", "The node is cordoned")
+	page.press(kb.Home, kb.PageDown, kb.Enter)
+	expectValue(page, `document.getElementById("find").value`, "gang:prod/serve")
+	page.expectText("#waiting", "No waiting gang matches.")
+	page.expectText("#evictions", "lab/sweep") // it was evicted for that gang
+
+	page.press(kb.Escape, "/", "HUGE")
+	page.expectText("#waiting", "lab/huge")
+	page.expectText("#evictions", "No eviction matches.")
+	page.do(chromedp.Reload())
+	page.expectText("#evictions", "No eviction matches.")
+}
+
+func TestDashboardNarrowsToAQueueAndThoseBelow(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml")
+	page.click(`[data-find="queue:research"]`)
+	page.expectExactly("#queues tbody th", "research lab")
+	page.expectText("#map .legend", "lab/keep · 12 other")
+	expectValue(page, "document.activeElement.dataset.find", "queue:research")
+	page.press(kb.Enter)
+	page.expectExactly("#queues tbody th", "prod research lab")
+
+	page.do(chromedp.Focus(chromedp.CSS("#map select")))
+	page.press(kb.ArrowDown)
+	page.expectText("#map .legend", "prod · 16 lab · 12")
+}
+
+func TestDashboardCountsDevices(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/devices.yaml")
+	page.expectText("#tiles", "GPUs in use 3 of 4", "Gangs waiting 1 for 2 GPUs")
+	page.expectExactly("#map .legend", "default/claims · 2 default/plain · 1 free")
+}
+
+// The objects have a status, so the page shows that and decides nothing.
+func TestDashboardKeepsMarkupAsText(t *testing.T) {
+	objects, err := os.ReadFile("testdata/markup.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := openUI(t, strings.ReplaceAll(string(objects), "MARKUP", strconv.Quote(markup)), "-f", "-", "--rack-label=rack")
+
+	page.expectText("#waiting", markup)
+	page.expectExactly("#notes", "")
+	page.press(kb.Tab, kb.Tab, kb.Tab)
+	for _, place := range []string{
+		".tip", "#queues .problem", "#waiting .legend", "#waiting .tag", "#waiting .facts", "#waiting p:not(.outlook)", "#waiting .outlook",
+		"#evictions .tag", "#evictions p:not(.outlook)", "#evictions .outlook",
+	} {
+		page.expectText(place, markup)
+	}
+	page.click("#waiting .legend button")
+	expectValue(page, `document.getElementById("find").value`, "reason:"+markup)
+	page.expectText("#waiting", "default/train")
+	page.expectCount("#planted", 0)
+	page.expectToAdapt()
+}
+
+func TestDashboardOfALargeClusterStaysSmall(t *testing.T) {
+	var objects strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&objects, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n%d", "labels": {"rack": "r%d"}}, `, i, i/20)
+		fmt.Fprintln(&objects, `"status": {"allocatable": {"nvidia.com/gpu": 8}}}`)
+		fmt.Fprintf(&objects, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p%d"}, "spec": {"schedulerName": "berth", `, i)
+		fmt.Fprintf(&objects, `"containers": [{"name": "c", "resources": {"limits": {"nvidia.com/gpu": %d}}}]}}`+"\n", 8+i%2)
+	}
+	page := openUI(t, objects.String(), "-f", "-")
+
+	page.expectText("#tiles", "20,000 of 40,000", "Gangs waiting 2,500")
+	expectValue(page, `document.querySelectorAll("*").length < 500 && document.querySelector("canvas").clientHeight < innerHeight`, true)
+	page.click("#waiting .more")
+	page.expectCount("#waiting .rows li", 110)
+	page.press("/", "p4999")
+	page.expectExactly("#waiting .name", "default/p4999")
+}
+
+func TestDashboardAnswersOnlyToLocalNames(t *testing.T) {
+	address, _ := startUI(t, "", "-f", "testdata/cluster.yaml")
+	get := func(host, path string) *http.Response {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address+path, nil)
+		request.Host = host
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+		return response
+	}
+	for host, want := range map[string]int{
+		"localhost:9000": http.StatusOK, "127.0.0.1": http.StatusOK, "[::1]:8484": http.StatusOK,
+		"example.com": http.StatusForbidden, "localhost.example.com:8484": http.StatusForbidden, "127.0.0.1.example.com": http.StatusForbidden,
+	} {
+		for _, path := range []string{"", "events", "main.js"} {
+			response := get(host, path) //nolint:bodyclose // get has closed it
+			if response.StatusCode != want {
+				t.Errorf("/%s of %s: got %s, want %d", path, host, response.Status, want)
+			}
+			if policy := response.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+				t.Errorf("/%s of %s has the policy %q", path, host, policy)
+			}
+		}
+	}
+}
