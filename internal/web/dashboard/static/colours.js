@@ -4,7 +4,7 @@ const palette = [
   "#3f7fee", "#f0913a", "#22b199", "#c866d6", "#e3bd2d", "#e8607a",
   "#45bde8", "#7cb742", "#8470ee", "#c2703e", "#f096c8", "#2e8f62",
 ];
-const paler = palette.map((colour) => `${colour}99`);
+const paler = palette.map((colour) => `${colour}b3`);
 
 /** How many names have a colour of their own. */
 export const mostNamed = palette.length;
