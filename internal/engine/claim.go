@@ -251,7 +251,7 @@ func (e *Engine) awaitAfar(c *claim) {
 func (e *Engine) awaitQuota(w *entry, b *block) {
 	willPass := func(bound share.Bound) bool {
 		return bound.IsLimit() && bound.Queue == b.under && bound.Resource == b.lacks &&
-			bound.Left+bound.Queue.Freeing(b.lacks, w.charge.Queue) >= w.need.Of(b.lacks)
+			bound.LeftAfter(bound.Queue.Freeing(b.lacks, w.charge.Queue)) >= w.need.Of(b.lacks)
 	}
 	if len(w.claims) == 0 || !slices.ContainsFunc(e.boundsOf(w), willPass) {
 		return

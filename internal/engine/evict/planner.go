@@ -153,9 +153,10 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
 	}
 	for _, b := range c.Bounds {
-		if b.Left -= c.Charge.Nominated.Of(b.Resource); !b.IsCore {
-			b.Left += b.Queue.Freeing(b.Resource, c.Charge.Queue)
+		if !b.IsCore {
+			b.Left = b.LeftAfter(b.Queue.Freeing(b.Resource, c.Charge.Queue))
 		}
+		b.Left -= c.Charge.Nominated.Of(b.Resource)
 		s.bounds = append(s.bounds, b)
 	}
 	if from.reclaim {

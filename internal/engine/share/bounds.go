@@ -24,6 +24,14 @@ type Bound struct {
 // LeftWithout returns what would be left if others held so much less.
 func (b Bound) LeftWithout(held int64) int64 { return max(b.Left, min(b.net+held, b.unheld)) }
 
+// LeftAfter returns what would be left once so much is freed. Promises beyond a limit are made good first.
+func (b Bound) LeftAfter(freed int64) int64 {
+	if b.IsLimit() && b.Left <= 0 {
+		return min(b.Left, b.net) + freed
+	}
+	return b.Left + freed
+}
+
 // Yield says whose admissions a gang must leave room for within its limits.
 type Yield uint8
 

@@ -267,3 +267,17 @@ delete pod second-0
 wait 2m
 > train-1 is no longer asked to checkpoint
 > after 1m0s, gang-preempt of train-0: preempted for default/first-0, which has a higher priority in Queue "default"
+
+story The quota that one claim's victims free is not promised to a second
+nodes n 3 {gpu: 8}
+queue default {limit: {gpu: 16}}
+pods low 1 {gpu: 8, lone: true, on: [n0]}
+pods safe 1 {gpu: 8, lone: true, priority: 20, on: [n1]}
+pods first 1 {gpu: 8, priority: 9, lone: true}
+schedule
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+pods second 1 {gpu: 8, priority: 5, lone: true}
+nominated
+> first-0 to n0
+end
+> first-0: on n0
