@@ -63,3 +63,11 @@ func (e *Engine) Claims() (count int) {
 
 // Protections names those of the victim filter.
 func (e *Engine) Protections() []string { return e.filter.Names() }
+
+// LastTakeBack is the last pass in which any gang's bindings were taken back.
+func (e *Engine) LastTakeBack() (pass uint64) {
+	for _, w := range e.entries {
+		pass = max(pass, w.takenBackIn)
+	}
+	return pass
+}

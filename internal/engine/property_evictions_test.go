@@ -165,9 +165,9 @@ func TestEvictionsComeToRest(t *testing.T) {
 
 // recreateAndCheckHolds ends the victims. If all has gone well, each gang that had room held starts pods or waits on.
 func recreateAndCheckHolds(s *story, wentWell bool) {
-	before, evicted := s.storedPods(), len(s.evicted)
+	before, evicted, tookBack := s.storedPods(), len(s.evicted), s.world.engine.LastTakeBack()
 	s.do("recreate")
-	wentWell = wentWell && len(s.evicted) == evicted // a stronger claim may have overtaken it
+	wentWell = wentWell && len(s.evicted) == evicted && s.world.engine.LastTakeBack() == tookBack // a stronger claim may have overtaken it
 	isNominated := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName != "" }
 	for _, claimant := range those(before, func(pod *corev1.Pod) bool { return wentWell && isNominated(pod) && pod.DeletionTimestamp == nil }) {
 		s.require(slices.ContainsFunc(before, func(old *corev1.Pod) bool {

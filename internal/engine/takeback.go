@@ -25,6 +25,9 @@ func (e *Engine) takeBack(victims []evict.Victim) (tookAny bool) {
 			}
 		}
 		e.out.Bindings = slices.DeleteFunc(e.out.Bindings, isTaken)
+		if at := slices.Index(e.out.Outcomes, Outcome{w.gang.Key, true}); at >= 0 { // it has not started after all
+			e.out.Outcomes, w.hasVictims = slices.Delete(e.out.Outcomes, at, at+1), true
+		}
 		w.takenBackIn, e.yielders[w], tookAny = e.pass, struct{}{}, true
 	}
 	return tookAny
