@@ -27,6 +27,9 @@ type Evictions struct {
 	// Trials are to pass as dry runs before that, since the claimant was refused before.
 	Trials  []Binding
 	Victims []Eviction
+
+	claim *claim
+	units []evict.Victim
 }
 
 // An Eviction is one pod that is to go.
@@ -142,7 +145,7 @@ func (e *Engine) evict(c *claim, victims []evict.Victim) {
 	if len(victims) == 0 {
 		return
 	}
-	var batch Evictions
+	batch := Evictions{claim: c, units: victims}
 	why := reason.Evicted{Rule: c.rule}
 	if w := c.holder; c.hold != nil {
 		batch.ForUID = identity(w.gang)
@@ -201,10 +204,24 @@ func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 	return why
 }
 
-// IsWanted reports whether some evictions still have a claimant, or needed none.
+// IsWanted reports whether some evictions still have a claimant, or needed none, and no victim has become busy.
 func (e *Engine) IsWanted(batch *Evictions) bool {
+	if slices.ContainsFunc(batch.units, func(v evict.Victim) bool { return protect.HasBecomeBusy(v.Context, &v.Unit, e.now) }) {
+		return false
+	}
 	w := e.entries[e.cluster.Gang(batch.For)]
-	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0)
+	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0 && !batch.claim.isServed)
+}
+
+// recallServed takes back this pass's evictions for claimants that have found other room since.
+func (e *Engine) recallServed() {
+	e.out.Evictions = slices.DeleteFunc(e.out.Evictions, func(batch Evictions) bool {
+		if batch.claim.isServed {
+			e.Spare(&batch, batch.Victims, nil, e.now)
+			e.unfinished = true
+		}
+		return batch.claim.isServed
+	})
 }
 
 // IsEvicting reports whether a victim is still there, and has not been seen to go.

@@ -178,3 +178,45 @@ recreate
 > gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole
 recreate
 > owed-0: on n0
+
+story A claimant's quota does not give way to a higher priority that is admitted after its victims have gone
+nodes n 3 {gpu: 8}
+queue default {limit: {gpu: 16}}
+pods low 1 {gpu: 8, lone: true, on: [n0]}
+pods safe 1 {gpu: 8, lone: true, priority: 5, on: [n1], labels: {berth.dev/cooldown: 1h}}
+pods urgent 1 {gpu: 8, priority: 9, lone: true}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+gang later {minResources: {gpu: 8}, priorityClassName: top}
+object {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: top}, value: 100}
+schedule
+> later: admitted
+end
+> urgent-0: on n0
+
+story Victims are not kept for the growth of a gang whose minimum has found other room
+nodes n 2 {gpu: 8}
+gang low {protection: {checkpointTimeout: 1m}}
+pods low 1 {gpu: 8, on: [n0]}
+pods other 1 {gpu: 8, foreign: true, on: [n1]}
+gang urgent {minMember: 1}
+pods urgent 2 {gpu: 8, priority: 9}
+schedule
+> low-0 is asked to checkpoint by 00:01:00
+delete pod other-0
+wait 2m
+> urgent: 0 on n1
+> low-0 is no longer asked to checkpoint
+
+story A gang that started just before a crash has its core, though the promises have shrunk since
+nodes n 2 {gpu: 8}
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+gang train {queue: a, preemptibility: non-preemptible}
+record train
+> train: evictions 0; core [] of 0 GPUs, 0 elastic
+pods train 1 {gpu: 8, on: [n0]}
+delete node n1
+restart
+record train
+> train: evictions 0; core [{ 1}] of 8 GPUs, 0 elastic
