@@ -25,8 +25,9 @@ func (e *Engine) takeBack(victims []evict.Victim) (tookAny bool) {
 			}
 		}
 		e.out.Bindings = slices.DeleteFunc(e.out.Bindings, isTaken)
-		if at := slices.Index(e.out.Outcomes, Outcome{w.gang.Key, true}); at >= 0 { // it has not started after all
-			e.out.Outcomes, w.hasVictims = slices.Delete(e.out.Outcomes, at, at+1), true
+		if at := slices.IndexFunc(e.out.Outcomes, func(o Outcome) bool { return o.For == w.gang.Key && o.Started }); at >= 0 { // it has not started after all
+			w.victims += e.out.Outcomes[at].Victims
+			e.out.Outcomes = slices.Delete(e.out.Outcomes, at, at+1)
 		}
 		w.takenBackIn, e.yielders[w], tookAny = e.pass, struct{}{}, true
 	}
