@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// silence is how long a new watch must say nothing to show that it has nothing more to say of the past.
-const silence = 100 * time.Millisecond
+// silence is the least that a new watch must say nothing to show that it has nothing more to say of the past.
+const silence = 50 * time.Millisecond
 
 // CatchUp returns once the feed has told of every write that was made before the call. It fails only with its context.
 //
@@ -22,12 +23,12 @@ const silence = 100 * time.Millisecond
 // So a second watch, from where the feed stands, finds the last change that the feed has yet to see.
 func (f *Feed[Digest]) CatchUp(ctx context.Context) error {
 	var goal string
+	var failure error
 	if err := wait.PollUntilContextCancel(ctx, silence, true, func(ctx context.Context) (found bool, _ error) {
-		var err error
-		goal, err = f.lastChange(ctx)
-		return err == nil, nil
+		goal, failure = f.lastChange(ctx)
+		return failure == nil, nil
 	}); err != nil {
-		return err
+		return cmp.Or(failure, err)
 	}
 	return wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
 		return !isBefore(f.reflector.LastSyncResourceVersion(), goal), nil
@@ -36,8 +37,7 @@ func (f *Feed[Digest]) CatchUp(ctx context.Context) error {
 
 // lastChange returns a version that the feed will reach, and that no change made so far comes after.
 func (f *Feed[Digest]) lastChange(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
+	began := time.Now()
 	list, err := f.source.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) { // it was taken away, and no change can be seen
 		return "", nil
@@ -54,9 +54,10 @@ func (f *Feed[Digest]) lastChange(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer changes.Stop()
+	patience := silence + time.Since(began) // a server that is slow to answer may be as slow to send
 	for isBefore(last, present) {
 		select {
-		case <-time.After(silence):
+		case <-time.After(patience):
 			return last, nil
 		case event, isOpen := <-changes.ResultChan():
 			o, is := event.Object.(Object)

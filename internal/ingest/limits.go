@@ -19,6 +19,7 @@ const (
 	maxSegments  = 10_000 // in all of a gang's minimums
 	maxResources = 64
 	maxUnkept    = 16
+	maxExpected  = 16 << 10
 
 	maxPodTerms     = 64 // of affinity, anti-affinity and spread together
 	maxRequirements = 1024
@@ -34,6 +35,11 @@ func limitGang(spec *model.GangSpec) {
 	check.atMost("queue", len(spec.Queue), "characters", validation.DNS1123SubdomainMaxLength)
 	check.atMost("priorityClassName", len(spec.PriorityClass), "characters", validation.DNS1123SubdomainMaxLength)
 	check.atMost("minResources", len(spec.MinResources), "resources", maxResources)
+	for _, needs := range spec.Expected {
+		if needs != nil {
+			check.atMost("a pod that comes later", len(needs.Key), "bytes of selectors and tolerations", maxExpected)
+		}
+	}
 	var tree treeSize
 	if spec.Root != nil {
 		tree.add(spec.Root)

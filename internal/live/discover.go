@@ -2,8 +2,9 @@ package live
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,7 +65,7 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 		settled[name] = sync.OnceFunc(first.Done)
 		context.AfterFunc(ctx, settled[name])
 	}
-	var defined sync.Map
+	var defined, forbidden sync.Map
 	probes = newLane(len(m.foreign), func(ctx context.Context, name string) (again bool) {
 		err := m.followForeign(ctx, m.foreign[name])
 		switch _, isDefined := defined.Load(name); {
@@ -72,7 +73,13 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 		case apierrors.IsNotFound(err):
 			again = isDefined && probes.NumRequeues(name) < mostProbes
 		case apierrors.IsForbidden(err):
-			m.log.Info("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
+			if !isDefined {
+				break
+			}
+			if _, isKnown := forbidden.Swap(name, true); !isKnown {
+				m.log.Warn("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
+			}
+			probes.AddAfter(name, time.Minute)
 		default:
 			m.log.Warn("cannot tell whether a resource is served", "resource", name, "error", err)
 			if again = true; probes.NumRequeues(name) < mostProbes { // after that, the others' pods do not wait for it
@@ -98,20 +105,27 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 }
 
 // followForeign returns once the engine has seen a resource's objects, in the first version that is served.
-func (m *mirror) followForeign(ctx context.Context, f *foreignResource) (err error) {
+func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	if _, _, is := f.followed(); is {
 		return nil
 	}
-	at := slices.IndexFunc(f.versions, func(kind dialect.Kind) bool {
-		err = probe(ctx, feed.Custom(m.clients.custom, kind.Resource))
-		return !apierrors.IsNotFound(err)
-	})
+	kind, err := m.servedVersion(ctx, f)
 	if err != nil {
 		return err
 	}
-	kind := f.versions[at]
+	from := feed.Custom(m.clients.custom, kind.Resource)
+	open := from.WatchFuncWithContext
+	from.WatchFuncWithContext = func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+		changes, err := open(ctx, o)
+		if apierrors.IsNotFound(err) {
+			if now, err := m.servedVersion(ctx, f); err == nil && now.Version != kind.Version {
+				m.giveUp(fmt.Errorf("%s is now served as %s, which takes a restart", from.Name, now.Version))
+			}
+		}
+		return changes, err
+	}
 	f.mu.Lock() // whoever hears of its first object must find it followed
-	objects := follow(ctx, m, feed.Custom(m.clients.custom, kind.Resource), kind.New(), m.noteForeign, func(r *reporter, d *digest[foreignNote]) { r.foreignSeen(f, d) })
+	objects := follow(ctx, m, from, kind.New(), m.noteForeign, func(r *reporter, d *digest[foreignNote]) { r.foreignSeen(f, d) })
 	f.served, f.objects = kind.Resource, objects
 	f.mu.Unlock()
 	await(ctx, objects.feed.Synced())
@@ -120,6 +134,15 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) (err err
 	}
 	m.log.Info("following a resource of another scheduler's", "resource", kind.Resource.GroupResource(), "version", kind.Version)
 	return nil
+}
+
+func (m *mirror) servedVersion(ctx context.Context, f *foreignResource) (kind dialect.Kind, err error) {
+	for _, kind = range f.versions {
+		if err = probe(ctx, feed.Custom(m.clients.custom, kind.Resource)); !apierrors.IsNotFound(err) {
+			break
+		}
+	}
+	return kind, err
 }
 
 // watchDefinitions names each CRD as it comes or changes. It reads only their metadata.

@@ -21,6 +21,8 @@ var errRunOut = errors.New("the lease was not renewed in time")
 type lease struct {
 	*resourcelock.LeaseLock
 	duration time.Duration
+	// mayBid is closed once this replica could schedule. Until then it only watches for the lease to run out.
+	mayBid <-chan struct{}
 	// safeUntil is nil until the lease is first held. No other replica can have it before then.
 	safeUntil atomic.Pointer[time.Time]
 	// term is the count of leaders before this one.
@@ -48,7 +50,7 @@ func (l *lease) Create(ctx context.Context, record resourcelock.LeaderElectionRe
 }
 
 func (l *lease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	if record.HolderIdentity == "" && l.hasRunOut() { // the elector would give up what may be another's by now
+	if record.HolderIdentity == "" && (l.safeUntil.Load() == nil || l.hasRunOut()) { // the elector would give up what may be another's by now
 		return errRunOut
 	}
 	return l.write(ctx, record, l.LeaseLock.Update)
@@ -64,6 +66,9 @@ func (l *lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	timeout := requestTimeout
 	if l.safeUntil.Load() != nil {
 		timeout = l.duration / 3
+	} else {
+		await(ctx, l.mayBid)
+		record.AcquireTime, record.RenewTime = metav1.Now(), metav1.Now()
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -106,7 +111,8 @@ func (c fencedConn) Write(data []byte) (int, error) {
 
 // whileHeld waits for the lease, and works while it holds it. On a clean stop, the lease is given up only
 // after the work has ended, so that no write of this replica's follows a successor's first look.
-func (l *lease) whileHeld(ctx context.Context, work func(context.Context)) error {
+func (l *lease) whileHeld(ctx context.Context, mayBid <-chan struct{}, work func(context.Context)) error {
+	l.mayBid = mayBid
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: l, LeaseDuration: l.duration, RenewDeadline: l.duration * 2 / 3, RetryPeriod: l.retryPeriod(), ReleaseOnCancel: true,

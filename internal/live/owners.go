@@ -4,12 +4,14 @@ import (
 	"context"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
 
 	"berth.dev/berth/internal/ingest/dialect"
@@ -56,10 +58,22 @@ func FindOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFind
 	}
 }
 
+// mayOwnPods checks a reference that a tenant wrote, and that the API server did not check, before it becomes a path.
+func mayOwnPods(resource schema.GroupVersionResource, name string) bool {
+	isName := func(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
+	if resource.Group == "" { // the rest of that group includes Secrets
+		return resource.Version == "v1" && (resource.Resource == "pods" || resource.Resource == "replicationcontrollers") && isName(name)
+	}
+	return isName(resource.Group) && isName(resource.Version) && isName(resource.Resource) && isName(name)
+}
+
 func getOwner(ctx context.Context, client dynamic.Interface, key ownerKey) (*unstructured.Unstructured, error) {
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(key.apiVersion, key.kind))
+	if !mayOwnPods(resource, key.Name) {
+		return nil, apierrors.NewNotFound(resource.GroupResource(), key.Name)
+	}
 	ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
 	defer cancel()
-	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(key.apiVersion, key.kind))
 	owner, err := client.Resource(resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err

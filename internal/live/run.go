@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -64,18 +65,23 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	s := newScheduler(clients, options)
 	options.Monitor.Watch(s.state)
 	defer s.workers.Wait()
-	ctx, end := context.WithCancel(ctx)
-	defer end()
-	s.workers.Go(func() { s.standBy(ctx, func() { ready.Store(true) }) })
+	running, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	s.giveUp = end
+	s.workers.Go(func() { s.standBy(running, func() { ready.Store(true) }) })
 	if options.Lease.Name == "" {
-		s.lead(ctx)
+		s.lead(running)
+	} else {
+		err = lease.whileHeld(running, s.hasRead, func(term context.Context) {
+			if s.catchUp(term) { // with all that the last leader wrote
+				s.lead(term)
+			}
+		})
+	}
+	if ctx.Err() != nil {
 		return nil
 	}
-	return lease.whileHeld(ctx, func(term context.Context) {
-		if await(term, s.hasRead); s.catchUp(term) { // with all that the last leader wrote
-			s.lead(term)
-		}
-	})
+	return cmp.Or(err, context.Cause(running))
 }
 
 func checkCRDs(ctx context.Context, clients *clients) error {

@@ -29,6 +29,9 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
+// catchUpPatience is how long a new leader waits for a resource before it complains.
+const catchUpPatience = 10 * time.Second
+
 // Changes yields objects as they were and as they are. The first is nil for one that is new, and the second for one that is gone.
 type Changes = iter.Seq2[model.Object, model.Object]
 
@@ -45,11 +48,15 @@ func Follow(ctx context.Context, cluster *rest.Config, schedulerNames []string, 
 	m := newMirror(clients, schedulerNames, log, changed)
 	m.isOnlooker = true
 	defer m.workers.Wait()
-	if m.read(ctx) {
+	running, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	if m.giveUp = end; m.read(running) {
 		synced()
 	}
-	<-ctx.Done()
-	return nil
+	if <-running.Done(); ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(running)
 }
 
 // A mirror follows all that bears on scheduling. It writes nothing.
@@ -61,6 +68,8 @@ type mirror struct {
 	workers    sync.WaitGroup
 	// isOnlooker lets it do without an optional resource that it may not read, which a scheduler must not.
 	isOnlooker bool
+	// giveUp ends the program, for a change in the cluster that only a new start can follow.
+	giveUp func(error)
 
 	watches watches
 	foreign foreignResources
@@ -98,6 +107,7 @@ func (s seen[Note]) get(key model.Key) *digest[Note] { return s.feed.Get(key) }
 
 // followed is a feed of any kind.
 type followed struct {
+	name    string
 	synced  <-chan struct{}
 	catchUp func(context.Context) error
 	retell  func(*reporter)
@@ -197,7 +207,19 @@ func (m *mirror) allFeeds() []followed {
 func (m *mirror) catchUp(ctx context.Context) bool {
 	var all sync.WaitGroup
 	for _, f := range m.allFeeds() {
-		all.Go(func() { _ = f.catchUp(ctx) }) // fails only with the context
+		all.Go(func() {
+			for ctx.Err() == nil {
+				patience, cancel := context.WithTimeout(ctx, catchUpPatience)
+				err := f.catchUp(patience)
+				if cancel(); err == nil || ctx.Err() != nil {
+					return
+				}
+				m.log.Warn("cannot catch up with a resource", "resource", f.name, "error", err)
+				if m.foreign[f.name] != nil { // another scheduler's broken CRD must not stop all scheduling
+					return
+				}
+			}
+		})
 	}
 	all.Wait()
 	return ctx.Err() == nil
@@ -242,7 +264,7 @@ func follow[Object feed.Object, Note any](
 	}, m.log)
 	m.feedsMu.Lock()
 	defer m.feedsMu.Unlock()
-	m.feeds = append(m.feeds, followed{f.Synced(), f.CatchUp, func(writer *reporter) {
+	m.feeds = append(m.feeds, followed{from.Name, f.Synced(), f.CatchUp, func(writer *reporter) {
 		for _, d := range f.All() {
 			updated(writer, d)
 		}

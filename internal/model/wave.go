@@ -33,7 +33,7 @@ func (p *Pod) leadsWave() bool { return p.Wave != Wave{} && p.IsLive() }
 // of its MinResources. Until it starts, their stand-ins count as its pods, so that it starts only where all would fit.
 func (c *Cluster) stage(g *Gang) {
 	at := slices.IndexFunc(g.Pods, (*Pod).leadsWave)
-	if at < 0 || len(g.runs) > 0 || (g.Spec.Roster != nil && len(g.Spec.Roster.Splits) > 0) {
+	if at < 0 || (g.Pods[at].Group != nil && g.Pods[at].Group.Succeeded > 0) || (g.Spec.Roster != nil && len(g.Spec.Roster.Splits) > 0) {
 		return
 	}
 	lead, missing, isLowered := g.Pods[at], 0, false
@@ -69,6 +69,9 @@ func (g *Gang) lateLeaves(wave Wave) (late []lateLeaf) {
 	}
 	isSized := len(g.Spec.MinResources) > 0
 	for leaf := range g.Root.neededLeaves() {
+		if leaf.Succeeded > 0 { // it is finishing, so nothing more will come
+			continue
+		}
 		has, whole := *leaf.Spec, *leaf.Spec
 		if minimum += leaf.Spec.Min; leaf == g.Root && isSized {
 			whole.Min = max(whole.Min, wave.Total)

@@ -77,6 +77,9 @@ func (s *Shadow) arrive(spec *model.PodSpec) {
 // follow takes in what has really become of a pod.
 func (s *Shadow) follow(p *pod, spec *model.PodSpec, isGone bool) {
 	wasOver, wasPreempted := p.isOver(), p.real.Preempted
+	if spec.GangKey != p.gang.key && spec.GangKey != (model.GangKey{}) && !wasOver {
+		s.regroup(p, spec.GangKey)
+	}
 	if spec.NodeName != "" && p.boundAt.IsZero() {
 		p.boundAt, s.stirred[p.gang] = s.now, struct{}{}
 		p.gang.sides[actual].bind(s.now)
@@ -88,6 +91,26 @@ func (s *Shadow) follow(p *pod, spec *model.PodSpec, isGone bool) {
 		s.end(p)
 	}
 	s.show(p)
+}
+
+// regroup moves a pod whose gang was not known when it came, as when its owner had yet to be read.
+func (s *Shadow) regroup(p *pod, key model.GangKey) {
+	from, to := p.gang, s.gangNamed(key)
+	from.leave(p)
+	from.isSettled = from.isSettled || from.pods == 0 // it was no gang, so it has no wait to tally
+	if to.pods++; from.arrived.Before(to.arrived) && from.key.Lone {
+		to.arrived = from.arrived
+	}
+	if p.isAdopted {
+		to.adopted++
+	}
+	if p.node != "" {
+		to.sides[berth].bind(s.now)
+	}
+	if !p.boundAt.IsZero() {
+		to.sides[actual].bind(s.now)
+	}
+	p.gang, s.stirred[from], s.stirred[to] = to, struct{}{}, struct{}{}
 }
 
 func (s *Shadow) notePreemption(p *pod) {

@@ -105,6 +105,11 @@ func (r *redaction) survey(objects []runtime.Object) {
 		switch o := object.(type) {
 		case *corev1.Node:
 			nodes = append(nodes, o.Name)
+			for resource := range o.Status.Allocatable { // a taint of that name is tolerated by those who ask for it
+				if strings.Contains(string(resource), "/") {
+					r.names.kept.Insert(string(resource))
+				}
+			}
 			for label := range o.Labels {
 				if model.LooksLikeTopology(label) {
 					r.rackLabels.Insert(label)
@@ -193,7 +198,7 @@ func (r *redaction) value(key, value string) string {
 func (r *redaction) mayBeRead(attribute resourcev1.QualifiedName) bool {
 	name := string(attribute[strings.LastIndexByte(string(attribute), '/')+1:])
 	if _, isKnown := r.isRead[attribute]; !isKnown {
-		r.isRead[attribute] = slices.ContainsFunc(r.expressions.UnsortedList(), func(e string) bool { return strings.Contains(e, name) })
+		r.isRead[attribute] = slices.ContainsFunc(r.expressions.UnsortedList(), regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).MatchString)
 	}
 	return r.isRead[attribute]
 }

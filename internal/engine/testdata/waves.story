@@ -141,3 +141,14 @@ schedule
 pods other 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 schedule
 > other-0: on n1
+
+story A job that has finished does not keep the next of its set from starting with its first pod
+nodes a 2 {gpu: 8, rack: a}
+gang set {minSubGroup: 2, subGroups: [{name: prepare, minMember: 1}, {name: train, minMember: 2}]}
+pods prepare 1 {cpu: 1, gang: set, subgroup: prepare, on: [a0]}
+schedule
+> nothing
+succeed pod prepare-0
+pods train 1 {gpu: 8, gang: set, subgroup: train, annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack, batch.kubernetes.io/job-completion-index: "0"}}
+schedule
+> set: train/train-0 on a0

@@ -136,7 +136,8 @@ func (w *workload) gangName(pod *corev1.Pod) string {
 	case pod.Labels[sparkApp] != "":
 		return dialect.GangName(pod.Labels[sparkApp], kind)
 	case pod.Labels[dialect.LWSPrefix+"group-key"] != "":
-		return dialect.GangName(pod.Labels[dialect.LWSPrefix+"name"], pod.Labels[dialect.LWSPrefix+"group-key"])
+		// The hash alone is too short to tell hundreds of replicas apart.
+		return dialect.GangName(pod.Labels[dialect.LWSPrefix+"name"]+"-"+pod.Labels[dialect.LWSPrefix+"group-index"], pod.Labels[dialect.LWSPrefix+"group-key"])
 	case pod.Labels[jobSetPrefix+"jobset-name"] != "":
 		return dialect.GangName(pod.Labels[jobSetPrefix+"jobset-name"], kind+"JobSet")
 	case w.Kind == "" || w.Kind == "Deployment" || w.Kind == "ReplicaSet":
