@@ -154,7 +154,7 @@ func (s *selection) payQuota() bool {
 			continue
 		}
 		payers := slices.DeleteFunc(slices.Clone(s.pods), func(pod *unit) bool {
-			return pod.pod.Shape.Request.Of(allowance.Resource) == 0 || !slices.Contains(pod.party.relieves, i)
+			return pod.pod.Shape.Request.Of(allowance.Resource) == 0 || !slices.Contains(pod.party.relieves, i) || !s.eases(pod.pod, i)
 		})
 		for _, pod := range payers {
 			pod.rate = rateOf(pod, allowance.Resource, need-allowance.Left)

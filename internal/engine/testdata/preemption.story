@@ -426,3 +426,13 @@ pods prep 5 {cpu: 2, priority: 9, lone: true, labels: {berth.dev/queue: a}, on: 
 pods wide 1 {cpu: 6, lone: true, labels: {berth.dev/queue: b}}
 why wide-0
 > wide-0: NoRoom: wants 6 CPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a queue's share
+
+story A pod on a cordoned node is no victim for room that a guarantee keeps, since its own goes with it
+node up {gpu: 2}
+node down {gpu: 1, spec: {unschedulable: true}}
+queue kept {deserved: {gpu: 2}, guarantee: {gpu: 2}}
+queue team {deserved: {gpu: 1}}
+pods low 1 {gpu: 1, lone: true, on: [down], labels: {berth.dev/queue: team}}
+pods high 1 {gpu: 1, lone: true, priority: 9, labels: {berth.dev/queue: team}}
+schedule
+> nothing
