@@ -3,6 +3,7 @@ package engine_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -111,9 +112,7 @@ func TestPlacesAgainstASortedList(t *testing.T) {
 				s.do("delete pod %s", waiting[at].name)
 				waiting = slices.Delete(waiting, at, at+1)
 			}
-			for name, place := range s.listen(10 * time.Second) {
-				heard[name] = place
-			}
+			maps.Copy(heard, s.listen(10*time.Second))
 			slices.SortStableFunc(waiting, func(a, b waiter) int { return cmp.Compare(b.priority, a.priority) })
 			ahead := map[string]int{}
 			for _, w := range waiting {
