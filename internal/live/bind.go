@@ -180,15 +180,17 @@ func (b *binder) giveUp(ctx context.Context, job *bind, why error) (again bool) 
 // lookAtPod reports whether a pod may still wait for its binding. If it does not, the binding is settled.
 func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (waits bool, _ error) {
 	pod, err := b.clients.core.Pods(job.Pod.Namespace).Get(ctx, job.Pod.Name, metav1.GetOptions{})
-	switch {
-	case err != nil && !apierrors.IsNotFound(err):
+	isGone := apierrors.IsNotFound(err)
+	if err != nil && !isGone {
 		return true, err
-	case err == nil && pod.UID == job.UID && pod.Spec.NodeName != "":
+	}
+	switch isGone = isGone || pod.UID != job.UID; {
+	case !isGone && pod.Spec.NodeName != "":
 		if pod.Spec.NodeName == job.Node {
 			b.reporter.bound(job.Binding)
 		}
 		return false, nil // the watch will show where
-	case err != nil || pod.UID != job.UID || pod.DeletionTimestamp != nil:
+	case isGone || pod.DeletionTimestamp != nil:
 		b.release(answer, job.Binding)
 		return false, nil
 	default:
@@ -218,8 +220,8 @@ func (c *clients) bind(ctx context.Context, b engine.Binding, version string, is
 	}).Do(ctx).Error()
 }
 
-// A failedTrial is the API server's answer to a binding that was sent as a dry run.
-type failedTrial struct{ error }
+// A trialError is the API server's answer to a binding that was sent as a dry run.
+type trialError struct{ error }
 
 // tryBinding finds out whether a binding would land, and changes nothing.
 func (c *clients) tryBinding(ctx context.Context, b engine.Binding) error {
@@ -227,13 +229,13 @@ func (c *clients) tryBinding(ctx context.Context, b engine.Binding) error {
 	defer cancel()
 	err := c.bind(ctx, b, "", true)
 	if code := statusCode(err); code != 0 && code != http.StatusTooManyRequests {
-		return failedTrial{err}
+		return trialError{err}
 	}
 	return err
 }
 
 func hasFailedTrial(err error) bool {
-	_, is := errors.AsType[failedTrial](err)
+	_, is := errors.AsType[trialError](err)
 	return is
 }
 

@@ -259,7 +259,7 @@ func (r *run) report(t *testing.T) {
 	if !t.Failed() {
 		return
 	}
-	slices.SortStableFunc(lines, func(a, b string) int { return strings.Compare(a[:strings.Index(a, " ")], b[:strings.Index(b, " ")]) })
+	slices.SortStableFunc(lines, func(a, b string) int { return strings.Compare(strings.Fields(a)[0], strings.Fields(b)[0]) })
 	t.Logf("the end of the history, with berth's log:\n%s", strings.Join(lines[max(0, len(lines)-150):], "\n"))
 	if *keepLogs != "" {
 		if err := os.WriteFile(filepath.Join(*keepLogs, fmt.Sprint("seed-", r.seed, ".log")), []byte(strings.Join(lines, "\n")), 0o644); err != nil {
