@@ -106,7 +106,7 @@ func TestPlainRequestsGetDevicesOfTheirClassContainerByContainer(t *testing.T) {
 {name: two, image: pause, resources: {limits: {example.com/gpu: 3}}}]`))
 	})
 	if s.isOlderThan(36) { // the API server drops the class's name for them, so no node offers what the pod asks for
-		s.expectWaiting("train", 1, corev1.PodReasonUnschedulable, "example.com/gpu")
+		s.expectWaiting("train", 1, corev1.PodReasonUnschedulable, "wants 5 GPUs", "0 free")
 		s.expectDevices(0, 0)
 		return
 	}
