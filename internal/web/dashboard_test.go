@@ -78,7 +78,9 @@ func TestDashboardPaintsEachGPU(t *testing.T) {
 	// The two largest areas of one colour, in cells, where the largest gang has 16.
 	const cells = `(() => {
 		const canvas = document.querySelector("canvas"), areas = new Map();
-		const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+		const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+		copy.drawImage(canvas, 0, 0);
+		const pixels = new Uint32Array(copy.getImageData(0, 0, canvas.width, canvas.height).data.buffer);
 		for (const pixel of pixels) if (pixel >>> 24 === 255) areas.set(pixel, (areas.get(pixel) ?? 0) + 1);
 		const largest = [...areas.values()].sort((a, b) => b - a).slice(0, 2);
 		return largest.map((area) => Math.round(16 * area / largest[0])).join();

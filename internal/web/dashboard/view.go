@@ -124,14 +124,20 @@ func (r *reading) add(d *digest) {
 	}
 }
 
-// gpusOf counts what a pod holds, or else what it asks for.
-func (r *reading) gpusOf(p *model.Pod) (gpus int64) {
+// gpusOf counts what a pod holds, or else what it asks for. A plain resource that stands for a class is listed under both names.
+func (r *reading) gpusOf(p *model.Pod) int64 {
+	var plain, byClass int64
 	for _, ask := range p.Shape.Request {
-		if r.isGPU[ask.ID] || (ask.ID == model.Unoffered && isGPU(ask.Resource)) {
-			gpus += ask.Value
+		if counts := r.isGPU[ask.ID] || (ask.ID == model.Unoffered && isGPU(ask.Resource)); !counts {
+			continue
+		}
+		if _, isClass := classOf(ask.Resource); isClass {
+			byClass += ask.Value
+		} else {
+			plain += ask.Value
 		}
 	}
-	return gpus
+	return max(plain, byClass)
 }
 
 func seconds(t time.Time) int64 {
