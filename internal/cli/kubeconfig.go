@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,6 +53,16 @@ func (k *kubeconfig) load() (cluster *rest.Config, namespace string, err error) 
 	cluster.UserAgent = "berth/" + currentVersion()
 	namespace, _, err = found.Namespace()
 	return cluster, namespace, err
+}
+
+// refuseConnection is for a command that was given files in the place of a cluster.
+func refuseConnection(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if _, is := flag.Annotations[connectionFlag]; is || flag.Name == "namespace" {
+			err = fmt.Errorf("-f reads files, so --%s has no use", flag.Name)
+		}
+	})
+	return err
 }
 
 func listConnectionFlagsApart(root *cobra.Command) {

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -41,6 +43,9 @@ func runCommand(setup *setup) *cobra.Command {
 			host, _ := os.Hostname() // the random part is enough
 			options.Identity = fmt.Sprintf("%.100s_%.8s", host, rand.Text())
 			if !leaderElect {
+				if slices.ContainsFunc([]string{"lease-namespace", "lease-name", "lease-duration"}, cmd.Flags().Changed) {
+					return errors.New("the --lease flags have no use with --leader-elect=false")
+				}
 				options.Lease = model.Key{}
 			}
 			boundGarbage()

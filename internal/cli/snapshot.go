@@ -39,15 +39,15 @@ func snapshotCommand() *cobra.Command {
 	flags.BoolVar(&options.redact, "redact", false, "replace every name")
 	flags.StringSliceVar(&options.keep, "keep", nil, "with --redact, a name or a label's key to leave as it is; may be repeated")
 	flags.StringVar(&options.keyFile, "key", "", "with --redact, a file in which to save the real name for each new one")
-	for _, connection := range []string{"kubeconfig", "context", "server"} {
-		cmd.MarkFlagsMutuallyExclusive("filename", connection)
-	}
 	return cmd
 }
 
 func (o *snapshotOptions) run(cmd *cobra.Command) error {
 	if !o.redact && (len(o.keep) > 0 || o.keyFile != "") {
 		return errors.New("--keep and --key need --redact")
+	}
+	if err := refuseConnection(cmd.Flags()); err != nil && len(o.paths) > 0 {
+		return err
 	}
 	source, err := o.source(cmd)
 	if err != nil {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/manifest"
@@ -77,12 +76,7 @@ func (f *uiFlags) board(cmd *cobra.Command, setup *setup) (*dashboard.Board, err
 	if f.RackLabel = cmp.Or(f.RackLabel, settings.Topology.RackLabel); len(f.paths) == 0 {
 		return f.follow(cmd.Context(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	}
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if _, is := flag.Annotations[connectionFlag]; is || flag.Name == "namespace" {
-			err = fmt.Errorf("-f shows files, so --%s has no use", flag.Name)
-		}
-	})
-	if err != nil {
+	if err := refuseConnection(cmd.Flags()); err != nil {
 		return nil, err
 	}
 	set, err := manifest.Read(f.paths, cmd.InOrStdin())

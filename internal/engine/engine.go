@@ -130,6 +130,8 @@ type Binding struct {
 
 	// starts is whether the step is its gang's first.
 	starts bool
+	// victims is how many pods were evicted for its step.
+	victims int
 }
 
 // New returns an engine for an empty cluster. The settings must be valid for the plugins.

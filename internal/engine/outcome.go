@@ -18,3 +18,10 @@ func (e *Engine) conclude(w *entry, started bool) {
 		w.victims = 0
 	}
 }
+
+// AwaitOutcome has one reported for a gang that had victims before a restart, and may have no claim to show for it.
+func (e *Engine) AwaitOutcome(key model.GangKey) {
+	if w := e.entries[e.cluster.Gang(key)]; w != nil {
+		w.victims = max(w.victims, 1)
+	}
+}

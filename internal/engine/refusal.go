@@ -66,6 +66,7 @@ func (e *Engine) Refused(b Binding, answer string, now time.Time) {
 	}
 	if w := e.entries[p.Gang]; w != nil {
 		w.wasRefused, w.neverStarted = true, w.neverStarted || b.starts
+		w.victims = max(w.victims, b.victims) // they may yet have gone in vain
 	}
 	refusals := e.cluster.Refuse(p, reason.BindRefused{Node: b.Node, Answer: answer})
 	retry := &timer{fire: func() {

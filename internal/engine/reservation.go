@@ -8,6 +8,7 @@ import (
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // A reservation keeps room for a gang as it frees up, so that smaller gangs cannot starve it.
@@ -17,6 +18,9 @@ type reservation struct {
 	desk   *desk
 	// plannedIn is the pass in which it was last planned. Once a pass keeps two from chasing each other.
 	plannedIn uint64
+	// why is what its gang lacked at that version of the cluster.
+	why   reason.Reason
+	whyAt uint64
 	// overreaches is whether it was made beyond its queue's share.
 	overreaches bool
 }

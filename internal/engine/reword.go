@@ -16,9 +16,10 @@ import (
 const (
 	// rewordPeriod is how far a waiting gang's reason and place may lag behind a changing cluster.
 	rewordPeriod = 5 * time.Second
-	// rewordBatch is how many reasons one pass works out again. The next batch follows after rewordRest.
+	// rewordBatch is how many reasons one pass works out again. The next batch follows after rewordRest, so
+	// that on 5,000 nodes rewording takes no more than about a tenth of the time.
 	rewordBatch = 16
-	rewordRest  = 10 * time.Millisecond
+	rewordRest  = 80 * time.Millisecond
 	// mostReworded is how many gangs of a line are told of new amounts. The rest hear as they move up.
 	mostReworded = 100
 )

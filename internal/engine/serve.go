@@ -140,6 +140,7 @@ func (e *Engine) tryReservedRoom(w *entry) (placed bool) {
 
 func (e *Engine) bind(w *entry, plan place.Plan) {
 	e.unreserve(w)
+	victims := w.victims
 	e.conclude(w, true)
 	e.sweeps.stirs++
 	e.sweeps.steps += shapeSteps * (len(w.cohort.shapes) - 1)
@@ -154,6 +155,7 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 			p, writes := e.cluster.Assume(move.Batch, move.Node, e.now)
 			e.out.Bindings = append(e.out.Bindings, Binding{
 				Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Surplus: surplus, Prepare: writes, NeedsTrial: needsTrial, starts: starts,
+				victims: victims,
 			})
 		}
 	}

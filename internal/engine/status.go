@@ -302,7 +302,10 @@ func (e *Engine) obstacle(w *entry) reason.Reason {
 		}
 	}
 	if r := w.reservation; r != nil {
-		why := reason.Reserving{Reason: e.explainRoom(w), Due: r.Due}
+		if r.why == nil || r.whyAt != e.cluster.Version() { // each of its pods asks
+			r.why, r.whyAt = e.explainRoom(w), e.cluster.Version()
+		}
+		why := reason.Reserving{Reason: r.why, Due: r.Due}
 		if r.Open || !r.Due.After(e.now) {
 			why.Due = time.Time{}
 		}

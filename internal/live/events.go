@@ -67,21 +67,20 @@ func (r *reporter) recordInTurn(ctx context.Context, e event) (again bool) {
 		<-turn.Done()
 		cancel()
 	}
-	return r.record(ctx, e, metav1.ObjectMeta{})
+	r.rush.yield(ctx)
+	_ = r.record(ctx, e, metav1.ObjectMeta{Name: util.GenerateEventName(e.pod.Name, time.Now().UnixNano())}) // it is not worth a second try
+	return false
 }
 
-func (r *reporter) record(ctx context.Context, e event, meta metav1.ObjectMeta) (again bool) {
-	r.rush.yield(ctx)
-	now := time.Now()
-	meta.Name = util.GenerateEventName(e.pod.Name, now.UnixNano())
+func (r *reporter) record(ctx context.Context, e event, meta metav1.ObjectMeta) error {
 	err := r.clients.events.RESTClient().Post().Namespace(e.pod.Namespace).Resource("events").Timeout(requestTimeout).Body(&eventsv1.Event{
 		ObjectMeta: meta,
 		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: e.pod.Namespace, Name: e.pod.Name, UID: e.uid},
-		EventTime:  metav1.NewMicroTime(now), ReportingController: "berth", ReportingInstance: r.identity,
+		EventTime:  metav1.NowMicro(), ReportingController: "berth", ReportingInstance: r.identity,
 		Type: e.kind, Reason: e.reason, Action: e.action, Note: strings.ToValidUTF8(e.note[:min(len(e.note), maxNoteBytes)], ""),
 	}).Do(ctx).Error()
 	if err != nil {
 		r.log.Debug("cannot record an event", "pod", e.pod, "error", err)
 	}
-	return false
+	return err
 }

@@ -18,6 +18,7 @@ import (
 	authn "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	authz "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/lru"
 )
 
 const (
@@ -36,6 +37,8 @@ type guard struct {
 	access   authz.SubjectAccessReviewInterface
 	verdicts *cache.LRUExpireCache
 	reviews  *rate.Limiter
+	// regulars were allowed before, and do not queue with strangers, who could otherwise keep them out.
+	regulars *lru.Cache
 	log      *slog.Logger
 }
 
@@ -55,7 +58,7 @@ func newGuard(cluster *rest.Config, next http.Handler, log *slog.Logger) (*guard
 	}
 	return &guard{
 		next: next, tokens: tokens.TokenReviews(), access: access.SubjectAccessReviews(), log: log,
-		verdicts: cache.NewLRUExpireCache(mostVerdicts), reviews: rate.NewLimiter(reviewsPerSecond, 2*reviewsPerSecond),
+		regulars: lru.New(mostVerdicts), verdicts: cache.NewLRUExpireCache(mostVerdicts), reviews: rate.NewLimiter(reviewsPerSecond, 2*reviewsPerSecond),
 	}, nil
 }
 
@@ -80,7 +83,7 @@ func (g *guard) judge(r *http.Request) verdict {
 	if known, is := g.verdicts.Get(question); is {
 		return known.(verdict)
 	}
-	if !g.reviews.Allow() {
+	if _, wasAllowed := g.regulars.Get(question); !wasAllowed && !g.reviews.Allow() {
 		return verdict{http.StatusTooManyRequests, "too many tokens to review"}
 	}
 	v, err := g.review(r.Context(), token, r.URL.Path)
@@ -90,6 +93,7 @@ func (g *guard) judge(r *http.Request) verdict {
 		return verdict{http.StatusServiceUnavailable, "the token cannot be reviewed; berth's log says why"}
 	case v.status == http.StatusOK:
 		g.verdicts.Add(question, v, allowedFor)
+		g.regulars.Add(question, nil)
 	default:
 		g.verdicts.Add(question, v, refusedFor)
 	}

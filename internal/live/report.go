@@ -114,13 +114,23 @@ func (r *reporter) gangChanged(key model.GangKey) { r.gangs.Add(gangTurn{key: ke
 
 func (r *reporter) reword(ctx context.Context, item reword) (again bool) {
 	switch {
-	case r.rewordLimit.Wait(ctx) != nil:
+	case !r.stillWaits(item), r.rewordLimit.Wait(ctx) != nil:
 		return false
 	case item.pod.Name != "":
 		return r.failed(ctx, r.syncPod(ctx, item.pod, true))
 	default:
 		return r.failed(ctx, r.syncGang(ctx, gangTurn{key: item.gang, waited: true, mayReword: true}))
 	}
+}
+
+// stillWaits keeps what has since started or gone from using up turns, which under churn would never catch up.
+func (r *reporter) stillWaits(item reword) bool {
+	if item.pod.Name != "" {
+		seen := r.watches.pods.get(item.pod)
+		return seen != nil && seen.note != nil && seen.note.waits
+	}
+	gang, _, _ := r.gangStatus(item.gang)
+	return gang.Reason != nil
 }
 
 // failed reports whether a write should be worked out and tried again.

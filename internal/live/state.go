@@ -18,7 +18,8 @@ func (s *scheduler) state() monitor.State {
 	s.ask(func(e *engine.Engine) { state.Census = new(e.Census(time.Now())) })
 	r := s.reporter
 	state.Backlog = map[string]int{
-		"bind": s.binder.Len(), "evict": s.evictor.Len(), "status": r.gangs.Len() + r.pods.Len() + r.queues.Len(), "event": r.events.Len(),
+		"bind": s.binder.Len(), "evict": s.evictor.Len(), "status": r.gangs.Len() + r.pods.Len() + r.queues.Len() + r.rewords.Len(),
+		"event": r.events.Len() + r.notices.Len(),
 	}
 	return state
 }

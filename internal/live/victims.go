@@ -3,12 +3,16 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"hash/maphash"
 	"sync"
 	"time"
+	"weak"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/tools/record/util"
 	"k8s.io/utils/lru"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -45,7 +49,7 @@ type claim struct {
 type loss struct {
 	gang  model.GangKey
 	claim *claim
-	batch *engine.Evictions
+	batch weak.Pointer[engine.Evictions] // which would keep the gang and all its pods
 	// last is the last of the pods, which is zero after a restart. The notice is its, but counts them all.
 	last   event
 	notice v1alpha1.Notice
@@ -133,10 +137,10 @@ func (c *chronicle) evicted(batch *engine.Evictions, victim engine.Eviction) {
 	c.notices.Add(noticeOf(v1alpha1.VictimNotice, e, &told))
 
 	l := cached[loss](c.losses, victim.Gang)
-	if l == nil || l.claim != cause || (cause == nil && l.batch != batch) {
+	if l == nil || l.claim != cause || (cause == nil && l.batch != weak.Make(batch)) {
 		l = &loss{gang: victim.Gang, claim: cause}
 		if c.losses.Add(victim.Gang, l); cause == nil {
-			l.batch = batch
+			l.batch = weak.Make(batch)
 		} else if cause.outcome == v1alpha1.ClaimantWaiting {
 			cause.losses = append(cause.losses, l)
 		}
@@ -193,6 +197,7 @@ func (c *chronicle) findClaimants(e *engine.Engine) {
 		if hasRun := gang.Record.Phase == v1alpha1.GangRunning || gang.Record.Phase == v1alpha1.GangFinished; hasRun && len(e.Nominees(key)) == 0 {
 			c.conclude(&claim{losses: losses}, v1alpha1.ClaimantStarted)
 		} else {
+			e.AwaitOutcome(key)
 			open := c.openClaim(key)
 			open.losses = append(open.losses, losses...)
 		}
@@ -210,6 +215,10 @@ type notice struct {
 	claimant, json string
 }
 
+const mostNoticeTries = 12
+
+var noticeSeed = maphash.MakeSeed()
+
 func noticeOf(role v1alpha1.NoticeRole, e event, told *v1alpha1.Notice) notice {
 	text, err := json.Marshal(told)
 	utilruntime.Must(err)
@@ -217,10 +226,12 @@ func noticeOf(role v1alpha1.NoticeRole, e event, told *v1alpha1.Notice) notice {
 }
 
 func (r *reporter) notify(ctx context.Context, n notice) (again bool) {
-	var meta metav1.ObjectMeta
+	// Its name is the same at each try, so that one which landed unheard is not told twice.
+	meta := metav1.ObjectMeta{Name: util.GenerateEventName(n.pod.Name, int64(maphash.Comparable(noticeSeed, n)>>1))}
 	if n.role != "" {
 		meta.Labels = map[string]string{v1alpha1.NoticeLabel: string(n.role), v1alpha1.ClaimantLabel: n.claimant}
 		meta.Annotations = map[string]string{v1alpha1.NoticeAnnotation: n.json}
 	}
-	return r.record(ctx, n.event, meta)
+	err := r.record(ctx, n.event, meta)
+	return err != nil && !apierrors.IsAlreadyExists(err) && !isRefusal(statusCode(err)) && r.notices.NumRequeues(n) < mostNoticeTries
 }
