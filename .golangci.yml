@@ -49,6 +49,9 @@ linters:
               desc: it is for tests, the demo and the benchmark
             - pkg: sigs.k8s.io/controller-runtime
               desc: only the testbed uses it
+            - {pkg: html/template, desc: &bloat it keeps the linker from dropping unused methods and so doubles the binary}
+            - {pkg: text/template, desc: *bloat}
+            - {pkg: k8s.io/cli-runtime/pkg/genericclioptions, desc: *bloat}
         observer:
           files: ["**/test/faults/observer/**", "!$test"]
           deny:

@@ -139,6 +139,6 @@ func (f *askFlags) completion(complete completer) cobra.CompletionFunc {
 }
 
 func (f *askFlags) completeContext(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	config, _ := f.given.ToRawKubeConfigLoader().RawConfig() // one that cannot be read has no contexts
+	config, _ := f.find().RawConfig() // one that cannot be read has no contexts
 	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }

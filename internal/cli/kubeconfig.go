@@ -3,51 +3,51 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
-
-// With no kubeconfig, kubectl tries localhost:8080. That is where berth itself listens, and an error is clearer.
-func init() { clientcmd.ClusterDefaults.Server = "" }
 
 // connectionFlag annotates kubectl's flags, which help lists apart from a command's own.
 const connectionFlag = "berth.dev/connection"
 
 // A kubeconfig is the way to a cluster: kubectl's flags, and for what they leave open, kubectl's defaults.
+// They come from client-go, since cli-runtime's bring in kustomize and Go's plugins, which double the binary.
 type kubeconfig struct {
-	given *genericclioptions.ConfigFlags
-	// namespace is the value of --namespace.
-	namespace string
+	path  string
+	given clientcmd.ConfigOverrides
 }
 
 // addFlag adds all of kubectl's flags but --namespace, which not every command has a use for.
 func (k *kubeconfig) addFlag(flags *pflag.FlagSet) {
-	k.given = genericclioptions.NewConfigFlags(true)
-	k.given.Namespace, k.given.CacheDir = nil, nil // berth does no discovery, so it caches nothing
-	connection := pflag.NewFlagSet("", pflag.ContinueOnError)
-	k.given.AddFlags(connection)
+	connection, names := pflag.NewFlagSet("", pflag.ContinueOnError), clientcmd.RecommendedConfigOverrideFlags("")
+	names.ContextOverrideFlags.Namespace, names.ClusterOverrideFlags.APIServer.ShortName = clientcmd.FlagInfo{}, "s"
+	clientcmd.BindOverrideFlags(&k.given, connection, names)
+	connection.StringVar(&k.path, clientcmd.RecommendedConfigPathFlag, "", "Path to the kubeconfig file to use")
 	connection.VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{connectionFlag: nil} })
 	flags.AddFlagSet(connection)
-	k.given.Namespace = &k.namespace
+}
+
+func (k *kubeconfig) find() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = k.path
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &k.given)
 }
 
 func (k *kubeconfig) addNamespaceFlag(flags *pflag.FlagSet, usage string) {
-	flags.StringVarP(&k.namespace, "namespace", "n", "", usage)
+	flags.StringVarP(&k.given.Context.Namespace, "namespace", "n", "", usage)
 }
 
 func (k *kubeconfig) load() (cluster *rest.Config, namespace string, err error) {
-	found := k.given.ToRawKubeConfigLoader()
+	found := k.find()
 	if cluster, err = found.ClientConfig(); clientcmd.IsEmptyConfig(err) {
 		return nil, "", errors.New("there is no kubeconfig, and no token of a pod's service account")
 	} else if err != nil {
 		return nil, "", err
 	}
-	if *k.given.Impersonate != "" && cluster.Impersonate.UserName == "" {
+	if k.given.AuthInfo.Impersonate != "" && cluster.Impersonate.UserName == "" {
 		return nil, "", errors.New("--as needs a kubeconfig") // client-go drops it from a service account's settings
 	}
 	cluster.UserAgent = "berth/" + currentVersion()
@@ -65,23 +65,22 @@ func refuseConnection(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
+// listConnectionFlagsApart leaves kubectl's flags out of each command's usage, and lists them after it. A usage
+// template would do that too, but see package report for what a template costs.
 func listConnectionFlagsApart(root *cobra.Command) {
-	cobra.AddTemplateFunc("flagUsages", flagUsages)
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages", "Flags | flagUsages"))
-}
-
-// flagUsages lists a command's own flags, and then kubectl's.
-func flagUsages(flags *pflag.FlagSet) string {
-	var own, connection pflag.FlagSet
-	flags.VisitAll(func(flag *pflag.Flag) {
-		if _, is := flag.Annotations[connectionFlag]; is {
-			connection.AddFlag(flag)
-		} else {
-			own.AddFlag(flag)
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		var connection pflag.FlagSet
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if _, is := flag.Annotations[connectionFlag]; is {
+				connection.AddFlag(new(*flag))
+				flag.Hidden = true
+			}
+		})
+		err := usage(cmd)
+		if connection.HasAvailableFlags() {
+			cmd.Print("\nFlags that find the cluster, as in kubectl:\n", connection.FlagUsages())
 		}
+		return err
 	})
-	if !connection.HasFlags() {
-		return own.FlagUsages()
-	}
-	return own.FlagUsages() + "\nFlags that find the cluster, as in kubectl:\n" + connection.FlagUsages()
 }

@@ -92,8 +92,8 @@ func (f *signalFlags) send(cmd *cobra.Command, signal func(context.Context, *res
 			return fmt.Errorf("%w, so give --pod or --gang", err)
 		case err != nil:
 			return err
-		case f.namespace != "" && f.namespace != target.Namespace:
-			return fmt.Errorf("this is %s, so --namespace %s needs --pod or --gang", target, f.namespace)
+		case f.given.Context.Namespace != "" && namespace != target.Namespace:
+			return fmt.Errorf("this is %s, so --namespace %s needs --pod or --gang", target, namespace)
 		}
 	}
 	return signal(ctx, cluster, target)

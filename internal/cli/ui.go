@@ -104,8 +104,8 @@ func (f *uiFlags) follow(ctx context.Context, log *slog.Logger) (*dashboard.Boar
 		return nil, fmt.Errorf("no cluster to show, and no -f: %w", err)
 	}
 	f.Source = cluster.Host
-	if all, err := f.kubeconfig.given.ToRawKubeConfigLoader().RawConfig(); err == nil && *f.kubeconfig.given.APIServer == "" {
-		f.Source = cmp.Or(*f.kubeconfig.given.Context, all.CurrentContext, cluster.Host)
+	if all, err := f.kubeconfig.find().RawConfig(); err == nil && f.kubeconfig.given.ClusterInfo.Server == "" {
+		f.Source = cmp.Or(f.kubeconfig.given.CurrentContext, all.CurrentContext, cluster.Host)
 	}
 	board, err := dashboard.Follow(ctx, cluster, namespace, f.Options, log)
 	if err != nil {

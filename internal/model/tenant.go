@@ -42,8 +42,12 @@ func (c *Cluster) enqueue(g *Gang, l *links) {
 		l.Queue, l.Problem = c.queueFor(g)
 	}
 	// Pods that run can be relabelled, and their Gang deleted. That must not take them off their tenant's books.
-	if isAstray := l.Queue == nil || l.Queue.hasChildren; isAstray && (isPinned || g.holdsRoom()) && c.ownQueue(namespace) != nil {
-		if l.Queue = c.ownQueue(namespace); isPinned {
+	home := c.ownQueue(namespace)
+	if len(c.queues) == 0 { // nor make them anyone's to reclaim, where nothing is promised to anyone
+		home = c.implicitQueue
+	}
+	if isAstray := l.Queue == nil || l.Queue.hasChildren; isAstray && (isPinned || g.holdsRoom()) && home != nil {
+		if l.Queue = home; isPinned {
 			l.Problem = l.Queue.Problem
 		}
 	}

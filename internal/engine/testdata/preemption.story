@@ -436,3 +436,14 @@ pods low 1 {gpu: 1, lone: true, on: [down], labels: {berth.dev/queue: team}}
 pods high 1 {gpu: 1, lone: true, priority: 9, labels: {berth.dev/queue: team}}
 schedule
 > nothing
+
+story With no Queues, pods whose Gang was deleted are no victims for their equals
+node n {gpu: 8}
+gang old {minMember: 1}
+pods old 1 {gpu: 8}
+schedule
+> old: 0 on n
+delete gang old
+pods new 1 {gpu: 8, lone: true}
+schedule
+> nothing

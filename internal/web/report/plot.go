@@ -15,7 +15,7 @@ type position float64
 
 func (p position) String() string { return fmt.Sprintf("%.2f%%", 100*p) }
 
-// A chart is ready for the template. If it has no curves, Empty says why.
+// A chart is ready to be drawn. If it has no curves, Empty says why.
 type chart struct {
 	Title, Caption, Empty string
 	X, Y                  []mark
