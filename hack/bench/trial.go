@@ -81,6 +81,10 @@ func runTrial(ctx context.Context, s settings, entrants []contestant, b benchmar
 		values = append(values, its)
 		progress("  %s: %s", t.who.name, oneLine(b.metrics, its))
 	}
+	if s.keep {
+		progress("export KUBECONFIG=%s", cluster.Kubeconfig)
+		<-ctx.Done()
+	}
 	return values, nil
 }
 
