@@ -1,4 +1,4 @@
-// Package reason holds why a gang or a pod waits, as data, and is the one place that puts it into words.
+// Package reason holds why a gang or a pod waits or was evicted, as data, and is the one place that puts it into words.
 package reason
 
 import corev1 "k8s.io/api/core/v1"
