@@ -79,7 +79,8 @@ func (e *Engine) call(l *line) {
 // makeRoom looks for victims for a line's first gang, and reports whether that has ended the line's turn.
 func (e *Engine) makeRoom(l *line) bool {
 	w := l.first()
-	if w.planned || (len(w.claims) > 0 && (!w.gang.Root.IsFormed() || e.nextCoreBlock(w) != nil)) {
+	// A claim for each pod that waits is enough, even if one of them was for a minimum that the gang has got back.
+	if root := w.gang.Root; w.planned || (len(w.claims) > 0 && (!root.IsFormed() || len(w.claims) >= root.Waiting || e.nextCoreBlock(w) != nil)) {
 		return false
 	}
 	w.planned, w.plannedAt, w.blockedBy, w.outOfSteps = true, e.sweeps.stirs, nil, false

@@ -447,3 +447,19 @@ delete gang old
 pods new 1 {gpu: 8, lone: true}
 schedule
 > nothing
+
+story A gang that gets its minimum back while it has a claim for that makes no more claims than it has pods
+node a {gpu: 2, labels: {pool: a}}
+node b {gpu: 4}
+pods low 1 {gpu: 4, lone: true, on: [b]}
+gang mid {minMember: 1}
+pods mid 1 {gpu: 2, priority: 1, on: [a]}
+pods mid 1 {gpu: 2, priority: 1}
+pods top 1 {gpu: 2, priority: 2, lone: true, spec: {nodeSelector: {pool: a}}}
+refuse mid-0
+schedule
+> gang-preempt of mid-0: preempted for default/top-0, which has a higher priority in Queue "default"
+> mid-0 is refused
+> gang-preempt of low-0: preempted for default/mid, which has a higher priority in Queue "default"
+end
+> mid: 1 on b
