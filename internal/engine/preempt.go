@@ -134,7 +134,7 @@ func (w *entry) claimsOn(step place.Step) (count int, isOpen bool) {
 func (e *Engine) plan(w *entry, c *evict.Claim) evict.Result {
 	defer e.cluster.Undo(e.cluster.Mark())
 	for _, r := range e.reservations {
-		if r.holder == w || e.outranks(w, r.holder) {
+		if r.holder == w || e.outranks(w, r.holder) || e.endsBefore(w, r) {
 			e.cluster.TryLifting(r.Hold)
 		}
 	}

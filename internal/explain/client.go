@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/inspect"
@@ -74,9 +75,8 @@ type Client struct {
 
 // NewClient makes no request.
 func NewClient(cluster *rest.Config) (*Client, error) {
-	config := rest.CopyConfig(cluster)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
+	config := feed.Tuned(cluster)
+	config.WarningHandler = rest.NoWarnings{}
 	shared, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

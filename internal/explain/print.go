@@ -14,6 +14,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/text"
 )
 
@@ -78,7 +79,7 @@ func (e *Explanation) WriteTable(out io.Writer) error {
 		p.eviction(&victim.Eviction)
 	}
 	if earlier > 0 {
-		p.heading("%s evicted before that. To see them, add -o yaml.", count(int64(earlier), "pod was", "pods were"))
+		p.heading("Evicted before that: %s. To see them, add -o yaml.", reason.Count(earlier, "pod"))
 	}
 	if p.Len() > 0 && len(e.Notes) > 0 {
 		p.WriteString("\n")
@@ -139,9 +140,9 @@ func phaseOf(g *inspect.Gang) string {
 }
 
 func (p *page) eviction(e *v1alpha1.Eviction) {
-	lost := count(int64(e.Pods), "pod", "pods")
+	lost := reason.Count(int(e.Pods), "pod")
 	if e.GPUs > 0 {
-		lost += " with " + count(e.GPUs, "GPU", "GPUs")
+		lost += " with " + reason.Count(e.GPUs, "GPU")
 	}
 	p.line("Evicted:", lost+" at "+p.time(e.Time.Time))
 	p.line("Rule:", because(e.Rule, e.Message))
@@ -267,11 +268,4 @@ func amount(list corev1.ResourceList, resource corev1.ResourceName) string {
 	default:
 		return figure
 	}
-}
-
-func count(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }

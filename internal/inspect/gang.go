@@ -229,7 +229,7 @@ func (g *Gang) join(pods []*Pod) {
 func Waiting(gangs []Gang) []Gang {
 	waiting := slices.DeleteFunc(slices.Clone(gangs), func(g Gang) bool { return g.Reason == "" })
 	slices.SortStableFunc(waiting, func(a, b Gang) int {
-		return cmp.Or(cmp.Compare(a.Queue, b.Queue), trueFirst(a.Place > 0, b.Place > 0), cmp.Compare(a.Place, b.Place), a.Created.Compare(b.Created))
+		return cmp.Or(cmp.Compare(a.Queue, b.Queue), model.TrueFirst(a.Place > 0, b.Place > 0), cmp.Compare(a.Place, b.Place), a.Created.Compare(b.Created))
 	})
 	return waiting
 }

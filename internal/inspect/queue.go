@@ -111,18 +111,7 @@ func Resources(queues []Queue) (names []corev1.ResourceName) {
 		return []corev1.ResourceName{corev1.ResourceCPU}
 	}
 	slices.SortFunc(names, func(a, b corev1.ResourceName) int {
-		return cmp.Or(trueFirst(model.IsAccelerator(a), model.IsAccelerator(b)), cmp.Compare(a, b))
+		return cmp.Or(model.TrueFirst(model.IsAccelerator(a), model.IsAccelerator(b)), cmp.Compare(a, b))
 	})
 	return names
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
 }

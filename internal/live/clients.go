@@ -3,7 +3,6 @@ package live
 import (
 	"errors"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	appsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -14,6 +13,8 @@ import (
 	storagev1 "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"berth.dev/berth/internal/feed"
 )
 
 type clients struct {
@@ -29,18 +30,9 @@ type clients struct {
 	metadata metadata.Interface
 }
 
-func tuned(base *rest.Config) *rest.Config {
-	config := rest.CopyConfig(base)
-	// The number of requests in flight is the limit, which follows the server's pace as a fixed rate cannot.
-	config.QPS = -1
-	config.DisableCompression = true // beside the API server, CPU is dearer than bandwidth
-	config.ContentType = runtime.ContentTypeProtobuf
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	return config
-}
-
 func newClients(base *rest.Config) (*clients, error) {
-	config := tuned(base)
+	config := feed.Tuned(base)
+	config.DisableCompression = true // beside the API server, CPU is dearer than bandwidth
 	shared, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

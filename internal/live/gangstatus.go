@@ -52,8 +52,11 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	} else if !r.stalls.has(key) {
 		return nil // it has another turn when that is over
 	}
-	r.rush.yield(ctx)
 	gang, exists, isSettled := r.gangStatus(key)
+	// What has gone or has nothing to be told does not wait, or a rush that never ends would pile such turns up.
+	if hasNews := exists && (!key.Lone || gang.Reason != nil); hasNews && r.rush.yield(ctx) {
+		gang, exists, isSettled = r.gangStatus(key)
+	}
 	if !exists {
 		return r.syncDeserted(ctx, key)
 	}

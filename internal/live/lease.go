@@ -13,6 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"berth.dev/berth/internal/feed"
 )
 
 var errRunOut = errors.New("the lease was not renewed in time")
@@ -30,7 +32,7 @@ type lease struct {
 }
 
 func newLease(cluster *rest.Config, options Options) (*lease, error) {
-	client, err := coordinationv1.NewForConfig(tuned(cluster))
+	client, err := coordinationv1.NewForConfig(feed.Tuned(cluster))
 	return &lease{duration: options.LeaseDuration, LeaseLock: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: options.Lease.Namespace, Name: options.Lease.Name},
 		Client:     client,

@@ -69,8 +69,18 @@ func (r *reporter) podSeen(pod *digest[*podNote]) {
 	}
 }
 
+// waiting returns a pod's digest if it was last seen to wait, or nil.
+func (r *reporter) waiting(key model.Key) *digest[*podNote] {
+	if seen := r.watches.pods.get(key); seen != nil && seen.note != nil && seen.note.waits {
+		return seen
+	}
+	return nil
+}
+
 func (r *reporter) syncPod(ctx context.Context, key model.Key, mayReword bool) error {
-	r.rush.yield(ctx)
+	if r.waiting(key) != nil {
+		r.rush.yield(ctx)
+	}
 	return r.writePod(ctx, key, mayReword)
 }
 
@@ -91,8 +101,8 @@ func (r *reporter) nominate(ctx context.Context, pods []model.Key) error {
 
 // writePod says on a pod why it waits, and where room is held for it.
 func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) error {
-	seen := r.watches.pods.get(key)
-	if seen == nil || seen.note == nil || !seen.note.waits {
+	seen := r.waiting(key)
+	if seen == nil {
 		return nil
 	}
 	var pod engine.PodStatus

@@ -126,8 +126,7 @@ func (r *reporter) reword(ctx context.Context, item reword) (again bool) {
 // stillWaits keeps what has since started or gone from using up turns, which under churn would never catch up.
 func (r *reporter) stillWaits(item reword) bool {
 	if item.pod.Name != "" {
-		seen := r.watches.pods.get(item.pod)
-		return seen != nil && seen.note != nil && seen.note.waits
+		return r.waiting(item.pod) != nil
 	}
 	gang, _, _ := r.gangStatus(item.gang)
 	return gang.Reason != nil

@@ -28,16 +28,17 @@ func (r *rush) add(change int) {
 	}
 }
 
-func (r *rush) yield(ctx context.Context) {
+func (r *rush) yield(ctx context.Context) (waited bool) {
 	r.mu.Lock()
 	over := r.over
 	r.mu.Unlock()
 	if over == nil {
-		return
+		return false
 	}
 	select {
 	case <-over:
 	case <-ctx.Done():
 	case <-time.After(longestYield):
 	}
+	return true
 }

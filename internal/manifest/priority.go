@@ -7,18 +7,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/text"
-)
 
-const systemCriticalPriority = 2_000_000_000
+	"berth.dev/berth/internal/model"
+)
 
 // priorityClasses are the classes by name. The empty name has the one for pods that name none.
 type priorityClasses map[string]*schedulingv1.PriorityClass
 
 func findPriorityClasses(entries []entry) priorityClasses {
-	classes := priorityClasses{
-		"":                        {},
-		"system-cluster-critical": {Value: systemCriticalPriority},
-		"system-node-critical":    {Value: systemCriticalPriority + 1000},
+	classes := priorityClasses{"": {}}
+	for name, class := range model.SystemClasses() {
+		classes[name] = &schedulingv1.PriorityClass{Value: class.Value}
 	}
 	for _, e := range entries {
 		class, ok := e.object.(*schedulingv1.PriorityClass)

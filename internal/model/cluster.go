@@ -85,7 +85,7 @@ func New() *Cluster {
 		unkept:        map[string]reason.Reason{},
 		applications:  applications{},
 		namespaces:    map[string]labels.Set{},
-		classes:       map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}},
+		classes:       SystemClasses(),
 		quotas:        map[string][]*Quota{},
 		budgets:       map[string][]*Budget{},
 		daemonSets:    map[Key]*DaemonSet{},
@@ -190,6 +190,11 @@ func (n *Namespace) removeFrom(c *Cluster) {
 
 // SystemCritical is the least priority of the two system classes. No other class can have it.
 const SystemCritical = 2_000_000_000
+
+// SystemClasses returns those that every cluster has.
+func SystemClasses() map[string]PriorityClass {
+	return map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}}
+}
 
 // PriorityClass is a named priority.
 type PriorityClass struct {

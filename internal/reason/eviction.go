@@ -77,9 +77,9 @@ func (r CoreQuota) String() string {
 
 func (r MakingRoom) String() string {
 	if !r.CheckpointBy.IsZero() {
-		return fmt.Sprintf("room is held for it, and waits for %s to checkpoint and end, by %s", count(r.Pods, "pod"), clock(r.CheckpointBy))
+		return fmt.Sprintf("room is held for it, and waits for %s to checkpoint and end, by %s", Count(r.Pods, "pod"), clock(r.CheckpointBy))
 	}
-	return fmt.Sprintf("room is held for it, and waits for %s to end", count(r.Pods, "pod"))
+	return fmt.Sprintf("room is held for it, and waits for %s to end", Count(r.Pods, "pod"))
 }
 
 func (v Veto) String() string {

@@ -27,5 +27,5 @@ type WithLatePods struct {
 }
 
 func (r WithLatePods) String() string {
-	return fmt.Sprintf("%s; that counts %s that will come later", r.Reason, count(r.Pods, "pod"))
+	return fmt.Sprintf("%s; that counts %s that will come later", r.Reason, Count(r.Pods, "pod"))
 }

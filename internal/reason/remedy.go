@@ -33,7 +33,7 @@ func (r NoRoom) remedy() string {
 	}
 	switch {
 	case r.Copies > 0:
-		return fmt.Sprintf("there is room for %s like %q", count(r.Copies-r.Fit, "more subgroup"), r.SubGroup)
+		return fmt.Sprintf("there is room for %s like %q", Count(r.Copies-r.Fit, "more subgroup"), r.SubGroup)
 	case r.Wanted.Value > 0:
 		return fmt.Sprintf("there is room for another %s%s", Amount{r.Wanted.Resource, r.Wanted.Value - r.Free}, where)
 	case r.Pods > 0:
@@ -52,11 +52,11 @@ func (SearchLimit) remedy() string {
 }
 
 func (r TooFewPods) remedy() string {
-	return fmt.Sprintf("it gets %s, or a lower minimum", count(r.Want-r.Have, "more pod"))
+	return fmt.Sprintf("it gets %s, or a lower minimum", Count(r.Want-r.Have, "more pod"))
 }
 
 func (r TooFewParts) remedy() string {
-	return fmt.Sprintf("%q gets %s below it", r.Group, count(r.Want-r.Have, "more group"))
+	return fmt.Sprintf("%q gets %s below it", r.Group, Count(r.Want-r.Have, "more group"))
 }
 
 func (r Ungrouped) remedy() string { return r.Controller + " makes its PodGroup" }

@@ -42,14 +42,14 @@ func (r NoRoom) shortage() string {
 		if r.Each.Value > 0 {
 			each = " of " + r.Each.String()
 		}
-		return fmt.Sprintf("wants %s%s%s; %s room for %d", count(r.Pods, "pod"), each, within, best, r.Fit)
+		return fmt.Sprintf("wants %s%s%s; %s room for %d", Count(r.Pods, "pod"), each, within, best, r.Fit)
 	default:
 		return "has pods that fit apart, but not all together" + within
 	}
 }
 
 func (r Rejection) String() string {
-	return count(r.Nodes, "node") + " " + r.Obstacle.String()
+	return Count(r.Nodes, "node") + " " + r.Obstacle.String()
 }
 
 func (o Obstacle) String() string {
@@ -81,7 +81,7 @@ func (SearchLimit) String() string {
 }
 
 func (r TooFewPods) String() string {
-	return fmt.Sprintf("%sneeds %s to start and has %d", subject(r.SubGroup), count(r.Want, "pod"), r.Have)
+	return fmt.Sprintf("%sneeds %s to start and has %d", subject(r.SubGroup), Count(r.Want, "pod"), r.Have)
 }
 
 func (r NotFound) String() string {
@@ -136,7 +136,8 @@ func levelNoun(label string) string {
 	return path.Base(label)
 }
 
-func count(n int, noun string) string {
+// Count puts a number before a noun, in the plural if need be.
+func Count[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -30,14 +30,12 @@ type cluster struct {
 
 // FromCluster returns a cluster as it is now. It warns of what it has to leave out.
 func FromCluster(ctx context.Context, base *rest.Config, warn func(error)) (Source, error) {
-	config := rest.CopyConfig(base)
-	config.QPS = -1 // one request is in flight at a time
+	config := feed.Tuned(base)
 	custom, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return Source{}, err
 	}
 	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	builtIn, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
 		return Source{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -230,7 +231,7 @@ func TestVolcanosFirstQueuesAreCreatedAndItsGateIsLifted(t *testing.T) {
 	addGated := func(name string, gates ...corev1.PodSchedulingGate) {
 		s.addPod(name, gpus(1), testbed.ForScheduler("volcano"), func(pod *corev1.Pod) {
 			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, gate, "true")
-			pod.Spec.SchedulingGates = append(gates, corev1.PodSchedulingGate{Name: gate})
+			pod.Spec.SchedulingGates = slices.Concat(gates, []corev1.PodSchedulingGate{{Name: gate}})
 		})
 	}
 	addGated("twice", corev1.PodSchedulingGate{Name: "example.com/other"})

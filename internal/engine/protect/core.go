@@ -110,7 +110,7 @@ func DueCore(g *model.Gang) []model.CorePart {
 		if g.Spec.Mode == model.SemiPreemptible {
 			pods = min(pods, group.Spec.Min-group.Spec.Trimmable)
 			children = slices.SortedStableFunc(slices.Values(children), func(a, b *model.Group) int {
-				return cmp.Or(compareBools(a.IsFormed(), b.IsFormed()), compareBools(hasCore(a), hasCore(b)), compareBools(a.Placed > 0, b.Placed > 0))
+				return cmp.Or(model.TrueFirst(a.IsFormed(), b.IsFormed()), model.TrueFirst(hasCore(a), hasCore(b)), model.TrueFirst(a.Placed > 0, b.Placed > 0))
 			})[:min(group.Spec.Min, len(children))]
 		}
 		if group.IsLeaf() && pods > 0 {
@@ -151,16 +151,4 @@ func PodsOf(core []model.CorePart, leaf string) int {
 		return core[at].Pods
 	}
 	return 0
-}
-
-// compareBools puts true first.
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
 }

@@ -463,3 +463,21 @@ schedule
 > gang-preempt of low-0: preempted for default/mid, which has a higher priority in Queue "default"
 end
 > mid: 1 on b
+
+story A gang that would end before a reservation is due may preempt in its room
+nodes n 2 {gpu: 8}
+queue a {}
+queue b {}
+gang long {queue: a, minMember: 1, maxRuntime: 3h}
+pods long 1 {gpu: 8, on: [n0]}
+gang low {queue: b, minMember: 1, maxRuntime: 2h}
+pods low 1 {gpu: 8, on: [n1]}
+gang large {queue: a, minMember: 2, maxWait: 15m}
+pods large 2 {gpu: 8}
+wait 20m
+gang urgent {queue: b, minMember: 1, maxRuntime: 1h}
+pods urgent 1 {gpu: 8, priority: 9}
+schedule
+> gang-preempt of low-0: preempted for default/urgent, which has a higher priority in Queue "b"
+end
+> urgent: 0 on n1

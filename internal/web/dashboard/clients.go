@@ -25,10 +25,8 @@ type clients struct {
 }
 
 func newClients(base *rest.Config) (*clients, error) {
-	config := rest.CopyConfig(base)
-	config.QPS, config.Timeout = -1, 0 // each kind has one request in flight, and that is a watch
-	config.WarningHandlerWithContext = rest.NoWarnings{}
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	config := feed.Tuned(base)
+	config.Timeout, config.WarningHandlerWithContext = 0, rest.NoWarnings{} // its requests are watches
 	core, err1 := corev1.NewForConfig(config)
 	devices, err2 := resourcev1.NewForConfig(config)
 	custom, err3 := dynamic.NewForConfig(config)
