@@ -61,7 +61,11 @@ func (r *run) startReplicas(dir string, background *sync.WaitGroup) {
 			// A lease that is lost with no fault was too short for this machine.
 			for least := 3 * time.Second; r.ctx.Err() == nil; r.sleep(300 * time.Millisecond) {
 				lease := min(least+10*time.Duration(r.plane.lag.Load()), 30*time.Second).Truncate(time.Second)
-				if wasMeant := r.live(replica, "--config="+config, fmt.Sprint("--lease-duration=", lease)); !wasMeant {
+				flags := []string{"--config=" + config, "--leader-elect=false"}
+				if r.plan.replicas > 1 {
+					flags = []string{"--config=" + config, "--lease-namespace=" + r.namespace, fmt.Sprint("--lease-duration=", lease)}
+				}
+				if wasMeant := r.live(replica, flags...); !wasMeant {
 					least += 2 * time.Second
 				}
 			}
@@ -80,8 +84,7 @@ func (r *run) live(replica *replica, flags ...string) (wasMeant bool) {
 		return false
 	}
 	defer proxy.Close() // which waits for the writes that are under way
-	l.Process, err = r.plane.Run(r.plane.berth, append([]string{"run", "--kubeconfig=" + proxy.Kubeconfig, "--listen=127.0.0.1:0",
-		fmt.Sprint("--leader-elect=", r.plan.replicas > 1), "--lease-namespace=" + r.namespace}, flags...)...)
+	l.Process, err = r.plane.Run(r.plane.berth, append([]string{"run", "--kubeconfig=" + proxy.Kubeconfig, "--listen=127.0.0.1:0"}, flags...)...)
 	if err != nil {
 		r.fail(err)
 		return false
