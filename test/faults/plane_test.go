@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -115,7 +116,14 @@ func (p *plane) deal(object client.Object, gone bool) {
 }
 
 // restartFor restarts each part of the control plane that any of some runs wants restarted.
-func (p *plane) restartFor(batch []plan) error {
+func (p *plane) restartFor(batch []plan) (err error) {
+	// kube-scheduler may exit when a new list does not agree with its cache, so it restarts too.
+	neighbour, err := p.startKubeScheduler()
+	if err != nil {
+		return err
+	}
+	neighbour.Kill()
+	defer func() { err = errors.Join(err, neighbour.Restart()) }()
 	for _, part := range []struct {
 		fault   string
 		process *testbed.Process
