@@ -7,18 +7,29 @@ import (
 	"runtime/metrics"
 )
 
-// boundGarbage has a large heap collected sooner than Go would, which lets any heap double. A scheduler's large heap
-// is mostly pods at rest, so that costs little time. A GOGC in the environment holds instead.
-func boundGarbage() {
-	if os.Getenv("GOGC") != "" {
-		return
+// paceCollections sets how much garbage may pile up, by the size of the heap. A GOGC in the environment holds instead.
+func paceCollections() {
+	if os.Getenv("GOGC") == "" {
+		pace(0)
 	}
-	const (
-		roomyUpTo    = 128 << 20
-		leastPercent = 40
-	)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(int(100*roomyUpTo/max(live[0].Value.Uint64(), roomyUpTo)), leastPercent))
-	runtime.AddCleanup(new(*byte), func(struct{}) { boundGarbage() }, struct{}{}) // after the next collection
+}
+
+// pace runs after each collection, with what was live after the one before.
+func pace(before uint64) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(sample[0].Value.Uint64(), 1)
+	debug.SetGCPercent(int(100 * headroom(before, live) / live))
+	runtime.AddCleanup(new(*byte), pace, live)
+}
+
+// headroom is Go's own for a small heap, which may double. A large one is mostly pods at rest, and gets less. One that
+// grows fast is a large cluster being read, and gets more: collecting it at each step would take longer than the reading.
+func headroom(before, live uint64) uint64 {
+	const small, roomy, whileReading = 48 << 20, 128 << 20, 640 << 20
+	usual := max(min(live, roomy), live*2/5)
+	if isGrowing := live > before+before/8; isGrowing && live > small && live < whileReading {
+		return max(usual, min(3*live, whileReading-live))
+	}
+	return usual
 }

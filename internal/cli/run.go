@@ -48,7 +48,7 @@ func runCommand(setup *setup) *cobra.Command {
 				}
 				options.Lease = model.Key{}
 			}
-			boundGarbage()
+			paceCollections()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			if options.Config, err = setup.file.Watch(ctx, options.Log); err != nil {

@@ -42,7 +42,9 @@ type Engine struct {
 	devices    *devices.Inventory
 	planner    *evict.Planner
 
-	entries  map[*model.Gang]*entry
+	entries map[*model.Gang]*entry
+	// blanks are entries for the first pass.
+	blanks   []*entry
 	cohorts  map[string]*cohort
 	minimums map[string]*minimum
 	lines    map[lineKey]*line
@@ -174,10 +176,19 @@ func (e *Engine) Set(o model.Object) { e.cluster.Set(o) }
 // Remove tells the engine that an object is gone.
 func (e *Engine) Remove(o model.Object) { e.cluster.Remove(o) }
 
-// Prune keeps memory flat in an engine that has events long before its first pass. After that pass, it does nothing.
+// Prune keeps memory flat in an engine that has events long before its first pass, and sets aside the memory for that
+// pass, which would otherwise be most of its time. After that pass, it does nothing.
 func (e *Engine) Prune() {
-	if e.pass == 0 {
-		e.cluster.Prune()
+	if e.pass > 0 {
+		return
+	}
+	gangs := e.cluster.Prune()
+	if gangs > 2*len(e.blanks) {
+		e.entries = make(map[*model.Gang]*entry, gangs)
+	}
+	for len(e.blanks) < gangs {
+		w := &entry{}
+		w.brief.entry, e.blanks = w, append(e.blanks, w)
 	}
 }
 
@@ -186,8 +197,9 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	if e.pass++; e.pass == 1 {
 		e.began = now
 	}
-	e.now, e.out = now, Decisions{}
+	e.now, e.out = now, Decisions{Gangs: make([]model.GangKey, 0, len(e.blanks))}
 	e.absorb()
+	e.blanks = nil
 	if e.reconfigured {
 		e.reconfigured = false
 		for len(e.reservations) > 0 {

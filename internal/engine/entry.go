@@ -90,12 +90,22 @@ func (r *rank) compare(other *rank) int {
 	return r.key.Compare(*other.key)
 }
 
+func (e *Engine) blankEntry() *entry {
+	if len(e.blanks) == 0 {
+		return &entry{}
+	}
+	w := e.blanks[0]
+	e.blanks = e.blanks[1:]
+	return w
+}
+
 // refile works out all that follows from a change to a gang, or from the time.
 func (e *Engine) refile(g *model.Gang) {
 	w := e.entries[g]
 	isNew := w == nil
 	if isNew {
-		w = &entry{gang: g, admission: e.recall(g), claimant: claimant{claimedAt: recallClaim(g)}}
+		w = e.blankEntry()
+		w.gang, w.admission, w.claimedAt = g, e.recall(g), recallClaim(g)
 		w.brief.entry, w.alarm.fire = w, func() { e.refile(g) }
 		e.entries[g] = w
 	}

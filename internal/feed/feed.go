@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +34,7 @@ type Feed[Digest any] struct {
 	digest    func(Object) *Digest
 	changed   func(...Change[Digest])
 	synced    chan struct{}
+	turns     atomic.Uint64
 
 	// telling keeps a revision from overtaking a later version.
 	telling sync.Mutex
@@ -61,7 +63,11 @@ func New[O Object, Digest any](from Source, blank O, digest func(O) *Digest, cha
 	}
 	// The default pause grows to a minute, for which a scheduler would be blind after its API server is back.
 	pauses := &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 6, Cap: 3 * time.Second}
-	f.reflector = cache.NewReflectorWithOptions(from, sent, store[Digest]{f}, cache.ReflectorOptions{Name: from.Name, Backoff: pauses})
+	var lister cache.ListerWatcher = from.ListWatch
+	if from.IsPaged {
+		lister = paged[Digest]{from.ListWatch, store[Digest]{f}}
+	}
+	f.reflector = cache.NewReflectorWithOptions(lister, sent, store[Digest]{f}, cache.ReflectorOptions{Name: from.Name, Backoff: pauses})
 	return f
 }
 
@@ -117,7 +123,11 @@ func (f *Feed[Digest]) store(key types.NamespacedName, digest *Digest) {
 }
 
 // replace takes in a whole list.
-func (f *Feed[Digest]) replace(digests map[types.NamespacedName]*Digest) {
+func (f *Feed[Digest]) replace(items []item[Digest]) {
+	digests := make(map[types.NamespacedName]*Digest, len(items))
+	for _, i := range items {
+		digests[i.key] = i.digest
+	}
 	f.telling.Lock()
 	defer f.telling.Unlock()
 	f.mu.Lock()
@@ -130,8 +140,8 @@ func (f *Feed[Digest]) replace(digests map[types.NamespacedName]*Digest) {
 			changes = append(changes, Change[Digest]{Before: digest})
 		}
 	}
-	for key, digest := range digests {
-		changes = append(changes, Change[Digest]{before[key], digest})
+	for _, i := range items {
+		changes = append(changes, Change[Digest]{before[i.key], i.digest})
 	}
 	if f.changed(changes...); before == nil {
 		close(f.synced)

@@ -19,13 +19,10 @@ import (
 type Source struct {
 	*cache.ListWatch
 	Name string
-	// IsPaged is whether the feed starts with a list even where the server could stream one.
+	// IsPaged is whether it is listed in pages even where the server could stream it.
 	IsPaged  bool
 	isCustom bool
 }
-
-// IsWatchListSemanticsUnSupported is how a reflector asks for IsPaged.
-func (s Source) IsWatchListSemanticsUnSupported() bool { return s.IsPaged }
 
 // BuiltIn is a resource of Kubernetes' own, in all namespaces.
 func BuiltIn(client rest.Interface, resource string) Source {

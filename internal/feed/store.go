@@ -1,6 +1,9 @@
 package feed
 
 import (
+	"cmp"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
@@ -13,6 +16,8 @@ type store[Digest any] struct{ *Feed[Digest] }
 type item[Digest any] struct {
 	key    types.NamespacedName
 	digest *Digest
+	// turn is its place in the order in which objects were decoded, and so laid out in memory.
+	turn uint64
 }
 
 // GetObjectMeta lets the reflector find the item's name.
@@ -22,7 +27,7 @@ func (i *item[Digest]) GetObjectMeta() metav1.Object {
 
 func (s store[Digest]) itemOf(object any) *item[Digest] {
 	if o, is := object.(Object); is {
-		return &item[Digest]{keyOf(o), s.digest(o)}
+		return &item[Digest]{keyOf(o), s.digest(o), s.turns.Add(1)}
 	}
 	digested, _ := object.(*item[Digest])
 	return digested
@@ -49,13 +54,14 @@ func (s store[Digest]) Delete(object any) error {
 }
 
 func (s store[Digest]) Replace(objects []any, _ string) error {
-	digests := make(map[types.NamespacedName]*Digest, len(objects))
+	items := make([]item[Digest], 0, len(objects))
 	for _, object := range objects {
 		if i := s.itemOf(object); i.digest != nil {
-			digests[i.key] = i.digest
+			items = append(items, *i)
 		}
 	}
-	s.replace(digests)
+	slices.SortFunc(items, func(a, b item[Digest]) int { return cmp.Compare(a.turn, b.turn) })
+	s.replace(items)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -93,7 +94,8 @@ func (r *reporter) nominate(ctx context.Context, pods []model.Key) error {
 			if err := r.writePod(ctx, pod, false); !apierrors.IsNotFound(err) {
 				return err
 			}
-			return nil // a pod that is gone must not hide another's failure
+			// No victim may go for it. The watch will soon show that, and the claim is then judged again.
+			return apierrors.NewConflict(corev1.Resource("pods"), pod.Name, errors.New("it is gone"))
 		})
 	}
 	return writes.Wait()

@@ -22,6 +22,7 @@ const (
 	patience = 500 * time.Millisecond
 	// rewordsPerSecond bounds the writes that change nothing but a message, a place in line or the like.
 	rewordsPerSecond = 20
+	manyGangs        = 10_000
 )
 
 // reporter keeps the status of gangs, pods and queues in step with the engine. It works out each status
@@ -99,8 +100,15 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 
 func (r *reporter) add(decisions engine.Decisions) {
 	r.chronicle.decided(decisions)
-	for _, key := range decisions.Gangs {
-		r.gangChanged(key)
+	giveTurns := func() {
+		for _, key := range decisions.Gangs {
+			r.gangChanged(key)
+		}
+	}
+	if len(decisions.Gangs) > manyGangs { // a first pass names them all, and its bindings wait for the engine's lock
+		r.workers.Go(giveTurns)
+	} else {
+		giveTurns()
 	}
 	if len(decisions.Pods) > 0 {
 		r.rounds.Add(&round{decisions.Pods, decisions.Gangs})

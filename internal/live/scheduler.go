@@ -58,6 +58,9 @@ func (s *scheduler) standBy(ctx context.Context, ready func()) {
 		return
 	}
 	s.log.Info("read the cluster", "took", time.Since(began).Round(time.Millisecond))
+	s.mu.Lock()
+	s.engine.Prune()
+	s.mu.Unlock()
 	ready()
 	close(s.hasRead)
 	for {

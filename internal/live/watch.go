@@ -124,7 +124,9 @@ func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, chan
 func (m *mirror) read(ctx context.Context) bool {
 	awaitForeign := m.discover(ctx, &m.workers)
 	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
-	m.watches.pods = follow(ctx, m, feed.BuiltIn(core, "pods"), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
+	pods := feed.BuiltIn(core, "pods")
+	pods.IsPaged = true
+	m.watches.pods = follow(ctx, m, pods, &corev1.Pod{}, m.notePod, (*reporter).podSeen)
 	m.owners.start(ctx, &m.workers, m.watches.pods)
 	for from, blank := range map[feed.Source]feed.Object{
 		feed.BuiltIn(core, "nodes"):                                         &corev1.Node{},

@@ -3,7 +3,8 @@ package model
 import "slices"
 
 // Prune forgets what has come and gone. It is for a cluster that has followed events for long, and was never settled.
-func (c *Cluster) Prune() {
+// It returns how many gangs are left.
+func (c *Cluster) Prune() (gangs int) {
 	changes := &c.changes
 	changes.Gangs = slices.DeleteFunc(changes.Gangs, func(g *Gang) bool {
 		if g.Gone = g.object == nil && len(g.Pods) == 0; g.Gone {
@@ -15,4 +16,5 @@ func (c *Cluster) Prune() {
 	changes.Freed = slices.DeleteFunc(changes.Freed, func(n *Node) bool { return c.nodes[n.Name] != n })
 	changes.Ceilings = nil // the first Settle shows a new layout, which says more
 	c.settleSupplies()
+	return len(c.gangs)
 }

@@ -81,12 +81,7 @@ func (f *follower) follow(ctx context.Context, k *kind, read func()) {
 	}
 }
 
-func (f *follower) digest(o feed.Object) *digest {
-	if listed, is := o.(*digested); is {
-		return listed.digest
-	}
-	return digestOf(o, f.translator)
-}
+func (f *follower) digest(o feed.Object) *digest { return digestOf(o, f.translator) }
 
 func (f *follower) changed(changes ...feed.Change[digest]) {
 	f.replace(func(yield func(before, after *digest) bool) {
@@ -151,17 +146,11 @@ func (f *follower) watched(k *kind, from feed.Source, failed func()) feed.Source
 			failed()
 		}
 	}
-	listAll := plain.ListWithContext
-	if k.isLarge {
-		listAll = func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			return listDigests(ctx, plain.ListWithContext, o, f.digest)
-		}
-	}
 	from.IsPaged = k.isLarge
 	from.ListWatch = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
 			o.FieldSelector, o.LabelSelector = k.fields, k.labels
-			list, err := listAll(ctx, o)
+			list, err := plain.ListWithContext(ctx, o)
 			if err != nil {
 				report(err)
 			}
