@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 )
 
-const pageSize = 4000
+const pageSize = 1000
 
 // paged is a source whose lists come in pages, each digested while the next is on its way. For very many objects that
 // costs both ends much less than a stream, which frames and flushes each.
