@@ -28,7 +28,9 @@ func (r *rush) add(change int) {
 	}
 }
 
-func (r *rush) yield(ctx context.Context) (waited bool) {
+func (r *rush) yield(ctx context.Context) (waited bool) { return r.yieldFor(ctx, longestYield) }
+
+func (r *rush) yieldFor(ctx context.Context, longest time.Duration) (waited bool) {
 	r.mu.Lock()
 	over := r.over
 	r.mu.Unlock()
@@ -38,7 +40,7 @@ func (r *rush) yield(ctx context.Context) (waited bool) {
 	select {
 	case <-over:
 	case <-ctx.Done():
-	case <-time.After(longestYield):
+	case <-time.After(longest):
 	}
 	return true
 }
