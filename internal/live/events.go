@@ -67,7 +67,7 @@ func (r *reporter) recordInTurn(ctx context.Context, e event) (again bool) {
 		<-turn.Done()
 		cancel()
 	}
-	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2) // so many workers must not take more of a rush than two would
+	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2)                                                      // so many workers must not take more of a rush than two would
 	_ = r.record(ctx, e, metav1.ObjectMeta{Name: util.GenerateEventName(e.pod.Name, time.Now().UnixNano())}) // it is not worth a second try
 	return false
 }
