@@ -41,7 +41,7 @@ func (e *Engine) Census(now time.Time) Census {
 		}
 	}
 	for _, source := range e.cluster.Queues() {
-		q := e.tree.Of(source)
+		q := e.tree.Named(source.Spec.Name)
 		c.Queues = append(c.Queues, QueueCensus{Spec: q.Spec, Status: e.tree.Status(q), IsLeaf: len(q.Children) == 0, LongestWait: waits[q]})
 	}
 	return c
