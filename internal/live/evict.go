@@ -15,6 +15,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
 )
 
 const (
@@ -104,11 +105,14 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 			return false
 		}
 	}
-	if e.reporter.failed(ctx, e.reporter.nominate(ctx, job.Nominated)) {
+	// A pod that has come since the decision may have taken another's seat.
+	var nominees []model.Key
+	e.ask(func(eng *engine.Engine) { nominees = eng.Nominees(job.For) })
+	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
 		return false
 	}
-	over = true
 	e.ask(func(eng *engine.Engine) {
+		over = slices.Equal(nominees, eng.Nominees(job.For))
 		for _, victim := range job.left {
 			if !eng.IsRecorded(victim) && time.Since(job.since) < longestRecording {
 				over = false
