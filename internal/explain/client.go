@@ -27,8 +27,8 @@ import (
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/inspect"
-	"berth.dev/berth/internal/live"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/ownerref"
 )
 
 const requestsInFlight = 16
@@ -120,7 +120,7 @@ type object struct {
 
 func (c *Client) inquire(ctx context.Context) *inquiry {
 	q := &inquiry{Client: c, ctx: ctx, forbidden: map[scope]bool{}, asked: map[object]bool{}}
-	q.owners = ingest.ReadOwners(live.FindOwners(ctx, c.custom))
+	q.owners = ingest.ReadOwners(ownerref.Finder(ctx, c.custom))
 	q.requests.SetLimit(requestsInFlight)
 	return q
 }

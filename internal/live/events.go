@@ -43,7 +43,7 @@ func (r *reporter) bound(b engine.Binding) {
 
 func (r *reporter) emit(e event) {
 	if r.events.Len() < maxQueuedEvents {
-		r.events.Add(e)
+		r.events.Add(&e)
 	}
 }
 
@@ -61,14 +61,15 @@ func (r *reporter) warn(gang model.GangKey, warning engine.Warning) {
 	}
 }
 
-func (r *reporter) recordInTurn(ctx context.Context, e event) (again bool) {
+func (r *reporter) recordInTurn(ctx context.Context, e *event) (again bool) {
 	if delay := r.eventLimit.Reserve().Delay(); delay > 0 {
 		turn, cancel := context.WithDeadline(ctx, time.Now().Add(delay+eventPeriod).Truncate(eventPeriod))
 		<-turn.Done()
 		cancel()
 	}
-	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2)                                                      // so many workers must not take more of a rush than two would
-	_ = r.record(ctx, e, metav1.ObjectMeta{Name: util.GenerateEventName(e.pod.Name, time.Now().UnixNano())}) // it is not worth a second try
+	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2) // so many workers must not take more of a rush than two would
+	name := util.GenerateEventName(e.pod.Name, time.Now().UnixNano())
+	_ = r.record(ctx, *e, metav1.ObjectMeta{Name: name}) // it is not worth a second try
 	return false
 }
 

@@ -2,84 +2,212 @@ package live
 
 import (
 	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/apimachinery/pkg/util/validation"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
+	"berth.dev/berth/internal/feed"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/ownerref"
 )
 
 const (
-	mostOwners   = 10_000
-	ownerTimeout = 5 * time.Second
-	ownerLife    = 24 * time.Hour
-	failureLife  = 10 * time.Second
+	ownerReaders = 32
+	// ownerLag is how long after a change to one of its pods an owner is read again, as it may have been scaled.
+	ownerLag = 5 * time.Second
+	// An owner that cannot be read is asked for again after a pause that grows from the first of these to the second.
+	firstOwnerPause, lastOwnerPause = 250 * time.Millisecond, 30 * time.Second
 )
 
-type ownerKey struct {
-	model.Key
-	apiVersion, kind string
-	uid              types.UID
+// owners reads the owners that pods are grouped by. They can be of any kind, and most clusters need none, so none is
+// watched. No watch waits for one either: a pod is translated with what is known, and again when more is.
+type owners struct {
+	client dynamic.Interface
+	reads  *lane[ownerref.Key]
+	stale  *lane[model.Key]
+	pods   seen[*podNote]
+
+	mu sync.Mutex
+	// known holds each owner for as long as it has pods.
+	known map[ownerref.Key]*knownOwner
+	// unread is how many pods were translated before an owner of theirs had been asked for.
+	unread int
 }
 
-func keyOfOwner(namespace string, ref *metav1.OwnerReference) ownerKey {
-	return ownerKey{model.Key{Namespace: namespace, Name: ref.Name}, ref.APIVersion, ref.Kind, ref.UID}
+type knownOwner struct {
+	answer   *ownerAnswer
+	failures int
+	pods     map[model.Key]struct{}
 }
 
-// FindOwners reads each owner once, when it is first asked for. It is for those who can wait for that, as a scheduler cannot.
-func FindOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
-	type answer struct {
-		owner *unstructured.Unstructured
-		err   error
+// An ownerAnswer is never changed, so its address tells it from a later one.
+type ownerAnswer struct {
+	owner *dialect.Owner
+	err   error
+}
+
+var noAnswerYet = &ownerAnswer{err: dialect.ErrOwnerUnread}
+
+// A lineage is a pod in its wire format, with the answers that its translation went by.
+type lineage struct {
+	pod     []byte
+	version string
+	answers map[ownerref.Key]*ownerAnswer
+}
+
+func newOwners(client dynamic.Interface) *owners {
+	o := &owners{client: client, known: map[ownerref.Key]*knownOwner{}}
+	o.reads = newLane(ownerReaders, func(ctx context.Context, key ownerref.Key) bool { o.read(ctx, key); return false })
+	o.stale = newLane(1, func(_ context.Context, pod model.Key) bool { o.pods.feed.Revise(pod, keptPod); return false })
+	return o
+}
+
+func (o *owners) start(ctx context.Context, workers *sync.WaitGroup, pods seen[*podNote]) {
+	o.pods = pods
+	o.reads.start(ctx, workers)
+	o.stale.start(ctx, workers)
+}
+
+// awaitAnswers gives the owners of the pods so far some time to be read, so that running gangs are not taken for loose pods.
+func (o *owners) awaitAnswers(ctx context.Context) {
+	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, requestTimeout, true, func(context.Context) (bool, error) { // such pods are shielded meanwhile
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		return o.unread == 0, nil
+	})
+}
+
+// translate returns a lineage too if the object is a pod whose owners matter.
+func (o *owners) translate(translator ingest.Translator, object feed.Object) (model.Object, *lineage) {
+	pod, isPod := object.(*corev1.Pod)
+	if !isPod || len(pod.OwnerReferences) == 0 {
+		return translator.Translate(object), nil
 	}
-	answers := cache.NewLRUExpireCache(mostOwners)
-	return func(namespace string, ref *metav1.OwnerReference) (*unstructured.Unstructured, error) {
-		key := keyOfOwner(namespace, ref)
-		item, _ := answers.Get(key)
-		if known, is := item.(answer); is {
-			return known.owner, known.err
+	var answers map[ownerref.Key]*ownerAnswer
+	translator.Owners = func(namespace string, ref *metav1.OwnerReference) (*dialect.Owner, error) {
+		key, answer := ownerref.KeyOf(namespace, ref), noAnswerYet
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if known := o.known[key]; known != nil {
+			answer = known.answer
 		}
-		owner, err := getOwner(ctx, client, key)
-		if err != nil {
-			answers.Add(key, answer{err: err}, failureLife)
-			return nil, err
+		if answers == nil {
+			answers = map[ownerref.Key]*ownerAnswer{}
 		}
-		answers.Add(key, answer{owner: owner}, ownerLife)
-		return owner, nil
+		answers[key] = answer
+		return answer.owner, answer.err
+	}
+	spec := translator.Translate(pod)
+	if answers == nil {
+		return spec, nil
+	}
+	pod.ManagedFields = nil
+	encoded, err := pod.Marshal()
+	utilruntime.Must(err)
+	return spec, &lineage{encoded, pod.ResourceVersion, answers}
+}
+
+func lineageOf[Note any](d *digest[Note]) *lineage {
+	if d == nil {
+		return nil
+	}
+	return d.lineage
+}
+
+func keptPod(d *digest[*podNote]) feed.Object {
+	if d.lineage == nil {
+		return nil
+	}
+	var pod corev1.Pod
+	utilruntime.Must(pod.Unmarshal(d.lineage.pod))
+	return &pod
+}
+
+// track follows a change to a pod. Either lineage may be nil.
+func (o *owners) track(pod model.Key, before, after *lineage) {
+	if before == nil && after == nil {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.unread += after.unread() - before.unread()
+	for key, answer := range after.all() {
+		known := o.known[key]
+		switch {
+		case known == nil:
+			known = &knownOwner{answer: noAnswerYet, pods: map[model.Key]struct{}{}}
+			o.known[key] = known
+			o.reads.Add(key)
+		case known.answer.err == nil && (before == nil || before.version != after.version):
+			o.reads.AddAfter(key, ownerLag)
+		}
+		if known.pods[pod] = struct{}{}; known.answer != answer {
+			o.stale.Add(pod)
+		}
+	}
+	for key := range before.all() {
+		if after.all()[key] != nil {
+			continue
+		}
+		if delete(o.known[key].pods, pod); len(o.known[key].pods) == 0 {
+			delete(o.known, key)
+		} else if o.known[key].answer.err == nil {
+			o.reads.AddAfter(key, ownerLag)
+		}
 	}
 }
 
-// mayOwnPods checks a reference that a tenant wrote, and that the API server did not check, before it becomes a path.
-func mayOwnPods(resource schema.GroupVersionResource, name string) bool {
-	isName := func(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
-	if resource.Group == "" { // the rest of that group includes Secrets
-		return resource.Version == "v1" && (resource.Resource == "pods" || resource.Resource == "replicationcontrollers") && isName(name)
+func (l *lineage) all() map[ownerref.Key]*ownerAnswer {
+	if l == nil {
+		return nil
 	}
-	return isName(resource.Group) && isName(resource.Version) && isName(resource.Resource) && isName(name)
+	return l.answers
 }
 
-func getOwner(ctx context.Context, client dynamic.Interface, key ownerKey) (*unstructured.Unstructured, error) {
-	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(key.apiVersion, key.kind))
-	if !mayOwnPods(resource, key.Name) {
-		return nil, apierrors.NewNotFound(resource.GroupResource(), key.Name)
+func (l *lineage) unread() int {
+	if slices.Contains(slices.Collect(maps.Values(l.all())), noAnswerYet) {
+		return 1
 	}
-	ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
-	defer cancel()
-	owner, err := client.Resource(resource).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
+	return 0
+}
+
+// read asks for an owner, and has its pods translated again if the answer is news. An error never replaces an owner.
+func (o *owners) read(ctx context.Context, key ownerref.Key) {
+	o.mu.Lock()
+	known := o.known[key]
+	o.mu.Unlock()
+	if known == nil {
+		return
 	}
-	owner.SetManagedFields(nil)
-	unstructured.RemoveNestedField(owner.Object, "status")
-	unstructured.RemoveNestedField(owner.Object, "spec", "template")
-	return owner, nil
+	answer := &ownerAnswer{}
+	if object, err := ownerref.Get(ctx, o.client, key); err != nil {
+		answer.err = err
+	} else {
+		answer.owner = ingest.ReadOwner(object)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if answer.err == nil {
+		known.failures = 0
+	} else {
+		o.reads.AddAfter(key, min(firstOwnerPause<<min(known.failures, 10), lastOwnerPause))
+		known.failures++
+	}
+	if (answer.err != nil && known.answer.err == nil) || reflect.DeepEqual(answer, known.answer) {
+		return
+	}
+	known.answer = answer
+	for pod := range known.pods {
+		o.stale.Add(pod)
+	}
 }

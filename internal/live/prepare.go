@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	preparationsInFlight = 64
 	// longestPreparation is how long volumes and devices may take to become ready, as in kube-scheduler.
 	longestPreparation = 10 * time.Minute
 	// noticedPreparation is how long they may take before a status says so, and quietPreparation before an event does.
@@ -57,9 +58,9 @@ type barrier struct {
 func newPreparer(s *scheduler) *preparer {
 	p := &preparer{
 		scheduler: s, barriers: map[step]*barrier{},
-		inFlight: semaphore.NewWeighted(bindsInFlight), claims: keymutex.NewHashed(16 * bindsInFlight),
+		inFlight: semaphore.NewWeighted(preparationsInFlight), claims: keymutex.NewHashed(16 * preparationsInFlight),
 	}
-	p.lane = newLane(bindsInFlight, p.work)
+	p.lane = newLane(preparationsInFlight, p.work)
 	return p
 }
 

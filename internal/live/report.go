@@ -37,7 +37,7 @@ type reporter struct {
 	// setUp has one item, which is added whenever berth may have to create Volcano's first queues.
 	setUp   *lane[struct{}]
 	rewords *lane[reword]
-	events  *lane[event]
+	events  *lane[*event]
 	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
 	rounds   *lane[*round]
 	requests *lane[model.Key]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/monitor"
+	"berth.dev/berth/internal/server"
 	"berth.dev/berth/plugin"
 )
 
@@ -32,14 +32,9 @@ type Options struct {
 	LeaseDuration time.Duration
 	// Identity tells this replica from others.
 	Identity string
-	// Listen is the address that serves health, and on loopback metrics and profiles too.
-	Listen  string
-	Secure  Secure
-	Log     *slog.Logger
-	Monitor *monitor.Monitor
-
-	// shadow serves a shadow's summary.
-	shadow http.Handler
+	Serve    server.Addresses
+	Log      *slog.Logger
+	Monitor  *monitor.Monitor
 }
 
 // Run schedules until the context ends or the lease is lost.
@@ -54,7 +49,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return err
 	}
 	var ready atomic.Bool
-	stop, err := serve(ctx, cluster, options, &ready)
+	stop, err := server.Start(ctx, cluster, options.Serve, server.Pages{"/metrics": options.Monitor.Handler()}, &ready, options.Log)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/server"
 	"berth.dev/berth/internal/shadow"
 )
 
@@ -42,13 +43,13 @@ func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues [
 	s.shadow = shadow.New(s.engine, specs, options.Log)
 
 	var ready atomic.Bool
-	options.shadow = s
-	stop, err := serve(ctx, cluster, options, &ready)
+	pages := server.Pages{"/metrics": options.Monitor.Handler(), "/shadow": s, "/shadow.json": s}
+	stop, err := server.Start(ctx, cluster, options.Serve, pages, &ready, options.Log)
 	if err != nil {
 		return nil, err
 	}
 	defer stop()
-	err = Follow(ctx, cluster, options.SchedulerNames, options.Log, s.apply, func() {
+	err = lookOn(ctx, cluster, options.SchedulerNames, options.Log, s.apply, func() {
 		s.locked(func(now time.Time) { s.shadow.Start(now) })
 		s.Log.Info("read the cluster; shadowing", "schedulerNames", options.SchedulerNames)
 		ready.Store(true)

@@ -35,9 +35,9 @@ const catchUpPatience = 10 * time.Second
 // Changes yields objects as they were and as they are. The first is nil for one that is new, and the second for one that is gone.
 type Changes = iter.Seq2[model.Object, model.Object]
 
-// Follow tells of all that the engine would know of a cluster, and then of every change, until the context ends. It writes
+// lookOn tells of all that the engine would know of a cluster, and then of every change, until the context ends. It writes
 // nothing, and needs none of berth's CRDs. It calls changed from several goroutines, and synced once all has been told.
-func Follow(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed func(Changes), synced func()) error {
+func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed func(Changes), synced func()) error {
 	clients, err := newClients(cluster)
 	if err != nil {
 		return err

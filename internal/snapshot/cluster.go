@@ -18,7 +18,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
-	"berth.dev/berth/internal/live"
+	"berth.dev/berth/internal/ownerref"
 )
 
 // A cluster lists objects, a page at a time.
@@ -41,7 +41,7 @@ func FromCluster(ctx context.Context, base *rest.Config, warn func(error)) (Sour
 		return Source{}, err
 	}
 	c := &cluster{builtIn, custom, warn}
-	find, unread := live.FindOwners(ctx, custom), map[string]bool{}
+	find, unread := ownerref.Finder(ctx, custom), map[string]bool{}
 	return Source{
 		Time:    time.Now(),
 		Objects: func(yield func(runtime.Object, error) bool) { c.listAll(ctx, yield) },

@@ -19,7 +19,7 @@ import (
 
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
-	"berth.dev/berth/internal/live"
+	"berth.dev/berth/internal/ownerref"
 )
 
 const probeTimeout = 15 * time.Second
@@ -41,7 +41,7 @@ func Follow(ctx context.Context, cluster *rest.Config, namespace string, options
 		return nil, err
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // the page tells of failures
-	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: ingest.ReadOwners(live.FindOwners(ctx, clients.custom))}
+	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: ingest.ReadOwners(ownerref.Finder(ctx, clients.custom))}
 	f := &follower{newBoard(options), clients, translator, namespace, log}
 	kinds := allKinds()
 	if err := f.probe(ctx, kinds[0], kinds[0].versions[0], namespace); err != nil && !apierrors.IsForbidden(err) {

@@ -1,4 +1,4 @@
-package live
+package server
 
 import (
 	"context"
@@ -28,6 +28,7 @@ const (
 	refusedFor = 5 * time.Second
 	// reviewsPerSecond keeps strangers from loading the API server in berth's name.
 	reviewsPerSecond = 10
+	reviewTimeout    = 30 * time.Second
 )
 
 // A guard passes on the requests whose bearer Kubernetes would allow to get that path.
@@ -101,7 +102,7 @@ func (g *guard) judge(r *http.Request) verdict {
 }
 
 func (g *guard) review(ctx context.Context, token, path string) (verdict, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, reviewTimeout)
 	defer cancel()
 	who, err := g.tokens.Create(ctx, &authnv1.TokenReview{Spec: authnv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil || !who.Status.Authenticated {

@@ -1,4 +1,5 @@
-package live
+// Package server answers probes to anyone, and scrapes and profilers to those who may ask.
+package server
 
 import (
 	"context"
@@ -18,39 +19,44 @@ import (
 	"berth.dev/berth/internal/loopback"
 )
 
-// Secure says where metrics and profiles are served to those whom Kubernetes authorizes.
-type Secure struct {
-	// Listen is the address. With none, they are not.
-	Listen string
+// Addresses says where to serve.
+type Addresses struct {
+	// Plain serves health, and on loopback all the rest too.
+	Plain string
+	// Secure, if it is set, serves those whom Kubernetes authorizes.
+	Secure string
 	// Without CertFile and KeyFile, berth signs a certificate for itself.
 	CertFile, KeyFile string
 }
 
-// serve answers probes, scrapes and profilers until stop is called.
-func serve(ctx context.Context, cluster *rest.Config, options Options, ready *atomic.Bool) (stop func(), err error) {
-	if options.Secure.Listen == "" && options.Secure.CertFile != "" {
+// Pages are handlers by their paths. They tell of every tenant, and so are guarded as profiles are.
+type Pages map[string]http.Handler
+
+// Start serves until stop is called.
+func Start(ctx context.Context, cluster *rest.Config, at Addresses, pages Pages, ready *atomic.Bool, log *slog.Logger) (stop func(), err error) {
+	if at.Secure == "" && at.CertFile != "" {
 		return nil, errors.New("--tls-cert-file needs --secure-listen")
 	}
-	private := privateRoutes(options.Monitor.Handler(), options.shadow)
-	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
+	private := withProfiles(pages)
+	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", at.Plain)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
-	stopPlain := serveOn(plain, withHealth(ready, onlyOnLoopback(plain.Addr(), private)), options.Log)
-	if options.Secure.Listen == "" {
+	stopPlain := serveOn(plain, withHealth(ready, onlyOnLoopback(plain.Addr(), private)), log)
+	if at.Secure == "" {
 		return stopPlain, nil
 	}
-	guard, err := newGuard(cluster, private, options.Log)
+	guard, err := newGuard(cluster, private, log)
 	var secure net.Listener
 	if err == nil {
-		secure, err = options.Secure.listen(ctx)
+		secure, err = at.listenSecurely(ctx)
 	}
 	if err != nil {
 		stopPlain()
 		return nil, err
 	}
-	options.Log.Info("serving with TLS", "address", secure.Addr().String())
-	stopSecure := serveOn(secure, withHealth(ready, guard), options.Log)
+	log.Info("serving with TLS", "address", secure.Addr().String())
+	stopSecure := serveOn(secure, withHealth(ready, guard), log)
 	return func() { stopPlain(); stopSecure() }, nil
 }
 
@@ -67,13 +73,10 @@ func serveOn(listener net.Listener, handler http.Handler, log *slog.Logger) (sto
 	return func() { _ = server.Close() }
 }
 
-// privateRoutes tell of every tenant's queues and of berth's memory.
-func privateRoutes(metrics, shadow http.Handler) http.Handler {
+func withProfiles(pages Pages) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", metrics)
-	if shadow != nil {
-		mux.Handle("GET /shadow", shadow)
-		mux.Handle("GET /shadow.json", shadow)
+	for path, page := range pages {
+		mux.Handle("GET "+path, page)
 	}
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
@@ -108,20 +111,20 @@ func onlyOnLoopback(listening net.Addr, next http.Handler) http.Handler {
 	})
 }
 
-func (s Secure) listen(ctx context.Context) (net.Listener, error) {
-	config, err := s.tlsConfig()
+func (a Addresses) listenSecurely(ctx context.Context) (net.Listener, error) {
+	config, err := a.tlsConfig()
 	if err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.Secure)
 	if err != nil {
 		return nil, fmt.Errorf("--secure-listen: %w", err)
 	}
 	return tls.NewListener(listener, config), nil
 }
 
-func (s Secure) tlsConfig() (*tls.Config, error) {
-	if s.CertFile == "" {
+func (a Addresses) tlsConfig() (*tls.Config, error) {
+	if a.CertFile == "" {
 		certificate, key, err := cert.GenerateSelfSignedCertKey("berth", nil, nil)
 		if err != nil {
 			return nil, err
@@ -131,11 +134,11 @@ func (s Secure) tlsConfig() (*tls.Config, error) {
 	}
 	// Read at each handshake, so that a renewed certificate needs no restart.
 	read := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
+		pair, err := tls.LoadX509KeyPair(a.CertFile, a.KeyFile)
 		return &pair, err
 	}
 	if _, err := read(nil); err != nil {
-		return nil, fmt.Errorf("--tls-cert-file %s, --tls-key-file %s: %w", s.CertFile, s.KeyFile, err)
+		return nil, fmt.Errorf("--tls-cert-file %s, --tls-key-file %s: %w", a.CertFile, a.KeyFile, err)
 	}
 	return &tls.Config{GetCertificate: read}, nil
 }

@@ -1,4 +1,4 @@
-package live
+package server
 
 import (
 	"net"
@@ -13,7 +13,7 @@ import (
 func TestPlainHTTPKeepsMetricsAndProfilesToLoopback(t *testing.T) {
 	var ready atomic.Bool
 	ready.Store(true)
-	private := privateRoutes(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), nil)
+	private := withProfiles(Pages{"/metrics": http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})})
 	for _, c := range []struct {
 		listening, host string
 		want            int

@@ -1,4 +1,4 @@
-package live
+package ownerref
 
 import (
 	"testing"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestAnOwnerThatCannotBeOneIsNeverAskedFor(t *testing.T) {
-	find := FindOwners(t.Context(), nil) // so a request would panic
+	find := Finder(t.Context(), nil) // so a request would panic
 	for _, ref := range []metav1.OwnerReference{
 		{APIVersion: "batch/v1", Kind: "../other/Job", Name: "train"},
 		{APIVersion: "batch/v1", Kind: "Job", Name: "a/b"},
