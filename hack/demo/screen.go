@@ -13,6 +13,7 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/testbed"
 )
@@ -115,7 +116,7 @@ func indent(text string) string {
 }
 
 func holdsRoom(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	return pod.Spec.NodeName != "" && !ingest.HasEnded(pod.Status.Phase)
 }
 
 func gpus(amounts corev1.ResourceList) int {

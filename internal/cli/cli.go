@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/plugin"
@@ -69,8 +68,4 @@ func currentVersion() string {
 		return cmp.Or(version, info.Main.Version)
 	}
 	return version
-}
-
-func addSchedulerNames(flags *pflag.FlagSet, names *[]string) {
-	flags.StringSliceVar(names, "scheduler-name", []string{"berth"}, "the spec.schedulerName of the pods to schedule; may be repeated")
 }

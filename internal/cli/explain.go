@@ -86,8 +86,7 @@ func (f *askFlags) addTo(cmd *cobra.Command, argument completer) {
 	flags := cmd.Flags()
 	f.addFlag(flags)
 	f.addNamespaceFlag(flags, "the namespace (default: the kubeconfig's)")
-	f.output = tableOutput
-	flags.VarP(&f.output, "output", "o", "table, json or yaml")
+	f.output.addFlag(cmd, "the answer's form")
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -97,7 +96,6 @@ func (f *askFlags) addTo(cmd *cobra.Command, argument completer) {
 	cobra.CheckErr(errors.Join(
 		cmd.RegisterFlagCompletionFunc("namespace", f.completion((*explain.Client).CompleteNamespace)),
 		cmd.RegisterFlagCompletionFunc("context", f.completeContext),
-		cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)),
 	))
 }
 

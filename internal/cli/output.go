@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/internal/text"
@@ -20,6 +21,14 @@ const (
 	jsonOutput  output = "json"
 	yamlOutput  output = "yaml"
 )
+
+// addFlag adds -o, which gives a table by default.
+func (o *output) addFlag(cmd *cobra.Command, what string) {
+	*o = tableOutput
+	cmd.Flags().VarP(o, "output", "o", what+": table, json or yaml")
+	formats := []string{string(tableOutput), string(jsonOutput), string(yamlOutput)}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+}
 
 func (o *output) String() string { return string(*o) }
 func (*output) Type() string     { return "format" }

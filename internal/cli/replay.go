@@ -22,7 +22,7 @@ func replayCommand(setup *setup) *cobra.Command {
 		first          = newTrial(setup)
 		jobs, pagePath string
 		changes        []string
-		output         = tableOutput
+		output         output
 	)
 	cmd := &cobra.Command{
 		Use:   "replay --jobs CSV --nodes 64x8|CSV",
@@ -53,7 +53,7 @@ func replayCommand(setup *setup) *cobra.Command {
 	flags.AddFlagSet(first.flags)
 	flags.StringArrayVar(&changes, "compare", nil, "replay again with this `FLAG=VALUE`, as in config=other.yaml or nodes=80x8; repeat it to change several")
 	flags.StringVar(&pagePath, "report", "", "also write a page of charts to this HTML `file`")
-	flags.VarP(&output, "output", "o", "table, json or yaml")
+	output.addFlag(cmd, "the report's form")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("jobs"), cmd.MarkFlagRequired("nodes")))
 	return cmd
 }

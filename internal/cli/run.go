@@ -67,7 +67,7 @@ func runCommand(setup *setup) *cobra.Command {
 	flags := cmd.Flags()
 	kubeconfig.addFlag(flags)
 	setup.addFlag(flags)
-	shadow.addFlags(flags)
+	shadow.addFlags(cmd)
 	addSchedulerNames(flags, &options.SchedulerNames)
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")

@@ -28,6 +28,10 @@ func (s *setup) addFlag(flags *pflag.FlagSet) {
 	flags.StringVar(&s.file.Path, "config", "", "the configuration file (default: the built-in settings)")
 }
 
+func addSchedulerNames(flags *pflag.FlagSet, names *[]string) {
+	flags.StringSliceVar(names, "scheduler-name", []string{"berth"}, "the spec.schedulerName of the pods to schedule; may be repeated")
+}
+
 func (s *setup) newEngine() (*engine.Engine, error) {
 	settings, err := s.file.Read()
 	if err != nil {

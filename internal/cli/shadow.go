@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -22,11 +21,11 @@ type shadowMode struct {
 	output output
 }
 
-func (m *shadowMode) addFlags(flags *pflag.FlagSet) {
-	m.output = tableOutput
+func (m *shadowMode) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.BoolVar(&m.isOn, "shadow", false, "write nothing, and compare what berth would do with what the cluster's scheduler does")
 	flags.StringArrayVarP(&m.paths, "filename", "f", nil, "with --shadow, Queues to try, in a file or a folder; may be repeated")
-	flags.VarP(&m.output, "output", "o", "with --shadow, the form of the summary at exit: table, json or yaml")
+	m.output.addFlag(cmd, "with --shadow, the form of the summary at exit")
 }
 
 // prepare refuses the flags that would have no effect, and reads the queues.

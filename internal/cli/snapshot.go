@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/snapshot"
 	"berth.dev/berth/internal/text"
 )
@@ -69,7 +68,7 @@ func (o *snapshotOptions) run(cmd *cobra.Command) error {
 
 func (o *snapshotOptions) source(cmd *cobra.Command) (snapshot.Source, error) {
 	if len(o.paths) > 0 {
-		set, err := manifest.Read(o.paths, cmd.InOrStdin())
+		set, err := readManifests(cmd, o.paths)
 		if err != nil {
 			return snapshot.Source{}, err
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,9 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
-	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/replay"
 	"berth.dev/berth/internal/text"
 	"berth.dev/berth/internal/trace"
@@ -144,23 +141,4 @@ func unreadNote(file string, columns []string) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("Columns of %s that berth does not read: %s.", text.Printable(file), text.Printable(text.Shorten(strings.Join(columns, ", "))))}
-}
-
-func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, err error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	set, err := manifest.Read(paths, cmd.InOrStdin())
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range set.Objects {
-		if q, is := object.(*v1alpha1.Queue); is {
-			queues = append(queues, q)
-		}
-	}
-	if len(queues) == 0 {
-		return nil, errors.New("-f holds no Queue, and nothing else is read from it")
-	}
-	return queues, nil
 }

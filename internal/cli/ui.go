@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/internal/engine"
-	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/web/dashboard"
 )
 
@@ -79,7 +78,7 @@ func (f *uiFlags) board(cmd *cobra.Command, setup *setup) (*dashboard.Board, err
 	if err := refuseConnection(cmd.Flags()); err != nil {
 		return nil, err
 	}
-	set, err := manifest.Read(f.paths, cmd.InOrStdin())
+	set, err := readManifests(cmd, f.paths)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 const (
@@ -29,7 +30,7 @@ func (f File) Read() (Config, error) {
 	if f.Path == "" {
 		return Default(), nil
 	}
-	content, err := text.ReadFile(f.Path, maxFileMiB)
+	content, err := userfile.ReadFile(f.Path, maxFileMiB)
 	if err != nil {
 		return Config{}, err
 	}
@@ -94,7 +95,7 @@ func (r *reading) parse(content string) (root *yaml.Node) {
 	}
 	line, message := 1, err.Error()
 	if e, is := errors.AsType[*yaml.LoadError](err); is {
-		line, message = text.ExplainYAML(e, 0)
+		line, message = userfile.ExplainYAML(e, 0)
 	}
 	r.fault(max(line, 1), message)
 	return nil

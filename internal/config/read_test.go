@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func must(t *testing.T, err error) {
@@ -60,6 +61,18 @@ func TestFileThatSaysNothingGivesTheDefaults(t *testing.T) {
 		if got, err := read(t, content); err != nil || !cmp.Equal(got, Default()) {
 			t.Errorf("%q gives %+v, %v", content, got, err)
 		}
+	}
+}
+
+func TestTheDocsGiveTheDefaults(t *testing.T) {
+	page, err := os.ReadFile("../../docs/configuration.md")
+	must(t, err)
+	_, block, _ := strings.Cut(string(page), "```yaml\n")
+	block, _, _ = strings.Cut(block, "```")
+	got, err := read(t, block)
+	must(t, err)
+	if diff := cmp.Diff(Default(), got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("-code +page:\n%s", diff)
 	}
 }
 

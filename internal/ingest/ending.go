@@ -22,3 +22,8 @@ func isPreempted(pod *corev1.Pod) bool {
 			(c.Type == corev1.PodReady && c.Reason == "Evict")
 	})
 }
+
+// HasEnded reports whether a pod in some phase will never run again.
+func HasEnded(phase corev1.PodPhase) bool {
+	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
+}

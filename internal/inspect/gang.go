@@ -141,10 +141,8 @@ func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 	return p, true
 }
 
-func (p *Pod) hasEnded() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
-
 // Waits reports whether the pod wants a node.
-func (p *Pod) Waits() bool { return p.Node == "" && !p.hasEnded() }
+func (p *Pod) Waits() bool { return p.Node == "" && !ingest.HasEnded(p.Phase) }
 
 // Gangs returns the gangs that berth has written anything on, by name. Pods stand in for a gang that has no object.
 func Gangs(groups []Gang, pods []Pod) []Gang {
@@ -205,7 +203,7 @@ func (g *Gang) join(pods []*Pod) {
 	for _, p := range pods {
 		if p.Waits() {
 			waiting++
-		} else if !p.hasEnded() {
+		} else if !ingest.HasEnded(p.Phase) {
 			bound++
 		}
 		if g.Created.IsZero() || (!hasStatus && p.Created.Before(g.Created)) {

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -97,7 +98,7 @@ func (s *shadower) run(ctx context.Context) {
 		})
 		if time.Since(logged) >= summaryPeriod {
 			logged = time.Now()
-			s.Log.Info("summary", s.summary().Figures()...)
+			s.Log.LogAttrs(ctx, slog.LevelInfo, "summary", s.summary().Figures()...)
 		}
 	}
 }

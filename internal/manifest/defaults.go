@@ -20,7 +20,7 @@ func setDefaults(o object, classes priorityClasses) *flaw {
 		defaultPod(o)
 		return classes.resolve(&o.Spec, "/spec")
 	case *corev1.Node:
-		defaultNode(o)
+		DefaultNode(o)
 	case *corev1.Namespace:
 		defaultNamespace(o)
 	case *appsv1.DaemonSet:
@@ -36,7 +36,8 @@ func defaultNamespace(namespace *corev1.Namespace) {
 	metav1.SetMetaDataLabel(&namespace.ObjectMeta, corev1.LabelMetadataName, namespace.Name)
 }
 
-func defaultNode(node *corev1.Node) {
+// DefaultNode fills in what the API server and a kubelet would.
+func DefaultNode(node *corev1.Node) {
 	status := &node.Status
 	if status.Allocatable == nil {
 		status.Allocatable = status.Capacity.DeepCopy()

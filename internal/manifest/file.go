@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 var extensions = []string{".yaml", ".yml", ".json"}
@@ -96,7 +97,7 @@ func (l *loader) read(name string, in io.Reader, size int64) error {
 	if l.spent+size > maxInputBytes {
 		return tooMuch(name)
 	}
-	in = text.NewReader(bufio.NewReaderSize(in, 1<<16))
+	in = userfile.NewReader(bufio.NewReaderSize(in, 1<<16))
 	content, err := readAll(io.LimitReader(in, maxInputBytes-l.spent+1), size)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 // flaw is what is wrong with a field of an object.
@@ -93,7 +94,7 @@ func (o origin) unreadable(err error) []entry {
 }
 
 func explainYAML(s span, e *yaml.LoadError) (line int, message string) {
-	if line, message = text.ExplainYAML(e, s.lineAt(0)-1); e.Mark.Line == 0 {
+	if line, message = userfile.ExplainYAML(e, s.lineAt(0)-1); e.Mark.Line == 0 {
 		line = s.lineAt(e.Mark.Index)
 	}
 	return line, message

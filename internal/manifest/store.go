@@ -94,6 +94,7 @@ func (s *store) settle() ([]runtime.Object, []*problem) {
 			problems = append(problems, e.blame(flaw))
 		}
 	}
+	assessBudgets(objects)
 	return append(s.withClaims(objects), s.missingNamespaces()...), problems
 }
 

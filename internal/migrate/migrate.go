@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r *Result) noteRest(where string, rest fields) {
 
 // Read adds the documents of a YAML or JSON stream: Queues, Namespaces, configuration files, and ConfigMaps or Lists of those.
 func (r *Result) Read(in io.Reader) error {
-	content, err := text.Read(in, maxFileMiB)
+	content, err := userfile.Read(in, maxFileMiB)
 	if err != nil {
 		return err
 	}

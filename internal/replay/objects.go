@@ -16,6 +16,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/trace"
 )
@@ -28,7 +29,6 @@ const (
 	gpuResource   = "nvidia.com/gpu"
 	modelLabel    = "nvidia.com/gpu.product"
 	rackLabel     = "rack"
-	podsPerNode   = 110 // the kubelet's default
 )
 
 func resources(gpus int, milliCPU, memory int64) corev1.ResourceList {
@@ -42,11 +42,14 @@ func resources(gpus int, milliCPU, memory int64) corev1.ResourceList {
 }
 
 func nodeObject(n trace.Node) *corev1.Node {
-	allocatable := resources(n.GPUs, n.MilliCPU, n.Memory)
-	allocatable[corev1.ResourcePods] = *resource.NewQuantity(podsPerNode, resource.DecimalSI)
-	columns := labels.Set{corev1.LabelHostname: n.Name, modelLabel: n.Model, rackLabel: n.Rack}
+	columns := labels.Set{modelLabel: n.Model, rackLabel: n.Rack}
 	maps.DeleteFunc(columns, func(_, value string) bool { return value == "" })
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: labels.Merge(n.Labels, columns)}, Status: corev1.NodeStatus{Allocatable: allocatable}}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: labels.Merge(n.Labels, columns)},
+		Status:     corev1.NodeStatus{Allocatable: resources(n.GPUs, n.MilliCPU, n.Memory)},
+	}
+	manifest.DefaultNode(node)
+	return node
 }
 
 func queueOf(j *trace.Job) string { return cmp.Or(j.Queue, model.DefaultQueue) }

@@ -32,7 +32,7 @@ func (r *Report) WriteTable(out io.Writer) error {
 		return err
 	}
 	_, err := fmt.Fprintf(out, "Jobs: %d of %d finished, in %s.\nGPUs: %d, %.1f%% in use, and %.1f%% until the last submission.\n",
-		r.Finished, r.Jobs, Span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
+		r.Finished, r.Jobs, text.Span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
 	if err == nil && r.Evictions > 0 {
 		_, err = fmt.Fprintf(out, "Evictions: %d, which lost %.1f GPU-hours.\n", r.Evictions, r.LostGPUHours)
 	}
@@ -53,24 +53,9 @@ func groupTable(title string, groups []Group) text.Table {
 	for _, g := range groups {
 		waits := []string{"-", "-", "-", "-"}
 		if g.Finished > 0 {
-			waits = []string{Span(g.Mean), Span(g.P50), Span(g.P99), Span(g.Max)}
+			waits = []string{text.Span(g.Mean), text.Span(g.P50), text.Span(g.P99), text.Span(g.Max)}
 		}
 		table = append(table, append([]string{g.Name, strconv.Itoa(g.Jobs), strconv.Itoa(g.Finished)}, waits...))
 	}
 	return table
-}
-
-// Span writes a length of time in one unit, so that a column of them is easy to compare.
-func Span(seconds float64) string {
-	const minute, hour, day = 60, 3600, 86400
-	switch {
-	case seconds < minute:
-		return fmt.Sprintf("%.0fs", seconds)
-	case seconds < hour:
-		return fmt.Sprintf("%.1fm", seconds/minute)
-	case seconds < 10*day:
-		return fmt.Sprintf("%.1fh", seconds/hour)
-	default:
-		return fmt.Sprintf("%.1fd", seconds/day)
-	}
 }

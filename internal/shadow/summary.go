@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"berth.dev/berth/internal/reason"
-	"berth.dev/berth/internal/replay"
 	"berth.dev/berth/internal/text"
 )
 
@@ -98,13 +97,16 @@ func (t *sideTally) side() Side {
 	}
 }
 
-// Figures returns the totals as the arguments of a log line.
-func (s *Summary) Figures() []any {
+// Figures returns the totals as the fields of a log line.
+func (s *Summary) Figures() []slog.Attr {
 	side := func(name string, s Side) slog.Attr {
 		return slog.Group(name, "started", s.Started, "waiting", s.Waiting, "waitSecondsMean", s.WaitSecondsMean, "waitSecondsP99", s.WaitSecondsP99,
 			"evictedGPUs", s.EvictedGPUs, "lostGPUHours", s.LostGPUHours)
 	}
-	return []any{"since", s.Since, "sooner", s.Sooner, "same", s.Same, "later", s.Later, side("berth", s.Berth), side("actual", s.Actual)}
+	return []slog.Attr{
+		slog.Time("since", s.Since), slog.Int("sooner", s.Sooner), slog.Int("same", s.Same), slog.Int("later", s.Later),
+		side("berth", s.Berth), side("actual", s.Actual),
+	}
 }
 
 // WriteTable writes the summary for people.
@@ -117,10 +119,10 @@ func (s *Summary) WriteTable(out io.Writer) error {
 	row("Still waiting", func(s Side) string { return strconv.Itoa(s.Waiting) })
 	row("  with only some pods bound", func(s Side) string { return strconv.Itoa(s.InPart) })
 	row("Gone before they started", func(s Side) string { return strconv.Itoa(s.NeverStarted) })
-	row("Mean wait", func(s Side) string { return replay.Span(s.WaitSecondsMean) })
-	row("Median wait", func(s Side) string { return replay.Span(s.WaitSecondsP50) })
-	row("99th percentile", func(s Side) string { return replay.Span(s.WaitSecondsP99) })
-	row("Longest wait", func(s Side) string { return replay.Span(s.WaitSecondsMax) })
+	row("Mean wait", func(s Side) string { return text.Span(s.WaitSecondsMean) })
+	row("Median wait", func(s Side) string { return text.Span(s.WaitSecondsP50) })
+	row("99th percentile", func(s Side) string { return text.Span(s.WaitSecondsP99) })
+	row("Longest wait", func(s Side) string { return text.Span(s.WaitSecondsMax) })
 	row("Pods evicted", func(s Side) string { return strconv.Itoa(s.EvictedPods) })
 	row("GPUs evicted", func(s Side) string { return fmt.Sprint(s.EvictedGPUs) })
 	row("GPU-hours lost", func(s Side) string { return fmt.Sprintf("%.1f", s.LostGPUHours) })
@@ -128,7 +130,7 @@ func (s *Summary) WriteTable(out io.Writer) error {
 	queues := text.Table{{"QUEUE", "GANGS", "MEAN WAIT: BERTH", "ACTUAL", "GPUS EVICTED: BERTH", "ACTUAL"}}
 	for _, q := range s.Queues {
 		queues = append(queues, []string{
-			q.Queue, strconv.Itoa(q.Gangs), replay.Span(q.Berth.WaitSecondsMean), replay.Span(q.Actual.WaitSecondsMean),
+			q.Queue, strconv.Itoa(q.Gangs), text.Span(q.Berth.WaitSecondsMean), text.Span(q.Actual.WaitSecondsMean),
 			fmt.Sprint(q.Berth.EvictedGPUs), fmt.Sprint(q.Actual.EvictedGPUs),
 		})
 	}
@@ -140,7 +142,7 @@ func (s *Summary) WriteTable(out io.Writer) error {
 		return err
 	}
 	verdict := fmt.Sprintf("Gangs in %s: %d would have waited less under berth, %d as long, %d longer.\n",
-		replay.Span(s.Until.Sub(s.Since).Seconds()), s.Sooner, s.Same, s.Later)
+		text.Span(s.Until.Sub(s.Since).Seconds()), s.Sooner, s.Same, s.Later)
 	if s.SparedGPUs > 0 {
 		verdict += fmt.Sprintf("GPUs that were really evicted, that berth had left running, and whose room it then got for nothing: %d.\n", s.SparedGPUs)
 	}

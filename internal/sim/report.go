@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"strings"
-
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
@@ -73,9 +71,8 @@ func (r *Report) note(decisions engine.Decisions) {
 	}
 	for _, batch := range decisions.Evictions {
 		for _, victim := range batch.Victims {
-			kind := strings.TrimPrefix(strings.TrimPrefix(victim.Kind.String(), "gang-"), "task-")
 			r.Evictions = append(r.Evictions, Eviction{
-				Pod: victim.Pod.String(), For: victim.Why.For, Kind: kind, Gang: victim.Gang.String(), Node: victim.Node, Message: victim.Why.String(),
+				Pod: victim.Pod.String(), For: victim.Why.For, Kind: victim.Why.Rule.Kind(), Gang: victim.Gang.String(), Node: victim.Node, Message: victim.Why.String(),
 			})
 		}
 	}

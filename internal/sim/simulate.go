@@ -19,7 +19,6 @@ import (
 // Simulate returns what a new engine does with a cluster that holds these objects at this time.
 // Objects that do not say when they were created are new. Victims end at once, and are not created again.
 func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, now time.Time) *Report {
-	assessBudgets(objects)
 	report := newReport()
 	for _, object := range objects {
 		if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {

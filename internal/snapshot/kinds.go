@@ -16,13 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
 )
 
-type object interface {
-	runtime.Object
-	metav1.Object
-}
+type object = feed.Object
 
 // A kind is one that is saved.
 type kind struct {

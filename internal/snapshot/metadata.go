@@ -93,9 +93,3 @@ func rewriteTaskGroups(text string, redact func(name *string, nodes *dialect.Pla
 	}
 	return encode(groups)
 }
-
-// encode is for what has just been decoded, and so cannot fail.
-func encode[T any](value T) string {
-	text, _ := json.Marshal(value, compact)
-	return string(text)
-}

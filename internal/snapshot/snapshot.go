@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -113,9 +112,6 @@ func each(objects []runtime.Object) iter.Seq2[runtime.Object, error] {
 		}
 	}
 }
-
-// An empty selector is not a missing one, so omitempty must mean what it does to Kubernetes.
-var compact = json.JoinOptions(json.Deterministic(true), json.OmitZeroStructFields(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 
 // writeList writes an object to a line. Unlike a stream of documents, a List that was cut short cannot be read.
 func writeList(out io.Writer, header *manifest.Snapshot, objects iter.Seq2[runtime.Object, error]) error {

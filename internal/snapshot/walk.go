@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -61,13 +60,6 @@ func recordOf[Status v1alpha1.GangStatus | v1alpha1.QueueStatus](meta *metav1.Ob
 		return &record[Status]{meta.UID, *status}
 	}
 	return nil
-}
-
-func decode[T any](text string) (document *T) {
-	if text == "" || json.Unmarshal([]byte(text), &document) != nil {
-		return nil
-	}
-	return document
 }
 
 // walk renames the strings in a value. One that has a type of its own is among an API's constants, unless it is a UID.

@@ -1,21 +1,12 @@
-// Package text reads users' text, and shows it as text.
+// Package text shows things to people: users' text so that it stays text, tables, and lengths of time.
 package text
 
 import (
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// NewReader returns a file's text as UTF-8, without its byte-order mark.
-func NewReader(in io.Reader) io.Reader {
-	return transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-}
 
 // Printable quotes text only if it could break a line or steer a terminal.
 func Printable(s string) string {

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 const (
@@ -68,7 +69,7 @@ func (r record) at(position int) string {
 
 // read calls use with each row of a file, until a fault is found.
 func (f *format[Row]) read(path string, use func(Row, place)) (*sheet, error) {
-	content, err := text.ReadFile(path, maxFileMiB)
+	content, err := userfile.ReadFile(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}

@@ -39,9 +39,8 @@ func digestOf(object runtime.Object, translator ingest.Translator) *digest {
 
 // digestPod drops, at a glance, the pods that run without a GPU. In a large cluster most do.
 func digestPod(pod *corev1.Pod, translator ingest.Translator) *digest {
-	hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	mayHaveGPUs := len(pod.Spec.ResourceClaims) > 0 || asksForGPUs(pod.Spec.Containers) || asksForGPUs(pod.Spec.InitContainers)
-	if hasEnded || (pod.Spec.NodeName != "" && !mayHaveGPUs) {
+	if ingest.HasEnded(pod.Status.Phase) || (pod.Spec.NodeName != "" && !mayHaveGPUs) {
 		return nil
 	}
 	d := &digest{pod: found(inspect.PodOf(pod))}

@@ -7,7 +7,6 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"berth.dev/berth/internal/replay"
 	"berth.dev/berth/internal/text"
 )
 
@@ -66,7 +65,7 @@ func (r waitRow) draw() g.Node {
 	return h.TBody(eachRun(r.Bars, func(index int, bar waitBar) g.Node {
 		waits := g.Group{h.Td(h.Class("number soft"), h.ColSpan("3"), g.Text("none finished"))}
 		if bar.Finished > 0 {
-			waits = g.Group{h.Td(numeric(replay.Span(bar.P50))), h.Td(numeric(replay.Span(bar.Mean))), h.Td(numeric(replay.Span(bar.P99)))}
+			waits = g.Group{h.Td(numeric(text.Span(bar.P50))), h.Td(numeric(text.Span(bar.Mean))), h.Td(numeric(text.Span(bar.P99)))}
 		}
 		return h.Tr(colourOf(index),
 			g.If(index == 0, h.Th(h.Scope("rowgroup"), h.RowSpan(strconv.Itoa(len(r.Bars))), h.Span(h.Title(name), g.Text(name)))),

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/message"
 	numbers "golang.org/x/text/number"
 
-	"berth.dev/berth/internal/replay"
+	"berth.dev/berth/internal/text"
 )
 
 // A figure is one headline, with a value for each run.
@@ -45,8 +45,8 @@ func figuresOf(runs []Run) []figure {
 	return []figure{
 		// Lost work counts as use.
 		of("GPUs in use", neitherIsBetter, percent, func(r Run) float64 { return 100 * r.GPUUtilization }),
-		of("Mean wait", lessIsBetter, replay.Span, func(r Run) float64 { return r.Mean }),
-		of("99th percentile wait", lessIsBetter, replay.Span, func(r Run) float64 { return r.P99 }),
+		of("Mean wait", lessIsBetter, text.Span, func(r Run) float64 { return r.Mean }),
+		of("99th percentile wait", lessIsBetter, text.Span, func(r Run) float64 { return r.P99 }),
 		of("Evictions", lessIsBetter, number, func(r Run) float64 { return float64(r.Evictions) }),
 		of("GPU-hours lost", lessIsBetter, number, func(r Run) float64 { return r.LostGPUHours }),
 		of("Jobs finished", moreIsBetter, number, func(r Run) float64 { return float64(r.Finished) }),

@@ -7,7 +7,7 @@ import (
 	"sort"
 	"strings"
 
-	"berth.dev/berth/internal/replay"
+	"berth.dev/berth/internal/text"
 )
 
 // A position is a part of a chart's width or height, so that the chart stretches and its text does not.
@@ -61,7 +61,7 @@ type unit struct {
 
 var (
 	amounts     = quantity{number, []unit{{1e6, "M"}, {1e3, "k"}, {1, ""}}}
-	seconds     = quantity{replay.Span, []unit{{86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}}}
+	seconds     = quantity{text.Span, []unit{{86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}}}
 	percentiles = quantity{func(p float64) string { return number(math.Ceil(p)) + "%" }, []unit{{1, "%"}}}
 )
 

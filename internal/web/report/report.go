@@ -59,7 +59,7 @@ func Write(out io.Writer, trace string, runs ...Run) error {
 
 func drawLegend(index int, run Run) g.Node {
 	return h.Li(colourOf(index), h.I(h.Class("swatch")), g.If(index > 0, g.Text("The same, but with ")), h.Code(g.Text(run.Settings)),
-		h.Span(h.Class("soft"), g.Textf("\u2002 %s jobs on %s GPUs, over %s", count(run.Jobs), count(run.GPUs), replay.Span(run.MakespanSeconds))))
+		h.Span(h.Class("soft"), g.Textf("\u2002 %s jobs on %s GPUs, over %s", count(run.Jobs), count(run.GPUs), text.Span(run.MakespanSeconds))))
 }
 
 func drawStranded(index int, jobs []replay.Stranded, swatch g.Node) g.Node {

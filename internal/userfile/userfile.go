@@ -1,11 +1,22 @@
-package text
+// Package userfile reads the files that users write: in the encodings that editors save, and up to a limit.
+package userfile
 
 import (
 	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"berth.dev/berth/internal/text"
 )
+
+// NewReader returns a file's text as UTF-8, without its byte-order mark.
+func NewReader(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
 
 // ReadFile returns the text of a file of at most so many MiB.
 func ReadFile(path string, limitMiB int64) (string, error) {
@@ -16,7 +27,7 @@ func ReadFile(path string, limitMiB int64) (string, error) {
 	defer in.Close()
 	content, err := Read(in, limitMiB)
 	if errors.Is(err, errTooLarge) {
-		return "", fmt.Errorf("%s: %w", Printable(path), err)
+		return "", fmt.Errorf("%s: %w", text.Printable(path), err)
 	}
 	return content, err
 }

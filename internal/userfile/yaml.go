@@ -1,15 +1,17 @@
-package text
+package userfile
 
 import (
 	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"berth.dev/berth/internal/text"
 )
 
 // ExplainYAML words a syntax error in YAML that has so many lines of its file above it.
 func ExplainYAML(e *yaml.LoadError, above int) (line int, message string) {
-	message = Printable(Shorten(e.Message))
+	message = text.Printable(text.Shorten(e.Message))
 	if strings.HasSuffix(message, "cannot start any token") {
 		message += ", such as a tab, @ or `"
 	}

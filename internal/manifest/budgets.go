@@ -1,4 +1,4 @@
-package sim
+package manifest
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"berth.dev/berth/internal/ingest"
 )
 
 // assessBudgets does the disruption controller's work for each PodDisruptionBudget that was written with no status.
@@ -14,7 +16,7 @@ func assessBudgets(objects []runtime.Object) {
 	var pods map[string][]*corev1.Pod
 	for _, object := range objects {
 		b, is := object.(*policyv1.PodDisruptionBudget)
-		if !is || b.UID != "" || b.Status.ObservedGeneration != 0 || b.Status.DisruptionsAllowed != 0 || b.Status.ExpectedPods != 0 {
+		if !is || wasStored(b) || b.Status.ObservedGeneration != 0 || b.Status.DisruptionsAllowed != 0 || b.Status.ExpectedPods != 0 {
 			continue
 		}
 		if pods == nil {
@@ -27,7 +29,7 @@ func assessBudgets(objects []runtime.Object) {
 func podsByNamespace(objects []runtime.Object) map[string][]*corev1.Pod {
 	pods := map[string][]*corev1.Pod{}
 	for _, object := range objects {
-		if pod, is := object.(*corev1.Pod); is && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+		if pod, is := object.(*corev1.Pod); is && !ingest.HasEnded(pod.Status.Phase) {
 			pods[pod.Namespace] = append(pods[pod.Namespace], pod)
 		}
 	}
