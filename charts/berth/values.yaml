@@ -18,7 +18,8 @@ config: {}
 shadow: false
 
 # Install and upgrade the CRDs of Gang and Queue. They are kept when the release is uninstalled.
-crds: true
+# By default true, but false in shadow mode, which needs none.
+crds:
 
 # The APIs whose groups and queues berth may use. YuniKorn's labels need no rights.
 dialects:

@@ -43,10 +43,7 @@ func (r *reading) decode(field string, n *yaml.Node, into reflect.Value) {
 }
 
 func (r *reading) decodeSection(section string, n *yaml.Node, into reflect.Value) {
-	var keys []string
-	for f := range into.Type().Fields() {
-		keys = append(keys, strings.ToLower(f.Name[:1])+f.Name[1:])
-	}
+	keys := keysOf(into.Type())
 	for pair := range slices.Chunk(n.Content, 2) {
 		key := pair[0]
 		field, index := strings.TrimPrefix(section+"."+key.Value, "."), slices.Index(keys, key.Value)
@@ -57,6 +54,13 @@ func (r *reading) decodeSection(section string, n *yaml.Node, into reflect.Value
 			r.decode(field, pair[1], into.Field(index))
 		}
 	}
+}
+
+func keysOf(section reflect.Type) (keys []string) {
+	for f := range section.Fields() {
+		keys = append(keys, strings.ToLower(f.Name[:1])+f.Name[1:])
+	}
+	return keys
 }
 
 func (r *reading) decodeList(list string, n *yaml.Node, into reflect.Value) {

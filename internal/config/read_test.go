@@ -1,8 +1,10 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -73,6 +75,27 @@ func TestTheDocsGiveTheDefaults(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff(Default(), got, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("-code +page:\n%s", diff)
+	}
+}
+
+func TestTheChartKnowsEveryField(t *testing.T) {
+	type schema struct {
+		Properties    map[string]schema
+		PropertyNames struct{ Enum []string }
+	}
+	var values schema
+	content, err := os.ReadFile("../../charts/berth/values.schema.json")
+	must(t, err)
+	must(t, json.Unmarshal(content, &values))
+	got, want, sections := map[string][]string{}, map[string][]string{}, reflect.TypeFor[Config]()
+	for name, section := range values.Properties["config"].Properties {
+		got[name] = section.PropertyNames.Enum
+	}
+	for i, name := range keysOf(sections) {
+		want[name] = keysOf(sections.Field(i).Type)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-code +chart:\n%s", diff)
 	}
 }
 

@@ -36,7 +36,7 @@ func (s *story) installChart(values ...string) account {
 	s.Helper()
 	s.patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, `{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}`)
 	s.Cleanup(func() { _, _ = s.helm("uninstall") }) // unless the test has
-	if output, err := s.helm("install", append([]string{"charts/berth", "--take-ownership"}, values...)...); err != nil {
+	if output, err := s.helm("install", append([]string{"charts/berth"}, values...)...); err != nil {
 		s.Fatal(output)
 	}
 	return account{s.namespace, "prod-berth"}
@@ -70,7 +70,7 @@ func (s *story) runAsDeployed(replicas int, flags ...string) *testbed.Berth {
 func TestChartInstallsABerthThatSchedules(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
-	release := s.installChart("--set=config.eviction.paused=true,log.format=json")
+	release := s.installChart("--take-ownership", "--set=config.eviction.paused=true,log.format=json")
 	var flows sync.Map // the FlowSchema that the last request for each resource matched
 	proxy := s.throughAs(release, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		if apiServer.ServeHTTP(w, r); r.Method != http.MethodGet {
@@ -108,18 +108,18 @@ func TestAPIServerAcceptsEveryOptionOfTheChart(t *testing.T) {
 	s := newStory(t)
 	s.define(foreignKind{"monitoring.coreos.com", "v1", "ServiceMonitor", "Namespaced", false})
 	s.define(foreignKind{"monitoring.coreos.com", "v1", "PrometheusRule", "Namespaced", false})
-	release := s.installChart("--values=test/e2e/testdata/every-option.yaml")
+	release := s.installChart("--take-ownership", "--values=test/e2e/testdata/every-option.yaml")
 	s.eventually(func() error { return equal("the release's pods", len(s.pods("prod-berth")), 3) })
 	s.expectRights(release, true, "patch queues/status.scheduling.volcano.sh", "get jobs.batch", "list podgroups.scheduling.x-k8s.io", "get rayjobs.ray.io")
 
-	output, _ := s.helm("upgrade", "charts/berth", "--set=dialects.vulcano=true,replicaCount=1")
-	s.must(mentions("the answer to misspelt values", output, "vulcano", "replicaCount"))
+	output, _ := s.helm("upgrade", "charts/berth", "--set=dialects.vulcano=true,replicaCount=1,config.eviction.pausd=true")
+	s.must(mentions("the answer to misspelt values", output, "vulcano", "replicaCount", "pausd"))
 }
 
 func TestChartInShadowModeGivesNoRightToWrite(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
-	release := s.installChart("--set=shadow=true,dialects.volcano=true")
+	release := s.installChart("--set=shadow=true,dialects.volcano=true") // beside CRDs that are not its own
 	berth := s.runAsDeployed(1, s.as(release, s.cluster.Kubeconfig))
 	s.addPod("watched", gpus(1), testbed.ForScheduler(corev1.DefaultSchedulerName))
 	s.eventually(func() error { return mentions("berth's log", berth.Log(), s.namespace+"/watched") })
