@@ -120,7 +120,7 @@ type object struct {
 
 func (c *Client) inquire(ctx context.Context) *inquiry {
 	q := &inquiry{Client: c, ctx: ctx, forbidden: map[scope]bool{}, asked: map[object]bool{}}
-	q.owners = ingest.ReadOwners(ownerref.Finder(ctx, c.custom))
+	q.owners = inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, c.custom)))
 	q.requests.SetLimit(requestsInFlight)
 	return q
 }
@@ -198,13 +198,7 @@ func (q *inquiry) keepQueue(o *unstructured.Unstructured) { keep(&q.queues, insp
 func (q *inquiry) keepGroup(o *unstructured.Unstructured) { keep(&q.groups, inspect.GangOf, o) }
 func (q *inquiry) keepPod(o *unstructured.Unstructured)   { keep(&q.pods, q.podOf, o) }
 
-// podOf makes do with the owners that the asker can read.
-func (q *inquiry) podOf(o runtime.Object) (inspect.Pod, bool) {
-	return inspect.PodAmong(o, func(namespace string, ref *metav1.OwnerReference) (*dialect.Owner, error) {
-		owner, _ := q.owners(namespace, ref)
-		return owner, nil
-	})
-}
+func (q *inquiry) podOf(o runtime.Object) (inspect.Pod, bool) { return inspect.PodAmong(o, q.owners) }
 
 func keep[View any](views *[]View, read func(runtime.Object) (View, bool), o runtime.Object) {
 	if view, is := read(o); is {

@@ -161,7 +161,10 @@ func queueInWords(name string, queues []inspect.Queue) string {
 		return name
 	}
 	q, parts := queues[at], []string{}
-	for _, resource := range inspect.Resources(queues[at : at+1]) {
+	for i, resource := range inspect.Resources(queues[at : at+1]) {
+		if i > 0 && !q.Asks(resource) {
+			continue
+		}
 		part := fmt.Sprintf("%s: %s used", resource, cmp.Or(amount(q.Used, resource), "0"))
 		if promised := amount(q.Promised, resource); promised != "" {
 			part += ", " + promised + " promised"

@@ -110,6 +110,14 @@ type Pod struct {
 // PodOf reads a pod. Where a dialect groups pods by their owners, it takes the pod's controller for the topmost.
 func PodOf(object runtime.Object) (Pod, bool) { return PodAmong(object, nil) }
 
+// MakeDo takes an owner that cannot be read for one that is missing, since a person may read fewer than berth.
+func MakeDo(owners dialect.OwnerReader) dialect.OwnerReader {
+	return func(namespace string, ref *metav1.OwnerReference) (*dialect.Owner, error) {
+		owner, _ := owners(namespace, ref)
+		return owner, nil
+	}
+}
+
 // PodAmong is PodOf for those who can read owners.
 func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 	pod, is := typed(object).(*corev1.Pod)

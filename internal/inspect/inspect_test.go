@@ -55,6 +55,14 @@ func TestTreeListsEveryQueueOnce(t *testing.T) {
 		"orphan 1", "research 1", ".speech 3", ".vision 1", "egg 1", ".hen 1")
 }
 
+func TestResourcesStartWithTheGPUsThatTheClusterHas(t *testing.T) {
+	cluster := read(t, `{apiVersion: scheduling.run.ai/v2, kind: Queue, spec: {resources: {gpu: {quota: 8, limit: 16}}},
+    metadata: {name: lab, uid: u, annotations: {berth.dev/record: '{"uid": "u", "deserved": {"cpu": "3", "amd.com/gpu": "0", "nvidia.com/gpu": "8"}}'}}}`)
+	if got := fmt.Sprint(inspect.Resources(cluster.Queues())); got != "[nvidia.com/gpu amd.com/gpu cpu]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWaitingGangsComeFromObjectsOrElseFromPods(t *testing.T) {
 	pod := func(name, metadata, spec string) string {
 		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: ns, %s}, spec: {%s},

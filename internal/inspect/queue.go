@@ -2,11 +2,13 @@ package inspect
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
@@ -95,23 +97,41 @@ func Tree(queues []Queue) []Queue {
 	return tree
 }
 
+// Asks reports whether the queue's gangs use or want any of a resource.
+func (q *Queue) Asks(name corev1.ResourceName) bool {
+	used, wanted := q.Used[name], q.Wanted[name]
+	return !used.IsZero() || !wanted.IsZero()
+}
+
 // Resources returns those that are worth showing for some queues: what any is promised or limited to and
-// the accelerators that any uses or wants, or else CPU. Accelerators come first.
-func Resources(queues []Queue) (names []corev1.ResourceName) {
+// the accelerators that any uses or wants, or else CPU. Accelerators come first, and among them those that are
+// asked for or promised: a KAI queue limits each maker's GPUs, whichever the cluster has.
+func Resources(queues []Queue) []corev1.ResourceName {
+	names, live := sets.New[corev1.ResourceName](), sets.New[corev1.ResourceName]()
 	for _, q := range queues {
-		for i, list := range []corev1.ResourceList{q.Promised, q.Limit, q.Used, q.Wanted} {
-			for name, amount := range list {
-				if isSet := i < 2; !amount.IsZero() && (isSet || model.IsAccelerator(name)) && !slices.Contains(names, name) {
-					names = append(names, name)
-				}
-			}
+		names.Insert(nonZero(q.Promised, q.Limit)...)
+		live.Insert(nonZero(q.Promised, q.Used, q.Wanted)...)
+	}
+	for name := range live {
+		if model.IsAccelerator(name) {
+			names.Insert(name)
 		}
 	}
 	if len(names) == 0 {
 		return []corev1.ResourceName{corev1.ResourceCPU}
 	}
-	slices.SortFunc(names, func(a, b corev1.ResourceName) int {
-		return cmp.Or(model.TrueFirst(model.IsAccelerator(a), model.IsAccelerator(b)), cmp.Compare(a, b))
+	return slices.SortedFunc(maps.Keys(names), func(a, b corev1.ResourceName) int {
+		return cmp.Or(model.TrueFirst(model.IsAccelerator(a), model.IsAccelerator(b)), model.TrueFirst(live.Has(a), live.Has(b)), cmp.Compare(a, b))
 	})
+}
+
+func nonZero(lists ...corev1.ResourceList) (names []corev1.ResourceName) {
+	for _, list := range lists {
+		for name, amount := range list {
+			if !amount.IsZero() {
+				names = append(names, name)
+			}
+		}
+	}
 	return names
 }

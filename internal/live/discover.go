@@ -138,7 +138,7 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 
 func (m *mirror) servedVersion(ctx context.Context, f *foreignResource) (kind dialect.Kind, err error) {
 	for _, kind = range f.versions {
-		if err = probe(ctx, feed.Custom(m.clients.custom, kind.Resource)); !apierrors.IsNotFound(err) {
+		if err = feed.Custom(m.clients.custom, kind.Resource).Probe(ctx); !apierrors.IsNotFound(err) {
 			break
 		}
 	}

@@ -81,7 +81,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 
 func checkCRDs(ctx context.Context, clients *clients) error {
 	for _, resource := range []schema.GroupVersionResource{v1alpha1.Gangs, v1alpha1.Queues} {
-		if err := probe(ctx, feed.Custom(clients.custom, resource)); apierrors.IsNotFound(err) {
+		if err := feed.Custom(clients.custom, resource).Probe(ctx); apierrors.IsNotFound(err) {
 			return fmt.Errorf("the cluster has no %s; install them with: berth crds | kubectl apply -f -", resource.GroupResource())
 		} else if err != nil {
 			return fmt.Errorf("list %s: %w", resource.GroupResource(), err)

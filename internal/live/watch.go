@@ -18,7 +18,6 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -42,7 +41,7 @@ func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, 
 	if err != nil {
 		return err
 	}
-	if err := probe(ctx, feed.BuiltIn(clients.core.RESTClient(), "pods")); err != nil {
+	if err := feed.BuiltIn(clients.core.RESTClient(), "pods").Probe(ctx); err != nil {
 		return fmt.Errorf("list pods: %w", err)
 	}
 	m := newMirror(clients, schedulerNames, log, changed)
@@ -172,7 +171,7 @@ func (m *mirror) read(ctx context.Context) bool {
 // isServed asks until it is certain, or the context ends.
 func (m *mirror) isServed(ctx context.Context, from feed.Source) (is bool) {
 	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (isCertain bool, _ error) { // ends only with the context
-		err := probe(ctx, from)
+		err := from.Probe(ctx)
 		if is = err == nil; m.isOnlooker && apierrors.IsForbidden(err) {
 			m.log.Warn("may not read a resource, so it counts as missing", "resource", from.Name)
 		} else if !is && !apierrors.IsNotFound(err) {
@@ -185,13 +184,6 @@ func (m *mirror) isServed(ctx context.Context, from feed.Source) (is bool) {
 }
 
 // probe returns the error that a list of a resource would.
-func probe(ctx context.Context, from feed.Source) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	_, err := from.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
-	return err
-}
-
 func await(ctx context.Context, done <-chan struct{}) {
 	select {
 	case <-done:

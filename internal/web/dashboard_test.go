@@ -130,6 +130,14 @@ func TestDashboardCountsDevices(t *testing.T) {
 	page.expectExactly("#map .legend", "default/claims · 2 default/plain · 1 free")
 }
 
+func TestDashboardShowsOtherSchedulersObjects(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/dialects.yaml", "--scheduler-name=volcano,kai-scheduler")
+	page.expectText("#map .legend", "default/detect · 4", "default/tune-")
+	page.expectText("#queues tbody", "default-queue 4 4 ", "vision 4 4 ")
+	page.expectText("#waiting", "default/search-", "QueueLimit")
+	page.expectCount("#waiting .rows li", 1)
+}
+
 // The objects have a status, so the page shows that and decides nothing.
 func TestDashboardKeepsMarkupAsText(t *testing.T) {
 	objects, err := os.ReadFile("testdata/markup.yaml")

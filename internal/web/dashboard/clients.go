@@ -4,20 +4,20 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	resourcev1 "k8s.io/client-go/kubernetes/typed/resource/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 
 	"berth.dev/berth/internal/feed"
 )
+
+const discoveryTimeout = 15 * time.Second
 
 type clients struct {
 	core, devices rest.Interface
@@ -38,7 +38,7 @@ func (c *clients) mayServe(ctx context.Context, v version) bool {
 	if v.Group == "" {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
 	var served metav1.APIResourceList
 	if err := c.core.Get().AbsPath("/apis", v.Group, v.Version).Do(ctx).Into(&served); err != nil {
@@ -52,16 +52,11 @@ func (c *clients) source(k *kind, v version, namespace string) feed.Source {
 		namespace = metav1.NamespaceAll
 	}
 	if k.isCustom {
-		from, objects := feed.Custom(c.custom, v.GroupVersionResource), c.custom.Resource(v.GroupVersionResource).Namespace(namespace)
-		from.ListWatch = &cache.ListWatch{
-			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
-			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return objects.Watch(ctx, o) },
-		}
-		return from
+		return feed.CustomWithin(c.custom, v.GroupVersionResource, namespace)
 	}
 	client := c.core
 	if v.Group != "" {
 		client = c.devices
 	}
-	return feed.Source{Name: v.Resource, ListWatch: cache.NewFilteredListWatchFromClient(client, v.Resource, namespace, func(*metav1.ListOptions) {})}
+	return feed.BuiltInWithin(client, v.Resource, namespace)
 }

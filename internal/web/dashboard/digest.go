@@ -43,7 +43,7 @@ func digestPod(pod *corev1.Pod, translator ingest.Translator) *digest {
 	if ingest.HasEnded(pod.Status.Phase) || (pod.Spec.NodeName != "" && !mayHaveGPUs) {
 		return nil
 	}
-	d := &digest{pod: found(inspect.PodOf(pod))}
+	d := &digest{pod: found(inspect.PodAmong(pod, translator.Owners))}
 	if mayHaveGPUs {
 		translator.SchedulerNames = []string{pod.Spec.SchedulerName} // whether that is berth shows only later
 		d.object = translator.Translate(pod)

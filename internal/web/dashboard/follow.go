@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,10 +18,9 @@ import (
 
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/ownerref"
 )
-
-const probeTimeout = 15 * time.Second
 
 // A follower keeps a board in step with a cluster. Unlike the scheduler's watches, it goes on without what it may not read.
 type follower struct {
@@ -41,10 +39,10 @@ func Follow(ctx context.Context, cluster *rest.Config, namespace string, options
 		return nil, err
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // the page tells of failures
-	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: ingest.ReadOwners(ownerref.Finder(ctx, clients.custom))}
+	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, clients.custom)))}
 	f := &follower{newBoard(options), clients, translator, namespace, log}
 	kinds := allKinds()
-	if err := f.probe(ctx, kinds[0], kinds[0].versions[0], namespace); err != nil && !apierrors.IsForbidden(err) {
+	if err := f.clients.source(kinds[0], kinds[0].versions[0], namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	var unread sync.WaitGroup
@@ -101,11 +99,11 @@ func (f *follower) find(ctx context.Context, k *kind) (_ version, namespace stri
 		if !f.clients.mayServe(ctx, v) {
 			continue
 		}
-		switch err := f.probe(ctx, k, v, metav1.NamespaceAll); {
+		switch err := f.clients.source(k, v, metav1.NamespaceAll).Probe(ctx); {
 		case apierrors.IsNotFound(err):
 		case !apierrors.IsForbidden(err):
 			return v, metav1.NamespaceAll, true // the feed outlasts any other failure
-		case bool(k.scope) && f.probe(ctx, k, v, f.namespace) == nil:
+		case bool(k.scope) && f.clients.source(k, v, f.namespace).Probe(ctx) == nil:
 			lack.text = fmt.Sprintf("You may list %s in namespace %q but not across the cluster, so %s.", k.name(), f.namespace, k.loss)
 			return v, f.namespace, true
 		default:
@@ -117,13 +115,6 @@ func (f *follower) find(ctx context.Context, k *kind) (_ version, namespace stri
 		lack.text = "This cluster lacks berth's Gang and Queue. To see what berth would do here, run: berth snapshot | berth ui -f -"
 	}
 	return version{}, "", false
-}
-
-func (f *follower) probe(ctx context.Context, k *kind, v version, namespace string) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	_, err := f.clients.source(k, v, namespace).ListWithContext(ctx, metav1.ListOptions{Limit: 1})
-	return err
 }
 
 // watched has a source select a kind's objects, and note its failures.
