@@ -78,13 +78,16 @@ linters:
               desc: rules stand on the model alone
         engine:
           files: ["**/internal/engine/**", "!$test"]
+          list-mode: lax
+          allow:
+            - berth.dev/berth/internal/config
+            - berth.dev/berth/internal/engine
+            - berth.dev/berth/internal/heap
+            - berth.dev/berth/internal/model
+            - berth.dev/berth/internal/reason
+            - berth.dev/berth/internal/rules
           deny:
-            - {pkg: berth.dev/berth/internal/cli, desc: &driver drivers import the engine and never the reverse}
-            - {pkg: berth.dev/berth/internal/ingest, desc: *driver}
-            - {pkg: berth.dev/berth/internal/live, desc: *driver}
-            - {pkg: berth.dev/berth/internal/manifest, desc: *driver}
-            - {pkg: berth.dev/berth/internal/replay, desc: *driver}
-            - {pkg: berth.dev/berth/internal/sim, desc: *driver}
+            - {pkg: berth.dev/berth/internal, desc: drivers import the engine and never the reverse}
             - {pkg: k8s.io/client-go, desc: &pure the engine does no I/O and has no random source}
             - {pkg: math/rand, desc: *pure}
             - {pkg: net, desc: *pure}

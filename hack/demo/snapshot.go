@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,11 +31,12 @@ type snapshot struct {
 
 func look(ctx context.Context, cluster *testbed.Cluster) (*snapshot, error) {
 	var (
-		nodes corev1.NodeList
-		pods  corev1.PodList
-		gangs v1alpha1.GangList
-		jobs  batchv1.JobList
-		read  inspect.Cluster
+		nodes   corev1.NodeList
+		pods    corev1.PodList
+		gangs   v1alpha1.GangList
+		jobs    batchv1.JobList
+		groups  []inspect.Gang
+		members []inspect.Pod
 	)
 	if err := errors.Join(cluster.List(ctx, &nodes), cluster.List(ctx, &pods), cluster.List(ctx, &gangs), cluster.List(ctx, &jobs)); err != nil {
 		return nil, err
@@ -49,18 +49,14 @@ func look(ctx context.Context, cluster *testbed.Cluster) (*snapshot, error) {
 	for _, pod := range pods.Items {
 		view, _ := inspect.PodOf(&pod)
 		s.pods[view.Gang] = append(s.pods[view.Gang], &pod)
-		read.Add(&pod)
+		members = append(members, view)
 	}
 	for _, gang := range gangs.Items {
-		read.Add(&gang)
+		view, _ := inspect.GangOf(&gang)
+		groups = append(groups, view)
 	}
-	s.gangs = read.Gangs()
-	for id, members := range s.pods { // berth writes nothing on a pod that runs in no gang
-		if id.Kind == inspect.KindPod && holdsRoom(members[0]) {
-			s.gangs = append(s.gangs, inspect.Gang{ID: id, Bound: 1})
-		}
-	}
-	slices.SortFunc(s.gangs, func(a, b inspect.Gang) int { return cmp.Compare(a.String(), b.String()) })
+	// berth writes nothing on a pod that runs in no gang.
+	s.gangs = slices.DeleteFunc(inspect.Gangs(groups, members), func(g inspect.Gang) bool { return g.Phase == "" && g.Bound == 0 })
 	return s, nil
 }
 

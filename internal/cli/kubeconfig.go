@@ -71,12 +71,14 @@ func listConnectionFlagsApart(root *cobra.Command) {
 	usage := root.UsageFunc()
 	root.SetUsageFunc(func(cmd *cobra.Command) error {
 		var connection pflag.FlagSet
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		setApart := func(flag *pflag.Flag) {
 			if _, is := flag.Annotations[connectionFlag]; is {
 				connection.AddFlag(new(*flag))
 				flag.Hidden = true
 			}
-		})
+		}
+		cmd.LocalFlags().VisitAll(setApart)
+		cmd.InheritedFlags().VisitAll(setApart)
 		err := usage(cmd)
 		if connection.HasAvailableFlags() {
 			cmd.Print("\nFlags that find the cluster, as in kubectl:\n", connection.FlagUsages())

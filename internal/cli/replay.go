@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -37,15 +37,18 @@ func replayCommand(setup *setup) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var drawn *os.File
+			if pagePath != "" { // a replay may take minutes, so a path that is no good must show first
+				if drawn, err = os.Create(pagePath); err != nil {
+					return fmt.Errorf("--report: %w", err)
+				}
+			}
 			runs := play(trials)
-			if err := output.write(cmd.OutOrStdout(), runs[0].Report); err != nil || pagePath == "" {
+			if err = output.write(cmd.OutOrStdout(), runs[0].Report); drawn == nil {
 				return err
 			}
-			var drawn bytes.Buffer
-			if err := page.Write(&drawn, filepath.Base(jobs), runs...); err != nil {
-				return err
-			}
-			return os.WriteFile(pagePath, drawn.Bytes(), 0o666)
+			buffered := bufio.NewWriter(drawn)
+			return errors.Join(err, page.Write(buffered, filepath.Base(jobs), runs...), buffered.Flush(), drawn.Close())
 		},
 	}
 	flags := cmd.Flags()

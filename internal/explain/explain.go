@@ -234,7 +234,7 @@ func (s *search) readGroups() error {
 	if s.pod == nil && len(s.pods) > 0 {
 		return nil // they were listed
 	}
-	for _, g := range inspect.AllGangs(s.groups, s.pods, s.named...) {
+	for _, g := range inspect.Gangs(s.groups, s.pods, s.named...) {
 		if g.Kind == inspect.KindGang && g.Phase == "" {
 			s.listLabelled(g.Name)
 		}
@@ -258,7 +258,7 @@ func (s *search) getGangs(ids sets.Set[inspect.ID]) {
 
 func (s *search) explain() (*Explanation, error) {
 	s.pods = uniquePods(s.pods)
-	gangs := inspect.AllGangs(s.groups, s.pods, s.named...)
+	gangs := inspect.Gangs(s.groups, s.pods, s.named...)
 	gangs = slices.Concat(inspect.Waiting(gangs), slices.DeleteFunc(gangs, func(g inspect.Gang) bool { return g.Reason != "" }))
 	e := &Explanation{Pod: s.pod, Gangs: append([]inspect.Gang{}, gangs...), now: time.Now()}
 	for _, g := range gangs {

@@ -41,7 +41,7 @@ func (c *Client) Status(ctx context.Context, namespace, queue string) (*Status, 
 	s := &Status{Queues: inspect.Tree(q.queues), Namespace: namespace, now: time.Now()}
 	// Pods alone cannot show that a gang is berth's, but where its object is forbidden they are all that there is.
 	hidden := q.forbiddenOf(namespace, groupsInUse(q.pods)...)
-	s.Waiting = append([]inspect.Gang{}, inspect.Waiting(slices.DeleteFunc(inspect.AllGangs(q.groups, q.pods), func(g inspect.Gang) bool {
+	s.Waiting = append([]inspect.Gang{}, inspect.Waiting(slices.DeleteFunc(inspect.Gangs(q.groups, q.pods), func(g inspect.Gang) bool {
 		return g.Phase == "" && (hidden == "" || g.Kind == inspect.KindPod || g.HasObject())
 	}))...)
 

@@ -34,6 +34,16 @@ func ForeignKinds() (kinds []dialect.Kind) {
 	return kinds
 }
 
+// ForeignResources returns the same by the name of their CRD, each with its versions in the order in which to try them.
+func ForeignResources() map[string][]dialect.Kind {
+	versions := map[string][]dialect.Kind{}
+	for _, kind := range ForeignKinds() {
+		name := kind.Resource.GroupResource().String()
+		versions[name] = append(versions[name], kind)
+	}
+	return versions
+}
+
 // ReadOwner reduces a pod's owner to what bears on the pod's gang.
 func ReadOwner(object *unstructured.Unstructured) *dialect.Owner { return kai.ReadOwner(object) }
 

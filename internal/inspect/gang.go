@@ -152,13 +152,9 @@ func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 // Waits reports whether the pod wants a node.
 func (p *Pod) Waits() bool { return p.Node == "" && !ingest.HasEnded(p.Phase) }
 
-// Gangs returns the gangs that berth has written anything on, by name. Pods stand in for a gang that has no object.
-func Gangs(groups []Gang, pods []Pod) []Gang {
-	return slices.DeleteFunc(AllGangs(groups, pods), func(g Gang) bool { return g.Phase == "" })
-}
-
-// AllGangs is Gangs with those that berth has written nothing on, and with some that are known only by name.
-func AllGangs(groups []Gang, pods []Pod, named ...ID) []Gang {
+// Gangs returns the gangs of some groups and pods, and some that are known only by name, in order of name.
+// Pods stand in for a gang that has no object.
+func Gangs(groups []Gang, pods []Pod, named ...ID) []Gang {
 	byID := make(map[ID]*Gang, len(groups))
 	for _, id := range named {
 		byID[id] = &Gang{ID: id}

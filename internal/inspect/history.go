@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -39,10 +38,6 @@ func NoticeOf(object runtime.Object) (Notice, bool) {
 		event, notice.Pod = o, o.InvolvedObject.Name
 	case *eventsv1.Event:
 		event, notice.Pod = o, o.Regarding.Name
-	case *unstructured.Unstructured:
-		involved, _, _ := unstructured.NestedString(o.Object, "involvedObject", "name")
-		regarding, _, _ := unstructured.NestedString(o.Object, "regarding", "name")
-		event, notice.Pod = o, cmp.Or(involved, regarding)
 	}
 	if notice.Pod == "" {
 		return Notice{}, false

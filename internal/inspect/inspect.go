@@ -1,8 +1,8 @@
 // Package inspect reads back what berth has written on a cluster's objects, as plain views. It does no I/O, and
-// takes objects typed or unstructured, from an API server or a file.
+// takes objects from an API server or a file. All but events may be unstructured.
 //
 // QueueOf, GangOf, PodOf and NoticeOf each reduce one object, so that a watch need keep nothing more. Tree, Gangs and
-// History put those together. A Cluster does both.
+// History put those together.
 package inspect
 
 import (
@@ -19,37 +19,6 @@ import (
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 )
-
-// A Cluster is the objects that someone could read, reduced.
-type Cluster struct {
-	queues  []Queue
-	groups  []Gang
-	pods    []Pod
-	notices []Notice
-}
-
-// Add takes in an object. It passes over one that berth writes nothing on, or that cannot be read.
-func (c *Cluster) Add(object runtime.Object) {
-	object = typed(object)
-	if pod, is := PodOf(object); is {
-		c.pods = append(c.pods, pod)
-	} else if notice, is := NoticeOf(object); is {
-		c.notices = append(c.notices, notice)
-	} else if gang, is := GangOf(object); is {
-		c.groups = append(c.groups, gang)
-	} else if queue, is := QueueOf(object); is {
-		c.queues = append(c.queues, queue)
-	}
-}
-
-// Queues returns the Tree of its queues.
-func (c *Cluster) Queues() []Queue { return Tree(c.queues) }
-
-// Gangs returns its Gangs.
-func (c *Cluster) Gangs() []Gang { return Gangs(c.groups, c.pods) }
-
-// Evictions returns its History.
-func (c *Cluster) Evictions() []Eviction { return History(c.notices, c.groups) }
 
 // An ID names a gang.
 type ID struct {
@@ -92,8 +61,6 @@ func typed(object runtime.Object) runtime.Object {
 	switch kind := fields.GroupVersionKind(); {
 	case kind == corev1.SchemeGroupVersion.WithKind("Pod"):
 		blank = &corev1.Pod{}
-	case kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io"):
-		return fields // NoticeOf needs so little that it reads this itself
 	case kind == v1alpha1.GroupVersion.WithKind("Gang"):
 		blank = &v1alpha1.Gang{}
 	case kind == v1alpha1.GroupVersion.WithKind("Queue"):

@@ -2,28 +2,56 @@ package inspect_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/inspect"
 )
 
-func read(t *testing.T, manifests ...string) *inspect.Cluster {
+// A cluster is the views of some objects.
+type cluster struct {
+	queues  []inspect.Queue
+	groups  []inspect.Gang
+	pods    []inspect.Pod
+	notices []inspect.Notice
+}
+
+func read(t *testing.T, manifests ...string) (c cluster) {
 	t.Helper()
-	var cluster inspect.Cluster
 	for _, manifest := range manifests {
-		var object unstructured.Unstructured
-		if err := yaml.Unmarshal([]byte(manifest), &object); err != nil {
+		var object runtime.Object = &unstructured.Unstructured{}
+		if strings.Contains(manifest, "kind: Event") {
+			object = &corev1.Event{}
+		}
+		if err := yaml.Unmarshal([]byte(manifest), object); err != nil {
 			t.Fatalf("%s: %v", manifest, err)
 		}
-		cluster.Add(&object)
+		if pod, is := inspect.PodOf(object); is {
+			c.pods = append(c.pods, pod)
+		} else if notice, is := inspect.NoticeOf(object); is {
+			c.notices = append(c.notices, notice)
+		} else if gang, is := inspect.GangOf(object); is {
+			c.groups = append(c.groups, gang)
+		} else if queue, is := inspect.QueueOf(object); is {
+			c.queues = append(c.queues, queue)
+		}
 	}
-	return &cluster
+	return c
+}
+
+func (c cluster) history() []inspect.Eviction { return inspect.History(c.notices, c.groups) }
+
+// written returns the gangs on which berth has written anything.
+func (c cluster) written() []inspect.Gang {
+	return slices.DeleteFunc(inspect.Gangs(c.groups, c.pods), func(g inspect.Gang) bool { return g.Phase == "" })
 }
 
 func requireLines[T any](t *testing.T, views []T, spell func(T) string, want ...string) {
@@ -49,7 +77,7 @@ func TestTreeListsEveryQueueOnce(t *testing.T) {
 		`{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: not-berths}}`,
 		`{apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: unreadable}, spec: {weight: heavy}}`,
 	)
-	requireLines(t, cluster.Queues(), func(q inspect.Queue) string {
+	requireLines(t, inspect.Tree(cluster.queues), func(q inspect.Queue) string {
 		return fmt.Sprint(strings.Repeat(".", q.Depth), q.Name, " ", q.Used.Cpu())
 	},
 		"orphan 1", "research 1", ".speech 3", ".vision 1", "egg 1", ".hen 1")
@@ -58,7 +86,7 @@ func TestTreeListsEveryQueueOnce(t *testing.T) {
 func TestResourcesStartWithTheGPUsThatTheClusterHas(t *testing.T) {
 	cluster := read(t, `{apiVersion: scheduling.run.ai/v2, kind: Queue, spec: {resources: {gpu: {quota: 8, limit: 16}}},
     metadata: {name: lab, uid: u, annotations: {berth.dev/record: '{"uid": "u", "deserved": {"cpu": "3", "amd.com/gpu": "0", "nvidia.com/gpu": "8"}}'}}}`)
-	if got := fmt.Sprint(inspect.Resources(cluster.Queues())); got != "[nvidia.com/gpu amd.com/gpu cpu]" {
+	if got := fmt.Sprint(inspect.Resources(inspect.Tree(cluster.queues))); got != "[nvidia.com/gpu amd.com/gpu cpu]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -82,7 +110,7 @@ func TestWaitingGangsComeFromObjectsOrElseFromPods(t *testing.T) {
 		`{apiVersion: scheduling.k8s.io/v1alpha3, kind: PodGroup, metadata: {name: decode, namespace: ns}, spec: {parentCompositePodGroupName: serve}}`,
 		pod("decode-0", "", "schedulingGroup: {podGroupName: decode}"),
 	)
-	requireLines(t, inspect.Waiting(cluster.Gangs()), func(g inspect.Gang) string {
+	requireLines(t, inspect.Waiting(cluster.written()), func(g inspect.Gang) string {
 		return fmt.Sprintf("%d: %s %s, %d waiting, %s %s", g.Place, g.Kind, g.Name, g.Waiting, g.Reason, g.Message)
 	},
 		"1: pod lone, 1 waiting, NoRoom from the pod",
@@ -107,8 +135,8 @@ func TestHistoryGivesEachEvictionItsOwnOutcome(t *testing.T) {
 	spell := func(e inspect.Eviction) string {
 		return fmt.Sprintf("%d: %s for %q, %s", e.Time.Minute(), e.Pod, e.Claimant.Name, e.Claimant.Outcome)
 	}
-	requireLines(t, read(t, own...).Evictions(), spell, `1: train-0 for "", DidNotStart`, `3: train-0 for "", Started`, `5: train-0 for "", Waiting`)
+	requireLines(t, read(t, own...).history(), spell, `1: train-0 for "", DidNotStart`, `3: train-0 for "", Started`, `5: train-0 for "", Waiting`)
 
 	all := read(t, append(own, event(v1alpha1.ClaimantNotice, "other", "urgent", 1, v1alpha1.ClaimantWaiting))...)
-	requireLines(t, all.Evictions()[:1], spell, `1: train-0 for "other/urgent", DidNotStart`)
+	requireLines(t, all.history()[:1], spell, `1: train-0 for "other/urgent", DidNotStart`)
 }

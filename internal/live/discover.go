@@ -38,12 +38,8 @@ type foreignResources map[string]*foreignResource
 
 func newForeignResources() foreignResources {
 	resources := foreignResources{}
-	for _, kind := range ingest.ForeignKinds() {
-		name := kind.Resource.GroupResource().String()
-		if resources[name] == nil {
-			resources[name] = &foreignResource{}
-		}
-		resources[name].versions = append(resources[name].versions, kind)
+	for name, versions := range ingest.ForeignResources() {
+		resources[name] = &foreignResource{versions: versions}
 	}
 	return resources
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"os"
 	"os/exec"
@@ -141,11 +140,6 @@ func TestObserverMayTakeAWholeSnapshot(t *testing.T) {
 	s.addRack("a", 1)
 	observer := s.grantEverywhere("berth-observer")
 	s.expectRights(observer, true, "list nodes")
-	program, err := testbed.Program("berth")
-	s.must(err)
-	var warnings strings.Builder
-	cmd := exec.CommandContext(t.Context(), program, "snapshot", s.as(observer, s.cluster.Kubeconfig))
-	cmd.Stderr = &warnings
-	snapshot, err := cmd.Output()
-	s.must(errors.Join(err, equal("its warnings", warnings.String(), ""), mentions("the snapshot", string(snapshot), `"a-0"`)))
+	snapshot := s.outputOf(nil, "snapshot", s.as(observer, s.cluster.Kubeconfig))
+	s.must(mentions("the snapshot", string(snapshot), `"a-0"`))
 }

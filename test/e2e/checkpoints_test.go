@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -19,9 +18,7 @@ import (
 // signal runs `berth signal`, and returns what it printed as its error.
 func (s *story) signal(kubeconfig string, args ...string) error {
 	s.Helper()
-	berth, err := testbed.Program("berth")
-	s.must(err)
-	if output, err := exec.CommandContext(s.Context(), berth, append([]string{"signal", "--kubeconfig=" + kubeconfig}, args...)...).CombinedOutput(); err != nil {
+	if output, err := s.command(append([]string{"signal", "--kubeconfig=" + kubeconfig}, args...)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -67,14 +66,12 @@ func (s *story) neighbour() *story {
 // ask returns all that a command prints. Its flags come after its first word.
 func (a asker) ask(command string) (string, error) {
 	a.Helper()
-	berth, err := testbed.Program("berth")
-	a.must(err)
 	words := strings.Fields(command)
 	verb := 1
 	if words[0] == "__complete" {
 		verb = 2
 	}
-	output, err := exec.CommandContext(a.Context(), berth, append(append(words[:verb:verb], a.flags...), words[verb:]...)...).CombinedOutput()
+	output, err := a.command(append(append(words[:verb:verb], a.flags...), words[verb:]...)...).CombinedOutput()
 	return string(output), err
 }
 

@@ -38,7 +38,7 @@ var buildBerth = sync.OnceValue(func() error {
 		return err
 	}
 	// go test keeps a pass until something that the test opened changes, so open the product's folders.
-	for _, dir := range []string{"api", "cmd", "internal"} {
+	for _, dir := range []string{"api", "berth.go", "cmd", "internal", "plugin"} {
 		if err := filepath.WalkDir(filepath.Join(root, dir), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
 			apiServer.ServeHTTP(w, r)
 		}
 	}))
-	s.eventually(func() error { return shadow.Probe(t.Context(), "/readyz") })
+	s.expectProbe(shadow, "/readyz")
 
 	// kube-scheduler starts two thirds of a gang, which berth would not.
 	s.addMembers("train", 3, gpus(8), label(v1alpha1.MinMemberLabel, "3"), byKube)
@@ -62,14 +62,11 @@ type (
 func (s *story) expectSummary(shadow *testbed.Berth, want sides) {
 	s.Helper()
 	s.eventually(func() error {
-		request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, shadow.URL+"/shadow.json", http.NoBody)
+		status, body, err := s.get(shadow.URL+"/shadow.json", "", nil)
 		s.must(err)
-		response, err := http.DefaultClient.Do(request)
-		s.must(err)
-		defer response.Body.Close()
 		var got sides
-		if err := json.NewDecoder(response.Body).Decode(&got); err != nil {
-			return fmt.Errorf("%s: %w", response.Status, err)
+		if err := json.Unmarshal([]byte(body), &got); err != nil {
+			return fmt.Errorf("status %d: %w", status, err)
 		}
 		return equal("the summary", got, want)
 	})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -111,10 +110,8 @@ func (s *story) simulate(file string, stdin []byte) (r report) {
 // outputOf runs a command of berth's that must succeed, and have nothing to warn of.
 func (s *story) outputOf(stdin []byte, args ...string) []byte {
 	s.Helper()
-	berth, err := testbed.Program("berth")
-	s.must(err)
 	var stderr strings.Builder
-	cmd := exec.CommandContext(s.Context(), berth, args...)
+	cmd := s.command(args...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	output, err := cmd.Output()
 	if err != nil || stderr.Len() > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -92,6 +93,14 @@ func (s *story) startBerth(flags ...string) *testbed.Berth {
 		}
 	})
 	return berth
+}
+
+// command is one of berth's that ends by itself.
+func (s *story) command(args ...string) *exec.Cmd {
+	s.Helper()
+	berth, err := testbed.Program("berth")
+	s.must(err)
+	return exec.CommandContext(s.Context(), berth, args...)
 }
 
 // through returns the flag that sends berth's requests by way of intercept.

@@ -62,14 +62,12 @@ func allKinds() []*kind {
 		{versions: devices("resourceslices", &resourcev1.ResourceSlice{}), loss: noDevices},
 		{versions: devices("resourceclaims", &resourcev1.ResourceClaim{}), scope: dialect.Namespaced, loss: noDevices},
 	}
-	byName := map[schema.GroupResource]*kind{}
-	for _, foreign := range ingest.ForeignKinds() {
-		name := foreign.Resource.GroupResource()
-		if byName[name] == nil {
-			byName[name] = &kind{scope: foreign.Scope, isCustom: true, loss: "other schedulers' groups and queues may be missing"}
-			kinds = append(kinds, byName[name])
+	for _, versions := range ingest.ForeignResources() {
+		k := &kind{scope: versions[0].Scope, isCustom: true, loss: "other schedulers' groups and queues may be missing"}
+		for _, v := range versions {
+			k.versions = append(k.versions, version{v.Resource, v.New()})
 		}
-		byName[name].versions = append(byName[name].versions, version{foreign.Resource, foreign.New()})
+		kinds = append(kinds, k)
 	}
 	return kinds
 }

@@ -95,7 +95,7 @@ func (b *Board) read() *reading {
 	}
 	// Which pod speaks for a gang must not depend on a map's order, or an unchanged view would be sent again.
 	slices.SortFunc(r.waitingPods, func(a, b inspect.Pod) int { return strings.Compare(a.Name, b.Name) })
-	r.gangs = inspect.AllGangs(r.groups, r.waitingPods)
+	r.gangs = inspect.Gangs(r.groups, r.waitingPods)
 	for i := range r.gangs {
 		if g := &r.gangs[i]; g.Phase != "" {
 			r.written[g.ID] = g
