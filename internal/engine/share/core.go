@@ -18,7 +18,7 @@ func AppendCoreBounds(bounds []Bound, c *Charge, holds, among model.Vector) []Bo
 			if terms.named {
 				most = terms.promise()
 			}
-			if amount > 0 && q.isShared(r) && terms.deserved < model.MaxAmount {
+			if amount > 0 && q.isRationed(r) {
 				bounds = append(bounds, Bound{Resource: r, Queue: q, Total: whole(most), Left: whole(most) - taken, IsCore: true})
 			}
 		}

@@ -116,21 +116,32 @@ func (t *Tree) divide(q *Queue) {
 // A portion is one child's amount while a total is being split, with how much more it may take and how fast.
 type portion struct{ amount, room, weight float64 }
 
-// split divides a total of one resource among a queue's children: first their guarantees, then what they
-// deserve, and then the rest by weight. The result is valid until the next call.
+// split divides a total of one resource among a queue's children: first their guarantees, then what they deserve,
+// then what those with no bound on that want, and the rest by weight. The result is valid until the next call.
 func (t *Tree) split(q *Queue, r int, total float64, want func(*terms) float64) []portion {
-	portions := t.scratch[:0]
+	portions, anyUnbounded := t.scratch[:0], false
 	for _, child := range q.Children {
 		terms := &child.terms[r]
-		portions = append(portions, portion{terms.firm, min(terms.deserved, want(terms)) - terms.firm, terms.deserved - terms.firm})
-		total -= terms.firm
+		p := portion{terms.firm, min(terms.deserved, want(terms)) - terms.firm, terms.deserved - terms.firm}
+		if terms.isUnbounded() {
+			p.room, anyUnbounded = 0, true
+		}
+		portions, total = append(portions, p), total-terms.firm
 	}
 	t.scratch = portions
 	total = pour(total, portions)
-	for i, child := range q.Children {
-		portions[i].room, portions[i].weight = want(&child.terms[r])-portions[i].amount, child.Spec.Weight
+	byWeight := func(onlyUnbounded bool) {
+		for i, child := range q.Children {
+			if portions[i].room = 0; !onlyUnbounded || child.terms[r].isUnbounded() {
+				portions[i].room, portions[i].weight = want(&child.terms[r])-portions[i].amount, child.Spec.Weight
+			}
+		}
+		total = pour(total, portions)
 	}
-	pour(total, portions)
+	if anyUnbounded {
+		byWeight(true)
+	}
+	byWeight(false)
 	return portions
 }
 

@@ -17,7 +17,7 @@ type Holding struct {
 	HasGuarantee    bool
 }
 
-// Holding returns where the queue stands with a resource, or false if that is not one that queues share.
+// Holding returns where the queue stands with a resource, or false if that is not one that it can have too much of.
 func (q *Queue) Holding(r model.Resource) (Holding, bool) {
 	terms, taken := &q.terms[r], q.taken(r, evictable)
 	h := Holding{
@@ -27,7 +27,7 @@ func (q *Queue) Holding(r model.Resource) (Holding, bool) {
 	if rounded := math.Round(h.Surplus); math.Abs(h.Surplus-rounded) <= terms.share*1e-12+tolerance {
 		h.Surplus = rounded
 	}
-	return h, q.isShared(r)
+	return h, q.isRationed(r)
 }
 
 // IsAboveShare reports whether a queue's running pods are above its share of any of the resources in among.
@@ -105,10 +105,10 @@ func (q *Queue) Freeing(r model.Resource, claimant *Queue) int64 {
 func AppendShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 	onlyNamed := false
 	for r, amount := range need {
-		onlyNamed = onlyNamed || (amount > 0 && q.terms[r].named)
+		onlyNamed = onlyNamed || (amount > 0 && q.terms[r].named && !q.terms[r].isUnbounded())
 	}
 	for id, amount := range need {
-		if r := model.Resource(id); amount > 0 && q.isShared(r) && q.terms[r].named == onlyNamed {
+		if r := model.Resource(id); amount > 0 && q.isRationed(r) && q.terms[r].named == onlyNamed {
 			total := whole(q.terms[r].share)
 			bounds = append(bounds, Bound{Resource: r, Queue: q, Total: total, Left: total - q.taken(r, Claiming)})
 		}

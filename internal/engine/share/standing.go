@@ -53,6 +53,9 @@ func (q *Queue) isShared(r model.Resource) bool {
 	return r != model.Unoffered && (r != model.PodSlots || q.terms[r].named)
 }
 
+// isRationed is isShared, unless the queue deserves all that it asks for and so is never beyond its share.
+func (q *Queue) isRationed(r model.Resource) bool { return q.isShared(r) && !q.terms[r].isUnbounded() }
+
 // Fit is where a queue would stand after taking something.
 type Fit uint8
 
@@ -69,7 +72,7 @@ func (q *Queue) FitOf(need model.Vector, basis Basis) Fit {
 	var asksNamed, beyondPromise, beyondUnnamed bool
 	for id, amount := range need {
 		r := model.Resource(id)
-		if amount <= 0 || !q.isShared(r) {
+		if amount <= 0 || !q.isRationed(r) {
 			continue
 		}
 		terms, after := &q.terms[r], q.taken(r, basis)+amount
@@ -95,7 +98,7 @@ func (q *Queue) FitOf(need model.Vector, basis Basis) Fit {
 // Overdraws reports whether a queue has taken more than its share of any of the resources in among.
 func (q *Queue) Overdraws(among model.Vector) bool {
 	for id, amount := range among {
-		if r := model.Resource(id); amount > 0 && q.isShared(r) && exceeds(q.taken(r, Placing), q.terms[r].share) {
+		if r := model.Resource(id); amount > 0 && q.isRationed(r) && exceeds(q.taken(r, Placing), q.terms[r].share) {
 			return true
 		}
 	}

@@ -33,7 +33,7 @@ func (t *Tree) Status(q *Queue) Status {
 		if terms.named {
 			s.Deserved[name] = terms.promise()
 		}
-		if terms.named && exceeds(used, terms.promise()) {
+		if terms.named && !terms.isUnbounded() && exceeds(used, terms.promise()) {
 			s.Borrowed[name] = float64(used) - terms.promise()
 		}
 		if terms.share > 0 && q.isShared(r) {

@@ -84,6 +84,9 @@ func (m *margin) set(claim float64) (grown float64) {
 // promise is what the queue deserves, as far as there is that much.
 func (t *terms) promise() float64 { return min(max(t.deserved, t.guarantee), t.sure) }
 
+// isUnbounded reports whether the queue deserves however much it asks for.
+func (t *terms) isUnbounded() bool { return t.deserved >= model.MaxAmount }
+
 // New returns a tree with no queues. Call Rebuild before using it.
 func New(cluster *model.Cluster) *Tree {
 	return &Tree{cluster: cluster, Root: newQueue(&model.QueueSpec{}), strays: newQueue(&model.QueueSpec{})}
