@@ -60,7 +60,7 @@ func (g *Gang) CountLatePods(count bool) {
 
 // makeStandIns gives them to every leaf that misses pods, or to none.
 func (c *Cluster) makeStandIns(g *Gang, lead *Pod, missing int) {
-	if missing > mostStandIns || lead.Wave.Late > 0 {
+	if missing > mostStandIns {
 		return
 	}
 	needs, leads, rest := make([]*Needs, len(g.late)), g.leadsByLeaf(), g.restPerPod(missing)
@@ -105,17 +105,27 @@ func (g *Gang) guess(lead *Pod, leadsOfLeaf []*Pod, rest Amounts) *Needs {
 		lead = leadsOfLeaf[0]
 	}
 	isUnlike := func(a Amount) bool { return a.Value != lead.Needs.Amounts.of(a.Resource) }
+	isLarger := func(a Amount) bool { return a.Value > lead.Needs.Amounts.of(a.Resource) }
 	switch {
 	case slices.ContainsFunc(leadsOfLeaf, func(p *Pod) bool { return standInKey(p.Needs) != standInKey(lead.Needs) }):
 		return nil
+	case lead.Wave.Late > 0 && slices.ContainsFunc(rest, isLarger): // it might fit no node
+		return nil
+	case lead.Wave.Late > 0:
+		return onAnyNode(rest)
 	case !slices.ContainsFunc(rest, isUnlike) && lead.Pin == Pin{}:
 		return lead.Needs
 	case lead.Wave.Total > 0 && slices.ContainsFunc(rest, func(a Amount) bool { return a.Value > 0 }):
-		amounts := slices.DeleteFunc(slices.Clone(rest), func(a Amount) bool { return a.Value == 0 })
-		return &Needs{Amounts: amounts.plus(Amount{Resource: corev1.ResourcePods, Value: 1}), Filter: inService{}}
+		return onAnyNode(rest)
 	default:
 		return nil
 	}
+}
+
+// onAnyNode returns the needs of a pod of which only the requests are known.
+func onAnyNode(requests Amounts) *Needs {
+	amounts := slices.DeleteFunc(slices.Clone(requests), func(a Amount) bool { return a.Value == 0 })
+	return &Needs{Amounts: amounts.plus(Amount{Resource: corev1.ResourcePods, Value: 1}), Filter: inService{}}
 }
 
 // inService is the filter for pods whose selectors and tolerations are not known.

@@ -63,8 +63,9 @@ func (g *Gang) lateLeaves(wave Wave) (late []lateLeaf) {
 	born, live, minimum := map[*Group]int{}, 0, 0
 	for _, p := range g.Pods {
 		if p.IsLive() && p.Group != nil {
-			born[p.Group]++
-			live++
+			if born[p.Group]++; wave.Late == 0 || p.leadsWave() { // a late pod makes up for none of the first
+				live++
+			}
 		}
 	}
 	isSized := len(g.Spec.MinResources) > 0
