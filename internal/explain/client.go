@@ -21,6 +21,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
@@ -177,11 +178,16 @@ func (q *inquiry) listGroups(namespace string, picks func(*inspect.Gang) bool) {
 }
 
 func (q *inquiry) listPods(namespace string, options metav1.ListOptions) {
-	request(q, pods, namespace, func() (*corev1.PodList, error) { return q.core.Pods(namespace).List(q.ctx, options) }, func(list *corev1.PodList) {
-		for i := range list.Items {
-			keep(&q.pods, q.podOf, &list.Items[i])
+	request(q, pods, namespace, func() ([]inspect.Pod, error) {
+		list, err := q.core.Pods(namespace).List(q.ctx, options)
+		if err != nil {
+			return nil, err
 		}
-	})
+		views := make([]inspect.Pod, len(list.Items)) // each may wait for its owners to be read
+		workqueue.ParallelizeUntil(q.ctx, requestsInFlight, len(views), func(i int) { views[i], _ = q.podOf(&list.Items[i]) },
+			workqueue.WithChunkSize(max(len(views)/requestsInFlight, 1))) // an owner's pods are listed together
+		return views, q.ctx.Err()
+	}, func(views []inspect.Pod) { q.pods = append(q.pods, views...) })
 }
 
 func (q *inquiry) listNotices(namespace, selector string) {

@@ -2,8 +2,10 @@ package live
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,26 +37,31 @@ func keyOfOwner(namespace string, ref *metav1.OwnerReference) ownerKey {
 	return ownerKey{model.Key{Namespace: namespace, Name: ref.Name}, ref.APIVersion, ref.Kind, ref.UID}
 }
 
-// FindOwners reads each owner once, when it is first asked for. It is for those who can wait for that, as a scheduler cannot.
+// FindOwners reads each owner once, when it is first asked for. It is for those who can wait for that, as a scheduler
+// cannot. Any number of goroutines may ask at once.
 func FindOwners(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
 	type answer struct {
 		owner *unstructured.Unstructured
 		err   error
 	}
 	answers := cache.NewLRUExpireCache(mostOwners)
+	var requests singleflight.Group
 	return func(namespace string, ref *metav1.OwnerReference) (*unstructured.Unstructured, error) {
 		key := keyOfOwner(namespace, ref)
-		item, _ := answers.Get(key)
-		if known, is := item.(answer); is {
-			return known.owner, known.err
-		}
-		owner, err := getOwner(ctx, client, key)
-		if err != nil {
-			answers.Add(key, answer{err: err}, failureLife)
-			return nil, err
-		}
-		answers.Add(key, answer{owner: owner}, ownerLife)
-		return owner, nil
+		item, _, _ := requests.Do(fmt.Sprintf("%q", []string{namespace, ref.APIVersion, ref.Kind, ref.Name, string(ref.UID)}), func() (any, error) {
+			if known, is := answers.Get(key); is {
+				return known, nil
+			}
+			owner, err := getOwner(ctx, client, key)
+			life := ownerLife
+			if err != nil {
+				life = failureLife
+			}
+			answers.Add(key, answer{owner, err}, life)
+			return answer{owner, err}, nil
+		})
+		known, _ := item.(answer)
+		return known.owner, known.err
 	}
 }
 
