@@ -57,6 +57,10 @@ func (r *Result) specOf(where string, q *model.QueueSpec) v1alpha1.QueueSpec {
 	if q.State != v1alpha1.QueueOpen {
 		spec.State = q.State
 	}
+	if q.Invalid != nil {
+		spec.State = v1alpha1.QueueClosed
+		r.note(where, "it is closed, since its pods would be misplaced; open it once that is mended")
+	}
 	if q.KeepsBorrowed {
 		r.note(where, "reclaimable: false has no equal; a guarantee keeps a fixed amount")
 	}

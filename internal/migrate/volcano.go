@@ -70,7 +70,8 @@ func (r *Result) readActions(actions string) {
 func (r *Result) readPlugin(plugin fields) (voter string, err error) {
 	var name string
 	var arguments fields
-	if err := plugin.take(map[string]any{"name": &name, "arguments": &arguments}); err != nil {
+	votes := true
+	if err := plugin.take(map[string]any{"name": &name, "arguments": &arguments, "enableJobEnqueued": &votes}); err != nil {
 		return "", err
 	}
 	where, voter := volcanoConfig+": plugin "+name, voterFor[name]
@@ -91,6 +92,8 @@ func (r *Result) readPlugin(plugin fields) (voter string, err error) {
 		r.note(where, "it ignores a Queue's deserved, and berth does not")
 	}
 	r.noteRest(where, arguments)
-	r.noteRest(where, plugin)
+	if r.noteRest(where, plugin); !votes {
+		return "", nil
+	}
 	return voter, nil
 }

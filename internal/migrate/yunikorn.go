@@ -25,8 +25,9 @@ func (r *Result) readYuniKorn(all fields) error {
 		var name string
 		var queues []fields
 		var preemption fields
+		var rules []placementRule
 		enabled := true
-		if err := partition.take(map[string]any{"name": &name, "queues": &queues, "preemption": &preemption}); err != nil {
+		if err := partition.take(map[string]any{"name": &name, "queues": &queues, "preemption": &preemption, "placementrules": &rules}); err != nil {
 			return err
 		}
 		where := "partition " + name
@@ -40,9 +41,11 @@ func (r *Result) readYuniKorn(all fields) error {
 		r.Config.Eviction.Paused = !enabled
 		r.noteRest(where+": preemption", preemption)
 		r.noteRest(where, partition)
+		first := len(r.Queues)
 		if err := r.readYuniKornQueues("", queues); err != nil {
 			return err
 		}
+		r.applyPlacement(where+": placementrules", rules, r.Queues[first:])
 	}
 	r.noteRest("queues.yaml", all)
 	return nil
@@ -67,6 +70,12 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 		if !isRoot(parent) {
 			spec.Parent = yunikorn.QueueName(parent)
 		}
+		const policyKey = "preemption.policy"
+		if strings.EqualFold(string(properties[policyKey]), `"disabled"`) {
+			delete(properties, policyKey)
+			spec.EvictionsPaused, r.Config.Eviction.Paused = true, r.Config.Eviction.Paused || isRoot(path)
+			r.note(where, "preemption is disabled, so evictions from it, and for it, are paused")
+		}
 		if !isRoot(path) {
 			r.addQueue(where, yunikorn.QueueName(path), spec)
 		} else if len(spec.Deserved)+len(spec.Limit) > 0 {
@@ -87,7 +96,7 @@ func (r *Result) readNamespace(namespace *metav1.ObjectMeta) error {
 		return nil
 	}
 	where, annotations := "Namespace "+namespace.Name, namespace.Annotations
-	spec := v1alpha1.QueueSpec{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace.Name}}}
+	spec := v1alpha1.QueueSpec{NamespaceSelector: selectorOf(namespace.Name)}
 	for _, amounts := range []struct {
 		key string
 		to  *corev1.ResourceList
