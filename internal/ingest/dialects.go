@@ -104,21 +104,52 @@ func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 	return r.Unkept
 }
 
-// joinForeign moves a pod that berth's own labels put in no gang to the one that it has in another dialect.
+// joinForeign moves a pod whose labels name no gang or minimum of berth's to the gang that it has in another dialect.
 func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
-	r := t.reading()
+	r, own := t.reading(), spec.Implied
 	spec.Wave, spec.Application = wave(r, pod), yunikorn.ApplicationOf(pod)
-	if spec.GangKey.Lone && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
+	isFree := spec.GangKey.Lone || (pod.Labels[v1alpha1.GangLabel] == "" && settingsOf(pod)[v1alpha1.MinMemberLabel] == "")
+	if isFree && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
 		for _, d := range dialects {
 			if d.Adopt != nil && d.Adopt(r, pod, spec) {
 				break
 			}
 		}
 	}
-	r.WarnIf(spec.GangKey.Kind != "" && pod.Labels[v1alpha1.QueueLabel] != "", "label "+v1alpha1.QueueLabel, "the pod's PodGroup decides its queue")
+	if spec.Implied != own {
+		noteOverruled(r, pod, spec.GangKey.Kind != "")
+	}
 	if spec.Held = cmp.Or(spec.Held, r.Fault); len(r.Unkept) > 0 {
 		spec.Signals.Warning = cmp.Or(spec.Signals.Warning, r.Unkept[0])
 	}
+}
+
+// noteOverruled tells of berth's settings for a gang on a pod whose gang another dialect describes.
+func noteOverruled(r *dialect.Reading, pod *corev1.Pod, hasPodGroup bool) {
+	const fault = "the pod's gang is described in another scheduler's terms, and only those count"
+	settings := settingsOf(pod)
+	for _, key := range gangSettings {
+		switch {
+		case settings[key] == "":
+		case key == v1alpha1.QueueLabel:
+			r.WarnIf(hasPodGroup, "label "+key, "the pod's PodGroup decides its queue")
+		case key == v1alpha1.RequiredTopologyAnnotation:
+			r.Refuse(reason.Invalid{Field: "annotation " + key, Fault: fault})
+		default:
+			r.WarnIf(true, key, fault)
+		}
+	}
+}
+
+// vet holds back a pod that only another scheduler could place properly.
+func (t Translator) vet(pod *corev1.Pod, spec *model.PodSpec) {
+	r := t.reading()
+	for _, d := range dialects {
+		if d.Vet != nil {
+			d.Vet(r, pod, spec)
+		}
+	}
+	spec.Held = cmp.Or(spec.Held, r.Fault)
 }
 
 // wave tells the pods whose operators wait for them to be bound, or ready, before they make the rest.

@@ -60,6 +60,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
 	t.joinForeign(pod, spec)
+	t.vet(pod, spec)
 	if t.Redacted {
 		restoreDerived(pod, spec)
 	}

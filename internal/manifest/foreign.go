@@ -6,6 +6,7 @@ import (
 
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/volcano"
 )
 
 // foreignKinds are other schedulers', and events, which two APIs serve. They are read too, but a near miss is not
@@ -13,7 +14,7 @@ import (
 var foreignKinds = func() map[metav1.TypeMeta]*kind {
 	event := newKind[eventsv1.Event](eventsv1.SchemeGroupVersion, namespaced)
 	byType := map[metav1.TypeMeta]*kind{{APIVersion: event.apiVersion, Kind: event.Kind}: &event}
-	for _, foreign := range ingest.ForeignKinds() {
+	for _, foreign := range append(ingest.ForeignKinds(), volcano.Jobs) {
 		k := &kind{GroupVersionKind: foreign.GroupVersionKind, apiVersion: foreign.GroupVersion().String(), new: func() object { return foreign.New() }}
 		if foreign.Scope == dialect.Namespaced {
 			k.scope = namespaced

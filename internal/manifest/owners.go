@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,6 +36,12 @@ func ownersAmong(objects []object, skipped []jsontext.Value) dialect.OwnerFinder
 		kind := metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}
 		if get := index()[key{kind.GroupVersionKind().GroupKind().String(), namespace, ref.Name}]; get != nil {
 			return get(), nil
+		}
+		// A Deployment is expanded without its ReplicaSet, so it answers for that.
+		if at := strings.LastIndexByte(ref.Name, '-'); ref.Kind == "ReplicaSet" && at > 0 {
+			if get := index()[key{"Deployment.apps", namespace, ref.Name[:at]}]; get != nil {
+				return get(), nil
+			}
 		}
 		return nil, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/volcano"
 )
 
 type key struct{ kind, namespace, name string }
@@ -85,17 +86,21 @@ func (s *store) settle() ([]runtime.Object, []*problem) {
 			e.object.SetName(s.generateName(key{k.kind, k.namespace, e.object.GetGenerateName()}, 0))
 		}
 		var flaw *flaw
-		if w, ok := asWorkload(e.object); !ok {
+		if job, ok := e.object.(*volcano.Job); ok {
+			if !wasStored(job) && !owners[key{job.Kind, job.Namespace, job.Name}] {
+				objects, flaw = s.appendVolcanoJob(objects, job, classes)
+			}
+		} else if w, ok := asWorkload(e.object); !ok {
 			objects, flaw = append(objects, e.object), setDefaults(e.object, classes)
 		} else if !w.isLive() && !e.at.file.isSnapshot && !owners[keyOf(e.object)] {
-			objects, flaw = s.appendPods(objects, w, classes)
+			objects, flaw = s.appendPods(s.appendVolcanoGroup(objects, w), w, classes)
 		}
 		if flaw != nil {
 			problems = append(problems, e.blame(flaw))
 		}
 	}
 	assessBudgets(objects)
-	return append(s.withClaims(objects), s.missingNamespaces()...), problems
+	return append(s.withClaims(s.withVolcanoQueue(objects)), s.missingNamespaces()...), problems
 }
 
 func (s *store) missingNamespaces() []runtime.Object {

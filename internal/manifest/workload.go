@@ -22,11 +22,14 @@ import (
 // workload is an object that a controller would make pods for.
 type workload struct {
 	object
-	hasStatus    bool
-	template     *corev1.PodTemplateSpec
-	count        int32
-	countField   jsontext.Pointer
-	firstOrdinal int
+	hasStatus     bool
+	template      *corev1.PodTemplateSpec
+	count         int32
+	countField    jsontext.Pointer
+	firstOrdinal  int
+	templateField jsontext.Pointer
+	// role follows its name in those of its pods, if it has several templates.
+	role string
 	// volumeClaims are made for each pod, and named after it.
 	volumeClaims []corev1.PersistentVolumeClaim
 	// finish adds what the controller would to the pod with that ordinal. It may be nil.
@@ -53,11 +56,12 @@ func asWorkload(o object) (*workload, bool) {
 
 func newWorkload[Status any](o object, status Status, template *corev1.PodTemplateSpec, replicas *int32) *workload {
 	return &workload{
-		object:     o,
-		hasStatus:  !reflect.ValueOf(status).IsZero(),
-		template:   template,
-		count:      ptr.Deref(replicas, 1),
-		countField: "/spec/replicas",
+		object:        o,
+		hasStatus:     !reflect.ValueOf(status).IsZero(),
+		template:      template,
+		count:         ptr.Deref(replicas, 1),
+		countField:    "/spec/replicas",
+		templateField: "/spec/template",
 	}
 }
 
@@ -147,7 +151,7 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 	if w.count == 0 {
 		return objects, nil
 	}
-	if flaw := cmp.Or(s.reserve(w), classes.resolve(&w.template.Spec, "/spec/template/spec")); flaw != nil {
+	if flaw := cmp.Or(s.reserve(w), classes.resolve(&w.template.Spec, w.templateField+"/spec")); flaw != nil {
 		return objects, flaw
 	}
 	owner := metav1.NewControllerRef(w, w.GetObjectKind().GroupVersionKind())
@@ -163,7 +167,7 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 		},
 		Spec: w.template.Spec,
 	}
-	prefix := key{"Pod", model.Namespace, w.GetName() + "-"}
+	prefix := key{"Pod", model.Namespace, w.GetName() + w.role + "-"}
 	for i := range int(w.count) {
 		pod := model.DeepCopy()
 		pod.Name = s.generateName(prefix, w.firstOrdinal)

@@ -29,6 +29,7 @@ var (
 
 		"scheduling.k8s.io/group-name", "scheduling.volcano.sh/queue-name", "volcano.sh/task-spec",
 		"volcano.sh/revocable-zone", "volcano.sh/hierarchy",
+		"volcano.sh/task-topology-affinity", "volcano.sh/task-topology-anti-affinity", "volcano.sh/task-topology-task-order",
 
 		"pod-group-name", "kai.scheduler/topology", "kai.scheduler/topology-required-placement", "kai.scheduler/topology-preferred-placement",
 		"kai.scheduler/segment-topology-required-placement", "kai.scheduler/segment-topology-preferred-placement",
@@ -42,11 +43,12 @@ var (
 		"volcano.sh/preemptable", "volcano.sh/cooldown-time", "volcano.sh/task-priority", "volcano.sh/sla-waiting-time", "sla-waiting-time",
 		"volcano.sh/network-topology-highest-tier", "volcano.sh/numa-topology-policy", "volcano.sh/hierarchy-weights",
 		"volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", "scheduling.volcano.sh/queue-allocation-gate",
+		"volcano.sh/resource-strategy-scoring-type",
 
 		"gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", "kai.scheduler/skip-podgrouper", "kai.scheduler/segment-size",
 		"kai.scheduler/batch-min-member", "kai.scheduler/preemption-delay", "kai.scheduler/staleness-grace-period", "kai.scheduler/last-start-timestamp",
 
-		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters",
+		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters", "yunikorn.apache.org/placeholder",
 		yunikorn.QuotaKey, yunikorn.GuaranteedKey, yunikorn.MaxAppsKey,
 	)
 )

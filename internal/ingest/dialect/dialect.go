@@ -23,6 +23,8 @@ type Dialect struct {
 	Join func(*Reading, *corev1.Pod, *model.PodSpec) bool
 	// Adopt, if set, does the same for a pod that names no gang in any dialect.
 	Adopt func(*Reading, *corev1.Pod, *model.PodSpec) bool
+	// Vet, if set, refuses a pod that counts on work of its scheduler's that berth does not do, whatever its gang.
+	Vet func(*Reading, *corev1.Pod, *model.PodSpec)
 }
 
 // An Object is an API object of a dialect's, with only the fields that berth reads or writes.

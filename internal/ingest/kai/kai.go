@@ -24,12 +24,15 @@ var Dialect = dialect.Dialect{
 		dialect.KindOf[Queue]("scheduling.run.ai/v2", "queues", dialect.Cluster),
 		dialect.KindOf[Topology]("kai.scheduler/v1alpha1", "topologies", dialect.Cluster),
 	},
-	Join: join, Adopt: adopt,
+	Join: join, Adopt: adopt, Vet: vet,
 }
 
-func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
-	// These are no resource requests, so such a pod would be placed as if it needed no GPU.
+// vet refuses a share of a GPU. That is no resource request, so such a pod would be placed as if it needed none.
+func vet(r *dialect.Reading, pod *corev1.Pod, _ *model.PodSpec) {
 	r.Forbid(pod.Annotations, "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices")
+}
+
+func join(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	// A DaemonSet's pod has its rights to its node only as a gang of one.
 	return spec.Pin.DaemonSet == "" && dialect.Enlist(pod, spec, kind, pod.Annotations["pod-group-name"], pod.Labels[prefix+"subgroup-name"])
 }

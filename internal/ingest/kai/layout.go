@@ -296,12 +296,13 @@ func (d *drafting) kubeflowJob() *model.GroupSpec {
 			roles = decode[map[string]kubeflowRole](d, d.spec[field])
 		}
 	}
-	for name, role := range roles {
-		if name != "Launcher" || spec.LauncherCreationPolicy != "WaitForWorkersReady" {
-			total += role.count()
-		}
+	for _, role := range roles {
+		total += role.count()
 	}
 	total = d.minimumIn(d.annotations, *cmp.Or(spec.RunPolicy.SchedulingPolicy.MinAvailable, spec.ElasticPolicy.MinReplicas, &total))
+	if launcher, has := roles["Launcher"]; has && spec.LauncherCreationPolicy == "WaitForWorkersReady" {
+		total = max(total-launcher.count(), 1)
+	}
 	worker, hasWorkers := roles["Worker"]
 	if d.kind != "PyTorchJob" || !hasWorkers {
 		return d.leaf("", total, constraint{})

@@ -81,6 +81,12 @@ func TestOwnersShapeTheirGangs(t *testing.T) {
 			`apiVersion: kubeflow.org/v2beta1, kind: MPIJob, spec: {launcherCreationPolicy: WaitForWorkersReady, mpiReplicaSpecs: {Launcher: {}, Worker: {replicas: 3}}}`,
 			"", " in 3",
 		},
+		{
+			"nor does one whose minAvailable counts that launcher",
+			`apiVersion: kubeflow.org/v2beta1, kind: MPIJob, spec: {launcherCreationPolicy: WaitForWorkersReady,
+				runPolicy: {schedulingPolicy: {minAvailable: 4}}, mpiReplicaSpecs: {Launcher: {}, Worker: {replicas: 3}}}`,
+			"", " in 3",
+		},
 		{"any other owner has a minimum of one", `apiVersion: tekton.dev/v1, kind: TaskRun`, "", " in 1"},
 		{"an owner that KAI shapes in another way is left to it", `apiVersion: grove.io/v1alpha1, kind: PodCliqueSet`, "", "waits for KAI's pod-grouper"},
 	} {

@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 const (
@@ -35,6 +37,25 @@ var Dialect = dialect.Dialect{
 		group := pod.Spec.SchedulingGroup
 		return group != nil && dialect.Enlist(pod, spec, groupKind, ptr.Deref(group.PodGroupName, ""), "")
 	},
+	Vet: vet,
+}
+
+// vet refuses a pod of a 1.35 Workload, unless it has a gang in another way. Its type no longer has the field that
+// names the Workload, so only the record of who set which field tells of it.
+func vet(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
+	if !spec.GangKey.Lone || pod.Spec.NodeName != "" {
+		return
+	}
+	for _, entry := range pod.ManagedFields {
+		if entry.FieldsV1 == nil {
+			continue
+		}
+		if _, ofSpec, _ := bytes.Cut(entry.FieldsV1.GetRawBytes(), []byte(`"f:spec":`)); bytes.Contains(ofSpec, []byte(`"f:workloadRef":`)) {
+			r.Refuse(reason.Invalid{
+				Field: "spec.workloadRef", Fault: "berth cannot read Kubernetes 1.35's Workloads; give the pods the label " + v1alpha1.MinMemberLabel,
+			})
+		}
+	}
 }
 
 // Group is what the two kinds share.

@@ -58,7 +58,8 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 	spec.MinResources, spec.Record = dialect.Requests(g.Spec.MinResources), new(g.inherited())
 	spec.MaxWait = r.Span("annotation sla-waiting-time", cmp.Or(g.Annotations["volcano.sh/sla-waiting-time"], g.Annotations["sla-waiting-time"])).Length
 	spec.Signals.Shielded = isShielded(r, &g.ObjectMeta)
-	r.Ignore(g.Annotations, "volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", "volcano.sh/revocable-zone")
+	r.Ignore(g.Annotations, "volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", revocableKey,
+		"volcano.sh/task-topology-affinity", "volcano.sh/task-topology-anti-affinity", "volcano.sh/task-topology-task-order")
 
 	root := g.Spec.NetworkTopology.group(r, "spec.networkTopology", r.Minimum("spec.minMember", g.Spec.MinMember))
 	root.Cooldown = r.Span(cooldownKey, cmp.Or(g.Labels[cooldownKey], g.Annotations[cooldownKey]))

@@ -4,6 +4,7 @@ package volcano
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,20 +26,30 @@ const (
 	preemptableKey = "volcano.sh/preemptable"
 	cooldownKey    = "volcano.sh/cooldown-time"
 	priorityKey    = "volcano.sh/task-priority"
-	topologyKey    = "volcano.sh/network-topology-highest-tier"
+	tierKey        = "volcano.sh/network-topology-highest-tier"
+	numaKey        = "volcano.sh/numa-topology-policy"
+	revocableKey   = "volcano.sh/revocable-zone"
 )
 
-// Queues is the kind of Volcano's queues.
-var Queues = dialect.KindOf[Queue]("scheduling.volcano.sh/v1beta1", "queues", dialect.Cluster)
+// The kinds of Volcano's groups and queues.
+var (
+	PodGroups = dialect.KindOf[PodGroup]("scheduling.volcano.sh/v1beta1", "podgroups", dialect.Namespaced)
+	Queues    = dialect.KindOf[Queue]("scheduling.volcano.sh/v1beta1", "queues", dialect.Cluster)
+)
 
 // Dialect is Volcano's.
 var Dialect = dialect.Dialect{
-	Kinds: []dialect.Kind{
-		dialect.KindOf[PodGroup]("scheduling.volcano.sh/v1beta1", "podgroups", dialect.Namespaced),
-		Queues,
-		dialect.KindOf[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", dialect.Cluster),
-	},
-	Join: join, Adopt: adopt,
+	Kinds: []dialect.Kind{PodGroups, Queues, dialect.KindOf[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", dialect.Cluster)},
+	Join:  join, Adopt: adopt, Vet: vet,
+}
+
+// vet refuses a share of a GPU. Volcano's device plugins fail a pod for which its scheduler has not picked a card.
+func vet(r *dialect.Reading, _ *corev1.Pod, spec *model.PodSpec) {
+	for _, each := range spec.Needs.Amounts {
+		if name := string(each.Resource); strings.HasPrefix(name, "volcano.sh/vgpu-") || strings.HasPrefix(name, "volcano.sh/gpu-") {
+			r.Refuse(reason.Unsupported{Field: "the request for " + name})
+		}
+	}
 }
 
 func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
@@ -59,7 +70,7 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	readPod(r, pod, spec)
 	spec.Implied.Queue = cmp.Or(spec.Implied.Queue, pod.Annotations[queueKey])
 	isStored, isOwned := pod.UID != "", metav1.GetControllerOfNoCopy(pod) != nil
-	if spec.Pin.DaemonSet == "" && ((isStored && isOwned) || pod.Annotations[topologyKey] != "") {
+	if spec.Pin.DaemonSet == "" && ((isStored && isOwned) || pod.Annotations[tierKey] != "") {
 		r.Refuse(reason.Ungrouped{Controller: "Volcano's controller"})
 	}
 	return true
@@ -68,10 +79,10 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 func readPod(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	spec.Signals.Shielded = isShielded(r, &pod.ObjectMeta)
 	spec.OwnCooldown = cmp.Or(spec.OwnCooldown, r.Span(cooldownKey, cmp.Or(pod.Labels[cooldownKey], pod.Annotations[cooldownKey])))
-	if policy := pod.Annotations["volcano.sh/numa-topology-policy"]; policy != "none" && policy != "best-effort" {
-		r.Forbid(pod.Annotations, "volcano.sh/numa-topology-policy")
+	if policy := pod.Annotations[numaKey]; policy != "none" && policy != "best-effort" {
+		r.Forbid(pod.Annotations, numaKey)
 	}
-	r.Ignore(pod.Annotations, priorityKey, "volcano.sh/revocable-zone")
+	r.Ignore(pod.Annotations, priorityKey, revocableKey, "volcano.sh/resource-strategy-scoring-type")
 }
 
 func isShielded(r *dialect.Reading, meta *metav1.ObjectMeta) bool {

@@ -15,6 +15,7 @@ import (
 
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/rules"
 )
 
@@ -31,7 +32,16 @@ const (
 )
 
 // Dialect is YuniKorn's, which has no objects.
-var Dialect = dialect.Dialect{Join: join, Adopt: adopt}
+var Dialect = dialect.Dialect{Join: join, Adopt: adopt, Vet: vet}
+
+// isPlaceholder reports whether YuniKorn made a pod only to hold room. It is no member of its task group.
+func isPlaceholder(pod *corev1.Pod) bool { return pod.Annotations[prefix+"placeholder"] == "true" }
+
+func vet(r *dialect.Reading, pod *corev1.Pod, _ *model.PodSpec) {
+	if isPlaceholder(pod) {
+		r.Refuse(reason.Invalid{Field: "annotation " + prefix + "placeholder", Fault: "berth holds room without placeholders, so delete this one"})
+	}
+}
 
 // QueueName returns berth's name for a queue's path: root.a.b is a.b.
 func QueueName(path string) string {
@@ -73,9 +83,10 @@ func OptsOut(object metav1.Object) bool { return object.GetAnnotations()[preempt
 // join makes one gang of the pods in an application's task groups. Any of them may declare those groups.
 func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	declared, own := pod.Annotations[groupsKey], pod.Annotations[prefix+"task-group-name"]
-	if declared == "" && own == "" {
+	if (declared == "" && own == "") || isPlaceholder(pod) {
 		return false
 	}
+	queue := cmp.Or(spec.Implied.Queue, queueOf(pod))
 	application := cmp.Or(applicationID(pod), "yunikorn-"+pod.Namespace+"-autogen")
 	gang := dialect.Gather(pod, spec, dialect.GangName(strings.ToLower(application), SchedulerName+application))
 	if spec.SubGroup = own; declared == "" {
@@ -83,8 +94,8 @@ func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 		return true
 	}
 	root := &model.GroupSpec{Min: readTaskGroups(r, pod, gang)}
-	gang.Queue, gang.HealTimeout, spec.Wave = queueOf(pod), timeout(r, pod.Annotations[parametersKey]), model.Wave{First: 1}
-	if gang.Roster.Roles[own] == 0 { // it is one more than the groups count
+	gang.Queue, gang.HealTimeout, spec.Wave = queue, timeout(r, pod.Annotations[parametersKey]), model.Wave{First: 1}
+	if gang.Expected[own] == nil { // it is one more than the groups count
 		root.Min++
 	}
 	r.Finish(gang, root)
@@ -110,7 +121,8 @@ func readTaskGroups(r *dialect.Reading, pod *corev1.Pod, gang *model.GangSpec) (
 	gang.Roster, gang.Expected = &model.Roster{Roles: map[string]int{}}, map[string]*model.Needs{}
 	sums := map[corev1.ResourceName]float64{}
 	for _, group := range groups {
-		r.Require(group.Name != "" && group.MinMember > 0 && len(group.MinResource) > 0, field, "each group needs a name, a minMember above 0 and a minResource")
+		// KubeRay declares groups with no members or no resources, and YuniKorn still runs those pods.
+		r.Require(group.Name != "", field, "each group needs a name")
 		r.Require(gang.Expected[group.Name] == nil && !strings.Contains(group.Name, " "), field, "the name %.64q has a space, or is used twice", group.Name)
 		hasPeers := group.Affinity != nil && (group.Affinity.PodAffinity != nil || group.Affinity.PodAntiAffinity != nil)
 		r.WarnIf(hasPeers || len(group.Spreads) > 0, field, "room for %.64q is held without regard to its pod affinity and spread; each pod's own hold when it is placed", group.Name)

@@ -1,0 +1,58 @@
+package manifest
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"berth.dev/berth/internal/ingest/volcano"
+	"berth.dev/berth/internal/model"
+)
+
+// appendVolcanoJob adds the PodGroup and the first pods that Volcano's controller would make for a Job.
+func (s *store) appendVolcanoJob(objects []runtime.Object, job *volcano.Job, classes priorityClasses) ([]runtime.Object, *flaw) {
+	objects = append(objects, job.Submit(s.nameVolcanoGroup(job)))
+	for i := range job.Spec.Tasks {
+		task, at := &job.Spec.Tasks[i], jsontext.Pointer("/spec/tasks/"+strconv.Itoa(i))
+		w := &workload{
+			object: job, role: "-" + task.Name, template: &task.Template, templateField: at + "/template",
+			count: task.FirstPods(), countField: at + "/replicas", finish: task.Number,
+		}
+		var flaw *flaw
+		if objects, flaw = s.appendPods(objects, w, classes); flaw != nil {
+			return objects, flaw
+		}
+	}
+	return objects, nil
+}
+
+// appendVolcanoGroup adds the PodGroup that Volcano's controller would make for another kind of workload, if any.
+func (s *store) appendVolcanoGroup(objects []runtime.Object, w *workload) []runtime.Object {
+	if !volcano.LacksGroup(w.template) {
+		return objects
+	}
+	return append(objects, volcano.Enlist(w, w.template, s.nameVolcanoGroup(w)))
+}
+
+func (s *store) nameVolcanoGroup(owner object) string {
+	name := key{volcano.PodGroups.GroupKind().String(), owner.GetNamespace(), owner.GetName()}
+	if s.claim(name) {
+		return name.name
+	}
+	name.name += "-"
+	return s.generateName(name, 1)
+}
+
+// withVolcanoQueue adds the default Queue, which a cluster with Volcano's objects has from its scheduler's start.
+func (s *store) withVolcanoQueue(objects []runtime.Object) []runtime.Object {
+	isVolcanos := func(o runtime.Object) bool { return o.GetObjectKind().GroupVersionKind().Group == volcano.Queues.Group }
+	if !slices.ContainsFunc(objects, isVolcanos) || !s.claim(key{kind: volcano.Queues.GroupKind().String(), name: model.DefaultQueue}) {
+		return objects
+	}
+	queue := &volcano.Queue{}
+	queue.SetGroupVersionKind(volcano.Queues.GroupVersionKind)
+	queue.Name = model.DefaultQueue
+	return append(objects, queue)
+}
