@@ -137,7 +137,7 @@ type HeldByPod struct {
 	Reason
 }
 
-// Hopeless is a gang that would lack room even on the empty cluster. Only its remedy says so.
+// Hopeless is a gang that would lack room even on the empty cluster.
 type Hopeless struct{ Reason }
 
 // Surplus is a running gang whose further pods wait.

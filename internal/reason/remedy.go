@@ -44,7 +44,7 @@ func (r NoRoom) remedy() string {
 }
 
 func (Hopeless) remedy() string {
-	return "it asks for less, or there are more nodes that it may use: it would not fit even if they were all empty"
+	return "it asks for less, or there are more nodes that it may use"
 }
 
 func (SearchLimit) remedy() string {

@@ -120,6 +120,10 @@ func (r Placed) String() string {
 
 func (r HeldByPod) String() string { return fmt.Sprintf("pod %s: %s", r.Pod, r.Reason) }
 
+func (r Hopeless) String() string {
+	return r.Reason.String() + "; it would not fit even if berth ran nothing else"
+}
+
 func (r Surplus) String() string { return "runs, but its surplus waits: " + r.Reason.String() }
 
 func subject(subGroup string) string {

@@ -148,7 +148,7 @@ status
 > sound: admitted
 > sound: Admitted, TooFewPods: needs 1 pod to start and has 0
 > vast: Pending, QueueLimit: wants 17 GPUs; Queue "default" is limited to 20, and uses or has promised 16
-> wide: Pending, NoRoom: wants 1 pod of 16 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs)
+> wide: Pending, NoRoom: wants 1 pod of 16 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); it would not fit even if berth ran nothing else
 shares gpu
 > default: share 16, waiting 16
 delete gang sound
@@ -167,7 +167,7 @@ pods wide 1 {gpu: 16}
 status
 > next: admitted
 > next: Admitted, TooFewPods: needs 1 pod to start and has 0
-> wide: Admitted, NoRoom: wants 1 pod of 16 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs)
+> wide: Admitted, NoRoom: wants 1 pod of 16 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); it would not fit even if berth ran nothing else
 
 story Nor one that the SLA lets in although its minResources are more than there is
 node n0 {gpu: 8}

@@ -4,7 +4,7 @@ nodes b 2 {rack: b}
 gang db {minMember: 3}
 pods db 3 {labels: {app: db}, spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: rack, labelSelector: {matchLabels: {app: db}}}]}}}}
 status
-> db: Pending, NoRoom: wants 3 pods; the nodes it may use have room for 2
+> db: Pending, NoRoom: wants 3 pods; the nodes it may use have room for 2; it would not fit even if berth ran nothing else
 node c0 {rack: c}
 schedule
 > db: 0 on c0, 1 on a0, 2 on b0

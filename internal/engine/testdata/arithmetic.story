@@ -2,7 +2,7 @@ story Any resource name counts, once a node offers it
 nodes n 1
 pods job 3 {resources: {example.com/fpga: 1}, lone: true}
 why job-0
-> job-0: NoRoom: wants 1 example.com/fpga; the nodes it may use have 0 free
+> job-0: NoRoom: wants 1 example.com/fpga; the nodes it may use have 0 free; it would not fit even if berth ran nothing else
 node n0 {resources: {example.com/fpga: 2}}
 schedule
 > job-0: on n0
@@ -25,15 +25,15 @@ pods sum 1 {lone: true, spec: {initContainers: [{name: side, restartPolicy: Alwa
 pods before 1 {cpu: 1, lone: true, spec: {initContainers: [{name: side, restartPolicy: Always, resources: {requests: {cpu: 2}}}, {name: init, resources: {requests: {cpu: 8}}}]}}
 pods after 1 {cpu: 1, lone: true, spec: {initContainers: [{name: init, resources: {requests: {cpu: 8}}}, {name: side, restartPolicy: Always, resources: {requests: {cpu: 2}}}]}}
 why sum-0 before-0 after-0
-> sum-0: NoRoom: wants 7 CPUs; the nodes it may use have 1 free
-> before-0: NoRoom: wants 10 CPUs; the nodes it may use have 1 free
-> after-0: NoRoom: wants 8 CPUs; the nodes it may use have 1 free
+> sum-0: NoRoom: wants 7 CPUs; the nodes it may use have 1 free; it would not fit even if berth ran nothing else
+> before-0: NoRoom: wants 10 CPUs; the nodes it may use have 1 free; it would not fit even if berth ran nothing else
+> after-0: NoRoom: wants 8 CPUs; the nodes it may use have 1 free; it would not fit even if berth ran nothing else
 
 story Pod-level requests replace the containers', and overhead comes on top
 node n0 {cpu: 1}
 pods job 1 {cpu: 1, lone: true, spec: {resources: {requests: {cpu: 4}}, overhead: {cpu: 250m}}}
 why job-0
-> job-0: NoRoom: wants 4.25 CPUs; the nodes it may use have 1 free
+> job-0: NoRoom: wants 4.25 CPUs; the nodes it may use have 1 free; it would not fit even if berth ran nothing else
 
 story A pod that shrinks holds its old size until the node has acted
 node n0 {cpu: 8}
@@ -50,7 +50,7 @@ node n0 {cpu: 8}
 pods old 1 {cpu: 100, on: [n0], foreign: true, status: {containerStatuses: [{name: main, allocatedResources: {cpu: 2}, resources: {requests: {cpu: 2}}}]}}
 pods new 1 {cpu: 6, lone: true}
 why new-0
-> new-0: NoRoom: wants 6 CPUs; the nodes it may use have 0 free
+> new-0: NoRoom: wants 6 CPUs; the nodes it may use have 0 free; it would not fit even if berth ran nothing else
 patch pod old-0 {status: {conditions: [{type: PodResizePending, status: "True", reason: Infeasible}]}}
 schedule
 > new-0: on n0
@@ -113,4 +113,4 @@ gang many {minMember: 2}
 pods many 2 {cpu: 1e12}
 status
 > huge-0: Pending, Invalid: resources.requests: the amount of "memory" is too large to count
-> many: Pending, NoRoom: wants 2000000000000 CPUs; the nodes it may use have 64 free
+> many: Pending, NoRoom: wants 2000000000000 CPUs; the nodes it may use have 64 free; it would not fit even if berth ran nothing else

@@ -9,7 +9,7 @@ gang train {minMember: 3}
 pods train 3 {devices: {class: h100, count: 2}}
 status
 > train: 0..1 on n0, 2 on n1
-> big: Pending, NoRoom: wants 9 h100.deviceclass.resource.k8s.io/devices; the nodes it may use have 2 free
+> big: Pending, NoRoom: wants 9 h100.deviceclass.resource.k8s.io/devices; the nodes it may use have 2 free; it would not fit even if berth ran nothing else
 > train: Running
 claims
 > big-0: no devices

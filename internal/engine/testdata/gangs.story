@@ -7,7 +7,7 @@ pods small 4 {gpu: 4}
 schedule
 > small: 0..1 on n0, 2..3 on n1
 status
-> big: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 0 free
+> big: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 0 free; it would not fit even if berth ran nothing else
 > small: Running
 
 story A gang waits for the pods of its minimum
@@ -109,7 +109,7 @@ pods train 2 {gpu: 1}
 schedule
 > train: 1..2 on n0
 status
-> train: Running, NoRoom: runs, but its surplus waits: wants 16 GPUs; the nodes it may use have 6 free
+> train: Running, NoRoom: runs, but its surplus waits: wants 16 GPUs; the nodes it may use have 6 free; it would not fit even if berth ran nothing else
 
 story Mixed sizes are found where the largest on the tightest node fails
 node n0 {gpu: 4}

@@ -32,8 +32,8 @@ pods vast 1 {gpu: 12, lone: true}
 outlook short vast-0
 > short: needs 3 pods to start and has 1
 >   place 0, starts when it gets 2 more pods, or a lower minimum
-> vast-0: wants 12 GPUs; the nodes it may use have 8 free
->   place 0, starts when it asks for less, or there are more nodes that it may use: it would not fit even if they were all empty
+> vast-0: wants 12 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else
+>   place 0, starts when it asks for less, or there are more nodes that it may use
 
 story A reservation with a known end gives an expected start
 node n0 {gpu: 8}

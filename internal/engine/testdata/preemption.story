@@ -481,3 +481,25 @@ schedule
 > gang-preempt of low-0: preempted for default/urgent, which has a higher priority in Queue "b"
 end
 > urgent: 0 on n1
+
+story A claimant whose queue has borrowed meanwhile is reclaimed from before it is bound
+nodes n 2 {gpu: 8}
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+gang low {queue: a}
+pods low 1 {gpu: 8, on: [n0]}
+gang high {queue: a}
+pods high 1 {gpu: 8, priority: 9, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+schedule
+> gang-preempt of low-0: preempted for default/high, which has a higher priority in Queue "a"
+gang borrower {queue: a, protection: {cooldown: 10m}}
+pods borrower 1 {gpu: 8, priority: 9}
+schedule
+> borrower: 0 on n1
+gang owner {queue: b}
+pods owner 1 {gpu: 8}
+schedule
+> nothing
+skip 2s
+end
+> owner: 0 on n0

@@ -2,8 +2,8 @@ story There are no nodes
 pods cpu 1 {cpu: 1500m, lone: true}
 pods bare 1 {lone: true}
 status
-> bare-0: Pending, NoRoom: wants 1 pod; the nodes it may use have room for 0
-> cpu-0: Pending, NoRoom: wants 1.5 CPUs; the nodes it may use have 0 free
+> bare-0: Pending, NoRoom: wants 1 pod; the nodes it may use have room for 0; it would not fit even if berth ran nothing else
+> cpu-0: Pending, NoRoom: wants 1.5 CPUs; the nodes it may use have 0 free; it would not fit even if berth ran nothing else
 
 story The total falls short, of GPUs before anything else
 nodes n 2 {gpu: 8}
@@ -13,9 +13,9 @@ gang memory {minMember: 3}
 pods memory 3 {gpu: 1, memory: 200Gi}
 pods hugepages 1 {resources: {hugepages-2Mi: 1Gi}, lone: true}
 status
-> gpus: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 16 free
-> hugepages-0: Pending, NoRoom: wants 1Gi of hugepages-2Mi; the nodes it may use have 0 free
-> memory: Pending, NoRoom: wants 600Gi of memory; the nodes it may use have 512Gi free
+> gpus: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 16 free; it would not fit even if berth ran nothing else
+> hugepages-0: Pending, NoRoom: wants 1Gi of hugepages-2Mi; the nodes it may use have 0 free; it would not fit even if berth ran nothing else
+> memory: Pending, NoRoom: wants 600Gi of memory; the nodes it may use have 512Gi free; it would not fit even if berth ran nothing else
 
 story The total is there, but in pieces too small
 nodes n 4 {gpu: 6}
@@ -23,15 +23,15 @@ gang train {minMember: 5}
 pods train 5 {gpu: 4}
 pods whole 1 {gpu: 8, lone: true}
 status
-> train: Pending, NoRoom: wants 5 pods of 4 GPUs; the nodes it may use have room for 4
-> whole-0: Pending, NoRoom: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (4 nodes short of GPUs)
+> train: Pending, NoRoom: wants 5 pods of 4 GPUs; the nodes it may use have room for 4; it would not fit even if berth ran nothing else
+> whole-0: Pending, NoRoom: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (4 nodes short of GPUs); it would not fit even if berth ran nothing else
 
 story The GPUs are free, but the CPU beside them is not
 node gpus {gpu: 8, cpu: 2}
 node cpus {cpu: 64}
 pods job 1 {gpu: 1, cpu: 4, lone: true}
 status
-> job-0: Pending, NoRoom: wants 1 pod of 1 GPU; the nodes it may use have room for 0 (1 node short of CPUs, 1 node short of GPUs)
+> job-0: Pending, NoRoom: wants 1 pod of 1 GPU; the nodes it may use have room for 0 (1 node short of CPUs, 1 node short of GPUs); it would not fit even if berth ran nothing else
 
 story No rack is large enough
 nodes a 2 {gpu: 6, rack: a, labels: {topology.example.com/rack: a}}
@@ -45,10 +45,10 @@ pods node 3 {gpu: 3}
 gang typo {topology: {required: rak}}
 pods typo 1 {gpu: 1}
 status
-> node: Pending, NoRoom: wants 9 GPUs in one node; the best node has 8 free
-> pieces: Pending, NoRoom: wants 3 pods of 4 GPUs in one rack; the best rack has room for 2
-> total: Pending, NoRoom: wants 16 GPUs in one rack; the best rack has 12 free
-> typo: Pending, NoRoom: wants 1 GPU in one rak; the best rak has 0 free (3 nodes without the topology label)
+> node: Pending, NoRoom: wants 9 GPUs in one node; the best node has 8 free; it would not fit even if berth ran nothing else
+> pieces: Pending, NoRoom: wants 3 pods of 4 GPUs in one rack; the best rack has room for 2; it would not fit even if berth ran nothing else
+> total: Pending, NoRoom: wants 16 GPUs in one rack; the best rack has 12 free; it would not fit even if berth ran nothing else
+> typo: Pending, NoRoom: wants 1 GPU in one rak; the best rak has 0 free (3 nodes without the topology label); it would not fit even if berth ran nothing else
 
 story Nodes are counted by cause, the commonest first
 nodes cordoned 3 {gpu: 8, labels: {pool: a}, spec: {unschedulable: true}}
@@ -56,7 +56,7 @@ nodes tainted 2 {gpu: 8, labels: {pool: a}, spec: {taints: [{key: broken, effect
 nodes other 1 {gpu: 8}
 pods job 1 {gpu: 1, lone: true, spec: {nodeSelector: {pool: a}}}
 status
-> job-0: Pending, NoRoom: wants 1 GPU; the nodes it may use have 0 free (3 nodes cordoned, 2 nodes with a taint that it does not tolerate, 1 node outside its node selector or affinity)
+> job-0: Pending, NoRoom: wants 1 GPU; the nodes it may use have 0 free (3 nodes cordoned, 2 nodes with a taint that it does not tolerate, 1 node outside its node selector or affinity); it would not fit even if berth ran nothing else
 
 story One subgroup does not fit by itself
 nodes n 2 {gpu: 8}
@@ -64,7 +64,7 @@ gang train {subGroups: [{name: leader}, {name: workers, minMember: 3}]}
 pods train 1 {cpu: 1, subgroup: leader}
 pods train 3 {gpu: 8, subgroup: workers}
 status
-> train: Pending, NoRoom: subgroup "workers" wants 24 GPUs; the nodes it may use have 16 free
+> train: Pending, NoRoom: subgroup "workers" wants 24 GPUs; the nodes it may use have 16 free; it would not fit even if berth ran nothing else
 
 story There are too few racks for equal subgroups
 nodes a 3 {gpu: 8, rack: a}
@@ -73,7 +73,7 @@ gang train {subGroups: [{name: x, minMember: 2, topology: {required: rack}}, {na
 pods train 2 {gpu: 8, subgroup: x}
 pods train 2 {gpu: 8, subgroup: z}
 status
-> train: Pending, NoRoom: wants 2 subgroups like "x", each in one rack; there is room for 1
+> train: Pending, NoRoom: wants 2 subgroups like "x", each in one rack; there is room for 1; it would not fit even if berth ran nothing else
 
 story No choice of pods is enough
 nodes n 1 {gpu: 4}
@@ -81,7 +81,7 @@ gang train {minMember: 2}
 pods train 2 {gpu: 5}
 pods train 2 {gpu: 6}
 status
-> train: Pending, NoRoom: wants 2 pods; the nodes it may use have room for 0 (1 node short of GPUs)
+> train: Pending, NoRoom: wants 2 pods; the nodes it may use have room for 0 (1 node short of GPUs); it would not fit even if berth ran nothing else
 
 story The pods fit apart but not together
 nodes n 2 {gpu: 6}
@@ -89,7 +89,7 @@ gang train {minMember: 3}
 pods train 2 {gpu: 4}
 pods train 1 {gpu: 3}
 status
-> train: Pending, NoRoom: has pods that fit apart, but not all together
+> train: Pending, NoRoom: has pods that fit apart, but not all together; it would not fit even if berth ran nothing else
 
 story A surplus subgroup lacks pods
 nodes n 1

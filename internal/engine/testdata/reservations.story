@@ -71,7 +71,7 @@ pods large 2 {gpu: 8}
 pods small 1 {gpu: 8, lone: true}
 status
 > small-0: on n1
-> large: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 7 free
+> large: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 7 free; it would not fit even if berth ran nothing else
 > small-0: Running
 
 story A reservation ends when its gang goes, or can no longer fit

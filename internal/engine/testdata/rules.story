@@ -12,7 +12,7 @@ pods pinned 1 {lone: true, spec: {affinity: {nodeAffinity: {requiredDuringSchedu
 pods nowhere 1 {lone: true, spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}]}}}}}
 why nowhere-0
 > pinned-0: on n2
-> nowhere-0: NoRoom: wants 1 pod; the nodes it may use have room for 0 (3 nodes outside its node selector or affinity)
+> nowhere-0: NoRoom: wants 1 pod; the nodes it may use have room for 0 (3 nodes outside its node selector or affinity); it would not fit even if berth ran nothing else
 
 story Only NoSchedule and NoExecute taints keep pods out
 node n0 {spec: {taints: [{key: a, effect: NoSchedule}]}}
@@ -31,7 +31,7 @@ pods plain 1 {lone: true}
 pods daemon 1 {lone: true, spec: {tolerations: [{key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}]}}
 why plain-0
 > daemon-0: on n0
-> plain-0: NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node cordoned)
+> plain-0: NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node cordoned); it would not fit even if berth ran nothing else
 node n0
 schedule
 > plain-0: on n0
@@ -40,7 +40,7 @@ story A pod needs a node that declares the features that it uses
 node n0
 pods job 1 {lone: true, spec: {containers: [{name: main, restartPolicy: Never, restartPolicyRules: [{action: RestartAllContainers, exitCodes: {operator: In, values: [1]}}]}]}}
 why job-0
-> job-0: NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node without a feature that it needs)
+> job-0: NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node without a feature that it needs); it would not fit even if berth ran nothing else
 patch node n0 {status: {declaredFeatures: [RestartAllContainersOnContainerExits]}}
 schedule
 > job-0: on n0
@@ -50,7 +50,7 @@ nodes n 2
 gang train {minMember: 3}
 pods train 3 {spec: {containers: [{name: main, ports: [{containerPort: 80, hostPort: 80}]}]}}
 status
-> train: Pending, NoRoom: wants 3 pods; the nodes it may use have room for 2
+> train: Pending, NoRoom: wants 3 pods; the nodes it may use have room for 2; it would not fit even if berth ran nothing else
 node n2
 schedule
 > train: 0 on n0, 1 on n1, 2 on n2

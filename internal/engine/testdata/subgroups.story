@@ -65,7 +65,7 @@ schedule
 > serve: a/2 on n0, b/3 on n0
 why serve-0 serve-1
 > serve-0: TooFewPods: subgroup "short" needs 2 pods to start and has 1
-> serve-1: NoRoom: runs, but its surplus waits: subgroup "huge" wants 16 GPUs; the nodes it may use have 6 free
+> serve-1: NoRoom: runs, but its surplus waits: subgroup "huge" wants 16 GPUs; the nodes it may use have 6 free; it would not fit even if berth ran nothing else
 
 story The first subgroup is passed over if the minimum fits only without it
 nodes n 1 {gpu: 8}
@@ -138,7 +138,7 @@ gang serve {subGroups: [{name: a}, {name: b}]}
 pods serve 1 {gpu: 8, subgroup: a}
 pods serve 1 {gpu: 8, subgroup: b}
 status
-> serve: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free
+> serve: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else
 patch gang serve {spec: {minSubGroup: 1}}
 schedule
 > serve: a/0 on n0

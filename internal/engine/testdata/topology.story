@@ -14,7 +14,7 @@ nodes bare 4 {gpu: 8}
 gang train {minMember: 16, topology: {required: rack}}
 pods train 16 {gpu: 1}
 status
-> train: Pending, NoRoom: wants 16 GPUs in one rack; the best rack has 12 free (4 nodes without the topology label)
+> train: Pending, NoRoom: wants 16 GPUs in one rack; the best rack has 12 free (4 nodes without the topology label); it would not fit even if berth ran nothing else
 patch node bare0 {metadata: {labels: {rack: a}}}
 schedule
 > train: 0..7 on a0, 8..15 on bare0
@@ -119,7 +119,7 @@ gang train {topology: {required: block}, subGroups: [{name: x, minMember: 2, top
 pods train 2 {gpu: 8, subgroup: x}
 pods train 2 {gpu: 8, subgroup: z}
 status
-> train: Pending, NoRoom: has pods that fit apart, but not all together in one block
+> train: Pending, NoRoom: has pods that fit apart, but not all together in one block; it would not fit even if berth ran nothing else
 nodes e 2 {gpu: 8, rack: e, labels: {block: west}}
 schedule
 > train: x/0 on d0, x/1 on d1, z/2 on e0, z/3 on e1
@@ -130,7 +130,7 @@ nodes w 1 {gpu: 8, rack: r1, labels: {block: west}}
 gang train {topology: {required: block}, subGroups: [{name: x, minMember: 2, topology: {required: rack}}]}
 pods train 2 {gpu: 8, subgroup: x}
 status
-> train: Pending, NoRoom: wants 16 GPUs in one block; the best block has 8 free
+> train: Pending, NoRoom: wants 16 GPUs in one block; the best block has 8 free; it would not fit even if berth ran nothing else
 
 story A subgroup gives up the tightest rack if a sibling needs it
 nodes a 1 {gpu: 8, rack: a, labels: {fast: "true"}}

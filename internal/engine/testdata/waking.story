@@ -84,18 +84,18 @@ story A waiting gang's amounts follow the cluster within seconds
 nodes n 1 {gpu: 8}
 pods big 1 {gpu: 16, lone: true}
 status big-0
-> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free
+> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else
 pods small 1 {gpu: 2, on: [n0], foreign: true}
 wait 5s
 status big-0
-> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 6 free
+> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 6 free; it would not fit even if berth ran nothing else
 
 story Time alone changes nothing
 nodes n 1 {gpu: 8}
 pods big 1 {gpu: 16, lone: true}
 wait 24h
 status
-> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free
+> big-0: Pending, NoRoom: wants 16 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else
 
 story A binding in flight holds its room, until its pod is gone
 nodes n 1 {gpu: 8}
@@ -142,3 +142,39 @@ schedule
 delete pod train-0
 schedule
 > train: 2 on b0
+
+story A new label or a lifted cordon wakes what it lets in
+nodes n 2 {gpu: 8}
+patch node n1 {spec: {unschedulable: true}}
+pods first 1 {gpu: 1, lone: true}
+pods picky 1 {gpu: 1, lone: true, spec: {nodeSelector: {disk: fast}}}
+pods large 1 {gpu: 8, lone: true}
+schedule
+> first-0: on n0
+patch node n0 {metadata: {labels: {disk: fast}}}
+schedule
+> picky-0: on n0
+patch node n1 {spec: {unschedulable: false}}
+schedule
+> large-0: on n1
+
+story A taint on one node opens others to a spread that no longer counts it
+node n0 {gpu: 8, rack: a}
+node n1 {gpu: 0, rack: b}
+pods web 2 {gpu: 1, lone: true, labels: {app: web}, spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor, labelSelector: {matchLabels: {app: web}}}]}}
+schedule
+> web-0: on n0
+patch node n1 {spec: {taints: [{key: odd, effect: NoSchedule}]}}
+schedule
+> web-1: on n0
+
+story A DaemonSet's pod gains its rights when its node gets the label that the template asks for
+node n0 {cpu: 1}
+pods work 1 {cpu: 1, lone: true, on: [n0]}
+daemonset agent {cpu: 1, spec: {nodeSelector: {disk: fast}}}
+pods agent 1 {cpu: 1, lone: true, owner: DaemonSet/agent, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+schedule
+> nothing
+patch node n0 {metadata: {labels: {disk: fast}}}
+wait 2s
+> after 1s, required-node of work-0: evicted for default/agent-0, which can run only on this node

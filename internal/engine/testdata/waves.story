@@ -4,7 +4,7 @@ pods busy 2 {gpu: 4, foreign: true, on: [n1, n2]}
 gang a {minMember: 2}
 pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
 status a
-> a: Pending, NoRoom: has pods that fit apart, but not all together; that counts 1 pod that will come later
+> a: Pending, NoRoom: has pods that fit apart, but not all together; that counts 1 pod that will come later; it would not fit even if berth ran nothing else
 delete pod busy-1
 status a
 > a: 0 on n0
@@ -92,7 +92,7 @@ pods busy 2 {gpu: 4, foreign: true, on: [n1, n2]}
 gang a {minMember: 1, minResources: {gpu: 16}}
 pods a 1 {cpu: 1, labels: {leaderworkerset.sigs.k8s.io/worker-index: "0"}, annotations: {leaderworkerset.sigs.k8s.io/size: "3"}}
 status a
-> a: Pending, NoRoom: wants 2 pods of 8 GPUs; the nodes it may use have room for 1 (2 nodes short of GPUs); that counts 2 pods that will come later
+> a: Pending, NoRoom: wants 2 pods of 8 GPUs; the nodes it may use have room for 1 (2 nodes short of GPUs); that counts 2 pods that will come later; it would not fit even if berth ran nothing else
 delete pod busy-1
 schedule
 > a: 0 on n0
@@ -121,7 +121,7 @@ node slow {gpu: 8}
 pods busy 1 {gpu: 1, foreign: true, on: [fast]}
 pods driver 1 {cpu: 1, lone: true, labels: {applicationId: etl}, annotations: {yunikorn.apache.org/task-groups: '[{"name": "executor", "minMember": 2, "minResource": {"nvidia.com/gpu": 4}, "nodeSelector": {"pool": "fast"}}]'}}
 why driver-0
-> driver-0: NoRoom: subgroup "executor" wants 8 GPUs; the nodes it may use have 7 free (1 node outside its node selector or affinity); that counts 2 pods that will come later
+> driver-0: NoRoom: subgroup "executor" wants 8 GPUs; the nodes it may use have 7 free (1 node outside its node selector or affinity); that counts 2 pods that will come later; it would not fit even if berth ran nothing else
 delete pod busy-0
 schedule
 > etl-9b3fe: driver-0 on fast
