@@ -135,7 +135,9 @@ func (o *Observer) noteRival(rival *gang, node string) {
 		if rival.Queue == g.Queue {
 			g.claim.isOutranked = g.claim.isOutranked || (rival.Priority > g.Priority && (isThere || len(spec.Limit) > 0))
 		} else if isThere {
-			used := o.gpusOf(func(p *pod) bool { return p.runs() && p.gang != nil && p.gang.Queue == g.Queue })
+			used := o.gpusOf(func(p *pod) bool { // room that is held for the queue's other claimants counts as its own
+				return p.gang != nil && p.gang.Queue == g.Queue && (p.runs() || (p.gang != g && p.waits() && p.place() != ""))
+			})
 			g.claim.isOutranked = g.claim.isOutranked || used+g.need() > o.promise(gpusIn(spec.Deserved))
 		}
 	}
