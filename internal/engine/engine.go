@@ -205,7 +205,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		for len(e.reservations) > 0 {
 			e.unreserve(e.reservations[0].holder)
 		}
-		e.refileWhere(func(*entry) bool { return true })
+		e.refileAll()
 		e.retryAll()
 		e.advanceAll()
 	}

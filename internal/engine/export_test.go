@@ -29,7 +29,7 @@ func (e *Engine) Admissions() (lines []string) {
 
 // Rethink has the next pass work out every gang's charge and turn again, whatever has or has not woken it.
 func (e *Engine) Rethink() {
-	e.refileWhere(func(*entry) bool { return true })
+	e.refileAll()
 	e.retryAll()
 	for _, l := range e.lines {
 		l.due = true
@@ -64,10 +64,13 @@ func (e *Engine) Claims() (count int) {
 // Protections names those of the victim filter.
 func (e *Engine) Protections() []string { return e.filter.Names() }
 
-// LastTakeBack is the last pass in which any gang's bindings were taken back.
-func (e *Engine) LastTakeBack() (pass uint64) {
-	for _, w := range e.entries {
-		pass = max(pass, w.takenBackIn)
-	}
-	return pass
+// LastTakeBack is the last pass in which a gang's bindings were taken back.
+func (e *Engine) LastTakeBack(pod model.Key) (pass uint64) {
+	return e.entries[e.cluster.Pod(pod).Gang].takenBackIn
 }
+
+// Passes is how many there have been.
+func (e *Engine) Passes() uint64 { return e.pass }
+
+// SetShortlist sets how many gangs a search for victims begins with.
+func (e *Engine) SetShortlist(gangs int) { e.planner.Shortlist = gangs }

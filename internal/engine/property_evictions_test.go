@@ -42,6 +42,12 @@ type gap struct {
 
 // TestPlansAgainstBruteForce holds each plan to every rule, and measures its gap to the optimum.
 func TestPlansAgainstBruteForce(t *testing.T) {
+	t.Run("among all", func(t *testing.T) { holdPlansAgainstBruteForce(t, noShortlist) })
+	t.Run("from a shortlist", func(t *testing.T) { holdPlansAgainstBruteForce(t, 1) })
+}
+
+func holdPlansAgainstBruteForce(t *testing.T, shortlist int) {
+	t.Helper()
 	var total gap
 	eachScene(t, *scenes, func(s *story, d dice) {
 		sc := d.newScene()
@@ -49,7 +55,7 @@ func TestPlansAgainstBruteForce(t *testing.T) {
 		if sc.fits(sc.steps(), 0, false) {
 			return
 		}
-		victims := playClaim(s, sc)
+		victims := playClaim(s, sc, shortlist)
 		plans := sc.plans()
 		if total.scenes++; victims == 0 {
 			s.require(len(plans) == 0, "no plan is found, though there are %d, such as %v", len(plans), sc.names(plans))
@@ -81,10 +87,11 @@ func (g *gap) add(sc *scene, chosen *plan, plans []*plan) {
 }
 
 // playClaim returns the victims of the claimant's first step, once it has taken that.
-func playClaim(s *story, sc *scene) (victims podSet) {
+func playClaim(s *story, sc *scene, shortlist int) (victims podSet) {
 	sc.stage(s)
 	s.do("configure {eviction: {paused: true}}")
 	s.do("restart")
+	s.world.engine.SetShortlist(shortlist)
 	s.do("schedule")
 	for _, q := range sc.queues {
 		status, _ := s.world.engine.Queue(q.name)
@@ -165,12 +172,13 @@ func TestEvictionsComeToRest(t *testing.T) {
 
 // recreateAndCheckHolds ends the victims. If all has gone well, each gang that had room held starts pods or waits on.
 func recreateAndCheckHolds(s *story, wentWell bool) {
-	before, evicted, tookBack := s.storedPods(), len(s.evicted), s.world.engine.LastTakeBack()
+	before, evicted, passes := s.storedPods(), len(s.evicted), s.world.engine.Passes()
 	s.do("recreate")
-	wentWell = wentWell && len(s.evicted) == evicted && s.world.engine.LastTakeBack() == tookBack // a stronger claim may have overtaken it
+	wentWell = wentWell && len(s.evicted) == evicted // a stronger claim may have overtaken it
 	isNominated := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName != "" }
 	for _, claimant := range those(before, func(pod *corev1.Pod) bool { return wentWell && isNominated(pod) && pod.DeletionTimestamp == nil }) {
-		s.require(slices.ContainsFunc(before, func(old *corev1.Pod) bool {
+		wasVictim := s.world.engine.LastTakeBack(refTo(claimant).Key) > passes // it had its room, and a stronger claim took it unbound
+		s.require(wasVictim || slices.ContainsFunc(before, func(old *corev1.Pod) bool {
 			pod := s.world.pod(refTo(old).Key)
 			return old.Labels[v1alpha1.GangLabel] == claimant.Labels[v1alpha1.GangLabel] && old.Spec.NodeName == "" && (pod.Spec.NodeName != "" || isNominated(pod))
 		}), "room was made for %s in vain", claimant.Name)

@@ -31,14 +31,17 @@ func BenchmarkEvictions(b *testing.B) {
 		{"hopeless/uniform", withFewFree(fillEvenly), 5000, []string{large}, 0},
 		{"hopeless/crowded", withFewFree(fillAtRandom), 5000, []string{large}, 0},
 		{"gangs/crowded", fillAtRandom, 1000, gangs, 500},
+		{"gangs/crowded 5000", fillAtRandom, 5000, gangs, 500},
 		{"lone/uniform", fillEvenly, 1000, []string{lone}, 1000},
 		{"lone/crowded", fillAtRandom, 1000, []string{lone}, 1000},
+		{"lone/crowded 5000", fillAtRandom, 5000, []string{lone}, 1000},
 	} {
 		b.Run(bench.name, func(b *testing.B) {
 			s := newStory(b)
 			s.do("configure {eviction: {rateLimit: 1000000000}}")
 			bench.fill(s, bench.nodes)
 			s.world.engine.Schedule(s.world.now)
+			var spent time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				for _, line := range bench.claimants {
@@ -46,12 +49,14 @@ func BenchmarkEvictions(b *testing.B) {
 				}
 				runtime.GC()
 				b.StartTimer()
-				batches := scheduleFully(s.world)
+				var batches []engine.Evictions
+				spent += cpuTime(func() { batches = scheduleFully(s.world) })
 				b.StopTimer()
 				s.require(s.world.engine.Claims() == bench.served, "%d claimants are served, want %d", s.world.engine.Claims(), bench.served)
 				b.ReportMetric(float64(undoClaims(s, batches)), "victims")
 				b.StartTimer()
 			}
+			b.ReportMetric(float64(spent.Microseconds())/float64(b.N*max(bench.served, 1)), "µs/claimant")
 		})
 	}
 }

@@ -30,7 +30,7 @@ func (e *Engine) absorb() {
 		}
 	}
 	if changes.Queues && !isFirst {
-		e.refileWhere(func(*entry) bool { return true })
+		e.refileAll()
 		for _, r := range e.reservations { // its queue may no longer let it start
 			e.replanSoon(r)
 		}
@@ -62,14 +62,10 @@ func (e *Engine) refreshShares() {
 	}
 }
 
-// refileWhere refiles some gangs, in an order that does not depend on a map's.
-func (e *Engine) refileWhere(picks func(*entry) bool) {
-	var gangs []*model.Gang
-	for g, w := range e.entries {
-		if picks(w) {
-			gangs = append(gangs, g)
-		}
-	}
+func (e *Engine) refileAll() { e.refileByName(slices.Collect(maps.Keys(e.entries))) }
+
+// refileByName refiles some gangs, in an order that does not depend on a map's.
+func (e *Engine) refileByName(gangs []*model.Gang) {
 	slices.SortFunc(gangs, func(a, b *model.Gang) int { return a.Key.Compare(b.Key) })
 	for _, g := range gangs {
 		e.refile(g)
@@ -79,7 +75,13 @@ func (e *Engine) refileWhere(picks func(*entry) bool) {
 // reassessHopes asks again which gangs could start on the empty cluster.
 func (e *Engine) reassessHopes() {
 	e.reassess(maps.Values(e.cohorts))
-	e.refileWhere(func(w *entry) bool { return w.line != nil && w.rank.stage == growing }) // its rank is a part of the cluster
+	var growers []*model.Gang // whose ranks are parts of the cluster
+	for _, l := range e.lines {
+		for i := 0; l.stage == growing && i < l.gangs.Len(); i++ {
+			growers = append(growers, l.gangs.All()[i].gang)
+		}
+	}
+	e.refileByName(growers)
 }
 
 func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {

@@ -38,6 +38,7 @@ type Cluster struct {
 	quotas         map[string][]*Quota  // by namespace
 	budgets        map[string][]*Budget // by namespace
 	daemonSets     map[Key]*DaemonSet
+	daemonPods     daemonPods
 	leaving        map[*Pod]struct{}
 	homeQueues     map[string]string // by namespace, until the next relink
 	ownQueues      map[string]*Queue // likewise
@@ -65,13 +66,13 @@ type Changes struct {
 	Gangs       []*Gang // changed or gone
 	Queues      bool    // any came, went or changed
 	Quotas      bool    // likewise
-	Sizes       bool    // nodes changed what they can hold
+	Sizes       bool    // nodes changed what they can hold, or for whom
 	Freed       []*Node // have more room than they had
 	Deleting    []*Pod  // were seen being deleted while they hold room
 	Protections bool    // something that may keep a pod from being evicted
 	Ceilings    []*Node // have gained or lost a permanent pod
-	Layout      bool    // nodes came or went, or changed their labels or taints
-	Peers       bool    // pods that affinity terms select came or went
+	Layout      bool    // nodes came or went, or may have moved to other domains
+	Peers       bool    // what a term or some gear allows may have changed on any node
 }
 
 // New returns an empty cluster.
@@ -89,6 +90,7 @@ func New() *Cluster {
 		quotas:        map[string][]*Quota{},
 		budgets:       map[string][]*Budget{},
 		daemonSets:    map[Key]*DaemonSet{},
+		daemonPods:    daemonPods{},
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		ownQueues:     map[string]*Queue{},
@@ -114,7 +116,7 @@ func (c *Cluster) Settle() Changes {
 	if c.changes.Queues {
 		c.linkQueues()
 	}
-	if c.relink || (c.changes.Layout && len(c.daemonSets) > 0) {
+	if c.relink {
 		c.relink = false
 		clear(c.homeQueues)
 		clear(c.ownQueues)

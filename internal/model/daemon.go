@@ -29,6 +29,25 @@ type Pin struct {
 	PriorityClass string
 }
 
+// daemonPods holds the pods that say that they are a DaemonSet's, by the node on whose traits their rights depend.
+type daemonPods map[string]map[*Pod]struct{}
+
+func (ds daemonPods) add(p *Pod) {
+	if p.Pin.DaemonSet == "" {
+		return
+	}
+	if ds[p.Pin.NodeName] == nil {
+		ds[p.Pin.NodeName] = map[*Pod]struct{}{}
+	}
+	ds[p.Pin.NodeName][p] = struct{}{}
+}
+
+func (ds daemonPods) remove(p *Pod) {
+	if delete(ds[p.Pin.NodeName], p); len(ds[p.Pin.NodeName]) == 0 {
+		delete(ds, p.Pin.NodeName)
+	}
+}
+
 func (d *DaemonSet) setIn(c *Cluster) {
 	old := c.daemonSets[d.Key]
 	c.daemonSets[d.Key] = d

@@ -267,9 +267,7 @@ func (c *Cluster) settle(g *Gang) {
 	g.unsettled, g.late, g.countsLate = false, nil, false
 	end, _ := g.End(time.Time{})
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
-	if g.object == nil && len(g.Pods) == 0 {
-		g.Gone = true
-		delete(c.gangs, g.Key)
+	if c.forgetIfGone(g) {
 		return
 	}
 	g.recall()
@@ -280,13 +278,20 @@ func (c *Cluster) settle(g *Gang) {
 	newEnd, _ := g.End(time.Time{})
 	for _, p := range g.Pods {
 		if c.setPermanent(p, g.IsExempt()); p.Node != nil && !newEnd.Equal(end) {
-			c.journal.touch(p.Node, len(c.nodes)) // its room is due at another time
+			c.revise(p.Node) // its room is due at another time
 		}
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
 		c.stage(g)
 	}
+}
+
+func (c *Cluster) forgetIfGone(g *Gang) (isGone bool) {
+	if g.Gone = g.object == nil && len(g.Pods) == 0; g.Gone {
+		delete(c.gangs, g.Key)
+	}
+	return g.Gone
 }
 
 // recall takes up the record of an object that is new.

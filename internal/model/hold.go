@@ -23,6 +23,14 @@ type Claim struct {
 	Awaited []types.UID
 
 	hold *Hold
+	// covering holds the awaited pods that are on the node.
+	covering []pledge
+}
+
+// A pledge is an awaited pod, with the place of its first request among those of all the pods on its node.
+type pledge struct {
+	pod    *Pod
+	offset int
 }
 
 // A Lot is a number of equal pods.
@@ -35,6 +43,7 @@ type Lot struct {
 func (c *Cluster) Keep(h *Hold) {
 	for _, claim := range h.Claims {
 		claim.hold, claim.Node.claims = h, append(claim.Node.claims, claim)
+		claim.findCovering()
 		c.applyClaim(claim, 1)
 		claim.Node.cover()
 	}
@@ -71,11 +80,21 @@ func (c *Cluster) TryLifting(h *Hold) { c.try(trial{hold: h, count: -1}) }
 
 // IsAwaited reports whether a hold that is in force counts on a pod's leaving.
 func (p *Pod) IsAwaited() bool {
-	return slices.ContainsFunc(p.Node.claims, func(claim *Claim) bool { return !claim.hold.lifted && claim.Awaits(p) })
+	return slices.ContainsFunc(p.Node.claims, func(claim *Claim) bool { return !claim.hold.lifted && claim.awaits(p) })
 }
 
-// Awaits reports whether the claim counts on a pod's leaving.
-func (claim *Claim) Awaits(p *Pod) bool { return slices.Contains(claim.Awaited, p.Identity()) }
+func (claim *Claim) awaits(p *Pod) bool { return slices.Contains(claim.Awaited, p.Identity()) }
+
+func (claim *Claim) findCovering() {
+	claim.covering = claim.covering[:0]
+	offset := 0
+	for _, p := range claim.Node.Pods {
+		if claim.awaits(p) {
+			claim.covering = append(claim.covering, pledge{p, offset})
+		}
+		offset += len(p.Shape.Request)
+	}
+}
 
 // Equal reports whether two claims hold the same room for the same wait.
 func (claim *Claim) Equal(other *Claim) bool {
@@ -86,6 +105,7 @@ func (claim *Claim) Equal(other *Claim) bool {
 func (claim *Claim) IsIdle() bool { return claim.Node.keepsRoom }
 
 func (c *Cluster) applyClaim(claim *Claim, sign int) {
+	claim.Node.revision++
 	if sign > 0 && slices.ContainsFunc(claim.Lots, func(l Lot) bool { return len(l.Shape.Gear) > 0 }) {
 		defer c.lendSupplies(claim)()
 	}
@@ -104,38 +124,41 @@ func (n *Node) cover() {
 		return
 	}
 	var buffer [64]int64
-	pledged := buffer[:0] // of each request of each pod in turn, how much covers a claim already
-	for _, p := range n.Pods {
-		pledged = append(pledged, make([]int64, len(p.Shape.Request))...)
-	}
+	pledged := Vector(buffer[:0]) // of each request of each pod in turn, how much covers a claim already
 	for _, claim := range n.claims {
 		if !claim.hold.lifted {
-			n.coverClaim(claim, pledged)
+			pledged = n.coverClaim(claim, pledged)
 		}
 	}
 	n.Free.AddVector(n.covered, 1)
 }
 
-func (n *Node) coverClaim(claim *Claim, pledged []int64) {
+func (n *Node) coverClaim(claim *Claim, pledged Vector) Vector {
+	if !slices.ContainsFunc(claim.covering, func(pl pledge) bool { return !pl.pod.lifted }) {
+		n.keepsRoom = true
+		return pledged
+	}
 	var buffer [8]int64
 	wanted := Vector(buffer[:0])
 	for _, l := range claim.Lots {
 		wanted.Add(l.Shape.Request, l.Count)
 	}
 	n.covered.AddVector(wanted, 1)
-	for _, p := range n.Pods {
-		for i, ask := range p.Shape.Request {
-			if amount := min(wanted.Of(ask.ID), ask.Value-pledged[i]); amount > 0 {
-				if p.lifted || !claim.Awaits(p) {
-					break
-				}
-				wanted[ask.ID], pledged[i] = wanted[ask.ID]-amount, pledged[i]+amount
+	for _, pl := range claim.covering {
+		if pl.pod.lifted {
+			continue
+		}
+		pledged.extend(pl.offset + len(pl.pod.Shape.Request))
+		for i, ask := range pl.pod.Shape.Request {
+			if amount := min(wanted.Of(ask.ID), ask.Value-pledged[pl.offset+i]); amount > 0 {
+				wanted[ask.ID] -= amount
+				pledged[pl.offset+i] += amount
 			}
 		}
-		pledged = pledged[len(p.Shape.Request):]
 	}
 	n.covered.AddVector(wanted, -1)
 	n.keepsRoom = n.keepsRoom || !wanted.Equal(nil)
+	return pledged
 }
 
 // alter makes a change to a node or its pods, with all that is derived from them taken off meanwhile.
@@ -149,8 +172,10 @@ func (c *Cluster) alter(n *Node, change func()) {
 	change()
 	c.countCapacity(n, 1)
 	for _, claim := range n.claims {
+		claim.findCovering()
 		c.applyClaim(claim, 1)
 	}
 	n.cover()
+	n.revision++
 	c.version++
 }

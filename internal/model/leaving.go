@@ -3,7 +3,10 @@ package model
 import (
 	"iter"
 	"maps"
+	"slices"
 	"time"
+
+	"github.com/bits-and-blooms/bitset"
 )
 
 // IsLeaving reports whether the pod holds room that it is about to give up, at once or after a checkpoint.
@@ -57,7 +60,7 @@ func (c *Cluster) restate(p *Pod, change func()) {
 	c.noteLeaving(p)
 	c.unsettle(p.Gang)
 	if c.version++; p.Node != nil {
-		c.journal.touch(p.Node, len(c.nodes))
+		c.revise(p.Node)
 	}
 }
 
@@ -70,16 +73,26 @@ func (c *Cluster) Lift(p *Pod, lifted bool) {
 }
 
 // LiftLeaving is Lift for every pod that is leaving.
-func (c *Cluster) LiftLeaving(lifted bool) {
-	nodes := map[*Node]struct{}{}
-	for p := range c.leaving {
-		if c.lift(p, lifted) {
-			nodes[p.Node] = struct{}{}
+func (c *Cluster) LiftLeaving() (putBack func()) {
+	pods := slices.AppendSeq(make([]*Pod, 0, len(c.leaving)), c.Leaving())
+	var seen bitset.BitSet
+	var claimed []*Node
+	for _, p := range pods {
+		if n := p.Node; len(n.claims) > 0 && !seen.Test(uint(n.ID)) {
+			seen.Set(uint(n.ID))
+			claimed = append(claimed, n)
 		}
 	}
-	for n := range nodes {
-		n.cover()
+	lift := func(lifted bool) {
+		for _, p := range pods {
+			c.lift(p, lifted)
+		}
+		for _, n := range claimed {
+			n.cover()
+		}
 	}
+	lift(true)
+	return func() { lift(false) }
 }
 
 func (c *Cluster) lift(p *Pod, lifted bool) (changed bool) {

@@ -53,7 +53,16 @@ type Node struct {
 	keepsRoom   bool   // whether its claims are more than that
 	down        bool
 	version     uint64 // of the layout, when its traits last changed
+	revision    uint64
 	freed       bool
+}
+
+// Revision changes with the node's pods, their ends and its claims, but not when pods are tried or lifted.
+func (n *Node) Revision() uint64 { return n.revision }
+
+func (c *Cluster) revise(n *Node) {
+	n.revision++
+	c.Touch(n)
 }
 
 // IsDown reports whether the node is cordoned, or tainted by Kubernetes as unfit.
@@ -78,7 +87,8 @@ func (s *NodeSpec) removeFrom(c *Cluster) {
 }
 
 func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
-	sameTraits := n.Spec != nil && spec != nil && spec.sameTraits(n.Spec)
+	old := n.Spec
+	sameTraits := old != nil && spec != nil && spec.sameTraits(old)
 	var allocatable Vector
 	if spec != nil {
 		allocatable = c.allocatableOf(spec)
@@ -108,9 +118,16 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 	c.changes.Sizes = true
 	c.journal.touch(n, len(c.nodes))
 	c.noteFreed(n)
-	if !sameTraits {
-		c.changes.Layout = true
-		n.version = c.layout.invalidate()
+	if sameTraits {
+		return
+	}
+	if c.layout.isRearranged(old, spec) {
+		c.changes.Layout, n.version = true, c.layout.invalidate()
+	} else { // pods elsewhere may spread over it, or not
+		c.changes.Peers, n.version = true, c.layout.noteTraits(n, len(c.nodes))
+	}
+	for p := range c.daemonPods[n.Name] {
+		c.unsettle(p.Gang)
 	}
 }
 

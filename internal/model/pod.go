@@ -226,6 +226,7 @@ func (c *Cluster) addPod(p *Pod, nodeName string) {
 	}
 	if p.GangKey != (GangKey{}) {
 		c.join(p)
+		c.daemonPods.add(p)
 	}
 }
 
@@ -237,6 +238,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 	delete(c.pods, p.Key)
 	if p.Gang != nil {
 		c.leave(p)
+		c.daemonPods.remove(p)
 	}
 	if p.Node != nil {
 		c.vacate(p)

@@ -100,7 +100,7 @@ func (c *Cluster) refresh(f *filter) {
 		return
 	}
 	preference, _ := f.NodeFilter.(NodePreference)
-	for _, n := range c.Nodes() {
+	for _, n := range c.alteredSince(f.version) {
 		if n.version <= f.version {
 			continue
 		}

@@ -6,12 +6,7 @@ import "slices"
 // It returns how many gangs are left.
 func (c *Cluster) Prune() (gangs int) {
 	changes := &c.changes
-	changes.Gangs = slices.DeleteFunc(changes.Gangs, func(g *Gang) bool {
-		if g.Gone = g.object == nil && len(g.Pods) == 0; g.Gone {
-			delete(c.gangs, g.Key)
-		}
-		return g.Gone
-	})
+	changes.Gangs = slices.DeleteFunc(changes.Gangs, c.forgetIfGone)
 	changes.Deleting = slices.DeleteFunc(changes.Deleting, func(p *Pod) bool { return p.Node == nil })
 	changes.Freed = slices.DeleteFunc(changes.Freed, func(n *Node) bool { return c.nodes[n.Name] != n })
 	changes.Ceilings = nil // the first Settle shows a new layout, which says more

@@ -235,7 +235,7 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 // lendSupplies frees the volumes and devices of the pods that a claim waits for, until that is undone. The claim can
 // then take those, and need not close its node to all other gear.
 func (c *Cluster) lendSupplies(claim *Claim) (undo func()) {
-	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.Awaits(p) })
+	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.awaits(p) })
 	lift := func(lifted bool) {
 		for _, p := range lenders {
 			p.lifted = lifted

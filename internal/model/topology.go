@@ -7,11 +7,13 @@ import (
 	"slices"
 )
 
-// layout is the arrangement of the nodes, worked out when it is first needed after they change.
+// layout is the arrangement of the nodes, worked out when it is first needed after that changes.
 type layout struct {
 	version  uint64
 	ids      int
 	spareIDs []int
+	// altered holds the node behind each of the latest versions, as far back as those left the arrangement as it was.
+	altered []*Node
 
 	nodes     []*Node
 	levels    map[string]*Level
@@ -26,9 +28,48 @@ type layout struct {
 const maxLevels = 64
 
 func (l *layout) invalidate() (version uint64) {
-	l.nodes, l.levels, l.racks, l.whole = nil, nil, nil, nil
+	l.nodes, l.levels, l.racks, l.whole, l.altered = nil, nil, nil, nil, nil
 	l.version++
 	return l.version
+}
+
+// isRearranged reports whether a change to a node's traits could alter Nodes, Racks or a Level that is in use.
+func (l *layout) isRearranged(old, now *NodeSpec) bool {
+	if old == nil || now == nil {
+		return true
+	}
+	for _, either := range []*NodeSpec{old, now} {
+		for label := range either.Labels {
+			if old.Labels.Has(label) == now.Labels.Has(label) && old.Labels[label] == now.Labels[label] {
+				continue
+			}
+			if l.levels[label] != nil || label == l.rackLabel || LooksLikeTopology(label) || len(l.zones)+len(l.schemes) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// noteTraits is invalidate for a change to one node that rearranges nothing.
+func (l *layout) noteTraits(n *Node, nodes int) (version uint64) {
+	if len(l.altered) >= nodes {
+		l.altered = nil
+	}
+	l.altered = append(l.altered, n)
+	l.version++
+	return l.version
+}
+
+// TraitsVersion changes when a node comes or goes, or changes in a way that a NodeFilter could tell.
+func (c *Cluster) TraitsVersion() uint64 { return c.layout.version }
+
+// alteredSince returns some nodes that include all whose traits have changed since a version.
+func (c *Cluster) alteredSince(version uint64) []*Node {
+	if l := &c.layout; l.version-version <= uint64(len(l.altered)) {
+		return l.altered[len(l.altered)-int(l.version-version):]
+	}
+	return c.Nodes()
 }
 
 func (l *layout) takeID() int {
@@ -97,7 +138,7 @@ func (c *Cluster) Nodes() []*Node {
 	return c.layout.nodes
 }
 
-// Level returns the division of the nodes by a label. It is the same pointer until the nodes change.
+// Level returns the division of the nodes by a label. It is the same pointer until they are rearranged.
 func (c *Cluster) Level(label string) *Level {
 	if level := c.layout.levels[label]; level != nil {
 		return level

@@ -5,6 +5,7 @@ import (
 
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
 )
@@ -45,29 +46,39 @@ func (s *selection) parties(c *Claim, from source) []party {
 	if from.node {
 		gangs = s.gangsInTheWayOf(contexts[0].Pods[0])
 	}
-	parties := s.spare.parties[:0]
+	parties, byQueue := s.spare.parties[:0], map[*model.Queue]*party{}
 	for _, g := range gangs {
-		if g.Used.Equal(g.Leaving) {
+		if g.Leaving != nil && g.Used.Equal(g.Leaving) {
 			continue
 		}
 		at := slices.IndexFunc(contexts, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) })
 		if at < 0 {
 			continue
 		}
-		pt, queue := party{gang: g, ctx: contexts[at]}, s.tree.Of(g.Queue)
-		if !from.node {
-			pt.camp = queue
+		like := byQueue[g.Queue]
+		if like == nil {
+			like = s.partyOf(s.tree.Of(g.Queue), from)
+			byQueue[g.Queue] = like
 		}
-		for i, b := range s.bounds {
-			if !b.IsCore && b.Queue.Contains(queue) {
-				pt.relieves = append(pt.relieves, i)
-			}
-		}
-		parties = append(parties, pt)
+		parties = append(parties, party{gang: g, ctx: contexts[at], camp: like.camp, relieves: like.relieves})
 	}
 	s.steps -= len(gangs) / 2
 	s.spare.parties = parties
 	return parties
+}
+
+// partyOf returns what the parties of one queue have in common.
+func (s *selection) partyOf(queue *share.Queue, from source) *party {
+	pt := &party{}
+	if !from.node {
+		pt.camp = queue
+	}
+	for i, b := range s.bounds {
+		if !b.IsCore && b.Queue.Contains(queue) {
+			pt.relieves = append(pt.relieves, i)
+		}
+	}
+	return pt
 }
 
 // gangsInTheWayOf returns those that run on a pinned pod's node, by name.

@@ -28,6 +28,9 @@ const (
 
 // Planner plans evictions in one cluster.
 type Planner struct {
+	// Shortlist is how many of the likeliest gangs a search begins with, where there are several times as many.
+	Shortlist int
+
 	cluster            *model.Cluster
 	placer, barePlacer *place.Placer
 	tree               *share.Tree
@@ -42,7 +45,7 @@ type Planner struct {
 
 // New returns a planner. The placers are for the present and the bare view of the cluster.
 func New(cluster *model.Cluster, placer, barePlacer *place.Placer, tree *share.Tree, filter *protect.Filter) *Planner {
-	return &Planner{cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter}
+	return &Planner{Shortlist: shortlist, cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter}
 }
 
 // A Claim is a gang's wish for room for one step.
@@ -83,15 +86,14 @@ type source struct{ preempt, reclaim, node, overrides bool }
 
 // Plan makes room for a claim. Any holds that the claimant may use must be lifted.
 func (p *Planner) Plan(c *Claim) (result Result) {
-	p.cluster.LiftLeaving(true)
-	defer p.cluster.LiftLeaving(false)
+	defer p.cluster.LiftLeaving()()
 	if plan := p.newSelection(c, source{}).fit(); plan != nil {
 		return Result{Plan: slices.Clone(plan)}
 	}
 	for _, from := range p.sources(c) {
 		s := p.newSelection(c, from)
 		found := s.search(c, from)
-		if result.Steps += planSteps - s.steps; found.Plan != nil {
+		if result.Steps += planSteps - s.steps + s.spent; found.Plan != nil {
 			found.Steps = result.Steps
 			return found
 		}
@@ -176,9 +178,20 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 
 func (s *selection) search(c *Claim, from source) Result {
 	parties := s.parties(c, from)
+	if result := s.searchShortlist(c, from, parties); result.Plan != nil {
+		return result
+	}
 	if !s.couldHelp(parties) {
 		return Result{}
 	}
+	if result, found := s.searchAmong(c, from, parties); found != nil {
+		return result
+	}
+	return s.explain()
+}
+
+// searchAmong returns the best plan that takes from some parties alone, with its solution, which is nil if there is none.
+func (s *selection) searchAmong(c *Claim, from source, parties []party) (Result, *solution) {
 	s.enlistAll(parties)
 	// A plugin may judge by where the claimant goes, which is known only at the end.
 	const mostRetractions = 8
@@ -191,10 +204,10 @@ func (s *selection) search(c *Claim, from source) Result {
 		plan := slices.Clone(s.fit())
 		s.keepFirst(0)
 		if victims, stand := s.confirm(c, found.units, plan); stand {
-			return Result{Plan: plan, Victims: victims}
+			return Result{Plan: plan, Victims: victims}, found
 		}
 	}
-	return s.explain()
+	return Result{}, nil
 }
 
 // confirm asks the filter once more about each victim, now that the claimant's pods and domain are known.

@@ -43,8 +43,9 @@ type selection struct {
 	// covering, if set, is told of each node whose room changes.
 	covering *covering
 	flips    uint32
-	steps    int
-	cutShort bool
+	// steps are those that it has left, and spent those that went on shortlists.
+	steps, spent int
+	cutShort     bool
 	// lastVeto is the last one met, and wake the first time at which any of them ends.
 	lastVeto *reason.Veto
 	wake     time.Time

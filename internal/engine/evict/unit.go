@@ -23,6 +23,11 @@ type party struct {
 	out, size int
 	// isWrecked is whether it has lost its minimum to pods that are leaving already. Its remains cost nothing.
 	isWrecked bool
+
+	// leastHarm and leastCost are what any plan that takes from it comes to at the least. The cost is zero until it is asked for.
+	leastHarm harm
+	leastCost cost
+	isListed  bool
 }
 
 // A unit is a pod, a subgroup or a gang, in a tree that says what goes with what: a group goes whole once more
@@ -172,11 +177,11 @@ func (s *selection) enlist(pt *party) {
 		pt.size++
 		s.pods = append(s.pods, u)
 	}
-	s.discountAsked(pt, unitOf)
+	discountAsked(pt, unitOf)
 }
 
 // discountAsked takes the pods that another claim is waiting for from what their groups can spare.
-func (*selection) discountAsked(pt *party, unitOf func(*model.Group) *unit) {
+func discountAsked(pt *party, unitOf func(*model.Group) *unit) {
 	if pt.gang.Leaving == nil {
 		return
 	}

@@ -57,6 +57,8 @@ func appendLeavers(pods []*model.Pod, n *model.Node) []*model.Pod {
 type departures struct {
 	bookmark
 	byNode [][]leaver
+	// revisions are the nodes' when they were looked at. A plan for victims touches many nodes, and revises none.
+	revisions []uint64
 }
 
 type leaver struct {
@@ -65,12 +67,20 @@ type leaver struct {
 }
 
 func (d *departures) current(c model.View) [][]leaver {
+	isRearranged := d.level != c.Whole()
 	touched, ok := d.advance(c, c.Whole())
 	if !ok {
-		touched, d.byNode = c.Nodes(), resized(d.byNode, len(c.Nodes()))
+		touched = c.Nodes()
+	}
+	if isRearranged {
+		d.byNode, d.revisions = resized(d.byNode, len(touched)), resized(d.revisions, len(touched))
 	}
 	var pods []*model.Pod
 	for n, position := range eachOnce(c, touched) {
+		if d.revisions[position] == n.Revision() {
+			continue
+		}
+		d.revisions[position] = n.Revision()
 		pods, d.byNode[position] = appendLeavers(pods[:0], n), d.byNode[position][:0]
 		for _, p := range pods {
 			d.byNode[position] = append(d.byNode[position], leaver{p.Shape.Request, endOf(p)})

@@ -110,7 +110,7 @@ func (ts *tallies) occupancyOf(level *model.Level) *occupancy {
 	return &occupancy{}
 }
 
-// wideTermsVersion changes when a pod on one node may have changed the shape's slots on others.
+// wideTermsVersion changes when a pod on one node, or that node, may have changed the shape's slots on others.
 func (ts *tallies) wideTermsVersion(shape *model.Shape) (version uint64) {
 	if !shape.HasTerms() {
 		return 0
@@ -121,7 +121,7 @@ func (ts *tallies) wideTermsVersion(shape *model.Shape) (version uint64) {
 	if len(shape.Gear) > 0 {
 		version += ts.cluster.GearVersion()
 	}
-	return version
+	return version + ts.cluster.TraitsVersion() // which nodes a spread counts depends on their traits
 }
 
 // wideTerms returns the terms through which pods on different nodes bear on a shape.

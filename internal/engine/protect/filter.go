@@ -35,14 +35,16 @@ type Context struct {
 	// IsSettled is whether the victims were chosen earlier, and the shares already count them as gone.
 	IsSettled bool
 
-	cores     map[*model.Gang]spares
-	described *plugin.EvictionContext
+	// These hold answers for as long as the cluster stays as it is.
+	cores       map[*model.Gang]spares
+	reclaimable map[*model.Queue]bool
+	described   *plugin.EvictionContext
 }
 
 // With returns the context for other pods, or at another time.
 func (ctx *Context) With(pods []*model.Pod, now time.Time) *Context {
 	other := *ctx
-	other.Pods, other.Now, other.cores, other.described = pods, now, nil, nil
+	other.Pods, other.Now, other.cores, other.reclaimable, other.described = pods, now, nil, nil, nil
 	return &other
 }
 
@@ -157,9 +159,6 @@ func (f *Filter) Names() (names []string) {
 	}
 	return names
 }
-
-// HasPlugins reports whether any filter is not berth's own.
-func (f *Filter) HasPlugins() bool { return f.plugins }
 
 // Judge asks every filter, so that their order cannot matter.
 func (f *Filter) Judge(ctx *Context, u *Unit) Verdict {

@@ -22,12 +22,24 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 	case plugin.GangPreempt, plugin.TaskPreempt:
 		return victim.Queue == claimant.Queue && victim.Priority < claimant.Priority
 	case plugin.GangReclaim, plugin.TaskReclaim:
-		return victim.Queue != claimant.Queue && (ctx.IsSettled || share.MayReclaim(ctx.Queue, f.tree.Of(victim.Queue), ctx.Need, ctx.Asks))
+		return victim.Queue != claimant.Queue && (ctx.IsSettled || f.mayReclaim(ctx, victim.Queue))
 	case plugin.RequiredNode:
 		return claimant.Rights >= model.RequiredNode && victim.Rights == model.NoRights && victim.Priority <= claimant.Priority
 	default:
 		return false
 	}
+}
+
+func (f *Filter) mayReclaim(ctx *Context, victim *model.Queue) bool {
+	may, known := ctx.reclaimable[victim]
+	if !known {
+		if ctx.reclaimable == nil {
+			ctx.reclaimable = map[*model.Queue]bool{}
+		}
+		may = share.MayReclaim(ctx.Queue, f.tree.Of(victim), ctx.Need, ctx.Asks)
+		ctx.reclaimable[victim] = may
+	}
+	return may
 }
 
 func (f *Filter) judgeRights(ctx *Context, u *Unit, r *ruling) {
