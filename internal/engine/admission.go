@@ -93,13 +93,6 @@ func (a *admission) pause(timeout time.Duration) time.Duration {
 	return min(min(timeout, longestLapse)<<min(a.lapses-1, 16), longestLapse)
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
 // isCandidate reports whether the gang is to be put to the vote.
 func (w *entry) isCandidate(now time.Time) bool {
 	g := w.gang

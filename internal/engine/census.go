@@ -86,24 +86,3 @@ func isStuckBinding(g *model.Gang, now time.Time) bool {
 	}
 	return false
 }
-
-// QueueOf returns the name of a gang's queue, which is empty if it is in none.
-func (e *Engine) QueueOf(key model.GangKey) string { return queueName(e.cluster.Gang(key)) }
-
-func queueName(g *model.Gang) string {
-	if g == nil || g.Queue == nil {
-		return ""
-	}
-	return g.Queue.Spec.Name
-}
-
-// IsAdmittedAhead reports whether a gang was admitted on its minResources, ahead of any placement.
-func (e *Engine) IsAdmittedAhead(key model.GangKey) bool {
-	g := e.cluster.Gang(key)
-	return g != nil && asksAhead(g) && !g.IsRunning()
-}
-
-// Waited returns how long the pod of one of the last pass's bindings has existed.
-func (e *Engine) Waited(b Binding) time.Duration {
-	return max(e.now.Sub(e.cluster.Pod(b.Pod).Created), 0)
-}

@@ -110,8 +110,7 @@ func (e *Engine) mayOverreach(l *line) bool {
 
 // isFutile reports whether a reservation beyond its queue's share has come to want room that others are due.
 func (e *Engine) isFutile(r *reservation) bool {
-	q := r.desk.queue
-	return r.overreaches && !e.tree.CouldKeep(q, r.holder.need)
+	return r.overreaches && !e.tree.CouldKeep(r.desk.queue, r.holder.need)
 }
 
 func (e *Engine) replan(r *reservation) {

@@ -38,7 +38,7 @@ type GangStatus struct {
 
 // Gangs returns the names of all gangs, in order.
 func (e *Engine) Gangs() (keys []model.GangKey) {
-	for _, g := range slices.SortedFunc(e.cluster.Gangs(), func(a, b *model.Gang) int { return a.Key.Compare(b.Key) }) {
+	for _, g := range slices.SortedFunc(e.cluster.Gangs(), (*model.Gang).Compare) {
 		if !g.IsDormant() {
 			keys = append(keys, g.Key)
 		}

@@ -40,3 +40,10 @@ func (ts *timers) next() (time.Time, bool) {
 	}
 	return ts.First().at, true
 }
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -66,7 +66,7 @@ func (e *Engine) refileAll() { e.refileByName(slices.Collect(maps.Keys(e.entries
 
 // refileByName refiles some gangs, in an order that does not depend on a map's.
 func (e *Engine) refileByName(gangs []*model.Gang) {
-	slices.SortFunc(gangs, func(a, b *model.Gang) int { return a.Key.Compare(b.Key) })
+	slices.SortFunc(gangs, (*model.Gang).Compare)
 	for _, g := range gangs {
 		e.refile(g)
 	}
@@ -151,6 +151,33 @@ func (e *Engine) wakeCohort(c *cohort) {
 	case !c.hopeless:
 		e.placer.Reconsider()
 		e.setRoom(c, untried)
+	}
+}
+
+// followEvictions passes on the changes that bear on claims, made or yet to be made.
+func (e *Engine) followEvictions(changes model.Changes) {
+	e.watchDeletions(changes.Deleting)
+	if changes.Layout || changes.Sizes {
+		e.callClaimants(func(*claim) bool { return true })
+	} else if changes.Peers { // its last victim may have left another node than those that it holds
+		e.callClaimants(func(c *claim) bool { return c.hasTerms() && c.podsLeft() == 0 })
+	}
+	for _, n := range changes.Freed {
+		for g := range n.Claimants() {
+			e.call(e.entries[g].line)
+		}
+	}
+	if changes.Protections || changes.Queues || changes.Layout || changes.Peers || len(changes.Freed) > 0 {
+		e.sweeps.stirs++
+		e.advanceAll()
+	}
+}
+
+func (e *Engine) callClaimants(isDue func(*claim) bool) {
+	for _, l := range e.lines {
+		if l.alone != nil && slices.ContainsFunc(l.alone.claims, isDue) {
+			e.call(l)
+		}
 	}
 }
 

@@ -157,9 +157,17 @@ type links struct {
 	isAllCore bool
 }
 
+// Compare orders gangs by name.
+func (g *Gang) Compare(other *Gang) int { return g.Key.Compare(other.Key) }
+
 // IsRunning reports whether the gang has its minimum, and pods that have not ended.
 func (g *Gang) IsRunning() bool {
 	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
+}
+
+// IsDormant reports whether the gang's object may be another scheduler's, since berth has no pod in it and no past.
+func (g *Gang) IsDormant() bool {
+	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
 }
 
 // IsLoose reports whether the gang's pods stand each by itself.

@@ -78,6 +78,21 @@ func (g *Group) Contains(other *Group) bool {
 	return other == g
 }
 
+// Path lists the groups from the root down to this one.
+func (g *Group) Path() []*Group {
+	path := make([]*Group, 0, 4)
+	for ; g != nil; g = g.Parent {
+		path = append(path, g)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Candidates returns the children that are not formed and could be, by priority.
+func (g *Group) Candidates() []*Group {
+	return slices.DeleteFunc(slices.Clone(g.Children), func(child *Group) bool { return child.IsFormed() || !child.CanForm })
+}
+
 // All yields the group and those below it, parents first.
 func (g *Group) All() iter.Seq[*Group] { return func(yield func(*Group) bool) { g.walk(yield) } }
 
@@ -133,11 +148,9 @@ func (g *Group) AddLeast(to *Vector) {
 		options = append(options, option{count: len(b.Pods)})
 		options[len(options)-1].each.Add(b.Shape.Request, 1)
 	}
-	for _, child := range g.Children {
-		if !child.IsFormed() && child.CanForm {
-			options = append(options, option{count: 1})
-			child.AddLeast(&options[len(options)-1].each)
-		}
+	for _, child := range g.Candidates() {
+		options = append(options, option{count: 1})
+		child.AddLeast(&options[len(options)-1].each)
 	}
 	for _, o := range options {
 		to.extend(len(o.each))

@@ -58,7 +58,7 @@ func (c *Cluster) play(t trial, count int) {
 		c.Lift(t.pod, count < 0)
 	case t.bare:
 		t.node.Ceiling.Add(t.shape.Request, -count)
-		c.journal.touch(t.node, len(c.nodes))
+		c.Touch(t.node)
 	default:
 		c.chargeAs(present, t.shape, t.node, count)
 		t.node.grant(present, t.shape, count)
@@ -107,7 +107,7 @@ func (c *Cluster) chargeAs(as presence, shape *Shape, n *Node, count int) {
 	for _, t := range shape.Avoids {
 		t.count(t.avoiders, n, count)
 	}
-	c.journal.touch(n, len(c.nodes))
+	c.Touch(n)
 }
 
 // A Cursor is a point in the history of the nodes' room.
@@ -125,8 +125,10 @@ func (c *Cluster) TouchedSince(cursor Cursor) (nodes []*Node, ok bool) {
 	return c.journal.touched[cursor-c.journal.dropped:], true
 }
 
-func (j *journal) touch(n *Node, nodes int) {
-	if keep := max(nodes, 64); len(j.touched) >= 2*keep {
+// Touch notes that what a node has room for may have changed.
+func (c *Cluster) Touch(n *Node) {
+	j := &c.journal
+	if keep := max(len(c.nodes), 64); len(j.touched) >= 2*keep {
 		j.dropped += Cursor(len(j.touched) - keep)
 		j.touched = slices.Delete(j.touched, 0, len(j.touched)-keep)
 	}

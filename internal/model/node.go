@@ -116,7 +116,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 		}
 	})
 	c.changes.Sizes = true
-	c.journal.touch(n, len(c.nodes))
+	c.Touch(n)
 	c.noteFreed(n)
 	if sameTraits {
 		return

@@ -87,3 +87,15 @@ func (ps *parts) compose(key GangKey, group GroupSpec, depth int) (_ *GroupSpec,
 	}
 	return &group, fault
 }
+
+// shapeSpec replaces a gang's spec by a copy wherever its tree follows from other objects.
+func (c *Cluster) shapeSpec(g *Gang) {
+	if g.Spec == nil || g.Spec.Root == nil || !g.Spec.Composed {
+		return
+	}
+	spec := *g.Spec
+	if spec.Root, spec.Invalid = c.parts.compose(g.Key, *spec.Root, 1); spec.Invalid != nil {
+		spec.Root = nil
+	}
+	g.Spec = &spec
+}

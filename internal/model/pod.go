@@ -114,6 +114,9 @@ func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting && !
 // IsPending reports whether the pod wants a node.
 func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
 
+// IsOnNode reports whether the pod is on a node, and not lifted off it.
+func (p *Pod) IsOnNode() bool { return p.Node != nil && !p.lifted }
+
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
 

@@ -14,18 +14,16 @@ func (c *Cluster) PlacedGangs() []*Gang {
 				c.placed = append(c.placed, g)
 			}
 		}
-		slices.SortFunc(c.placed, byName)
+		slices.SortFunc(c.placed, (*Gang).Compare)
 	}
 	return c.placed
 }
 
 func (g *Gang) holdsRoom() bool { return !g.Used.Equal(nil) }
 
-func byName(a, b *Gang) int { return a.Key.Compare(b.Key) }
-
 // update follows a change to the room that a gang holds.
 func (r *register) update(g *Gang) {
-	switch at, has := slices.BinarySearchFunc(*r, g, byName); {
+	switch at, has := slices.BinarySearchFunc(*r, g, (*Gang).Compare); {
 	case *r == nil || has == g.holdsRoom():
 	case has:
 		*r = slices.Delete(*r, at, at+1)

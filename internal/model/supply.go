@@ -132,11 +132,8 @@ func (c *Cluster) SetClasses(classes map[corev1.ResourceName]corev1.ResourceName
 	}
 }
 
-// Regear notes that gear may now fit differently on any node, and Touch on one.
+// Regear notes that gear may now fit differently on any node.
 func (c *Cluster) Regear() { c.supplies.version++ }
-
-// Touch notes that what a node has room for may have changed.
-func (c *Cluster) Touch(n *Node) { c.journal.touch(n, len(c.nodes)) }
 
 // GearVersion changes with Regear.
 func (c *Cluster) GearVersion() uint64 { return c.supplies.version }
@@ -202,92 +199,4 @@ func (c *Cluster) allocatableOf(spec *NodeSpec) Vector {
 func (s *NodeSpec) Advertises(name corev1.ResourceName) bool {
 	at, has := slices.BinarySearchFunc(s.Allocatable, name, func(a Amount, name corev1.ResourceName) int { return cmp.Compare(a.Resource, name) })
 	return has && s.Allocatable[at].Value > 0
-}
-
-// A grant is the gear of one pod that is on a node only as a trial, or in a hold. It is unmet if that was not to be had.
-type grant struct {
-	shape     *Shape
-	as        presence
-	giveBacks []func()
-	unmet     bool
-}
-
-// grant takes the gear for so many more pods of a shape, or gives it back if count is negative.
-func (n *Node) grant(as presence, shape *Shape, count int) {
-	for ; count > 0 && len(shape.Gear) > 0; count-- {
-		g := grant{shape: shape, as: as, unmet: true}
-		if n.Spec != nil {
-			var lacks reason.Cause
-			g.giveBacks, lacks = shape.takeGear(n, as == expected)
-			// A hold that is behind another for a volume wants nothing that this node's other pods could take.
-			g.unmet = lacks != reason.None && (as == present || lacks != reason.VolumeInUse)
-		}
-		n.grants = append(n.grants, g)
-	}
-	for at := len(n.grants) - 1; count < 0 && at >= 0; at-- {
-		if g := n.grants[at]; g.shape == shape && g.as == as {
-			giveBack(g.giveBacks)
-			n.grants, count = slices.Delete(n.grants, at, at+1), count+1
-		}
-	}
-}
-
-// lendSupplies frees the volumes and devices of the pods that a claim waits for, until that is undone. The claim can
-// then take those, and need not close its node to all other gear.
-func (c *Cluster) lendSupplies(claim *Claim) (undo func()) {
-	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.awaits(p) })
-	lift := func(lifted bool) {
-		for _, p := range lenders {
-			p.lifted = lifted
-			c.liftSupplies(p)
-		}
-	}
-	lift(true)
-	return func() { lift(false) }
-}
-
-func (c *Cluster) liftSupplies(p *Pod) {
-	if p.Uses != nil || p.Shape.Accelerators > 0 {
-		for _, supply := range c.supplies.all {
-			supply.Lift(p)
-		}
-	}
-}
-
-func (s *Shape) takeGear(n *Node, isHeld bool) (giveBacks []func(), lacks reason.Cause) {
-	for _, gear := range s.Gear {
-		undo, lacks := gear.Take(n, isHeld)
-		if lacks != reason.None {
-			giveBack(giveBacks)
-			return nil, lacks
-		}
-		giveBacks = append(giveBacks, undo)
-	}
-	return giveBacks, reason.None
-}
-
-func giveBack(giveBacks []func()) {
-	for _, undo := range slices.Backward(giveBacks) {
-		undo()
-	}
-}
-
-// isOverdrawn reports whether pods that are tried or held on the node lack their gear.
-func (n *Node) isOverdrawn() bool {
-	return slices.ContainsFunc(n.grants, func(g grant) bool { return g.unmet })
-}
-
-// gearRejects tries the gear of one more pod. What a hold still waits for is no one else's to take.
-func (c *Cluster) gearRejects(s *Shape, n *Node) reason.Cause {
-	if len(s.Gear) == 0 {
-		return reason.None
-	}
-	if n.isOverdrawn() {
-		return reason.NoDevice
-	}
-	version := c.supplies.version
-	giveBacks, lacks := s.takeGear(n, false)
-	giveBack(giveBacks)
-	c.supplies.version = version // all is as it was
-	return lacks
 }

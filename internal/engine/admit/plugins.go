@@ -2,7 +2,6 @@ package admit
 
 import (
 	"maps"
-
 	"slices"
 	"time"
 

@@ -93,7 +93,7 @@ func (s *selection) gangsInTheWayOf(pinned *model.Pod) (gangs []*model.Gang) {
 			}
 		}
 	}
-	slices.SortFunc(gangs, func(a, b *model.Gang) int { return a.Key.Compare(b.Key) })
+	slices.SortFunc(gangs, (*model.Gang).Compare)
 	return gangs
 }
 

@@ -31,13 +31,8 @@ func (s *selection) sketch() bool {
 		}
 	}
 	s.steps -= len(s.pods) / 4
-	var path []*model.Group
-	for g := s.step.Group; g != nil; g = g.Parent {
-		path = append(path, g)
-	}
-	slices.Reverse(path)
 	mark := s.cluster.Mark()
-	made := o.descend(path, nil, true)
+	made := o.descend(s.step.Group.Path(), nil, true)
 	s.cluster.Undo(mark)
 	return made && s.payQuota()
 }
@@ -59,7 +54,7 @@ func (o *outline) descend(path []*model.Group, nodes []*model.Node, polish bool)
 }
 
 func (o *outline) formChildren(g *model.Group, nodes []*model.Node, polish bool) bool {
-	children := candidates(g)
+	children := g.Candidates()
 	if len(children) == g.Lacks { // the largest choose first
 		slices.SortStableFunc(children, func(a, b *model.Group) int { return cmp.Compare(o.sizeOf(b), o.sizeOf(a)) })
 	}
@@ -172,11 +167,6 @@ func (s *selection) payQuota() bool {
 	return true
 }
 
-// candidates returns the children that could form a group, by priority.
-func candidates(g *model.Group) []*model.Group {
-	return slices.DeleteFunc(slices.Clone(g.Children), func(child *model.Group) bool { return child.IsFormed() || !child.CanForm })
-}
-
 // firstChoice returns the pods that a leaf would rather start with, the hardest to place first.
 func firstChoice(leaf *model.Group) (lots []model.Lot) {
 	lacks := leaf.Lacks
@@ -195,7 +185,7 @@ func firstPods(g *model.Group) (pods []*model.Pod) {
 		pods = append(pods, b.Pods[:min(len(b.Pods), g.Lacks-len(pods))]...)
 	}
 	if !g.IsLeaf() {
-		for _, child := range candidates(g)[:g.Lacks] {
+		for _, child := range g.Candidates()[:g.Lacks] {
 			pods = append(pods, firstPods(child)...)
 		}
 	}

@@ -22,7 +22,7 @@ func (s *search) copies(g *model.Group, in scope, enough int) (copies int) {
 func (s *search) copiesWithin(g *model.Group, in scope, enough int) int {
 	o, copies := s.outline(g), enough
 	for _, l := range o.floor {
-		if copies = min(copies, s.slots(l.shape, in)/l.count); copies == 0 {
+		if copies = min(copies, s.slots(l.Shape, in)/l.Count); copies == 0 {
 			return 0
 		}
 	}

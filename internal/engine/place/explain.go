@@ -14,14 +14,14 @@ func (p *Placer) Explain(g *model.Gang) (why reason.NoRoom) {
 	s := &p.search
 	s.begin(g)
 	for u := range Steps(g) {
-		at := s.enter(site{in: s.everywhere()}, g.Root)
-		for _, below := range pathTo(u.Group) {
-			at = s.enter(at, below)
+		at := site{in: s.everywhere()}
+		for _, group := range u.Group.Path() {
+			at = s.enter(at, group)
 		}
 		if u.Batch == nil {
 			return s.explainGroup(u.Group, at)
 		}
-		why, _ = s.shortage([]lot{{u.Batch.Shape, 1}}, at)
+		why, _ = s.shortage([]model.Lot{{Shape: u.Batch.Shape, Count: 1}}, at)
 		why.SubGroup = u.Group.Spec.Name
 		break
 	}
@@ -73,16 +73,16 @@ func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
 		}
 	}
 	if g.IsLeaf() && s.copiesWithin(g, at.in, 1) == 0 { // whichever of its pods it chose
-		why.Pods, why.Nodes = g.Lacks, s.rejections(o.waiting[len(o.waiting)-1].shape, at)
+		why.Pods, why.Nodes = g.Lacks, s.rejections(o.waiting[len(o.waiting)-1].Shape, at)
 		for _, l := range o.waiting {
-			why.Fit += min(s.slots(l.shape, at.in), l.count)
+			why.Fit += min(s.slots(l.Shape, at.in), l.Count)
 		}
 	}
 	return why
 }
 
 // shortage looks for a resource whose total falls short, and then for a shape with too few slots.
-func (s *search) shortage(lots []lot, at site) (why reason.NoRoom, found bool) {
+func (s *search) shortage(lots []model.Lot, at site) (why reason.NoRoom, found bool) {
 	if at.level != nil {
 		why.Level = at.level.Label
 	}
@@ -91,28 +91,28 @@ func (s *search) shortage(lots []lot, at site) (why reason.NoRoom, found bool) {
 	}
 	parts := at.parts()
 	for _, wanted := range s.totals(lots) {
-		askers := slices.DeleteFunc(slices.Clone(lots), func(l lot) bool { return l.shape.Request.Of(wanted.ID) == 0 })
+		askers := slices.DeleteFunc(slices.Clone(lots), func(l model.Lot) bool { return l.Shape.Request.Of(wanted.ID) == 0 })
 		var most int64
 		for _, part := range parts {
 			most = max(most, s.freeFor(askers, wanted.ID, part))
 		}
 		if most < wanted.Value && wanted.ID != model.PodSlots {
 			why.Wanted, why.Free = wanted.Amount, most
-			why.Nodes = slices.DeleteFunc(s.rejections(askers[0].shape, at), func(r reason.Rejection) bool { return r.Cause == reason.Lacks })
+			why.Nodes = slices.DeleteFunc(s.rejections(askers[0].Shape, at), func(r reason.Rejection) bool { return r.Cause == reason.Lacks })
 			return why, true
 		}
 	}
 	for _, l := range lots {
 		most := 0
 		for _, part := range parts {
-			most = max(most, s.slots(l.shape, part))
+			most = max(most, s.slots(l.Shape, part))
 		}
-		if len(l.shape.Spreads) > 0 && !slices.ContainsFunc(at.in.nodes, func(n *model.Node) bool { return s.cluster.Slots(l.shape, n) > 0 }) {
+		if len(l.Shape.Spreads) > 0 && !slices.ContainsFunc(at.in.nodes, func(n *model.Node) bool { return s.cluster.Slots(l.Shape, n) > 0 }) {
 			most = 0 // the search hopes that its own pods will even things out, but none can be first
 		}
-		if most < l.count {
-			why.Pods, why.Fit, why.Nodes = l.count, most, s.rejections(l.shape, at)
-			if asks := s.totals([]lot{{l.shape, 1}}); asks[0].ID != model.PodSlots {
+		if most < l.Count {
+			why.Pods, why.Fit, why.Nodes = l.Count, most, s.rejections(l.Shape, at)
+			if asks := s.totals([]model.Lot{{Shape: l.Shape, Count: 1}}); asks[0].ID != model.PodSlots {
 				why.Each = asks[0].Amount
 			}
 			return why, true
@@ -122,13 +122,13 @@ func (s *search) shortage(lots []lot, at site) (why reason.NoRoom, found bool) {
 }
 
 // totals adds up what the lots ask for, with the resources that people care most about first.
-func (s *search) totals(lots []lot) (totals model.Request) {
+func (s *search) totals(lots []model.Lot) (totals model.Request) {
 	positions := map[string]int{}
 	for _, l := range lots {
-		for _, ask := range l.shape.Request {
+		for _, ask := range l.Shape.Request {
 			blank := model.Ask{ID: ask.ID, Amount: model.Amount{Resource: ask.Resource}}
 			total := &totals[positionOf(positions, string(ask.Resource), &totals, blank)]
-			total.Value = min(total.Value+ask.Value*int64(min(l.count, int(1<<61/ask.Value))), 1<<61)
+			total.Value = min(total.Value+ask.Value*int64(min(l.Count, int(1<<61/ask.Value))), 1<<61)
 		}
 	}
 	rank := func(ask model.Ask) int {
@@ -141,9 +141,9 @@ func (s *search) totals(lots []lot) (totals model.Request) {
 	return totals
 }
 
-func (s *search) freeFor(askers []lot, resource model.Resource, in scope) (free int64) {
+func (s *search) freeFor(askers []model.Lot, resource model.Resource, in scope) (free int64) {
 	for _, n := range in.nodes {
-		if slices.ContainsFunc(askers, func(l lot) bool { return s.cluster.Admits(l.shape, n) }) {
+		if slices.ContainsFunc(askers, func(l model.Lot) bool { return s.cluster.Admits(l.Shape, n) }) {
 			free += max(n.Free.Of(resource), 0)
 		}
 	}

@@ -18,17 +18,11 @@ type load struct {
 	clings bool
 }
 
-// A lot is a number of equal pods.
-type lot struct {
-	shape *model.Shape
-	count int
-}
-
 // An outline is what can be said of an unformed group's minimum before any choice is made.
 type outline struct {
 	load
 	// floor is the pods that every choice includes, and waiting all that there are. Both have the hardest first.
-	floor, waiting []lot
+	floor, waiting []model.Lot
 	// batches or candidates are what it chooses among, in the order to try.
 	batches    []*model.Batch
 	candidates []*model.Group
@@ -52,16 +46,16 @@ func (s *search) outline(g *model.Group) *outline {
 	} else {
 		s.sumUpChildren(g, o)
 	}
-	hardestFirst := func(a, b lot) int { return a.shape.Compare(b.shape) }
+	hardestFirst := func(a, b model.Lot) int { return a.Shape.Compare(b.Shape) }
 	slices.SortStableFunc(o.floor, hardestFirst)
 	slices.SortStableFunc(o.waiting, hardestFirst)
-	o.lead = o.waiting[0].shape
+	o.lead = o.waiting[0].Shape
 	if len(o.floor) > 0 {
-		o.lead, o.least = o.floor[0].shape, o.floor[0].count
+		o.lead, o.least = o.floor[0].Shape, o.floor[0].Count
 	}
 	o.all = countOf(o.waiting, o.lead)
-	o.clings = !slices.ContainsFunc(o.waiting, func(l lot) bool {
-		return !slices.Equal(l.shape.Seeks, o.lead.Seeks) || s.awaitsSibling(l.shape)
+	o.clings = !slices.ContainsFunc(o.waiting, func(l model.Lot) bool {
+		return !slices.Equal(l.Shape.Seeks, o.lead.Seeks) || s.awaitsSibling(l.Shape)
 	})
 	return o
 }
@@ -72,15 +66,15 @@ func (o *outline) sumUpLeaf(g *model.Group) {
 		o.batches = slices.SortedStableFunc(slices.Values(g.Batches), func(a, b *model.Batch) int { return a.Shape.Compare(b.Shape) })
 	}
 	for _, b := range o.batches {
-		o.waiting = append(o.waiting, lot{b.Shape, len(b.Pods)})
+		o.waiting = append(o.waiting, model.Lot{Shape: b.Shape, Count: len(b.Pods)})
 		if certain := g.Lacks - (g.Waiting - len(b.Pods)); certain > 0 {
-			o.floor = append(o.floor, lot{b.Shape, certain})
+			o.floor = append(o.floor, model.Lot{Shape: b.Shape, Count: certain})
 		}
 	}
 }
 
 func (s *search) sumUpChildren(g *model.Group, o *outline) {
-	o.candidates = slices.DeleteFunc(slices.Clone(g.Children), func(child *model.Group) bool { return child.IsFormed() || !child.CanForm })
+	o.candidates = g.Candidates()
 	o.hasChoice = len(o.candidates) > g.Lacks
 	slices.SortStableFunc(o.candidates, func(a, b *model.Group) int {
 		if o.hasChoice { // by priority, but finish what has begun
@@ -94,10 +88,10 @@ func (s *search) sumUpChildren(g *model.Group, o *outline) {
 		below := s.outline(child)
 		o.hasChoice = o.hasChoice || below.hasChoice
 		for _, l := range below.floor {
-			floors[l.shape] = append(floors[l.shape], l.count)
+			floors[l.Shape] = append(floors[l.Shape], l.Count)
 		}
 		for _, l := range below.waiting {
-			o.waiting[positionOf(positions, l.shape, &o.waiting, lot{shape: l.shape})].count += l.count
+			o.waiting[positionOf(positions, l.Shape, &o.waiting, model.Lot{Shape: l.Shape})].Count += l.Count
 		}
 		below.signature = string(AppendSignature(nil, child))
 		at := positionOf(twinsAt, below.signature, &o.twins, nil)
@@ -105,10 +99,10 @@ func (s *search) sumUpChildren(g *model.Group, o *outline) {
 	}
 	// Of each shape, the floor has what is left when the candidates that need most of it are left out.
 	for _, l := range o.waiting {
-		counts := floors[l.shape]
+		counts := floors[l.Shape]
 		slices.Sort(counts)
 		if kept := len(counts) - (len(o.candidates) - g.Lacks); kept > 0 {
-			o.floor = append(o.floor, lot{l.shape, sum(counts[:kept])})
+			o.floor = append(o.floor, model.Lot{Shape: l.Shape, Count: sum(counts[:kept])})
 		}
 	}
 }
@@ -130,8 +124,8 @@ func sum(counts []int) (total int) {
 	return total
 }
 
-func countOf(lots []lot, shape *model.Shape) int {
-	return lots[slices.IndexFunc(lots, func(l lot) bool { return l.shape == shape })].count
+func countOf(lots []model.Lot, shape *model.Shape) int {
+	return lots[slices.IndexFunc(lots, func(l model.Lot) bool { return l.Shape == shape })].Count
 }
 
 // AppendSignature spells out what a group has yet to place. Groups with equal signatures fit or fail alike.

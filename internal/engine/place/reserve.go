@@ -123,32 +123,3 @@ func reservationFor(cluster model.View, plan Plan, gone []*model.Pod) Reservatio
 	r.Due = time.Unix(due, 0)
 	return r
 }
-
-// Hold returns a hold on the room that the plan takes, which waits for no pod.
-func (plan Plan) Hold() *model.Hold {
-	hold, positions := &model.Hold{}, map[*model.Node]int{}
-	for _, move := range plan {
-		at, has := positions[move.Node]
-		if !has {
-			at, hold.Claims = len(hold.Claims), append(hold.Claims, &model.Claim{Node: move.Node})
-			positions[move.Node] = at
-		}
-		claim := hold.Claims[at]
-		if last := len(claim.Lots) - 1; last >= 0 && claim.Lots[last].Shape == move.Batch.Shape {
-			claim.Lots[last].Count += move.Count
-		} else {
-			claim.Lots = append(claim.Lots, model.Lot{Shape: move.Batch.Shape, Count: move.Count})
-		}
-	}
-	return hold
-}
-
-// Pods returns the pods that the plan places, move by move, if so many of each batch are passed over.
-func (plan Plan) Pods(skip int) (pods []*model.Pod) {
-	taken := map[*model.Batch]int{}
-	for _, move := range plan {
-		from := skip + taken[move.Batch]
-		pods, taken[move.Batch] = append(pods, move.Batch.Pods[from:from+move.Count]...), taken[move.Batch]+move.Count
-	}
-	return pods
-}

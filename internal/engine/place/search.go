@@ -80,7 +80,7 @@ func hasTopology(g *model.Group) bool {
 // tightest domain that fits and not just the tightest that is easy.
 func (s *search) solve(u Step) Outcome {
 	s.pools.greedy, s.pools.exact, s.cutShort = greedySteps, exactSteps, false
-	path := pathTo(u.Group)
+	path := u.Group.Path()[1:]
 	l, exactFirst := s.loadOf(u), false
 	if u.Batch == nil {
 		// Greed could pass over a subgroup that fits for one of lower priority.
@@ -103,15 +103,6 @@ func (s *search) solve(u Step) Outcome {
 		return OutOfSteps
 	}
 	return NoRoom
-}
-
-// pathTo lists the groups below the root that lead to g, from the top down.
-func pathTo(g *model.Group) (path []*model.Group) {
-	for ; g.Parent != nil; g = g.Parent {
-		path = append(path, g)
-	}
-	slices.Reverse(path)
-	return path
 }
 
 func (s *search) loadOf(u Step) load {

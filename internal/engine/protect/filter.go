@@ -152,7 +152,7 @@ func New(cluster *model.Cluster, tree *share.Tree, plugins []plugin.Plugin) *Fil
 	return f
 }
 
-// Names lists the protections.
+// Names lists the protections, so that a test can hold that each has its case.
 func (f *Filter) Names() (names []string) {
 	for _, filter := range f.filters {
 		names = append(names, filter.name)

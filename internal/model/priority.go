@@ -6,21 +6,33 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// IsDormant reports whether the gang's object may be another scheduler's, since berth has no pod in it and no past.
-func (g *Gang) IsDormant() bool {
-	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
+// SystemCritical is the least priority of the two system classes. No other class can have it.
+const SystemCritical = 2_000_000_000
+
+// SystemClasses returns those that every cluster has.
+func SystemClasses() map[string]PriorityClass {
+	return map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}}
 }
 
-// shapeSpec replaces a gang's spec by a copy wherever its tree follows from other objects.
-func (c *Cluster) shapeSpec(g *Gang) {
-	if g.Spec == nil || g.Spec.Root == nil || !g.Spec.Composed {
-		return
-	}
-	spec := *g.Spec
-	if spec.Root, spec.Invalid = c.parts.compose(g.Key, *spec.Root, 1); spec.Invalid != nil {
-		spec.Root = nil
-	}
-	g.Spec = &spec
+// PriorityClass is a named priority.
+type PriorityClass struct {
+	Name  string
+	Value int32
+	// Patient is whether its preemptionPolicy is Never.
+	Patient bool
+	// IsDefault is whether it is the global default.
+	IsDefault bool
+	// OptsOut is whether the pods of applications that have it are late victims.
+	OptsOut bool
+}
+
+func (p *PriorityClass) setIn(c *Cluster) {
+	c.classes[p.Name], c.relink = *p, true
+}
+
+func (p *PriorityClass) removeFrom(c *Cluster) {
+	delete(c.classes, p.Name)
+	c.relink = true
 }
 
 // protectByPriority follows a gang's priority, so it comes after its links.
@@ -56,36 +68,4 @@ func (c *Cluster) defaultPriority(ifNone int32) int32 {
 		}
 	}
 	return priority
-}
-
-const (
-	// maxSum is the most of one resource that a gang's pods may ask for together.
-	maxSum = 1 << 60
-	// maxGangShapes bounds the kinds of pod in one gang, since each of its steps looks at them all.
-	maxGangShapes = 10_000
-)
-
-// excess returns the limit that a gang's pods are past together, or nil.
-func (g *Gang) excess() reason.Reason {
-	if len(g.Pods) <= maxSum/MaxAmount {
-		return nil
-	}
-	var sum Vector
-	shapes := map[*Shape]struct{}{}
-	for _, p := range g.Pods {
-		if p.Shape == nil {
-			continue
-		}
-		shapes[p.Shape] = struct{}{}
-		sum.Add(p.Shape.Request, 1)
-		for _, ask := range p.Shape.Request {
-			if sum[ask.ID] > maxSum {
-				return reason.Invalid{Field: "resources.requests", Fault: fmt.Sprintf("its pods' sum of %q is too large to count", ask.Resource)}
-			}
-		}
-	}
-	if len(shapes) > maxGangShapes {
-		return reason.OverLimit("the gang", len(shapes), "kinds of pod", maxGangShapes)
-	}
-	return nil
 }
