@@ -21,7 +21,6 @@ type covering struct {
 	base, startSlots int
 	startCost        cost
 
-	sites   map[*model.Node]*site
 	all     []*site
 	byRate  heap.Heap[*site]
 	touched []*site
@@ -56,8 +55,8 @@ type move struct {
 var never = math.Inf(1)
 
 // cover gains need slots for a shape on some nodes, or chooses nothing and reports false.
-func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, onNode map[*model.Node][]*unit, polish bool) bool {
-	c := &covering{selection: s, shape: shape, key: s.keyOf(shape), need: need, base: len(s.picks), turn: 1, sites: map[*model.Node]*site{}}
+func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, polish bool) bool {
+	c := &covering{selection: s, shape: shape, key: s.keyOf(shape), need: need, base: len(s.picks), turn: 1}
 	c.byRate = heap.New(func(a, b *site) int { return cmp.Or(cmp.Compare(a.rate, b.rate), a.order-b.order) })
 	s.steps -= len(nodes) / 2
 	for _, n := range nodes {
@@ -66,13 +65,14 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, onN
 	if c.slots >= need {
 		return true
 	}
+	s.spare.sites = slices.Grow(s.spare.sites[:0], len(nodes)) // the heap points at them, so they must never move
 	for _, n := range nodes {
-		if len(onNode[n]) > 0 && s.cluster.Admits(shape, n) {
-			c.addSite(n, onNode[n])
+		if pods := *s.spare.onNode.at(n); len(pods) > 0 && s.cluster.Admits(shape, n) {
+			c.addSite(n, pods)
 		}
 	}
 	s.covering, c.startSlots, c.startCost = c, c.slots, s.cost
-	defer func() { s.covering = nil }()
+	defer c.end()
 	covered := c.fill(nil)
 	if polish && (need > 1 || !covered) {
 		covered = c.improve(covered)
@@ -81,6 +81,13 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, onN
 		s.keepFirst(c.base)
 	}
 	return covered
+}
+
+func (c *covering) end() {
+	c.selection.covering = nil
+	for _, st := range c.all {
+		*c.spare.siteOf.at(st.node) = nil
+	}
 }
 
 func (s *selection) keyOf(shape *model.Shape) model.Resource {
@@ -97,13 +104,14 @@ func (s *selection) keyOf(shape *model.Shape) model.Resource {
 }
 
 func (c *covering) addSite(n *model.Node, pods []*unit) {
-	st := &site{node: n, order: len(c.all), pods: pods, slots: c.cluster.Slots(c.shape, n)}
+	c.spare.sites = append(c.spare.sites, site{node: n, order: len(c.all), pods: pods, slots: c.cluster.Slots(c.shape, n)})
+	st := &c.spare.sites[len(c.all)]
 	for _, pod := range pods {
 		pod.rate = rateOf(pod, c.key, int64(c.need-c.slots)*c.shape.Request.Of(c.key))
 	}
 	slices.SortStableFunc(pods, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.rate, b.rate), byWork(a, b)) })
 	st.rate = c.guess(st)
-	st.firstRate, c.sites[n], c.all = st.rate, st, append(c.all, st)
+	st.firstRate, *c.spare.siteOf.at(n), c.all = st.rate, st, append(c.all, st)
 	c.byRate.Put(st)
 }
 
@@ -138,7 +146,7 @@ func (c *covering) guess(st *site) (rate float64) {
 }
 
 func (c *covering) touch(n *model.Node) {
-	if st := c.sites[n]; st != nil && !st.isTouched {
+	if st := *c.spare.siteOf.at(n); st != nil && !st.isTouched {
 		st.isTouched, c.touched = true, append(c.touched, st)
 	}
 }

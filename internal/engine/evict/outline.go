@@ -11,7 +11,6 @@ import (
 // pods. It is exact for most gangs and a good guess for the rest, so what it finds is checked by the real placer.
 type outline struct {
 	*selection
-	onNode map[*model.Node][]*unit
 	// lots are the claimant's pods that stand on nodes so far, so that later ones do not count the same room.
 	lots []stand
 }
@@ -24,10 +23,14 @@ type stand struct {
 
 // sketch chooses victims for the claimant's room, and then for its quota.
 func (s *selection) sketch() bool {
-	o := &outline{selection: s, onNode: map[*model.Node][]*unit{}}
+	o := &outline{selection: s}
+	for id, pods := range s.spare.onNode {
+		s.spare.onNode[id] = pods[:0]
+	}
 	for _, pod := range s.pods {
 		if s.terms.permit(reach(pod)) { // the filter is asked only about those that are worth choosing
-			o.onNode[pod.pod.Node] = append(o.onNode[pod.pod.Node], pod)
+			neighbours := s.spare.onNode.at(pod.pod.Node)
+			*neighbours = append(*neighbours, pod)
 		}
 	}
 	s.steps -= len(s.pods) / 4
@@ -123,7 +126,7 @@ const (
 )
 
 func (o *outline) makeRoom(l model.Lot, nodes []*model.Node, polish bool) bool {
-	if !o.cover(l.Shape, l.Count, nodes, o.onNode, polish) {
+	if !o.cover(l.Shape, l.Count, nodes, polish) {
 		return false
 	}
 	for _, n := range nodes {

@@ -40,7 +40,22 @@ type Planner struct {
 		parties []party
 		units   []unit
 		pods    []*unit
+		list    []party
+		// onNode is for one sketch, and sites and siteOf for one covering.
+		onNode byNode[[]*unit]
+		sites  []site
+		siteOf byNode[*site]
 	}
+}
+
+// byNode holds a value for each node, by its id.
+type byNode[T any] []T
+
+func (b *byNode[T]) at(n *model.Node) *T {
+	if missing := n.ID + 1 - len(*b); missing > 0 {
+		*b = append(*b, make([]T, missing)...)
+	}
+	return &(*b)[n.ID]
 }
 
 // New returns a planner. The placers are for the present and the bare view of the cluster.
@@ -247,12 +262,12 @@ func (s *selection) explain() Result {
 	}
 	pods := slices.Clone(s.pods)
 	slices.SortStableFunc(pods, func(a, b *unit) int { return cmp.Compare(endOf(a), endOf(b)) })
+	places := make(map[*unit]int, len(pods))
+	for i, pod := range pods {
+		places[pod] = i
+	}
 	last := sort.Search(len(pods)-1, func(i int) bool {
-		before := make(map[*unit]bool, i+1)
-		for _, pod := range pods[:i+1] {
-			before[pod] = true
-		}
-		return s.fitsWithout(func(pod *unit) bool { return before[pod] })
+		return s.fitsWithout(func(pod *unit) bool { return places[pod] <= i })
 	})
 	result := Result{Veto: s.ruleOn(reach(pods[last])).Veto, Wake: s.wake}
 	if result.Veto == nil { // it is a budget, or what would go with the pods that may

@@ -30,7 +30,7 @@ func (s *selection) searchShortlist(c *Claim, from source, parties []party) Resu
 		parties[i].leastHarm = leastHarmTo(parties[i].gang)
 	}
 	s.listLikeliest(parties, size, from)
-	for list := listed(parties); 2*len(list) <= len(parties); list = listed(parties) {
+	for list := s.listed(parties); 2*len(list) <= len(parties); list = s.listed(parties) {
 		var result Result
 		var found *solution
 		attempt := s.newSelection(c, from)
@@ -52,7 +52,7 @@ func (s *selection) searchShortlist(c *Claim, from source, parties []party) Resu
 
 // leastHarmTo tells the gangs that can only be broken from those that may have something to spare.
 func leastHarmTo(g *model.Gang) harm {
-	if root := g.Root; root != nil && root.IsLeaf() && g.Leaving == nil && root.Placed+root.Waiting == len(g.Pods) && spareOf(root) <= 0 {
+	if g.IsIntact() && g.Root.IsLeaf() && spareOf(g.Root) <= 0 {
 		return breaking
 	}
 	return surplusOnly
@@ -106,12 +106,14 @@ func (s *selection) listLikeliest(parties []party, size int, from source) {
 }
 
 // listed returns copies, since a search leaves its marks on them.
-func listed(parties []party) (list []party) {
+func (s *selection) listed(parties []party) []party {
+	list := s.spare.list[:0]
 	for i := range parties {
 		if parties[i].isListed {
 			list = append(list, parties[i])
 		}
 	}
+	s.spare.list = list
 	return list
 }
 

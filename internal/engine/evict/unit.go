@@ -160,15 +160,19 @@ func (s *selection) enlist(pt *party) {
 		return below[group]
 	}
 	// Of equal pods, the last in rank goes first.
+	intact := g.IsIntact()
 	for _, p := range slices.Backward(g.Pods) {
-		if !isCandidate(p) {
+		if p.Node == nil || (!intact && !isCandidate(p)) {
 			continue
 		}
 		u := s.newUnit(pt, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
-		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, s.cluster.ReluctanceOf(p), s.prices.weigh(p.Shape)
+		u.pod, u.isFormed, u.weight = p, p.Group != nil || g.Root == nil, s.prices.weigh(p.Shape)
+		if pt.camp == nil {
+			u.reluctance = s.cluster.ReluctanceOf(p)
+		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
-		if u.work = perPod; !pt.isWrecked && (p.Signals.Asked.IsZero() || !s.resumes) {
+		if u.work = perPod; !pt.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {
 			u.work = workOf(p, u.weight, pt.ctx.Now)
 		}
 		for above := u.parent; above != nil; above = above.parent {
