@@ -3,13 +3,10 @@ package ingest
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/lru"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -160,36 +157,4 @@ func (t Translator) vet(pod *corev1.Pod, spec *model.PodSpec) {
 		}
 	}
 	spec.Held = cmp.Or(spec.Held, r.Fault)
-}
-
-// wave tells the pods whose operators wait for them to be bound, or ready, before they make the rest.
-func wave(r *dialect.Reading, pod *corev1.Pod) model.Wave {
-	const jobSetTopology = "alpha.jobset.sigs.k8s.io/exclusive-topology"
-	switch labels, annotations := pod.Labels, pod.Annotations; {
-	case labels[v1alpha1.FirstWaveLabel] != "":
-		return model.Wave{First: r.MinimumIn("label "+v1alpha1.FirstWaveLabel, labels[v1alpha1.FirstWaveLabel])}
-	case labels[dialect.LWSPrefix+"worker-index"] == "0":
-		size, _ := strconv.Atoi(annotations[dialect.LWSPrefix+"size"]) // without it, the minimum is all there is to go by
-		wave := model.Wave{Total: min(max(size, 1), dialect.MaxMinimum), Within: labelKey(annotations[dialect.LWSPrefix+"exclusive-topology"])}
-		if wave.Within != "" {
-			wave.First = 1
-		}
-		return wave
-	case annotations[jobSetTopology] != "" && annotations[batchv1.JobCompletionIndexAnnotation] == "0":
-		return model.Wave{First: 1, Within: labelKey(annotations[jobSetTopology])}
-	case labels["spark-role"] == "driver":
-		return model.Wave{First: 1}
-	case labels["training.kubeflow.org/operator-name"] == "mpi-operator" && labels["training.kubeflow.org/job-role"] == "worker":
-		return model.Wave{Late: 1}
-	default:
-		return model.Wave{}
-	}
-}
-
-// labelKey returns text that could be a label's key, or else nothing.
-func labelKey(text string) string {
-	if text == "" || len(validation.IsQualifiedName(text)) > 0 {
-		return ""
-	}
-	return text
 }

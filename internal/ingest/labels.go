@@ -17,7 +17,7 @@ import (
 
 // membership returns the gang that a pod's labels put it in, and that gang's spec if the labels give it.
 func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
-	member := model.Membership{SubGroup: pod.Labels[v1alpha1.SubGroupLabel]}
+	member := model.Membership{SubGroup: pod.Labels[v1alpha1.SubGroupLabel], IsHub: isHub(pod)}
 	member.GangKey.Namespace = pod.Namespace
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner != nil {

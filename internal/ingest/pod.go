@@ -57,8 +57,8 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Held = cmp.Or(gated, tooLarge, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
 	spec.Preempted = isPreempted(pod)
-	protectPod(pod, spec)
 	spec.Membership, spec.Implied = membership(pod)
+	protectPod(pod, spec)
 	t.joinForeign(pod, spec)
 	t.vet(pod, spec)
 	if t.Redacted {

@@ -104,7 +104,7 @@ func protectPod(pod *corev1.Pod, spec *model.PodSpec) {
 		spec.OwnCooldown = warn.span(v1alpha1.CooldownKey, new(intstr.FromString(text)))
 	}
 	switch order := cmp.Or(pod.Labels[v1alpha1.EvictionOrderKey], pod.Annotations[v1alpha1.EvictionOrderKey]); {
-	case order == "last" || pod.Labels["spark-role"] == "driver" || pod.Labels["ray.io/node-type"] == "head" || pod.Labels["training.kubeflow.org/job-role"] == "master":
+	case order == "last" || spec.IsHub:
 		spec.Reluctance = model.Driver
 	case order != "" || yunikorn.OptsOut(pod):
 		warn.that(order == "" || order == "late", v1alpha1.EvictionOrderKey, "%.64q is neither late nor last; it counts as late", order)

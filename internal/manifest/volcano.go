@@ -33,7 +33,7 @@ func (s *store) appendVolcanoGroup(objects []runtime.Object, w *workload) []runt
 	if !volcano.LacksGroup(w.template) {
 		return objects
 	}
-	return append(objects, volcano.Enlist(w, w.template, s.nameVolcanoGroup(w)))
+	return append(objects, volcano.GroupFor(w, w.template, s.nameVolcanoGroup(w)))
 }
 
 func (s *store) nameVolcanoGroup(owner object) string {

@@ -62,6 +62,8 @@ type Membership struct {
 	// Owner is the UID of its controller.
 	Owner types.UID
 	Wave  Wave
+	// IsHub is whether the other pods of its job are of no use without it, as with a Spark driver.
+	IsHub bool
 }
 
 // Outcome is how a pod ended.
@@ -142,8 +144,16 @@ func (p *Pod) Hold() reason.Reason {
 	}
 }
 
-// Compare ranks the pods of a gang: by priority, then age, then name, with worker-2 before worker-10.
+// IsVital reports whether the pod is the one hub of its gang, and so never surplus.
+func (p *Pod) IsVital() bool {
+	return p.IsHub && !p.Gang.IsLoose() && !slices.ContainsFunc(p.Gang.Pods, func(other *Pod) bool { return other.IsHub && other != p && other.IsLive() })
+}
+
+// Compare ranks the pods of a gang: by priority, then a hub first, then by age and name, with worker-2 before worker-10.
 func (p *Pod) Compare(other *Pod) int {
+	if p.IsHub != other.IsHub && p.Priority == other.Priority {
+		return TrueFirst(p.IsHub, other.IsHub)
+	}
 	if order := cmp.Or(cmp.Compare(other.Priority, p.Priority), p.Created.Compare(other.Created), len(p.Name)-len(other.Name)); order != 0 {
 		return order
 	}

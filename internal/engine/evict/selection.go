@@ -63,7 +63,7 @@ func reach(pod *unit) *unit {
 
 func formed(u *unit) int32 {
 	if u.isFormed {
-		return 1
+		return 1 + u.drags
 	}
 	return 0
 }

@@ -37,9 +37,11 @@ type unit struct {
 
 	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
 	spare, firmSpare int32
-	isFormed         bool
-	reluctance       model.Reluctance
-	work             cost
+	// drags is how many more than itself its loss counts as, which for a vital pod is all that its leaf can spare.
+	drags      int32
+	isFormed   bool
+	reluctance model.Reluctance
+	work       cost
 	// weight is how much of the scarce resource it holds.
 	weight float64
 	// rate is for the covering that last looked at it.
@@ -162,6 +164,9 @@ func (s *selection) enlist(pt *party) {
 		u := s.newUnit(pt, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
 		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, s.cluster.ReluctanceOf(p), s.prices.weigh(p.Shape)
+		if p.IsVital() {
+			u.drags = max(u.parent.spare, 0)
+		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (p.Signals.Asked.IsZero() || !s.resumes) {
 			u.work = workOf(p, u.weight, pt.ctx.Now)

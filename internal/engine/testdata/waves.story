@@ -152,3 +152,42 @@ succeed pod prepare-0
 pods train 1 {gpu: 8, gang: set, subgroup: train, annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack, batch.kubernetes.io/job-completion-index: "0"}}
 schedule
 > set: train/train-0 on a0
+
+story A driver is no surplus pod, although it is the cheapest to evict
+node n0 {gpu: 4}
+node n1 {gpu: 4}
+gang etl {minMember: 1}
+pods executor 1 {gpu: 4, gang: etl, on: [n1]}
+wait 1h
+pods driver 1 {gpu: 4, gang: etl, labels: {spark-role: driver}, on: [n0]}
+pods urgent 1 {gpu: 4, lone: true, priority: 10}
+schedule
+> gang-preempt of executor-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story A gang goes whole if its driver's node is needed
+node n0 {gpu: 8}
+node n1 {gpu: 4}
+gang etl {minMember: 1}
+pods executor 1 {gpu: 4, gang: etl, on: [n1]}
+pods driver 1 {gpu: 4, gang: etl, labels: {spark-role: driver}, on: [n0]}
+pods urgent 1 {gpu: 8, lone: true, priority: 10}
+schedule
+> gang-preempt of driver-0, executor-0: preempted for default/urgent-0, which has a higher priority in Queue "default"; its gang goes whole
+
+story One of several drivers in a gang goes by itself
+node n0 {gpu: 8}
+node n1 {gpu: 4}
+gang etl {minMember: 1}
+pods other 1 {gpu: 4, gang: etl, labels: {spark-role: driver}, on: [n1]}
+pods driver 1 {gpu: 4, gang: etl, labels: {spark-role: driver}, on: [n0]}
+pods urgent 1 {gpu: 8, lone: true, priority: 10}
+schedule
+> gang-preempt of driver-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story An elastic job that has room for only its minimum starts with its master
+node n0 {gpu: 8}
+gang train {minMember: 2}
+pods worker 3 {gpu: 4, gang: train}
+pods younger-master 1 {gpu: 4, gang: train, labels: {training.kubeflow.org/job-role: master}}
+schedule
+> train: worker-0 on n0, younger-master-0 on n0

@@ -125,8 +125,8 @@ func LacksGroup(template *corev1.PodTemplateSpec) bool {
 	return template.Spec.SchedulerName == SchedulerName && template.Annotations[groupKey] == ""
 }
 
-// Enlist returns that PodGroup, under some name, and has the template join it.
-func Enlist(owner metav1.Object, template *corev1.PodTemplateSpec, name string) *PodGroup {
+// GroupFor returns that PodGroup, under some name, and has the template join it.
+func GroupFor(owner metav1.Object, template *corev1.PodTemplateSpec, name string) *PodGroup {
 	group := newGroup(owner, name)
 	group.Annotations = maps.Clone(owner.GetAnnotations())
 	maps.DeleteFunc(group.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, "volcano.sh/") })

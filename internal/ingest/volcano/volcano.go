@@ -1,4 +1,4 @@
-// Package volcano reads Volcano's PodGroups, Queues and HyperNodes, and writes the status that its controller waits on.
+// Package volcano speaks Volcano's API: it reads its objects, and says what its scheduler and its controller would write.
 package volcano
 
 import (

@@ -1,0 +1,58 @@
+package ingest
+
+import (
+	"strconv"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
+)
+
+// This file holds what operators' own labels say of a pod, in any dialect.
+
+const (
+	sparkRole    = "spark-role"
+	kubeflowRole = "training.kubeflow.org/job-role"
+)
+
+// isHub tells the pod that the rest of its job reports to.
+func isHub(pod *corev1.Pod) bool {
+	role := pod.Labels[kubeflowRole]
+	return role == "master" || role == "launcher" || pod.Labels[sparkRole] == "driver" || pod.Labels["ray.io/node-type"] == "head"
+}
+
+// wave tells the pods whose operators wait for them to be bound, or ready, before they make the rest.
+func wave(r *dialect.Reading, pod *corev1.Pod) model.Wave {
+	const jobSetTopology = "alpha.jobset.sigs.k8s.io/exclusive-topology"
+	switch labels, annotations := pod.Labels, pod.Annotations; {
+	case labels[v1alpha1.FirstWaveLabel] != "":
+		return model.Wave{First: r.MinimumIn("label "+v1alpha1.FirstWaveLabel, labels[v1alpha1.FirstWaveLabel])}
+	case labels[dialect.LWSPrefix+"worker-index"] == "0":
+		size, _ := strconv.Atoi(annotations[dialect.LWSPrefix+"size"]) // without it, the minimum is all there is to go by
+		wave := model.Wave{Total: min(max(size, 1), dialect.MaxMinimum), Within: labelKey(annotations[dialect.LWSPrefix+"exclusive-topology"])}
+		if wave.Within != "" {
+			wave.First = 1
+		}
+		return wave
+	case annotations[jobSetTopology] != "" && annotations[batchv1.JobCompletionIndexAnnotation] == "0":
+		return model.Wave{First: 1, Within: labelKey(annotations[jobSetTopology])}
+	case labels[sparkRole] == "driver":
+		return model.Wave{First: 1}
+	case labels["training.kubeflow.org/operator-name"] == "mpi-operator" && labels[kubeflowRole] == "worker":
+		return model.Wave{Late: 1}
+	default:
+		return model.Wave{}
+	}
+}
+
+// labelKey returns text that could be a label's key, or else nothing.
+func labelKey(text string) string {
+	if text == "" || len(validation.IsQualifiedName(text)) > 0 {
+		return ""
+	}
+	return text
+}
