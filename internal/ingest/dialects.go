@@ -139,7 +139,7 @@ func noteOverruled(r *dialect.Reading, pod *corev1.Pod, hasPodGroup bool) {
 		switch {
 		case settings[key] == "":
 		case key == v1alpha1.QueueLabel:
-			r.WarnIf(hasPodGroup, "label "+key, "the pod's PodGroup decides its queue")
+			r.WarnIf(hasPodGroup && pod.Labels[key] == "", "annotation "+key, "on a PodGroup's pod, only the label counts")
 		case key == v1alpha1.RequiredTopologyAnnotation:
 			r.Refuse(reason.Invalid{Field: "annotation " + key, Fault: fault})
 		default:

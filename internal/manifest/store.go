@@ -93,7 +93,7 @@ func (s *store) settle() ([]runtime.Object, []*problem) {
 		} else if w, ok := asWorkload(e.object); !ok {
 			objects, flaw = append(objects, e.object), setDefaults(e.object, classes)
 		} else if !w.isLive() && !e.at.file.isSnapshot && !owners[keyOf(e.object)] {
-			objects, flaw = s.appendPods(s.appendVolcanoGroup(objects, w), w, classes)
+			objects, flaw = s.appendPods(s.appendGroup(objects, w), w, classes)
 		}
 		if flaw != nil {
 			problems = append(problems, e.blame(flaw))

@@ -7,14 +7,12 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
@@ -107,7 +105,7 @@ func explain(err error) *flaw {
 	if !ok {
 		return flawf("", "%s", text.Printable(err.Error()))
 	}
-	want := describeGo(e.GoType)
+	want := text.DescribeType(e.GoType)
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return flawf(e.JSONPointer, "unknown field")
@@ -123,33 +121,6 @@ func explain(err error) *flaw {
 		return flawf(e.JSONPointer, "want a string, not %s; put it in quotes", describeJSON(e.JSONKind))
 	default:
 		return flawf(e.JSONPointer, "want %s, not %s", want, describeJSON(e.JSONKind))
-	}
-}
-
-func describeGo(t reflect.Type) string {
-	switch t {
-	case reflect.TypeFor[metav1.Time](), reflect.TypeFor[metav1.MicroTime](), reflect.TypeFor[time.Time]():
-		return "a time, such as 2026-01-31T09:00:00Z"
-	case reflect.TypeFor[metav1.Duration]():
-		return "a duration, such as 90s or 1h30m"
-	case reflect.TypeFor[intstr.IntOrString]():
-		return "a whole number or a string"
-	}
-	switch t.Kind() {
-	case reflect.Pointer:
-		return describeGo(t.Elem())
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		return "a whole number"
-	case reflect.Slice:
-		return "a list"
-	case reflect.Map, reflect.Struct:
-		return "a mapping"
-	default:
-		return "a number"
 	}
 }
 

@@ -54,7 +54,7 @@ type fields map[string]json.RawMessage
 func (f fields) take(places map[string]any) error {
 	for _, key := range slices.Sorted(maps.Keys(places)) {
 		if value, has := f[key]; has {
-			if err := json.Unmarshal(value, places[key]); err != nil {
+			if err := dialect.Decode(value, places[key]); err != nil {
 				return fmt.Errorf("%s: %w", key, err)
 			}
 			delete(f, key)
@@ -116,7 +116,7 @@ func (r *Result) readDocument(document json.RawMessage) error {
 	if json.Unmarshal(document, &all) != nil {
 		return errors.New("want a Kubernetes object or a configuration, which is a mapping")
 	}
-	if err := json.Unmarshal(document, &head); err != nil {
+	if err := dialect.Decode(document, &head); err != nil {
 		return err
 	}
 	switch {

@@ -28,7 +28,7 @@ func (r *Result) readObject(head *metav1.PartialObjectMetadata, document json.Ra
 		return nil
 	}
 	object := kinds[at].New()
-	if err := json.Unmarshal(document, object); err != nil {
+	if err := dialect.Decode(document, object); err != nil {
 		return fmt.Errorf("%s: %w", where, err)
 	}
 	translator := ingest.Translator{SchedulerNames: []string{volcano.SchedulerName, kai.SchedulerName}}

@@ -88,6 +88,9 @@ func (r *Result) readPlugin(plugin fields) (voter string, err error) {
 			r.Config.Admission.OvercommitFactor = factor
 		}
 	}
+	if name == "capacity" && string(plugin["enableHierarchy"]) == "true" { // berth always goes by the tree
+		delete(plugin, "enableHierarchy")
+	}
 	if name == "proportion" {
 		r.note(where, "it ignores a Queue's deserved, and berth does not")
 	}

@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -18,7 +17,7 @@ import (
 
 func (r *Result) readYuniKorn(all fields) error {
 	var partitions []fields
-	if err := all.take(map[string]any{"partitions": &partitions}); err != nil {
+	if err := all.take(map[string]any{"partitions": &partitions, "checksum": new(any)}); err != nil {
 		return err
 	}
 	for i, partition := range partitions {
@@ -102,7 +101,7 @@ func (r *Result) readNamespace(namespace *metav1.ObjectMeta) error {
 		to  *corev1.ResourceList
 	}{{yunikorn.QuotaKey, &spec.Limit}, {yunikorn.GuaranteedKey, &spec.Deserved}} {
 		var resources dialect.Resources
-		if err := json.Unmarshal([]byte(cmp.Or(annotations[amounts.key], "{}")), &resources); err != nil {
+		if err := dialect.Decode([]byte(cmp.Or(annotations[amounts.key], "{}")), &resources); err != nil {
 			return fmt.Errorf("%s: annotation %s: %w", where, amounts.key, err)
 		}
 		*amounts.to = withCPU(resources.List())

@@ -157,6 +157,10 @@ func (c *Cluster) linkQueues() {
 // queueFor returns the queue that a gang is charged to, if any, and why it may not run there, if that is so.
 func (c *Cluster) queueFor(g *Gang) (*Queue, reason.Reason) {
 	name, namespace := g.Spec.Queue, g.Key.Namespace
+	if name == "" && g.Key.Kind != "" && len(g.Pods) > 0 { // users cannot label a group that a controller makes
+		name = g.Pods[0].Labels.Get(v1alpha1.QueueLabel)
+	}
+	asked := name
 	if len(c.queues) == 0 && (name == "" || name == DefaultQueue) {
 		return c.implicitQueue, nil
 	}
@@ -166,7 +170,7 @@ func (c *Cluster) queueFor(g *Gang) (*Queue, reason.Reason) {
 	q := c.queues[name]
 	switch {
 	case q == nil:
-		return nil, reason.NotFound{Kind: reason.CodeQueueNotFound, Name: g.Spec.Queue}
+		return nil, reason.NotFound{Kind: reason.CodeQueueNotFound, Name: asked}
 	case !c.mayUse(namespace, q):
 		return nil, reason.QueueForbidden{Queue: name, Namespace: namespace}
 	case q.hasChildren:

@@ -19,6 +19,12 @@ func (m *Meta) Gang(kind string) *model.GangSpec {
 	return &model.GangSpec{Key: Key(kind, m.Namespace, m.Name), UID: m.UID, Created: m.CreationTimestamp.Time, Labels: m.Labels}
 }
 
+// Start begins a group that a controller would make for an owner.
+func (m *Meta) Start(kind Kind, owner metav1.Object, name string) {
+	m.SetGroupVersionKind(kind.GroupVersionKind)
+	m.Namespace, m.Name, m.CreationTimestamp = owner.GetNamespace(), name, owner.GetCreationTimestamp()
+}
+
 // Key names a group of some kind.
 func Key(kind, namespace, name string) model.GangKey {
 	return model.GangKey{Key: model.Key{Namespace: namespace, Name: name}, Kind: kind}

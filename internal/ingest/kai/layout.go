@@ -88,7 +88,7 @@ func segmentName(number int) string        { return "segment-" + strconv.Itoa(nu
 func decode[Spec any](d *drafting, fields any) (spec Spec) {
 	text, err := json.Marshal(fields)
 	if err == nil {
-		err = json.Unmarshal(text, &spec)
+		err = dialect.Decode(text, &spec)
 	}
 	d.Require(err == nil, d.kind+"'s spec", "%v", err)
 	return spec

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1alpha3 "k8s.io/api/scheduling/v1alpha3"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,10 +26,13 @@ const (
 	version136 = "scheduling.k8s.io/v1alpha2"
 )
 
+// PodGroups is the newest version of that kind.
+var PodGroups = dialect.KindOf[PodGroup]("scheduling.k8s.io/v1beta1", "podgroups", dialect.Namespaced)
+
 // Dialect is Kubernetes' own.
 var Dialect = dialect.Dialect{
 	Kinds: []dialect.Kind{
-		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1beta1", "podgroups", dialect.Namespaced),
+		PodGroups,
 		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1alpha3", "podgroups", dialect.Namespaced),
 		dialect.KindOf[PodGroup](version136, "podgroups", dialect.Namespaced),
 		dialect.KindOf[CompositePodGroup]("scheduling.k8s.io/v1alpha3", "compositepodgroups", dialect.Namespaced),
@@ -65,15 +69,10 @@ type Group struct {
 	Spec struct {
 		Parent string `json:"parentCompositePodGroupName"`
 		Policy struct {
-			Gang *struct {
-				MinCount      int32 `json:"minCount"`
-				MinGroupCount int32 `json:"minGroupCount"`
-			} `json:"gang"`
+			Gang *minimums `json:"gang"`
 		} `json:"schedulingPolicy"`
 		Constraints struct {
-			Topology []struct {
-				Key string `json:"key"`
-			} `json:"topology"`
+			Topology []schedulingv1alpha3.TopologyConstraint `json:"topology"`
 		} `json:"schedulingConstraints"`
 		DisruptionMode    disruptionMode          `json:"disruptionMode"`
 		ResourceClaims    []struct{}              `json:"resourceClaims"`
@@ -81,6 +80,11 @@ type Group struct {
 		PreemptionPolicy  corev1.PreemptionPolicy `json:"preemptionPolicy"`
 	} `json:"spec"`
 	Status groupStatus `json:"status"`
+}
+
+type minimums struct {
+	MinCount      int32 `json:"minCount"`
+	MinGroupCount int32 `json:"minGroupCount"`
 }
 
 type disruptionMode struct {

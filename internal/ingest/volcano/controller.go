@@ -60,7 +60,8 @@ func (*Job) Translate(*dialect.Reading) model.Object { return nil }
 
 // Submit returns the Job's PodGroup, under some name, and completes its tasks' templates to join that.
 func (j *Job) Submit(name string) *PodGroup {
-	group := newGroup(j, name)
+	group := &PodGroup{}
+	group.Start(PodGroups, j, name)
 	group.Labels, group.Annotations = j.Labels, j.Annotations
 	spec := &group.Spec
 	spec.Queue, spec.PriorityClassName, spec.NetworkTopology = j.Spec.Queue, j.Spec.PriorityClassName, j.Spec.NetworkTopology
@@ -127,7 +128,8 @@ func LacksGroup(template *corev1.PodTemplateSpec) bool {
 
 // GroupFor returns that PodGroup, under some name, and has the template join it.
 func GroupFor(owner metav1.Object, template *corev1.PodTemplateSpec, name string) *PodGroup {
-	group := newGroup(owner, name)
+	group := &PodGroup{}
+	group.Start(PodGroups, owner, name)
 	group.Annotations = maps.Clone(owner.GetAnnotations())
 	maps.DeleteFunc(group.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, "volcano.sh/") })
 	spec, annotations := &group.Spec, template.Annotations
@@ -143,12 +145,5 @@ func GroupFor(owner metav1.Object, template *corev1.PodTemplateSpec, name string
 		spec.NetworkTopology.HighestTierAllowed = &tier
 	}
 	metav1.SetMetaDataAnnotation(&template.ObjectMeta, groupKey, name)
-	return group
-}
-
-func newGroup(owner metav1.Object, name string) *PodGroup {
-	group := &PodGroup{}
-	group.SetGroupVersionKind(PodGroups.GroupVersionKind)
-	group.Namespace, group.Name, group.CreationTimestamp = owner.GetNamespace(), name, owner.GetCreationTimestamp()
 	return group
 }

@@ -3,7 +3,6 @@ package yunikorn
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -116,7 +115,7 @@ type taskGroup struct {
 func readTaskGroups(r *dialect.Reading, pod *corev1.Pod, gang *model.GangSpec) (pods int) {
 	const field = "annotation " + groupsKey
 	var groups []taskGroup
-	err := json.Unmarshal([]byte(pod.Annotations[groupsKey]), &groups)
+	err := dialect.Decode([]byte(pod.Annotations[groupsKey]), &groups)
 	r.Require(err == nil, field, "%v", err)
 	gang.Roster, gang.Expected = &model.Roster{Roles: map[string]int{}}, map[string]*model.Needs{}
 	sums := map[corev1.ResourceName]float64{}

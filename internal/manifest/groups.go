@@ -5,15 +5,18 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kube"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 )
 
 // appendVolcanoJob adds the PodGroup and the first pods that Volcano's controller would make for a Job.
 func (s *store) appendVolcanoJob(objects []runtime.Object, job *volcano.Job, classes priorityClasses) ([]runtime.Object, *flaw) {
-	objects = append(objects, job.Submit(s.nameVolcanoGroup(job)))
+	objects = append(objects, job.Submit(s.nameGroup(volcano.PodGroups, job)))
 	for i := range job.Spec.Tasks {
 		task, at := &job.Spec.Tasks[i], jsontext.Pointer("/spec/tasks/"+strconv.Itoa(i))
 		w := &workload{
@@ -28,16 +31,21 @@ func (s *store) appendVolcanoJob(objects []runtime.Object, job *volcano.Job, cla
 	return objects, nil
 }
 
-// appendVolcanoGroup adds the PodGroup that Volcano's controller would make for another kind of workload, if any.
-func (s *store) appendVolcanoGroup(objects []runtime.Object, w *workload) []runtime.Object {
-	if !volcano.LacksGroup(w.template) {
+// appendGroup adds the PodGroup that Volcano's controller, or the Job controller, would make for a workload, if any.
+func (s *store) appendGroup(objects []runtime.Object, w *workload) []runtime.Object {
+	switch job, isJob := w.object.(*batchv1.Job); {
+	case volcano.LacksGroup(w.template):
+		return append(objects, volcano.GroupFor(w, w.template, s.nameGroup(volcano.PodGroups, w)))
+	case isJob && kube.LacksGroup(job):
+		return append(objects, kube.GroupFor(job, s.nameGroup(kube.PodGroups, job)))
+	default:
 		return objects
 	}
-	return append(objects, volcano.GroupFor(w, w.template, s.nameVolcanoGroup(w)))
 }
 
-func (s *store) nameVolcanoGroup(owner object) string {
-	name := key{volcano.PodGroups.GroupKind().String(), owner.GetNamespace(), owner.GetName()}
+// nameGroup gives a group its owner's name, if that is free.
+func (s *store) nameGroup(kind dialect.Kind, owner object) string {
+	name := key{kind.GroupKind().String(), owner.GetNamespace(), owner.GetName()}
 	if s.claim(name) {
 		return name.name
 	}
