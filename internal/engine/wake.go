@@ -30,7 +30,7 @@ func (e *Engine) absorb() {
 		}
 	}
 	if changes.Queues && !isFirst {
-		e.refileWhere(func(*entry) bool { return true })
+		e.refileAll()
 		for _, r := range e.reservations { // its queue may no longer let it start
 			e.replanSoon(r)
 		}
@@ -62,15 +62,11 @@ func (e *Engine) refreshShares() {
 	}
 }
 
-// refileWhere refiles some gangs, in an order that does not depend on a map's.
-func (e *Engine) refileWhere(picks func(*entry) bool) {
-	var gangs []*model.Gang
-	for g, w := range e.entries {
-		if picks(w) {
-			gangs = append(gangs, g)
-		}
-	}
-	slices.SortFunc(gangs, func(a, b *model.Gang) int { return a.Key.Compare(b.Key) })
+func (e *Engine) refileAll() { e.refileByName(slices.Collect(maps.Keys(e.entries))) }
+
+// refileByName refiles some gangs, in an order that does not depend on a map's.
+func (e *Engine) refileByName(gangs []*model.Gang) {
+	slices.SortFunc(gangs, (*model.Gang).Compare)
 	for _, g := range gangs {
 		e.refile(g)
 	}
@@ -79,7 +75,13 @@ func (e *Engine) refileWhere(picks func(*entry) bool) {
 // reassessHopes asks again which gangs could start on the empty cluster.
 func (e *Engine) reassessHopes() {
 	e.reassess(maps.Values(e.cohorts))
-	e.refileWhere(func(w *entry) bool { return w.line != nil && w.rank.stage == growing }) // its rank is a part of the cluster
+	var growers []*model.Gang // whose ranks are parts of the cluster
+	for _, l := range e.lines {
+		for i := 0; l.stage == growing && i < l.gangs.Len(); i++ {
+			growers = append(growers, l.gangs.All()[i].gang)
+		}
+	}
+	e.refileByName(growers)
 }
 
 func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {
@@ -149,6 +151,33 @@ func (e *Engine) wakeCohort(c *cohort) {
 	case !c.hopeless:
 		e.placer.Reconsider()
 		e.setRoom(c, untried)
+	}
+}
+
+// followEvictions passes on the changes that bear on claims, made or yet to be made.
+func (e *Engine) followEvictions(changes model.Changes) {
+	e.watchDeletions(changes.Deleting)
+	if changes.Layout || changes.Sizes {
+		e.callClaimants(func(*claim) bool { return true })
+	} else if changes.Peers { // its last victim may have left another node than those that it holds
+		e.callClaimants(func(c *claim) bool { return c.hasTerms() && c.podsLeft() == 0 })
+	}
+	for _, n := range changes.Freed {
+		for g := range n.Claimants() {
+			e.call(e.entries[g].line)
+		}
+	}
+	if changes.Protections || changes.Queues || changes.Layout || changes.Peers || len(changes.Freed) > 0 {
+		e.sweeps.stirs++
+		e.advanceAll()
+	}
+}
+
+func (e *Engine) callClaimants(isDue func(*claim) bool) {
+	for _, l := range e.lines {
+		if l.alone != nil && slices.ContainsFunc(l.alone.claims, isDue) {
+			e.call(l)
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ type Cluster struct {
 	quotas         map[string][]*Quota  // by namespace
 	budgets        map[string][]*Budget // by namespace
 	daemonSets     map[Key]*DaemonSet
+	daemonPods     daemonPods
 	leaving        map[*Pod]struct{}
 	homeQueues     map[string]string // by namespace, until the next relink
 	ownQueues      map[string]*Queue // likewise
@@ -65,13 +66,13 @@ type Changes struct {
 	Gangs       []*Gang // changed or gone
 	Queues      bool    // any came, went or changed
 	Quotas      bool    // likewise
-	Sizes       bool    // nodes changed what they can hold
+	Sizes       bool    // nodes changed what they can hold, or for whom
 	Freed       []*Node // have more room than they had
 	Deleting    []*Pod  // were seen being deleted while they hold room
 	Protections bool    // something that may keep a pod from being evicted
 	Ceilings    []*Node // have gained or lost a permanent pod
-	Layout      bool    // nodes came or went, or changed their labels or taints
-	Peers       bool    // pods that affinity terms select came or went
+	Layout      bool    // nodes came or went, or may have moved to other domains
+	Peers       bool    // what a term or some gear allows may have changed on any node
 }
 
 // New returns an empty cluster.
@@ -89,6 +90,7 @@ func New() *Cluster {
 		quotas:        map[string][]*Quota{},
 		budgets:       map[string][]*Budget{},
 		daemonSets:    map[Key]*DaemonSet{},
+		daemonPods:    daemonPods{},
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		ownQueues:     map[string]*Queue{},
@@ -114,7 +116,7 @@ func (c *Cluster) Settle() Changes {
 	if c.changes.Queues {
 		c.linkQueues()
 	}
-	if c.relink || (c.changes.Layout && len(c.daemonSets) > 0) {
+	if c.relink {
 		c.relink = false
 		clear(c.homeQueues)
 		clear(c.ownQueues)
@@ -163,56 +165,3 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
-
-// Namespace is a namespace's labels.
-type Namespace struct {
-	Name   string
-	Labels labels.Set
-	// Unkept, if set, is a warning for its gangs, unless their queue picks its namespaces.
-	Unkept reason.Reason
-}
-
-func (n *Namespace) setIn(c *Cluster) {
-	if c.unkept[n.Name] != n.Unkept {
-		c.unkept[n.Name], c.relink = n.Unkept, true
-	}
-	if !maps.Equal(c.namespaces[n.Name], n.Labels) {
-		c.namespaces[n.Name], c.relink = n.Labels, true
-		c.rematchNamespace(n.Name)
-	}
-}
-
-func (n *Namespace) removeFrom(c *Cluster) {
-	delete(c.namespaces, n.Name)
-	delete(c.unkept, n.Name)
-	c.rematchNamespace(n.Name)
-}
-
-// SystemCritical is the least priority of the two system classes. No other class can have it.
-const SystemCritical = 2_000_000_000
-
-// SystemClasses returns those that every cluster has.
-func SystemClasses() map[string]PriorityClass {
-	return map[string]PriorityClass{"system-cluster-critical": {Value: SystemCritical}, "system-node-critical": {Value: SystemCritical + 1000}}
-}
-
-// PriorityClass is a named priority.
-type PriorityClass struct {
-	Name  string
-	Value int32
-	// Patient is whether its preemptionPolicy is Never.
-	Patient bool
-	// IsDefault is whether it is the global default.
-	IsDefault bool
-	// OptsOut is whether the pods of applications that have it are late victims.
-	OptsOut bool
-}
-
-func (p *PriorityClass) setIn(c *Cluster) {
-	c.classes[p.Name], c.relink = *p, true
-}
-
-func (p *PriorityClass) removeFrom(c *Cluster) {
-	delete(c.classes, p.Name)
-	c.relink = true
-}

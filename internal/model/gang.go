@@ -157,9 +157,17 @@ type links struct {
 	isAllCore bool
 }
 
+// Compare orders gangs by name.
+func (g *Gang) Compare(other *Gang) int { return g.Key.Compare(other.Key) }
+
 // IsRunning reports whether the gang has its minimum, and pods that have not ended.
 func (g *Gang) IsRunning() bool {
 	return g.Root != nil && g.Root.IsFormed() && g.Root.Placed+g.Root.Succeeded > 0 && g.Root.Placed+g.Root.Waiting > 0
+}
+
+// IsDormant reports whether the gang's object may be another scheduler's, since berth has no pod in it and no past.
+func (g *Gang) IsDormant() bool {
+	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
 }
 
 // IsLoose reports whether the gang's pods stand each by itself.
@@ -267,9 +275,7 @@ func (c *Cluster) settle(g *Gang) {
 	g.unsettled, g.late, g.countsLate = false, nil, false
 	end, _ := g.End(time.Time{})
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
-	if g.object == nil && len(g.Pods) == 0 {
-		g.Gone = true
-		delete(c.gangs, g.Key)
+	if c.forgetIfGone(g) {
 		return
 	}
 	g.recall()
@@ -280,13 +286,20 @@ func (c *Cluster) settle(g *Gang) {
 	newEnd, _ := g.End(time.Time{})
 	for _, p := range g.Pods {
 		if c.setPermanent(p, g.IsExempt()); p.Node != nil && !newEnd.Equal(end) {
-			c.journal.touch(p.Node, len(c.nodes)) // its room is due at another time
+			c.revise(p.Node) // its room is due at another time
 		}
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
 		c.stage(g)
 	}
+}
+
+func (c *Cluster) forgetIfGone(g *Gang) (isGone bool) {
+	if g.Gone = g.object == nil && len(g.Pods) == 0; g.Gone {
+		delete(c.gangs, g.Key)
+	}
+	return g.Gone
 }
 
 // recall takes up the record of an object that is new.

@@ -116,6 +116,9 @@ func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting && !
 // IsPending reports whether the pod wants a node.
 func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
 
+// IsOnNode reports whether the pod is on a node, and not lifted off it.
+func (p *Pod) IsOnNode() bool { return p.Node != nil && !p.lifted }
+
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
 
@@ -236,6 +239,7 @@ func (c *Cluster) addPod(p *Pod, nodeName string) {
 	}
 	if p.GangKey != (GangKey{}) {
 		c.join(p)
+		c.daemonPods.add(p)
 	}
 }
 
@@ -247,6 +251,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 	delete(c.pods, p.Key)
 	if p.Gang != nil {
 		c.leave(p)
+		c.daemonPods.remove(p)
 	}
 	if p.Node != nil {
 		c.vacate(p)
