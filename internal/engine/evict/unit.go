@@ -42,9 +42,11 @@ type unit struct {
 
 	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
 	spare, firmSpare int32
-	isFormed         bool
-	reluctance       model.Reluctance
-	work             cost
+	// drags is how many more than itself its loss counts as, which for a vital pod is all that its leaf can spare.
+	drags      int32
+	isFormed   bool
+	reluctance model.Reluctance
+	work       cost
 	// weight is how much of the scarce resource it holds.
 	weight float64
 	// rate is for the covering that last looked at it.
@@ -170,6 +172,9 @@ func (s *selection) enlist(pt *party) {
 		u.pod, u.isFormed, u.weight = p, p.Group != nil || g.Root == nil, s.prices.weigh(p.Shape)
 		if pt.camp == nil {
 			u.reluctance = s.cluster.ReluctanceOf(p)
+		}
+		if p.IsVital() {
+			u.drags = max(u.parent.spare, 0)
 		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {
