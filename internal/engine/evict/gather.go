@@ -18,8 +18,10 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 	}
 	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
 	if b := c.Step.Batch; b != nil {
-		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth.
-		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < b.Group.Spec.Min || base.Claimant.IsLoose()
+		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth. Those that
+		// it needed only to start are, since they could be trimmed again at once.
+		needed := b.Group.Spec.Min - b.Group.Spec.Trimmable
+		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < needed || base.Claimant.IsLoose()
 		if !base.Refills {
 			preempt, reclaim = plugin.TaskPreempt, plugin.TaskReclaim
 		}

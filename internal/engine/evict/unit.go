@@ -173,8 +173,8 @@ func (s *selection) enlist(pt *party) {
 		if pt.camp == nil {
 			u.reluctance = s.cluster.ReluctanceOf(p)
 		}
-		if p.IsVital() {
-			u.drags = max(u.parent.spare, 0)
+		if u.parent.spare > 0 && p.IsVital() {
+			u.drags = u.parent.spare
 		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {

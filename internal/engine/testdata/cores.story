@@ -192,3 +192,16 @@ delete pod other-0
 record serve
 > serve: large/0..3 on n0, small/4..5 on n1
 > serve: evictions 0; core [{small 2}] of 2 GPUs, 4 elastic
+
+story A trimmed gang breaks no other for pods that a third could take at once
+node n0 {gpu: 3}
+gang train {preemptibility: semi-preemptible, minMember: 2, minNonPreemptible: 1}
+pods train 1 {gpu: 1, priority: 1, on: [n0]}
+pods train 1 {gpu: 1, priority: 1}
+pods low 1 {gpu: 1, lone: true, on: [n0]}
+gang elastic {minMember: 1}
+pods elastic 1 {gpu: 1, priority: 3, on: [n0]}
+pods elastic 1 {gpu: 1, priority: 3}
+wait 2s
+why train-1
+> train-1: NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
