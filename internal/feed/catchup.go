@@ -14,13 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// silence is the least that a new watch must say nothing to show that it has nothing more to say of the past.
+// silence is the least time without an event after which a new watch counts as having no more to say of the past.
 const silence = 50 * time.Millisecond
 
-// CatchUp returns once the feed has told of every write that was made before the call. It fails only with its context.
+// CatchUp waits for a feed that lags behind the writes made before the call. It fails only with its context.
 //
 // The version of a fresh list is no goal, since it is the whole store's and a quiet resource never reaches it.
-// So a second watch, from where the feed stands, finds the last change that the feed has yet to see.
+// So a second watch, from where the feed stands, finds the last change that the feed has yet to see. No server marks
+// the end of that replay, so silence has to: a write is missed if both watches stall on it, just after a prompt list.
 func (f *Feed[Digest]) CatchUp(ctx context.Context) error {
 	var goal string
 	var failure error

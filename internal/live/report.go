@@ -96,6 +96,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
 	r.chronicle.inheritance.start(ctx, workers)
+	r.chronicle.starts.start(ctx, workers)
 }
 
 func (r *reporter) add(decisions engine.Decisions) {

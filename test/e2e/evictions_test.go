@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -225,4 +226,20 @@ func TestPauseStopsEvictionsAndNotBinding(t *testing.T) {
 			s.expectRunning("urgent", 1)
 		})
 	}
+}
+
+func TestVictimIsNotToldOfAStartThatWasRefused(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.startBerth(s.through(onBindOf("urgent", answer(http.StatusForbidden))))
+	s.addGang("old", `{minMember: 1}`)
+	s.addMembers("old", 1, gpus(8))
+	s.expectRunning("old", 1)
+
+	s.addPod("urgent", gpus(8), s.priority(100))
+	s.expectWaiting("urgent", 1, "BindRefused")
+	s.eventually(func() error {
+		last := ptr.Deref(s.gang("old").Status.LastEviction, v1alpha1.Eviction{})
+		return equal("what came of the eviction", last.Claimant.Outcome, v1alpha1.ClaimantDidNotStart)
+	})
 }

@@ -2,17 +2,12 @@ package live
 
 import (
 	"context"
-	"encoding/json"
-	"hash/maphash"
 	"sync"
 	"time"
 	"weak"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/tools/record/util"
 	"k8s.io/utils/lru"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -29,6 +24,8 @@ type chronicle struct {
 	*reporter
 	// inheritance has one item, which looks for the claimants of the inherited losses.
 	inheritance *lane[struct{}]
+	// starts holds the claimants that have been placed, until the fate of their bindings is certain.
+	starts *lane[model.GangKey]
 
 	mu sync.Mutex
 	// claims holds each claimant's latest *claim, and losses each victim gang's latest *loss.
@@ -61,6 +58,7 @@ func newChronicle(r *reporter) *chronicle {
 		r.ask(c.findClaimants)
 		return false
 	})
+	c.starts = newLane(1, c.confirmStart)
 	return c
 }
 
@@ -78,17 +76,32 @@ func (c *chronicle) decided(decisions engine.Decisions) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, o := range decisions.Outcomes {
-		outcome := v1alpha1.ClaimantDidNotStart
-		if o.Started {
-			outcome = v1alpha1.ClaimantStarted
+		if open := c.openClaim(o.For); o.Started {
+			c.starts.Add(o.For)
+		} else {
+			c.conclude(open, v1alpha1.ClaimantDidNotStart)
 		}
-		c.conclude(c.openClaim(o.For), outcome)
 	}
 	for _, batch := range decisions.Evictions {
 		if batch.For.Name != "" {
 			c.openClaim(batch.For)
 		}
 	}
+}
+
+// confirmStart tells a placed claimant's victims that it has started, unless a refused binding has undone that.
+func (c *chronicle) confirmStart(_ context.Context, claimant model.GangKey) (again bool) {
+	c.ask(func(e *engine.Engine) {
+		if again = c.binder.isBinding(claimant); again || e.AwaitsOutcome(claimant) {
+			return
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if placed := cached[claim](c.claims, claimant); placed != nil && placed.outcome == v1alpha1.ClaimantWaiting {
+			c.conclude(placed, v1alpha1.ClaimantStarted)
+		}
+	})
+	return again
 }
 
 func (c *chronicle) openClaim(claimant model.GangKey) *claim {
@@ -206,32 +219,4 @@ func (c *chronicle) findClaimants(e *engine.Engine) {
 		c.conclude(&claim{losses: losses}, v1alpha1.ClaimantUnknown)
 	}
 	clear(c.inherited)
-}
-
-// A notice is an event that does not queue behind the rest. One about an eviction has a role, and says it all as JSON too.
-type notice struct {
-	event
-	role           v1alpha1.NoticeRole
-	claimant, json string
-}
-
-const mostNoticeTries = 12
-
-var noticeSeed = maphash.MakeSeed()
-
-func noticeOf(role v1alpha1.NoticeRole, e event, told *v1alpha1.Notice) notice {
-	text, err := json.Marshal(told)
-	utilruntime.Must(err)
-	return notice{e, role, told.Claimant.Reference, string(text)}
-}
-
-func (r *reporter) notify(ctx context.Context, n notice) (again bool) {
-	// Its name is the same at each try, so that one which landed unheard is not told twice.
-	meta := metav1.ObjectMeta{Name: util.GenerateEventName(n.pod.Name, int64(maphash.Comparable(noticeSeed, n)>>1))}
-	if n.role != "" {
-		meta.Labels = map[string]string{v1alpha1.NoticeLabel: string(n.role), v1alpha1.ClaimantLabel: n.claimant}
-		meta.Annotations = map[string]string{v1alpha1.NoticeAnnotation: n.json}
-	}
-	err := r.record(ctx, n.event, meta)
-	return err != nil && !apierrors.IsAlreadyExists(err) && !isRefusal(statusCode(err)) && r.notices.NumRequeues(n) < mostNoticeTries
 }

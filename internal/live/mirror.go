@@ -205,7 +205,7 @@ func (m *mirror) allFeeds() []followed {
 	return slices.Clone(m.feeds)
 }
 
-// catchUp waits until every write that was made before the call has been told of. It reports false if the context ends first.
+// catchUp waits for the feeds that lag behind the writes made before the call. It reports false if the context ends first.
 func (m *mirror) catchUp(ctx context.Context) bool {
 	var all sync.WaitGroup
 	for _, f := range m.allFeeds() {
