@@ -3,6 +3,7 @@ package ownerref
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,25 +38,28 @@ func KeyOf(namespace string, ref *metav1.OwnerReference) Key {
 }
 
 // Finder reads each owner once, when it is first asked for. It is for those who can wait for that, as a scheduler cannot.
+// Any number of goroutines may ask at once.
 func Finder(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
-	type answer struct {
-		owner *unstructured.Unstructured
-		err   error
-	}
+	type answer = func() (*unstructured.Unstructured, error)
+	var mu sync.Mutex
 	answers := cache.NewLRUExpireCache(mostOwners)
 	return func(namespace string, ref *metav1.OwnerReference) (*unstructured.Unstructured, error) {
 		key := KeyOf(namespace, ref)
+		mu.Lock()
 		item, _ := answers.Get(key)
-		if known, is := item.(answer); is {
-			return known.owner, known.err
+		read, isAsked := item.(answer)
+		if !isAsked {
+			read = sync.OnceValues(func() (*unstructured.Unstructured, error) {
+				owner, err := Get(ctx, client, key)
+				if err != nil {
+					answers.Add(key, read, failureLife)
+				}
+				return owner, err
+			})
+			answers.Add(key, read, ownerLife)
 		}
-		owner, err := Get(ctx, client, key)
-		if err != nil {
-			answers.Add(key, answer{err: err}, failureLife)
-			return nil, err
-		}
-		answers.Add(key, answer{owner: owner}, ownerLife)
-		return owner, nil
+		mu.Unlock()
+		return read()
 	}
 }
 
