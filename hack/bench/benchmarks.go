@@ -27,16 +27,16 @@ func measureBurst(ctx context.Context, t *trial) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.timeBinds(ctx, t.fill()*t.gangSize)
+	return t.timeBinds(ctx, 0, t.fill()*t.gangSize)
 }
 
-// timeBinds starts the scheduler on so many waiting pods, and returns a burst's metrics.
-func (t *trial) timeBinds(ctx context.Context, pods int) ([]float64, error) {
+// timeBinds starts the scheduler on so many running and waiting pods, and returns a burst's metrics.
+func (t *trial) timeBinds(ctx context.Context, running, pods int) ([]float64, error) {
 	meter, err := t.startScheduler(ctx)
 	if err != nil {
 		return nil, err
 	}
-	done, err := t.awaitBound(ctx, pods)
+	done, err := t.awaitBound(ctx, running+pods)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func underRule(name, pods string, apply rule) benchmark {
 					return nil, err
 				}
 			}
-			return t.timeBinds(ctx, len(pods))
+			return t.timeBinds(ctx, 0, len(pods))
 		},
 	}
 }

@@ -210,7 +210,7 @@ func (b *binder) release(answer error, bindings ...engine.Binding) {
 
 // bind sends a binding once. A retry of the client's own would hide a try of unknown outcome behind a later answer.
 func (c *clients) bind(ctx context.Context, b engine.Binding, version string, isTrial bool) error {
-	request := c.binding.Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).SubResource("binding")
+	request := c.binding.RESTClient().Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).SubResource("binding")
 	if isTrial {
 		request.Param("dryRun", metav1.DryRunAll)
 	}

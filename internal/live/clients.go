@@ -2,10 +2,7 @@ package live
 
 import (
 	"errors"
-	"net/http"
-	"time"
 
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/dynamic"
 	appsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -16,14 +13,13 @@ import (
 	storagev1 "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/transport"
 
 	"berth.dev/berth/internal/feed"
 )
 
 type clients struct {
 	core       corev1.CoreV1Interface
-	binding    rest.Interface
+	binding    corev1.CoreV1Interface
 	scheduling schedulingv1.SchedulingV1Interface
 	apps       appsv1.AppsV1Interface
 	policy     policyv1.PolicyV1Interface
@@ -53,31 +49,6 @@ func newClients(base *rest.Config) (*clients, error) {
 	c.storage, errs[6] = storagev1.NewForConfigAndClient(config, shared)
 	c.resource, errs[7] = resourcev1.NewForConfigAndClient(config, shared)
 	c.metadata, errs[8] = metadata.NewForConfigAndClient(config, shared)
-	c.binding, errs[9] = newBindingClient(config)
+	c.binding, errs[9] = corev1.NewForConfig(feed.SideBySide(config, bindsInFlight))
 	return &c, errors.Join(errs[:]...)
-}
-
-// newBindingClient gives each binding in flight a connection of its own. On one HTTP/2 connection they reach the API server
-// one by one, which keeps it and etcd from batching their work: a burst then takes a quarter longer.
-func newBindingClient(base *rest.Config) (rest.Interface, error) {
-	config := rest.CopyConfig(base)
-	config.NextProtos = []string{"http/1.1"}
-	config.WrapTransport = transport.Wrappers(keepConnections, base.WrapTransport)
-	client, err := corev1.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return client.RESTClient(), nil
-}
-
-// keepConnections sets what client-go has no option for. It would keep 25, and pay for a handshake on each of the others.
-func keepConnections(next http.RoundTripper) http.RoundTripper {
-	switch next := next.(type) {
-	case utilnet.RoundTripperWrapper:
-		keepConnections(next.WrappedRoundTripper())
-	case *http.Transport:
-		// The API server closes an idle connection after 90 seconds, and a binding sent just then would have no answer.
-		next.MaxIdleConnsPerHost, next.IdleConnTimeout = bindsInFlight, time.Minute
-	}
-	return next
 }
