@@ -24,12 +24,12 @@ func pace(before uint64) {
 }
 
 // headroom is Go's own for a small heap, which may double. A large one is mostly pods at rest, and gets less. One that
-// grows fast is a large cluster being read, and gets more: collecting it at each step would take longer than the reading.
+// grows fast is a large cluster being read, and goes on doubling: collecting it at each step would slow the reading.
 func headroom(before, live uint64) uint64 {
-	const small, roomy, whileReading = 80 << 20, 128 << 20, 640 << 20
+	const roomy, whileReading = 128 << 20, 640 << 20
 	usual := max(min(live, roomy), live*2/5)
-	if isGrowing := live > before+before/8; isGrowing && live > small && live < whileReading {
-		return max(usual, min(3*live, whileReading-live))
+	if isGrowing := live > before+before/8; isGrowing && live < whileReading {
+		return max(usual, min(live, whileReading-live))
 	}
 	return usual
 }

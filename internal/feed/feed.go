@@ -43,9 +43,9 @@ type Feed[Digest any] struct {
 }
 
 // New returns a feed that digests each object as it is decoded. One that cannot be decoded counts as missing.
-// Changes are told one call at a time, and all that a list shows in one call.
+// Changes are told one call at a time, and all that a list after the first shows in one call.
 func New[O Object, Digest any](from Source, blank O, digest func(O) *Digest, changed func(...Change[Digest]), log *slog.Logger) *Feed[Digest] {
-	f := &Feed[Digest]{source: from, changed: changed, synced: make(chan struct{})}
+	f := &Feed[Digest]{source: from, changed: changed, synced: make(chan struct{}), digests: map[types.NamespacedName]*Digest{}}
 	var sent Object = blank
 	if from.isCustom {
 		sent = &unstructured.Unstructured{}
@@ -76,6 +76,15 @@ func (f *Feed[Digest]) Run(ctx context.Context) { f.reflector.RunWithContext(ctx
 
 // Synced is closed once the first list has been told.
 func (f *Feed[Digest]) Synced() <-chan struct{} { return f.synced }
+
+func (f *Feed[Digest]) isSynced() bool {
+	select {
+	case <-f.synced:
+		return true
+	default:
+		return false
+	}
+}
 
 // Get returns an object's digest, or nil.
 func (f *Feed[Digest]) Get(key types.NamespacedName) *Digest {
@@ -134,16 +143,18 @@ func (f *Feed[Digest]) replace(items []item[Digest]) {
 	before := f.digests
 	f.digests = digests
 	f.mu.Unlock()
-	changes := make([]Change[Digest], 0, len(digests))
+	var changes []Change[Digest]
 	for key, digest := range before {
 		if digests[key] == nil {
 			changes = append(changes, Change[Digest]{Before: digest})
 		}
 	}
 	for _, i := range items {
-		changes = append(changes, Change[Digest]{before[i.key], i.digest})
+		if had := before[i.key]; had != i.digest {
+			changes = append(changes, Change[Digest]{had, i.digest})
+		}
 	}
-	if f.changed(changes...); before == nil {
+	if f.changed(changes...); !f.isSynced() {
 		close(f.synced)
 	}
 }

@@ -106,8 +106,8 @@ func (r *reporter) add(decisions engine.Decisions) {
 			r.gangChanged(key)
 		}
 	}
-	if len(decisions.Gangs) > manyGangs { // a first pass names them all, and its bindings wait for the engine's lock
-		r.workers.Go(giveTurns)
+	if len(decisions.Gangs) > manyGangs { // a first pass names them all, which must not hold up its bindings
+		time.AfterFunc(longestYield, giveTurns)
 	} else {
 		giveTurns()
 	}

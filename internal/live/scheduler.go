@@ -94,7 +94,11 @@ func (s *scheduler) lead(ctx context.Context) {
 	s.returns.start(ctx, &workers)
 	s.evictor.start(ctx, &workers)
 	s.reporter.start(ctx, &workers)
-	workers.Go(func() { s.reportTo(s.reporter) })
+	s.ask(func(*engine.Engine) {}) // the first pass, whose bindings come before the look at every status
+	workers.Go(func() {
+		s.rush.yield(ctx)
+		s.reportTo(s.reporter)
+	})
 	deadline := time.NewTimer(0)
 	for {
 		select {
