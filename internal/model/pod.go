@@ -62,6 +62,8 @@ type Membership struct {
 	// Owner is the UID of its controller.
 	Owner types.UID
 	Wave  Wave
+	// IsHub is whether the other pods of its job are of no use without it, as with a Spark driver.
+	IsHub bool
 }
 
 // Outcome is how a pod ended.
@@ -114,6 +116,9 @@ func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting && !
 // IsPending reports whether the pod wants a node.
 func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
 
+// IsOnNode reports whether the pod is on a node, and not lifted off it.
+func (p *Pod) IsOnNode() bool { return p.Node != nil && !p.lifted }
+
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
 
@@ -142,8 +147,16 @@ func (p *Pod) Hold() reason.Reason {
 	}
 }
 
-// Compare ranks the pods of a gang: by priority, then age, then name, with worker-2 before worker-10.
+// IsVital reports whether the pod is the one hub of its gang, and so never surplus.
+func (p *Pod) IsVital() bool {
+	return p.IsHub && !p.Gang.IsLoose() && !slices.ContainsFunc(p.Gang.Pods, func(other *Pod) bool { return other.IsHub && other != p && other.IsLive() })
+}
+
+// Compare ranks the pods of a gang: by priority, then a hub first, then by age and name, with worker-2 before worker-10.
 func (p *Pod) Compare(other *Pod) int {
+	if p.IsHub != other.IsHub && p.Priority == other.Priority {
+		return TrueFirst(p.IsHub, other.IsHub)
+	}
 	if order := cmp.Or(cmp.Compare(other.Priority, p.Priority), p.Created.Compare(other.Created), len(p.Name)-len(other.Name)); order != 0 {
 		return order
 	}
@@ -226,6 +239,7 @@ func (c *Cluster) addPod(p *Pod, nodeName string) {
 	}
 	if p.GangKey != (GangKey{}) {
 		c.join(p)
+		c.daemonPods.add(p)
 	}
 }
 
@@ -237,6 +251,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 	delete(c.pods, p.Key)
 	if p.Gang != nil {
 		c.leave(p)
+		c.daemonPods.remove(p)
 	}
 	if p.Node != nil {
 		c.vacate(p)

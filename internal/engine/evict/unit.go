@@ -23,6 +23,11 @@ type party struct {
 	out, size int
 	// isWrecked is whether it has lost its minimum to pods that are leaving already. Its remains cost nothing.
 	isWrecked bool
+
+	// leastHarm and leastCost are what any plan that takes from it comes to at the least. The cost is zero until it is asked for.
+	leastHarm harm
+	leastCost cost
+	isListed  bool
 }
 
 // A unit is a pod, a subgroup or a gang, in a tree that says what goes with what: a group goes whole once more
@@ -37,9 +42,11 @@ type unit struct {
 
 	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
 	spare, firmSpare int32
-	isFormed         bool
-	reluctance       model.Reluctance
-	work             cost
+	// drags is how many more than itself its loss counts as, which for a vital pod is all that its leaf can spare.
+	drags      int32
+	isFormed   bool
+	reluctance model.Reluctance
+	work       cost
 	// weight is how much of the scarce resource it holds.
 	weight float64
 	// rate is for the covering that last looked at it.
@@ -162,6 +169,9 @@ func (s *selection) enlist(pt *party) {
 		u := s.newUnit(pt, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
 		u.pod, u.isFormed, u.reluctance, u.weight = p, p.Group != nil || g.Root == nil, s.cluster.ReluctanceOf(p), s.prices.weigh(p.Shape)
+		if p.IsVital() {
+			u.drags = max(u.parent.spare, 0)
+		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (p.Signals.Asked.IsZero() || !s.resumes) {
 			u.work = workOf(p, u.weight, pt.ctx.Now)
@@ -172,11 +182,11 @@ func (s *selection) enlist(pt *party) {
 		pt.size++
 		s.pods = append(s.pods, u)
 	}
-	s.discountAsked(pt, unitOf)
+	discountAsked(pt, unitOf)
 }
 
 // discountAsked takes the pods that another claim is waiting for from what their groups can spare.
-func (*selection) discountAsked(pt *party, unitOf func(*model.Group) *unit) {
+func discountAsked(pt *party, unitOf func(*model.Group) *unit) {
 	if pt.gang.Leaving == nil {
 		return
 	}
