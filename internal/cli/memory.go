@@ -10,26 +10,21 @@ import (
 // paceCollections sets how much garbage may pile up, by the size of the heap. A GOGC in the environment holds instead.
 func paceCollections() {
 	if os.Getenv("GOGC") == "" {
-		pace(0)
+		pace(struct{}{})
 	}
 }
 
-// pace runs after each collection, with what was live after the one before.
-func pace(before uint64) {
+// pace runs after each collection.
+func pace(struct{}) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	live := max(sample[0].Value.Uint64(), 1)
-	debug.SetGCPercent(int(100 * headroom(before, live) / live))
-	runtime.AddCleanup(new(*byte), pace, live)
+	live := max(int64(sample[0].Value.Uint64()), 1)
+	debug.SetGCPercent(int(100 * headroom(live) / live))
+	runtime.AddCleanup(new(*byte), pace, struct{}{})
 }
 
-// headroom is Go's own for a small heap, which may double. A large one is mostly pods at rest, and gets less. One that
-// grows fast is a large cluster being read, and goes on doubling: collecting it at each step would slow the reading.
-func headroom(before, live uint64) uint64 {
-	const roomy, whileReading = 128 << 20, 640 << 20
-	usual := max(min(live, roomy), live*2/5)
-	if isGrowing := live > before+before/8; isGrowing && live < whileReading {
-		return max(usual, min(live, whileReading-live))
-	}
-	return usual
+// headroom lets a heap double, as Go does, until it would be large. A large one is mostly pods at rest, and gets less.
+func headroom(live int64) int64 {
+	const large = 640 << 20
+	return max(min(live, large-live), live*2/5)
 }

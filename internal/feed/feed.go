@@ -64,7 +64,7 @@ func New[O Object, Digest any](from Source, blank O, digest func(O) *Digest, cha
 	// The default pause grows to a minute, for which a scheduler would be blind after its API server is back.
 	pauses := &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 6, Cap: 3 * time.Second}
 	var lister cache.ListerWatcher = from.ListWatch
-	if from.IsPaged {
+	if from.isPaged {
 		lister = paged[Digest]{from.ListWatch, store[Digest]{f}}
 	}
 	f.reflector = cache.NewReflectorWithOptions(lister, sent, store[Digest]{f}, cache.ReflectorOptions{Name: from.Name, Backoff: pauses})

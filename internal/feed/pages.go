@@ -2,11 +2,16 @@ package feed
 
 import (
 	"context"
+	"errors"
 
+	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/utils/ptr"
@@ -16,8 +21,64 @@ import (
 // much is left and little is held, and then shrink.
 const leastPage, largestPage, pagePart = 1000, 8000, 10
 
-// paged is a source whose lists come in pages, each digested while the next is on its way. For very many objects that
-// costs both ends much less than a stream, which frames and flushes each.
+// Pods is the pods of a namespace, or of all. They are listed in pages, which for very many objects costs both ends much less
+// than a stream that frames and flushes each.
+func Pods(client rest.Interface, namespace string) Source {
+	from := BuiltInWithin(client, "pods", namespace)
+	from.isPaged, from.ListFunc = true, nil
+	from.ListWithContextFunc = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		pods := &page{}
+		return pods, client.Get().Namespace(namespace).Resource("pods").VersionedParams(&options, metav1.ParameterCodec).Do(ctx).Into(pods)
+	}
+	return from
+}
+
+// A page is a list whose pods are still encoded. Thousands of decoded ones would keep the garbage collector busier than
+// all the rest of the reading.
+type page struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata"`
+
+	Items []runtime.Unknown `json:"items"`
+}
+
+func (p *page) DeepCopyObject() runtime.Object { return p } // it is never changed
+func (p *page) Reset()                         { *p = page{} }
+
+// Unmarshal splits a list in protobuf.
+func (p *page) Unmarshal(list []byte) error {
+	const metadata, items = 1, 2
+	for len(list) > 0 {
+		number, _, size := protowire.ConsumeField(list)
+		if size < 0 {
+			return protowire.ParseError(size)
+		}
+		value, _ := protowire.ConsumeBytes(list[protowire.SizeTag(number):size])
+		switch list = list[size:]; number {
+		case items:
+			p.Items = append(p.Items, runtime.Unknown{Raw: value})
+		case metadata:
+			if err := p.ListMeta.Unmarshal(value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func decodePod(item runtime.Object) (*corev1.Pod, error) {
+	pod := &corev1.Pod{}
+	switch encoded, is := item.(*runtime.Unknown); {
+	case !is:
+		return nil, errors.New("a page holds something other than an encoded pod")
+	case encoded.ContentType == runtime.ContentTypeJSON:
+		return pod, json.Unmarshal(encoded.Raw, pod)
+	default:
+		return pod, pod.Unmarshal(encoded.Raw)
+	}
+}
+
+// paged digests each page of a list while the next is on its way.
 type paged[Digest any] struct {
 	*cache.ListWatch
 	store store[Digest]
@@ -32,15 +93,19 @@ func (p paged[Digest]) ListWithContext(ctx context.Context, _ metav1.ListOptions
 	var left int64
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		options.Limit = min(max(left/pagePart, leastPage), largestPage)
-		page, err := p.ListWatch.ListWithContext(ctx, options)
-		if list, is := page.(metav1.ListInterface); is && err == nil {
-			all.ResourceVersion, left = list.GetResourceVersion(), ptr.Deref(list.GetRemainingItemCount(), 0)
+		next, err := p.ListWatch.ListWithContext(ctx, options)
+		if list, is := next.(*page); is && err == nil {
+			all.ResourceVersion, left = list.ResourceVersion, ptr.Deref(list.RemainingItemCount, 0)
 		}
-		return page, err
+		return next, err
 	})
 	pages.PageBufferSize = 1
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
-		i := p.store.itemOf(object)
+	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(encoded runtime.Object) error {
+		pod, err := decodePod(encoded)
+		if err != nil {
+			return err
+		}
+		i := p.store.itemOf(pod)
 		if all.Items = append(all.Items, i); !p.store.isSynced() { // no one acts on a part of the first list, so it need not wait for the rest
 			p.store.put(i.key, i.digest)
 		}

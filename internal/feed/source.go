@@ -18,10 +18,8 @@ import (
 // A Source lists and watches one resource.
 type Source struct {
 	*cache.ListWatch
-	Name string
-	// IsPaged is whether it is listed in pages even where the server could stream it.
-	IsPaged  bool
-	isCustom bool
+	Name              string
+	isPaged, isCustom bool
 }
 
 // BuiltIn is a resource of Kubernetes' own, in all namespaces.

@@ -18,6 +18,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -123,9 +124,7 @@ func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, chan
 func (m *mirror) read(ctx context.Context) bool {
 	awaitForeign := m.discover(ctx, &m.workers)
 	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
-	pods := feed.BuiltIn(core, "pods")
-	pods.IsPaged = true
-	m.watches.pods = follow(ctx, m, pods, &corev1.Pod{}, m.notePod, (*reporter).podSeen)
+	m.watches.pods = follow(ctx, m, feed.Pods(core, metav1.NamespaceAll), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
 	m.owners.start(ctx, &m.workers, m.watches.pods)
 	for from, blank := range map[feed.Source]feed.Object{
 		feed.BuiltIn(core, "nodes"):                                         &corev1.Node{},

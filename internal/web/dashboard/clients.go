@@ -54,6 +54,9 @@ func (c *clients) source(k *kind, v version, namespace string) feed.Source {
 	if k.isCustom {
 		return feed.CustomWithin(c.custom, v.GroupVersionResource, namespace)
 	}
+	if v.Resource == "pods" {
+		return feed.Pods(c.core, namespace)
+	}
 	client := c.core
 	if v.Group != "" {
 		client = c.devices

@@ -137,7 +137,6 @@ func (f *follower) watched(k *kind, from feed.Source, failed func()) feed.Source
 			failed()
 		}
 	}
-	from.IsPaged = k.isLarge
 	from.ListWatch = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
 			o.FieldSelector, o.LabelSelector = k.fields, k.labels

@@ -24,8 +24,6 @@ type kind struct {
 	loss string
 	// isExpected is whether to say so if the cluster does not serve it.
 	isExpected bool
-	// isLarge is whether to list it in pages.
-	isLarge bool
 	// isSlow is whether to show the page before it is read.
 	isSlow bool
 }
@@ -48,7 +46,7 @@ func allKinds() []*kind {
 	kinds := []*kind{
 		{
 			versions: core("pods", &corev1.Pod{}), scope: dialect.Namespaced, fields: "status.phase!=Succeeded,status.phase!=Failed",
-			isLarge: true, loss: "GPUs that are in use may look free",
+			loss: "GPUs that are in use may look free",
 		},
 		{versions: core("nodes", &corev1.Node{}), loss: "there is no map of GPUs"},
 		{versions: core("namespaces", &corev1.Namespace{}), loss: "the map may lack the queue of a pod that is in no gang"},
