@@ -84,7 +84,7 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, pol
 }
 
 func (c *covering) end() {
-	c.selection.covering = nil
+	c.covering = nil
 	for _, st := range c.all {
 		*c.spare.siteOf.at(st.node) = nil
 	}
