@@ -112,8 +112,8 @@ func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 }
 
 // joinForeign moves a pod whose labels name no gang or minimum of berth's to the gang that it has in another dialect.
-func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
-	r, own := t.reading(), spec.Implied
+func joinForeign(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
+	own := spec.Implied
 	spec.Wave, spec.Application = wave(r, pod), yunikorn.ApplicationOf(pod)
 	isFree := spec.GangKey.Lone || (pod.Labels[v1alpha1.GangLabel] == "" && settingsOf(pod)[v1alpha1.MinMemberLabel] == "")
 	if isFree && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
@@ -125,9 +125,6 @@ func (t Translator) joinForeign(pod *corev1.Pod, spec *model.PodSpec) {
 	}
 	if spec.Implied != own {
 		noteOverruled(r, pod, spec.GangKey.Kind != "")
-	}
-	if spec.Held = cmp.Or(spec.Held, r.Fault); len(r.Unkept) > 0 {
-		spec.Signals.Warning = cmp.Or(spec.Signals.Warning, r.Unkept[0])
 	}
 }
 
@@ -148,13 +145,16 @@ func noteOverruled(r *dialect.Reading, pod *corev1.Pod, hasPodGroup bool) {
 	}
 }
 
-// vet holds back a pod that only another scheduler could place properly.
-func (t Translator) vet(pod *corev1.Pod, spec *model.PodSpec) {
+// readForeign gives a pod all that other dialects say of it: its gang, a warning, and what it must wait for.
+func (t Translator) readForeign(pod *corev1.Pod, spec *model.PodSpec) {
 	r := t.reading()
+	joinForeign(r, pod, spec)
 	for _, d := range dialects {
 		if d.Vet != nil {
 			d.Vet(r, pod, spec)
 		}
 	}
-	spec.Held = cmp.Or(spec.Held, r.Fault)
+	if spec.Held = cmp.Or(spec.Held, r.Fault); len(r.Unkept) > 0 {
+		spec.Signals.Warning = cmp.Or(spec.Signals.Warning, r.Unkept[0])
+	}
 }

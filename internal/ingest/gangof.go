@@ -11,6 +11,6 @@ import (
 func GangOf(pod *corev1.Pod, owners dialect.OwnerReader) model.GangKey {
 	spec := &model.PodSpec{Pin: pin(pod)}
 	spec.Membership, spec.Implied = membership(pod)
-	Translator{SchedulerNames: []string{pod.Spec.SchedulerName}, Owners: owners}.joinForeign(pod, spec)
+	joinForeign(&dialect.Reading{SchedulerNames: []string{pod.Spec.SchedulerName}, Owners: owners}, pod, spec)
 	return spec.GangKey
 }

@@ -59,8 +59,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Preempted = isPreempted(pod)
 	spec.Membership, spec.Implied = membership(pod)
 	protectPod(pod, spec)
-	t.joinForeign(pod, spec)
-	t.vet(pod, spec)
+	t.readForeign(pod, spec)
 	if t.Redacted {
 		restoreDerived(pod, spec)
 	}
