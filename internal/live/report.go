@@ -96,6 +96,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
 	r.chronicle.inheritance.start(ctx, workers)
+	r.chronicle.starts.start(ctx, workers)
 }
 
 func (r *reporter) add(decisions engine.Decisions) {
@@ -105,8 +106,8 @@ func (r *reporter) add(decisions engine.Decisions) {
 			r.gangChanged(key)
 		}
 	}
-	if len(decisions.Gangs) > manyGangs { // a first pass names them all, and its bindings wait for the engine's lock
-		r.workers.Go(giveTurns)
+	if len(decisions.Gangs) > manyGangs { // a first pass names them all, which must not hold up its bindings
+		time.AfterFunc(longestYield, giveTurns)
 	} else {
 		giveTurns()
 	}

@@ -18,6 +18,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -123,9 +124,7 @@ func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, chan
 func (m *mirror) read(ctx context.Context) bool {
 	awaitForeign := m.discover(ctx, &m.workers)
 	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
-	pods := feed.BuiltIn(core, "pods")
-	pods.IsPaged = true
-	m.watches.pods = follow(ctx, m, pods, &corev1.Pod{}, m.notePod, (*reporter).podSeen)
+	m.watches.pods = follow(ctx, m, feed.Pods(core, metav1.NamespaceAll), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
 	m.owners.start(ctx, &m.workers, m.watches.pods)
 	for from, blank := range map[feed.Source]feed.Object{
 		feed.BuiltIn(core, "nodes"):                                         &corev1.Node{},
@@ -197,7 +196,7 @@ func (m *mirror) allFeeds() []followed {
 	return slices.Clone(m.feeds)
 }
 
-// catchUp waits until every write that was made before the call has been told of. It reports false if the context ends first.
+// catchUp waits for the feeds that lag behind the writes made before the call. It reports false if the context ends first.
 func (m *mirror) catchUp(ctx context.Context) bool {
 	var all sync.WaitGroup
 	for _, f := range m.allFeeds() {
