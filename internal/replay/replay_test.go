@@ -71,7 +71,7 @@ func TestReportAddsUp(t *testing.T) {
 		BySize:          []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, Waits{}}, {"16-31", 1, 0, Waits{}}},
 		ByQueue:         []Group{{"default", 2, 1, Waits{}}, {"late", 1, 1, anHour}},
 		ByPriority:      []Group{{"0", 3, 2, Waits{Mean: 1800, P99: 3600, Max: 3600}}},
-		NeverRan:        []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free"}},
+		NeverRan:        []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else"}},
 		WaitPercentiles: append(make([]float64, 50), slices.Repeat([]float64{3600}, 50)...),
 	})
 	expect(t, "calls of Finished", finished, 2)
