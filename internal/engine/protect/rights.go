@@ -89,14 +89,14 @@ func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
 	victim := f.tree.Of(u.Gang.Queue)
 	_, theirs := share.Branches(ctx.Queue, victim)
 	for q := victim; theirs != nil && q != theirs.Parent; q = q.Parent {
-		owed, isOwed := f.owedBy(q, holds, ctx.Asks)
+		owed, isOwed := f.owedBy(q, theirs, holds, ctx.Asks)
 		if !isOwed || !drawAbovePromise(q, u.Gang.Priority, holds, owed, r) {
 			r.veto(time.Time{}, "")
 			return
 		}
 		for id, amount := range holds {
 			resource := model.Resource(id)
-			h, shared := q.Holding(resource)
+			h, shared := q.HoldingIn(theirs, resource)
 			if amount == 0 || !shared {
 				continue
 			}
@@ -118,11 +118,11 @@ func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
 
 // owedBy returns the resource for whose sake a queue must give up a unit: one that the claimant asks for, the unit
 // holds, and the queue has too much of. Work within a promise is never given up for the CPU that came with it.
-func (f *Filter) owedBy(q *share.Queue, holds, asks model.Vector) (owed model.Resource, isOwed bool) {
+func (f *Filter) owedBy(q, branch *share.Queue, holds, asks model.Vector) (owed model.Resource, isOwed bool) {
 	var holdsNamed, beyondPromise bool
 	for id, amount := range holds {
 		resource := model.Resource(id)
-		h, shared := q.Holding(resource)
+		h, shared := q.HoldingIn(branch, resource)
 		if amount == 0 || !shared {
 			continue
 		}

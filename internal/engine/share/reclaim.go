@@ -30,17 +30,28 @@ func (q *Queue) Holding(r model.Resource) (Holding, bool) {
 	return h, q.isRationed(r)
 }
 
-// IsAboveShare reports whether a queue's running pods are above its share of any of the resources in among.
-func (q *Queue) IsAboveShare(among model.Vector) bool {
+// HoldingIn is Holding for a claimant from outside a branch that the queue is in. A queue that deserves all it asks for
+// can then have too much, if the branch has.
+func (q *Queue) HoldingIn(branch *Queue, r model.Resource) (Holding, bool) {
+	h, rationed := q.Holding(r)
+	if !rationed && q.isShared(r) {
+		above, aboveRationed := branch.Holding(r)
+		rationed = aboveRationed && above.Surplus > 0
+	}
+	return h, rationed
+}
+
+// isAboveShare reports whether a queue's running pods are above its share of any of the resources in among.
+func (q *Queue) isAboveShare(branch *Queue, among model.Vector) bool {
 	for id, amount := range among {
-		if h, shared := q.Holding(model.Resource(id)); amount > 0 && shared && h.Surplus > 0 {
+		if h, shared := q.HoldingIn(branch, model.Resource(id)); amount > 0 && shared && h.Surplus > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// AnyAboveShare is IsAboveShare for any queue.
+// AnyAboveShare reports whether any queue's running pods are above its share of any of the resources in among.
 func (t *Tree) AnyAboveShare(among model.Vector) bool {
 	if len(t.overdrawn) == 0 {
 		t.overdrawn = append(t.overdrawn, make([]bool, len(t.Root.terms))...)
@@ -77,7 +88,7 @@ func MayReclaim(claimant, victim *Queue, need, asks model.Vector) bool {
 		}
 	}
 	for q := victim; theirs != nil && q != theirs.Parent; q = q.Parent {
-		if !q.IsAboveShare(asks) {
+		if !q.isAboveShare(theirs, asks) {
 			return false
 		}
 	}
@@ -108,7 +119,7 @@ func AppendShareBounds(bounds []Bound, q *Queue, need model.Vector) []Bound {
 		onlyNamed = onlyNamed || (amount > 0 && q.terms[r].named && !q.terms[r].isUnbounded())
 	}
 	for id, amount := range need {
-		if r := model.Resource(id); amount > 0 && q.isRationed(r) && q.terms[r].named == onlyNamed {
+		if r := model.Resource(id); amount > 0 && q.isHeldToShare(r) && (q.terms[r].named || !onlyNamed) {
 			total := whole(q.terms[r].share)
 			bounds = append(bounds, Bound{Resource: r, Queue: q, Total: total, Left: total - q.taken(r, Claiming)})
 		}

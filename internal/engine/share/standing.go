@@ -56,6 +56,12 @@ func (q *Queue) isShared(r model.Resource) bool {
 // isRationed is isShared, unless the queue deserves all that it asks for and so is never beyond its share.
 func (q *Queue) isRationed(r model.Resource) bool { return q.isShared(r) && !q.terms[r].isUnbounded() }
 
+// isHeldToShare is isRationed for a queue that would take more. One that deserves all it asks for gives nothing back to
+// a sibling, so it has no claim to what they deserve.
+func (q *Queue) isHeldToShare(r model.Resource) bool {
+	return q.isRationed(r) || (q.isShared(r) && q.terms[r].besideBounded)
+}
+
 // Fit is where a queue would stand after taking something.
 type Fit uint8
 
@@ -72,7 +78,7 @@ func (q *Queue) FitOf(need model.Vector, basis Basis) Fit {
 	var asksNamed, beyondPromise, beyondUnnamed bool
 	for id, amount := range need {
 		r := model.Resource(id)
-		if amount <= 0 || !q.isRationed(r) {
+		if amount <= 0 || !q.isHeldToShare(r) {
 			continue
 		}
 		terms, after := &q.terms[r], q.taken(r, basis)+amount
@@ -81,7 +87,7 @@ func (q *Queue) FitOf(need model.Vector, basis Basis) Fit {
 			beyondUnnamed = beyondUnnamed || exceeds(after, terms.share)
 		case exceeds(after, terms.share):
 			return BeyondShare
-		default:
+		case !terms.isUnbounded():
 			asksNamed, beyondPromise = true, beyondPromise || exceeds(after, terms.promise())
 		}
 	}
@@ -98,7 +104,7 @@ func (q *Queue) FitOf(need model.Vector, basis Basis) Fit {
 // Overdraws reports whether a queue has taken more than its share of any of the resources in among.
 func (q *Queue) Overdraws(among model.Vector) bool {
 	for id, amount := range among {
-		if r := model.Resource(id); amount > 0 && q.isRationed(r) && exceeds(q.taken(r, Placing), q.terms[r].share) {
+		if r := model.Resource(id); amount > 0 && q.isHeldToShare(r) && exceeds(q.taken(r, Placing), q.terms[r].share) {
 			return true
 		}
 	}

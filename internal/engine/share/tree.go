@@ -55,6 +55,8 @@ type terms struct {
 	deserved, guarantee, limit float64
 	// named is whether it or a sibling names the resource as deserved.
 	named bool
+	// besideBounded is whether it or a sibling deserves some of the resource, but not without bound.
+	besideBounded bool
 
 	// sure is its part when every queue wants everything, and firm its guarantee as far as there is that much.
 	sure, firm float64
@@ -184,15 +186,16 @@ func (t *Tree) readTerms(q *Queue) {
 		terms.deserved = min(float64(deserved.Of(model.Resource(r))), terms.limit)
 		terms.guarantee = min(max(float64(guarantee.Of(model.Resource(r))), below), terms.limit)
 	}
-	named := map[model.Resource]bool{}
+	anyBounded := map[model.Resource]bool{} // of those that are named
 	for _, child := range q.Children {
 		for _, ask := range resources.Request(resources.WithClasses(child.Spec.Deserved)) {
-			named[ask.ID] = true
+			terms := &child.terms[ask.ID]
+			anyBounded[ask.ID] = anyBounded[ask.ID] || (terms.deserved > 0 && !terms.isUnbounded())
 		}
 	}
 	for _, child := range q.Children {
-		for r := range named {
-			child.terms[r].named = true
+		for r, bounded := range anyBounded {
+			child.terms[r].named, child.terms[r].besideBounded = true, bounded
 		}
 	}
 }
