@@ -3,12 +3,9 @@ package devices
 import (
 	"iter"
 	"maps"
-	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
@@ -104,46 +101,4 @@ func (c *claim) devicesIn(allocation *resourcev1.AllocationResult) iter.Seq2[str
 			}
 		}
 	}
-}
-
-// addWithdrawn counts a claim's devices that its driver no longer publishes in their class. Its pod is still charged
-// for them, so its node must still offer them, or each would put a sound device out of use.
-func (inv *Inventory) addWithdrawn(c *claim, counts map[string]int64) {
-	for class, result := range c.devicesIn(c.object.Status.Allocation) {
-		isPublished := false
-		for _, s := range inv.byPool[result.Driver+"/"+result.Pool] {
-			isPublished = isPublished || slices.Contains(s.members[class], result.Device)
-		}
-		if !isPublished {
-			counts[class]++
-		}
-	}
-}
-
-// home files a claim under the node that it is allocated on, if there is just one, or undoes that.
-func (inv *Inventory) home(c *claim, isHome bool) {
-	if c.object == nil || c.object.Status.Allocation == nil {
-		return
-	}
-	node := onlyNodeOf(c.object.Status.Allocation)
-	if node == "" {
-		return
-	}
-	link(inv.homed, node, c, struct{}{}, isHome)
-	withdrawn := map[string]int64{}
-	if inv.addWithdrawn(c, withdrawn); len(withdrawn) > 0 {
-		inv.unoffered[node] = struct{}{}
-	}
-}
-
-// onlyNodeOf reads the selector that the allocator writes for devices on one node.
-func onlyNodeOf(allocation *resourcev1.AllocationResult) string {
-	if s := allocation.NodeSelector; s != nil && len(s.NodeSelectorTerms) == 1 {
-		for _, r := range s.NodeSelectorTerms[0].MatchFields {
-			if r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
-				return r.Values[0]
-			}
-		}
-	}
-	return ""
 }

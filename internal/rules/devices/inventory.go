@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/dynamic-resource-allocation/cel"
@@ -118,24 +119,10 @@ func (inv *Inventory) Observe(object runtime.Object, exists bool) {
 func nodeOf(s *resourcev1.ResourceSlice) string { return ptr.Deref(s.Spec.NodeName, "") }
 func poolOf(s *resourcev1.ResourceSlice) string { return s.Spec.Driver + "/" + s.Spec.Pool.Name }
 
-// link puts a value in an index, or takes it out and leaves no empty map behind.
-func link[K comparable, V any](index map[string]map[K]V, under string, key K, value V, exists bool) {
-	switch {
-	case !exists && len(index[under]) == 1:
-		delete(index, under)
-	case !exists:
-		delete(index[under], key)
-	case index[under] == nil:
-		index[under] = map[K]V{key: value}
-	default:
-		index[under][key] = value
-	}
-}
-
 func (inv *Inventory) index(s *slice, exists bool) {
 	name := s.published.Name
-	link(inv.byNode, nodeOf(s.published), name, s, exists)
-	link(inv.byPool, poolOf(s.published), name, s, exists)
+	model.PutUnder(inv.byNode, nodeOf(s.published), name, s, exists)
+	model.PutUnder(inv.byPool, poolOf(s.published), name, s, exists)
 	delete(inv.slices, name)
 	if delete(inv.unread, s); exists {
 		inv.slices[name], inv.unread[s] = s, struct{}{}
@@ -302,4 +289,46 @@ func (inv *Inventory) slicesFor(node string) (objects []*resourcev1.ResourceSlic
 	}
 	slices.SortFunc(objects, func(a, b *resourcev1.ResourceSlice) int { return cmp.Compare(a.Name, b.Name) })
 	return objects
+}
+
+// addWithdrawn counts a claim's devices that its driver no longer publishes in their class. Its pod is still charged
+// for them, so its node must still offer them, or each would put a sound device out of use.
+func (inv *Inventory) addWithdrawn(c *claim, counts map[string]int64) {
+	for class, result := range c.devicesIn(c.object.Status.Allocation) {
+		isPublished := false
+		for _, s := range inv.byPool[result.Driver+"/"+result.Pool] {
+			isPublished = isPublished || slices.Contains(s.members[class], result.Device)
+		}
+		if !isPublished {
+			counts[class]++
+		}
+	}
+}
+
+// home files a claim under the node that it is allocated on, if there is just one, or undoes that.
+func (inv *Inventory) home(c *claim, isHome bool) {
+	if c.object == nil || c.object.Status.Allocation == nil {
+		return
+	}
+	node := onlyNodeOf(c.object.Status.Allocation)
+	if node == "" {
+		return
+	}
+	model.PutUnder(inv.homed, node, c, struct{}{}, isHome)
+	withdrawn := map[string]int64{}
+	if inv.addWithdrawn(c, withdrawn); len(withdrawn) > 0 {
+		inv.unoffered[node] = struct{}{}
+	}
+}
+
+// onlyNodeOf reads the selector that the allocator writes for devices on one node.
+func onlyNodeOf(allocation *resourcev1.AllocationResult) string {
+	if s := allocation.NodeSelector; s != nil && len(s.NodeSelectorTerms) == 1 {
+		for _, r := range s.NodeSelectorTerms[0].MatchFields {
+			if r.Key == metav1.ObjectNameField && r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
+				return r.Values[0]
+			}
+		}
+	}
+	return ""
 }

@@ -114,16 +114,8 @@ func (s *Store) observeAttachment(o *storagev1.VolumeAttachment, exists bool) {
 	if name == nil || node == "" {
 		return
 	}
-	link := func(index map[string]map[string]string, from, to string) {
-		if index[from] == nil {
-			index[from] = map[string]string{}
-		}
-		if put(index[from], o.Name, to, exists); len(index[from]) == 0 {
-			delete(index, from)
-		}
-	}
-	link(s.attachedTo, node, *name)
-	link(s.attachedAt, *name, node)
+	model.PutUnder(s.attachedTo, node, o.Name, *name, exists)
+	model.PutUnder(s.attachedAt, *name, o.Name, node, exists)
 	if c := s.claims[s.byVolume[*name]]; c != nil && len(c.users) == 1 {
 		c.users.Restale(s.cluster)
 	}

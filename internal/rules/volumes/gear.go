@@ -129,7 +129,7 @@ func (s *Store) try(w want, n *model.Node) (undo func(), met bool) {
 		if c != nil {
 			c.trial = to
 		}
-		if c != nil || (a.volume != nil && s.shelves.nodeOf(a.volume, s.cluster) == "") {
+		if c != nil || (a.volume != nil && nodeOf(a.volume, s.cluster) == "") {
 			s.cluster.Regear()
 		}
 	}
@@ -178,91 +178,4 @@ func (s *Store) serves(a *assignment, pvc *corev1.PersistentVolumeClaim, n *mode
 	}
 	modes := pvc.Spec.AccessModes
 	return a.node == n.Name || ((slices.Contains(modes, corev1.ReadWriteMany) || slices.Contains(modes, corev1.ReadOnlyMany)) && s.canProvision(pvc, n.Spec))
-}
-
-// Commit implements model.Supply.
-func (s *Store) Commit(p *model.Pod, n *model.Node, writes *model.Preparation) {
-	use := s.pods[p]
-	if use == nil {
-		return
-	}
-	unbound := slices.DeleteFunc(slices.Clone(use.claims), func(c *claim) bool { return c.object == nil || isBound(c.object) })
-	slices.SortStableFunc(unbound, func(a, b *claim) int { return bySizeWanted(a.object, b.object) })
-	for _, c := range unbound {
-		a, isNew := s.assign(c, c.object, n)
-		if a == nil || !isNew {
-			continue
-		}
-		c.promise = a
-		c.users.Restale(s.cluster)
-		if a.volume == nil {
-			writes.Provisions = append(writes.Provisions, c.key)
-			continue
-		}
-		s.shelves.taken[a.volume.Name] = a.volume
-		if s.shelves.nodeOf(a.volume, s.cluster) == "" {
-			s.cluster.Regear()
-		}
-		if bound, changed, err := volume.GetBindVolumeToClaim(a.volume, withKind(c.object)); err == nil && changed {
-			writes.Volumes = append(writes.Volumes, bound)
-		}
-	}
-	if slices.ContainsFunc(use.claims, (*claim).isExclusive) {
-		s.cluster.Regear()
-	}
-}
-
-// withKind lets the library refer to a claim, which loses its kind when it is decoded.
-func withKind(pvc *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
-	typed := *pvc
-	typed.APIVersion, typed.Kind = "v1", "PersistentVolumeClaim"
-	return &typed
-}
-
-// Abandon implements model.Supply. What was written stays: a volume that has been made cannot be unmade.
-func (s *Store) Abandon(p *model.Pod) {
-	if use := s.pods[p]; use != nil {
-		for _, c := range use.claims {
-			s.withdraw(c)
-			c.users.Restale(s.cluster)
-		}
-		s.cluster.Resupply("")
-	}
-}
-
-func (s *Store) withdraw(c *claim) {
-	if c.promise != nil && c.promise.volume != nil {
-		delete(s.shelves.taken, c.promise.volume.Name)
-	}
-	c.promise = nil
-}
-
-// IsReady implements model.Supply.
-func (s *Store) IsReady(p *model.Pod) (ready bool, err error) {
-	use := s.pods[p]
-	if use == nil {
-		return true, nil
-	}
-	ready = true
-	for _, c := range use.claims {
-		var fault string
-		switch pvc := c.object; {
-		case pvc == nil:
-			fault = "is gone"
-		case isBound(pvc) && s.volumes[pvc.Spec.VolumeName] == nil:
-			ready = false
-		case isBound(pvc):
-			if p.Node.Spec == nil || volume.CheckNodeAffinity(s.volumes[pvc.Spec.VolumeName], p.Node.Spec.Labels) != nil {
-				fault = "got a volume that is out of the node's reach"
-			}
-		case c.promise == nil || (c.promise.wasSeen && pvc.Annotations[volume.AnnSelectedNode] == ""):
-			fault = "could not be provisioned there"
-		default:
-			ready = false
-		}
-		if fault != "" {
-			return false, fmt.Errorf("PersistentVolumeClaim %s %s", c.key.Name, fault)
-		}
-	}
-	return ready, nil
 }

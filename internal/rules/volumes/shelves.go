@@ -6,9 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/storage/volume"
 
 	"berth.dev/berth/internal/model"
@@ -44,7 +41,7 @@ func hostOf(pv *corev1.PersistentVolume) string {
 }
 
 // nodeOf names the only node that can use a volume, or nothing if there may be others.
-func (*shelves) nodeOf(pv *corev1.PersistentVolume, cluster *model.Cluster) string {
+func nodeOf(pv *corev1.PersistentVolume, cluster *model.Cluster) string {
 	if n := cluster.Node(hostOf(pv)); n != nil && n.Spec.Labels[corev1.LabelHostname] == n.Name && cluster.Level(corev1.LabelHostname).IsPerNode() {
 		return n.Name
 	}
@@ -57,18 +54,13 @@ func bySize(a, b *corev1.PersistentVolume) int {
 
 func (s *shelves) put(pv *corev1.PersistentVolume, exists bool) {
 	at, reach := place{volume.GetPersistentVolumeClass(pv), hostOf(pv)}, pv.Spec.NodeAffinity.String()
-	if s.byPlace[at] == nil {
-		s.byPlace[at] = map[string]*shelf{}
-	}
 	sh := cmp.Or(s.byPlace[at][reach], &shelf{})
 	if i, has := slices.BinarySearchFunc(sh.volumes, pv, bySize); exists {
 		sh.volumes = slices.Insert(sh.volumes, i, pv)
 	} else if has {
 		sh.volumes = slices.Delete(sh.volumes, i, i+1)
 	}
-	if put(s.byPlace[at], reach, sh, len(sh.volumes) > 0); len(s.byPlace[at]) == 0 {
-		delete(s.byPlace, at)
-	}
+	model.PutUnder(s.byPlace, at, reach, sh, len(sh.volumes) > 0)
 }
 
 // match returns the smallest free volume that suits a claim on a node, or nil.
@@ -91,52 +83,4 @@ func (s *shelves) match(pvc *corev1.PersistentVolumeClaim, node *model.NodeSpec)
 		}
 	}
 	return best
-}
-
-// A capacity is how large a volume a class can provision on some nodes.
-type capacity struct {
-	nodes labels.Selector
-	bytes int64
-}
-
-func (s *Store) observeCapacity(o *storagev1.CSIStorageCapacity, exists bool) {
-	nodes, err := metav1.LabelSelectorAsSelector(o.NodeTopology)
-	most := cmp.Or(o.MaximumVolumeSize, o.Capacity)
-	c := &capacity{nodes: nodes}
-	if exists = exists && err == nil && most != nil; exists {
-		c.bytes = most.Value()
-	}
-	if s.capacities[o.StorageClassName] == nil {
-		s.capacities[o.StorageClassName] = map[model.Key]*capacity{}
-	}
-	if put(s.capacities[o.StorageClassName], model.Key{Namespace: o.Namespace, Name: o.Name}, c, exists); len(s.capacities[o.StorageClassName]) == 0 {
-		delete(s.capacities, o.StorageClassName)
-	}
-	s.cluster.Resupply("")
-}
-
-// canProvision reports whether a claim's class can make a volume for a node.
-func (s *Store) canProvision(pvc *corev1.PersistentVolumeClaim, node *model.NodeSpec) bool {
-	class := s.classOf(pvc)
-	if class == nil || class.Provisioner == "" || class.Provisioner == volume.NotSupportedProvisioner {
-		return false
-	}
-	allows := func(term corev1.TopologySelectorTerm) bool {
-		return len(term.MatchLabelExpressions) > 0 && !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
-			return !node.Labels.Has(r.Key) || !slices.Contains(r.Values, node.Labels[r.Key])
-		})
-	}
-	if len(class.AllowedTopologies) > 0 && !slices.ContainsFunc(class.AllowedTopologies, allows) {
-		return false
-	}
-	size, sized := pvc.Spec.Resources.Requests[corev1.ResourceStorage]
-	if !sized || !s.tracksStorage[class.Provisioner] {
-		return true
-	}
-	for _, c := range s.capacities[class.Name] {
-		if c.bytes >= size.Value() && c.nodes.Matches(node.Labels) {
-			return true
-		}
-	}
-	return false
 }

@@ -177,7 +177,7 @@ func (s *Store) index(pv *corev1.PersistentVolume, exists bool) {
 	if ref == nil {
 		s.shelves.put(pv, exists)
 		if s.shelves.taken[pv.Name] == nil {
-			s.cluster.Resupply(s.shelves.nodeOf(pv, s.cluster))
+			s.cluster.Resupply(nodeOf(pv, s.cluster))
 		}
 		return
 	}
