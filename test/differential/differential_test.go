@@ -98,7 +98,9 @@ func TestBerthPlacesWhatKubeSchedulerPlaces(t *testing.T) {
 			if all[s.family]++; theirs[s.name].node != "" {
 				placed[s.family]++
 			}
-			if ours[s.name].node != theirs[s.name].node {
+			if ours[s.name] == (verdict{}) {
+				t.Errorf("case %s (%s): berth neither places the probe nor says why\n%s", s.name, s.family, s.describe(*show))
+			} else if ours[s.name].node != theirs[s.name].node {
 				t.Errorf("case %s (%s):\nberth %s\nkube-scheduler %s\n%s", s.name, s.family, ours[s.name], theirs[s.name], s.describe(*show))
 			}
 		}
