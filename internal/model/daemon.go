@@ -32,19 +32,9 @@ type Pin struct {
 // daemonPods holds the pods that say that they are a DaemonSet's, by the node on whose traits their rights depend.
 type daemonPods map[string]map[*Pod]struct{}
 
-func (ds daemonPods) add(p *Pod) {
-	if p.Pin.DaemonSet == "" {
-		return
-	}
-	if ds[p.Pin.NodeName] == nil {
-		ds[p.Pin.NodeName] = map[*Pod]struct{}{}
-	}
-	ds[p.Pin.NodeName][p] = struct{}{}
-}
-
-func (ds daemonPods) remove(p *Pod) {
-	if delete(ds[p.Pin.NodeName], p); len(ds[p.Pin.NodeName]) == 0 {
-		delete(ds, p.Pin.NodeName)
+func (ds daemonPods) put(p *Pod, exists bool) {
+	if p.Pin.DaemonSet != "" {
+		PutUnder(ds, p.Pin.NodeName, p, struct{}{}, exists)
 	}
 }
 

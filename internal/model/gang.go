@@ -138,6 +138,9 @@ type Gang struct {
 	late        []lateLeaf
 	countsLate  bool
 	unsettled   bool
+	// podsQueue is the queue that the oldest pod with such a label names, if the group is another API's.
+	// Users cannot label a group that a controller makes.
+	podsQueue string
 }
 
 // links is what a gang's references resolve to.
@@ -237,6 +240,16 @@ func (s *GangSpec) removeFrom(c *Cluster) {
 	}
 }
 
+// OnlyHub returns the pod that all the gang's others depend on, or nil if it has none or several.
+func (g *Gang) OnlyHub() *Pod {
+	isHub := func(p *Pod) bool { return p.IsHub && p.IsLive() }
+	at := slices.IndexFunc(g.Pods, isHub)
+	if at < 0 || g.IsLoose() || slices.ContainsFunc(g.Pods[at+1:], isHub) {
+		return nil
+	}
+	return g.Pods[at]
+}
+
 func (c *Cluster) gangNamed(key GangKey) *Gang {
 	g := c.gangs[key]
 	if g == nil {
@@ -326,7 +339,7 @@ func (g *Gang) recall() {
 }
 
 func (g *Gang) readPods() {
-	var oldest, newest *Pod
+	var oldest, newest, namer *Pod
 	if g.Leaving, g.Checkpointed = nil, (time.Time{}); g.object != nil {
 		g.Checkpointed = g.object.Signals.Checkpointed
 	}
@@ -350,6 +363,12 @@ func (g *Gang) readPods() {
 		if p.Implied != nil && (newest == nil || p.speaksBefore(newest)) {
 			newest = p
 		}
+		if g.Key.Kind != "" && (namer == nil || p.Created.Before(namer.Created)) && p.Labels.Get(v1alpha1.QueueLabel) != "" {
+			namer = p
+		}
+	}
+	if g.podsQueue = ""; namer != nil {
+		g.podsQueue = namer.Labels.Get(v1alpha1.QueueLabel)
 	}
 	g.anyPatient = slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Patient })
 	if g.topPriority = 0; len(g.Pods) > 0 {

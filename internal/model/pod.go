@@ -147,11 +147,6 @@ func (p *Pod) Hold() reason.Reason {
 	}
 }
 
-// IsVital reports whether the pod is the one hub of its gang, and so never surplus.
-func (p *Pod) IsVital() bool {
-	return p.IsHub && !p.Gang.IsLoose() && !slices.ContainsFunc(p.Gang.Pods, func(other *Pod) bool { return other.IsHub && other != p && other.IsLive() })
-}
-
 // Compare ranks the pods of a gang: by priority, then a hub first, then by age and name, with worker-2 before worker-10.
 func (p *Pod) Compare(other *Pod) int {
 	if p.IsHub != other.IsHub && p.Priority == other.Priority {
@@ -239,7 +234,7 @@ func (c *Cluster) addPod(p *Pod, nodeName string) {
 	}
 	if p.GangKey != (GangKey{}) {
 		c.join(p)
-		c.daemonPods.add(p)
+		c.daemonPods.put(p, true)
 	}
 }
 
@@ -251,7 +246,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 	delete(c.pods, p.Key)
 	if p.Gang != nil {
 		c.leave(p)
-		c.daemonPods.remove(p)
+		c.daemonPods.put(p, false)
 	}
 	if p.Node != nil {
 		c.vacate(p)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -156,10 +157,7 @@ func (c *Cluster) linkQueues() {
 
 // queueFor returns the queue that a gang is charged to, if any, and why it may not run there, if that is so.
 func (c *Cluster) queueFor(g *Gang) (*Queue, reason.Reason) {
-	name, namespace := g.Spec.Queue, g.Key.Namespace
-	if name == "" && g.Key.Kind != "" && len(g.Pods) > 0 { // users cannot label a group that a controller makes
-		name = g.Pods[0].Labels.Get(v1alpha1.QueueLabel)
-	}
+	name, namespace := cmp.Or(g.Spec.Queue, g.podsQueue), g.Key.Namespace
 	asked := name
 	if len(c.queues) == 0 && (name == "" || name == DefaultQueue) {
 		return c.implicitQueue, nil

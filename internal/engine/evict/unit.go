@@ -42,7 +42,7 @@ type unit struct {
 
 	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
 	spare, firmSpare int32
-	// drags is how many more than itself its loss counts as, which for a vital pod is all that its leaf can spare.
+	// drags is how many more than itself its loss counts as, which for a gang's only hub is all that its leaf can spare.
 	drags      int32
 	isFormed   bool
 	reluctance model.Reluctance
@@ -162,7 +162,7 @@ func (s *selection) enlist(pt *party) {
 		return below[group]
 	}
 	// Of equal pods, the last in rank goes first.
-	intact := g.IsIntact()
+	intact, sawHub := g.IsIntact(), false
 	for _, p := range slices.Backward(g.Pods) {
 		if p.Node == nil || (!intact && !isCandidate(p)) {
 			continue
@@ -173,8 +173,10 @@ func (s *selection) enlist(pt *party) {
 		if pt.camp == nil {
 			u.reluctance = s.cluster.ReluctanceOf(p)
 		}
-		if u.parent.spare > 0 && p.IsVital() {
-			u.drags = u.parent.spare
+		if p.IsHub && !sawHub {
+			if sawHub = true; u.parent.spare > 0 && p == g.OnlyHub() && !protect.WouldHideBehindCore(p) {
+				u.drags = u.parent.spare
+			}
 		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !pt.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {

@@ -129,6 +129,24 @@ func hasCore(group *model.Group) bool {
 	return PodsOf(group.Gang.Core, group.Spec.Name) > 0 || slices.ContainsFunc(group.Children, hasCore)
 }
 
+// WouldHideBehindCore reports whether a pod is not core, and yet its leaf could not go whole without some that is.
+// To tie it to its leaf would protect it beyond what its queue deserves.
+func WouldHideBehindCore(pod *model.Pod) bool {
+	group := pod.Group
+	for group != nil && !hasCore(group) {
+		group = group.Parent
+	}
+	if group == nil || (group != pod.Group && !group.Spec.Indivisible) {
+		return false
+	}
+	for p, inCore := range corePods(pod.Gang, pod.Gang.Core) {
+		if p == pod {
+			return !inCore
+		}
+	}
+	return false
+}
+
 // OutsideCore returns how many of a group's pods, or formed children, are not core, or false if none is.
 func OutsideCore(group *model.Group) (count int, anyCore bool) {
 	if len(group.Gang.Core) == 0 || !hasCore(group) {

@@ -205,3 +205,58 @@ pods elastic 1 {gpu: 1, priority: 3}
 wait 2s
 why train-1
 > train-1: NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
+
+story A driver's label does not put a pod outside the core under its protection
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 0}}
+queue b {deserved: {gpu: 8}}
+gang etl {queue: a, preemptibility: semi-preemptible, minMember: 1}
+pods tiny 1 {cpu: 1, gang: etl, priority: 1}
+pods driver 1 {gpu: 8, gang: etl, labels: {spark-role: driver}}
+schedule
+> etl: driver-0 on n0, tiny-0 on n0
+pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of driver-0: reclaimed for default/owner-0: its Queue "b" is within its share, and this pod's is above its own
+
+story Nor do the labels of many drivers
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 0}}
+queue b {deserved: {gpu: 8}}
+gang etl {queue: a, preemptibility: semi-preemptible, minMember: 1}
+pods tiny 1 {cpu: 1, gang: etl, priority: 1}
+pods driver 2 {gpu: 4, gang: etl, labels: {spark-role: driver}}
+schedule
+> etl: driver-0..1 on n0, tiny-0 on n0
+pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of driver-1, driver-0: reclaimed for default/owner-0: its Queue "b" is within its share, and this pod's is above its own
+
+story A driver in a surplus subgroup takes only that with it
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 0}}
+queue b {deserved: {gpu: 8}}
+gang etl {queue: a, preemptibility: semi-preemptible, minSubGroup: 1, subGroups: [{name: core, minMember: 1}, {name: more, minMember: 1}]}
+pods tiny 1 {cpu: 1, gang: etl, subgroup: core}
+pods executor 1 {cpu: 1, gang: etl, subgroup: more}
+pods driver 1 {gpu: 8, gang: etl, subgroup: more, labels: {spark-role: driver}}
+schedule
+> etl: more/driver-0 on n0, more/executor-0 on n0, core/tiny-0 on n0
+pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of driver-0, executor-0: reclaimed for default/owner-0: its Queue "b" is within its share, and this pod's is above its own; its subgroup goes whole
+
+story A late driver that would outgrow its queue's room for cores is not core
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 0}}
+queue b {deserved: {gpu: 8}}
+gang etl {queue: a, preemptibility: semi-preemptible, minMember: 1}
+pods tiny 1 {cpu: 1, gang: etl}
+schedule
+> etl: tiny-0 on n0
+pods driver 1 {gpu: 8, gang: etl, labels: {spark-role: driver}}
+schedule
+> etl: driver-0 on n0
+pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of driver-0, tiny-0: reclaimed for default/owner-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole

@@ -51,15 +51,25 @@ func vet(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 		return
 	}
 	for _, entry := range pod.ManagedFields {
-		if entry.FieldsV1 == nil {
-			continue
-		}
-		if _, ofSpec, _ := bytes.Cut(entry.FieldsV1.GetRawBytes(), []byte(`"f:spec":`)); bytes.Contains(ofSpec, []byte(`"f:workloadRef":`)) {
+		if entry.FieldsV1 != nil && setsWorkloadRef(entry.FieldsV1.GetRawBytes()) {
 			r.Refuse(reason.Invalid{
 				Field: "spec.workloadRef", Fault: "berth cannot read Kubernetes 1.35's Workloads; give the pods the label " + v1alpha1.MinMemberLabel,
 			})
 		}
 	}
+}
+
+// setsWorkloadRef decodes only the rare record that has the name in it at all.
+func setsWorkloadRef(record []byte) bool {
+	if !bytes.Contains(record, []byte(`"f:workloadRef"`)) {
+		return false
+	}
+	var fields struct {
+		Spec struct {
+			WorkloadRef *struct{} `json:"f:workloadRef"`
+		} `json:"f:spec"`
+	}
+	return json.Unmarshal(record, &fields) == nil && fields.Spec.WorkloadRef != nil
 }
 
 // Group is what the two kinds share.
