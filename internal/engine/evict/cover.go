@@ -107,12 +107,23 @@ func (c *covering) addSite(n *model.Node, pods []*unit) {
 	c.spare.sites = append(c.spare.sites, site{node: n, order: len(c.all), pods: pods, slots: c.cluster.Slots(c.shape, n)})
 	st := &c.spare.sites[len(c.all)]
 	for _, pod := range pods {
-		pod.rate = rateOf(pod, c.key, int64(c.need-c.slots)*c.shape.Request.Of(c.key))
+		// However much its gang frees elsewhere, no move gains more than the slots that are lacking.
+		pod.rate = rateOf(pod, c.key, int64(c.need-c.slots)*min(c.shape.Request.Of(c.key), heldBeside(pod, pods, c.key)))
 	}
 	slices.SortStableFunc(pods, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.rate, b.rate), byWork(a, b)) })
 	st.rate = c.guess(st)
 	st.firstRate, *c.spare.siteOf.at(n), c.all = st.rate, st, append(c.all, st)
 	c.byRate.Put(st)
+}
+
+// heldBeside returns how much of a resource a pod's gang holds among some pods.
+func heldBeside(pod *unit, pods []*unit, resource model.Resource) (held int64) {
+	for _, other := range pods {
+		if other.party == pod.party {
+			held += other.pod.Shape.Request.Of(resource)
+		}
+	}
+	return held
 }
 
 // rateOf is the least that a pod could cost for each unit of a resource: its part of what goes with it, and more

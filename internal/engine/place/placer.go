@@ -82,16 +82,25 @@ func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 
 // MayFit reports whether a gang's next step is not sure to fail.
 func (p *Placer) MayFit(g *model.Gang) bool {
-	if root := g.Root; len(root.Batches) == 1 && root.Spec.Required == "" && !root.Batches[0].Shape.HasTerms() {
-		// Counting until there is enough spares a tally for a shape that may never be seen again.
-		lacks := max(root.Lacks, 1)
-		return slices.ContainsFunc(p.cluster.Nodes(), func(n *model.Node) bool {
-			lacks -= p.cluster.Slots(root.Batches[0].Shape, n)
-			return lacks <= 0
-		})
+	// Counting until there is enough spares a tally for a shape that may never be seen again.
+	if root := g.Root; len(root.Batches) == 1 && !root.Batches[0].Shape.HasTerms() {
+		shape, lacks := root.Batches[0].Shape, max(root.Lacks, 1)
+		switch {
+		case root.Spec.Required == "":
+			return p.haveSlots(p.cluster.Nodes(), shape, lacks)
+		case root.Placed == 0:
+			return slices.ContainsFunc(p.cluster.Level(root.Spec.Required).Domains, func(d *model.Domain) bool { return p.haveSlots(d.Nodes, shape, lacks) })
+		}
 	}
 	p.Reconsider()
 	return p.Next(g, nil).Outcome != NoRoom
+}
+
+func (p *Placer) haveSlots(nodes []*model.Node, shape *model.Shape, count int) bool {
+	return slices.ContainsFunc(nodes, func(n *model.Node) bool {
+		count -= p.cluster.Slots(shape, n)
+		return count <= 0
+	})
 }
 
 // HasSlotsFor reports, from slot counts alone, whether a gang's next step may fit.
