@@ -136,6 +136,9 @@ type Binding struct {
 	victims int
 }
 
+// HadVictims reports whether pods were evicted for the binding's step, whose Outcome then comes true only if it lands.
+func (b Binding) HadVictims() bool { return b.victims > 0 }
+
 // New returns an engine for an empty cluster. The settings must be valid for the plugins.
 func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster := model.New()

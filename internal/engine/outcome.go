@@ -25,9 +25,3 @@ func (e *Engine) AwaitOutcome(key model.GangKey) {
 		w.victims = max(w.victims, 1)
 	}
 }
-
-// AwaitsOutcome reports whether one is still to come for a gang, as it is again after its start was refused.
-func (e *Engine) AwaitsOutcome(key model.GangKey) bool {
-	w := e.entries[e.cluster.Gang(key)]
-	return w != nil && w.victims > 0
-}

@@ -133,28 +133,27 @@ func (f *Feed[Digest]) store(key types.NamespacedName, digest *Digest) {
 
 // replace takes in a whole list.
 func (f *Feed[Digest]) replace(items []item[Digest]) {
-	digests := make(map[types.NamespacedName]*Digest, len(items))
-	for _, i := range items {
-		digests[i.key] = i.digest
-	}
 	f.telling.Lock()
 	defer f.telling.Unlock()
-	f.mu.Lock()
-	before := f.digests
-	f.digests = digests
-	f.mu.Unlock()
+	before, digests := f.digests, make(map[types.NamespacedName]*Digest, len(items))
 	var changes []Change[Digest]
+	for _, i := range items {
+		if i.isTold {
+			digests[i.key] = before[i.key]
+		} else {
+			digests[i.key], changes = i.digest, append(changes, Change[Digest]{before[i.key], i.digest})
+		}
+	}
+	var gone []Change[Digest]
 	for key, digest := range before {
 		if digests[key] == nil {
-			changes = append(changes, Change[Digest]{Before: digest})
+			gone = append(gone, Change[Digest]{Before: digest})
 		}
 	}
-	for _, i := range items {
-		if had := before[i.key]; had != i.digest {
-			changes = append(changes, Change[Digest]{had, i.digest})
-		}
-	}
-	if f.changed(changes...); !f.isSynced() {
+	f.mu.Lock()
+	f.digests = digests
+	f.mu.Unlock()
+	if f.changed(append(gone, changes...)...); !f.isSynced() {
 		close(f.synced)
 	}
 }

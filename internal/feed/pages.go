@@ -106,7 +106,8 @@ func (p paged[Digest]) ListWithContext(ctx context.Context, _ metav1.ListOptions
 			return err
 		}
 		i := p.store.itemOf(pod)
-		if all.Items = append(all.Items, i); !p.store.isSynced() { // no one acts on a part of the first list, so it need not wait for the rest
+		all.Items = append(all.Items, i)
+		if i.isTold = !p.store.isSynced(); i.isTold { // no one acts on a part of the first list, so it need not wait for the rest
 			p.store.put(i.key, i.digest)
 		}
 		return nil

@@ -18,6 +18,8 @@ type item[Digest any] struct {
 	digest *Digest
 	// turn is its place in the order in which objects were decoded, and so laid out in memory.
 	turn uint64
+	// isTold is whether it was told before the end of its list, and so may have been revised since.
+	isTold bool
 }
 
 // GetObjectMeta lets the reflector find the item's name.
@@ -27,7 +29,7 @@ func (i *item[Digest]) GetObjectMeta() metav1.Object {
 
 func (s store[Digest]) itemOf(object any) *item[Digest] {
 	if o, is := object.(Object); is {
-		return &item[Digest]{keyOf(o), s.digest(o), s.turns.Add(1)}
+		return &item[Digest]{key: keyOf(o), digest: s.digest(o), turn: s.turns.Add(1)}
 	}
 	digested, _ := object.(*item[Digest])
 	return digested

@@ -40,7 +40,7 @@ type binder struct {
 
 type bind struct {
 	engine.Binding
-	tried bool
+	tried, hasLanded, isStalled bool
 	// version is the pod's, if that had to be asked for. Otherwise the watch's will do.
 	version  string
 	failures int
@@ -75,12 +75,14 @@ func (b *binder) send(bindings []engine.Binding) {
 func (b *binder) abandon(bindings []engine.Binding, why error) {
 	b.release(why, bindings...)
 	for _, binding := range bindings {
-		b.settle(binding.Gang)
+		b.settle(binding, false)
 	}
 }
 
-// settle notes that the fate of one of a gang's bindings is certain.
-func (b *binder) settle(gang model.GangKey) {
+// settle notes that a binding's fate is certain.
+func (b *binder) settle(binding engine.Binding, hasLanded bool) {
+	b.reporter.chronicle.settled(binding, hasLanded)
+	gang := binding.Gang
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open[gang]--; b.open[gang] == 0 {
@@ -103,8 +105,8 @@ func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 		b.rush.add(-1)
 	}
 	if !again {
-		b.settle(job.Gang)
-	} else if !job.mayLandUntil.IsZero() {
+		b.settle(job.Binding, job.hasLanded)
+	} else if job.isStalled {
 		b.reporter.stalled(reason.Placed{}, job.Binding)
 	}
 	return again
@@ -120,6 +122,7 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	}
 	switch isPending, obstacle := b.review(job); {
 	case !isPending:
+		job.hasLanded = b.isSeenBound(job)
 		return false
 	case obstacle != nil:
 		return b.giveUp(ctx, job, obstacle)
@@ -127,9 +130,13 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	err := b.clients.bind(ctx, job.Binding, version, false)
 	switch code := statusCode(err); {
 	case err == nil:
+		job.hasLanded = true
 		b.reporter.bound(job.Binding)
 		return false
 	case code == http.StatusTooManyRequests || errors.Is(err, context.Canceled):
+		return true
+	case wasNeverSent(err):
+		b.stall(job, "cannot reach the API server, so a binding waits", err)
 		return true
 	case code == http.StatusConflict || code == http.StatusNotFound:
 		if waits, unknown := b.lookAtPod(ctx, job, err); !waits || unknown != nil {
@@ -138,13 +145,23 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	case isRefusal(code):
 		return b.giveUp(ctx, job, err)
 	default:
-		if job.mayLandUntil.IsZero() {
-			b.log.Warn("binding had no certain answer, so it is repeated", "pod", job.Pod, "node", job.Node, "error", err)
-		}
+		b.stall(job, "binding had no certain answer, so it is repeated", err)
 		job.mayLandUntil = time.Now().Add(lateWrite)
 	}
 	job.failures++
 	return job.failures < mostFailures || b.giveUp(ctx, job, err)
+}
+
+func (b *binder) stall(job *bind, why string, err error) {
+	if !job.isStalled {
+		job.isStalled = true
+		b.log.Warn(why, "pod", job.Pod, "node", job.Node, "error", err)
+	}
+}
+
+func (b *binder) isSeenBound(job *bind) bool {
+	pod, _ := objectOf(b.watches.pods.get(job.Pod)).(*model.PodSpec)
+	return pod != nil && pod.UID == job.UID && pod.NodeName != ""
 }
 
 // review reports whether a binding is still to land, and what has come in its way since it was decided.
@@ -186,7 +203,7 @@ func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (waits 
 	}
 	switch isGone = isGone || pod.UID != job.UID; {
 	case !isGone && pod.Spec.NodeName != "":
-		if pod.Spec.NodeName == job.Node {
+		if job.hasLanded = true; pod.Spec.NodeName == job.Node {
 			b.reporter.bound(job.Binding)
 		}
 		return false, nil // the watch will show where
@@ -237,18 +254,4 @@ func (c *clients) tryBinding(ctx context.Context, b engine.Binding) error {
 func hasFailedTrial(err error) bool {
 	_, is := errors.AsType[trialError](err)
 	return is
-}
-
-// statusCode returns the HTTP status of an answer, or 0 if there was none.
-func statusCode(err error) int {
-	if status, is := errors.AsType[*apierrors.StatusError](err); is {
-		return int(status.ErrStatus.Code)
-	}
-	return 0
-}
-
-// isRefusal reports whether a status means that a request was not carried out, and would not be if repeated.
-func isRefusal(code int) bool {
-	return code >= http.StatusBadRequest && code < http.StatusInternalServerError &&
-		code != http.StatusRequestTimeout && code != http.StatusConflict && code != http.StatusTooManyRequests
 }

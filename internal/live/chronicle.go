@@ -24,12 +24,12 @@ type chronicle struct {
 	*reporter
 	// inheritance has one item, which looks for the claimants of the inherited losses.
 	inheritance *lane[struct{}]
-	// starts holds the claimants that have been placed, until the fate of their bindings is certain.
-	starts *lane[model.GangKey]
 
 	mu sync.Mutex
 	// claims holds each claimant's latest *claim, and losses each victim gang's latest *loss.
 	claims, losses *lru.Cache
+	// placed holds the claims whose outcome rests on bindings that are still on their way.
+	placed map[model.GangKey]*claim
 	// inherited holds, by the reference to their claimants, the losses whose outcome was open at a restart.
 	inherited map[string][]*loss
 }
@@ -40,6 +40,9 @@ type claim struct {
 	losses  []*loss
 	// isAnnounced is whether the claimant has had its event.
 	isAnnounced bool
+	// unsettled counts the bindings on their way, and hasMissed is whether one did not land.
+	unsettled int
+	hasMissed bool
 }
 
 // A loss is the pods that one gang lost to one claim, or in one release.
@@ -53,12 +56,14 @@ type loss struct {
 }
 
 func newChronicle(r *reporter) *chronicle {
-	c := &chronicle{reporter: r, claims: lru.New(mostRemembered), losses: lru.New(mostRemembered), inherited: map[string][]*loss{}}
+	c := &chronicle{
+		reporter: r, claims: lru.New(mostRemembered), losses: lru.New(mostRemembered),
+		placed: map[model.GangKey]*claim{}, inherited: map[string][]*loss{},
+	}
 	c.inheritance = newLane(1, func(context.Context, struct{}) bool {
 		r.ask(c.findClaimants)
 		return false
 	})
-	c.starts = newLane(1, c.confirmStart)
 	return c
 }
 
@@ -75,11 +80,24 @@ func (c *chronicle) decided(decisions engine.Decisions) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	sent := map[model.GangKey]int{}
+	for _, b := range decisions.Bindings {
+		if b.HadVictims() {
+			sent[b.Gang]++
+		}
+	}
 	for _, o := range decisions.Outcomes {
-		if open := c.openClaim(o.For); o.Started {
-			c.starts.Add(o.For)
-		} else {
+		switch open := c.openClaim(o.For); {
+		case !o.Started:
 			c.conclude(open, v1alpha1.ClaimantDidNotStart)
+		case sent[o.For] == 0:
+			c.conclude(open, v1alpha1.ClaimantStarted)
+		default:
+			if earlier := c.placed[o.For]; earlier != nil { // its victims wait for this step too
+				open.losses, open.unsettled, open.hasMissed = append(open.losses, earlier.losses...), earlier.unsettled, earlier.hasMissed
+			}
+			open.unsettled += sent[o.For]
+			c.placed[o.For], sent[o.For] = open, 0
 		}
 	}
 	for _, batch := range decisions.Evictions {
@@ -89,24 +107,31 @@ func (c *chronicle) decided(decisions engine.Decisions) {
 	}
 }
 
-// confirmStart tells a placed claimant's victims that it has started, unless a refused binding has undone that.
-func (c *chronicle) confirmStart(_ context.Context, claimant model.GangKey) (again bool) {
-	c.ask(func(e *engine.Engine) {
-		if again = c.binder.isBinding(claimant); again || e.AwaitsOutcome(claimant) {
-			return
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if placed := cached[claim](c.claims, claimant); placed != nil && placed.outcome == v1alpha1.ClaimantWaiting {
-			c.conclude(placed, v1alpha1.ClaimantStarted)
-		}
-	})
-	return again
+// settled hears a binding's fate. A placed claimant has started once all of its step's bindings have landed.
+func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
+	if !b.HadVictims() {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	placed := c.placed[b.Gang]
+	if placed == nil {
+		return
+	}
+	placed.hasMissed = placed.hasMissed || !hasLanded
+	if placed.unsettled--; placed.unsettled > 0 {
+		return
+	}
+	if delete(c.placed, b.Gang); placed.hasMissed {
+		c.conclude(placed, v1alpha1.ClaimantDidNotStart)
+	} else {
+		c.conclude(placed, v1alpha1.ClaimantStarted)
+	}
 }
 
 func (c *chronicle) openClaim(claimant model.GangKey) *claim {
 	open := cached[claim](c.claims, claimant)
-	if open == nil || open.outcome != v1alpha1.ClaimantWaiting {
+	if open == nil || open.outcome != v1alpha1.ClaimantWaiting || open.unsettled > 0 {
 		open = &claim{outcome: v1alpha1.ClaimantWaiting}
 		c.claims.Add(claimant, open)
 	}

@@ -182,7 +182,6 @@ func (m *mirror) isServed(ctx context.Context, from feed.Source) (is bool) {
 	return is
 }
 
-// probe returns the error that a list of a resource would.
 func await(ctx context.Context, done <-chan struct{}) {
 	select {
 	case <-done:
@@ -221,6 +220,7 @@ func (m *mirror) catchUp(ctx context.Context) bool {
 // reportTo has a writer hear of all that has been seen, and of all that will be.
 func (m *mirror) reportTo(writer *reporter) {
 	m.writer.Store(writer)
+	writer.setUp.Add(struct{}{})
 	for _, f := range m.allFeeds() {
 		f.retell(writer)
 	}

@@ -111,7 +111,9 @@ func (o *owners) translate(translator ingest.Translator, object feed.Object) (mo
 	if answers == nil {
 		return spec, nil
 	}
-	pod.ManagedFields = nil
+	if translated, _ := spec.(*model.PodSpec); translated.Held == nil { // they may be what holds it
+		pod.ManagedFields = nil
+	}
 	encoded, err := pod.Marshal()
 	utilruntime.Must(err)
 	return spec, &lineage{encoded, pod.ResourceVersion, answers}

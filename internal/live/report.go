@@ -89,14 +89,12 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.objects.start(ctx, workers)
 	r.gates.start(ctx, workers)
 	r.setUp.start(ctx, workers)
-	r.setUp.Add(struct{}{})
 	r.rewords.start(ctx, workers)
 	r.events.start(ctx, workers)
 	r.rounds.start(ctx, workers)
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
 	r.chronicle.inheritance.start(ctx, workers)
-	r.chronicle.starts.start(ctx, workers)
 }
 
 func (r *reporter) add(decisions engine.Decisions) {

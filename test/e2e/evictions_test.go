@@ -238,8 +238,30 @@ func TestVictimIsNotToldOfAStartThatWasRefused(t *testing.T) {
 
 	s.addPod("urgent", gpus(8), s.priority(100))
 	s.expectWaiting("urgent", 1, "BindRefused")
+	s.expectOutcome("old", v1alpha1.ClaimantDidNotStart)
+}
+
+func TestVictimIsNotToldOfAStartWhenItsClaimantWasDeletedFirst(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	throttle := &breakdown{fault: answer(http.StatusTooManyRequests)}
+	s.startBerth(s.through(onBindOf("urgent", throttle.intercept)))
+	s.addGang("old", `{minMember: 1}`)
+	s.addMembers("old", 1, gpus(8))
+	s.expectRunning("old", 1)
+
+	s.addPod("urgent", gpus(8), s.priority(100))
+	s.eventually(throttle.hasStruck)
+	s.expectOutcome("old", v1alpha1.ClaimantWaiting)
+	s.remove(s.pods("urgent")...)
+	s.expectOutcome("old", v1alpha1.ClaimantDidNotStart)
+}
+
+// expectOutcome waits until a victim's status says what came of its eviction.
+func (s *story) expectOutcome(victim string, want v1alpha1.Outcome) {
+	s.Helper()
 	s.eventually(func() error {
-		last := ptr.Deref(s.gang("old").Status.LastEviction, v1alpha1.Eviction{})
-		return equal("what came of the eviction", last.Claimant.Outcome, v1alpha1.ClaimantDidNotStart)
+		last := ptr.Deref(s.gang(victim).Status.LastEviction, v1alpha1.Eviction{})
+		return equal("what came of the eviction", last.Claimant.Outcome, want)
 	})
 }
