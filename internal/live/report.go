@@ -165,6 +165,6 @@ func putStatus[Note, Status any](ctx context.Context, r *reporter, resource sche
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err = r.clients.custom.Resource(resource).Namespace(seen.Namespace).Patch(ctx, seen.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	_, err = r.clients.metadata.Resource(resource).Namespace(seen.Namespace).Patch(ctx, seen.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
 	return err
 }
