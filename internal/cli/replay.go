@@ -33,6 +33,7 @@ func replayCommand(setup *setup) *cobra.Command {
   berth replay --jobs jobs.csv --nodes 72x8 --compare config=strict.yaml --report out.html`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			paceCollections()
 			trials, err := prepareTrials(cmd, jobs, first, changes)
 			if err != nil {
 				return err

@@ -30,7 +30,7 @@ func (c *Cluster) countCapacity(n *Node, sign int) {
 		}
 		return
 	}
-	c.capacity.extend(len(n.Ceiling))
+	c.capacity = c.capacity.extended(len(n.Ceiling))
 	for id, amount := range n.Ceiling {
 		if !c.isPooled(n.Allocatable, Resource(id)) {
 			c.capacity[id] += int64(sign) * max(amount, 0)
@@ -39,7 +39,7 @@ func (c *Cluster) countCapacity(n *Node, sign int) {
 }
 
 func (c *Cluster) countSize(allocatable Vector, sign int) {
-	c.size.extend(len(allocatable))
+	c.size = c.size.extended(len(allocatable))
 	for id, amount := range allocatable {
 		if !c.isPooled(allocatable, Resource(id)) {
 			c.size[id] += int64(sign) * amount

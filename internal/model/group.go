@@ -153,7 +153,7 @@ func (g *Group) AddLeast(to *Vector) {
 		child.AddLeast(&options[len(options)-1].each)
 	}
 	for _, o := range options {
-		to.extend(len(o.each))
+		*to = to.extended(len(o.each))
 	}
 	for id := range *to {
 		slices.SortFunc(options, func(a, b option) int { return cmp.Compare(a.each.Of(Resource(id)), b.each.Of(Resource(id))) })

@@ -141,14 +141,14 @@ func (n *Node) coverClaim(claim *Claim, pledged Vector) Vector {
 	var buffer [8]int64
 	wanted := Vector(buffer[:0])
 	for _, l := range claim.Lots {
-		wanted.Add(l.Shape.Request, l.Count)
+		wanted = wanted.Plus(l.Shape.Request, l.Count)
 	}
 	n.covered.AddVector(wanted, 1)
 	for _, pl := range claim.covering {
 		if pl.pod.lifted {
 			continue
 		}
-		pledged.extend(pl.offset + len(pl.pod.Shape.Request))
+		pledged = pledged.extended(pl.offset + len(pl.pod.Shape.Request))
 		for i, ask := range pl.pod.Shape.Request {
 			if amount := min(wanted.Of(ask.ID), ask.Value-pledged[pl.offset+i]); amount > 0 {
 				wanted[ask.ID] -= amount

@@ -197,16 +197,20 @@ func (v Vector) Of(id Resource) int64 {
 }
 
 // Add adds a request so many times, which may be negative.
-func (v *Vector) Add(request Request, times int) {
+func (v *Vector) Add(request Request, times int) { *v = v.Plus(request, times) }
+
+// Plus is Add in the manner of append, which lets a vector stay on the stack.
+func (v Vector) Plus(request Request, times int) Vector {
 	for i := range request {
-		v.extend(int(request[i].ID) + 1)
-		(*v)[request[i].ID] += request[i].Value * int64(times)
+		v = v.extended(int(request[i].ID) + 1)
+		v[request[i].ID] += request[i].Value * int64(times)
 	}
+	return v
 }
 
 // AddVector adds another vector so many times, which may be negative.
 func (v *Vector) AddVector(other Vector, times int) {
-	v.extend(len(other))
+	*v = v.extended(len(other))
 	for id, value := range other {
 		(*v)[id] += value * int64(times)
 	}
@@ -234,7 +238,7 @@ func (v Vector) trimmed() Vector {
 
 // Raise lifts each amount to at least the other's.
 func (v *Vector) Raise(other Vector) {
-	v.extend(len(other))
+	*v = v.extended(len(other))
 	for id, value := range other {
 		(*v)[id] = max((*v)[id], value)
 	}
@@ -263,17 +267,18 @@ func (v Vector) Exceeds(other Vector) bool {
 func (v Vector) Beyond(other Vector) (beyond Vector) {
 	for id, value := range v {
 		if excess := value - other.Of(Resource(id)); excess > 0 {
-			beyond.extend(len(v))
+			beyond = beyond.extended(len(v))
 			beyond[id] = excess
 		}
 	}
 	return beyond
 }
 
-func (v *Vector) extend(length int) {
-	if missing := length - len(*v); missing > 0 {
+func (v Vector) extended(length int) Vector {
+	if missing := length - len(v); missing > 0 {
 		const usual = 8 // enough for most clusters in one allocation
-		*v = slices.Grow(*v, max(missing, usual-len(*v)))[:length]
-		clear((*v)[length-missing:])
+		v = slices.Grow(v, max(missing, usual-len(v)))[:length]
+		clear(v[length-missing:])
 	}
+	return v
 }

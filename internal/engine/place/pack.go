@@ -172,7 +172,7 @@ func (p *packing) hasRoomFrom(i int) bool {
 		if pl.left > pl.slotsFrom[i] {
 			return false
 		}
-		wanted.Add(pl.shape.Request, pl.left)
+		wanted = wanted.Plus(pl.shape.Request, pl.left)
 	}
 	for id, amount := range wanted {
 		if amount > 0 && amount > p.roomFrom[model.Resource(id)][i] {

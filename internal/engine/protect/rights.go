@@ -84,7 +84,7 @@ func (f *Filter) judgeShare(ctx *Context, u *Unit, r *ruling) {
 	var buffer [8]int64
 	holds := model.Vector(buffer[:0])
 	for _, p := range u.Pods {
-		holds.Add(p.Shape.Request, 1)
+		holds = holds.Plus(p.Shape.Request, 1)
 	}
 	victim := f.tree.Of(u.Gang.Queue)
 	_, theirs := share.Branches(ctx.Queue, victim)
