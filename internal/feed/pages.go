@@ -25,7 +25,7 @@ const leastPage, largestPage, pagePart = 1000, 8000, 10
 // than a stream that frames and flushes each.
 func Pods(client rest.Interface, namespace string) Source {
 	from := BuiltInWithin(client, "pods", namespace)
-	from.isPaged, from.ListFunc = true, nil
+	from.isPaged = true
 	from.ListWithContextFunc = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		pods := &page{}
 		return pods, client.Get().Namespace(namespace).Resource("pods").VersionedParams(&options, metav1.ParameterCodec).Do(ctx).Into(pods)
