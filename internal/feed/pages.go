@@ -90,12 +90,14 @@ func (paged[Digest]) IsWatchListSemanticsUnSupported() bool { return true }
 // ListWithContext lists the present, whatever version is asked for: of any other, a server may send all in one page.
 func (p paged[Digest]) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	var all metainternal.List
-	var left int64
+	var fetched, left int64
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		options.Limit = min(max(left/pagePart, leastPage), largestPage)
 		next, err := p.ListWatch.ListWithContext(ctx, options)
 		if list, is := next.(*page); is && err == nil {
-			all.ResourceVersion, left = list.ResourceVersion, ptr.Deref(list.RemainingItemCount, 0)
+			// Under a selector the server does not say how much is left, and the pages double instead.
+			fetched += int64(len(list.Items))
+			all.ResourceVersion, left = list.ResourceVersion, ptr.Deref(list.RemainingItemCount, fetched*pagePart)
 		}
 		return next, err
 	})
