@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/steps"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules/devices"
 	"berth.dev/berth/internal/rules/volumes"
@@ -142,9 +143,10 @@ func (b Binding) HadVictims() bool { return b.victims > 0 }
 // New returns an engine for an empty cluster. The settings must be valid for the plugins.
 func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster := model.New()
-	tree := share.New(cluster)
+	tree, budget := share.New(cluster), &steps.Budget{}
+	budget.Allow(1 << 60)
 	e := &Engine{
-		cluster: cluster, placer: place.New(cluster.Present()), barePlacer: place.New(cluster.Bare()),
+		cluster: cluster, placer: place.New(cluster.Present(), budget), barePlacer: place.New(cluster.Bare(), budget),
 		tree: tree, committee: admit.New(cluster, tree, plugins),
 		entries: map[*model.Gang]*entry{}, cohorts: map[string]*cohort{}, lines: map[lineKey]*line{}, desks: map[*share.Queue]*desk{},
 		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},

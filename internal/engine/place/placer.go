@@ -8,6 +8,7 @@ package place
 import (
 	"slices"
 
+	"berth.dev/berth/internal/engine/steps"
 	"berth.dev/berth/internal/model"
 )
 
@@ -42,6 +43,7 @@ type Result struct {
 // A Placer searches one cluster, and keeps what it has counted from one search to the next.
 type Placer struct {
 	cluster model.View
+	budget  *steps.Budget
 	tallies *tallies
 	search  search
 	// failed spares a gang that grows pod by pod from searching again for a subgroup that does not fit.
@@ -51,8 +53,8 @@ type Placer struct {
 }
 
 // New returns a placer for one view of a cluster.
-func New(cluster model.View) *Placer {
-	p := &Placer{cluster: cluster, tallies: newTallies(cluster), failed: map[*model.Group]Outcome{}, outlooks: map[*model.Shape]*outlook{}}
+func New(cluster model.View, budget *steps.Budget) *Placer {
+	p := &Placer{cluster: cluster, budget: budget, tallies: newTallies(cluster), failed: map[*model.Group]Outcome{}, outlooks: map[*model.Shape]*outlook{}}
 	p.search = search{Placer: p, outlines: map[*model.Group]*outline{}}
 	return p
 }

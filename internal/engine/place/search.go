@@ -136,6 +136,9 @@ func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in sco
 
 func (s *search) spend(steps int) bool {
 	s.steps -= steps
+	if !s.budget.Spend(steps) {
+		s.steps = -1
+	}
 	return s.steps >= 0
 }
 
