@@ -34,11 +34,11 @@ type line struct {
 }
 
 type lineKey struct {
-	queue    *share.Queue
-	stage    stage
-	priority int32
-	patient  bool
-	delay    time.Duration
+	queue         *share.Queue
+	stage         stage
+	priority      int32
+	neverPreempts bool
+	delay         time.Duration
 	// evictable is whether its gangs may start in the room of one that could evict them.
 	evictable bool
 	// core is set for gangs whose next step would add to their queue's core.
@@ -95,7 +95,7 @@ func (l *line) first() *entry { return l.gangs.First() }
 func (l *line) hasTurn() bool { return l.gangs.Len() > 0 && (l.due || (l.block == nil && !l.tried)) }
 
 func (e *Engine) lineKeyOf(w *entry) (key lineKey, waits bool) {
-	key = lineKey{queue: w.charge.Queue, stage: w.rank.stage, priority: w.rank.priority, patient: w.gang.Patient}
+	key = lineKey{queue: w.charge.Queue, stage: w.rank.stage, priority: w.rank.priority, neverPreempts: w.gang.NeverPreempts}
 	if w.coreNeed != nil {
 		key.core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
 	}

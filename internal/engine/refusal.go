@@ -61,7 +61,7 @@ func (e *Engine) IsReady(b Binding) (bool, error) {
 // is placed again after a pause that grows with each refusal.
 func (e *Engine) Refused(b Binding, answer string, now time.Time) {
 	p := e.pod(b)
-	if isNominee := p != nil && b.IsNomination && p.IsPending() && p.Hold() == nil; !isNominee && !e.IsPending(b) {
+	if isNominee := p != nil && b.IsNomination && p.IsPending() && p.BlockedBy() == nil; !isNominee && !e.IsPending(b) {
 		return
 	}
 	if w := e.entries[p.Gang]; w != nil {

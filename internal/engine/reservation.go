@@ -37,7 +37,7 @@ func (e *Engine) mayUse(w *entry, r *reservation) bool {
 
 // couldEvict reports whether a gang could take its room back at once from one that is about to start.
 func (e *Engine) couldEvict(holder, w *entry) bool {
-	if holder.gang.Patient || holder.gang.Spec.EvictionDelay > 0 || holder.gang.Queue.IsPaused() {
+	if holder.gang.NeverPreempts || holder.gang.Spec.EvictionDelay > 0 || holder.gang.Queue.IsPaused() {
 		return false
 	}
 	if w.charge.Queue == holder.charge.Queue {

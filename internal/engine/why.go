@@ -17,7 +17,7 @@ func (e *Engine) PodReason(key model.Key) reason.Reason {
 	if p == nil || p.Gang == nil || !p.IsPending() {
 		return nil
 	}
-	if hold := p.Hold(); hold != nil {
+	if hold := p.BlockedBy(); hold != nil {
 		return hold
 	}
 	if g := p.Gang; g.Problem == nil && g.Root.IsFormed() {
@@ -48,7 +48,7 @@ func (e *Engine) gangReason(w *entry) reason.Reason {
 		return lacking(g.Root)
 	}
 	if i := slices.IndexFunc(g.Pods, (*model.Pod).IsPending); i >= 0 {
-		if hold := g.Pods[i].Hold(); hold != nil {
+		if hold := g.Pods[i].BlockedBy(); hold != nil {
 			return reason.Surplus{Reason: reason.HeldByPod{Pod: g.Pods[i].Name, Reason: hold}}
 		}
 		return reason.Surplus{Reason: e.PodReason(g.Pods[i].Key)}
@@ -88,7 +88,7 @@ func (e *Engine) lineReason(w *entry) reason.Reason {
 		return reason.NoPlanYet{Reason: why}
 	case !lacksRoom || w.gang.Queue == nil || w.line.queue.FitOf(w.need, share.Claiming) != share.WithinPromise:
 		return why
-	case w.gang.Patient:
+	case w.gang.NeverPreempts:
 		return reason.NothingToReclaim{Reason: why, Because: reason.NeverEvicts}
 	case e.tree.AnyAboveShare(w.need):
 		return reason.NothingToReclaim{Reason: why, Because: reason.NoneWouldHelp}
@@ -182,7 +182,7 @@ func lacking(g *model.Group) reason.Reason {
 		g = g.Children[slices.IndexFunc(g.Children, func(child *model.Group) bool { return !child.CanForm })]
 	}
 	for _, p := range g.Gang.Pods {
-		if hold := p.Hold(); hold != nil && p.IsPending() && (p.Group == g || p.Group == nil) {
+		if hold := p.BlockedBy(); hold != nil && p.IsPending() && (p.Group == g || p.Group == nil) {
 			if g.Gang.Key.Lone {
 				return hold
 			}

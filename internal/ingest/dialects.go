@@ -154,7 +154,7 @@ func (t Translator) readForeign(pod *corev1.Pod, spec *model.PodSpec) {
 			d.Vet(r, pod, spec)
 		}
 	}
-	if spec.Held = cmp.Or(spec.Held, r.Fault); len(r.Unkept) > 0 {
+	if spec.Blocked = cmp.Or(spec.Blocked, r.Fault); len(r.Unkept) > 0 {
 		spec.Signals.Warning = cmp.Or(spec.Signals.Warning, r.Unkept[0])
 	}
 }

@@ -41,7 +41,7 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 	case *corev1.Namespace:
 		return t.namespace(o)
 	case *schedulingv1.PriorityClass:
-		return &model.PriorityClass{Name: o.Name, Value: o.Value, Patient: isPatient(o.PreemptionPolicy), IsDefault: o.GlobalDefault, OptsOut: yunikorn.OptsOut(o)}
+		return &model.PriorityClass{Name: o.Name, Value: o.Value, NeverPreempts: neverPreempts(o.PreemptionPolicy), IsDefault: o.GlobalDefault, OptsOut: yunikorn.OptsOut(o)}
 	case *policyv1.PodDisruptionBudget:
 		return budget(o)
 	case *appsv1.DaemonSet:
@@ -66,6 +66,6 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 	}
 }
 
-func isPatient(policy *corev1.PreemptionPolicy) bool {
+func neverPreempts(policy *corev1.PreemptionPolicy) bool {
 	return policy != nil && *policy == corev1.PreemptNever
 }

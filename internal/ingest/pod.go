@@ -28,7 +28,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: model.PackLabels(pod.Labels),
 		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
-		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), Patient: isPatient(pod.Spec.PreemptionPolicy),
+		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 	}
 	if spec.Grace = gracePeriod(pod); spec.Deleting {
 		spec.DeleteBy = pod.DeletionTimestamp.Time
@@ -54,7 +54,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		gated = reason.Gated{}
 	}
 	spec.Needs, unkept = rules.Needs(pod)
-	spec.Held = cmp.Or(gated, tooLarge, unkept)
+	spec.Blocked = cmp.Or(gated, tooLarge, unkept)
 	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
 	spec.Preempted = isPreempted(pod)
 	spec.Membership, spec.Implied = membership(pod)
@@ -65,7 +65,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	}
 	if spec.Implied != nil { // its gang may go by an older pod's labels
 		limitGang(spec.Implied)
-		spec.Held = cmp.Or(spec.Held, spec.Implied.Invalid)
+		spec.Blocked = cmp.Or(spec.Blocked, spec.Implied.Invalid)
 	}
 	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {
 		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one

@@ -111,7 +111,7 @@ func (o *owners) translate(translator ingest.Translator, object feed.Object) (mo
 	if answers == nil {
 		return spec, nil
 	}
-	if translated, _ := spec.(*model.PodSpec); translated.Held == nil { // they may be what holds it
+	if translated, _ := spec.(*model.PodSpec); translated.Blocked == nil { // they may be what holds it
 		pod.ManagedFields = nil
 	}
 	encoded, err := pod.Marshal()

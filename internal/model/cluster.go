@@ -72,7 +72,7 @@ type Changes struct {
 	Protections bool    // something that may keep a pod from being evicted
 	Ceilings    []*Node // have gained or lost a permanent pod
 	Layout      bool    // nodes came or went, or may have moved to other domains
-	Peers       bool    // what a term or some gear allows may have changed on any node
+	Peers       bool    // what a term or an allocator allows may have changed on any node
 }
 
 // New returns an empty cluster.

@@ -9,7 +9,7 @@ import (
 )
 
 // Slots returns how many more pods of a shape a node that exists can take, under every rule.
-// Gear is tried for the first alone, so for a shape that has any the rest are a hope.
+// Allocators are tried for the first alone, so for a shape that has any the rest are a hope.
 func (c *Cluster) Slots(s *Shape, n *Node) int {
 	slots := s.Request.FitsIn(n.Free)
 	if slots == 0 || !c.Admits(s, n) {
@@ -18,7 +18,7 @@ func (c *Cluster) Slots(s *Shape, n *Node) int {
 	if len(s.Ports) == 0 && !s.HasTerms() {
 		return slots
 	}
-	if slots = min(slots, c.spreadSlots(s, n)); slots == 0 || s.neighbourRejects(n) != reason.None || c.gearRejects(s, n) != reason.None {
+	if slots = min(slots, c.spreadSlots(s, n)); slots == 0 || s.neighbourRejects(n) != reason.None || c.allocatorsReject(s, n) != reason.None {
 		return 0
 	}
 	return s.beside(n, slots)
@@ -39,11 +39,11 @@ func (c *Cluster) IsCrowdedOut(p *Pod) bool {
 	return slices.ContainsFunc(p.Shape.Request, isShort)
 }
 
-// IsRepelledBy reports whether a pod of the other shape keeps this one away, or may: by a port, a term or its gear.
+// IsRepelledBy reports whether a pod of the other shape keeps this one away, or may: by a port, a term or its allocator.
 func (s *Shape) IsRepelledBy(other *Shape) bool {
 	return slices.ContainsFunc(s.Ports, func(port HostPort) bool { return slices.ContainsFunc(other.Ports, port.clashes) }) ||
 		slices.ContainsFunc(s.Avoids, other.IsSelectedBy) || slices.ContainsFunc(other.Avoids, s.IsSelectedBy) ||
-		len(s.Gear) > 0 || slices.ContainsFunc(s.Spreads, func(spread Spread) bool { return other.IsSelectedBy(spread.Term) })
+		len(s.Allocators) > 0 || slices.ContainsFunc(s.Spreads, func(spread Spread) bool { return other.IsSelectedBy(spread.Term) })
 }
 
 // IsAloneOn reports whether a node can hold no more than one pod of the shape, whatever its room.
@@ -92,7 +92,7 @@ func (c *Cluster) Obstacle(s *Shape, n *Node) reason.Obstacle {
 	if c.spreadSlots(s, n) == 0 {
 		return reason.Obstacle{Cause: reason.Uneven}
 	}
-	return reason.Obstacle{Cause: cmp.Or(s.neighbourRejects(n), c.gearRejects(s, n))}
+	return reason.Obstacle{Cause: cmp.Or(s.neighbourRejects(n), c.allocatorsReject(s, n))}
 }
 
 // neighbourRejects applies the rules that depend on other pods.

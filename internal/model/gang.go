@@ -53,13 +53,15 @@ type GangSpec struct {
 	MinResources  Amounts
 	// DefaultPriority, if set, stands in for a class that is unset or missing, unless the cluster has a default one.
 	DefaultPriority *int32
-	// Patient is whether it may evict no one, and EvictionDelay how long it waits before it may.
-	Patient       bool
+	// NeverPreempts is whether it may evict no one, and EvictionDelay how long it waits before it may.
+	NeverPreempts bool
 	EvictionDelay time.Duration
 	// HealTimeout stands in for the configured one. If it is Longest, the gang's remains are never released.
 	HealTimeout Span
 	// MaxWait and MaxRuntime are zero if unset.
 	MaxWait, MaxRuntime time.Duration
+	// Patience is how long it may wait for room to free by itself, rather than evict.
+	Patience Span
 	Protection
 	Signals Signals
 	// SegmentSizes holds those of the leaves that are split, by name.
@@ -118,9 +120,11 @@ type Gang struct {
 	Leaving Vector
 	// Checkpointed is the latest that it, or any of its pods, has reported.
 	Checkpointed time.Time
-	// Core and Evictions are the engine's to keep, and stand here for those who choose victims.
+	// Core is set by GrantCore, and Evictions by CountEviction.
 	Core      []CorePart
 	Evictions int
+	// EndsBy is the end that it promised in order to backfill, or zero. It is set by PromiseEnd.
+	EndsBy time.Time
 	// Started is when it last went from no placed pod to some, or zero if it has none.
 	Started time.Time
 	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
@@ -129,12 +133,14 @@ type Gang struct {
 	// Gone is set once it has neither pods nor an object.
 	Gone bool
 
-	object      *GangSpec
-	unread      *GangRecord
-	evicting    []types.UID // as its object last had it
-	topPriority int32
-	anyPatient  bool
-	runs        runs
+	object           *GangSpec
+	unread           *GangRecord
+	evicting         []types.UID // as its object last had it
+	topPriority      int32
+	anyNeverPreempts bool
+	runs             runs
+	// checkpoints are the last two that it has reported, the later last.
+	checkpoints [2]time.Time
 	late        []lateLeaf
 	countsLate  bool
 	unsettled   bool
@@ -148,9 +154,9 @@ type links struct {
 	// Queue is nil if there is none to be in.
 	Queue    *Queue
 	Priority int32
-	// Patient is whether it may evict no one.
-	Patient bool
-	Rights  Rights
+	// NeverPreempts is whether it may evict no one.
+	NeverPreempts bool
+	Rights        Rights
 	// Problem is why it cannot be scheduled at all, or nil.
 	Problem reason.Reason
 	// Warning is a reference that resolves otherwise than it is written, or nil.
@@ -301,15 +307,24 @@ func (c *Cluster) settle(g *Gang) {
 	c.shapeSpec(g)
 	g.links = c.resolve(g)
 	g.protectByPriority()
-	newEnd, _ := g.End(time.Time{})
 	for _, p := range g.Pods {
-		if c.setPermanent(p, g.IsExempt()); p.Node != nil && !newEnd.Equal(end) {
-			c.revise(p.Node) // its room is due at another time
-		}
+		c.setPermanent(p, g.IsExempt())
+	}
+	if newEnd, _ := g.End(time.Time{}); !newEnd.Equal(end) {
+		c.reviseNodesOf(g)
 	}
 	if g.Spec != nil && g.Spec.Root != nil {
 		g.growTree()
 		c.stage(g)
+	}
+}
+
+// reviseNodesOf notes that a gang's room is due at another time.
+func (c *Cluster) reviseNodesOf(g *Gang) {
+	for _, p := range g.Pods {
+		if p.Node != nil {
+			c.revise(p.Node)
+		}
 	}
 }
 
@@ -367,10 +382,13 @@ func (g *Gang) readPods() {
 			namer = p
 		}
 	}
+	if g.Checkpointed.After(g.checkpoints[1]) {
+		g.checkpoints = [2]time.Time{g.checkpoints[1], g.Checkpointed}
+	}
 	if g.podsQueue = ""; namer != nil {
 		g.podsQueue = namer.Labels.Get(v1alpha1.QueueLabel)
 	}
-	g.anyPatient = slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Patient })
+	g.anyNeverPreempts = slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.NeverPreempts })
 	if g.topPriority = 0; len(g.Pods) > 0 {
 		g.topPriority = g.Pods[0].Priority
 	}
@@ -407,7 +425,7 @@ func (c *Cluster) resolve(g *Gang) links {
 		c.enqueue(g, &l)
 		return l
 	}
-	l := links{Priority: g.topPriority, Patient: g.anyPatient || g.Spec.Patient, Rights: c.rightsOf(g)}
+	l := links{Priority: g.topPriority, NeverPreempts: g.anyNeverPreempts || g.Spec.NeverPreempts, Rights: c.rightsOf(g)}
 	c.enqueue(g, &l)
 	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
 		l.Warning = c.unkept[g.Key.Namespace]

@@ -6,7 +6,7 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// A grant is the gear of one pod that is on a node only as a trial, or in a hold. It is unmet if that was not to be had.
+// A grant is the allocation of one pod that is on a node only as a trial, or in a hold. It is unmet if that was not to be had.
 type grant struct {
 	shape     *Shape
 	as        presence
@@ -14,13 +14,13 @@ type grant struct {
 	unmet     bool
 }
 
-// grant takes the gear for so many more pods of a shape, or gives it back if count is negative.
+// grant allocates for so many more pods of a shape, or gives it back if count is negative.
 func (n *Node) grant(as presence, shape *Shape, count int) {
-	for ; count > 0 && len(shape.Gear) > 0; count-- {
+	for ; count > 0 && len(shape.Allocators) > 0; count-- {
 		g := grant{shape: shape, as: as, unmet: true}
 		if n.Spec != nil {
 			var lacks reason.Cause
-			g.giveBacks, lacks = shape.takeGear(n, as == expected)
+			g.giveBacks, lacks = shape.allocate(n, as == expected)
 			// A hold that is behind another for a volume wants nothing that this node's other pods could take.
 			g.unmet = lacks != reason.None && (as == present || lacks != reason.VolumeInUse)
 		}
@@ -35,7 +35,7 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 }
 
 // lendSupplies frees the volumes and devices of the pods that a claim waits for, until that is undone. The claim can
-// then take those, and need not close its node to all other gear.
+// then take those, and need not close its node to all other allocations.
 func (c *Cluster) lendSupplies(claim *Claim) (undo func()) {
 	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.awaits(p) })
 	lift := func(lifted bool) {
@@ -56,9 +56,9 @@ func (c *Cluster) liftSupplies(p *Pod) {
 	}
 }
 
-func (s *Shape) takeGear(n *Node, isHeld bool) (giveBacks []func(), lacks reason.Cause) {
-	for _, gear := range s.Gear {
-		undo, lacks := gear.Take(n, isHeld)
+func (s *Shape) allocate(n *Node, isHeld bool) (giveBacks []func(), lacks reason.Cause) {
+	for _, allocator := range s.Allocators {
+		undo, lacks := allocator.Take(n, isHeld)
 		if lacks != reason.None {
 			giveBack(giveBacks)
 			return nil, lacks
@@ -74,21 +74,21 @@ func giveBack(giveBacks []func()) {
 	}
 }
 
-// isOverdrawn reports whether pods that are tried or held on the node lack their gear.
+// isOverdrawn reports whether pods that are tried or held on the node lack their allocations.
 func (n *Node) isOverdrawn() bool {
 	return slices.ContainsFunc(n.grants, func(g grant) bool { return g.unmet })
 }
 
-// gearRejects tries the gear of one more pod. What a hold still waits for is no one else's to take.
-func (c *Cluster) gearRejects(s *Shape, n *Node) reason.Cause {
-	if len(s.Gear) == 0 {
+// allocatorsReject tries to allocate for one more pod. What a hold still waits for is no one else's to take.
+func (c *Cluster) allocatorsReject(s *Shape, n *Node) reason.Cause {
+	if len(s.Allocators) == 0 {
 		return reason.None
 	}
 	if n.isOverdrawn() {
 		return reason.NoDevice
 	}
 	version := c.supplies.version
-	giveBacks, lacks := s.takeGear(n, false)
+	giveBacks, lacks := s.allocate(n, false)
 	giveBack(giveBacks)
 	c.supplies.version = version // all is as it was
 	return lacks

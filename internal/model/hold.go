@@ -19,7 +19,7 @@ type Hold struct {
 // so it takes from the free room only what they will not give.
 type Claim struct {
 	Node    *Node
-	Lots    []Lot
+	PodSets []PodSet
 	Awaited []types.UID
 
 	hold *Hold
@@ -33,8 +33,8 @@ type pledge struct {
 	offset int
 }
 
-// A Lot is a number of equal pods.
-type Lot struct {
+// A PodSet is a number of equal pods.
+type PodSet struct {
 	Shape *Shape
 	Count int
 }
@@ -58,7 +58,7 @@ func (c *Cluster) Release(h *Hold) {
 		n.claims = slices.DeleteFunc(n.claims, func(other *Claim) bool { return other == claim })
 		n.cover()
 		c.noteFreed(n)
-		c.changes.Peers = c.changes.Peers || slices.ContainsFunc(claim.Lots, func(l Lot) bool { return l.Shape.HasTerms() })
+		c.changes.Peers = c.changes.Peers || slices.ContainsFunc(claim.PodSets, func(l PodSet) bool { return l.Shape.HasTerms() })
 		c.forgetIfUnused(n)
 	}
 	c.version++
@@ -98,7 +98,7 @@ func (claim *Claim) findCovering() {
 
 // Equal reports whether two claims hold the same room for the same wait.
 func (claim *Claim) Equal(other *Claim) bool {
-	return claim.Node == other.Node && slices.Equal(claim.Lots, other.Lots) && slices.Equal(claim.Awaited, other.Awaited)
+	return claim.Node == other.Node && slices.Equal(claim.PodSets, other.PodSets) && slices.Equal(claim.Awaited, other.Awaited)
 }
 
 // IsIdle reports whether any room is kept empty on the claim's node.
@@ -106,10 +106,10 @@ func (claim *Claim) IsIdle() bool { return claim.Node.keepsRoom }
 
 func (c *Cluster) applyClaim(claim *Claim, sign int) {
 	claim.Node.revision++
-	if sign > 0 && slices.ContainsFunc(claim.Lots, func(l Lot) bool { return len(l.Shape.Gear) > 0 }) {
+	if sign > 0 && slices.ContainsFunc(claim.PodSets, func(l PodSet) bool { return len(l.Shape.Allocators) > 0 }) {
 		defer c.lendSupplies(claim)()
 	}
-	for _, l := range claim.Lots {
+	for _, l := range claim.PodSets {
 		c.chargeAs(expected, l.Shape, claim.Node, sign*l.Count)
 		claim.Node.grant(expected, l.Shape, sign*l.Count)
 	}
@@ -140,7 +140,7 @@ func (n *Node) coverClaim(claim *Claim, pledged Vector) Vector {
 	}
 	var buffer [8]int64
 	wanted := Vector(buffer[:0])
-	for _, l := range claim.Lots {
+	for _, l := range claim.PodSets {
 		wanted = wanted.Plus(l.Shape.Request, l.Count)
 	}
 	n.covered.AddVector(wanted, 1)

@@ -23,11 +23,11 @@ type PodSpec struct {
 	Uses     *corev1.Pod
 	NodeName string
 	Priority int32
-	// Patient is whether its preemptionPolicy is Never.
-	Patient  bool
-	Created  time.Time
-	Outcome  Outcome
-	Deleting bool
+	// NeverPreempts is whether its preemptionPolicy is Never.
+	NeverPreempts bool
+	Created       time.Time
+	Outcome       Outcome
+	Deleting      bool
 	// Scheduled is when it was bound, if it says, and Ended when it succeeded.
 	Scheduled, Ended time.Time
 	// DeleteBy is the end of its grace period, if it is being deleted.
@@ -41,6 +41,13 @@ type PodSpec struct {
 	// Index is its place among its owner's pods, or -1.
 	Index int
 
+	// IsStateless is whether an eviction costs it only the time to start again.
+	IsStateless bool
+	// IsMovable is whether a controller would replace it, and it has not opted out of moves.
+	IsMovable bool
+	// Startup is how long it took from being scheduled to becoming ready, or zero if that is unknown.
+	Startup time.Duration
+
 	Health      Health
 	Reluctance  Reluctance
 	Application Application
@@ -51,8 +58,8 @@ type PodSpec struct {
 	Membership
 	// Implied is the gang that its labels describe, which stands unless a Gang object does.
 	Implied *GangSpec
-	// Held is why it may not be placed, if that is so.
-	Held reason.Reason
+	// Blocked is why it may not be placed, if that is so.
+	Blocked reason.Reason
 }
 
 // Membership is a pod's place in a gang.
@@ -93,7 +100,7 @@ type Pod struct {
 	Permanent bool
 	// AskedAt is set while berth waits for it to checkpoint. SparedUntil is set after its eviction was refused.
 	AskedAt, SparedUntil time.Time
-	// IsCounted marks a pod whose eviction counts toward its gang's maxEvictions.
+	// IsCounted marks a pod whose eviction counts toward its gang's maxEvictions. It is set by MarkCounted.
 	IsCounted bool
 
 	demand                *Demand
@@ -131,13 +138,13 @@ func (p *Pod) RefusedOn() string {
 	return refusal.Node
 }
 
-// Hold returns what keeps this pod, as opposed to its gang, from being placed, or nil.
-func (p *Pod) Hold() reason.Reason {
+// BlockedBy returns what keeps this pod, as opposed to its gang, from being placed, or nil.
+func (p *Pod) BlockedBy() reason.Reason {
 	switch {
-	case p.Held != nil:
-		return p.Held
-	case p.demand.hold() != nil:
-		return p.demand.Hold
+	case p.Blocked != nil:
+		return p.Blocked
+	case p.demand.blocked() != nil:
+		return p.demand.Blocked
 	case p.Group == nil && p.Gang.segmentSize(p) > 0:
 		return reason.Invalid{Field: "label " + v1alpha1.IndexLabel, Fault: "its leaf is split into segments, and it has no index by which to join one"}
 	case p.Group == nil && p.Gang.Root != nil:
@@ -212,7 +219,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Application == s.Application && p.Held == s.Held && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Application == s.Application && p.Blocked == s.Blocked && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		p.Labels.Equal(s.Labels) && p.Implied.equal(s.Implied)
 }
 
@@ -298,7 +305,7 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	p := b.take()
 	p.Since = now
 	var writes *Preparation
-	if p.Uses != nil || len(p.Shape.Gear) > 0 {
+	if p.Uses != nil || len(p.Shape.Allocators) > 0 {
 		c.alter(n, func() { writes = c.prepare(p, n) }) // with the holds off, as they may have been in its trial
 	}
 	c.occupy(p, n)
@@ -323,11 +330,11 @@ func (c *Cluster) Unassume(p *Pod) {
 	for _, supply := range c.supplies.all {
 		supply.Abandon(p)
 	}
-	c.Restale(p)
+	c.InvalidatePod(p)
 	c.unsettle(p.Gang)
 }
 
-// Refuse is Unassume, and holds the pod until Retry. It returns how often the pod has been refused.
+// Refuse is Unassume, and blocks the pod until Retry. It returns how often the pod has been refused.
 func (c *Cluster) Refuse(p *Pod, why reason.Reason) int {
 	if p.Node != nil {
 		c.Unassume(p)

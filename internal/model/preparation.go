@@ -41,9 +41,9 @@ func (c *Cluster) prepare(p *Pod, n *Node) *Preparation {
 	for _, supply := range c.supplies.all {
 		supply.Commit(p, n, writes)
 	}
-	if len(writes.Volumes)+len(writes.Provisions)+len(writes.Devices) == 0 && len(p.Shape.Gear) == 0 {
+	if len(writes.Volumes)+len(writes.Provisions)+len(writes.Devices) == 0 && len(p.Shape.Allocators) == 0 {
 		return nil
 	}
-	c.Restale(p)
+	c.InvalidatePod(p)
 	return writes
 }

@@ -18,8 +18,8 @@ func SystemClasses() map[string]PriorityClass {
 type PriorityClass struct {
 	Name  string
 	Value int32
-	// Patient is whether its preemptionPolicy is Never.
-	Patient bool
+	// NeverPreempts is whether its preemptionPolicy is Never.
+	NeverPreempts bool
 	// IsDefault is whether it is the global default.
 	IsDefault bool
 	// OptsOut is whether the pods of applications that have it are late victims.
@@ -49,7 +49,7 @@ func (c *Cluster) prioritize(spec *GangSpec, l *links) {
 	switch missing := (reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: spec.PriorityClass}); {
 	case exists && class.Value >= SystemCritical: // quotas on the system classes hold for pods alone, so its pods decide
 	case exists:
-		l.Priority, l.Patient = class.Value, l.Patient || class.Patient
+		l.Priority, l.NeverPreempts = class.Value, l.NeverPreempts || class.NeverPreempts
 	case spec.DefaultPriority != nil:
 		if l.Priority = c.defaultPriority(*spec.DefaultPriority); spec.PriorityClass != "" && !spec.Generated {
 			l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", missing, l.Priority)}

@@ -41,6 +41,9 @@ type QueueSpec struct {
 	// AllowsAnyWait lets a gang's MaxWait be shorter than MinWait.
 	AllowsAnyWait bool
 
+	// Patience holds for the gangs here and below that set none.
+	Patience Span
+
 	Cooldown, MaxProtection Span
 	EvictionsPaused         bool
 	MinRuntime              MinRuntime

@@ -34,7 +34,7 @@ func (c *Cluster) namedResources() map[corev1.ResourceName]bool {
 			named[amount.Resource] = true
 		}
 	}
-	note(c.Resources.Amounts(c.supplies.pooled))
+	note(c.Resources.Amounts(c.supplies.clusterWide))
 	for _, n := range c.Nodes() {
 		note(n.Spec.Allocatable, c.Resources.Amounts(n.Allocatable))
 		for _, supply := range c.supplies.all {

@@ -155,7 +155,7 @@ func (r *Roster) spill(g *Gang, named leaves) {
 		for _, p := range g.Pods {
 			left, isRole := lacks[p.Group]
 			switch {
-			case !isRole || !p.IsLive() || placed != (p.Node != nil) || (!placed && p.Hold() != nil):
+			case !isRole || !p.IsLive() || placed != (p.Node != nil) || (!placed && p.BlockedBy() != nil):
 			case left > 0:
 				lacks[p.Group]--
 			default:

@@ -65,7 +65,7 @@ type Shape struct {
 	Seeks, Avoids, SelectedBy []*Term
 	Spreads                   []Spread
 	Wishes                    []Wish
-	Gear                      []Gear
+	Allocators                []Allocator
 
 	needs   *Needs
 	filters []*filter
@@ -83,7 +83,7 @@ func (s *Shape) Compare(other *Shape) int {
 
 // HasTerms reports whether anything bears on the shape but its node's traits, room and ports.
 func (s *Shape) HasTerms() bool {
-	return len(s.Seeks)+len(s.Avoids)+len(s.SelectedBy)+len(s.Spreads)+len(s.Wishes)+len(s.Gear) > 0
+	return len(s.Seeks)+len(s.Avoids)+len(s.SelectedBy)+len(s.Spreads)+len(s.Wishes)+len(s.Allocators) > 0
 }
 
 // filter remembers a NodeFilter's verdict on every node.
@@ -165,8 +165,8 @@ func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
 	for _, f := range d.Filters {
 		key = strconv.AppendQuote(key, f.Key())
 	}
-	for _, gear := range d.Gear {
-		key = strconv.AppendQuote(append(key, 'g'), gear.Key())
+	for _, allocator := range d.Allocators {
+		key = strconv.AppendQuote(append(key, 'g'), allocator.Key())
 	}
 	return key
 }
@@ -175,7 +175,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, selectedBy 
 	c.shapes.lastID++
 	shape := &Shape{
 		ID: c.shapes.lastID, Request: c.Resources.Request(slices.Concat(needs.Amounts, demand.Amounts).Summed()),
-		Perhaps: c.Resources.Request(demand.Perhaps), Ports: slices.Concat(needs.Ports, demand.Ports), Gear: demand.Gear,
+		Perhaps: c.Resources.Request(demand.Perhaps), Ports: slices.Concat(needs.Ports, demand.Ports), Allocators: demand.Allocators,
 		Seeks: c.terms.lookUp(needs.Seeks), Avoids: c.terms.lookUp(needs.Avoids), SelectedBy: slices.Clip(selectedBy),
 		needs: needs, key: key,
 	}

@@ -38,16 +38,17 @@ type Supply interface {
 type Demand struct {
 	Amounts Amounts
 	// Perhaps is the most that it may get beyond that, depending on the node. Its queues must have room for it.
-	Perhaps Amounts
-	Filters []NodeFilter
-	Ports   []HostPort
-	Gear    []Gear
-	// Hold is why the pod cannot be placed at all, or nil.
-	Hold reason.Reason
+	Perhaps    Amounts
+	Filters    []NodeFilter
+	Ports      []HostPort
+	Allocators []Allocator
+	// Blocked is why the pod cannot be placed at all, or nil.
+	Blocked reason.Reason
 }
 
-// Gear is a need that only trying can tell to be met. Pods whose gear has equal keys are interchangeable.
-type Gear interface {
+// An Allocator finds a pod its devices or volumes on a node. Only trying can tell whether it will.
+// Pods whose allocators have equal keys are interchangeable.
+type Allocator interface {
 	Key() string
 	// Take sets aside what one more pod needs on a node, and returns what gives it back, or else why it cannot.
 	// A pod for which room is only held is put in line for a volume that another still uses.
@@ -69,31 +70,31 @@ func (s *Supplied) show(c *Cluster, exists bool) {
 type supplies struct {
 	all   []Supply
 	stale map[*Pod]struct{}
-	// version changes when gear may fit differently on nodes that were not touched.
-	version uint64
-	pooled  Vector
+	// version changes when allocations may come out differently on nodes that were not touched.
+	version     uint64
+	clusterWide Vector
 }
 
-// Boundless is a node's allocatable of a resource that queues count, but that only its gear can tell a node to have.
+// Boundless is a node's allocatable of a resource that queues count, but that only an Allocator can tell a node to have.
 const Boundless = 1 << 30
 
 // Supply adds supplies to an empty cluster.
 func (c *Cluster) Supply(all ...Supply) { c.supplies.all = all }
 
-// Restale has a pod resolved again.
-func (c *Cluster) Restale(p *Pod) { c.supplies.stale[p] = struct{}{} }
+// InvalidatePod has a pod resolved again.
+func (c *Cluster) InvalidatePod(p *Pod) { c.supplies.stale[p] = struct{}{} }
 
-// RestaleAll has every pod resolved again.
-func (c *Cluster) RestaleAll() {
+// InvalidatePods has every pod resolved again.
+func (c *Cluster) InvalidatePods() {
 	for _, p := range c.pods {
-		c.Restale(p)
+		c.InvalidatePod(p)
 	}
 }
 
-// Resupply follows a change to what a node has of some supply. The empty name stands for all nodes.
-func (c *Cluster) Resupply(name string) {
+// SupplyChanged follows a change to what a node has of some supply. The empty name stands for all nodes.
+func (c *Cluster) SupplyChanged(name string) {
 	if name == "" {
-		c.Regear()
+		c.InvalidateAllocations()
 		c.changes.Peers = true
 		for _, n := range c.nodes {
 			if len(n.grants) > 0 {
@@ -101,27 +102,27 @@ func (c *Cluster) Resupply(name string) {
 			}
 		}
 	} else if n := c.Node(name); n != nil {
-		c.alter(n, func() {}) // holds take their gear afresh
+		c.alter(n, func() {}) // holds allocate afresh
 		c.Touch(n)
 		c.noteFreed(n)
 	}
 }
 
-// Reoffer follows a change to what the supplies add to a node.
-func (c *Cluster) Reoffer(name string) {
+// OfferChanged follows a change to what the supplies add to a node.
+func (c *Cluster) OfferChanged(name string) {
 	if n := c.Node(name); n != nil {
 		c.respecify(n, n.Spec)
 	}
 }
 
-// Pool sets the cluster's total of the resources that nodes have as Boundless.
-func (c *Cluster) Pool(amounts Amounts) {
-	pooled := c.offer(amounts)
+// SetClusterWide sets the cluster's total of the resources that nodes have as Boundless.
+func (c *Cluster) SetClusterWide(amounts Amounts) {
+	clusterWide := c.offer(amounts)
 	for _, total := range []*Vector{&c.capacity, &c.size} {
-		total.AddVector(c.supplies.pooled, -1)
-		total.AddVector(pooled, 1)
+		total.AddVector(c.supplies.clusterWide, -1)
+		total.AddVector(clusterWide, 1)
 	}
-	c.changes.Sizes, c.supplies.pooled = c.changes.Sizes || !pooled.Equal(c.supplies.pooled), pooled
+	c.changes.Sizes, c.supplies.clusterWide = c.changes.Sizes || !clusterWide.Equal(c.supplies.clusterWide), clusterWide
 }
 
 // SetClasses says, for some plain resources, under which name a supply counts the same things. What a node has of
@@ -132,11 +133,11 @@ func (c *Cluster) SetClasses(classes map[corev1.ResourceName]corev1.ResourceName
 	}
 }
 
-// Regear notes that gear may now fit differently on any node.
-func (c *Cluster) Regear() { c.supplies.version++ }
+// InvalidateAllocations notes that allocations may now come out differently on any node.
+func (c *Cluster) InvalidateAllocations() { c.supplies.version++ }
 
-// GearVersion changes with Regear.
-func (c *Cluster) GearVersion() uint64 { return c.supplies.version }
+// AllocationVersion changes with InvalidateAllocations.
+func (c *Cluster) AllocationVersion() uint64 { return c.supplies.version }
 
 func (c *Cluster) settleSupplies() {
 	for _, supply := range c.supplies.all {
@@ -147,9 +148,9 @@ func (c *Cluster) settleSupplies() {
 		clear(c.supplies.stale)
 		for _, p := range stale {
 			if c.pods[p.Key] == p && p.Shape != nil {
-				hold := p.demand.hold()
+				blocked := p.demand.blocked()
 				c.resolveDemand(p, p.Node != nil)
-				if c.reshape(p); p.demand.hold() != hold {
+				if c.reshape(p); p.demand.blocked() != blocked {
 					c.unsettle(p.Gang)
 				}
 			}
@@ -163,16 +164,16 @@ func (c *Cluster) resolveDemand(p *Pod, placed bool) {
 	for _, supply := range c.supplies.all {
 		supply.Resolve(p, placed, demand)
 	}
-	if p.demand = nil; len(demand.Amounts)+len(demand.Perhaps)+len(demand.Filters)+len(demand.Ports)+len(demand.Gear) > 0 || demand.Hold != nil {
+	if p.demand = nil; len(demand.Amounts)+len(demand.Perhaps)+len(demand.Filters)+len(demand.Ports)+len(demand.Allocators) > 0 || demand.Blocked != nil {
 		p.demand = new(*demand)
 	}
 }
 
-func (d *Demand) hold() reason.Reason {
+func (d *Demand) blocked() reason.Reason {
 	if d == nil {
 		return nil
 	}
-	return d.Hold
+	return d.Blocked
 }
 
 // allocatableOf returns a node's own amounts, and those of the supplies that it has none of.

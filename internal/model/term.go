@@ -199,7 +199,7 @@ func (c *Cluster) dropTerm(t *Term) {
 func (c *Cluster) restaleSelected(t *Term, index *labelIndex) {
 	for p := range index.pods[t.Requires.Value] {
 		if _, isStale := c.supplies.stale[p]; !isStale && t.Selects(p.Namespace, p.Labels, c.namespaces[p.Namespace]) {
-			c.Restale(p)
+			c.InvalidatePod(p)
 		}
 	}
 }

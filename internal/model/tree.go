@@ -35,7 +35,7 @@ func (g *Gang) growTree() {
 		case p.Group == nil || !p.IsLive():
 		case p.Node != nil:
 			p.Group.Placed++
-		case p.Hold() == nil:
+		case p.BlockedBy() == nil:
 			b := batches[batchKey{p.Group, p.Shape}]
 			if b == nil {
 				b = &Batch{Group: p.Group, Shape: p.Shape}

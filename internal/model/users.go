@@ -6,7 +6,7 @@ type Users map[*Pod]struct{}
 // Add notes a pod. One that was the only user is resolved again, since it now shares.
 func (u Users) Add(c *Cluster, p *Pod) {
 	if _, has := u[p]; !has {
-		u.restaleLone(c)
+		u.invalidateLone(c)
 		u[p] = struct{}{}
 	}
 }
@@ -14,18 +14,18 @@ func (u Users) Add(c *Cluster, p *Pod) {
 // Remove undoes Add.
 func (u Users) Remove(c *Cluster, p *Pod) {
 	delete(u, p)
-	u.restaleLone(c)
+	u.invalidateLone(c)
 }
 
-func (u Users) restaleLone(c *Cluster) {
+func (u Users) invalidateLone(c *Cluster) {
 	if len(u) == 1 {
-		u.Restale(c)
+		u.Invalidate(c)
 	}
 }
 
-// Restale has them all resolved again.
-func (u Users) Restale(c *Cluster) {
+// Invalidate has them all resolved again.
+func (u Users) Invalidate(c *Cluster) {
 	for p := range u {
-		c.Restale(p)
+		c.InvalidatePod(p)
 	}
 }

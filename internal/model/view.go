@@ -35,9 +35,11 @@ func (v View) Slots(s *Shape, n *Node) int {
 	return s.beside(n, s.Request.FitsIn(n.Ceiling))
 }
 
-// LacksGear reports whether the pods of a shape that were just tried on a node went without their gear.
+// LacksAllocation reports whether the pods of a shape that were just tried on a node went without their devices or volumes.
 // A bare view tries none.
-func (v View) LacksGear(s *Shape, n *Node) bool { return !v.bare && len(s.Gear) > 0 && n.isOverdrawn() }
+func (v View) LacksAllocation(s *Shape, n *Node) bool {
+	return !v.bare && len(s.Allocators) > 0 && n.isOverdrawn()
+}
 
 // Try is Cluster.Try in this view.
 func (v View) Try(s *Shape, n *Node, count int) {

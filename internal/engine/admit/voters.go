@@ -76,7 +76,7 @@ func Exceeds(cluster *model.Cluster, minResources model.Amounts) reason.Reason {
 }
 
 func evictable(r *Request, lower *share.Account, resource model.Resource) int64 {
-	if r.Gang.Patient {
+	if r.Gang.NeverPreempts {
 		return 0
 	}
 	return lower.Used.Of(resource)

@@ -47,9 +47,9 @@ func (o *outline) descend(path []*model.Group, nodes []*model.Node, polish bool)
 		case len(path) > 1:
 			return o.descend(path[1:], nodes, polish)
 		case o.step.Batch != nil:
-			return o.makeRoom(model.Lot{Shape: o.step.Batch.Shape, Count: 1}, nodes, polish)
+			return o.makeRoom(model.PodSet{Shape: o.step.Batch.Shape, Count: 1}, nodes, polish)
 		case g.IsLeaf():
-			return !slices.ContainsFunc(firstChoice(g), func(l model.Lot) bool { return !o.makeRoom(l, nodes, polish) })
+			return !slices.ContainsFunc(firstChoice(g), func(l model.PodSet) bool { return !o.makeRoom(l, nodes, polish) })
 		default:
 			return o.formChildren(g, nodes, polish)
 		}
@@ -125,7 +125,7 @@ const (
 	mostPolished = 8
 )
 
-func (o *outline) makeRoom(l model.Lot, nodes []*model.Node, polish bool) bool {
+func (o *outline) makeRoom(l model.PodSet, nodes []*model.Node, polish bool) bool {
 	if !o.cover(l.Shape, l.Count, nodes, polish) {
 		return false
 	}
@@ -171,14 +171,14 @@ func (s *selection) payQuota() bool {
 }
 
 // firstChoice returns the pods that a leaf would rather start with, the hardest to place first.
-func firstChoice(leaf *model.Group) (lots []model.Lot) {
+func firstChoice(leaf *model.Group) (lots []model.PodSet) {
 	lacks := leaf.Lacks
 	for _, b := range leaf.Batches {
 		if count := min(len(b.Pods), lacks); count > 0 {
-			lots, lacks = append(lots, model.Lot{Shape: b.Shape, Count: count}), lacks-count
+			lots, lacks = append(lots, model.PodSet{Shape: b.Shape, Count: count}), lacks-count
 		}
 	}
-	slices.SortStableFunc(lots, func(a, b model.Lot) int { return a.Shape.Compare(b.Shape) })
+	slices.SortStableFunc(lots, func(a, b model.PodSet) int { return a.Shape.Compare(b.Shape) })
 	return lots
 }
 

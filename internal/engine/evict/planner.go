@@ -159,7 +159,7 @@ func (p *Planner) sources(c *Claim) (sources []source) {
 
 // HasSources reports, at next to no cost, whether a gang could have any victim.
 func (p *Planner) HasSources(g *model.Gang, q *share.Queue, need model.Vector) bool {
-	return !g.Patient && (g.Rights >= model.RequiredNode || q.HasBelow(g.Priority) ||
+	return !g.NeverPreempts && (g.Rights >= model.RequiredNode || q.HasBelow(g.Priority) ||
 		(p.tree.AnyAboveShare(need) && q.FitOf(need, share.Claiming) != share.BeyondShare))
 }
 

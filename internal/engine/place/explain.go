@@ -21,7 +21,7 @@ func (p *Placer) Explain(g *model.Gang) (why reason.NoRoom) {
 		if u.Batch == nil {
 			return s.explainGroup(u.Group, at)
 		}
-		why, _ = s.shortage([]model.Lot{{Shape: u.Batch.Shape, Count: 1}}, at)
+		why, _ = s.shortage([]model.PodSet{{Shape: u.Batch.Shape, Count: 1}}, at)
 		why.SubGroup = u.Group.Spec.Name
 		break
 	}
@@ -82,7 +82,7 @@ func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
 }
 
 // shortage looks for a resource whose total falls short, and then for a shape with too few slots.
-func (s *search) shortage(lots []model.Lot, at site) (why reason.NoRoom, found bool) {
+func (s *search) shortage(podSets []model.PodSet, at site) (why reason.NoRoom, found bool) {
 	if at.level != nil {
 		why.Level = at.level.Label
 	}
@@ -90,8 +90,8 @@ func (s *search) shortage(lots []model.Lot, at site) (why reason.NoRoom, found b
 		why.Domain = at.home.Name
 	}
 	parts := at.parts()
-	for _, wanted := range s.totals(lots) {
-		askers := slices.DeleteFunc(slices.Clone(lots), func(l model.Lot) bool { return l.Shape.Request.Of(wanted.ID) == 0 })
+	for _, wanted := range s.totals(podSets) {
+		askers := slices.DeleteFunc(slices.Clone(podSets), func(l model.PodSet) bool { return l.Shape.Request.Of(wanted.ID) == 0 })
 		var most int64
 		for _, part := range parts {
 			most = max(most, s.freeFor(askers, wanted.ID, part))
@@ -102,7 +102,7 @@ func (s *search) shortage(lots []model.Lot, at site) (why reason.NoRoom, found b
 			return why, true
 		}
 	}
-	for _, l := range lots {
+	for _, l := range podSets {
 		most := 0
 		for _, part := range parts {
 			most = max(most, s.slots(l.Shape, part))
@@ -112,7 +112,7 @@ func (s *search) shortage(lots []model.Lot, at site) (why reason.NoRoom, found b
 		}
 		if most < l.Count {
 			why.Pods, why.Fit, why.Nodes = l.Count, most, s.rejections(l.Shape, at)
-			if asks := s.totals([]model.Lot{{Shape: l.Shape, Count: 1}}); asks[0].ID != model.PodSlots {
+			if asks := s.totals([]model.PodSet{{Shape: l.Shape, Count: 1}}); asks[0].ID != model.PodSlots {
 				why.Each = asks[0].Amount
 			}
 			return why, true
@@ -121,10 +121,10 @@ func (s *search) shortage(lots []model.Lot, at site) (why reason.NoRoom, found b
 	return why, false
 }
 
-// totals adds up what the lots ask for, with the resources that people care most about first.
-func (s *search) totals(lots []model.Lot) (totals model.Request) {
+// totals adds up what the pod sets ask for, with the resources that people care most about first.
+func (s *search) totals(podSets []model.PodSet) (totals model.Request) {
 	positions := map[string]int{}
-	for _, l := range lots {
+	for _, l := range podSets {
 		for _, ask := range l.Shape.Request {
 			blank := model.Ask{ID: ask.ID, Amount: model.Amount{Resource: ask.Resource}}
 			total := &totals[positionOf(positions, string(ask.Resource), &totals, blank)]
@@ -141,9 +141,9 @@ func (s *search) totals(lots []model.Lot) (totals model.Request) {
 	return totals
 }
 
-func (s *search) freeFor(askers []model.Lot, resource model.Resource, in scope) (free int64) {
+func (s *search) freeFor(askers []model.PodSet, resource model.Resource, in scope) (free int64) {
 	for _, n := range in.nodes {
-		if slices.ContainsFunc(askers, func(l model.Lot) bool { return s.cluster.Admits(l.Shape, n) }) {
+		if slices.ContainsFunc(askers, func(l model.PodSet) bool { return s.cluster.Admits(l.Shape, n) }) {
 			free += max(n.Free.Of(resource), 0)
 		}
 	}

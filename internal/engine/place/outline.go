@@ -22,7 +22,7 @@ type load struct {
 type outline struct {
 	load
 	// floor is the pods that every choice includes, and waiting all that there are. Both have the hardest first.
-	floor, waiting []model.Lot
+	floor, waiting []model.PodSet
 	// batches or candidates are what it chooses among, in the order to try.
 	batches    []*model.Batch
 	candidates []*model.Group
@@ -46,7 +46,7 @@ func (s *search) outline(g *model.Group) *outline {
 	} else {
 		s.sumUpChildren(g, o)
 	}
-	hardestFirst := func(a, b model.Lot) int { return a.Shape.Compare(b.Shape) }
+	hardestFirst := func(a, b model.PodSet) int { return a.Shape.Compare(b.Shape) }
 	slices.SortStableFunc(o.floor, hardestFirst)
 	slices.SortStableFunc(o.waiting, hardestFirst)
 	o.lead = o.waiting[0].Shape
@@ -54,7 +54,7 @@ func (s *search) outline(g *model.Group) *outline {
 		o.lead, o.least = o.floor[0].Shape, o.floor[0].Count
 	}
 	o.all = countOf(o.waiting, o.lead)
-	o.clings = !slices.ContainsFunc(o.waiting, func(l model.Lot) bool {
+	o.clings = !slices.ContainsFunc(o.waiting, func(l model.PodSet) bool {
 		return !slices.Equal(l.Shape.Seeks, o.lead.Seeks) || s.awaitsSibling(l.Shape)
 	})
 	return o
@@ -66,9 +66,9 @@ func (o *outline) sumUpLeaf(g *model.Group) {
 		o.batches = slices.SortedStableFunc(slices.Values(g.Batches), func(a, b *model.Batch) int { return a.Shape.Compare(b.Shape) })
 	}
 	for _, b := range o.batches {
-		o.waiting = append(o.waiting, model.Lot{Shape: b.Shape, Count: len(b.Pods)})
+		o.waiting = append(o.waiting, model.PodSet{Shape: b.Shape, Count: len(b.Pods)})
 		if certain := g.Lacks - (g.Waiting - len(b.Pods)); certain > 0 {
-			o.floor = append(o.floor, model.Lot{Shape: b.Shape, Count: certain})
+			o.floor = append(o.floor, model.PodSet{Shape: b.Shape, Count: certain})
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (s *search) sumUpChildren(g *model.Group, o *outline) {
 			floors[l.Shape] = append(floors[l.Shape], l.Count)
 		}
 		for _, l := range below.waiting {
-			o.waiting[positionOf(positions, l.Shape, &o.waiting, model.Lot{Shape: l.Shape})].Count += l.Count
+			o.waiting[positionOf(positions, l.Shape, &o.waiting, model.PodSet{Shape: l.Shape})].Count += l.Count
 		}
 		below.signature = string(AppendSignature(nil, child))
 		at := positionOf(twinsAt, below.signature, &o.twins, nil)
@@ -102,7 +102,7 @@ func (s *search) sumUpChildren(g *model.Group, o *outline) {
 		counts := floors[l.Shape]
 		slices.Sort(counts)
 		if kept := len(counts) - (len(o.candidates) - g.Lacks); kept > 0 {
-			o.floor = append(o.floor, model.Lot{Shape: l.Shape, Count: sum(counts[:kept])})
+			o.floor = append(o.floor, model.PodSet{Shape: l.Shape, Count: sum(counts[:kept])})
 		}
 	}
 }
@@ -124,8 +124,8 @@ func sum(counts []int) (total int) {
 	return total
 }
 
-func countOf(lots []model.Lot, shape *model.Shape) int {
-	return lots[slices.IndexFunc(lots, func(l model.Lot) bool { return l.Shape == shape })].Count
+func countOf(podSets []model.PodSet, shape *model.Shape) int {
+	return podSets[slices.IndexFunc(podSets, func(l model.PodSet) bool { return l.Shape == shape })].Count
 }
 
 // AppendSignature spells out what a group has yet to place. Groups with equal signatures fit or fail alike.

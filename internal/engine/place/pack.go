@@ -78,7 +78,7 @@ func (s *search) newPacking(demands []demand, awaited bool) *packing {
 		pl := p.piles[at]
 		pl.demands, pl.size, pl.left = append(pl.demands, d), pl.size+d.count, pl.left+d.count
 	}
-	if !awaited && !slices.ContainsFunc(p.piles, func(pl *pile) bool { return len(wideTerms(s.cluster, pl.shape))+len(pl.shape.Gear) > 0 }) {
+	if !awaited && !slices.ContainsFunc(p.piles, func(pl *pile) bool { return len(wideTerms(s.cluster, pl.shape))+len(pl.shape.Allocators) > 0 }) {
 		p.failedFrom = map[string]int{}
 	}
 	p.orderNodes(awaited)
@@ -198,7 +198,7 @@ func (p *packing) onNode(i int, piles []*pile) bool {
 	for count := most; count >= least && p.spend(1); count-- {
 		before := p.checkpoint()
 		p.take(pl, p.nodes[i], count)
-		if (count == 0 || !p.cluster.LacksGear(pl.shape, p.nodes[i])) && p.onNode(i, piles[1:]) {
+		if (count == 0 || !p.cluster.LacksAllocation(pl.shape, p.nodes[i])) && p.onNode(i, piles[1:]) {
 			return true
 		}
 		p.restore(before)

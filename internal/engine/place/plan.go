@@ -18,10 +18,10 @@ func (plan Plan) Hold() *model.Hold {
 	for _, move := range plan {
 		at := positionOf(positions, move.Node, &hold.Claims, &model.Claim{Node: move.Node})
 		claim := hold.Claims[at]
-		if last := len(claim.Lots) - 1; last >= 0 && claim.Lots[last].Shape == move.Batch.Shape {
-			claim.Lots[last].Count += move.Count
+		if last := len(claim.PodSets) - 1; last >= 0 && claim.PodSets[last].Shape == move.Batch.Shape {
+			claim.PodSets[last].Count += move.Count
 		} else {
-			claim.Lots = append(claim.Lots, model.Lot{Shape: move.Batch.Shape, Count: move.Count})
+			claim.PodSets = append(claim.PodSets, model.PodSet{Shape: move.Batch.Shape, Count: move.Count})
 		}
 	}
 	return hold

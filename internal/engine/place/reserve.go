@@ -99,7 +99,7 @@ func reservationFor(cluster model.View, plan Plan, gone []*model.Pod) Reservatio
 	claims := make(map[*model.Node]*model.Claim, len(r.Claims))
 	for _, claim := range r.Claims {
 		claims[claim.Node] = claim
-		for _, l := range claim.Lots {
+		for _, l := range claim.PodSets {
 			cluster.Try(l.Shape, claim.Node, l.Count)
 		}
 	}
@@ -109,7 +109,7 @@ func reservationFor(cluster model.View, plan Plan, gone []*model.Pod) Reservatio
 		if claim == nil {
 			continue
 		}
-		if len(claim.Lots[0].Shape.Gear) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
+		if len(claim.PodSets[0].Shape.Allocators) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
 			cluster.TryWithout(p, false)
 			continue
 		}

@@ -268,7 +268,7 @@ func (s *search) placeGreedily(d demand) bool {
 		if n == nil {
 			return false
 		}
-		if s.move(d.batch, n, 1); s.cluster.LacksGear(d.batch.Shape, n) {
+		if s.move(d.batch, n, 1); s.cluster.LacksAllocation(d.batch.Shape, n) {
 			return false
 		}
 	}

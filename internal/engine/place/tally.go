@@ -118,8 +118,8 @@ func (ts *tallies) wideTermsVersion(shape *model.Shape) (version uint64) {
 	for _, t := range wideTerms(ts.cluster, shape) {
 		version += t.Version
 	}
-	if len(shape.Gear) > 0 {
-		version += ts.cluster.GearVersion()
+	if len(shape.Allocators) > 0 {
+		version += ts.cluster.AllocationVersion()
 	}
 	return version + ts.cluster.TraitsVersion() // which nodes a spread counts depends on their traits
 }

@@ -15,7 +15,7 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 	if ctx.Kind == plugin.Release {
 		return true
 	}
-	if claimant == nil || claimant == victim || claimant.Patient || victim.IsExempt() {
+	if claimant == nil || claimant == victim || claimant.NeverPreempts || victim.IsExempt() {
 		return false
 	}
 	switch ctx.Kind {

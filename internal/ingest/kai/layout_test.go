@@ -126,8 +126,8 @@ func translate(t *testing.T, ownerFields, podMetadata string) *model.PodSpec {
 }
 
 func describe(pod *model.PodSpec) string {
-	if pod.Held != nil {
-		return pod.Held.String()
+	if pod.Blocked != nil {
+		return pod.Blocked.String()
 	}
 	return pod.SubGroup + " in " + strings.TrimPrefix(sketch(pod.Implied.Root), ":")
 }

@@ -167,7 +167,7 @@ func (g *Group) translate(r *dialect.Reading, kind string, least int) model.Obje
 		}
 		return &model.Part{Key: spec.Key, Parent: dialect.Key(compositeKind, g.Namespace, g.Spec.Parent), Group: group, Composed: spec.Composed, Invalid: r.Fault}
 	}
-	spec.PriorityClass, spec.Patient = g.Spec.PriorityClassName, g.Spec.PreemptionPolicy == corev1.PreemptNever
+	spec.PriorityClass, spec.NeverPreempts = g.Spec.PriorityClassName, g.Spec.PreemptionPolicy == corev1.PreemptNever
 	return r.Finish(spec, &group)
 }
 

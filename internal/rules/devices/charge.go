@@ -82,7 +82,7 @@ func (inv *Inventory) measureReach() {
 	}
 	if !maps.Equal(most, inv.mostInReach) {
 		inv.mostInReach = most
-		inv.cluster.RestaleAll()
+		inv.cluster.InvalidatePods()
 	}
 }
 

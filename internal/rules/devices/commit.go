@@ -22,7 +22,7 @@ func (inv *Inventory) Commit(p *model.Pod, n *model.Node, writes *model.Preparat
 			open = append(open, want{c, c.object})
 		} else if c.object != nil {
 			writes.Devices = append(writes.Devices, model.DeviceReservation{Claim: c.object, Allocation: c.allocation()})
-			c.users.Restale(inv.cluster) // it may become the one that is charged
+			c.users.Invalidate(inv.cluster) // it may become the one that is charged
 		}
 	}
 	if own := inv.plainClaim(inv.plainRequests(p), n); own != nil {
@@ -36,7 +36,7 @@ func (inv *Inventory) Commit(p *model.Pod, n *model.Node, writes *model.Preparat
 	for i, w := range open {
 		w.claim.promised = &allocations[i]
 		writes.Devices = append(writes.Devices, model.DeviceReservation{Claim: w.object, IsNew: w.claim.object == nil, Allocation: w.claim.promised})
-		w.claim.users.Restale(inv.cluster)
+		w.claim.users.Invalidate(inv.cluster)
 		if changed := inv.recount(w.claim); changed != nil {
 			inv.touch(changed)
 		}
@@ -53,7 +53,7 @@ func (inv *Inventory) Abandon(p *model.Pod) {
 		if !inUse {
 			c.promised = nil
 		}
-		c.users.Restale(inv.cluster)
+		c.users.Invalidate(inv.cluster)
 		inv.settle(c)
 	}
 }

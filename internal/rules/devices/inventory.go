@@ -140,7 +140,7 @@ func (inv *Inventory) Flush() {
 		for _, s := range inv.slices {
 			inv.unread[s] = struct{}{}
 		}
-		inv.cluster.RestaleAll()
+		inv.cluster.InvalidatePods()
 	}
 	for s := range inv.unread {
 		inv.read(s)
@@ -157,15 +157,15 @@ func (inv *Inventory) Flush() {
 		}
 	}
 	inv.loose = loose
-	inv.cluster.Pool(inv.amounts(totals, func(class string, total int64) int64 {
+	inv.cluster.SetClusterWide(inv.amounts(totals, func(class string, total int64) int64 {
 		if !loose[class] {
 			return 0
 		}
 		return total
 	}))
 	for name := range inv.unoffered {
-		inv.cluster.Reoffer(name)
-		inv.cluster.Resupply(name)
+		inv.cluster.OfferChanged(name)
+		inv.cluster.SupplyChanged(name)
 	}
 	clear(inv.unread)
 	clear(inv.unoffered)

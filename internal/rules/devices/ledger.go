@@ -167,7 +167,7 @@ func (inv *Inventory) settle(c *claim) {
 	if inv.recount(c) != nil && (before == nil || c.counted == nil || !reflect.DeepEqual(before.Devices.Results, c.counted.Devices.Results)) {
 		for _, allocation := range []*resourcev1.AllocationResult{before, c.counted} {
 			if allocation != nil {
-				inv.cluster.Resupply(inv.nodeOfAllocation(allocation))
+				inv.cluster.SupplyChanged(inv.nodeOfAllocation(allocation))
 			}
 		}
 	}
@@ -198,7 +198,7 @@ func (inv *Inventory) observeClaim(o *resourcev1.ResourceClaim, exists bool) {
 	if o.Annotations[resourcev1.ExtendedResourceClaimAnnotation] == "" || !exists { // one that berth made is returned by deleting it
 		c.returning = slices.DeleteFunc(c.returning, isOver)
 	}
-	c.users.Restale(inv.cluster)
+	c.users.Invalidate(inv.cluster)
 	inv.settle(c)
 }
 
@@ -216,7 +216,7 @@ func (inv *Inventory) touch(allocation *resourcev1.AllocationResult) {
 	if n := inv.cluster.Node(inv.nodeOfAllocation(allocation)); n != nil {
 		inv.cluster.Touch(n)
 	} else {
-		inv.cluster.Regear()
+		inv.cluster.InvalidateAllocations()
 	}
 }
 
@@ -232,7 +232,7 @@ func (inv *Inventory) Forget(p *model.Pod, gone bool) {
 	delete(inv.pods, p)
 	for _, c := range claims {
 		c.users.Remove(inv.cluster, p)
-		c.users.Restale(inv.cluster) // it may have been the one that is charged
+		c.users.Invalidate(inv.cluster) // it may have been the one that is charged
 		if gone && c.isReservedFor(p.UID) {
 			c.ended = append(c.ended, p.UID)
 		}
@@ -264,7 +264,7 @@ func (inv *Inventory) Abandoned() (returns []Return) {
 		for p := range c.users {
 			if c.isAbandonedBy(p) && !slices.Contains(c.returning, p.UID) {
 				c.returning, returns = append(c.returning, p.UID), append(returns, Return{c.key, p.UID})
-				c.users.Restale(inv.cluster)
+				c.users.Invalidate(inv.cluster)
 			}
 		}
 	}

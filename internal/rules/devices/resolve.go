@@ -20,16 +20,16 @@ func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 	if p.Uses == nil && len(inv.byResource) == 0 {
 		return
 	}
-	g := &gear{inventory: inv, plain: inv.plainRequests(p)}
+	al := &allocator{inventory: inv, plain: inv.plainRequests(p)}
 	hold := func(name, fault string) {
 		if fault != "" {
-			demand.Hold = cmp.Or[reason.Reason](demand.Hold, reason.ClaimNotReady{Kind: "ResourceClaim", Name: name, Fault: fault})
+			demand.Blocked = cmp.Or[reason.Reason](demand.Blocked, reason.ClaimNotReady{Kind: "ResourceClaim", Name: name, Fault: fault})
 		}
 	}
-	for _, plain := range g.plain { // on any node, as a ResourceQuota has it
+	for _, plain := range al.plain { // on any node, as a ResourceQuota has it
 		demand.Amounts = append(demand.Amounts, model.Amount{Resource: Resource(inv.byResource[plain.Resource]), Value: plain.Value})
 	}
-	if len(g.plain) > 0 && p.GangKey != (model.GangKey{}) {
+	if len(al.plain) > 0 && p.GangKey != (model.GangKey{}) {
 		if own := inv.use(p, ownClaimName(p), placed); own.object != nil && !placed {
 			hold(own.key.Name, "is left from a placement that was abandoned, and is being deleted")
 		}
@@ -45,13 +45,13 @@ func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 			} else if name != nil {
 				c := inv.use(p, *name, placed)
 				hold(*name, inv.faultOf(c, p, isOwn))
-				g.add(c, p, placed, demand)
+				al.add(c, p, placed, demand)
 			}
 		}
 	}
 	demand.Amounts, demand.Perhaps = demand.Amounts.Summed(), demand.Perhaps.Summed()
-	if !placed && demand.Hold == nil && g.seal() {
-		demand.Gear = append(demand.Gear, g)
+	if !placed && demand.Blocked == nil && al.seal() {
+		demand.Allocators = append(demand.Allocators, al)
 	}
 }
 
@@ -75,7 +75,7 @@ func (inv *Inventory) plainRequests(p *model.Pod) (plain model.Amounts) {
 func (inv *Inventory) use(p *model.Pod, name string, placed bool) *claim {
 	c := inv.claimNamed(model.Key{Namespace: p.Namespace, Name: name})
 	if !slices.Contains(inv.pods[p], c) {
-		c.users.Restale(inv.cluster) // it may become the one that is charged
+		c.users.Invalidate(inv.cluster) // it may become the one that is charged
 		c.users.Add(inv.cluster, p)
 		inv.pods[p] = append(inv.pods[p], c)
 	}
@@ -120,22 +120,22 @@ func options(request resourcev1.DeviceRequest) []resourcev1.DeviceSubRequest {
 
 // add makes a claim a part of a pod's demand. Its name is left out wherever it can be, so that pods with claims
 // alike have one shape.
-func (g *gear) add(c *claim, p *model.Pod, placed bool, demand *model.Demand) {
-	if c.object == nil || slices.Contains(g.seen, c) {
+func (al *allocator) add(c *claim, p *model.Pod, placed bool, demand *model.Demand) {
+	if c.object == nil || slices.Contains(al.seen, c) {
 		return
 	}
-	if g.seen = append(g.seen, c); c.isChargedTo(p, placed) {
+	if al.seen = append(al.seen, c); c.isChargedTo(p, placed) {
 		demand.Amounts = append(demand.Amounts, c.amounts()...)
 	}
 	if !placed && c.allocation() == nil {
-		demand.Perhaps = append(demand.Perhaps, g.inventory.perhaps(c)...)
+		demand.Perhaps = append(demand.Perhaps, al.inventory.perhaps(c)...)
 	}
 	switch allocation := c.allocation(); {
 	case placed:
 	case allocation == nil && len(c.users) > 1:
-		g.wants = append(g.wants, want{c, c.object})
+		al.wants = append(al.wants, want{c, c.object})
 	case allocation == nil:
-		g.wants = append(g.wants, want{nil, c.object})
+		al.wants = append(al.wants, want{nil, c.object})
 	case allocation.NodeSelector != nil:
 		demand.Filters = append(demand.Filters, rules.Within(allocation.NodeSelector, reason.DeviceElsewhere))
 	}

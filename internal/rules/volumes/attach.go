@@ -78,10 +78,10 @@ func (s *Store) observeLimits(o *storagev1.CSINode, exists bool) {
 	s.countLimits(limits, 1)
 	s.countLimits(s.limits[o.Name], -1)
 	put(s.limits, o.Name, limits, len(limits) > 0)
-	s.cluster.Resupply(o.Name)
+	s.cluster.SupplyChanged(o.Name)
 }
 
-// countLimits follows a node's limits. Pods' volumes are part of their gear only while some node limits them.
+// countLimits follows a node's limits. Pods' volumes are left to their allocators only while some node limits them.
 func (s *Store) countLimits(limits map[string]int, sign int) {
 	for driver, limit := range limits {
 		if before := s.limited[driver]; limit != unlimited {
@@ -98,7 +98,7 @@ func (s *Store) observeDriver(o *storagev1.CSIDriver, exists bool) {
 		put(s.required, o.Name, true, required)
 		s.restaleAll()
 	}
-	s.cluster.Resupply("")
+	s.cluster.SupplyChanged("")
 }
 
 // lacksDriver reports whether a node is without a driver that one of the volumes requires.
@@ -117,9 +117,9 @@ func (s *Store) observeAttachment(o *storagev1.VolumeAttachment, exists bool) {
 	model.PutUnder(s.attachedTo, node, o.Name, *name, exists)
 	model.PutUnder(s.attachedAt, *name, o.Name, node, exists)
 	if c := s.claims[s.byVolume[*name]]; c != nil && len(c.users) == 1 {
-		c.users.Restale(s.cluster)
+		c.users.Invalidate(s.cluster)
 	}
-	s.cluster.Resupply(node)
+	s.cluster.SupplyChanged(node)
 }
 
 // canAttach reports whether a node's limits allow some more volumes. One that it has already takes nothing.

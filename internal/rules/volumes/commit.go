@@ -24,21 +24,21 @@ func (s *Store) Commit(p *model.Pod, n *model.Node, writes *model.Preparation) {
 			continue
 		}
 		c.promise = a
-		c.users.Restale(s.cluster)
+		c.users.Invalidate(s.cluster)
 		if a.volume == nil {
 			writes.Provisions = append(writes.Provisions, c.key)
 			continue
 		}
-		s.shelves.taken[a.volume.Name] = a.volume
+		s.available.taken[a.volume.Name] = a.volume
 		if nodeOf(a.volume, s.cluster) == "" {
-			s.cluster.Regear()
+			s.cluster.InvalidateAllocations()
 		}
 		if bound, changed, err := volume.GetBindVolumeToClaim(a.volume, withKind(c.object)); err == nil && changed {
 			writes.Volumes = append(writes.Volumes, bound)
 		}
 	}
 	if slices.ContainsFunc(use.claims, (*claim).isExclusive) {
-		s.cluster.Regear()
+		s.cluster.InvalidateAllocations()
 	}
 }
 
@@ -54,15 +54,15 @@ func (s *Store) Abandon(p *model.Pod) {
 	if use := s.pods[p]; use != nil {
 		for _, c := range use.claims {
 			s.withdraw(c)
-			c.users.Restale(s.cluster)
+			c.users.Invalidate(s.cluster)
 		}
-		s.cluster.Resupply("")
+		s.cluster.SupplyChanged("")
 	}
 }
 
 func (s *Store) withdraw(c *claim) {
 	if c.promise != nil && c.promise.volume != nil {
-		delete(s.shelves.taken, c.promise.volume.Name)
+		delete(s.available.taken, c.promise.volume.Name)
 	}
 	c.promise = nil
 }

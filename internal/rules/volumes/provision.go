@@ -27,7 +27,7 @@ func (s *Store) observeCapacity(o *storagev1.CSIStorageCapacity, exists bool) {
 		c.bytes = most.Value()
 	}
 	model.PutUnder(s.capacities, o.StorageClassName, model.Key{Namespace: o.Namespace, Name: o.Name}, c, exists)
-	s.cluster.Resupply("")
+	s.cluster.SupplyChanged("")
 }
 
 // canProvision reports whether a claim's class can make a volume for a node.

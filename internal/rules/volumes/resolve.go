@@ -22,13 +22,13 @@ func (s *Store) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 	if p.Uses == nil || len(p.Uses.Spec.Volumes) == 0 {
 		return
 	}
-	use, g := &usage{}, &gear{store: s}
+	use, al := &usage{}, &allocator{store: s}
 	s.pods[p] = use
 	for i := range p.Uses.Spec.Volumes {
 		v := &p.Uses.Spec.Volumes[i]
 		demand.Ports = append(demand.Ports, disks(v)...)
 		if v.PersistentVolumeClaim == nil && v.Ephemeral == nil {
-			s.attach(use, g, inlineAttachment(v, p.Namespace), true)
+			s.attach(use, al, inlineAttachment(v, p.Namespace), true)
 			continue
 		}
 		name := ephemeral.VolumeClaimName(p.Uses, v)
@@ -42,14 +42,14 @@ func (s *Store) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 		c.users.Add(s.cluster, p)
 		use.claims = append(use.claims, c)
 		if fault := s.faultOf(c, p, v); fault != "" {
-			demand.Hold = cmp.Or[reason.Reason](demand.Hold, reason.ClaimNotReady{Kind: "PersistentVolumeClaim", Name: name, Fault: fault})
+			demand.Blocked = cmp.Or[reason.Reason](demand.Blocked, reason.ClaimNotReady{Kind: "PersistentVolumeClaim", Name: name, Fault: fault})
 		}
 		if c.object != nil {
-			s.resolveClaim(c, use, g, demand, placed)
+			s.resolveClaim(c, use, al, demand, placed)
 		}
 	}
-	if !placed && demand.Hold == nil && g.seal() {
-		demand.Gear = append(demand.Gear, g)
+	if !placed && demand.Blocked == nil && al.seal() {
+		demand.Allocators = append(demand.Allocators, al)
 	}
 }
 
@@ -81,29 +81,29 @@ func waitsForConsumer(class *storagev1.StorageClass) bool {
 	return class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 }
 
-// resolveClaim leaves a claim's name out of the gear wherever it can, so that pods with claims alike have one shape.
-func (s *Store) resolveClaim(c *claim, use *usage, g *gear, demand *model.Demand, placed bool) {
+// resolveClaim leaves a claim's name out of the allocator wherever it can, so that pods with claims alike have one shape.
+func (s *Store) resolveClaim(c *claim, use *usage, al *allocator, demand *model.Demand, placed bool) {
 	shared := len(c.users) > 1
 	if c.isExclusive() {
-		g.exclusive = append(g.exclusive, c)
+		al.exclusive = append(al.exclusive, c)
 	}
 	if pv := s.volumes[c.object.Spec.VolumeName]; pv != nil {
-		s.attach(use, g, attachmentOf(pv), shared || len(s.attachedAt[pv.Name]) > 0)
+		s.attach(use, al, attachmentOf(pv), shared || len(s.attachedAt[pv.Name]) > 0)
 		if !placed {
 			demand.Filters = append(demand.Filters, reachOf(pv)...)
 		}
 		return
 	}
 	if class := s.classOf(c.object); class != nil {
-		s.attach(use, g, attachment{driverOf(class), c.key.String()}, shared)
+		s.attach(use, al, attachment{driverOf(class), c.key.String()}, shared)
 	}
 	_, isIntended := s.intended[c.key]
 	isNamed := shared || isIntended || c.promise != nil || c.object.Annotations[volume.AnnSelectedNode] != ""
-	g.wants = append(g.wants, want{c, c.object, isNamed})
+	al.wants = append(al.wants, want{c, c.object, isNamed})
 }
 
 // attach notes a volume that counts against its driver's limit.
-func (s *Store) attach(use *usage, g *gear, a attachment, isNamed bool) {
+func (s *Store) attach(use *usage, al *allocator, a attachment, isNamed bool) {
 	if a.driver == "" || slices.Contains(use.attached, a) {
 		return
 	}
@@ -111,7 +111,7 @@ func (s *Store) attach(use *usage, g *gear, a attachment, isNamed bool) {
 		a.handle = ""
 	}
 	if s.limited[a.driver] > 0 || s.required[a.driver] {
-		g.attaches = append(g.attaches, a)
+		al.attaches = append(al.attaches, a)
 	}
 }
 

@@ -22,9 +22,9 @@ type Store struct {
 	claims  map[model.Key]*claim
 	volumes map[string]*corev1.PersistentVolume
 	// byVolume names the claim that each volume is bound to, by the claim's word, and intended the reverse, by the volume's.
-	byVolume map[string]model.Key
-	intended map[model.Key]string
-	shelves  shelves
+	byVolume  map[string]model.Key
+	intended  map[model.Key]string
+	available available
 
 	classes       map[string]*storagev1.StorageClass
 	tracksStorage map[string]bool // by driver
@@ -63,7 +63,7 @@ type usage struct {
 func New(cluster *model.Cluster) *Store {
 	return &Store{
 		cluster: cluster, claims: map[model.Key]*claim{}, volumes: map[string]*corev1.PersistentVolume{},
-		byVolume: map[string]model.Key{}, intended: map[model.Key]string{}, shelves: newShelves(),
+		byVolume: map[string]model.Key{}, intended: map[model.Key]string{}, available: newAvailable(),
 		classes: map[string]*storagev1.StorageClass{}, tracksStorage: map[string]bool{}, capacities: map[string]map[model.Key]*capacity{},
 		attachments: newAttachments(), pods: map[*model.Pod]*usage{},
 	}
@@ -79,7 +79,7 @@ func (s *Store) Observe(object runtime.Object, exists bool) {
 	case *storagev1.StorageClass:
 		put(s.classes, o.Name, o, exists)
 		s.restaleAll()
-		s.cluster.Resupply("")
+		s.cluster.SupplyChanged("")
 	case *storagev1.CSIDriver:
 		s.observeDriver(o, exists)
 	case *storagev1.CSIStorageCapacity:
@@ -101,7 +101,7 @@ func put[K comparable, V any](m map[K]V, key K, value V, exists bool) {
 
 func (s *Store) restaleAll() {
 	for p := range maps.Keys(s.pods) {
-		s.cluster.Restale(p)
+		s.cluster.InvalidatePod(p)
 	}
 }
 
@@ -136,7 +136,7 @@ func (s *Store) observeClaim(o *corev1.PersistentVolumeClaim, exists bool) {
 			s.withdraw(c)
 		}
 	}
-	c.users.Restale(s.cluster)
+	c.users.Invalidate(s.cluster)
 	s.forgetIfUnused(c)
 }
 
@@ -168,16 +168,16 @@ func (s *Store) observeVolume(o *corev1.PersistentVolume, exists bool) {
 		s.index(o, true)
 	}
 	if c := s.claims[s.byVolume[o.Name]]; c != nil {
-		c.users.Restale(s.cluster)
+		c.users.Invalidate(s.cluster)
 	}
 }
 
 func (s *Store) index(pv *corev1.PersistentVolume, exists bool) {
 	ref := pv.Spec.ClaimRef
 	if ref == nil {
-		s.shelves.put(pv, exists)
-		if s.shelves.taken[pv.Name] == nil {
-			s.cluster.Resupply(nodeOf(pv, s.cluster))
+		s.available.put(pv, exists)
+		if s.available.taken[pv.Name] == nil {
+			s.cluster.SupplyChanged(nodeOf(pv, s.cluster))
 		}
 		return
 	}
@@ -189,7 +189,7 @@ func (s *Store) index(pv *corev1.PersistentVolume, exists bool) {
 		if c.object != nil && isBound(c.object) {
 			s.withdraw(c)
 		}
-		c.users.Restale(s.cluster)
+		c.users.Invalidate(s.cluster)
 	}
 }
 
@@ -209,7 +209,7 @@ func (s *Store) Forget(p *model.Pod, gone bool) {
 		s.Abandon(p)
 	}
 	if p.Node != nil && slices.ContainsFunc(use.claims, (*claim).isExclusive) {
-		s.cluster.Resupply("")
+		s.cluster.SupplyChanged("")
 	}
 	delete(s.pods, p)
 	for _, c := range use.claims {
@@ -222,7 +222,7 @@ func (s *Store) Forget(p *model.Pod, gone bool) {
 // Lift implements model.Supply.
 func (s *Store) Lift(p *model.Pod) {
 	if use := s.pods[p]; use != nil && slices.ContainsFunc(use.claims, (*claim).isExclusive) {
-		s.cluster.Regear()
+		s.cluster.InvalidateAllocations()
 	}
 }
 

@@ -29,13 +29,13 @@ const togetherSeconds = 30
 
 // evictionList has the latest first.
 func (r *reading) evictionList() []evictionRow {
-	type claim struct {
+	type rowKey struct {
 		victim    inspect.ID
 		reference string
 	}
-	rows, latest := []evictionRow{}, map[claim]int{}
+	rows, latest := []evictionRow{}, map[rowKey]int{}
 	for _, e := range inspect.History(r.notices, r.groups) {
-		key, row := claim{e.GangID(), e.Claimant.Reference}, rowOf(e.GangID(), e.Queue, &e.Eviction)
+		key, row := rowKey{e.GangID(), e.Claimant.Reference}, rowOf(e.GangID(), e.Queue, &e.Eviction)
 		if i, has := latest[key]; has && row.At-rows[i].At <= togetherSeconds {
 			rows[i].Pods, rows[i].GPUs = rows[i].Pods+1, rows[i].GPUs+row.GPUs
 		} else {
@@ -46,7 +46,7 @@ func (r *reading) evictionList() []evictionRow {
 	// Events expire, but a gang keeps its last eviction.
 	for i := range r.gangs {
 		if g := &r.gangs[i]; g.LastEviction != nil {
-			if _, isListed := latest[claim{g.ID, g.LastEviction.Claimant.Reference}]; !isListed {
+			if _, isListed := latest[rowKey{g.ID, g.LastEviction.Claimant.Reference}]; !isListed {
 				rows = append(rows, rowOf(g.ID, g.Queue, g.LastEviction))
 			}
 		}

@@ -29,8 +29,8 @@ const (
 	mostHalvings      = 9
 )
 
-// gear is the claims of a pod that have yet to be allocated.
-type gear struct {
+// An allocator allocates the claims of a pod that have yet to be allocated.
+type allocator struct {
 	inventory *Inventory
 	key       string
 	wants     []want
@@ -46,25 +46,25 @@ type want struct {
 	object *resourcev1.ResourceClaim
 }
 
-// seal gives the gear its key, and reports whether there is anything to it.
-func (g *gear) seal() bool {
-	key := fmt.Append(nil, "devices", g.plain)
-	for _, w := range g.wants {
+// seal gives the allocator its key, and reports whether there is anything to it.
+func (al *allocator) seal() bool {
+	key := fmt.Append(nil, "devices", al.plain)
+	for _, w := range al.wants {
 		spec, _ := w.object.Spec.Marshal() // generated code that cannot fail
 		if key = fmt.Appendf(key, " %q", spec); w.claim != nil {
 			key = fmt.Append(key, w.claim.key, w.object.UID)
 		}
 	}
-	g.key, g.seen = string(key), nil
-	return len(g.wants)+len(g.plain) > 0
+	al.key, al.seen = string(key), nil
+	return len(al.wants)+len(al.plain) > 0
 }
 
-func (g *gear) Key() string { return g.key }
+func (al *allocator) Key() string { return al.key }
 
-func (g *gear) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.Cause) {
-	inv := g.inventory
+func (al *allocator) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.Cause) {
+	inv := al.inventory
 	var open []want
-	for _, w := range g.wants {
+	for _, w := range al.wants {
 		switch {
 		case w.claim == nil || w.claim.tried == nil:
 			open = append(open, w)
@@ -72,14 +72,14 @@ func (g *gear) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.Cause)
 			return nil, reason.DeviceElsewhere
 		}
 	}
-	if own := inv.plainClaim(g.plain, n); own != nil {
+	if own := inv.plainClaim(al.plain, n); own != nil {
 		open = append(open, want{nil, own})
 	}
-	limit, began := longestAllocation>>g.halvings, time.Now()
+	limit, began := longestAllocation>>al.halvings, time.Now()
 	allocations, met := inv.allocate(open, n, limit)
 	if !met {
 		if time.Since(began) >= limit {
-			g.halvings = min(g.halvings+1, mostHalvings)
+			al.halvings = min(al.halvings+1, mostHalvings)
 		}
 		return nil, reason.NoDevice
 	}
@@ -92,7 +92,7 @@ func (g *gear) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.Cause)
 				w.claim.tried = nil
 			}
 			if w.claim != nil || inv.nodeOfAllocation(&allocations[i]) == "" {
-				inv.cluster.Regear()
+				inv.cluster.InvalidateAllocations()
 			}
 		}
 	}

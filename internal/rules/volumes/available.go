@@ -11,10 +11,10 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// shelves holds the volumes that no claim has, so that a node finds those in its reach without looking at the rest.
-type shelves struct {
-	// byPlace holds shelves by the encoding of their volumes' node affinity.
-	byPlace map[place]map[string]*shelf
+// available holds the volumes that no claim has, so that a node finds those in its reach without looking at the rest.
+type available struct {
+	// byPlace holds buckets by the encoding of their volumes' node affinity.
+	byPlace map[place]map[string]*bucket
 	// taken holds the volumes that are promised to a claim, or that a trial has given to one.
 	taken map[string]*corev1.PersistentVolume
 }
@@ -22,11 +22,11 @@ type shelves struct {
 // A place is a class, and the one host that some volumes are on, if they are.
 type place struct{ class, host string }
 
-// A shelf is volumes of one class and one reach, the smallest first.
-type shelf struct{ volumes []*corev1.PersistentVolume }
+// A bucket is volumes of one class and one reach, the smallest first.
+type bucket struct{ volumes []*corev1.PersistentVolume }
 
-func newShelves() shelves {
-	return shelves{byPlace: map[place]map[string]*shelf{}, taken: map[string]*corev1.PersistentVolume{}}
+func newAvailable() available {
+	return available{byPlace: map[place]map[string]*bucket{}, taken: map[string]*corev1.PersistentVolume{}}
 }
 
 func hostOf(pv *corev1.PersistentVolume) string {
@@ -52,28 +52,28 @@ func bySize(a, b *corev1.PersistentVolume) int {
 	return cmp.Or(a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()), cmp.Compare(a.Name, b.Name))
 }
 
-func (s *shelves) put(pv *corev1.PersistentVolume, exists bool) {
+func (s *available) put(pv *corev1.PersistentVolume, exists bool) {
 	at, reach := place{volume.GetPersistentVolumeClass(pv), hostOf(pv)}, pv.Spec.NodeAffinity.String()
-	sh := cmp.Or(s.byPlace[at][reach], &shelf{})
-	if i, has := slices.BinarySearchFunc(sh.volumes, pv, bySize); exists {
-		sh.volumes = slices.Insert(sh.volumes, i, pv)
+	b := cmp.Or(s.byPlace[at][reach], &bucket{})
+	if i, has := slices.BinarySearchFunc(b.volumes, pv, bySize); exists {
+		b.volumes = slices.Insert(b.volumes, i, pv)
 	} else if has {
-		sh.volumes = slices.Delete(sh.volumes, i, i+1)
+		b.volumes = slices.Delete(b.volumes, i, i+1)
 	}
-	model.PutUnder(s.byPlace, at, reach, sh, len(sh.volumes) > 0)
+	model.PutUnder(s.byPlace, at, reach, b, len(b.volumes) > 0)
 }
 
 // match returns the smallest free volume that suits a claim on a node, or nil.
-func (s *shelves) match(pvc *corev1.PersistentVolumeClaim, node *model.NodeSpec) (best *corev1.PersistentVolume) {
+func (s *available) match(pvc *corev1.PersistentVolumeClaim, node *model.NodeSpec) (best *corev1.PersistentVolume) {
 	class, hosts := volume.GetPersistentVolumeClaimClass(pvc), []string{"", node.Labels[corev1.LabelHostname]}
 	for _, host := range slices.Compact(hosts) {
-		for sh := range maps.Values(s.byPlace[place{class, host}]) {
-			if volume.CheckNodeAffinity(sh.volumes[0], node.Labels) != nil {
+		for b := range maps.Values(s.byPlace[place{class, host}]) {
+			if volume.CheckNodeAffinity(b.volumes[0], node.Labels) != nil {
 				continue
 			}
-			for i := range sh.volumes {
+			for i := range b.volumes {
 				// An error is a selector that does not parse, which matches nothing.
-				if pv, _ := volume.FindMatchingVolume(pvc, sh.volumes[i:i+1], node.Object(), s.taken, true, true); pv != nil {
+				if pv, _ := volume.FindMatchingVolume(pvc, b.volumes[i:i+1], node.Object(), s.taken, true, true); pv != nil {
 					if best == nil || bySize(pv, best) < 0 {
 						best = pv
 					}

@@ -12,8 +12,8 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// gear is the part of a pod's volumes that depends on what other pods take.
-type gear struct {
+// An allocator takes the part of a pod's volumes that depends on what other pods take.
+type allocator struct {
 	store     *Store
 	key       string
 	wants     []want
@@ -28,22 +28,22 @@ type want struct {
 	isNamed bool
 }
 
-// seal gives the gear its key, and reports whether there is anything to it.
-func (g *gear) seal() bool {
-	slices.SortStableFunc(g.wants, func(a, b want) int { return bySizeWanted(a.object, b.object) })
-	key := fmt.Append(nil, "volumes", g.attaches)
-	for _, w := range g.wants {
+// seal gives the allocator its key, and reports whether there is anything to it.
+func (al *allocator) seal() bool {
+	slices.SortStableFunc(al.wants, func(a, b want) int { return bySizeWanted(a.object, b.object) })
+	key := fmt.Append(nil, "volumes", al.attaches)
+	for _, w := range al.wants {
 		spec, _ := w.object.Spec.Marshal() // generated code that cannot fail
 		key = fmt.Appendf(key, " %q%q", spec, volume.GetPersistentVolumeClaimClass(w.object))
 		if w.isNamed {
-			key = fmt.Append(key, w.claim.key, w.object.UID, w.object.ResourceVersion, g.store.intended[w.claim.key], w.claim.promise != nil)
+			key = fmt.Append(key, w.claim.key, w.object.UID, w.object.ResourceVersion, al.store.intended[w.claim.key], w.claim.promise != nil)
 		}
 	}
-	for _, c := range g.exclusive {
+	for _, c := range al.exclusive {
 		key = fmt.Append(key, " alone ", c.key)
 	}
-	g.key = string(key)
-	return len(g.wants)+len(g.attaches)+len(g.exclusive) > 0
+	al.key = string(key)
+	return len(al.wants)+len(al.attaches)+len(al.exclusive) > 0
 }
 
 // bySizeWanted has the smallest claims choose first, as in kube-scheduler.
@@ -51,16 +51,16 @@ func bySizeWanted(a, b *corev1.PersistentVolumeClaim) int {
 	return a.Spec.Resources.Requests.Storage().Cmp(*b.Spec.Resources.Requests.Storage())
 }
 
-func (g *gear) Key() string { return g.key }
+func (al *allocator) Key() string { return al.key }
 
-func (g *gear) Take(n *model.Node, isHeld bool) (giveBack func(), lacks reason.Cause) {
-	s := g.store
+func (al *allocator) Take(n *model.Node, isHeld bool) (giveBack func(), lacks reason.Cause) {
+	s := al.store
 	switch {
-	case slices.ContainsFunc(g.exclusive, func(c *claim) bool { return c.tried > 0 || (!isHeld && c.isInUse()) }):
+	case slices.ContainsFunc(al.exclusive, func(c *claim) bool { return c.tried > 0 || (!isHeld && c.isInUse()) }):
 		return nil, reason.VolumeInUse
-	case s.lacksDriver(n, g.attaches):
+	case s.lacksDriver(n, al.attaches):
 		return nil, reason.NoDriver
-	case !s.canAttach(n, g.attaches):
+	case !s.canAttach(n, al.attaches):
 		return nil, reason.AttachLimit
 	}
 	var undos []func()
@@ -69,7 +69,7 @@ func (g *gear) Take(n *model.Node, isHeld bool) (giveBack func(), lacks reason.C
 			undo()
 		}
 	}
-	for _, w := range g.wants {
+	for _, w := range al.wants {
 		undo, met := s.try(w, n)
 		if !met {
 			giveBack()
@@ -77,14 +77,14 @@ func (g *gear) Take(n *model.Node, isHeld bool) (giveBack func(), lacks reason.C
 		}
 		undos = append(undos, undo)
 	}
-	g.use(n, true)
-	undos = append(undos, func() { g.use(n, false) })
+	al.use(n, true)
+	undos = append(undos, func() { al.use(n, false) })
 	return giveBack, reason.None
 }
 
-func (g *gear) use(n *model.Node, uses bool) {
-	s := g.store
-	for _, a := range g.attaches {
+func (al *allocator) use(n *model.Node, uses bool) {
+	s := al.store
+	for _, a := range al.attaches {
 		if uses {
 			s.tried[n] = append(s.tried[n], a)
 		} else if at := slices.Index(s.tried[n], a); len(s.tried[n]) > 1 {
@@ -93,13 +93,13 @@ func (g *gear) use(n *model.Node, uses bool) {
 			delete(s.tried, n)
 		}
 	}
-	for _, c := range g.exclusive {
+	for _, c := range al.exclusive {
 		if uses {
 			c.tried++
 		} else {
 			c.tried--
 		}
-		s.cluster.Regear()
+		s.cluster.InvalidateAllocations()
 	}
 }
 
@@ -124,13 +124,13 @@ func (s *Store) try(w want, n *model.Node) (undo func(), met bool) {
 	}
 	set := func(to *assignment) {
 		if pv := a.volume; pv != nil {
-			put(s.shelves.taken, pv.Name, pv, to != nil)
+			put(s.available.taken, pv.Name, pv, to != nil)
 		}
 		if c != nil {
 			c.trial = to
 		}
 		if c != nil || (a.volume != nil && nodeOf(a.volume, s.cluster) == "") {
-			s.cluster.Regear()
+			s.cluster.InvalidateAllocations()
 		}
 	}
 	set(a)
@@ -160,7 +160,7 @@ func (s *Store) assign(c *claim, pvc *corev1.PersistentVolumeClaim, n *model.Nod
 		pv, _ = volume.FindMatchingVolume(pvc, []*corev1.PersistentVolume{s.volumes[s.intended[c.key]]}, nil, nil, true, true)
 	}
 	if pv == nil {
-		pv = s.shelves.match(pvc, n.Spec)
+		pv = s.available.match(pvc, n.Spec)
 	} else if volume.CheckNodeAffinity(pv, n.Spec.Labels) != nil { // a volume that names the claim rules out all others
 		pv = nil
 	}
