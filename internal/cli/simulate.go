@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ func simulateCommand(setup *setup) *cobra.Command {
 		schedulerNames []string
 		output         output
 		now            time.Time
+		period         time.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "simulate -f FILE|DIR|-",
@@ -22,6 +24,9 @@ func simulateCommand(setup *setup) *cobra.Command {
   berth snapshot | berth simulate -f - -f job.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if period < 0 {
+				return errors.New("--for cannot be negative")
+			}
 			e, err := setup.newEngine()
 			if err != nil {
 				return err
@@ -37,7 +42,7 @@ func simulateCommand(setup *setup) *cobra.Command {
 			if now.IsZero() {
 				now = set.Time(time.Now())
 			}
-			return output.write(cmd.OutOrStdout(), sim.Simulate(e, set.Objects, translator, now))
+			return output.write(cmd.OutOrStdout(), sim.Simulate(e, set.Objects, translator, now, period))
 		},
 	}
 	flags := cmd.Flags()
@@ -46,6 +51,7 @@ func simulateCommand(setup *setup) *cobra.Command {
 	addSchedulerNames(flags, &schedulerNames)
 	output.addFlag(cmd, "the report's form")
 	flags.TimeVar(&now, "now", time.Time{}, []string{time.RFC3339}, "the time on the clock, as in 2030-01-31T12:00:00Z (default: a snapshot's time, or else the present)")
+	flags.DurationVar(&period, "for", 0, "how long the clock runs, as in 1h; by default it stands still")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }

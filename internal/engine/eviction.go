@@ -38,6 +38,8 @@ type Eviction struct {
 	UID  types.UID
 	Gang model.GangKey
 	Node string
+	// To is the node that is held for a pod that is moved.
+	To   string
 	Kind plugin.EvictionKind
 	Why  reason.Evicted
 	// IsBudgeted is whether a PodDisruptionBudget could refuse it.

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"time"
+
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
@@ -13,7 +15,7 @@ type Report struct {
 	Bindings  []Binding   `json:"bindings"`
 	Evictions []Eviction  `json:"evictions"`
 	Pending   []Pending   `json:"pending"`
-	// Checkpoints are the pods that are asked for one before they are evicted. The clock stands still, so none answers.
+	// Checkpoints are the pods that are asked for one before they are evicted. None answers.
 	Checkpoints []string  `json:"checkpoints,omitempty"`
 	Warnings    []Warning `json:"warnings,omitempty"`
 }
@@ -21,6 +23,13 @@ type Report struct {
 // Admission is a gang that was let into its queue.
 type Admission struct {
 	Gang string `json:"gang"`
+	When
+}
+
+// When is the time of a decision.
+type When struct {
+	// After is how long the clock had run, in seconds.
+	After float64 `json:"after,omitempty"`
 }
 
 // Binding is a pod that was given a node.
@@ -28,17 +37,22 @@ type Binding struct {
 	Pod  string `json:"pod"`
 	Node string `json:"node"`
 	Gang string `json:"gang"`
+	When
 }
 
 // Eviction is a pod that had to make room.
 type Eviction struct {
 	Pod string `json:"pod"`
-	For string `json:"for"`
-	// Kind is preempt, reclaim, required-node or release.
-	Kind    string `json:"kind"`
-	Gang    string `json:"gang"`
-	Node    string `json:"node"`
+	// For is the claimant, if there is one.
+	For string `json:"for,omitempty"`
+	// Kind is preempt, reclaim, required-node, move or release.
+	Kind string `json:"kind"`
+	Gang string `json:"gang"`
+	Node string `json:"node"`
+	// To is where room is held for a pod that is moved.
+	To      string `json:"to,omitempty"`
 	Message string `json:"message"`
+	When
 }
 
 // Warning is a setting that does not hold as it is written: a gang's, or that of another Object, named kind/name.
@@ -62,17 +76,19 @@ func newReport() *Report {
 	return &Report{Admitted: []Admission{}, Bindings: []Binding{}, Evictions: []Eviction{}, Pending: []Pending{}}
 }
 
-func (r *Report) note(decisions engine.Decisions) {
+func (r *Report) note(decisions engine.Decisions, after time.Duration) {
+	when := When{after.Seconds()}
 	for _, key := range decisions.Admitted {
-		r.Admitted = append(r.Admitted, Admission{Gang: key.String()})
+		r.Admitted = append(r.Admitted, Admission{Gang: key.String(), When: when})
 	}
 	for _, b := range decisions.Bindings {
-		r.Bindings = append(r.Bindings, Binding{Pod: b.Pod.String(), Node: b.Node, Gang: b.Gang.String()})
+		r.Bindings = append(r.Bindings, Binding{Pod: b.Pod.String(), Node: b.Node, Gang: b.Gang.String(), When: when})
 	}
 	for _, batch := range decisions.Evictions {
 		for _, victim := range batch.Victims {
 			r.Evictions = append(r.Evictions, Eviction{
-				Pod: victim.Pod.String(), For: victim.Why.For, Kind: victim.Why.Rule.Kind(), Gang: victim.Gang.String(), Node: victim.Node, Message: victim.Why.String(),
+				Pod: victim.Pod.String(), For: victim.Why.For, Kind: victim.Why.Rule.Kind(), Gang: victim.Gang.String(),
+				Node: victim.Node, To: victim.To, Message: victim.Why.String(), When: when,
 			})
 		}
 	}

@@ -2,6 +2,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,47 +17,120 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// Simulate returns what a new engine does with a cluster that holds these objects at this time.
+// A simulation stands in for the API server and the kubelets, but for no controller.
+type simulation struct {
+	engine     *engine.Engine
+	report     *Report
+	start, now time.Time
+	// unbound holds the pods that have no node, and ending those that are being deleted, the soonest first.
+	unbound map[model.Key]*model.PodSpec
+	ending  []*model.PodSpec
+}
+
+// Simulate returns what a new engine does with a cluster that holds these objects, from a time on and for a period.
 // Objects that do not say when they were created are new. Victims end at once, and are not created again.
-func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, now time.Time) *Report {
-	report := newReport()
+func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, start time.Time, period time.Duration) *Report {
+	s := &simulation{engine: e, report: newReport(), start: start, now: start, unbound: map[model.Key]*model.PodSpec{}}
 	for _, object := range objects {
-		if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {
-			meta.SetCreationTimestamp(metav1.NewTime(now))
-		}
-		if pod, is := object.(*corev1.Pod); is {
-			volcano.LiftAllocationGate(pod)
-		}
-		if o := translator.Translate(object); o != nil {
-			e.Set(o)
-		}
-		if o, isForeign := object.(dialect.Object); isForeign {
-			for _, why := range translator.Unkept(o) {
-				report.Warnings = append(report.Warnings, Warning{Object: o.GetObjectKind().GroupVersionKind().Kind + "/" + o.GetName(), Message: why.String()})
-			}
-		}
+		s.create(object, translator)
 	}
-	for again := true; again; {
-		decisions := e.Schedule(now)
-		report.note(decisions)
-		for _, batch := range decisions.Evictions {
-			for _, victim := range batch.Victims {
-				e.Remove(&model.PodSpec{Key: victim.Pod, UID: victim.UID})
-			}
-		}
-		at, due := e.Deadline()
-		again = len(decisions.Evictions) > 0 || (due && !at.After(now))
+	// While the clock stands still, or no kubelet is there to see to it, a pod that is being deleted stays.
+	unreachable := unreachableNodes(objects)
+	s.ending = slices.DeleteFunc(s.ending, func(p *model.PodSpec) bool { return period == 0 || unreachable[p.NodeName] })
+	slices.SortStableFunc(s.ending, func(a, b *model.PodSpec) int { return a.DeleteBy.Compare(b.DeleteBy) })
+
+	end := start.Add(period)
+	for s.settle(); s.now.Before(end); s.settle() {
+		s.advance(end)
 	}
 	for _, key := range e.Gangs() {
 		gang, _ := e.Gang(key)
-		report.noteGang(key, gang)
+		s.report.noteGang(key, gang)
 	}
 	for _, object := range objects {
 		if q, is := object.(*v1alpha1.Queue); is {
 			if status, _ := e.Queue(q.Name); status.Problem != nil {
-				report.Warnings = append(report.Warnings, Warning{Object: "Queue/" + q.Name, Message: status.Problem.String()})
+				s.report.Warnings = append(s.report.Warnings, Warning{Object: "Queue/" + q.Name, Message: status.Problem.String()})
 			}
 		}
 	}
-	return report
+	return s.report
+}
+
+func (s *simulation) create(object runtime.Object, translator ingest.Translator) {
+	if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {
+		meta.SetCreationTimestamp(metav1.NewTime(s.now))
+	}
+	if pod, is := object.(*corev1.Pod); is {
+		volcano.LiftAllocationGate(pod)
+	}
+	if o, isForeign := object.(dialect.Object); isForeign {
+		for _, why := range translator.Unkept(o) {
+			s.report.Warnings = append(s.report.Warnings, Warning{Object: o.GetObjectKind().GroupVersionKind().Kind + "/" + o.GetName(), Message: why.String()})
+		}
+	}
+	o := translator.Translate(object)
+	if o == nil {
+		return
+	}
+	s.engine.Set(o)
+	switch p, isPod := o.(*model.PodSpec); {
+	case isPod && p.Deleting:
+		s.ending = append(s.ending, p)
+	case isPod && p.NodeName == "":
+		s.unbound[p.Key] = p
+	}
+}
+
+func unreachableNodes(objects []runtime.Object) map[string]bool {
+	unreachable := map[string]bool{}
+	for _, object := range objects {
+		if node, is := object.(*corev1.Node); is {
+			unreachable[node.Name] = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
+		}
+	}
+	return unreachable
+}
+
+// advance moves the clock to the next thing that happens, or else to the end.
+func (s *simulation) advance(end time.Time) {
+	s.now = end
+	if at, due := s.engine.Deadline(); due && at.Before(s.now) {
+		s.now = at
+	}
+	if len(s.ending) > 0 && s.ending[0].DeleteBy.Before(s.now) {
+		s.now = s.ending[0].DeleteBy
+	}
+}
+
+// settle carries out the engine's decisions until it has no more at this time.
+func (s *simulation) settle() {
+	for ; len(s.ending) > 0 && !s.ending[0].DeleteBy.After(s.now); s.ending = s.ending[1:] {
+		s.engine.Remove(s.ending[0])
+	}
+	for again := true; again; {
+		decisions := s.engine.Schedule(s.now)
+		s.report.note(decisions, s.now.Sub(s.start))
+		for _, b := range decisions.Bindings {
+			s.bind(b)
+		}
+		for _, batch := range decisions.Evictions {
+			for _, victim := range batch.Victims {
+				s.engine.Remove(&model.PodSpec{Key: victim.Pod, UID: victim.UID})
+			}
+		}
+		at, due := s.engine.Deadline()
+		again = len(decisions.Bindings)+len(decisions.Evictions) > 0 || (due && !at.After(s.now))
+	}
+}
+
+// bind lands a binding. One that waits for volumes or devices stays assumed, which is what keeps those for its pod.
+func (s *simulation) bind(b engine.Binding) {
+	if b.Prepare != nil {
+		return
+	}
+	bound := *s.unbound[b.Pod] // the engine owns the old one
+	bound.NodeName, bound.Scheduled, bound.Nominated = b.Node, s.now, ""
+	delete(s.unbound, b.Pod)
+	s.engine.Set(&bound)
 }

@@ -50,7 +50,9 @@ func (r *Report) evictionTable() text.Table {
 	table := text.Table{{"EVICTED", "PODS", "NODES", "WHY"}}
 	var nodes []string
 	for i, e := range r.Evictions {
-		nodes = append(nodes, e.Node)
+		if nodes = append(nodes, e.Node); e.To != "" {
+			nodes[len(nodes)-1] += " to " + e.To
+		}
 		if i+1 == len(r.Evictions) || r.Evictions[i+1].Gang != e.Gang || r.Evictions[i+1].Message != e.Message {
 			table, nodes = append(table, []string{e.Gang, strconv.Itoa(len(nodes)), listNodes(nodes), e.Message}), nil
 		}

@@ -100,7 +100,7 @@ func (tr *trial) read(t *testing.T) *manifest.Set {
 }
 
 func (tr *trial) simulate(set *manifest.Set) *sim.Report {
-	return sim.Simulate(engine.New(config.Default()), set.Objects, set.Translator(tr.schedulerNames), set.Time(tr.now))
+	return sim.Simulate(engine.New(config.Default()), set.Objects, set.Translator(tr.schedulerNames), set.Time(tr.now), 0)
 }
 
 func read(t *testing.T, saved *bytes.Buffer) *manifest.Set {

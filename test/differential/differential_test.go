@@ -148,7 +148,7 @@ func askBerth(stored []runtime.Object) map[string]verdict {
 		objects[i] = object.DeepCopyObject()
 	}
 	translator := ingest.Translator{SchedulerNames: []string{corev1.DefaultSchedulerName}}
-	report := sim.Simulate(engine.New(config.Default()), objects, translator, time.Now())
+	report := sim.Simulate(engine.New(config.Default()), objects, translator, time.Now(), 0)
 	verdicts := map[string]verdict{}
 	for _, pending := range report.Pending {
 		namespace, _, _ := cache.SplitMetaNamespaceKey(pending.Gang) // it is namespace/name

@@ -41,7 +41,7 @@ func Load(set *manifest.Set, now time.Time, options Options) *Board {
 // Simulate returns a board of what a new engine makes of some objects, which it changes.
 func Simulate(e *engine.Engine, set *manifest.Set, now time.Time, options Options) *Board {
 	translator := set.Translator(options.SchedulerNames)
-	report := sim.Simulate(e, set.Objects, translator, now)
+	report := sim.Simulate(e, set.Objects, translator, now, 0)
 	digests := digestAll(carryOut(report, set.Objects), translator)
 	for _, d := range digests {
 		d.gang, d.queue, d.notice = nil, nil, nil // the engine's word stands in their place
