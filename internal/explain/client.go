@@ -47,24 +47,25 @@ type groupKind struct {
 
 // groupKinds returns berth's own and then the other schedulers'.
 func groupKinds() []groupKind {
-	kinds := []groupKind{{v1alpha1.Gangs, inspect.KindGang}}
-	for _, foreign := range ingest.ForeignKinds() {
-		if spec, is := foreign.New().Translate(&dialect.Reading{}).(*model.GangSpec); is {
-			kinds = append(kinds, groupKind{foreign.Resource, spec.Key.Kind})
+	groups := []groupKind{{v1alpha1.Gangs, inspect.KindGang}}
+	for _, kind := range ingest.Kinds {
+		if foreign, is := kind.New().(dialect.Object); is {
+			if spec, is := foreign.Translate(&dialect.Reading{}).(*model.GangSpec); is {
+				groups = append(groups, groupKind{kind.Resource, spec.Key.Kind})
+			}
 		}
 	}
-	return kinds
+	return groups
 }
 
 // queueKinds does likewise for queues.
-func queueKinds() []schema.GroupVersionResource {
-	kinds := []schema.GroupVersionResource{v1alpha1.Queues}
-	for _, foreign := range ingest.ForeignKinds() {
-		if foreign.Kind == "Queue" {
-			kinds = append(kinds, foreign.Resource)
+func queueKinds() (queues []schema.GroupVersionResource) {
+	for _, kind := range ingest.Kinds {
+		if kind.Kind == "Queue" {
+			queues = append(queues, kind.Resource)
 		}
 	}
-	return kinds
+	return queues
 }
 
 // A Client reads one cluster.

@@ -12,17 +12,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
+
+	"berth.dev/berth/internal/kinds"
 )
 
 // An Object is one of the API's.
-type Object interface {
-	runtime.Object
-	metav1.Object
-}
+type Object = kinds.Object
 
 // A Change is of one object. Before is nil if it is new, and After if it is gone.
 type Change[Digest any] struct{ Before, After *Digest }

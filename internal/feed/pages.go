@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/internal/kinds"
 )
 
 // Each page costs the server a walk over all that is left of the list, and costs memory here. So pages start large, while
@@ -23,8 +24,8 @@ const leastPage, largestPage, pagePart = 1000, 8000, 10
 
 // Pods is the pods of a namespace, or of all. They are listed in pages, which for very many objects costs both ends much less
 // than a stream that frames and flushes each.
-func Pods(client rest.Interface, namespace string) Source {
-	from := BuiltInWithin(client, "pods", namespace)
+func (r Reader) Pods(namespace string) Source {
+	from, client := r.Within(kinds.Pods, namespace), apiGroup{r.BuiltIn, corev1.SchemeGroupVersion}
 	from.isPaged = true
 	from.ListWithContextFunc = func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		pods := &page{}

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"time"
@@ -9,10 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"berth.dev/berth/internal/kinds"
 )
 
 // A Source lists and watches one resource.
@@ -22,28 +25,55 @@ type Source struct {
 	isPaged, isCustom bool
 }
 
-// BuiltIn is a resource of Kubernetes' own, in all namespaces.
-func BuiltIn(client rest.Interface, resource string) Source {
-	return BuiltInWithin(client, resource, metav1.NamespaceAll)
+// A Reader makes the sources of one cluster.
+type Reader struct {
+	// BuiltIn is of no API group, so each request gives its whole path.
+	BuiltIn rest.Interface
+	// Custom objects are decoded one by one, so that a bad one cannot fail a list.
+	Custom dynamic.Interface
 }
 
-// BuiltInWithin is the same in one namespace.
-func BuiltInWithin(client rest.Interface, resource, namespace string) Source {
-	return Source{ListWatch: cache.NewFilteredListWatchFromClient(client, resource, namespace, func(*metav1.ListOptions) {}), Name: resource}
+// NewReader makes no request.
+func NewReader(cluster *rest.Config) (Reader, error) {
+	config := rest.CopyConfig(cluster)
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	builtIn, err1 := rest.UnversionedRESTClientFor(config)
+	custom, err2 := dynamic.NewForConfig(cluster)
+	return Reader{builtIn, custom}, cmp.Or(err1, err2)
 }
 
-// Custom is a custom resource, in all namespaces. Its objects are decoded one by one, so that a bad one cannot fail a list.
-func Custom(client dynamic.Interface, resource schema.GroupVersionResource) Source {
-	return CustomWithin(client, resource, metav1.NamespaceAll)
+// All is the objects of a kind, in every namespace.
+func (r Reader) All(kind kinds.Kind) Source { return r.Within(kind, metav1.NamespaceAll) }
+
+// Within is those in one namespace, if the kind has any.
+func (r Reader) Within(kind kinds.Kind, namespace string) Source {
+	if kind.Scope == kinds.Cluster {
+		namespace = metav1.NamespaceAll
+	}
+	from := Source{Name: kind.Name(), isCustom: kind.IsCustom()}
+	if from.isCustom {
+		objects := r.Custom.Resource(kind.Resource).Namespace(namespace)
+		from.ListWatch = &cache.ListWatch{
+			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
+			WatchFuncWithContext: objects.Watch,
+		}
+		return from
+	}
+	from.ListWatch = cache.NewFilteredListWatchFromClient(apiGroup{r.BuiltIn, kind.GroupVersion()}, kind.Resource.Resource, namespace, func(*metav1.ListOptions) {})
+	return from
 }
 
-// CustomWithin is the same in one namespace.
-func CustomWithin(client dynamic.Interface, resource schema.GroupVersionResource, namespace string) Source {
-	objects := client.Resource(resource).Namespace(namespace)
-	return Source{Name: resource.GroupResource().String(), isCustom: true, ListWatch: &cache.ListWatch{
-		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
-		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return objects.Watch(ctx, o) },
-	}}
+// An apiGroup makes the requests for one version of one group.
+type apiGroup struct {
+	client  rest.Interface
+	version schema.GroupVersion
+}
+
+func (g apiGroup) Get() *rest.Request {
+	if g.version.Group == "" {
+		return g.client.Get().AbsPath("/api", g.version.Version)
+	}
+	return g.client.Get().AbsPath("/apis", g.version.String())
 }
 
 const probeTimeout = 30 * time.Second

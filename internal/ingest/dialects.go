@@ -23,24 +23,6 @@ import (
 // dialects are in the order in which they may claim a pod.
 var dialects = []dialect.Dialect{kai.Dialect, volcano.Dialect, kube.Dialect, coscheduling.Dialect, yunikorn.Dialect}
 
-// ForeignKinds returns the kinds of other schedulers' that berth reads.
-func ForeignKinds() (kinds []dialect.Kind) {
-	for _, d := range dialects {
-		kinds = append(kinds, d.Kinds...)
-	}
-	return kinds
-}
-
-// ForeignResources returns the same by the name of their CRD, each with its versions in the order in which to try them.
-func ForeignResources() map[string][]dialect.Kind {
-	versions := map[string][]dialect.Kind{}
-	for _, kind := range ForeignKinds() {
-		name := kind.Resource.GroupResource().String()
-		versions[name] = append(versions[name], kind)
-	}
-	return versions
-}
-
 // ReadOwner reduces a pod's owner to what bears on the pod's gang.
 func ReadOwner(object *unstructured.Unstructured) *dialect.Owner { return kai.ReadOwner(object) }
 

@@ -5,15 +5,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"reflect"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/yunikorn"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
 )
@@ -52,19 +51,25 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return gang(o)
 	case *v1alpha1.Queue:
 		return queue(o)
-	case *corev1.PersistentVolume, *corev1.PersistentVolumeClaim,
-		*storagev1.StorageClass, *storagev1.CSINode, *storagev1.CSIDriver, *storagev1.CSIStorageCapacity, *storagev1.VolumeAttachment,
-		*resourcev1.DeviceClass, *resourcev1.ResourceSlice, *resourcev1.ResourceClaim, *resourcev1.DeviceTaintRule:
-		if meta, is := object.(metav1.Object); is {
-			meta.SetManagedFields(nil)
-		}
-		return &model.Supplied{Object: object}
 	case dialect.Object:
 		return t.foreign(o)
-	default:
-		return nil
+	case kinds.Object:
+		if supplied[reflect.TypeOf(o)] {
+			o.SetManagedFields(nil)
+			return &model.Supplied{Object: o}
+		}
 	}
+	return nil
 }
+
+// supplied holds the types that the model hands to its supplies as they are.
+var supplied = func() map[reflect.Type]bool {
+	types := map[reflect.Type]bool{}
+	for _, kind := range kinds.Native {
+		types[reflect.TypeOf(kind.New())] = kind.Role == kinds.Volumes || kind.Role == kinds.Devices
+	}
+	return types
+}()
 
 func neverPreempts(policy *corev1.PreemptionPolicy) bool {
 	return policy != nil && *policy == corev1.PreemptNever

@@ -8,11 +8,9 @@ package inspect
 import (
 	"cmp"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/kai"
@@ -57,22 +55,12 @@ func typed(object runtime.Object) runtime.Object {
 	if !is {
 		return object
 	}
-	var blank feed.Object
-	switch kind := fields.GroupVersionKind(); {
-	case kind == corev1.SchemeGroupVersion.WithKind("Pod"):
-		blank = &corev1.Pod{}
-	case kind == v1alpha1.GroupVersion.WithKind("Gang"):
-		blank = &v1alpha1.Gang{}
-	case kind == v1alpha1.GroupVersion.WithKind("Queue"):
-		blank = &v1alpha1.Queue{}
-	default:
-		for _, foreign := range ingest.ForeignKinds() {
-			if foreign.GroupVersionKind == kind {
-				blank = foreign.New()
-			}
-		}
+	kind, isRead := ingest.KindOf(fields.GroupVersionKind())
+	if !isRead {
+		return nil
 	}
-	if blank == nil || feed.Convert(fields.DeepCopy(), blank) != nil {
+	blank := kind.New()
+	if feed.Convert(fields.DeepCopy(), blank) != nil {
 		return nil
 	}
 	return blank

@@ -13,9 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
-	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
-	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 )
 
 // mostProbes is how often berth asks for a resource that it expects: a new CRD takes a moment to be served.
@@ -25,7 +24,7 @@ var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Ver
 
 // A foreignResource is one of another scheduler's, which the cluster may or may not serve.
 type foreignResource struct {
-	versions []dialect.Kind
+	versions []kinds.Kind
 
 	mu sync.Mutex
 	// served and objects are set once it is followed.
@@ -38,7 +37,7 @@ type foreignResources map[string]*foreignResource
 
 func newForeignResources() foreignResources {
 	resources := foreignResources{}
-	for name, versions := range ingest.ForeignResources() {
+	for name, versions := range ingest.OptionalResources() {
 		resources[name] = &foreignResource{versions: versions}
 	}
 	return resources
@@ -109,7 +108,7 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	if err != nil {
 		return err
 	}
-	from := feed.Custom(m.clients.custom, kind.Resource)
+	from := m.clients.reader.All(kind)
 	open := from.WatchFuncWithContext
 	from.WatchFuncWithContext = func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
 		changes, err := open(ctx, o)
@@ -132,9 +131,9 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	return nil
 }
 
-func (m *mirror) servedVersion(ctx context.Context, f *foreignResource) (kind dialect.Kind, err error) {
+func (m *mirror) servedVersion(ctx context.Context, f *foreignResource) (kind kinds.Kind, err error) {
 	for _, kind = range f.versions {
-		if err = feed.Custom(m.clients.custom, kind.Resource).Probe(ctx); !apierrors.IsNotFound(err) {
+		if err = m.clients.reader.All(kind).Probe(ctx); !apierrors.IsNotFound(err) {
 			break
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/status"
@@ -33,7 +34,11 @@ type foreignObject struct {
 	key      model.Key
 }
 
-func (m *mirror) noteForeign(o dialect.Object) foreignNote {
+func (m *mirror) noteForeign(object feed.Object) foreignNote {
+	o, is := object.(dialect.Object)
+	if !is {
+		return foreignNote{}
+	}
 	note := foreignNote{record: o.GetAnnotations()[v1alpha1.RecordAnnotation], warnings: o.GetAnnotations()[v1alpha1.WarningsAnnotation]}
 	for _, why := range m.translator.Unkept(o) {
 		note.unkept = append(note.unkept, why.String())

@@ -11,12 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,6 +21,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
 
@@ -42,7 +38,7 @@ func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, 
 	if err != nil {
 		return err
 	}
-	if err := feed.BuiltIn(clients.core.RESTClient(), "pods").Probe(ctx); err != nil {
+	if err := clients.reader.All(kinds.Pods).Probe(ctx); err != nil {
 		return fmt.Errorf("list pods: %w", err)
 	}
 	m := newMirror(clients, schedulerNames, log, changed)
@@ -123,39 +119,21 @@ func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, chan
 // read starts to follow the cluster, and waits until every object has been told of. It reports false if the context ends first.
 func (m *mirror) read(ctx context.Context) bool {
 	awaitForeign := m.discover(ctx, &m.workers)
-	core, storage, devices := m.clients.core.RESTClient(), m.clients.storage.RESTClient(), m.clients.resource.RESTClient()
-	m.watches.pods = follow(ctx, m, feed.Pods(core, metav1.NamespaceAll), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
+	m.watches.pods = follow(ctx, m, m.clients.reader.Pods(metav1.NamespaceAll), &corev1.Pod{}, m.notePod, (*reporter).podSeen)
 	m.owners.start(ctx, &m.workers, m.watches.pods)
-	for from, blank := range map[feed.Source]feed.Object{
-		feed.BuiltIn(core, "nodes"):                                         &corev1.Node{},
-		feed.BuiltIn(core, "namespaces"):                                    &corev1.Namespace{},
-		feed.BuiltIn(core, "resourcequotas"):                                &corev1.ResourceQuota{},
-		feed.BuiltIn(m.clients.policy.RESTClient(), "poddisruptionbudgets"): &policyv1.PodDisruptionBudget{},
-		feed.BuiltIn(m.clients.apps.RESTClient(), "daemonsets"):             &appsv1.DaemonSet{},
-		feed.BuiltIn(m.clients.scheduling.RESTClient(), "priorityclasses"):  &schedulingv1.PriorityClass{},
-		feed.BuiltIn(core, "persistentvolumes"):                             &corev1.PersistentVolume{},
-		feed.BuiltIn(core, "persistentvolumeclaims"):                        &corev1.PersistentVolumeClaim{},
-		feed.BuiltIn(storage, "storageclasses"):                             &storagev1.StorageClass{},
-		feed.BuiltIn(storage, "csinodes"):                                   &storagev1.CSINode{},
-		feed.BuiltIn(storage, "csidrivers"):                                 &storagev1.CSIDriver{},
-		feed.BuiltIn(storage, "csistoragecapacities"):                       &storagev1.CSIStorageCapacity{},
-		feed.BuiltIn(storage, "volumeattachments"):                          &storagev1.VolumeAttachment{},
-	} {
-		m.readOnly(ctx, from, blank)
-	}
-	if from := feed.Custom(m.clients.custom, v1alpha1.Gangs); m.isServed(ctx, from) {
-		m.watches.gangs = follow(ctx, m, from, &v1alpha1.Gang{}, noteGang, (*reporter).gangSeen)
-	}
-	if from := feed.Custom(m.clients.custom, v1alpha1.Queues); m.isServed(ctx, from) {
-		m.watches.queues = follow(ctx, m, from, &v1alpha1.Queue{}, noteQueue, (*reporter).queueSeen)
-	}
-	for from, blank := range map[feed.Source]feed.Object{
-		feed.BuiltIn(devices, "deviceclasses"):    &resourcev1.DeviceClass{},
-		feed.BuiltIn(devices, "resourceslices"):   &resourcev1.ResourceSlice{},
-		feed.BuiltIn(devices, "resourceclaims"):   &resourcev1.ResourceClaim{},
-		feed.BuiltIn(devices, "devicetaintrules"): &resourcev1.DeviceTaintRule{},
-	} {
-		if m.isServed(ctx, from) {
+	for _, kind := range kinds.Native {
+		from := m.clients.reader.All(kind)
+		mayLack := kind.Role == kinds.Own || kind.Role == kinds.Devices
+		if isFollowed := kind.Role == kinds.Basic || kind.Role == kinds.Volumes || (mayLack && m.isServed(ctx, from)); !isFollowed {
+			continue
+		}
+		switch blank := kind.New().(type) {
+		case *corev1.Pod:
+		case *v1alpha1.Gang:
+			m.watches.gangs = follow(ctx, m, from, blank, noteGang, (*reporter).gangSeen)
+		case *v1alpha1.Queue:
+			m.watches.queues = follow(ctx, m, from, blank, noteQueue, (*reporter).queueSeen)
+		default:
 			m.readOnly(ctx, from, blank)
 		}
 	}

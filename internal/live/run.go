@@ -9,12 +9,10 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/config"
-	"berth.dev/berth/internal/feed"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/monitor"
 	"berth.dev/berth/internal/server"
@@ -80,11 +78,11 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 }
 
 func checkCRDs(ctx context.Context, clients *clients) error {
-	for _, resource := range []schema.GroupVersionResource{v1alpha1.Gangs, v1alpha1.Queues} {
-		if err := feed.Custom(clients.custom, resource).Probe(ctx); apierrors.IsNotFound(err) {
-			return fmt.Errorf("the cluster has no %s; install them with: berth crds | kubectl apply -f -", resource.GroupResource())
+	for _, kind := range []kinds.Kind{kinds.Gangs, kinds.Queues} {
+		if err := clients.reader.All(kind).Probe(ctx); apierrors.IsNotFound(err) {
+			return fmt.Errorf("the cluster has no %s; install them with: berth crds | kubectl apply -f -", kind.Name())
 		} else if err != nil {
-			return fmt.Errorf("list %s: %w", resource.GroupResource(), err)
+			return fmt.Errorf("list %s: %w", kind.Name(), err)
 		}
 	}
 	return nil

@@ -135,7 +135,7 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 		}
 		return []entry{{snapshot: snapshot, at: at}}
 	}
-	k, found := kindOf(e.TypeMeta)
+	k, found := known[e.TypeMeta]
 	if !found {
 		if flaw := misspelt(e.TypeMeta); flaw != nil {
 			return at.refuse(e, flaw)

@@ -8,9 +8,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/kube"
 	"berth.dev/berth/internal/ingest/volcano"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
 
@@ -44,7 +44,7 @@ func (s *store) appendGroup(objects []runtime.Object, w *workload) []runtime.Obj
 }
 
 // nameGroup gives a group its owner's name, if that is free.
-func (s *store) nameGroup(kind dialect.Kind, owner object) string {
+func (s *store) nameGroup(kind kinds.Kind, owner object) string {
 	name := key{kind.GroupKind().String(), owner.GetNamespace(), owner.GetName()}
 	if s.claim(name) {
 		return name.name

@@ -16,6 +16,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/text"
 )
 
@@ -34,7 +35,7 @@ var (
 // decode refuses an unknown field in berth's own kinds. In one of Kubernetes' that was written by hand,
 // it returns the first as ignored: that may be misspelt, or newer than this build.
 func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
-	o = k.new()
+	o = k.New()
 	_, isForeign := o.(dialect.Object)
 	isOwn, options := k.Group == v1alpha1.GroupVersion.Group, lenient
 	if isOwn || (!isForeign && !bytes.Contains(value, []byte(`"uid"`))) {
@@ -42,7 +43,7 @@ func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
 	}
 	err := json.Unmarshal(value, o, options)
 	if !isOwn && errors.Is(err, json.ErrUnknownName) {
-		o, ignored = k.new(), explain(err)
+		o, ignored = k.New(), explain(err)
 		ignored.cause += ", which is ignored"
 		err = json.Unmarshal(value, o, lenient)
 	}
@@ -53,7 +54,7 @@ func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
 		return nil, nil, flawf("/metadata/name", "missing")
 	}
 	o.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
-	if k.scope == clusterScoped {
+	if k.Scope == kinds.Cluster {
 		o.SetNamespace("")
 	} else if o.GetNamespace() == "" {
 		o.SetNamespace(metav1.NamespaceDefault)

@@ -21,13 +21,15 @@ import (
 
 // readObject goes by way of the model, so a Queue means here what it would to a berth that stood in for its scheduler.
 func (r *Result) readObject(head *metav1.PartialObjectMetadata, document json.RawMessage) error {
-	where, kinds := head.Kind+" "+head.Name, ingest.ForeignKinds()
-	at := slices.IndexFunc(kinds, func(k dialect.Kind) bool { return k.GroupVersionKind == head.GroupVersionKind() })
-	if at < 0 || head.Kind != "Queue" {
+	where := head.Kind + " " + head.Name
+	var object dialect.Object
+	if kind, isRead := ingest.KindOf(head.GroupVersionKind()); isRead && head.Kind == "Queue" {
+		object, _ = kind.New().(dialect.Object)
+	}
+	if object == nil {
 		r.note(where, "skipped, as it is not a Queue of Volcano's or KAI's")
 		return nil
 	}
-	object := kinds[at].New()
 	if err := dialect.Decode(document, object); err != nil {
 		return fmt.Errorf("%s: %w", where, err)
 	}

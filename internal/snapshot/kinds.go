@@ -1,9 +1,6 @@
 package snapshot
 
 import (
-	"reflect"
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -15,111 +12,83 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/kinds"
 )
 
 type object = feed.Object
 
-// A kind is one that is saved.
-type kind struct {
-	schema.GroupVersionKind
-	resource string
-	isCustom bool
-	new      func() object
-	// body returns a new object with what is saved besides metadata, or nil if this one is not saved at all.
-	body func(runtime.Object) object
+// savedKind returns the kind of that name, if it is saved. A workload is saved only as its pods' owner.
+func savedKind(name schema.GroupVersionKind) (kind kinds.Kind, isSaved bool) {
+	kind, isRead := ingest.KindOf(name)
+	return kind, isRead && kind.Role != kinds.Workload
 }
-
-var kinds = slices.Concat([]kind{
-	builtIn(corev1.SchemeGroupVersion, "nodes", node),
-	builtIn(corev1.SchemeGroupVersion, "namespaces", func(*corev1.Namespace) *corev1.Namespace { return &corev1.Namespace{} }),
-	builtIn(corev1.SchemeGroupVersion, "pods", pod),
-	builtIn(corev1.SchemeGroupVersion, "resourcequotas", quota),
-	builtIn(schedulingv1.SchemeGroupVersion, "priorityclasses", priorityClass),
-	builtIn(policyv1.SchemeGroupVersion, "poddisruptionbudgets", budget),
-	builtIn(appsv1.SchemeGroupVersion, "daemonsets", daemonSet),
-
-	builtIn(corev1.SchemeGroupVersion, "persistentvolumes", persistentVolume),
-	builtIn(corev1.SchemeGroupVersion, "persistentvolumeclaims", volumeClaim),
-	builtIn(storagev1.SchemeGroupVersion, "storageclasses", storageClass),
-	builtIn(storagev1.SchemeGroupVersion, "csinodes", csiNode),
-	builtIn(storagev1.SchemeGroupVersion, "csidrivers", csiDriver),
-	builtIn(storagev1.SchemeGroupVersion, "csistoragecapacities", storageCapacity),
-	builtIn(storagev1.SchemeGroupVersion, "volumeattachments", attachment),
-
-	builtIn(resourcev1.SchemeGroupVersion, "deviceclasses", deviceClass),
-	builtIn(resourcev1.SchemeGroupVersion, "devicetaintrules", taintRule),
-	builtIn(resourcev1.SchemeGroupVersion, "resourceslices", resourceSlice),
-	builtIn(resourcev1.SchemeGroupVersion, "resourceclaims", deviceClaim),
-	builtIn(resourcev1.SchemeGroupVersion, "resourceclaimtemplates", claimTemplate),
-
-	builtIn(eventsv1.SchemeGroupVersion, "events", evictionEvent),
-
-	custom(v1alpha1.Queues, "Queue", func() object { return &v1alpha1.Queue{} }),
-	custom(v1alpha1.Gangs, "Gang", func() object { return &v1alpha1.Gang{} }),
-}, foreignKinds())
-
-func builtIn[T any, P interface {
-	*T
-	object
-}](version schema.GroupVersion, resource string, body func(P) P) kind {
-	return kind{
-		GroupVersionKind: version.WithKind(reflect.TypeFor[T]().Name()), resource: resource,
-		new: func() object { return P(new(T)) },
-		body: func(o runtime.Object) object {
-			whole, _ := o.(P)
-			if saved := body(whole); saved != nil {
-				return saved
-			}
-			return nil
-		},
-	}
-}
-
-// custom kinds need no allow-list but their types, which have only the fields that berth reads or writes.
-func custom(resource schema.GroupVersionResource, name string, blank func() object) kind {
-	return kind{
-		GroupVersionKind: resource.GroupVersion().WithKind(name), resource: resource.Resource, isCustom: true, new: blank,
-		body: func(o runtime.Object) object {
-			saved, _ := o.DeepCopyObject().(object)
-			return saved
-		},
-	}
-}
-
-func foreignKinds() (kinds []kind) {
-	for _, k := range ingest.ForeignKinds() {
-		kinds = append(kinds, custom(k.Resource, k.Kind, func() object { return k.New() }))
-	}
-	return kinds
-}
-
-func kindOf(gvk schema.GroupVersionKind) *kind {
-	for i := range kinds {
-		if kinds[i].GroupVersionKind == gvk {
-			return &kinds[i]
-		}
-	}
-	return nil
-}
-
-func isSaved(gvk schema.GroupVersionKind) bool { return kindOf(gvk) != nil }
 
 // trim returns what is saved of an object, or nil. The two may share memory.
 func trim(whole runtime.Object) runtime.Object {
-	k := kindOf(whole.GetObjectKind().GroupVersionKind())
-	if k == nil {
+	kind, isSaved := savedKind(whole.GetObjectKind().GroupVersionKind())
+	if !isSaved {
 		return nil
 	}
-	saved := k.body(whole)
+	saved := allowed(whole)
+	if kind.IsCustom() { // its type has only the fields that berth reads or writes
+		saved = whole.DeepCopyObject()
+	}
 	if saved == nil {
 		return nil
 	}
-	saved.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
+	saved.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	*metaOf(saved) = metadata(metaOf(whole))
 	return saved
+}
+
+// allowed returns a new object with what is saved of a built-in one besides metadata, or nil if it is not saved at all.
+func allowed(whole runtime.Object) runtime.Object {
+	switch o := whole.(type) {
+	case *corev1.Namespace:
+		return &corev1.Namespace{}
+	case *corev1.Node:
+		return node(o)
+	case *corev1.Pod:
+		return pod(o)
+	case *corev1.ResourceQuota:
+		return quota(o)
+	case *schedulingv1.PriorityClass:
+		return priorityClass(o)
+	case *policyv1.PodDisruptionBudget:
+		return budget(o)
+	case *appsv1.DaemonSet:
+		return daemonSet(o)
+	case *corev1.PersistentVolume:
+		return persistentVolume(o)
+	case *corev1.PersistentVolumeClaim:
+		return volumeClaim(o)
+	case *storagev1.StorageClass:
+		return storageClass(o)
+	case *storagev1.CSINode:
+		return csiNode(o)
+	case *storagev1.CSIDriver:
+		return csiDriver(o)
+	case *storagev1.CSIStorageCapacity:
+		return storageCapacity(o)
+	case *storagev1.VolumeAttachment:
+		return attachment(o)
+	case *resourcev1.DeviceClass:
+		return deviceClass(o)
+	case *resourcev1.DeviceTaintRule:
+		return taintRule(o)
+	case *resourcev1.ResourceSlice:
+		return resourceSlice(o)
+	case *resourcev1.ResourceClaim:
+		return deviceClaim(o)
+	case *resourcev1.ResourceClaimTemplate:
+		return claimTemplate(o)
+	case *eventsv1.Event:
+		return evictionEvent(o)
+	default:
+		return nil
+	}
 }
 
 // metaOf relies on every kind embedding its metadata.

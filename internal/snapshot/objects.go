@@ -5,6 +5,7 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
 )
@@ -42,7 +43,7 @@ func budget(b *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
 	}
 }
 
-func evictionEvent(e *eventsv1.Event) *eventsv1.Event {
+func evictionEvent(e *eventsv1.Event) runtime.Object {
 	if e.Labels[v1alpha1.NoticeLabel] == "" {
 		return nil
 	}

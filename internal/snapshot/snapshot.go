@@ -62,7 +62,7 @@ func (s Source) trimmed(notePod func(saved *corev1.Pod, read *model.PodSpec)) it
 	return func(yield func(runtime.Object, error) bool) {
 		var due []runtime.Object
 		translator := ingest.Translator{Redacted: s.Redacted, Owners: ingest.ReadOwners(onFirstRead(s.Owners, func(owner *unstructured.Unstructured) {
-			if !isSaved(owner.GroupVersionKind()) {
+			if _, isSaved := savedKind(owner.GroupVersionKind()); !isSaved {
 				due = append(due, trimOwner(owner))
 			}
 		}))}

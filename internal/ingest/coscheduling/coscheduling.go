@@ -7,6 +7,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
 
@@ -14,7 +15,7 @@ const kind = "coscheduling"
 
 // Dialect is that of the coscheduling plugin.
 var Dialect = dialect.Dialect{
-	Kinds: []dialect.Kind{dialect.KindOf[PodGroup]("scheduling.x-k8s.io/v1alpha1", "podgroups", dialect.Namespaced)},
+	Kinds: []kinds.Kind{kinds.Of[PodGroup]("scheduling.x-k8s.io/v1alpha1", "podgroups", kinds.Namespaced, kinds.Optional)},
 	Join: func(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 		return dialect.Enlist(pod, spec, kind, pod.Labels["scheduling.x-k8s.io/pod-group"], "")
 	},

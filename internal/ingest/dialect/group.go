@@ -10,6 +10,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -20,7 +21,7 @@ func (m *Meta) Gang(kind string) *model.GangSpec {
 }
 
 // Start begins a group that a controller would make for an owner.
-func (m *Meta) Start(kind Kind, owner metav1.Object, name string) {
+func (m *Meta) Start(kind kinds.Kind, owner metav1.Object, name string) {
 	m.SetGroupVersionKind(kind.GroupVersionKind)
 	m.Namespace, m.Name, m.CreationTimestamp = owner.GetNamespace(), name, owner.GetCreationTimestamp()
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
 
@@ -19,10 +20,10 @@ const (
 
 // Dialect is KAI's.
 var Dialect = dialect.Dialect{
-	Kinds: []dialect.Kind{
-		dialect.KindOf[PodGroup]("scheduling.run.ai/v2alpha2", "podgroups", dialect.Namespaced),
-		dialect.KindOf[Queue]("scheduling.run.ai/v2", "queues", dialect.Cluster),
-		dialect.KindOf[Topology]("kai.scheduler/v1alpha1", "topologies", dialect.Cluster),
+	Kinds: []kinds.Kind{
+		kinds.Of[PodGroup]("scheduling.run.ai/v2alpha2", "podgroups", kinds.Namespaced, kinds.Optional),
+		kinds.Of[Queue]("scheduling.run.ai/v2", "queues", kinds.Cluster, kinds.Optional),
+		kinds.Of[Topology]("kai.scheduler/v1alpha1", "topologies", kinds.Cluster, kinds.Optional),
 	},
 	Join: join, Adopt: adopt, Vet: vet,
 }

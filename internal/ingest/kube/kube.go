@@ -15,6 +15,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -27,15 +28,15 @@ const (
 )
 
 // PodGroups is the newest version of that kind.
-var PodGroups = dialect.KindOf[PodGroup]("scheduling.k8s.io/v1beta1", "podgroups", dialect.Namespaced)
+var PodGroups = kinds.Of[PodGroup]("scheduling.k8s.io/v1beta1", "podgroups", kinds.Namespaced, kinds.Optional)
 
 // Dialect is Kubernetes' own.
 var Dialect = dialect.Dialect{
-	Kinds: []dialect.Kind{
+	Kinds: []kinds.Kind{
 		PodGroups,
-		dialect.KindOf[PodGroup]("scheduling.k8s.io/v1alpha3", "podgroups", dialect.Namespaced),
-		dialect.KindOf[PodGroup](version136, "podgroups", dialect.Namespaced),
-		dialect.KindOf[CompositePodGroup]("scheduling.k8s.io/v1alpha3", "compositepodgroups", dialect.Namespaced),
+		kinds.Of[PodGroup]("scheduling.k8s.io/v1alpha3", "podgroups", kinds.Namespaced, kinds.Optional),
+		kinds.Of[PodGroup](version136, "podgroups", kinds.Namespaced, kinds.Optional),
+		kinds.Of[CompositePodGroup]("scheduling.k8s.io/v1alpha3", "compositepodgroups", kinds.Namespaced, kinds.Optional),
 	},
 	Join: func(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 		group := pod.Spec.SchedulingGroup

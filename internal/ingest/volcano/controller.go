@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
 
@@ -19,7 +20,7 @@ import (
 const partitionKey = "volcano.sh/partition-id"
 
 // Jobs is the kind of Volcano's own workloads. berth never reads those from a cluster.
-var Jobs = dialect.KindOf[Job]("batch.volcano.sh/v1alpha1", "jobs", dialect.Namespaced)
+var Jobs = kinds.Of[Job]("batch.volcano.sh/v1alpha1", "jobs", kinds.Namespaced, kinds.Workload)
 
 // Job is a workload whose pods are one gang.
 type Job struct {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -33,13 +34,13 @@ const (
 
 // The kinds of Volcano's groups and queues.
 var (
-	PodGroups = dialect.KindOf[PodGroup]("scheduling.volcano.sh/v1beta1", "podgroups", dialect.Namespaced)
-	Queues    = dialect.KindOf[Queue]("scheduling.volcano.sh/v1beta1", "queues", dialect.Cluster)
+	PodGroups = kinds.Of[PodGroup]("scheduling.volcano.sh/v1beta1", "podgroups", kinds.Namespaced, kinds.Optional)
+	Queues    = kinds.Of[Queue]("scheduling.volcano.sh/v1beta1", "queues", kinds.Cluster, kinds.Optional)
 )
 
 // Dialect is Volcano's.
 var Dialect = dialect.Dialect{
-	Kinds: []dialect.Kind{PodGroups, Queues, dialect.KindOf[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", dialect.Cluster)},
+	Kinds: []kinds.Kind{PodGroups, Queues, kinds.Of[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", kinds.Cluster, kinds.Optional)},
 	Join:  join, Adopt: adopt, Vet: vet,
 }
 

@@ -19,6 +19,7 @@ import (
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/ownerref"
 )
 
@@ -39,14 +40,13 @@ func Follow(ctx context.Context, cluster *rest.Config, namespace string, options
 		return nil, err
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // the page tells of failures
-	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, clients.custom)))}
+	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, clients.Custom)))}
 	f := &follower{newBoard(options), clients, translator, namespace, log}
-	kinds := allKinds()
-	if err := f.clients.source(kinds[0], kinds[0].versions[0], namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
+	if err := f.clients.source(kinds.Pods, namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	var unread sync.WaitGroup
-	for _, k := range kinds {
+	for _, k := range allKinds() {
 		read := func() {}
 		if !k.isSlow {
 			unread.Add(1)
@@ -68,7 +68,7 @@ func (f *follower) follow(ctx context.Context, k *kind, read func()) {
 	for {
 		visit := f.visits.next()
 		if v, namespace, is := f.find(ctx, k); is {
-			objects := feed.New(f.watched(k, f.clients.source(k, v, namespace), read), v.blank, f.digest, f.changed, f.log)
+			objects := feed.New(f.watched(k, f.clients.source(v, namespace), read), v.New(), f.digest, f.changed, f.log)
 			go objects.Run(ctx)
 			await(ctx, objects.Synced())
 			return
@@ -92,29 +92,29 @@ func (f *follower) changed(changes ...feed.Change[digest]) {
 }
 
 // find returns the version of a kind that is served, and the namespace if only one may be read. It notes what is lacking.
-func (f *follower) find(ctx context.Context, k *kind) (_ version, namespace string, isFound bool) {
+func (f *follower) find(ctx context.Context, k *kind) (_ kinds.Kind, namespace string, isFound bool) {
 	var lack note
 	defer func() { f.note(k.name(), lack) }()
 	for _, v := range k.versions {
 		if !f.clients.mayServe(ctx, v) {
 			continue
 		}
-		switch err := f.clients.source(k, v, metav1.NamespaceAll).Probe(ctx); {
+		switch err := f.clients.source(v, metav1.NamespaceAll).Probe(ctx); {
 		case apierrors.IsNotFound(err):
 		case !apierrors.IsForbidden(err):
 			return v, metav1.NamespaceAll, true // the feed outlasts any other failure
-		case bool(k.scope) && f.clients.source(k, v, f.namespace).Probe(ctx) == nil:
+		case v.Scope == kinds.Namespaced && f.clients.source(v, f.namespace).Probe(ctx) == nil:
 			lack.text = fmt.Sprintf("You may list %s in namespace %q but not across the cluster, so %s.", k.name(), f.namespace, k.loss)
 			return v, f.namespace, true
 		default:
 			lack.text = fmt.Sprintf("You may not list %s, so %s.", k.name(), k.loss)
-			return version{}, "", false
+			return kinds.Kind{}, "", false
 		}
 	}
-	if k.isExpected {
+	if k.versions[0].Role == kinds.Own {
 		lack.text = "This cluster lacks berth's Gang and Queue. To see what berth would do here, run: berth snapshot | berth ui -f -"
 	}
-	return version{}, "", false
+	return kinds.Kind{}, "", false
 }
 
 // watched has a source select a kind's objects, and note its failures.
