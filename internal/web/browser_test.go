@@ -139,7 +139,7 @@ func (p tab) prefer(scheme string) {
 	}
 }
 
-// expectToAdapt checks that the page follows the colour scheme, and fits a phone.
+// expectToAdapt checks that the page follows the colour scheme, and fits a phone, in this machine's font and in a very wide one.
 func (p tab) expectToAdapt() {
 	p.Helper()
 	const isDark = `getComputedStyle(document.body).backgroundColor.match(/\d+/g).every(part => part < 64)`
@@ -148,5 +148,7 @@ func (p tab) expectToAdapt() {
 	p.prefer("light")
 	expectValue(p, isDark, false)
 	p.do(chromedp.EmulateViewport(360, 700))
-	expectValue(p, "document.documentElement.scrollWidth <= innerWidth", true)
+	const fits = "document.documentElement.scrollWidth <= innerWidth"
+	expectValue(p, fits, true)
+	expectValue(p, `Object.assign(document.body.style, {fontFamily: "monospace", letterSpacing: "0.3em"}) && `+fits, true)
 }
