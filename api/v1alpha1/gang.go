@@ -205,10 +205,7 @@ const (
 
 // GangStatus says what berth has done with a gang.
 type GangStatus struct {
-	// Pending until its queue admits it, Admitted until its minimum is bound to nodes, then Running, and
-	// Finished when its pods have ended. An operator may wait for it to leave Pending before making pods.
-	// +optional
-	Phase GangPhase `json:"phase,omitempty"`
+	GangRecord `json:",inline"`
 
 	// The queue that the gang is in.
 	// +optional
@@ -232,6 +229,23 @@ type GangStatus struct {
 
 	Outlook `json:",inline"`
 
+	// What it holds beyond its core, unless it is preemptible.
+	// +optional
+	Elastic corev1.ResourceList `json:"elastic,omitempty"`
+
+	// Settings of the gang or its pods that do not hold as they are written.
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// GangRecord is the part of a gang's status that berth reads back after a restart.
+type GangRecord struct {
+	// Pending until its queue admits it, Admitted until its minimum is bound to nodes, then Running, and
+	// Finished when its pods have ended. An operator may wait for it to leave Pending before making pods.
+	// +optional
+	Phase GangPhase `json:"phase,omitempty"`
+
 	// When a gang with minResources was last admitted.
 	// +optional
 	AdmittedAt metav1.Time `json:"admittedAt,omitzero"`
@@ -243,6 +257,10 @@ type GangStatus struct {
 	// When it began to run.
 	// +optional
 	StartedAt metav1.Time `json:"startedAt,omitzero"`
+
+	// When it must have ended, since it was given reserved room on the strength of its maxRuntime.
+	// +optional
+	EndsBy metav1.Time `json:"endsBy,omitzero"`
 
 	// When its remaining pods are released, unless it gets back to its minimum.
 	// +optional
@@ -268,15 +286,6 @@ type GangStatus struct {
 	// The part of it that is never evicted, unless it is preemptible.
 	// +optional
 	Core *Core `json:"core,omitempty"`
-
-	// What it holds beyond its core, unless it is preemptible.
-	// +optional
-	Elastic corev1.ResourceList `json:"elastic,omitempty"`
-
-	// Settings of the gang or its pods that do not hold as they are written.
-	// +listType=atomic
-	// +optional
-	Warnings []string `json:"warnings,omitempty"`
 
 	// Pods that have succeeded, as many as the minimums need. They count also after they are deleted.
 	// +listType=atomic

@@ -38,12 +38,12 @@ type admission struct {
 // is from before this engine began: any later one would be its own.
 func (e *Engine) recall(g *model.Gang) admission {
 	r := g.Record
-	if r.Admitted.After(e.began) {
-		r.Admitted = time.Time{}
+	if r.AdmittedAt.After(e.began) {
+		r.AdmittedAt.Time = time.Time{}
 	}
 	return admission{
-		incarnation: g.Incarnation, admittedAt: r.Admitted, lapses: r.Lapses,
-		admitted: r.Phase == v1alpha1.GangAdmitted && !r.Admitted.IsZero(), finished: r.Phase == v1alpha1.GangFinished,
+		incarnation: g.Incarnation, admittedAt: r.AdmittedAt.Time, lapses: int(r.Lapses),
+		admitted: r.Phase == v1alpha1.GangAdmitted && !r.AdmittedAt.IsZero(), finished: r.Phase == v1alpha1.GangFinished,
 	}
 }
 

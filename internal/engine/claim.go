@@ -56,10 +56,10 @@ type claimant struct {
 // recallClaim returns when a gang's status says that it first wanted room. Others' leases run out from then, so it
 // counts as no earlier than the gang.
 func recallClaim(g *model.Gang) time.Time {
-	if g.Record.Claimed.IsZero() {
+	if g.Record.ClaimedAt.IsZero() {
 		return time.Time{}
 	}
-	return later(g.Record.Claimed, g.Created)
+	return later(g.Record.ClaimedAt.Time, g.Created)
 }
 
 func (w *entry) chargeClaims(charge *share.Charge) {

@@ -1,10 +1,6 @@
 package engine
 
 import (
-	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
-
 	"berth.dev/berth/internal/model"
 )
 
@@ -15,17 +11,6 @@ import (
 func (e *Engine) IsRecorded(victim Eviction) bool {
 	p := e.cluster.Pod(victim.Pod)
 	return p == nil || !p.IsCounted || !p.Gang.CanKeepRecord() || p.Gang.RecordsEviction(victim.UID)
-}
-
-// evicting returns the pods whose eviction is counted, and has not been seen.
-func evicting(g *model.Gang) (pods []types.UID) {
-	for _, p := range g.Pods {
-		if p.IsCounted && !p.Deleting {
-			pods = append(pods, p.UID)
-		}
-	}
-	slices.Sort(pods)
-	return pods
 }
 
 // recallCounted takes up an eviction that the last leader did not finish.

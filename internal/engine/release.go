@@ -61,8 +61,8 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	case !hasRemains:
 		h.healBy, w.neverStarted = time.Time{}, false
 	case isNew:
-		wasRaised := !record.Started.IsZero() && (record.Phase == v1alpha1.GangAdmitted || g.Root.IsFormed())
-		if h.healBy = record.HealBy; (h.healBy.IsZero() && !wasRaised) || h.healBy.After(grace) {
+		wasRaised := !record.StartedAt.IsZero() && (record.Phase == v1alpha1.GangAdmitted || g.Root.IsFormed())
+		if h.healBy = record.HealBy.Time; (h.healBy.IsZero() && !wasRaised) || h.healBy.After(grace) {
 			h.healBy = grace
 		}
 	case h.healBy.IsZero() && (placed < h.placed || (!h.hasRemains && (root == h.root || h.wasStaged || reflect.DeepEqual(root, h.root)))):

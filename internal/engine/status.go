@@ -33,7 +33,7 @@ type GangStatus struct {
 	Core, Elastic model.Amounts
 	Warnings      []Warning
 	// Record is what its status must keep.
-	Record model.GangRecord
+	Record v1alpha1.GangRecord
 }
 
 // Gangs returns the names of all gangs, in order.
@@ -53,10 +53,9 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 		return GangStatus{}, false
 	}
 	w := e.entries[g]
-	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: model.GangRecord{Phase: w.phase(), Started: g.Started, Lapses: w.lapses}}
+	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: g.NewRecord()}
 	status.Place = w.place
-	status.Record.HealBy, status.Record.Claimed, status.Record.Evictions, status.Record.Core = w.healBy, w.claimedAt, g.Evictions, g.Core
-	status.Record.Evicting = evicting(g)
+	status.Record.Phase, status.Record.Lapses, status.Record.HealBy.Time, status.Record.ClaimedAt.Time = w.phase(), int32(w.lapses), w.healBy, w.claimedAt
 	if status.Warnings = e.warnings(w); g.Core != nil {
 		status.Core, status.Elastic = e.cluster.Resources.Amounts(w.coreHolds), e.cluster.Resources.Amounts(g.Used.Beyond(w.coreHolds))
 	}
@@ -64,13 +63,9 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 		status.Reason = reason.Healing{Reason: status.Reason, By: w.healBy}
 	}
 	if g.Spec != nil && len(g.Spec.MinResources) > 0 {
-		status.Record.Admitted = w.admittedAt
+		status.Record.AdmittedAt.Time = w.admittedAt
 	}
 	status.Queue = queueName(g)
-	for _, run := range g.Runs() {
-		run.Pods = slices.Clone(run.Pods)
-		status.Record.Runs = append(status.Record.Runs, run)
-	}
 	status.IsSound = g.Problem == nil
 	for _, p := range g.Pods {
 		status.count(p)

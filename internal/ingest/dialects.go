@@ -69,7 +69,7 @@ func (t Translator) foreign(o dialect.Object) model.Object {
 		spec.Signals = signals(o.GetAnnotations(), &warn)
 		spec.Signals.Shielded = shielded
 		if kept := dialect.Recall[v1alpha1.GangStatus](o); kept != nil {
-			spec.Record = new(record(kept))
+			spec.Record = record(kept)
 		}
 		limitGang(spec)
 	case *model.QueueSpec:

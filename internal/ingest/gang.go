@@ -19,7 +19,7 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 		Generated: g.Labels[v1alpha1.GeneratedLabel] == "true",
 		Queue:     g.Spec.Queue, PriorityClass: g.Spec.PriorityClassName, Labels: g.Labels,
 		MinResources: slices.DeleteFunc(rules.Amounts(g.Spec.MinResources), func(a model.Amount) bool { return a.Value == 0 }),
-		Record:       new(record(&g.Status)), SegmentSizes: map[string]int{},
+		Record:       record(&g.Status), SegmentSizes: map[string]int{},
 	}
 	var check, warn checker
 	spec.Spread = check.strategy("spec.strategy", g.Spec.Strategy)
@@ -42,26 +42,20 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 }
 
 // record reads a status that a tenant may have written.
-func record(status *v1alpha1.GangStatus) model.GangRecord {
-	record := model.GangRecord{
-		Phase: status.Phase, Admitted: status.AdmittedAt.Time, Started: status.StartedAt.Time, HealBy: status.HealBy.Time,
-		Claimed: status.ClaimedAt.Time, Lapses: count(status.Lapses), Evictions: count(status.Evictions), Evicting: status.Evicting,
-	}
-	if status.Core != nil {
-		record.Core = []model.CorePart{}
-		for _, part := range status.Core.Parts {
-			record.Core = append(record.Core, model.CorePart{SubGroup: part.SubGroup, Pods: count(part.Pods)})
+func record(status *v1alpha1.GangStatus) *v1alpha1.GangRecord {
+	record := status.GangRecord.DeepCopy()
+	record.Lapses, record.Evictions = count(record.Lapses), count(record.Evictions)
+	if core := record.Core; core != nil {
+		for i := range core.Parts {
+			core.Parts[i].Pods = count(core.Parts[i].Pods)
 		}
-		slices.SortStableFunc(record.Core, func(a, b model.CorePart) int { return cmp.Compare(a.SubGroup, b.SubGroup) })
-	}
-	for _, s := range status.Succeeded {
-		record.Runs = append(record.Runs, model.Run{SubGroup: s.SubGroup, Owner: s.Owner, Ended: s.EndedAt.Time, Pods: s.Pods})
+		slices.SortStableFunc(core.Parts, func(a, b v1alpha1.CorePart) int { return cmp.Compare(a.SubGroup, b.SubGroup) })
 	}
 	return record
 }
 
 // count keeps a number from a status within what can be counted on from.
-func count(n int32) int { return int(min(max(n, 0), dialect.MaxMinimum)) }
+func count(n int32) int32 { return min(max(n, 0), dialect.MaxMinimum) }
 
 // groupTree turns the flat list of subgroups into a tree.
 func groupTree(spec *v1alpha1.GangSpec, segmentSizes map[string]int, check, warn *checker) *model.GroupSpec {

@@ -61,7 +61,7 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 		return r.syncDeserted(ctx, key)
 	}
 	// An operator that waits for admission before it makes pods must not be kept waiting.
-	if isCue := (key.Kind != "" || (gang.Record.Phase == v1alpha1.GangAdmitted && !gang.Record.Admitted.IsZero())) && len(gang.Pending) == 0; gang.Reason != nil && !turn.waited && !isCue {
+	if isCue := (key.Kind != "" || (gang.Record.Phase == v1alpha1.GangAdmitted && !gang.Record.AdmittedAt.IsZero())) && len(gang.Pending) == 0; gang.Reason != nil && !turn.waited && !isCue {
 		r.gangs.AddAfter(gangTurn{key: key, waited: true}, patience)
 		return nil
 	}

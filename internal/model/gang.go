@@ -82,24 +82,8 @@ type GangSpec struct {
 	Invalid reason.Reason
 
 	// Record is nil if it has none. It is read only until the object is first settled.
-	Record *GangRecord
+	Record *v1alpha1.GangRecord
 }
-
-// GangRecord is what a gang's status keeps across a restart.
-type GangRecord struct {
-	Phase             v1alpha1.GangPhase
-	Admitted, Started time.Time
-	HealBy, Claimed   time.Time
-	Lapses, Evictions int
-	// Evicting holds the pods whose eviction is counted and was not seen, in order.
-	Evicting []types.UID
-	// Core is nil for a preemptible gang.
-	Core []CorePart
-	Runs []Run
-}
-
-// noRecord is shared by the many gangs that have none.
-var noRecord = &GangRecord{}
 
 func (s *GangSpec) equal(other *GangSpec) bool { return s == other || reflect.DeepEqual(s, other) }
 
@@ -123,18 +107,18 @@ type Gang struct {
 	// Core is set by GrantCore, and Evictions by CountEviction.
 	Core      []CorePart
 	Evictions int
-	// EndsBy is the end that it promised in order to backfill, or zero. It is set by PromiseEnd.
+	// EndsBy is the end that it promised in order to backfill, or zero. It is set by PromiseEnd, and outlasts its object.
 	EndsBy time.Time
 	// Started is when it last went from no placed pod to some, or zero if it has none.
 	Started time.Time
 	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
-	Record      *GangRecord
+	Record      *v1alpha1.GangRecord
 	Incarnation int
 	// Gone is set once it has neither pods nor an object.
 	Gone bool
 
 	object           *GangSpec
-	unread           *GangRecord
+	unread           *v1alpha1.GangRecord
 	evicting         []types.UID // as its object last had it
 	topPriority      int32
 	anyNeverPreempts bool
@@ -193,15 +177,6 @@ func (g *Gang) Signals() Signals {
 		return Signals{}
 	}
 	return g.object.Signals
-}
-
-// CanKeepRecord reports whether the gang has an object for its status, or an owner for one to be made under.
-func (g *Gang) CanKeepRecord() bool { return g.object != nil || (g.Spec != nil && g.Spec.Owner != nil) }
-
-// RecordsEviction reports whether the gang's object counts a pod's eviction.
-func (g *Gang) RecordsEviction(pod types.UID) bool {
-	_, records := slices.BinarySearch(g.evicting, pod)
-	return records
 }
 
 // Requested returns what all of the gang's pods that have not ended ask for, placeable or not.
@@ -333,24 +308,6 @@ func (c *Cluster) forgetIfGone(g *Gang) (isGone bool) {
 		delete(c.gangs, g.Key)
 	}
 	return g.Gone
-}
-
-// recall takes up the record of an object that is new.
-func (g *Gang) recall() {
-	record := g.unread
-	if g.unread = nil; record == nil {
-		return
-	}
-	g.Record, g.Evictions = record, max(g.Evictions, record.Evictions)
-	if g.Core == nil && (len(record.Core) > 0 || !record.Started.IsZero()) { // one from before its start says nothing
-		g.Core = record.Core
-	}
-	for _, run := range record.Runs {
-		g.runs.add(run)
-	}
-	if record.Phase == v1alpha1.GangRunning {
-		g.Started = record.Started
-	}
 }
 
 func (g *Gang) readPods() {

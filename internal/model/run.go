@@ -3,39 +3,34 @@ package model
 import (
 	"cmp"
 	"slices"
-	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/api/v1alpha1"
 )
 
-// A Run is the pods of one leaf and one owner that have succeeded. They count toward the leaf's minimum
-// also after they are deleted, but not for a later Job that uses the same Gang.
-type Run struct {
-	SubGroup string
-	Owner    types.UID
-	Ended    time.Time
-	// Pods are names, in order.
-	Pods []string
-}
+// A run is the pods of one leaf and one owner that have succeeded, in order of name. They count toward the leaf's
+// minimum also after they are deleted, but not for a later Job that uses the same Gang.
+type run = v1alpha1.SucceededPods
 
 // runs are in order of subgroup and owner.
-type runs []Run
+type runs []run
 
 // Runs returns the successes that count, which the gang's status must keep.
-func (g *Gang) Runs() []Run { return g.runs }
+func (g *Gang) Runs() []v1alpha1.SucceededPods { return g.runs }
 
-func (rs *runs) add(run Run) {
-	at, found := slices.BinarySearchFunc(*rs, run, func(a, b Run) int {
+func (rs *runs) add(r run) {
+	at, found := slices.BinarySearchFunc(*rs, r, func(a, b run) int {
 		return cmp.Or(cmp.Compare(a.SubGroup, b.SubGroup), cmp.Compare(a.Owner, b.Owner))
 	})
 	if !found {
-		*rs = slices.Insert(*rs, at, Run{SubGroup: run.SubGroup, Owner: run.Owner})
+		*rs = slices.Insert(*rs, at, run{SubGroup: r.SubGroup, Owner: r.Owner})
 	}
 	known := &(*rs)[at]
-	if run.Ended.After(known.Ended) {
-		known.Ended = run.Ended
+	if r.EndedAt.After(known.EndedAt.Time) {
+		known.EndedAt = r.EndedAt
 	}
-	for _, name := range run.Pods {
+	for _, name := range r.Pods {
 		if i, has := slices.BinarySearch(known.Pods, name); !has {
 			known.Pods = slices.Insert(known.Pods, i, name)
 		}
@@ -45,7 +40,7 @@ func (rs *runs) add(run Run) {
 // noteSuccess records a pod's success. One that exits cleanly because it is being deleted has not done its work.
 func (g *Gang) noteSuccess(p *Pod) {
 	if p.Outcome == Succeeded && !p.Deleting && !p.doomed {
-		g.runs.add(Run{SubGroup: g.leafOf(p), Owner: p.Owner, Ended: p.Ended, Pods: []string{p.Name}})
+		g.runs.add(run{SubGroup: g.leafOf(p), Owner: p.Owner, EndedAt: metav1.NewTime(p.Ended), Pods: []string{p.Name}})
 	}
 }
 
@@ -64,14 +59,14 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 		liveNames[p.Name] = true
 	}
 	for i := range g.runs {
-		run := &g.runs[i]
-		run.Pods = slices.DeleteFunc(run.Pods, func(name string) bool { return liveNames[name] })
-		if leaf := leafNamed(run.SubGroup); leaf != nil {
-			run.Pods = run.Pods[:min(len(run.Pods), max(leaf.Spec.Min, g.rosterTotal(), 1))]
-			leaf.Succeeded += len(run.Pods)
+		r := &g.runs[i]
+		r.Pods = slices.DeleteFunc(r.Pods, func(name string) bool { return liveNames[name] })
+		if leaf := leafNamed(r.SubGroup); leaf != nil {
+			r.Pods = r.Pods[:min(len(r.Pods), max(leaf.Spec.Min, g.rosterTotal(), 1))]
+			leaf.Succeeded += len(r.Pods)
 		}
 	}
-	g.runs = slices.DeleteFunc(g.runs, func(run Run) bool { return len(run.Pods) == 0 })
+	g.runs = slices.DeleteFunc(g.runs, func(r run) bool { return len(r.Pods) == 0 })
 }
 
 // rosterTotal is how many successes of one role may count, if they count toward a total.
@@ -84,14 +79,14 @@ func (g *Gang) rosterTotal() int {
 
 // dropEarlier forgets the runs that were over before the live pods began, if those have taken the place of any.
 func (rs *runs) dropEarlier(live []*Pod, leafNamed func(string) *Group) {
-	isOver := func(run Run) bool {
+	isOver := func(r run) bool {
 		// Bare pods have no owner to tell one run from the next, so theirs goes on only while it is short of its minimum.
-		leaf := leafNamed(run.SubGroup)
-		goesOn := run.Owner != "" || leaf == nil || len(run.Pods) < leaf.Spec.Min
-		return !slices.ContainsFunc(live, func(p *Pod) bool { return (goesOn && p.Owner == run.Owner) || p.Created.Before(run.Ended) })
+		leaf := leafNamed(r.SubGroup)
+		goesOn := r.Owner != "" || leaf == nil || len(r.Pods) < leaf.Spec.Min
+		return !slices.ContainsFunc(live, func(p *Pod) bool { return (goesOn && p.Owner == r.Owner) || p.Created.Before(r.EndedAt.Time) })
 	}
-	isReplaced := func(run Run) bool {
-		return isOver(run) && slices.ContainsFunc(live, func(p *Pod) bool { return p.Gang.leafOf(p) == run.SubGroup && p.Created.After(run.Ended) })
+	isReplaced := func(r run) bool {
+		return isOver(r) && slices.ContainsFunc(live, func(p *Pod) bool { return p.Gang.leafOf(p) == r.SubGroup && p.Created.After(r.EndedAt.Time) })
 	}
 	if slices.ContainsFunc(*rs, isReplaced) {
 		*rs = slices.DeleteFunc(*rs, isOver)

@@ -19,20 +19,17 @@ import (
 // Record returns what a restart, or a person, needs of a foreign group's status, for its annotation. It is empty if
 // there is no such thing.
 func Record(uid types.UID, all v1alpha1.GangStatus) string {
-	record := dialect.Record{
-		AdmittedAt: all.AdmittedAt, StartedAt: all.StartedAt, HealBy: all.HealBy, ClaimedAt: all.ClaimedAt,
-		Lapses: all.Lapses, Evictions: all.Evictions, Evicting: all.Evicting, Succeeded: all.Succeeded, LastEviction: all.LastEviction,
-	}
+	record := dialect.Record{GangRecord: all.GangRecord}
 	if all.Reason != "" {
 		record.Reason, record.Message, record.Outlook, record.Bound, record.Waiting = all.Reason, all.Message, all.Outlook, all.Bound, all.Waiting
 	}
 	if all.Core != nil {
 		record.Core = &v1alpha1.Core{Parts: all.Core.Parts}
 	}
-	if all.Phase != v1alpha1.GangFinished && reflect.DeepEqual(record, dialect.Record{}) {
+	if all.Phase != v1alpha1.GangFinished && reflect.DeepEqual(record, dialect.Record{GangRecord: v1alpha1.GangRecord{Phase: all.Phase}}) {
 		return ""
 	}
-	record.UID, record.Phase, record.Queue = uid, all.Phase, all.Queue
+	record.UID, record.Queue = uid, all.Queue
 	text, err := json.Marshal(record)
 	utilruntime.Must(err)
 	return string(text)

@@ -2,9 +2,9 @@ package status
 
 import (
 	"encoding/json"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -40,7 +40,7 @@ func HeldUp(gang engine.GangStatus, bindings []engine.Binding, why reason.Placed
 	for _, b := range bindings {
 		if gang.Pending = append(gang.Pending, b.Pod); b.Surplus == 0 {
 			gang.Reason, gang.Core, gang.Elastic = why, nil, nil
-			gang.Record.Phase, gang.Record.Started, gang.Record.Core = v1alpha1.GangAdmitted, time.Time{}, nil
+			gang.Record.Phase, gang.Record.StartedAt, gang.Record.Core = v1alpha1.GangAdmitted, metav1.Time{}, nil
 		}
 	}
 	return gang

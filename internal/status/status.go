@@ -18,17 +18,12 @@ import (
 
 // OfGang returns a Gang's status.
 func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
-	record := gang.Record
-	status := v1alpha1.GangStatus{
-		Phase: record.Phase, Queue: gang.Queue, Bound: int32(gang.Bound), Waiting: int32(len(gang.Pending)),
-		AdmittedAt: stored(record.Admitted), StartedAt: stored(record.Started), Lapses: int32(record.Lapses),
-		HealBy: stored(record.HealBy), ClaimedAt: stored(record.Claimed), Evictions: int32(record.Evictions), Evicting: record.Evicting,
+	status := v1alpha1.GangStatus{GangRecord: gang.Record, Queue: gang.Queue, Bound: int32(gang.Bound), Waiting: int32(len(gang.Pending))}
+	for _, at := range []*metav1.Time{&status.AdmittedAt, &status.StartedAt, &status.EndsBy, &status.HealBy, &status.ClaimedAt} {
+		*at = stored(at.Time)
 	}
-	if record.Core != nil {
-		status.Core, status.Elastic = &v1alpha1.Core{Resources: gang.Core.List()}, gang.Elastic.List()
-		for _, part := range record.Core {
-			status.Core.Parts = append(status.Core.Parts, v1alpha1.CorePart{SubGroup: part.SubGroup, Pods: int32(part.Pods)})
-		}
+	if core := status.Core; core != nil {
+		status.Core, status.Elastic = &v1alpha1.Core{Resources: gang.Core.List(), Parts: core.Parts}, gang.Elastic.List()
 	}
 	for _, warning := range gang.Warnings {
 		status.Warnings = append(status.Warnings, warning.String())
@@ -36,9 +31,6 @@ func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
 	if gang.Reason != nil {
 		status.Reason, status.Message = string(gang.Reason.Code()), gang.Reason.String()
 		status.Outlook = outlook(gang.Reason, gang.Place)
-	}
-	for _, run := range record.Runs {
-		status.Succeeded = append(status.Succeeded, v1alpha1.SucceededPods{SubGroup: run.SubGroup, Owner: run.Owner, EndedAt: metav1.NewTime(run.Ended), Pods: run.Pods})
 	}
 	return status
 }

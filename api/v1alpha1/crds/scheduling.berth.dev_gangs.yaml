@@ -433,6 +433,11 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: What it holds beyond its core, unless it is preemptible.
                 type: object
+              endsBy:
+                description: When it must have ended, since it was given reserved
+                  room on the strength of its maxRuntime.
+                format: date-time
+                type: string
               evicting:
                 description: The pods whose eviction is counted, and still under way.
                   Only a gang with maxEvictions has any.

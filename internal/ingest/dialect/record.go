@@ -13,20 +13,9 @@ import (
 // A Record is the part of a Gang's status that a restart or berth explain needs, as a foreign group's annotation holds it.
 type Record struct {
 	// UID is the group's, so that a copy of the manifest does not inherit its past.
-	UID        types.UID                `json:"uid"`
-	Phase      v1alpha1.GangPhase       `json:"phase"`
-	AdmittedAt metav1.Time              `json:"admittedAt,omitzero"`
-	StartedAt  metav1.Time              `json:"startedAt,omitzero"`
-	HealBy     metav1.Time              `json:"healBy,omitzero"`
-	ClaimedAt  metav1.Time              `json:"claimedAt,omitzero"`
-	Lapses     int32                    `json:"lapses,omitempty"`
-	Evictions  int32                    `json:"evictions,omitempty"`
-	Evicting   []types.UID              `json:"evicting,omitempty"`
-	Core       *v1alpha1.Core           `json:"core,omitempty"`
-	Succeeded  []v1alpha1.SucceededPods `json:"succeeded,omitempty"`
-
-	Queue        string             `json:"queue,omitempty"`
-	LastEviction *v1alpha1.Eviction `json:"lastEviction,omitempty"`
+	UID types.UID `json:"uid"`
+	v1alpha1.GangRecord
+	Queue string `json:"queue,omitempty"`
 	// The rest is set while it waits.
 	Bound   int32  `json:"bound,omitempty"`
 	Waiting int32  `json:"waiting,omitempty"`

@@ -72,7 +72,7 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 	spec := g.Gang(kind)
 	spec.OnlyWithPods = true // it has no admission ahead of them
 	if started, err := time.Parse(time.RFC3339, g.Annotations[prefix+"last-start-timestamp"]); err == nil {
-		spec.Record = &model.GangRecord{Phase: v1alpha1.GangRunning, Started: started}
+		spec.Record = &v1alpha1.GangRecord{Phase: v1alpha1.GangRunning, StartedAt: metav1.NewTime(started)}
 	}
 	fields := g.Spec
 	fields.Preemptibility = cmp.Or(fields.Preemptibility, g.Labels[prefix+"preemptibility"])

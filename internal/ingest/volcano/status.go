@@ -6,7 +6,6 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
-	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -37,14 +36,14 @@ type condition struct {
 }
 
 // inherited returns what Volcano's own scheduler had decided, for a group that berth has no record of.
-func (g *PodGroup) inherited() model.GangRecord {
+func (g *PodGroup) inherited() v1alpha1.GangRecord {
 	switch {
 	case g.Status.Phase == inqueue && len(g.Spec.MinResources) > 0:
-		return model.GangRecord{Phase: v1alpha1.GangAdmitted, Admitted: g.CreationTimestamp.Time}
+		return v1alpha1.GangRecord{Phase: v1alpha1.GangAdmitted, AdmittedAt: g.CreationTimestamp}
 	case g.Status.Phase == completed:
-		return model.GangRecord{Phase: v1alpha1.GangFinished}
+		return v1alpha1.GangRecord{Phase: v1alpha1.GangFinished}
 	default:
-		return model.GangRecord{}
+		return v1alpha1.GangRecord{}
 	}
 }
 

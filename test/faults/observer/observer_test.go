@@ -92,7 +92,7 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 		{"a count of evictions is lost", Protections, func(h *history, bad bool) {
 			h.run("low", Terms{MaxEvictions: 1}, 8, "n0")
 			h.preempt("high", "low-0")
-			h.Record(&v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Name: "low"}, Status: v1alpha1.GangStatus{Evictions: pick[int32](bad, 0, 1)}}, false)
+			h.Record(&v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Name: "low"}, Status: v1alpha1.GangStatus{GangRecord: v1alpha1.GangRecord{Evictions: pick[int32](bad, 0, 1)}}}, false)
 		}},
 		{"a non-preemptible gang is evicted", Protections, func(h *history, bad bool) {
 			h.run("low", Terms{Preemptibility: pick(bad, v1alpha1.NonPreemptible, v1alpha1.Preemptible)}, 8, "n0")
