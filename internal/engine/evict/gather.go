@@ -5,42 +5,8 @@ import (
 
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
-	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
-	"berth.dev/berth/plugin"
 )
-
-// contexts returns one for each kind of eviction that a source allows.
-func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context) {
-	base := protect.Context{
-		Now: c.Now, Since: c.Since, Claimant: c.Step.Group.Gang, Queue: c.Charge.Queue,
-		Asks: s.need, Need: s.need, Overrides: from.overrides,
-	}
-	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
-	if b := c.Step.Batch; b != nil {
-		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth. Those that
-		// it needed only to start are, since they could be trimmed again at once.
-		needed := b.Group.Spec.Min - b.Group.Spec.Trimmable
-		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < needed || base.Claimant.IsLoose()
-		if !base.Refills {
-			preempt, reclaim = plugin.TaskPreempt, plugin.TaskReclaim
-		}
-	} else {
-		base.Pods = firstPods(c.Step.Group)
-	}
-	if from.preempt && from.reclaim { // its own queue's victims may be what brings it within its share
-		base.Need = s.need.Beyond(c.Charge.Queue.Below(base.Claimant.Priority).Used)
-	}
-	add := func(wanted bool, kind plugin.EvictionKind) {
-		if ctx := base; wanted {
-			ctx.Kind, contexts = kind, append(contexts, &ctx)
-		}
-	}
-	add(from.preempt, preempt)
-	add(from.reclaim, reclaim)
-	add(from.node, plugin.RequiredNode)
-	return contexts
-}
 
 // parties returns the gangs that the claimant may take from, by name.
 func (s *selection) parties(c *Claim, from source) []party {
@@ -67,20 +33,6 @@ func (s *selection) parties(c *Claim, from source) []party {
 	s.steps -= len(gangs) / 2
 	s.spare.parties = parties
 	return parties
-}
-
-// partyOf returns what the parties of one queue have in common.
-func (s *selection) partyOf(queue *share.Queue, from source) *party {
-	pt := &party{}
-	if !from.node {
-		pt.camp = queue
-	}
-	for i, b := range s.bounds {
-		if !b.IsCore && b.Queue.Contains(queue) {
-			pt.relieves = append(pt.relieves, i)
-		}
-	}
-	return pt
 }
 
 // gangsInTheWayOf returns those that run on a pinned pod's node, by name.

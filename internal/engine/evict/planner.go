@@ -10,13 +10,11 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"time"
 
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
-	"berth.dev/berth/internal/reason"
 )
 
 // A step is about a tenth of a microsecond. Past planSteps, the planner takes the first plan that works.
@@ -63,125 +61,13 @@ func New(cluster *model.Cluster, placer, barePlacer *place.Placer, tree *share.T
 	return &Planner{Shortlist: shortlist, cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter}
 }
 
-// A Claim is a gang's wish for room for one step.
-type Claim struct {
-	Step   place.Step
-	Charge *share.Charge
-	// Bounds are what its queues allow it as things stand.
-	Bounds []share.Bound
-	// Skip is how many pods of the step's batch have room held already.
-	Skip       int
-	Since, Now time.Time
-	// Resumes is whether the claim was made before a restart.
-	Resumes bool
-}
-
-// Result is a plan, or why there is none. If all of it is zero, no eviction could ever help.
-type Result struct {
-	// Plan is where the claimant goes once Victims, and the pods that are leaving already, are gone.
-	Plan    place.Plan
-	Victims []Victim
-
-	// Veto is what blocks a plan that would work. Wake is when to ask again although nothing has changed.
-	Veto       *reason.Veto
-	Wake       time.Time
-	OutOfSteps bool
-
-	Steps int
-}
-
-// A Victim is a unit that is to be evicted, and what for.
-type Victim struct {
-	protect.Unit
-	Context *protect.Context
-}
-
-// A source is where victims may come from.
-type source struct{ preempt, reclaim, node, overrides bool }
-
-// Plan makes room for a claim. Any holds that the claimant may use must be lifted.
-func (p *Planner) Plan(c *Claim) (result Result) {
-	defer p.cluster.LiftLeaving()()
-	if plan := p.newSelection(c, source{}).fit(); plan != nil {
-		return Result{Plan: slices.Clone(plan)}
-	}
-	for _, from := range p.sources(c) {
-		s := p.newSelection(c, from)
-		found := s.search(c, from)
-		if result.Steps += planSteps - s.steps + s.spent; found.Plan != nil {
-			found.Steps = result.Steps
-			return found
-		}
-		if from.overrides { // what it may pass is no obstacle
-			result.Veto = nil
-		}
-		result.addObstacle(found)
-	}
-	return result
-}
-
-// addObstacle keeps, of the reasons why two sources have no plan, those that end first.
-func (r *Result) addObstacle(other Result) {
-	if r.Veto == nil || (other.Veto != nil && endsSooner(other.Veto.Until, r.Veto.Until)) {
-		r.Veto = other.Veto
-	}
-	if endsSooner(other.Wake, r.Wake) {
-		r.Wake = other.Wake
-	}
-	r.OutOfSteps = r.OutOfSteps || other.OutOfSteps
-}
-
-// endsSooner compares two ends, of which a zero one never comes.
-func endsSooner(a, b time.Time) bool { return !a.IsZero() && (b.IsZero() || a.Before(b)) }
-
-// sources lists where to look. Reclaiming comes before preempting, whose victim would only reclaim in its turn.
-func (p *Planner) sources(c *Claim) (sources []source) {
-	g, q, need := c.Step.Group.Gang, c.Charge.Queue, c.Step.Least()
-	switch g.Rights {
-	case model.CriticalNode:
-		return []source{{node: true}, {node: true, overrides: true}}
-	case model.RequiredNode:
-		return []source{{node: true}}
-	default:
-	}
-	others, own := p.tree.AnyAboveShare(need), q.HasBelow(g.Priority)
-	if others && q.FitOf(need, share.Claiming) != share.BeyondShare {
-		sources = append(sources, source{reclaim: true})
-	}
-	if own {
-		sources = append(sources, source{preempt: true})
-	}
-	if own && others {
-		sources = append(sources, source{preempt: true, reclaim: true})
-	}
-	return sources
-}
-
-// HasSources reports, at next to no cost, whether a gang could have any victim.
-func (p *Planner) HasSources(g *model.Gang, q *share.Queue, need model.Vector) bool {
-	return !g.NeverPreempts && (g.Rights >= model.RequiredNode || q.HasBelow(g.Priority) ||
-		(p.tree.AnyAboveShare(need) && q.FitOf(need, share.Claiming) != share.BeyondShare))
-}
-
 func (p *Planner) newSelection(c *Claim, from source) *selection {
 	g := c.Step.Group.Gang
 	s := &selection{
 		Planner: p, step: c.Step, need: c.Step.Least(), resumes: c.Resumes, steps: planSteps,
 		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
 	}
-	for _, b := range c.Bounds {
-		if !b.IsCore {
-			b.Left = b.LeftAfter(b.Queue.Freeing(b.Resource, c.Charge.Queue))
-		}
-		b.Left -= c.Charge.Nominated.Of(b.Resource)
-		s.bounds = append(s.bounds, b)
-	}
-	if from.reclaim {
-		s.bounds = share.AppendShareBounds(s.bounds, c.Charge.Queue, s.need)
-	}
-	for _, b := range s.bounds {
-		s.allowances = append(s.allowances, place.Allowance{Resource: b.Resource, Left: b.Left})
-	}
+	s.setAllowances(c, from)
 	if label := g.Root.Spec.Required; label != "" {
 		s.level = p.cluster.Level(label)
 	}

@@ -212,27 +212,6 @@ func (s *selection) lift(pod *unit, lifted bool) {
 	}
 }
 
-// vacate gives the claimant a pod's room and quota, or takes them back.
-func (s *selection) vacate(pt *party, p *model.Pod, gone bool) {
-	s.cluster.Lift(p, gone)
-	for _, i := range pt.relieves {
-		if !s.eases(p, i) {
-			continue
-		}
-		if amount := p.Shape.Request.Of(s.allowances[i].Resource); gone {
-			s.allowances[i].Left += amount
-		} else {
-			s.allowances[i].Left -= amount
-		}
-	}
-}
-
-// eases reports whether a pod's end would add to an allowance that it counts against. The room that it leaves on a node
-// that is down goes with it, so the cluster has no more to spare.
-func (s *selection) eases(p *model.Pod, allowance int) bool {
-	return s.bounds[allowance].Queue != s.tree.Root || !p.Node.IsDown()
-}
-
 // fit asks the real placer whether the claimant fits beside what is left.
 func (s *selection) fit() place.Plan {
 	plan, outcome := s.placer.Fit(s.step, s.allowances)

@@ -3,7 +3,6 @@ package evict
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
@@ -67,63 +66,6 @@ type unit struct {
 type ruling struct {
 	protect.Verdict
 	budgets []*budget
-}
-
-// cost is work lost, in a fixed point whose last digits count gangs and then pods.
-type cost int64
-
-const (
-	perPod    cost = 1
-	perGang   cost = 1 << 10
-	perSecond cost = 1 << 16 // of one accelerator
-
-	// Together these keep the cost of every GPU in a large cluster from overflowing.
-	oldestWork = 365 * 24 * time.Hour
-	mostRaises = 15
-)
-
-// prices says how much of the cluster's scarce resource a pod holds.
-type prices struct {
-	accelerators float64
-	capacity     model.Vector
-	scarce       model.Resource
-}
-
-func newPrices(cluster *model.Cluster, demand model.Vector) prices {
-	p := prices{capacity: cluster.Capacity(), scarce: model.CPU}
-	for id, amount := range p.capacity {
-		if cluster.Resources.IsAccelerator(model.Resource(id)) {
-			p.accelerators += float64(amount)
-		}
-	}
-	if p.part(demand.Of(model.Memory), model.Memory) > p.part(demand.Of(model.CPU), model.CPU) {
-		p.scarce = model.Memory
-	}
-	return p
-}
-
-func (p prices) part(amount int64, of model.Resource) float64 {
-	return min(float64(amount)/float64(max(p.capacity.Of(of), 1)), 1)
-}
-
-// weigh returns a pod's worth in accelerators. Where there are any, a pod without one is worth next to nothing, but
-// is still told from others by its size. Where there are none, the cluster counts as a thousand.
-func (p prices) weigh(shape *model.Shape) float64 {
-	const slight = 1e-3
-	if shape.Accelerators > 0 {
-		return float64(min(shape.Accelerators-shape.Repeats, 1024))
-	}
-	dominant := max(p.part(shape.Request.Of(model.CPU), model.CPU), p.part(shape.Request.Of(model.Memory), model.Memory))
-	if p.accelerators > 0 {
-		return slight * p.accelerators * dominant
-	}
-	return 1000 * max(p.part(shape.Request.Of(p.scarce), p.scarce), slight*dominant)
-}
-
-// workOf is a pod's weight times the time since it started or checkpointed, raised for each earlier eviction.
-func workOf(p *model.Pod, weight float64, now time.Time) cost {
-	seconds := min(p.Unsaved(now), oldestWork).Truncate(time.Second).Seconds() + 1
-	return cost(weight*seconds*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
 }
 
 // enlistAll builds the units of the gangs that may lose pods.

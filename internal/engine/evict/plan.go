@@ -1,0 +1,79 @@
+package evict
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/reason"
+)
+
+// A Claim is a gang's wish for room for one step.
+type Claim struct {
+	Step   place.Step
+	Charge *share.Charge
+	// Bounds are what its queues allow it as things stand.
+	Bounds []share.Bound
+	// Skip is how many pods of the step's batch have room held already.
+	Skip       int
+	Since, Now time.Time
+	// Resumes is whether the claim was made before a restart.
+	Resumes bool
+}
+
+// Result is a plan, or why there is none. If all of it is zero, no eviction could ever help.
+type Result struct {
+	// Plan is where the claimant goes once Victims, and the pods that are leaving already, are gone.
+	Plan    place.Plan
+	Victims []Victim
+
+	// Veto is what blocks a plan that would work. Wake is when to ask again although nothing has changed.
+	Veto       *reason.Veto
+	Wake       time.Time
+	OutOfSteps bool
+
+	Steps int
+}
+
+// A Victim is a unit that is to be evicted, and what for.
+type Victim struct {
+	protect.Unit
+	Context *protect.Context
+}
+
+// Plan makes room for a claim. Any holds that the claimant may use must be lifted.
+func (p *Planner) Plan(c *Claim) (result Result) {
+	defer p.cluster.LiftLeaving()()
+	if plan := p.newSelection(c, source{}).fit(); plan != nil {
+		return Result{Plan: slices.Clone(plan)}
+	}
+	for _, from := range p.sources(c) {
+		s := p.newSelection(c, from)
+		found := s.search(c, from)
+		if result.Steps += planSteps - s.steps + s.spent; found.Plan != nil {
+			found.Steps = result.Steps
+			return found
+		}
+		if from.overrides { // what it may pass is no obstacle
+			result.Veto = nil
+		}
+		result.addObstacle(found)
+	}
+	return result
+}
+
+// addObstacle keeps, of the reasons why two sources have no plan, those that end first.
+func (r *Result) addObstacle(other Result) {
+	if r.Veto == nil || (other.Veto != nil && endsSooner(other.Veto.Until, r.Veto.Until)) {
+		r.Veto = other.Veto
+	}
+	if endsSooner(other.Wake, r.Wake) {
+		r.Wake = other.Wake
+	}
+	r.OutOfSteps = r.OutOfSteps || other.OutOfSteps
+}
+
+// endsSooner compares two ends, of which a zero one never comes.
+func endsSooner(a, b time.Time) bool { return !a.IsZero() && (b.IsZero() || a.Before(b)) }
