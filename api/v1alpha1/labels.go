@@ -40,6 +40,11 @@ const (
 	CooldownKey = "berth.dev/cooldown"
 	// EvictionOrderKey puts the pod behind its equals when a node's own pod needs room: "late", or "last" for a job's driver.
 	EvictionOrderKey = "berth.dev/eviction-order"
+	// StatelessKey says whether an eviction costs the pod only the time to start again: "true" or "false".
+	// If it is unset, that is true of a ReplicaSet's pods.
+	StatelessKey = "berth.dev/stateless"
+	// MovableKey, if "false", keeps the pod from being moved to make room for others.
+	MovableKey = "berth.dev/movable"
 )
 
 // Annotations that a workload writes on a pod or on its Gang. Each holds a time in the form of RFC 3339.

@@ -18,15 +18,17 @@ import (
 	"berth.dev/berth/internal/rules"
 )
 
-// Schedules reports whether a pod is berth's to place.
+// Schedules reports whether a pod is berth's to place and to evict. A mirror pod is the kubelet's, whichever
+// scheduler it names: deleting it would free no room.
 func (t Translator) Schedules(pod *corev1.Pod) bool {
-	return slices.Contains(t.SchedulerNames, pod.Spec.SchedulerName)
+	_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return !isMirror && slices.Contains(t.SchedulerNames, pod.Spec.SchedulerName)
 }
 
 func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec := &model.PodSpec{
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: model.PackLabels(pod.Labels),
-		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod),
+		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod), PriorityClass: pod.Spec.PriorityClassName,
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
 		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 	}

@@ -100,17 +100,53 @@ func signals(annotations map[string]string, warn *checker) model.Signals {
 // protectPod reads what bears on a pod's own eviction.
 func protectPod(pod *corev1.Pod, spec *model.PodSpec) {
 	var warn checker
-	if text := cmp.Or(pod.Labels[v1alpha1.CooldownKey], pod.Annotations[v1alpha1.CooldownKey]); text != "" {
+	if text := settingOf(pod, v1alpha1.CooldownKey); text != "" {
 		spec.OwnCooldown = warn.span(v1alpha1.CooldownKey, new(intstr.FromString(text)))
 	}
-	switch order := cmp.Or(pod.Labels[v1alpha1.EvictionOrderKey], pod.Annotations[v1alpha1.EvictionOrderKey]); {
+	switch order := settingOf(pod, v1alpha1.EvictionOrderKey); {
 	case order == "last" || spec.IsHub:
 		spec.Reluctance = model.Driver
 	case order != "" || yunikorn.OptsOut(pod):
 		warn.that(order == "" || order == "late", v1alpha1.EvictionOrderKey, "%.64q is neither late nor last; it counts as late", order)
 		spec.Reluctance = model.OptedOut
 	}
-	spec.Signals, spec.Health = signals(pod.Annotations, &warn), health(pod)
+	owner := metav1.GetControllerOfNoCopy(pod)
+	spec.IsStateless = warn.truth(pod, v1alpha1.StatelessKey, owner != nil && owner.Kind == "ReplicaSet")
+	spec.IsMovable = warn.truth(pod, v1alpha1.MovableKey, owner != nil)
+	if spec.IsMovable && owner == nil {
+		warn.that(false, v1alpha1.MovableKey, "the pod has no controller to replace it, so it is never moved")
+		spec.IsMovable = false
+	}
+	spec.Signals, spec.Health, spec.Startup = signals(pod.Annotations, &warn), health(pod), startup(pod)
+}
+
+// settingOf returns a pod's label, or else its annotation of that key.
+func settingOf(pod *corev1.Pod, key string) string {
+	return cmp.Or(pod.Labels[key], pod.Annotations[key])
+}
+
+func (c *checker) truth(pod *corev1.Pod, key string, unset bool) bool {
+	text := settingOf(pod, key)
+	if text == "" {
+		return unset
+	}
+	is, err := strconv.ParseBool(text)
+	c.that(err == nil, key, "%.64q is neither true nor false; it counts as false", text)
+	return is
+}
+
+// longestStartup tells a start from a recovery, since a pod's status keeps only the last time that it became ready.
+const longestStartup = time.Hour
+
+func startup(pod *corev1.Pod) time.Duration {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+			if took := condition.LastTransitionTime.Sub(scheduledTime(pod)); took > 0 && took <= longestStartup {
+				return took
+			}
+		}
+	}
+	return 0
 }
 
 // health takes a pod in a manifest, which has no status, to be ready.
@@ -128,7 +164,7 @@ func health(pod *corev1.Pod) model.Health {
 
 // pin returns the one node that a pod's affinity names, as the DaemonSet controller writes it, or its selector.
 func pin(pod *corev1.Pod) model.Pin {
-	pin := model.Pin{NodeName: pod.Spec.NodeSelector[corev1.LabelHostname], PriorityClass: pod.Spec.PriorityClassName}
+	pin := model.Pin{NodeName: pod.Spec.NodeSelector[corev1.LabelHostname]}
 	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		if terms := a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms; len(terms) == 1 {
 			for _, r := range append(slices.Clone(terms[0].MatchExpressions), terms[0].MatchFields...) {

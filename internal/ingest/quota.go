@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
@@ -13,7 +14,7 @@ import (
 
 // quota keeps what bounds pods' requests. A limit is never below its request, so a quota on limits bounds them too.
 func quota(q *corev1.ResourceQuota) *model.Quota {
-	quota := &model.Quota{Key: model.Key{Namespace: q.Namespace, Name: q.Name}}
+	quota := &model.Quota{Key: model.Key{Namespace: q.Namespace, Name: q.Name}, Ration: ration(&q.Spec)}
 	if !coversGangs(&q.Spec, quota) {
 		return quota
 	}
@@ -31,6 +32,28 @@ func quota(q *corev1.ResourceQuota) *model.Quota {
 	delete(used, "")
 	quota.Hard, quota.Used = rules.Amounts(hard), rules.Amounts(used)
 	return quota
+}
+
+// ration is zero for a quota that counts pods of every class alike.
+func ration(spec *corev1.ResourceQuotaSpec) (r model.Ration) {
+	scopes := slices.Clone(ptr.Deref(spec.ScopeSelector, corev1.ScopeSelector{}).MatchExpressions)
+	for _, name := range spec.Scopes {
+		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
+	}
+	for _, s := range scopes {
+		if s.ScopeName != corev1.ResourceQuotaScopePriorityClass {
+			continue
+		}
+		scope := model.ClassScope{Names: s.Values, IsAllBut: s.Operator == corev1.ScopeSelectorOpNotIn || s.Operator == corev1.ScopeSelectorOpExists}
+		if s.Operator == corev1.ScopeSelectorOpExists || s.Operator == corev1.ScopeSelectorOpDoesNotExist {
+			scope.Names = []string{""}
+		}
+		r.Scopes = append(r.Scopes, scope)
+	}
+	for _, most := range spec.Hard {
+		r.IsDenial = r.IsDenial || (r.Scopes != nil && most.IsZero())
+	}
+	return r
 }
 
 // coversGangs reports whether a quota is sure to cover a gang's pods, and notes the classes that it is limited to.

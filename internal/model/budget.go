@@ -58,26 +58,20 @@ func (c *Cluster) MayBeBudgeted(p *Pod) bool {
 // HasBudgets reports whether a namespace has any budget.
 func (c *Cluster) HasBudgets(namespace string) bool { return len(c.budgets[namespace]) > 0 }
 
+func (b *Budget) compare(other *Budget) int { return cmp.Compare(b.Name, other.Name) }
+
 func (b *Budget) setIn(c *Cluster) {
-	budgets := c.budgets[b.Namespace]
-	at, has := slices.BinarySearchFunc(budgets, b, func(x, y *Budget) int { return cmp.Compare(x.Name, y.Name) })
 	b.spent, c.changes.Protections = map[Key]*Pod{}, true
-	if !has {
-		c.budgets[b.Namespace] = slices.Insert(budgets, at, b)
-		return
-	}
-	for key, p := range budgets[at].spent {
-		if p.Node != nil && !p.Deleting && !slices.Contains(b.Counted, key.Name) {
-			b.spent[key] = p
+	if old := putSorted(c.budgets, b.Namespace, b, (*Budget).compare, true); old != nil {
+		for key, p := range old.spent {
+			if p.Node != nil && !p.Deleting && !slices.Contains(b.Counted, key.Name) {
+				b.spent[key] = p
+			}
 		}
 	}
-	budgets[at] = b
 }
 
 func (b *Budget) removeFrom(c *Cluster) {
-	c.budgets[b.Namespace] = slices.DeleteFunc(c.budgets[b.Namespace], func(other *Budget) bool { return other.Name == b.Name })
-	if len(c.budgets[b.Namespace]) == 0 {
-		delete(c.budgets, b.Namespace)
-	}
+	putSorted(c.budgets, b.Namespace, b, (*Budget).compare, false)
 	c.changes.Protections = true
 }

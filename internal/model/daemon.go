@@ -25,8 +25,7 @@ type Pin struct {
 	// NodeName is the only node that its affinity allows, or empty.
 	NodeName string
 	// DaemonSet names its controller, if that is one.
-	DaemonSet     string
-	PriorityClass string
+	DaemonSet string
 }
 
 // daemonPods holds the pods that say that they are a DaemonSet's, by the node on whose traits their rights depend.
@@ -93,7 +92,7 @@ var injected = Vector{CPU: 1000, Memory: 1 << 30}
 // couldHaveMade keeps a tenant from passing off a pod of its own as that of a DaemonSet in its namespace.
 func (c *Cluster) couldHaveMade(d *DaemonSet, p *Pod) bool {
 	n := c.Node(p.Pin.NodeName)
-	if n == nil || d.Nodes.Rejects(n.Spec) == reason.NotSelected || (d.PriorityClass != "" && d.PriorityClass != p.Pin.PriorityClass) {
+	if n == nil || d.Nodes.Rejects(n.Spec) == reason.NotSelected || (d.PriorityClass != "" && d.PriorityClass != p.PriorityClass) {
 		return false
 	}
 	most := c.Resources.Vector(d.Amounts)

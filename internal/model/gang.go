@@ -120,7 +120,6 @@ type Gang struct {
 	object           *GangSpec
 	unread           *v1alpha1.GangRecord
 	evicting         []types.UID // as its object last had it
-	topPriority      int32
 	anyNeverPreempts bool
 	runs             runs
 	// checkpoints are the last two that it has reported, the later last.
@@ -273,6 +272,7 @@ func (c *Cluster) settle(g *Gang) {
 	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
 	g.unsettled, g.late, g.countsLate = false, nil, false
 	end, _ := g.End(time.Time{})
+	was := g.links
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
 	if c.forgetIfGone(g) {
 		return
@@ -281,6 +281,9 @@ func (c *Cluster) settle(g *Gang) {
 	g.readPods()
 	c.shapeSpec(g)
 	g.links = c.resolve(g)
+	if was.Queue != nil && was.Priority != g.Priority && len(g.Pods) > 0 { // it may now evict others, or be evicted
+		c.changes.Protections = true
+	}
 	g.protectByPriority()
 	for _, p := range g.Pods {
 		c.setPermanent(p, g.IsExempt())
@@ -346,9 +349,6 @@ func (g *Gang) readPods() {
 		g.podsQueue = namer.Labels.Get(v1alpha1.QueueLabel)
 	}
 	g.anyNeverPreempts = slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.NeverPreempts })
-	if g.topPriority = 0; len(g.Pods) > 0 {
-		g.topPriority = g.Pods[0].Priority
-	}
 	switch {
 	case newest != nil && (g.object == nil || g.object.Generated):
 		g.Spec, g.Created = newest.Implied, oldest.Created
@@ -378,16 +378,16 @@ func (g *Gang) notePlaced(p *Pod) {
 
 func (c *Cluster) resolve(g *Gang) links {
 	if g.Spec == nil {
-		l := links{Priority: g.topPriority, Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
+		l := links{Priority: c.podsPriority(g), Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
 		c.enqueue(g, &l)
 		return l
 	}
-	l := links{Priority: g.topPriority, NeverPreempts: g.anyNeverPreempts || g.Spec.NeverPreempts, Rights: c.rightsOf(g)}
+	l := links{Priority: c.podsPriority(g), NeverPreempts: g.anyNeverPreempts || g.Spec.NeverPreempts, Rights: c.rightsOf(g)}
 	c.enqueue(g, &l)
 	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
 		l.Warning = c.unkept[g.Key.Namespace]
 	}
-	c.prioritize(g.Spec, &l)
+	c.prioritize(g, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}

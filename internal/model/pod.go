@@ -20,9 +20,10 @@ type PodSpec struct {
 	Labels Labels
 	Needs  *Needs
 	// Uses is the part of the pod that names volumes and devices, or nil if it has none.
-	Uses     *corev1.Pod
-	NodeName string
-	Priority int32
+	Uses          *corev1.Pod
+	NodeName      string
+	Priority      int32
+	PriorityClass string
 	// NeverPreempts is whether its preemptionPolicy is Never.
 	NeverPreempts bool
 	Created       time.Time
@@ -173,8 +174,11 @@ func (s *PodSpec) setIn(c *Cluster) {
 	} else if same && p.IsAssumed() {
 		c.land(p, s.Scheduled)
 	}
+	if same {
+		s.Startup = cmp.Or(p.Startup, s.Startup) // a later readiness is a recovery
+	}
 	if same && p.isUnchangedBy(s, nodeName) {
-		if p.Signals != s.Signals || p.OwnCooldown != s.OwnCooldown {
+		if p.Signals != s.Signals || p.OwnCooldown != s.OwnCooldown || p.IsStateless != s.IsStateless || p.IsMovable != s.IsMovable {
 			c.changes.Protections = true
 			c.unsettle(p.Gang)
 		}

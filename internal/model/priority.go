@@ -43,27 +43,55 @@ func (g *Gang) protectByPriority() {
 	}
 }
 
-// prioritize resolves a gang's PriorityClass.
-func (c *Cluster) prioritize(spec *GangSpec, l *links) {
+// prioritize gives a gang the priority of its class, or else its dialect's default, or else its pods'.
+func (c *Cluster) prioritize(g *Gang, l *links) {
+	spec := g.Spec
 	class, exists := c.classes[spec.PriorityClass]
-	switch missing := (reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: spec.PriorityClass}); {
-	case exists && class.Value >= SystemCritical: // quotas on the system classes hold for pods alone, so its pods decide
+	if exists && class.Value >= SystemCritical { // the API server may ration these with no quota, so its pods decide
+		return
+	}
+	l.NeverPreempts = l.NeverPreempts || class.NeverPreempts
+	var fault string
+	switch missing, quota := (reason.NotFound{Kind: reason.CodePriorityClassNotFound, Name: spec.PriorityClass}), c.quotaEvadedBy(g, spec.PriorityClass); {
+	case exists && (quota == nil || class.Value <= l.Priority):
+		l.Priority = class.Value
+		return
 	case exists:
-		l.Priority, l.NeverPreempts = class.Value, l.NeverPreempts || class.NeverPreempts
-	case spec.DefaultPriority != nil:
-		if l.Priority = c.defaultPriority(*spec.DefaultPriority); spec.PriorityClass != "" && !spec.Generated {
-			l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", missing, l.Priority)}
-		}
-	case spec.PriorityClass != "":
+		fault = fmt.Sprintf("ResourceQuota %q rations the class %q, and does not count all of the gang's pods", quota.Name, class.Name)
+	case spec.PriorityClass == "":
+	case spec.DefaultPriority == nil:
 		l.Problem = missing // what runs keeps its pods' priority
+	case !spec.Generated:
+		fault = missing.String()
+	}
+	if spec.DefaultPriority != nil {
+		if l.Priority = c.defaultPriority(g); exists {
+			l.Priority = min(l.Priority, class.Value)
+		}
+	}
+	if fault != "" {
+		l.Warning = reason.Invalid{Field: "priorityClassName", Fault: fmt.Sprintf("%s, so the priority is %d", fault, l.Priority)}
 	}
 }
 
+// podsPriority returns the highest among a gang's pods whose class gets around no quota, or else the lowest.
+func (c *Cluster) podsPriority(g *Gang) (priority int32) {
+	for i, p := range g.Pods {
+		if i > 0 && p.Priority == priority {
+			continue
+		}
+		if priority = p.Priority; c.quotaEvadedBy(g, p.PriorityClass) == nil {
+			break
+		}
+	}
+	return priority
+}
+
 // defaultPriority returns that of the default class, or of the lowest if there are several.
-func (c *Cluster) defaultPriority(ifNone int32) int32 {
-	priority, found := ifNone, false
+func (c *Cluster) defaultPriority(g *Gang) int32 {
+	priority, found := *g.Spec.DefaultPriority, false
 	for _, class := range c.classes {
-		if class.IsDefault && (!found || class.Value < priority) {
+		if class.IsDefault && (!found || class.Value < priority) && c.quotaEvadedBy(g, class.Name) == nil {
 			priority, found = class.Value, true
 		}
 	}

@@ -13,29 +13,50 @@ type Quota struct {
 	Hard, Used Amounts
 	// Classes, if not nil, holds the only priority classes that it covers.
 	Classes []string
+	Ration
+}
+
+// A Ration is a quota's bearing on priority classes, whatever other scopes it has.
+type Ration struct {
+	// Scopes must all include a class for the quota to count its pods.
+	Scopes []ClassScope
+	// IsDenial is whether it allows none of some resource.
+	IsDenial bool
+}
+
+// A ClassScope is some priority classes, or all but those. The empty name stands for pods that have no class.
+type ClassScope struct {
+	Names    []string
+	IsAllBut bool
+}
+
+func (r *Ration) covers(class string) bool {
+	return !slices.ContainsFunc(r.Scopes, func(s ClassScope) bool { return slices.Contains(s.Names, class) == s.IsAllBut })
 }
 
 // Quotas returns a namespace's quotas, in name order.
 func (c *Cluster) Quotas(namespace string) []*Quota { return c.quotas[namespace] }
 
-func (q *Quota) setIn(c *Cluster) {
-	quotas := c.quotas[q.Namespace]
-	at, has := slices.BinarySearchFunc(quotas, q, func(a, b *Quota) int { return cmp.Compare(a.Name, b.Name) })
-	switch {
-	case !has:
-		c.quotas[q.Namespace] = slices.Insert(quotas, at, q)
-	case reflect.DeepEqual(quotas[at], q):
-		return
-	default:
-		quotas[at] = q
+func (q *Quota) setIn(c *Cluster)      { c.putQuota(q, true) }
+func (q *Quota) removeFrom(c *Cluster) { c.putQuota(q, false) }
+
+func (c *Cluster) putQuota(q *Quota, exists bool) {
+	old := cmp.Or(putSorted(c.quotas, q.Namespace, q, func(a, b *Quota) int { return cmp.Compare(a.Name, b.Name) }, exists), &Quota{})
+	if !exists {
+		q = &Quota{}
 	}
-	c.changes.Quotas = true
+	c.changes.Quotas = c.changes.Quotas || !reflect.DeepEqual(old, q)
+	c.relink = c.relink || !reflect.DeepEqual(old.Ration, q.Ration)
 }
 
-func (q *Quota) removeFrom(c *Cluster) {
-	c.quotas[q.Namespace] = slices.DeleteFunc(c.quotas[q.Namespace], func(other *Quota) bool { return other.Name == q.Name })
-	if len(c.quotas[q.Namespace]) == 0 {
-		delete(c.quotas, q.Namespace)
+// quotaEvadedBy returns a quota that a gang would get around by having a priority class, or nil. The API server
+// charges a quota by each pod's own class, so the gang's must be one for which all its pods pay.
+func (c *Cluster) quotaEvadedBy(g *Gang, class string) *Quota {
+	for _, q := range c.quotas[g.Key.Namespace] {
+		isUnpaid := func(p *Pod) bool { return p.IsLive() && !q.covers(p.PriorityClass) }
+		if len(q.Scopes) > 0 && q.covers(class) && (slices.ContainsFunc(g.Pods, isUnpaid) || (q.IsDenial && !slices.ContainsFunc(g.Pods, (*Pod).IsLive))) {
+			return q
+		}
 	}
-	c.changes.Quotas = true
+	return nil
 }

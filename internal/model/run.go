@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
 )
@@ -19,10 +20,12 @@ type runs []run
 // Runs returns the successes that count, which the gang's status must keep.
 func (g *Gang) Runs() []v1alpha1.SucceededPods { return g.runs }
 
+func compareRuns(a, b run) int {
+	return cmp.Or(cmp.Compare(a.SubGroup, b.SubGroup), cmp.Compare(a.Owner, b.Owner))
+}
+
 func (rs *runs) add(r run) {
-	at, found := slices.BinarySearchFunc(*rs, r, func(a, b run) int {
-		return cmp.Or(cmp.Compare(a.SubGroup, b.SubGroup), cmp.Compare(a.Owner, b.Owner))
-	})
+	at, found := slices.BinarySearchFunc(*rs, r, compareRuns)
 	if !found {
 		*rs = slices.Insert(*rs, at, run{SubGroup: r.SubGroup, Owner: r.Owner})
 	}
@@ -54,19 +57,29 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 	}
 	live := slices.DeleteFunc(slices.Clone(g.Pods), func(p *Pod) bool { return !p.IsLive() })
 	g.runs.dropEarlier(live, leafNamed)
-	liveNames := make(map[string]bool, len(live))
+	liveNames, liveOwners := map[string]bool{}, map[types.UID]bool{}
 	for _, p := range live {
-		liveNames[p.Name] = true
+		liveNames[p.Name], liveOwners[p.Owner] = true, true
 	}
+	// An owner that is done counts only while its leaf is short, the latest first. Otherwise a gang that outlives
+	// many Jobs would remember them all.
+	slices.SortStableFunc(g.runs, func(a, b run) int { return b.EndedAt.Compare(a.EndedAt.Time) })
+	var unknown Group
 	for i := range g.runs {
 		r := &g.runs[i]
-		r.Pods = slices.DeleteFunc(r.Pods, func(name string) bool { return liveNames[name] })
-		if leaf := leafNamed(r.SubGroup); leaf != nil {
-			r.Pods = r.Pods[:min(len(r.Pods), max(leaf.Spec.Min, g.rosterTotal(), 1))]
-			leaf.Succeeded += len(r.Pods)
+		leaf, most := &unknown, 1
+		if known := leafNamed(r.SubGroup); known != nil {
+			leaf, most = known, max(known.Spec.Min, g.rosterTotal(), 1)
 		}
+		r.Pods = slices.DeleteFunc(r.Pods, func(name string) bool { return liveNames[name] })
+		if !liveOwners[r.Owner] {
+			most = max(most-leaf.Succeeded, 0)
+		}
+		r.Pods = r.Pods[:min(len(r.Pods), most)]
+		leaf.Succeeded += len(r.Pods)
 	}
 	g.runs = slices.DeleteFunc(g.runs, func(r run) bool { return len(r.Pods) == 0 })
+	slices.SortFunc(g.runs, compareRuns)
 }
 
 // rosterTotal is how many successes of one role may count, if they count toward a total.

@@ -51,7 +51,7 @@ func (c *Cluster) enqueue(g *Gang, l *links) {
 			l.Problem = l.Queue.Problem
 		}
 	}
-	l.isAllCore = isPinned || (g.topPriority >= SystemCritical && !c.isTrusted(namespace))
+	l.isAllCore = isPinned || (len(g.Pods) > 0 && g.Pods[0].Priority >= SystemCritical && !c.isTrusted(namespace))
 }
 
 // IsExempt reports whether the gang is a node's own pod that no queue pays for.

@@ -24,7 +24,7 @@ const (
 // These are the annotations that berth reads besides its own: those that name something, and those that do not.
 var (
 	namingAnnotations = sets.New(
-		corev1.BetaStorageClassAnnotation, volume.AnnSelectedNode, resourcev1.PodResourceClaimAnnotation,
+		corev1.MirrorPodAnnotationKey, corev1.BetaStorageClassAnnotation, volume.AnnSelectedNode, resourcev1.PodResourceClaimAnnotation,
 		"leaderworkerset.sigs.k8s.io/exclusive-topology", "alpha.jobset.sigs.k8s.io/exclusive-topology",
 
 		"scheduling.k8s.io/group-name", "scheduling.volcano.sh/queue-name", "volcano.sh/task-spec",
