@@ -35,6 +35,7 @@ const (
 type Engine struct {
 	config     config.Config
 	cluster    *model.Cluster
+	budget     *steps.Budget
 	placer     *place.Placer
 	barePlacer *place.Placer
 	tree       *share.Tree
@@ -144,10 +145,9 @@ func (b Binding) HadVictims() bool { return b.victims > 0 }
 func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster := model.New()
 	tree, budget := share.New(cluster), &steps.Budget{}
-	budget.Allow(1 << 60)
 	e := &Engine{
 		cluster: cluster, placer: place.New(cluster.Present(), budget), barePlacer: place.New(cluster.Bare(), budget),
-		tree: tree, committee: admit.New(cluster, tree, plugins),
+		budget: budget, tree: tree, committee: admit.New(cluster, tree, plugins),
 		entries: map[*model.Gang]*entry{}, cohorts: map[string]*cohort{}, lines: map[lineKey]*line{}, desks: map[*share.Queue]*desk{},
 		minimums: map[string]*minimum{}, agenda: agenda{tree: tree},
 		parked: map[*model.Shape]set[*cohort]{}, blocked: map[*share.Queue]set[*line]{},
@@ -159,11 +159,15 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster.Supply(volumes.New(cluster), e.devices)
 	e.filter, e.rate.cluster = protect.New(cluster, tree, plugins), cluster
 	e.planner = evict.New(cluster, e.placer, e.barePlacer, tree, e.filter)
+	e.planner.Allow = e.allow
 	e.rewording.timer.fire, e.rewording.rest.fire = e.beginRewording, func() {}
 	e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.retryAll, e.giveUpOnStuckPods, func() {}
 	e.Configure(settings)
 	return e
 }
+
+// allow gives the searches that follow the steps for one gang, and enough more for a hard one.
+func (e *Engine) allow(g *model.Gang) { e.budget.Allow(e.placer.StepsFor(g) + 2_000_000) }
 
 // Configure changes the settings, from the next pass on. They must be valid for the engine's plugins.
 func (e *Engine) Configure(settings config.Config) {

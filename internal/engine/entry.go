@@ -101,6 +101,7 @@ func (e *Engine) blankEntry() *entry {
 
 // refile works out all that follows from a change to a gang, or from the time.
 func (e *Engine) refile(g *model.Gang) {
+	e.allow(g)
 	w := e.entries[g]
 	isNew := w == nil
 	if isNew {

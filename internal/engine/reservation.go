@@ -66,6 +66,7 @@ func (e *Engine) reserve(l *line) {
 		e.unreserve(later)
 		e.refile(later.gang)
 	}
+	e.allow(w.gang)
 	planned, possible := e.placer.Reserve(w.gang, nil)
 	if !possible {
 		l.cannotReserve, e.reordered[l.queue] = true, struct{}{}
@@ -120,6 +121,7 @@ func (e *Engine) replan(r *reservation) {
 	r.plannedIn = e.pass
 	mark := e.cluster.Mark()
 	e.cluster.TryLifting(r.Hold)
+	e.allow(r.holder.gang)
 	planned, possible := e.placer.Reserve(r.holder.gang, r.Hold)
 	e.cluster.Undo(mark)
 	planned.Due = e.nextDue(r.Due, planned.Due)

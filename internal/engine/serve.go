@@ -12,6 +12,7 @@ import (
 func (e *Engine) serve(l *line) {
 	w := l.first()
 	l.due = false
+	e.allow(w.gang)
 	if b := e.gate(l); b != nil {
 		e.serveBlocked(l, b)
 		return

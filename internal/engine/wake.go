@@ -87,7 +87,7 @@ func (e *Engine) reassessHopes() {
 func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {
 	changed := set[*entry]{}
 	for c := range cohorts {
-		if c.hopeless == e.barePlacer.MayFit(c.sample()) {
+		if e.allow(c.sample()); c.hopeless == e.barePlacer.MayFit(c.sample()) {
 			if c.hopeless = !c.hopeless; c.hopeless {
 				e.setRoom(c, noRoom)
 			} else {

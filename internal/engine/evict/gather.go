@@ -77,8 +77,8 @@ func (s *selection) mayFitBesideOthers(parties []party) bool {
 			}
 		}
 	}
-	_, outcome := s.barePlacer.Fit(s.step, nil)
-	return outcome != place.NoRoom
+	s.Allow(s.step.Group.Gang)
+	return s.barePlacer.Fits(s.step, nil) != place.NoRoom
 }
 
 func (s *selection) fitsWithoutAll(parties []party) bool {

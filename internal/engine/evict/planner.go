@@ -28,6 +28,8 @@ const (
 type Planner struct {
 	// Shortlist is how many of the likeliest gangs a search begins with, where there are several times as many.
 	Shortlist int
+	// Allow gives the placer the steps for one search.
+	Allow func(*model.Gang)
 
 	cluster            *model.Cluster
 	placer, barePlacer *place.Placer

@@ -214,6 +214,7 @@ func (s *selection) lift(pod *unit, lifted bool) {
 
 // fit asks the real placer whether the claimant fits beside what is left.
 func (s *selection) fit() place.Plan {
+	s.Allow(s.step.Group.Gang)
 	plan, outcome := s.placer.Fit(s.step, s.allowances)
 	if s.steps -= 8 + 4*len(plan); outcome == place.OutOfSteps {
 		s.steps -= planSteps / 4

@@ -6,6 +6,7 @@
 package place
 
 import (
+	"math"
 	"slices"
 
 	"berth.dev/berth/internal/engine/steps"
@@ -19,9 +20,10 @@ type Outcome uint8
 const (
 	NoRoom Outcome = iota
 	Placed
-	OutOfSteps
 	// OverAllowance means that something was passed over for the allowance, so there may be room.
 	OverAllowance
+	// OutOfSteps means that the search gave up, so there may be room.
+	OutOfSteps
 )
 
 // An Allowance is the most of a resource that a plan may take.
@@ -47,14 +49,25 @@ type Placer struct {
 	tallies *tallies
 	search  search
 	// failed spares a gang that grows pod by pod from searching again for a subgroup that does not fit.
-	failed     map[*model.Group]Outcome
+	failed     map[*model.Group]failure
 	outlooks   map[*model.Shape]*outlook
 	departures departures
 }
 
+// A failure stands until a search has so many steps.
+type failure struct {
+	outcome Outcome
+	steps   int
+}
+
+// StepsFor returns how many steps are ample to place any of a gang's steps that is not hard, were nothing counted yet.
+func (p *Placer) StepsFor(g *model.Gang) int {
+	return 50_000 + 500*len(g.Pods) + 16*len(p.cluster.Nodes())
+}
+
 // New returns a placer for one view of a cluster.
 func New(cluster model.View, budget *steps.Budget) *Placer {
-	p := &Placer{cluster: cluster, budget: budget, tallies: newTallies(cluster), failed: map[*model.Group]Outcome{}, outlooks: map[*model.Shape]*outlook{}}
+	p := &Placer{cluster: cluster, budget: budget, tallies: newTallies(cluster), failed: map[*model.Group]failure{}, outlooks: map[*model.Shape]*outlook{}}
 	p.search = search{Placer: p, outlines: map[*model.Group]*outline{}}
 	return p
 }
@@ -67,19 +80,33 @@ func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 	s, outcome := &p.search, NoRoom
 	s.allowances = allowances
 	for u := range Steps(g) {
-		result, known := p.failed[u.Group]
-		if !known {
-			result = s.run(u)
-		}
+		result := p.tryStep(u)
 		if result == Placed {
 			return Result{Outcome: Placed, Plan: s.moves}
 		}
-		if u.Batch == nil && u.Group.Parent != nil && result != OverAllowance {
-			p.failed[u.Group] = result
+		if outcome = max(outcome, result); !s.spend(1) {
+			return Result{Outcome: OutOfSteps}
 		}
-		outcome = max(outcome, result)
 	}
 	return Result{Outcome: outcome, Exceeded: s.exceeded, Wanted: s.wanted}
+}
+
+// tryStep keeps a surplus subgroup from using up the steps of those behind it.
+func (p *Placer) tryStep(u Step) Outcome {
+	s, steps := &p.search, p.budget.Left()
+	if u.Batch != nil || u.Group.Parent == nil {
+		return s.run(u, false)
+	}
+	if failed := p.failed[u.Group]; steps < failed.steps {
+		return failed.outcome
+	}
+	outcome := s.withHalf(func() Outcome { return s.run(u, false) })
+	if outcome == NoRoom {
+		p.failed[u.Group] = failure{outcome, math.MaxInt}
+	} else if outcome == OutOfSteps {
+		p.failed[u.Group] = failure{outcome, steps + steps/2}
+	}
+	return outcome
 }
 
 // MayFit reports whether a gang's next step is not sure to fail.
@@ -94,8 +121,14 @@ func (p *Placer) MayFit(g *model.Gang) bool {
 			return slices.ContainsFunc(p.cluster.Level(root.Spec.Required).Domains, func(d *model.Domain) bool { return p.haveSlots(d.Nodes, shape, lacks) })
 		}
 	}
-	p.Reconsider()
-	return p.Next(g, nil).Outcome != NoRoom
+	if p.HasSlotsFor(g) {
+		for u := range Steps(g) {
+			if p.Fits(u, nil) != NoRoom {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *Placer) haveSlots(nodes []*model.Node, shape *model.Shape, count int) bool {
@@ -120,8 +153,14 @@ func (p *Placer) HasSlotsFor(g *model.Gang) bool {
 // Fit plans one step. The plan is valid until the next search.
 func (p *Placer) Fit(u Step, allowances []Allowance) (Plan, Outcome) {
 	p.search.allowances = allowances
-	if outcome := p.search.run(u); outcome != Placed {
+	if outcome := p.search.run(u, false); outcome != Placed {
 		return nil, outcome
 	}
 	return p.search.moves, Placed
+}
+
+// Fits is Fit for those who need no plan. It ignores preferences, and takes the counts' word wherever they can tell.
+func (p *Placer) Fits(u Step, allowances []Allowance) Outcome {
+	p.search.allowances = allowances
+	return p.search.run(u, true)
 }

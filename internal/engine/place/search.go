@@ -6,12 +6,6 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// The steps that one search may take in each mode. Spending both takes some tens of milliseconds.
-const (
-	greedySteps = 20_000
-	exactSteps  = 500_000
-)
-
 // A demand is a choice that has been made: so many pods of a batch, somewhere in a scope.
 type demand struct {
 	batch *model.Batch
@@ -30,11 +24,10 @@ type search struct {
 
 	// exact is the mode that places nothing as it goes, and packs all demands afresh after each choice.
 	exact bool
-	// lax is the second try, which ignores preferences and takes the roomiest domains, not the tightest.
-	lax      bool
-	steps    int // left to this attempt
-	pools    struct{ greedy, exact int }
-	cutShort bool
+	// lax ignores preferences, and takes the roomiest domains, not the tightest.
+	lax bool
+	// kept is how many of the budget's steps are kept for what comes after the present attempt.
+	kept int
 
 	allowances []Allowance
 	// If a choice was too much for an allowance, overdrawn is set and the others say which and how much.
@@ -52,16 +45,20 @@ func (s *search) begin(g *model.Gang) {
 	clear(s.outlines)
 }
 
-func (s *search) run(u Step) Outcome {
+// run searches with the steps that are left. A wish for a tight fit must not cost a placement, so it gets only half.
+func (s *search) run(u Step, lax bool) Outcome {
 	s.begin(u.Group.Gang)
 	defer s.cluster.Undo(s.cluster.Mark())
 	s.overdrawn = false
-	outcome := s.solve(u)
-	if outcome == OutOfSteps && hasTopology(u.Group.Gang.Root) {
-		s.lax = true // a wish for a tight fit must not cost a placement
+	outcome := OutOfSteps
+	if s.lax = lax; !lax && hasTopology(u) {
+		outcome = s.withHalf(func() Outcome { return s.solve(u) })
+		s.lax = true
+	}
+	if outcome == OutOfSteps {
 		outcome = s.solve(u)
 	}
-	if outcome != Placed && s.overdrawn {
+	if outcome == NoRoom && s.overdrawn {
 		return OverAllowance
 	}
 	return outcome
@@ -72,37 +69,47 @@ func HasRequirement(g *model.Group) bool {
 	return g.Spec.Required != "" || slices.ContainsFunc(g.Children, HasRequirement)
 }
 
-func hasTopology(g *model.Group) bool {
-	return g.Spec.Required != "" || g.Spec.Preferred != "" || slices.ContainsFunc(g.Children, hasTopology)
+func hasTopology(u Step) bool {
+	return slices.ContainsFunc(slices.AppendSeq(u.Group.Path(), u.Group.All()), func(g *model.Group) bool {
+		return g.Spec.Required != "" || g.Spec.Preferred != ""
+	})
 }
 
 // solve tries each of the root's scopes in both modes before the next, so that the gang takes the
 // tightest domain that fits and not just the tightest that is easy.
 func (s *search) solve(u Step) Outcome {
-	s.pools.greedy, s.pools.exact, s.cutShort = greedySteps, exactSteps, false
-	path := u.Group.Path()[1:]
+	path, result := u.Group.Path()[1:], NoRoom
 	l, exactFirst := s.loadOf(u), false
 	if u.Batch == nil {
 		// Greed could pass over a subgroup that fits for one of lower priority.
 		exactFirst = s.outline(u.Group).hasChoice && len(s.outline(u.Group).waiting) > 1
 	}
 	for in := range s.scopes(u.Group.Gang.Root, l, s.everywhere()) {
+		if !s.spend(1) {
+			return OutOfSteps
+		}
 		if u.Batch == nil && s.copiesWithin(u.Group, in, 1) == 0 {
 			continue
 		}
 		attempt := func(exact bool) Outcome { return s.attempt(exact, u, l, path, in) }
-		outcome := attempt(exactFirst)
-		if outcome == OutOfSteps || (outcome == NoRoom && !exactFirst && u.Batch == nil) {
-			outcome = attempt(!exactFirst)
+		outcome := s.withHalf(func() Outcome { return attempt(exactFirst) })
+		switch {
+		case outcome == Placed || (outcome == NoRoom && (exactFirst || u.Batch != nil)):
+		case exactFirst: // greed proves nothing by failing
+			if s.withHalf(func() Outcome { return attempt(false) }) == Placed {
+				outcome = Placed
+			}
+		case in.everywhere: // no scope comes after it
+			outcome = attempt(true)
+		default:
+			outcome = s.withHalf(func() Outcome { return attempt(true) })
 		}
 		if outcome == Placed {
 			return Placed
 		}
+		result = max(result, outcome)
 	}
-	if s.cutShort {
-		return OutOfSteps
-	}
-	return NoRoom
+	return result
 }
 
 func (s *search) loadOf(u Step) load {
@@ -112,35 +119,28 @@ func (s *search) loadOf(u Step) load {
 	return s.outline(u.Group).load
 }
 
-// attempt searches one scope in one mode, with half of the steps that are left for that mode.
+// attempt searches one scope in one mode.
 func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in scope) Outcome {
-	pool := &s.pools.exact
-	allowance := *pool / 2
-	if !exact { // there are always steps enough for a walk with few wrong turns
-		pool = &s.pools.greedy
-		allowance = max(*pool/2, 4*(u.Group.Waiting+len(path))+16)
-	}
-	s.exact, s.steps, s.demands, s.moves = exact, allowance, s.demands[:0], s.moves[:0]
-	placed := s.descend(u, l, path, in)
-	*pool = max(*pool-(allowance-s.steps), 0)
+	s.exact, s.demands, s.moves = exact, s.demands[:0], s.moves[:0]
 	switch {
-	case placed:
+	case s.descend(u, l, path, in):
 		return Placed
-	case s.steps < 0:
-		s.cutShort = s.cutShort || exact
-		return OutOfSteps
-	default:
+	case s.spend(0):
 		return NoRoom
+	default:
+		return OutOfSteps
 	}
 }
 
-func (s *search) spend(steps int) bool {
-	s.steps -= steps
-	if !s.budget.Spend(steps) {
-		s.steps = -1
-	}
-	return s.steps >= 0
+// withHalf gives a part of the search half of the steps that it has left.
+func (s *search) withHalf(part func() Outcome) Outcome {
+	defer func(kept int) { s.kept = kept }(s.kept)
+	s.kept += max(s.budget.Left()-s.kept, 0) / 2
+	return part()
 }
+
+// spend takes some steps, and reports whether the search may go on.
+func (s *search) spend(steps int) bool { return s.budget.Spend(steps) && s.budget.Left() >= s.kept }
 
 // descend keeps the topology of each group from the root down to the unit.
 func (s *search) descend(u Step, l load, path []*model.Group, in scope) bool {
@@ -195,7 +195,7 @@ func (s *search) chooseGroups(candidates []*model.Group, need int, in scope, the
 	if need == 0 {
 		return then()
 	}
-	for len(candidates) >= need && s.steps >= 0 {
+	for len(candidates) >= need && s.spend(1) {
 		first, others := candidates[0], candidates[1:]
 		rest := func() bool { return s.chooseGroups(others, need-1, in, then) }
 		if s.inSomeScope(first, s.outline(first).load, in, func(in scope) bool {
@@ -262,10 +262,9 @@ func (s *search) finish() bool {
 
 // placeGreedily gives each pod in turn its best node.
 func (s *search) placeGreedily(d demand) bool {
-	s.steps -= d.count / 4
 	for range d.count {
 		n := s.best(d.batch.Shape, d.in)
-		if n == nil {
+		if n == nil || !s.spend(2) {
 			return false
 		}
 		if s.move(d.batch, n, 1); s.cluster.LacksAllocation(d.batch.Shape, n) {
