@@ -92,7 +92,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
@@ -148,7 +148,7 @@ metadata:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth"
 rules:
-  - {apiGroups: [scheduling.berth.dev], resources: [queues], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools], verbs: [get, list, watch]}
 ---
 # All that berth reads. It is enough for shadow mode.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -168,7 +168,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
 ---
 # To check who asks for metrics and profiles. A review stores nothing.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -197,7 +197,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status], verbs: [patch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

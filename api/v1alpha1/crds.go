@@ -7,7 +7,9 @@ var (
 	gangCRD string
 	//go:embed crds/scheduling.berth.dev_queues.yaml
 	queueCRD string
+	//go:embed crds/scheduling.berth.dev_pools.yaml
+	poolCRD string
 )
 
 // CRDs returns the CustomResourceDefinitions, as YAML documents.
-func CRDs() string { return gangCRD + queueCRD }
+func CRDs() string { return gangCRD + queueCRD + poolCRD }

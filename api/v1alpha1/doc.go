@@ -15,11 +15,12 @@ var (
 	GroupVersion = schema.GroupVersion{Group: "scheduling.berth.dev", Version: "v1alpha1"}
 	Gangs        = GroupVersion.WithResource("gangs")
 	Queues       = GroupVersion.WithResource("queues")
+	Pools        = GroupVersion.WithResource("pools")
 )
 
-// AddToScheme registers Gang and Queue.
+// AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Gang{}, &GangList{}, &Queue{}, &QueueList{})
+	scheme.AddKnownTypes(GroupVersion, &Gang{}, &GangList{}, &Queue{}, &QueueList{}, &Pool{}, &PoolList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -56,8 +56,16 @@ type QueueSpec struct {
 	// +optional
 	Limit corev1.ResourceList `json:"limit,omitempty"`
 
+	// The same three amounts for the nodes of one Pool. Those above cover all nodes together.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Pools []QueuePool `json:"pools,omitempty"`
+
 	// The queue's part, among its siblings, of what is not promised or not wanted. The default is 1.
-	// +kubebuilder:validation:Minimum=1
+	// With 0 the queue is a scavenger, which borrows only what no queue with a weight wants.
+	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Weight *int32 `json:"weight,omitempty"`
 
@@ -90,6 +98,35 @@ type QueueSpec struct {
 	// For incidents: stops evictions from and for this queue and those below it. Binding goes on.
 	// +optional
 	EvictionsPaused bool `json:"evictionsPaused,omitempty"`
+}
+
+// MaxQueuePools is how many Pools one Queue may have amounts for.
+const MaxQueuePools = 64
+
+// QueuePool holds a queue's amounts for the nodes of one Pool.
+type QueuePool struct {
+	// The Pool's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// What the queue is promised there.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
+	// +optional
+	Deserved corev1.ResourceList `json:"deserved,omitempty"`
+
+	// What is kept for it there even while it is idle.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
+	// +optional
+	Guarantee corev1.ResourceList `json:"guarantee,omitempty"`
+
+	// What it never passes there.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
+	// +optional
+	Limit corev1.ResourceList `json:"limit,omitempty"`
 }
 
 // QueueState is whether a queue takes work.
@@ -133,6 +170,12 @@ type QueueStatus struct {
 	// +optional
 	Waiting corev1.ResourceList `json:"waiting,omitempty"`
 
+	// The same for each Pool, of the resources that any queue names in it.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Pools []QueuePoolStatus `json:"pools,omitempty"`
+
 	// Used over deserved for each promised resource, on one line.
 	// +optional
 	Summary string `json:"summary,omitempty"`
@@ -152,6 +195,40 @@ type QueueStatus struct {
 	// Its past use, which decides who gets idle room first.
 	// +optional
 	PastUse *PastUse `json:"pastUse,omitempty"`
+}
+
+// QueuePoolStatus says what a queue is due and what it uses on the nodes of one Pool.
+type QueuePoolStatus struct {
+	// The Pool's name.
+	Name string `json:"name"`
+
+	// What it is promised there.
+	// +optional
+	Deserved corev1.ResourceList `json:"deserved,omitempty"`
+
+	// What it is due there at present.
+	// +optional
+	Share corev1.ResourceList `json:"share,omitempty"`
+
+	// What its pods hold there.
+	// +optional
+	Used corev1.ResourceList `json:"used,omitempty"`
+
+	// The part of that use which is never evicted.
+	// +optional
+	Core corev1.ResourceList `json:"core,omitempty"`
+
+	// What it uses there beyond its promise.
+	// +optional
+	Borrowed corev1.ResourceList `json:"borrowed,omitempty"`
+
+	// What its gangs want there and do not have.
+	// +optional
+	Waiting corev1.ResourceList `json:"waiting,omitempty"`
+
+	// The average of its use there, as of the time in the queue's pastUse.
+	// +optional
+	PastUse corev1.ResourceList `json:"pastUse,omitempty"`
 }
 
 // PastUse is an average of a queue's use, in which older use counts for less.

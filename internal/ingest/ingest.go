@@ -51,6 +51,8 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return gang(o)
 	case *v1alpha1.Queue:
 		return queue(o)
+	case *v1alpha1.Pool:
+		return pool(o)
 	case dialect.Object:
 		return t.foreign(o)
 	case kinds.Object:

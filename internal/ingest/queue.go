@@ -2,9 +2,14 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -16,10 +21,10 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 	var check checker
 	spec := &model.QueueSpec{
 		Name: q.Name, UID: q.UID, Parent: q.Spec.Parent,
-		Deserved: rules.Amounts(q.Spec.Deserved), Guarantee: rules.Amounts(q.Spec.Guarantee), Limit: rules.Amounts(q.Spec.Limit),
-		Weight: float64(max(ptr.Deref(q.Spec.Weight, 1), 1)), Priority: q.Spec.Priority, State: cmp.Or(q.Spec.State, v1alpha1.QueueOpen),
+		Weight: float64(max(ptr.Deref(q.Spec.Weight, 1), 0)), Priority: q.Spec.Priority, State: cmp.Or(q.Spec.State, v1alpha1.QueueOpen),
 		MinWait: check.duration("spec.minWait", q.Spec.MinWait, model.DefaultMinWait),
 	}
+	readAmounts(spec, &q.Spec, &check)
 	var warn checker
 	spec.Cooldown, spec.EvictionsPaused = warn.span("spec.protection.cooldown", q.Spec.Protection.Cooldown), q.Spec.EvictionsPaused
 	if q.Spec.MaxProtection != nil {
@@ -28,7 +33,7 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 		spec.MaxProtection = model.Span{Length: length, IsSet: err == nil}
 	}
 	spec.Warning = warn.fault
-	check.that(ptr.Deref(q.Spec.Weight, 1) >= 1, "spec.weight", "must be at least 1")
+	check.that(ptr.Deref(q.Spec.Weight, 1) >= 0, "spec.weight", "cannot be negative")
 	check.that(slices.Contains([]v1alpha1.QueueState{v1alpha1.QueueOpen, v1alpha1.QueueDraining, v1alpha1.QueueClosed}, spec.State),
 		"spec.state", "%q is not Open, Draining or Closed", spec.State)
 	if q.Spec.NamespaceSelector != nil {
@@ -40,11 +45,63 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 	return spec
 }
 
+// readAmounts puts the amounts for all nodes, and those for each pool, in the same lists.
+func readAmounts(spec *model.QueueSpec, from *v1alpha1.QueueSpec, check *checker) {
+	read := func(field string, p v1alpha1.QueuePool) {
+		spec.Deserved = append(spec.Deserved, check.amounts(field+".deserved", p.Deserved, p.Name)...)
+		spec.Guarantee = append(spec.Guarantee, check.amounts(field+".guarantee", p.Guarantee, p.Name)...)
+		spec.Limit = append(spec.Limit, check.amounts(field+".limit", p.Limit, p.Name)...)
+	}
+	read("spec", v1alpha1.QueuePool{Deserved: from.Deserved, Guarantee: from.Guarantee, Limit: from.Limit})
+	check.atMost("spec.pools", len(from.Pools), "entries", v1alpha1.MaxQueuePools)
+	for i, p := range from.Pools[:min(len(from.Pools), v1alpha1.MaxQueuePools)] {
+		field := fmt.Sprintf("spec.pools[%d]", i)
+		switch {
+		case len(validation.IsDNS1123Subdomain(p.Name)) > 0:
+			check.that(false, field+".name", "%.64q cannot be the name of a Pool", p.Name)
+		case slices.ContainsFunc(from.Pools[:i], func(earlier v1alpha1.QueuePool) bool { return earlier.Name == p.Name }):
+			check.that(false, field+".name", "%q is listed twice", p.Name)
+		default:
+			read(field, p)
+		}
+	}
+	spec.Deserved, spec.Guarantee, spec.Limit = spec.Deserved.Sorted(), spec.Guarantee.Sorted(), spec.Limit.Sorted()
+}
+
+// amounts reads one of a queue's lists, for a pool or for none.
+func (c *checker) amounts(field string, list corev1.ResourceList, pool string) model.Amounts {
+	if c.atMost(field, len(list), "resources", maxResources); len(list) > maxResources {
+		return nil
+	}
+	amounts := slices.DeleteFunc(rules.Amounts(list), func(a model.Amount) bool {
+		isName := a.Resource != "" && !strings.Contains(string(a.Resource), `"`)
+		c.that(isName, field, "%.64q cannot be the name of a resource", a.Resource)
+		return !isName
+	})
+	return amounts.InPool(pool)
+}
+
 func queueRecord(status *v1alpha1.QueueStatus) model.QueueRecord {
 	if status.PastUse == nil {
 		return model.QueueRecord{}
 	}
-	return model.QueueRecord{
-		At: status.PastUse.Time.Time, Average: model.FractionsOf(status.PastUse.Average), Used: rules.Amounts(status.Used), Core: rules.Amounts(status.Core),
+	record := model.QueueRecord{At: status.PastUse.Time.Time, Average: model.Fractions{}}
+	all := v1alpha1.QueuePoolStatus{PastUse: status.PastUse.Average, Used: status.Used, Core: status.Core}
+	for _, p := range append(slices.Clip(status.Pools), all) {
+		record.Average.Read(p.PastUse, p.Name)
+		record.Used = append(record.Used, rules.Amounts(p.Used).InPool(p.Name)...)
+		record.Core = append(record.Core, rules.Amounts(p.Core).InPool(p.Name)...)
 	}
+	record.Used, record.Core = record.Used.Sorted(), record.Core.Sorted()
+	return record
+}
+
+func pool(p *v1alpha1.Pool) *model.PoolSpec {
+	var check checker
+	nodes, err := metav1.LabelSelectorAsSelector(p.Spec.NodeSelector)
+	check.that(p.Spec.NodeSelector != nil, "spec.nodeSelector", "missing")
+	if check.that(err == nil, "spec.nodeSelector", "%v", err); err != nil {
+		nodes = labels.Nothing()
+	}
+	return &model.PoolSpec{Name: p.Name, Nodes: nodes, Invalid: check.fault}
 }

@@ -16,7 +16,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// *QueueSpec, *PoolSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
 // The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
@@ -47,6 +47,7 @@ type Cluster struct {
 
 	parts         parts
 	layout        layout
+	pools         pools
 	shapes        shapes
 	terms         terms
 	journal       journal
@@ -64,7 +65,7 @@ type Cluster struct {
 // Changes is what has happened to a cluster that could help a waiting gang, or alter a status.
 type Changes struct {
 	Gangs       []*Gang // changed or gone
-	Queues      bool    // any came, went or changed
+	Queues      bool    // any queue or pool came, went or changed
 	Quotas      bool    // likewise
 	Sizes       bool    // nodes changed what they can hold, or for whom
 	Freed       []*Node // have more room than they had
@@ -96,6 +97,7 @@ func New() *Cluster {
 		ownQueues:     map[string]*Queue{},
 		changes:       Changes{Queues: true},
 		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
+		pools:         newPools(),
 		shapes:        newShapes(),
 		terms:         newTerms(),
 		supplies:      supplies{stale: map[*Pod]struct{}{}},
@@ -115,6 +117,7 @@ func (c *Cluster) Settle() Changes {
 	c.settleSupplies()
 	if c.changes.Queues {
 		c.linkQueues()
+		c.settlePools()
 	}
 	if c.relink {
 		c.relink = false

@@ -120,6 +120,7 @@ type Gang struct {
 	object           *GangSpec
 	unread           *v1alpha1.GangRecord
 	evicting         []types.UID // as its object last had it
+	pools            []*Pool     // where its pods with accelerators run
 	anyNeverPreempts bool
 	runs             runs
 	// checkpoints are the last two that it has reported, the later last.
@@ -314,6 +315,7 @@ func (c *Cluster) forgetIfGone(g *Gang) (isGone bool) {
 }
 
 func (g *Gang) readPods() {
+	g.pools = g.pools[:0]
 	var oldest, newest, namer *Pod
 	if g.Leaving, g.Checkpointed = nil, (time.Time{}); g.object != nil {
 		g.Checkpointed = g.object.Signals.Checkpointed
@@ -371,6 +373,9 @@ func (p *Pod) speaksBefore(other *Pod) bool {
 
 func (g *Gang) notePlaced(p *Pod) {
 	g.Used.Add(p.Shape.Request, 1)
+	if p.IsLive() && p.Shape.Accelerators > 0 && !slices.Contains(g.pools, p.Node.Pool) {
+		g.pools = append(g.pools, p.Node.Pool)
+	}
 	if p.IsLive() && (g.Started.IsZero() || p.Since.Before(g.Started)) {
 		g.Started = p.Since
 	}

@@ -37,6 +37,8 @@ type Node struct {
 	ID int
 	// Spec is nil while pods are bound to a node that does not exist.
 	Spec *NodeSpec
+	// Pool has no name if no Pool selects the node.
+	Pool *Pool
 
 	Allocatable Vector
 	// Free is negative where the node is overcommitted, as it may be after a resize.
@@ -87,11 +89,15 @@ func (s *NodeSpec) removeFrom(c *Cluster) {
 }
 
 func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
-	old := n.Spec
-	sameTraits := old != nil && spec != nil && spec.sameTraits(old)
+	old, pool := n.Spec, c.pools.of(spec)
+	sameTraits := old != nil && spec != nil && spec.sameTraits(old) && pool == n.Pool
 	var allocatable Vector
 	if spec != nil {
 		allocatable = c.allocatableOf(spec)
+		for _, r := range pool.counted {
+			allocatable = allocatable.extended(int(r.id) + 1)
+			allocatable[r.id] = allocatable.Of(r.base)
+		}
 	}
 	if sameTraits && allocatable.Equal(n.Allocatable) && slices.Equal(spec.Allocatable, n.Spec.Allocatable) {
 		n.Spec = spec
@@ -104,7 +110,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 		for _, p := range n.Pods {
 			c.chargePod(p, -1)
 		}
-		n.Spec, n.down, n.Accelerators = spec, spec.isDown(), nil
+		n.Spec, n.Pool, n.down, n.Accelerators = spec, pool, spec.isDown(), nil
 		n.Allocatable, n.Free, n.Ceiling = allocatable, slices.Clone(allocatable), slices.Clone(allocatable)
 		for id, amount := range allocatable {
 			if amount > 0 && amount != Boundless && c.Resources.IsAccelerator(Resource(id)) {
@@ -112,10 +118,15 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 			}
 		}
 		for _, p := range n.Pods {
+			if shape := c.shapeOn(p.Shape, n); shape != p.Shape {
+				p.Shape = shape
+				c.unsettle(p.Gang)
+			}
 			c.chargePod(p, 1)
 		}
 	})
 	c.changes.Sizes = true
+	c.pools.version++
 	c.Touch(n)
 	c.noteFreed(n)
 	if sameTraits {
@@ -134,7 +145,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 func (c *Cluster) nodeNamed(name string) *Node {
 	n := c.nodes[name]
 	if n == nil {
-		n = &Node{Name: name, ID: c.layout.takeID(), down: true}
+		n = &Node{Name: name, ID: c.layout.takeID(), Pool: c.pools.of(nil), down: true}
 		c.nodes[name] = n
 	}
 	return n

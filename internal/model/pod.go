@@ -272,7 +272,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 
 func (c *Cluster) occupy(p *Pod, n *Node) {
 	c.alter(n, func() {
-		p.Node, n.Pods = n, append(n.Pods, p)
+		p.Node, p.Shape, n.Pods = n, c.shapeOn(p.Shape, n), append(n.Pods, p)
 		c.chargePod(p, 1)
 	})
 	if c.noteLeaving(p); p.Deleting {
@@ -285,7 +285,7 @@ func (c *Cluster) vacate(p *Pod) {
 	c.alter(n, func() {
 		c.chargePod(p, -1)
 		i := slices.Index(n.Pods, p)
-		p.Node, n.Pods = nil, slices.Delete(n.Pods, i, i+1)
+		p.Node, p.Shape, n.Pods = nil, p.Shape.Plain(), slices.Delete(n.Pods, i, i+1)
 	})
 	c.noteLeaving(p)
 	c.noteFreed(n)
@@ -315,7 +315,7 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	c.occupy(p, n)
 	p.Gang.notePlaced(p)
 	c.placed.update(p.Gang)
-	p.Gang.Wanted.Add(p.Shape.Request, -1)
+	p.Gang.Wanted.Add(p.Shape.Plain().Request, -1)
 	for g := p.Group; g != nil; g = g.Parent {
 		g.Waiting--
 		g.Placed++

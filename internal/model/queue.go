@@ -31,6 +31,7 @@ type QueueSpec struct {
 	// Kind keeps apart the queues of different APIs. Of those with one name, the first kind holds: berth's own is empty.
 	Kind string
 
+	// Deserved, Guarantee and Limit hold the amounts for a pool under the names that reason.InPool gives.
 	Deserved, Guarantee, Limit Amounts
 	Weight                     float64
 	Priority                   int32
@@ -74,6 +75,8 @@ type Queue struct {
 	Parent *Queue
 	// Problem is why it, or a queue above it, cannot be used, or nil.
 	Problem reason.Reason
+	// Warning is its spec's, or else a Pool that it names and that does not exist, or nil.
+	Warning reason.Reason
 
 	hasChildren bool
 	// specs holds those of each kind that has a queue of this name.

@@ -39,11 +39,24 @@ func (a Amounts) Summed() (summed Amounts) {
 	return summed
 }
 
-// List returns the amounts as Kubernetes writes them.
-func (a Amounts) List() corev1.ResourceList {
-	list := make(corev1.ResourceList, len(a))
+// InPool makes plain amounts those of a pool, and returns them.
+func (a Amounts) InPool(pool string) Amounts {
+	for i := range a {
+		a[i].Resource = reason.InPool(a[i].Resource, pool)
+	}
+	return a
+}
+
+// List returns the amounts that are in no pool, as Kubernetes writes them.
+func (a Amounts) List() corev1.ResourceList { return a.ListIn("") }
+
+// ListIn returns those in one pool, under their plain names.
+func (a Amounts) ListIn(pool string) corev1.ResourceList {
+	list := corev1.ResourceList{}
 	for _, amount := range a {
-		list[amount.Resource] = amount.Quantity()
+		if plain, in := reason.CutPool(amount.Resource); in == pool {
+			list[plain] = amount.Quantity()
+		}
 	}
 	return list
 }
@@ -66,6 +79,7 @@ type Resources struct {
 	ids          map[corev1.ResourceName]Resource
 	names        []corev1.ResourceName
 	accelerators []bool
+	bases        []Resource
 	classes      map[corev1.ResourceName]corev1.ResourceName // by plain resource
 	spareIDs     []Resource                                  // have the empty name
 	kept         int                                         // how many names were left when some were last retired
@@ -86,13 +100,18 @@ var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|
 func IsAccelerator(name corev1.ResourceName) bool { return acceleratorName.MatchString(string(name)) }
 
 func (r *Resources) add(name corev1.ResourceName) {
+	plain, pool := reason.CutPool(name)
+	if pool != "" && r.ids[plain] == Unoffered {
+		r.add(plain)
+	}
 	id := Resource(len(r.names))
 	if len(r.spareIDs) > 0 {
 		id, r.spareIDs = r.spareIDs[0], r.spareIDs[1:]
 	} else {
-		r.names, r.accelerators = append(r.names, ""), append(r.accelerators, false)
+		r.names, r.accelerators, r.bases = append(r.names, ""), append(r.accelerators, false), append(r.bases, id)
 	}
-	r.ids[name], r.names[id], r.accelerators[id] = id, name, IsAccelerator(name)
+	r.ids[name], r.names[id], r.accelerators[id] = id, name, pool == "" && IsAccelerator(name)
+	r.bases[id] = r.ids[plain]
 }
 
 // Len is the number of ids, with those that are spare.
@@ -101,7 +120,16 @@ func (r *Resources) Len() int { return len(r.names) }
 // Name returns the name behind an id.
 func (r *Resources) Name(id Resource) corev1.ResourceName { return r.names[id] }
 
-// IsAccelerator reports whether a resource is a GPU or the like.
+// Base returns the plain resource that one in a pool is a part of. A plain one is its own.
+func (r *Resources) Base(id Resource) Resource { return r.bases[id] }
+
+// PoolOf returns the name of the pool that a resource is in, which is empty for a plain one.
+func (r *Resources) PoolOf(id Resource) string {
+	_, pool := reason.CutPool(r.names[id])
+	return pool
+}
+
+// IsAccelerator reports whether a resource is a GPU or the like. One in a pool is not, or it would count twice.
 func (r *Resources) IsAccelerator(id Resource) bool { return r.accelerators[id] }
 
 // Amounts lists what a vector holds.
@@ -128,7 +156,8 @@ func (r *Resources) Request(amounts Amounts) Request {
 func (r *Resources) WithClasses(amounts Amounts) Amounts {
 	all := slices.Clip(amounts)
 	for _, amount := range amounts {
-		class := r.classes[amount.Resource]
+		plain, pool := reason.CutPool(amount.Resource)
+		class := reason.InPool(r.classes[plain], pool)
 		if r.ids[class] != Unoffered && !slices.ContainsFunc(all, func(other Amount) bool { return other.Resource == class }) {
 			all = append(all, Amount{Resource: class, Value: amount.Value})
 		}

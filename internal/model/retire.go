@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"berth.dev/berth/internal/reason"
 )
 
 // fewNames is how many resource names are never worth looking through.
@@ -31,7 +33,8 @@ func (c *Cluster) namedResources() map[corev1.ResourceName]bool {
 	named := map[corev1.ResourceName]bool{}
 	note := func(lists ...Amounts) {
 		for _, amount := range slices.Concat(lists...) {
-			named[amount.Resource] = true
+			plain, _ := reason.CutPool(amount.Resource)
+			named[amount.Resource], named[plain] = true, true
 		}
 	}
 	note(c.Resources.Amounts(c.supplies.clusterWide))
@@ -44,6 +47,11 @@ func (c *Cluster) namedResources() map[corev1.ResourceName]bool {
 	for _, q := range c.queues {
 		for _, spec := range q.specs {
 			note(spec.Deserved, spec.Guarantee, spec.Limit)
+		}
+	}
+	for _, pool := range c.pools.all {
+		for _, r := range pool.counted {
+			note(Amounts{{Resource: c.Resources.Name(r.id)}})
 		}
 	}
 	for _, shape := range c.shapes.byKey {

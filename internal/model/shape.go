@@ -71,6 +71,13 @@ type Shape struct {
 	filters []*filter
 	key     string
 	pods    int
+
+	// inPools holds what a plain shape is in some pools, and each of those has it as plain.
+	inPools map[string]*Shape
+	plain   *Shape
+	// suited is as of a version of the pools.
+	suited   []*Pool
+	suitedAt uint64
 }
 
 // Compare orders shapes from the hardest to place to the easiest.
@@ -138,7 +145,7 @@ func newShapes() shapes { return shapes{byKey: map[string]*Shape{}, filters: map
 func (c *Cluster) takeShape(p *Pod) *Shape {
 	selectedBy := c.termsSelecting(p)
 
-	key := c.shapes.key[:0]
+	key := binary.AppendUvarint(c.shapes.key[:0], c.pools.generation)
 	key = append(key, p.Needs.Key...)
 	for _, amount := range p.Needs.Amounts {
 		key = binary.AppendUvarint(key, uint64(c.Resources.ids[amount.Resource]))
@@ -210,6 +217,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, selectedBy 
 }
 
 func (s *shapes) release(shape *Shape) {
+	shape = shape.Plain()
 	if shape.pods--; shape.pods > 0 {
 		return
 	}
@@ -224,6 +232,9 @@ func (s *shapes) release(shape *Shape) {
 // reshape gives a pod the shape that it has now that terms or resource names have changed.
 func (c *Cluster) reshape(p *Pod) {
 	old, shape := p.Shape, c.takeShape(p)
+	if p.Node != nil {
+		shape = c.shapeOn(shape, p.Node)
+	}
 	if shape != old {
 		if p.Node != nil {
 			c.alter(p.Node, func() {

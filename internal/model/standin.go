@@ -151,7 +151,7 @@ func standInKey(needs *Needs) string {
 
 func (c *Cluster) takeStandInShape(like *Needs) *Shape {
 	needs := &Needs{Key: standInKey(like), Amounts: like.Amounts, Filter: like.Filter, Ports: like.Ports}
-	key := fmt.Sprint(needs.Key, c.Resources.Vector(needs.Amounts))
+	key := fmt.Sprint(needs.Key, c.pools.generation, c.Resources.Vector(needs.Amounts))
 	shape := c.shapes.byKey[key]
 	if shape == nil {
 		shape = c.newShape(key, needs, &Demand{}, nil)

@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 // Quantity is the amount as Kubernetes writes it.
 func (a Amount) Quantity() resource.Quantity {
 	switch {
-	case a.Resource == corev1.ResourceCPU:
+	case a.plain() == corev1.ResourceCPU:
 		return *resource.NewMilliQuantity(a.Value, resource.DecimalSI)
 	case a.inBytes() && a.Value%(1<<20) == 0:
 		return *resource.NewQuantity(a.Value, resource.BinarySI)
@@ -26,7 +27,7 @@ func (a Amount) Figure() string {
 		quantity := a.Quantity()
 		return quantity.String()
 	}
-	if a.Resource == corev1.ResourceCPU {
+	if a.plain() == corev1.ResourceCPU {
 		return strconv.FormatFloat(float64(a.Value)/1000, 'f', -1, 64)
 	}
 	return strconv.FormatInt(a.Value, 10)
@@ -34,6 +35,9 @@ func (a Amount) Figure() string {
 
 // String is the amount in words: "16 GPUs", "2.5 CPUs" or "4Gi of memory".
 func (a Amount) String() string {
+	if plain, pool := CutPool(a.Resource); pool != "" {
+		return fmt.Sprintf("%s in Pool %q", Amount{Resource: plain, Value: a.Value}, pool)
+	}
 	figure, noun := a.Figure(), resourceNoun(a.Resource)
 	switch {
 	case a.inBytes():
@@ -45,13 +49,20 @@ func (a Amount) String() string {
 	}
 }
 
+func (a Amount) plain() corev1.ResourceName {
+	plain, _ := CutPool(a.Resource)
+	return plain
+}
+
 func (a Amount) inBytes() bool {
-	return a.Resource == corev1.ResourceMemory || a.Resource == corev1.ResourceEphemeralStorage ||
-		strings.HasPrefix(string(a.Resource), corev1.ResourceHugePagesPrefix)
+	name := a.plain()
+	return name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
 }
 
 func resourceNoun(name corev1.ResourceName) string {
-	switch {
+	switch plain, pool := CutPool(name); {
+	case pool != "":
+		return fmt.Sprintf("%s in Pool %q", resourceNoun(plain), pool)
 	case name == corev1.ResourceCPU:
 		return "CPUs"
 	case name == corev1.ResourcePods:

@@ -96,6 +96,7 @@ const (
 	AttachLimit
 	DeviceElsewhere
 	NoDevice
+	OtherPool
 )
 
 // SearchLimit is a gang for which the search ended before it found a placement or ruled one out.

@@ -73,6 +73,7 @@ func (o Obstacle) String() string {
 		AttachLimit:     "at the limit of attached volumes",
 		DeviceElsewhere: "out of reach of its devices",
 		NoDevice:        "without the devices that it claims",
+		OtherPool:       "in another pool",
 	}[o.Cause]
 }
 

@@ -9,11 +9,15 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // OfGang returns a Gang's status.
@@ -42,10 +46,13 @@ func OfQueue(queue share.Status) v1alpha1.QueueStatus {
 		Used: queue.Used.List(), Waiting: queue.Waiting.List(), Core: queue.Core.List(), Elastic: queue.Elastic.List(),
 		RunningGangs: int32(queue.RunningGangs), WaitingGangs: int32(queue.WaitingGangs),
 	}
-	var summary []string
-	for _, name := range slices.Sorted(maps.Keys(status.Deserved)) {
-		used, deserved := status.Used[name], status.Deserved[name]
-		summary = append(summary, fmt.Sprintf("%s %s/%s", name, &used, &deserved))
+	summary := summarize(status.Used, status.Deserved, "")
+	for _, name := range poolsOf(queue) {
+		pool := v1alpha1.QueuePoolStatus{
+			Name: name, Deserved: queue.Deserved.ListIn(name), Share: queue.Share.ListIn(name), Borrowed: queue.Borrowed.ListIn(name),
+			Used: queue.Used.ListIn(name), Waiting: queue.Waiting.ListIn(name), Core: queue.Core.ListIn(name), PastUse: queue.Record.Average.ListIn(name),
+		}
+		status.Pools, summary = append(status.Pools, pool), append(summary, summarize(pool.Used, pool.Deserved, " in "+name)...)
 	}
 	status.Summary = strings.Join(summary, ", ")
 	if queue.Problem != nil {
@@ -53,6 +60,40 @@ func OfQueue(queue share.Status) v1alpha1.QueueStatus {
 	}
 	if !queue.Record.At.IsZero() {
 		status.PastUse = &v1alpha1.PastUse{Average: queue.Record.Average.List(), Time: stored(queue.Record.At)}
+	}
+	return status
+}
+
+func summarize(used, deserved corev1.ResourceList, where string) (parts []string) {
+	for _, name := range slices.Sorted(maps.Keys(deserved)) {
+		parts = append(parts, fmt.Sprintf("%s %s/%s%s", name, new(used[name]), new(deserved[name]), where))
+	}
+	return parts
+}
+
+// poolsOf names the pools of which a queue's status has anything to say, in order.
+func poolsOf(queue share.Status) []string {
+	pools := sets.New[string]()
+	note := func(name corev1.ResourceName) {
+		_, pool := reason.CutPool(name)
+		pools.Insert(pool)
+	}
+	for _, amount := range slices.Concat(queue.Used, queue.Waiting) {
+		note(amount.Resource)
+	}
+	for _, fractions := range []model.Fractions{queue.Deserved, queue.Share, queue.Record.Average} {
+		for name := range fractions {
+			note(name)
+		}
+	}
+	return sets.List(pools.Delete(""))
+}
+
+// OfPool returns a Pool's status.
+func OfPool(pool model.PoolStatus) v1alpha1.PoolStatus {
+	status := v1alpha1.PoolStatus{Nodes: int32(pool.Nodes), Allocatable: pool.Allocatable.List()}
+	if pool.Problem != nil {
+		status.Message = pool.Problem.String()
 	}
 	return status
 }

@@ -179,6 +179,65 @@ spec:
                   its siblings. Gangs go in queues with none below them.
                 maxLength: 253
                 type: string
+              pools:
+                description: The same three amounts for the nodes of one Pool. Those
+                  above cover all nodes together.
+                items:
+                  description: QueuePool holds a queue's amounts for the nodes of
+                    one Pool.
+                  properties:
+                    deserved:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What the queue is promised there.
+                      maxProperties: 64
+                      type: object
+                      x-kubernetes-validations:
+                      - message: amounts cannot be negative
+                        rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+                    guarantee:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What is kept for it there even while it is idle.
+                      maxProperties: 64
+                      type: object
+                      x-kubernetes-validations:
+                      - message: amounts cannot be negative
+                        rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+                    limit:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What it never passes there.
+                      maxProperties: 64
+                      type: object
+                      x-kubernetes-validations:
+                      - message: amounts cannot be negative
+                        rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+                    name:
+                      description: The Pool's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               priority:
                 description: Among siblings, a higher priority is served first. It
                   does not change any share.
@@ -204,10 +263,11 @@ spec:
                 - Closed
                 type: string
               weight:
-                description: The queue's part, among its siblings, of what is not
-                  promised or not wanted. The default is 1.
+                description: |-
+                  The queue's part, among its siblings, of what is not promised or not wanted. The default is 1.
+                  With 0 the queue is a scavenger, which borrows only what no queue with a weight wants.
                 format: int32
-                minimum: 1
+                minimum: 0
                 type: integer
             type: object
           status:
@@ -274,6 +334,87 @@ spec:
                 required:
                 - time
                 type: object
+              pools:
+                description: The same for each Pool, of the resources that any queue
+                  names in it.
+                items:
+                  description: QueuePoolStatus says what a queue is due and what it
+                    uses on the nodes of one Pool.
+                  properties:
+                    borrowed:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What it uses there beyond its promise.
+                      type: object
+                    core:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: The part of that use which is never evicted.
+                      type: object
+                    deserved:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What it is promised there.
+                      type: object
+                    name:
+                      description: The Pool's name.
+                      type: string
+                    pastUse:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: The average of its use there, as of the time in
+                        the queue's pastUse.
+                      type: object
+                    share:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What it is due there at present.
+                      type: object
+                    used:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What its pods hold there.
+                      type: object
+                    waiting:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: What its gangs want there and do not have.
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               runningGangs:
                 description: How many of its gangs run.
                 format: int32

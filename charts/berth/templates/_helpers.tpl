@@ -43,7 +43,7 @@ subjects:
 - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
 - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-- {apiGroups: [scheduling.berth.dev], resources: [gangs, queues], verbs: [list, watch]}
+- {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
 {{- end }}
 
 {{/* Writes rules one to a line. */}}

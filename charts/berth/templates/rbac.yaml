@@ -33,7 +33,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status], verbs: [patch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status], verbs: [patch]}
 ---
 {{ include "berth.grant" (list . "-writer") }}
 {{- end }}

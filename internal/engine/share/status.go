@@ -25,7 +25,7 @@ func (t *Tree) Status(q *Queue) Status {
 		Deserved: model.Fractions{}, Share: model.Fractions{}, Borrowed: model.Fractions{},
 		Used: resources.Amounts(q.Used), Waiting: resources.Amounts(q.Demand.Beyond(q.Used)),
 		Core: resources.Amounts(q.Core), Elastic: resources.Amounts(q.Used.Beyond(q.Core)),
-		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: cmp.Or(q.source.Problem, q.Spec.Warning), Record: q.history.record(resources),
+		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: cmp.Or(q.source.Problem, q.source.Warning), Record: q.history.record(resources),
 	}
 	for id := range q.terms {
 		r, terms := model.Resource(id), &q.terms[id]
