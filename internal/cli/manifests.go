@@ -15,6 +15,7 @@ import (
 
 // readManifests reads what -f names, and tells of the fields that it had to ignore.
 func readManifests(cmd *cobra.Command, paths []string) (*manifest.Set, error) {
+	limitGarbage()
 	set, err := manifest.Read(paths, cmd.InOrStdin())
 	if err != nil {
 		return nil, err

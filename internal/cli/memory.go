@@ -7,6 +7,9 @@ import (
 	"runtime/metrics"
 )
 
+// limitGarbage keeps the largest manifests within 8 GB, which a heap that doubles would not be. A lower GOMEMLIMIT holds instead.
+func limitGarbage() { debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), 4<<30)) }
+
 // paceCollections sets how much garbage may pile up, by the size of the heap. A GOGC in the environment holds instead.
 func paceCollections() {
 	if os.Getenv("GOGC") == "" {

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -28,19 +27,25 @@ type entry struct {
 // decoder turns files into entries. It is safe for concurrent use.
 type decoder struct {
 	aliasBytes atomic.Int64
+	// tooMuch stops all decoding, once memory has run short.
+	tooMuch atomic.Pointer[error]
 }
 
 func (d *decoder) file(f *file) []entry {
-	return eachSpan(cutDocuments(f), d.document)
+	return d.eachSpan(cutDocuments(f), d.document)
 }
 
 func (d *decoder) document(s span) []entry {
-	if !s.isJSON() {
-		if entries, ok := d.listByItem(s); ok {
-			return entries
+	if len(s.text()) > maxYAMLBytes && !s.isJSON() {
+		if list, items := d.cutList(s); list != nil {
+			return d.eachSpan(items, func(item span) []entry { return d.listItem(item, list) })
 		}
 	}
-	return decodeStream(d.scanDocument(s))
+	at, envelopes, err := d.scanDocument(s)
+	if err != nil {
+		return at.unreadable(err)
+	}
+	return d.inParallel(len(envelopes), func(i int) []entry { return d.value(at.value(i), &envelopes[i], metav1.TypeMeta{}) })
 }
 
 func (d *decoder) scanDocument(s span) (origin, []envelope, error) {
@@ -55,42 +60,27 @@ func (d *decoder) scanDocument(s span) (origin, []envelope, error) {
 	return origin{span: s}, envelopes, err
 }
 
-// listByItem decodes a YAML list without ever parsing it whole, if its items stand alone.
-func (d *decoder) listByItem(document span) ([]entry, bool) {
-	items := cutItems(document)
+// cutList returns a YAML list without its items, and their text, if it is laid out as kubectl prints one.
+func (d *decoder) cutList(document span) (*envelope, cuts) {
+	items, text := cutItems(document), document.file.text
 	if items.len() == 0 {
-		return nil, false
+		return nil, items
 	}
-	text := document.file.text
 	rest, err := d.scanYAML(slices.Concat(text[document.start:items.bounds[0]], text[items.bounds[items.len()]:document.end]))
 	if err != nil || len(rest) != 1 || !rest[0].isList() || rest[0].flaw != nil {
-		return nil, false
+		return nil, items
 	}
-	var sharesAnchors atomic.Bool
-	entries := eachSpan(items, func(s span) []entry {
-		if sharesAnchors.Load() {
-			return nil
-		}
-		at := origin{span: s, isItems: true}
-		sequence, err := d.yamlToJSON(s.text())
-		if err != nil {
-			if isUnknownAnchor(err) {
-				sharesAnchors.Store(true)
-			}
-			return at.unreadable(err)
-		}
-		list := envelope{TypeMeta: rest[0].TypeMeta}
-		if err := newScanner(sequence).items(&list); err != nil {
-			return at.unreadable(err)
-		}
-		return decodeItems(at, &list)
-	})
-	return entries, !sharesAnchors.Load()
+	return &rest[0], items
 }
 
-func isUnknownAnchor(err error) bool {
-	failure, ok := errors.AsType[*yaml.LoadError](err)
-	return ok && failure.Stage == yaml.ComposerStage
+// listItem decodes an item that was cut from a list, and so reads as a sequence of one.
+func (d *decoder) listItem(s span, list *envelope) []entry {
+	at := origin{span: s, isItems: true}
+	sequence, err := d.scanYAML(s.text())
+	if err != nil {
+		return at.unreadable(err)
+	}
+	return d.items(at, sequence[0].items, list.itemType())
 }
 
 func (d *decoder) scanYAML(text []byte) ([]envelope, error) {
@@ -101,16 +91,7 @@ func (d *decoder) scanYAML(text []byte) ([]envelope, error) {
 	return scan(json)
 }
 
-func decodeStream(at origin, envelopes []envelope, err error) []entry {
-	if err != nil {
-		return at.unreadable(err)
-	}
-	return inParallel(len(envelopes), func(i int) []entry {
-		return decodeValue(at.value(i), &envelopes[i], metav1.TypeMeta{})
-	})
-}
-
-func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
+func (d *decoder) value(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 	if e.Kind == "" && e.APIVersion == "" {
 		e.TypeMeta = implied
 	}
@@ -119,7 +100,7 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 		return nil
 	case e.isBare:
 		at.isItems = true
-		return decodeItems(at, e)
+		return d.items(at, e.items, e.itemType())
 	case kind != '{':
 		return at.refuse(e, flawf("", "want a Kubernetes object, not %s", describeJSON(kind)))
 	case e.flaw != nil:
@@ -127,7 +108,7 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 	case e.isList() && !e.hasItems:
 		return at.refuse(e, flawf("/items", "want a list of objects"))
 	case e.isList():
-		return decodeItems(at, e)
+		return d.items(at, e.items, e.itemType())
 	case e.TypeMeta == snapshotType:
 		snapshot, flaw := decodeSnapshot(e.json)
 		if flaw != nil {
@@ -153,21 +134,27 @@ func decodeValue(at origin, e *envelope, implied metav1.TypeMeta) []entry {
 	return []entry{decoded}
 }
 
-func decodeItems(at origin, list *envelope) []entry {
-	return inParallel(len(list.items), func(i int) []entry {
-		return decodeValue(at.item(i), &list.items[i], list.itemType())
-	})
+func (d *decoder) items(list origin, items []envelope, implied metav1.TypeMeta) []entry {
+	return d.inParallel(len(items), func(i int) []entry { return d.value(list.item(i), &items[i], implied) })
 }
 
-func eachSpan(c cuts, decode func(span) []entry) []entry {
+func (d *decoder) eachSpan(c cuts, decode func(span) []entry) []entry {
 	if c.len() > maxObjects {
 		return origin{span: c.span(maxObjects)}.unreadable(errTooManyObjects)
 	}
-	return inParallel(c.len(), func(i int) []entry { return decode(c.span(i)) })
+	return d.inParallel(c.len(), func(i int) []entry { return decode(c.span(i)) })
+}
+
+// hasMemory reports whether decoding may go on.
+func (d *decoder) hasMemory() bool {
+	if err := checkMemory(); err != nil {
+		d.tooMuch.Store(&err)
+	}
+	return d.tooMuch.Load() == nil
 }
 
 // inParallel returns decode(0) to decode(n-1), joined in order.
-func inParallel(n int, decode func(i int) []entry) []entry {
+func (d *decoder) inParallel(n int, decode func(i int) []entry) []entry {
 	if n == 1 {
 		return decode(0)
 	}
@@ -178,7 +165,7 @@ func inParallel(n int, decode func(i int) []entry) []entry {
 	)
 	for range min(n, runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			for i := int(next.Add(1)) - 1; i < n && d.hasMemory(); i = int(next.Add(1)) - 1 {
 				parts[i] = decode(i)
 			}
 		})

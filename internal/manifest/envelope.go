@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-var errTooManyObjects = fmt.Errorf("over the limit of %d objects", maxObjects)
+var errTooManyObjects = fmt.Errorf("the input is over the limit of %d objects", maxObjects)
 
 // envelope is a JSON value, with as much as one quick pass can tell about how to decode it.
 type envelope struct {

@@ -1,8 +1,8 @@
 // Package manifest reads Kubernetes objects from files as people save them, and returns them as an API server
 // and its controllers would hold them: defaulted, and with workloads expanded to pods.
 //
-// YAML is cut into documents and list items, each of which is parsed and turned into JSON; JSON is then decoded
-// into typed objects. Both steps run on all cores. An object remembers only which piece of text it came from,
+// YAML is cut into documents, and a long list into items, each of which is parsed and turned into JSON; JSON is then
+// decoded into typed objects. Both steps run on all cores. An object remembers only which piece of text it came from,
 // and its line is looked up if it turns out to be wrong.
 package manifest
 
@@ -14,20 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
-)
-
-// Limits on one call of Read. Kubernetes itself supports 5,000 nodes and 150,000 pods.
-const (
-	maxInputBytes       = 4 << 30   // all files together
-	maxObjects          = 2_000_000 // in one file or list
-	maxYAMLBytes        = 64 << 20  // one document, or one item of a list as kubectl prints it
-	maxAliasBytes       = 64 << 20  // what all YAML aliases together stand for
-	maxDepth            = 10_000    // the same as the YAML and JSON libraries allow
-	maxExpandedPods     = 500_000   // made from all workloads together
-	maxExpandedBytes    = 1 << 30   // the templates of those pods together
-	maxQuantityLength   = 64
-	maxQuantityExponent = 30
-	maxProblems         = 10 // reported at once
 )
 
 var errEmpty = errors.New("the input holds no objects")
@@ -54,8 +40,13 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 		return nil, err
 	}
 	var d decoder
-	entries := inParallel(len(files), func(i int) []entry { return d.file(files[i]) })
-	if len(entries) == 0 {
+	entries := d.inParallel(len(files), func(i int) []entry { return d.file(files[i]) })
+	switch err := d.tooMuch.Load(); {
+	case err != nil:
+		return nil, *err
+	case len(entries) > maxObjects:
+		return nil, report([]*problem{entries[maxObjects].at.unreadable(errTooManyObjects)[0].problem})
+	case len(entries) == 0:
 		return nil, errEmpty
 	}
 

@@ -64,6 +64,9 @@ func asItem(document, indent string) string {
 	return indent + "- " + strings.ReplaceAll(strings.TrimSpace(document), "\n", "\n  "+indent) + "\n"
 }
 
+// padding is a comment. A list with one after each of two items is too long to be parsed whole.
+var padding = "#" + strings.Repeat("x", maxYAMLBytes/2) + "\n"
+
 func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 	pod := string(must(os.ReadFile("testdata/dumped-pod.yaml"))(t))
 	gang := "apiVersion: scheduling.berth.dev/v1alpha1\nkind: Gang\nmetadata:\n  name: train\n  namespace: research\n" +
@@ -92,6 +95,8 @@ func TestEveryWayOfSavingGivesTheSameObjects(t *testing.T) {
 		"UTF-16 from PowerShell":       must(utf16.String(strings.ReplaceAll(list, "\n", "\r\n")))(t),
 		"a List":                       list,
 		"an indented List":             "kind: List\nitems: # all\n\n" + asItem(pod, "  ") + "# next\n" + asItem(gang, "  "),
+		"a long List":                  "apiVersion: v1\nitems:\n" + asItem(pod, "") + padding + asItem(gang, "") + padding + "kind: List\n",
+		"a long indented List":         "kind: List\nitems: # all\n\n" + asItem(pod, "  ") + padding + asItem(gang, "  ") + padding,
 		"a List in a List":             "kind: List\nitems:\n" + asItem(list, ""),
 		"a List in flow style":         fmt.Sprintf("{kind: List, items: [%s, %s]}", podJSON, gangJSON),
 		"a typed list": "apiVersion: v1\nkind: PodList\nitems:\n" +

@@ -53,7 +53,7 @@ func (e entry) blame(f *flaw) *problem {
 
 // refuse is the entry for an object that cannot be decoded.
 func (o origin) refuse(e *envelope, f *flaw) []entry {
-	return []entry{{problem: o.problem(f, func() string {
+	return []entry{{at: o, problem: o.problem(f, func() string {
 		var named struct {
 			Metadata struct {
 				Namespace string `json:"namespace"`
@@ -79,7 +79,7 @@ func (o origin) problem(f *flaw, subject func() string) *problem {
 
 // unreadable is the entry for text that cannot be parsed.
 func (o origin) unreadable(err error) []entry {
-	return []entry{{problem: &problem{o, func() (int, string) {
+	return []entry{{at: o, problem: &problem{o, func() (int, string) {
 		if e, ok := errors.AsType[*yaml.LoadError](err); ok {
 			return explainYAML(o.span, e)
 		}

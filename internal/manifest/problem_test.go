@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,12 @@ func TestProblemsAreReportedWhereTheyAre(t *testing.T) {
 	}
 }
 
+func TestEachItemOfALongListHasItsOwnProblems(t *testing.T) {
+	list := "apiVersion: v1\nitems:\n- metadata: name: a\n" + padding + "- metadata: {name: b}\n  spec: {unschedulable: 1}\n" + padding + "kind: NodeList\n"
+	expect(t, failure(t, list), `stdin:3: mapping values are not allowed in this context
+stdin:6: Node "b": spec.unschedulable: want true or false, not a number`)
+}
+
 func TestOnlyTheFirstProblemsAreReported(t *testing.T) {
 	lines := strings.Split(failure(t, strings.Repeat("apiVersion: v1\nkind: Node\n---\n", 25)), "\n")
 	expect(t, lines[maxProblems-1:], []string{"stdin:28: Node: metadata.name: missing", "and 15 more"})
@@ -39,7 +46,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
 	}
 	megabyte := strings.Repeat("x", 1<<20)
-	job := "{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {parallelism: %d, template: {spec: {hostname: %s}}}}"
+	job := "{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {parallelism: %d}}"
+	node := `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}, "spec": {"providerID": "%s"}}`
 
 	for _, story := range []struct{ name, text, want string }{
 		{"aliases that double", laughs, "aliases expand to over the limit of 64 MiB"},
@@ -47,10 +55,11 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"an alias of itself", "a: &a [*a]", "stdin:1: nesting is over the limit of 10000 levels"},
 		{"deep YAML", strings.Repeat("[", 2*maxDepth), "max depth"},
 		{"deep JSON", strings.Repeat(`{"items":[`, maxDepth), "max depth"},
-		{"a long document", "a: " + strings.Repeat(megabyte, 64), "stdin:1: the YAML document is over the limit of 64 MiB"},
-		{"many documents", strings.Repeat("---\n", maxObjects+1), "over the limit of 2000000 objects"},
-		{"many pods", fmt.Sprintf(job, 1<<31-1, "a"), "spec.parallelism: workloads expand to over the limit of 500000 pods"},
-		{"large pods", fmt.Sprintf(job, 2000, megabyte), "spec.parallelism: workloads expand to over the limit of 1 GiB"},
+		{"a long document", "a: " + strings.Repeat(megabyte, 8), "stdin:1: the YAML document is over the limit of 8 MiB"},
+		{"a long item", "kind: List\nitems:\n- null\n- " + strings.Repeat(megabyte, 8), "stdin:4: the YAML document is over the limit of 8 MiB"},
+		{"a long object", fmt.Sprintf(node, strings.Repeat(megabyte, 3)), `stdin:1: Node "a": the object is over the limit of 3 MiB`},
+		{"many documents", strings.Repeat("---\n", maxObjects+1), "the input is over the limit of 750000 objects"},
+		{"many pods", fmt.Sprintf(job, 1<<31-1), "spec.parallelism: workloads expand to over the limit of 500000 pods"},
 		{"a control character", "a: 1\n---\nb: 2\nc: \x1b\n", "stdin:4: control characters are not allowed"},
 	} {
 		t.Run(story.name, func(t *testing.T) {
@@ -59,4 +68,16 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestShortInputThatWouldFillMemoryIsRefused(t *testing.T) {
+	defer func(limit uint64) { maxHeapBytes = limit }(maxHeapBytes)
+	maxHeapBytes = 64 << 20
+	thousand := strings.Repeat("{},", 999) + "{}"
+	pod := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "a"}, "spec": {"containers": [%s]}}`, thousand)
+	job := fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {parallelism: 2000, template: {spec: {volumes: [%s]}}}}", thousand)
+
+	expect(t, failure(t, strings.Repeat(pod, 2000)), "the input takes over the limit of 64 MiB of memory")
+	runtime.GC()
+	expect(t, failure(t, job), `stdin:1: Job "default/a": spec.parallelism: the input takes over the limit of 64 MiB of memory`)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // span is a part of a file that can be parsed by itself. Parsing small spans keeps all cores busy,
-// and keeps YAML's syntax trees, which are some 25 times the size of their text, short-lived.
+// and keeps YAML's syntax trees, which are 25 to 250 times the size of their text, short-lived.
 type span struct {
 	file       *file
 	start, end int
@@ -47,7 +47,9 @@ func cutDocuments(f *file) cuts {
 			}
 			inDirectives = isDirective
 		}
-		offset += len(line)
+		if offset += len(line); len(bounds) > maxObjects {
+			break
+		}
 	}
 	return cuts{f, append(bounds, offset)}
 }
@@ -69,6 +71,8 @@ lines:
 				dash = string(line[:len(line)-len(bytes.TrimLeft(line, " "))]) + "-"
 			}
 			switch {
+			case len(bounds) > maxObjects:
+				break lines
 			case startsWithMarker(line, dash):
 				bounds = append(bounds, offset)
 			case len(bounds) == 0 || !isSpace(line[0]):

@@ -26,7 +26,7 @@ type store struct {
 	places     map[key]int // in entries; -1 for a name that the store made
 	nextSuffix map[key]int // by name prefix
 
-	expandedPods, expandedBytes int64
+	expandedPods int64
 }
 
 func newStore() *store {

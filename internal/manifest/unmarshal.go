@@ -35,6 +35,10 @@ var (
 // decode refuses an unknown field in berth's own kinds. In one of Kubernetes' that was written by hand,
 // it returns the first as ignored: that may be misspelt, or newer than this build.
 func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
+	if len(value) > maxObjectBytes {
+		return nil, nil, flawf("", "the object is over the limit of %d MiB", maxObjectBytes>>20)
+	}
+	defer beginParsing(value)()
 	o = k.New()
 	_, isForeign := o.(dialect.Object)
 	isOwn, options := k.Group == v1alpha1.GroupVersion.Group, lenient

@@ -167,9 +167,15 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 		},
 		Spec: w.template.Spec,
 	}
+	// Containers are most of a pod, and the same in all, so the pods share the template's.
+	model.Spec.InitContainers, model.Spec.Containers = nil, nil
 	prefix := key{"Pod", model.Namespace, w.GetName() + w.role + "-"}
 	for i := range int(w.count) {
+		if err := checkMemory(); err != nil {
+			return objects, flawf(w.countField, "%v", err)
+		}
 		pod := model.DeepCopy()
+		pod.Spec.InitContainers, pod.Spec.Containers = w.template.Spec.InitContainers, w.template.Spec.Containers
 		pod.Name = s.generateName(prefix, w.firstOrdinal)
 		if w.finish != nil {
 			w.finish(pod, w.firstOrdinal+i)
@@ -185,17 +191,15 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 
 // reserve counts a workload's pods against the limits.
 func (s *store) reserve(w *workload) *flaw {
-	pods := s.expandedPods + int64(w.count)
-	bytes := s.expandedBytes + int64(w.count)*int64(w.template.Size())
-	switch {
+	switch pods := s.expandedPods + int64(w.count); {
 	case w.count < 0:
 		return flawf(w.countField, "%d is negative", w.count)
 	case pods > maxExpandedPods:
 		return flawf(w.countField, "workloads expand to over the limit of %d pods", maxExpandedPods)
-	case bytes > maxExpandedBytes:
-		return flawf(w.countField, "workloads expand to over the limit of %d GiB of pods", maxExpandedBytes>>30)
+	case pods+int64(len(s.entries)) > maxObjects:
+		return flawf(w.countField, "%v", errTooManyObjects)
 	}
-	s.expandedPods, s.expandedBytes = pods, bytes
+	s.expandedPods += int64(w.count)
 	return nil
 }
 

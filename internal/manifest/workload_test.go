@@ -97,3 +97,8 @@ spec: {replicas: 2, ordinals: {start: 5}, volumeClaimTemplates: [{metadata: {nam
 	expect(t, pod.Labels, map[string]string{"statefulset.kubernetes.io/pod-name": "db-6", "apps.kubernetes.io/pod-index": "6"})
 	expect(t, pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName, "data-db-6")
 }
+
+func TestAWorkloadsPodsShareTheirContainers(t *testing.T) {
+	pods := all[*corev1.Pod](read(t, "{apiVersion: batch/v1, kind: Job, metadata: {name: a}, spec: {parallelism: 2, template: {spec: {containers: [{}]}}}}"))
+	expect(t, &pods[0].Spec.Containers[0] == &pods[1].Spec.Containers[0], true)
+}

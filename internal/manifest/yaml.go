@@ -14,9 +14,15 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// yamlToJSON returns one JSON value for each document in the text, with the meaning that kubectl gives it.
-// Unlike sigs.k8s.io/yaml, it keeps duplicate keys for the JSON decoder to refuse, and bounds what aliases cost.
+// yamlToJSON returns one JSON value for each document in the text, with the meaning that kubectl gives it. kubectl's own
+// sigs.k8s.io/yaml will not do: it puts no bound on the text that aliases repeat, and either drops a key that is given
+// twice, as when a "---" is missing, or in its strict form refuses a key that overrides a merged one.
 func (d *decoder) yamlToJSON(text []byte) ([]byte, error) {
+	if len(text) > maxYAMLBytes {
+		return nil, fmt.Errorf("the YAML document is over the limit of %d MiB; "+
+			"split it, or save it with kubectl's -o yaml or -o json", maxYAMLBytes>>20)
+	}
+	defer beginParsing(text)()
 	documents, err := parseYAML(text)
 	if err != nil {
 		return nil, err
@@ -32,10 +38,6 @@ func (d *decoder) yamlToJSON(text []byte) ([]byte, error) {
 }
 
 func parseYAML(text []byte) ([]*yaml.Node, error) {
-	if len(text) > maxYAMLBytes {
-		return nil, fmt.Errorf("the YAML document is over the limit of %d MiB; "+
-			"split it, or save it with kubectl's -o yaml or -o json", maxYAMLBytes>>20)
-	}
 	loader, err := yaml.NewLoader(bytes.NewReader(text))
 	if err != nil {
 		return nil, err

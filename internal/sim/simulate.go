@@ -25,18 +25,20 @@ type simulation struct {
 	// unbound holds the pods that have no node, and ending those that are being deleted, the soonest first.
 	unbound map[model.Key]*model.PodSpec
 	ending  []*model.PodSpec
+	// These are all that is kept of the objects, whose memory the engine may then have.
+	unreachable map[string]bool
+	queues      []string
 }
 
 // Simulate returns what a new engine does with a cluster that holds these objects, from a time on and for a period.
 // Objects that do not say when they were created are new. Victims end at once, and are not created again.
 func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, start time.Time, period time.Duration) *Report {
-	s := &simulation{engine: e, report: newReport(), start: start, now: start, unbound: map[model.Key]*model.PodSpec{}}
+	s := &simulation{engine: e, report: newReport(), start: start, now: start, unbound: map[model.Key]*model.PodSpec{}, unreachable: map[string]bool{}}
 	for _, object := range objects {
 		s.create(object, translator)
 	}
 	// While the clock stands still, or no kubelet is there to see to it, a pod that is being deleted stays.
-	unreachable := unreachableNodes(objects)
-	s.ending = slices.DeleteFunc(s.ending, func(p *model.PodSpec) bool { return period == 0 || unreachable[p.NodeName] })
+	s.ending = slices.DeleteFunc(s.ending, func(p *model.PodSpec) bool { return period == 0 || s.unreachable[p.NodeName] })
 	slices.SortStableFunc(s.ending, func(a, b *model.PodSpec) int { return a.DeleteBy.Compare(b.DeleteBy) })
 
 	end := start.Add(period)
@@ -47,11 +49,9 @@ func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Tran
 		gang, _ := e.Gang(key)
 		s.report.noteGang(key, gang)
 	}
-	for _, object := range objects {
-		if q, is := object.(*v1alpha1.Queue); is {
-			if status, _ := e.Queue(q.Name); status.Problem != nil {
-				s.report.Warnings = append(s.report.Warnings, Warning{Object: "Queue/" + q.Name, Message: status.Problem.String()})
-			}
+	for _, name := range s.queues {
+		if status, _ := e.Queue(name); status.Problem != nil {
+			s.report.Warnings = append(s.report.Warnings, Warning{Object: "Queue/" + name, Message: status.Problem.String()})
 		}
 	}
 	return s.report
@@ -61,10 +61,14 @@ func (s *simulation) create(object runtime.Object, translator ingest.Translator)
 	if meta, is := object.(metav1.Object); is && meta.GetCreationTimestamp().Time.IsZero() {
 		meta.SetCreationTimestamp(metav1.NewTime(s.now))
 	}
-	if pod, is := object.(*corev1.Pod); is {
-		volcano.LiftAllocationGate(pod)
-	}
-	if o, isForeign := object.(dialect.Object); isForeign {
+	switch o := object.(type) {
+	case *corev1.Pod:
+		volcano.LiftAllocationGate(o)
+	case *corev1.Node:
+		s.unreachable[o.Name] = slices.ContainsFunc(o.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
+	case *v1alpha1.Queue:
+		s.queues = append(s.queues, o.Name)
+	case dialect.Object:
 		for _, why := range translator.Unkept(o) {
 			s.report.Warnings = append(s.report.Warnings, Warning{Object: o.GetObjectKind().GroupVersionKind().Kind + "/" + o.GetName(), Message: why.String()})
 		}
@@ -80,16 +84,6 @@ func (s *simulation) create(object runtime.Object, translator ingest.Translator)
 	case isPod && p.NodeName == "":
 		s.unbound[p.Key] = p
 	}
-}
-
-func unreachableNodes(objects []runtime.Object) map[string]bool {
-	unreachable := map[string]bool{}
-	for _, object := range objects {
-		if node, is := object.(*corev1.Node); is {
-			unreachable[node.Name] = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
-		}
-	}
-	return unreachable
 }
 
 // advance moves the clock to the next thing that happens, or else to the end.
