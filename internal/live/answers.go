@@ -22,6 +22,12 @@ func isRefusal(code int) bool {
 		code != http.StatusRequestTimeout && code != http.StatusConflict && code != http.StatusTooManyRequests
 }
 
+// isThrottling reports whether the API server itself has too many requests. It says so in plain text, before it has read
+// one, whereas a webhook's 429 comes as a Status.
+func isThrottling(err error) bool {
+	return statusCode(err) == http.StatusTooManyRequests && apierrors.IsUnexpectedServerError(err)
+}
+
 // wasNeverSent reports whether a request failed for want of a connection.
 func wasNeverSent(err error) bool {
 	failure, is := errors.AsType[*net.OpError](err)

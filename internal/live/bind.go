@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,16 +30,16 @@ const (
 // A binding names the version of its pod. So one that is late, even a former leader's, cannot land once anything has
 // been written to that pod.
 type binder struct {
-	*scheduler
+	actor
 	*lane[*bind]
-
-	mu   sync.Mutex
-	open map[model.GangKey]int // each gang's bindings whose fate is not yet certain
+	reporter *reporter
 }
 
 type bind struct {
 	engine.Binding
-	tried, hasLanded, isStalled bool
+	tried, hasLanded bool
+	// stall is nil unless its pod is to be told that it is held up.
+	stall *reason.Placed
 	// version is the pod's, if that had to be asked for. Otherwise the watch's will do.
 	version  string
 	failures int
@@ -49,22 +48,13 @@ type bind struct {
 	refusal      error
 }
 
-func newBinder(s *scheduler) *binder {
-	b := &binder{scheduler: s, open: map[model.GangKey]int{}}
+func newBinder(base actor, r *reporter) *binder {
+	b := &binder{actor: base, reporter: r}
 	b.lane = newLane(bindsInFlight, b.work)
 	return b
 }
 
 func (b *binder) add(bindings []engine.Binding) {
-	b.mu.Lock()
-	for _, binding := range bindings {
-		b.open[binding.Gang]++
-	}
-	b.mu.Unlock()
-	b.send(b.preparer.holdBack(bindings))
-}
-
-func (b *binder) send(bindings []engine.Binding) {
 	b.rush.add(len(bindings))
 	for _, binding := range bindings {
 		b.Add(&bind{Binding: binding})
@@ -75,27 +65,8 @@ func (b *binder) send(bindings []engine.Binding) {
 func (b *binder) abandon(bindings []engine.Binding, why error) {
 	b.release(why, bindings...)
 	for _, binding := range bindings {
-		b.settle(binding, false)
+		b.reporter.settled(binding, false)
 	}
-}
-
-// settle notes that a binding's fate is certain.
-func (b *binder) settle(binding engine.Binding, hasLanded bool) {
-	b.reporter.chronicle.settled(binding, hasLanded)
-	gang := binding.Gang
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.open[gang]--; b.open[gang] == 0 {
-		delete(b.open, gang)
-		b.reporter.gangChanged(gang)
-	}
-}
-
-// isBinding reports whether the engine counts pods of a gang as bound that may not be.
-func (b *binder) isBinding(gang model.GangKey) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.open[gang] > 0
 }
 
 func (b *binder) work(ctx context.Context, job *bind) (again bool) {
@@ -105,9 +76,9 @@ func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 		b.rush.add(-1)
 	}
 	if !again {
-		b.settle(job.Binding, job.hasLanded)
-	} else if job.isStalled {
-		b.reporter.stalled(reason.Placed{}, job.Binding)
+		b.reporter.settled(job.Binding, job.hasLanded)
+	} else if job.stall != nil {
+		b.reporter.stalled(*job.stall, job.Binding)
 	}
 	return again
 }
@@ -116,9 +87,12 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// The version is read first, so that the engine's answer is no older.
-	version := job.version
-	if seen := b.watches.pods.get(job.Pod); version == "" && seen != nil {
+	version, seen := job.version, b.watches.pods.get(job.Pod)
+	if version == "" && seen != nil {
 		version = seen.version
+	}
+	if job.tried || seen == nil || !seen.isServed.Load() {
+		b.loop.catchUp()
 	}
 	switch isPending, obstacle := b.review(job); {
 	case !isPending:
@@ -133,10 +107,15 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 		job.hasLanded = true
 		b.reporter.bound(job.Binding)
 		return false
-	case code == http.StatusTooManyRequests || errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled):
+		return true
+	case code == http.StatusTooManyRequests:
+		if b.NumRequeues(job) >= mostFailures { // a moment's throttling is routine, and more writes would only add to it
+			b.stall(job, reason.Placed{IsThrottled: true}, "binding keeps being throttled", err)
+		}
 		return true
 	case wasNeverSent(err):
-		b.stall(job, "cannot reach the API server, so a binding waits", err)
+		b.stall(job, reason.Placed{}, "cannot reach the API server, so a binding waits", err)
 		return true
 	case code == http.StatusConflict || code == http.StatusNotFound:
 		if waits, unknown := b.lookAtPod(ctx, job, err); !waits || unknown != nil {
@@ -145,17 +124,17 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	case isRefusal(code):
 		return b.giveUp(ctx, job, err)
 	default:
-		b.stall(job, "binding had no certain answer, so it is repeated", err)
+		b.stall(job, reason.Placed{}, "binding had no certain answer, so it is repeated", err)
 		job.mayLandUntil = time.Now().Add(lateWrite)
 	}
 	job.failures++
 	return job.failures < mostFailures || b.giveUp(ctx, job, err)
 }
 
-func (b *binder) stall(job *bind, why string, err error) {
-	if !job.isStalled {
-		job.isStalled = true
-		b.log.Warn(why, "pod", job.Pod, "node", job.Node, "error", err)
+func (b *binder) stall(job *bind, why reason.Placed, message string, err error) {
+	if job.stall == nil || *job.stall != why {
+		job.stall = &why
+		b.log.Warn(message, "pod", job.Pod, "node", job.Node, "error", err)
 	}
 }
 
@@ -166,12 +145,12 @@ func (b *binder) isSeenBound(job *bind) bool {
 
 // review reports whether a binding is still to land, and what has come in its way since it was decided.
 func (b *binder) review(job *bind) (isPending bool, obstacle error) {
-	b.scheduler.mu.Lock()
-	defer b.scheduler.mu.Unlock()
-	if isPending = b.engine.IsPending(job.Binding); isPending && job.refusal == nil {
-		return true, b.engine.Overtaken(job.Binding)
-	}
-	return isPending, job.refusal
+	b.loop.ask(func(e *engine.Engine) {
+		if isPending, obstacle = e.IsPending(job.Binding), job.refusal; isPending && obstacle == nil {
+			obstacle = e.Overtaken(job.Binding)
+		}
+	})
+	return isPending, obstacle
 }
 
 // giveUp frees a binding's room, once no earlier try can land.
@@ -182,7 +161,7 @@ func (b *binder) giveUp(ctx context.Context, job *bind, why error) (again bool) 
 		}
 		var fence podPatch
 		fence.Metadata.ResourceVersion, fence.Metadata.Annotations = job.version, map[string]*string{v1alpha1.FenceAnnotation: &job.version}
-		if err := b.reporter.patchPod(ctx, job.Pod, &fence); err != nil && time.Now().Before(job.mayLandUntil) {
+		if err := b.clients.patchPod(ctx, job.Pod, &fence); err != nil && time.Now().Before(job.mayLandUntil) {
 			if !apierrors.IsConflict(err) { // what fails the binding may fail every write to the pod
 				job.refusal = why
 			}
@@ -216,15 +195,6 @@ func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (waits 
 	}
 }
 
-func (b *binder) release(answer error, bindings ...engine.Binding) {
-	b.tell(func(e *engine.Engine) {
-		now := time.Now()
-		for _, binding := range bindings {
-			e.Refused(binding, answer.Error(), now)
-		}
-	})
-}
-
 // bind sends a binding once. A retry of the client's own would hide a try of unknown outcome behind a later answer.
 func (c *clients) bind(ctx context.Context, b engine.Binding, version string, isTrial bool) error {
 	request := c.binding.RESTClient().Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).SubResource("binding")
@@ -245,7 +215,7 @@ func (c *clients) tryBinding(ctx context.Context, b engine.Binding) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	err := c.bind(ctx, b, "", true)
-	if code := statusCode(err); code != 0 && code != http.StatusTooManyRequests {
+	if statusCode(err) != 0 && !isThrottling(err) {
 		return trialError{err}
 	}
 	return err

@@ -61,7 +61,7 @@ func newChronicle(r *reporter) *chronicle {
 		placed: map[model.GangKey]*claim{}, inherited: map[string][]*loss{},
 	}
 	c.inheritance = newLane(1, func(context.Context, struct{}) bool {
-		r.ask(c.findClaimants)
+		r.loop.ask(c.findClaimants)
 		return false
 	})
 	return c

@@ -16,6 +16,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/monitor"
 )
 
 const (
@@ -27,8 +28,10 @@ const (
 
 // evictor carries out evictions: first it stores what a restart must know of them, and then the victims go.
 type evictor struct {
-	*scheduler
+	actor
 	*lane[*eviction]
+	reporter *reporter
+	monitor  *monitor.Monitor
 }
 
 type eviction struct {
@@ -43,14 +46,18 @@ type eviction struct {
 	// left holds the victims that have not gone, and unsure those of them whose last request had no clear answer.
 	left, unsure []engine.Eviction
 	refused      *engine.Eviction
+	// putOff is a victim whose last request a webhook answered with 429.
+	putOff *engine.Eviction
+	// answer is the last that was neither a yes nor a no.
+	answer error
 }
 
 func (job *eviction) drop(victim engine.Eviction) {
 	job.left = slices.DeleteFunc(job.left, func(other engine.Eviction) bool { return other.Pod == victim.Pod })
 }
 
-func newEvictor(s *scheduler) *evictor {
-	e := &evictor{scheduler: s}
+func newEvictor(base actor, r *reporter, m *monitor.Monitor) *evictor {
+	e := &evictor{actor: base, reporter: r, monitor: m}
 	e.lane = newLane(batchesInFlight, e.work)
 	return e
 }
@@ -81,14 +88,15 @@ func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 		}
 	}
 	if len(job.left) > 0 {
-		e.tell(func(eng *engine.Engine) { eng.Spare(job.Evictions, job.left, job.refused, time.Now()) })
+		e.loop.tell(func(eng *engine.Engine) { eng.Spare(job.Evictions, job.left, job.refused, time.Now()) })
 	}
 	return false
 }
 
 // isWanted also drops the victims that have been seen to go.
 func (e *evictor) isWanted(job *eviction) (wanted bool) {
-	e.ask(func(eng *engine.Engine) {
+	e.loop.catchUp()
+	e.loop.ask(func(eng *engine.Engine) {
 		wanted = eng.IsWanted(job.Evictions)
 		job.left = slices.DeleteFunc(job.left, func(victim engine.Eviction) bool { return !eng.IsEvicting(victim) })
 	})
@@ -99,7 +107,7 @@ func (e *evictor) isWanted(job *eviction) (wanted bool) {
 func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	for ; len(job.Trials) > 0; job.Trials = job.Trials[1:] {
 		if err := e.clients.tryBinding(ctx, job.Trials[0]); hasFailedTrial(err) {
-			e.binder.release(err, job.Trials[0]) // which ends the claim
+			e.release(err, job.Trials[0]) // which ends the claim
 			return true
 		} else if err != nil {
 			return false
@@ -107,11 +115,12 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	}
 	// A pod that has come since the decision may have taken another's seat.
 	var nominees []model.Key
-	e.ask(func(eng *engine.Engine) { nominees = eng.Nominees(job.For) })
+	e.loop.ask(func(eng *engine.Engine) { nominees = eng.Nominees(job.For) })
 	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
 		return false
 	}
-	e.ask(func(eng *engine.Engine) {
+	e.loop.catchUp()
+	e.loop.ask(func(eng *engine.Engine) {
 		over = slices.Equal(nominees, eng.Nominees(job.For))
 		for _, victim := range job.left {
 			if !eng.IsRecorded(victim) && time.Since(job.since) < longestRecording {
@@ -125,7 +134,7 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 
 // makeSure finds out what came of the requests that had no clear answer, and reports whether it could.
 func (e *evictor) makeSure(ctx context.Context, job *eviction) (could bool) {
-	var stayed *engine.Eviction
+	stayed := job.putOff
 	for ; len(job.unsure) > 0; job.unsure = job.unsure[1:] {
 		victim := job.unsure[0]
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -139,9 +148,9 @@ func (e *evictor) makeSure(ctx context.Context, job *eviction) (could bool) {
 			stayed = &victim
 		}
 	}
-	if stayed != nil {
+	if job.putOff = nil; stayed != nil {
 		if job.failures++; job.failures >= mostFailures {
-			e.log.Warn("eviction keeps failing, so it counts as refused", "pod", stayed.Pod)
+			e.log.Warn("eviction keeps failing, so it counts as refused", "pod", stayed.Pod, "error", job.answer)
 			job.refused = stayed
 		}
 	}
@@ -197,11 +206,17 @@ func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Evicti
 	case apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || isRefusal(code):
 		e.log.Warn("eviction refused", "pod", victim.Pod, "error", err)
 		job.refused = &victim
-	case code != http.StatusTooManyRequests:
+	case isThrottling(err): // any other victim would meet the same
+		if e.NumRequeues(job) == mostFailures {
+			e.log.Warn("eviction keeps being throttled", "pod", victim.Pod, "error", err)
+		}
+	case code == http.StatusTooManyRequests:
+		job.putOff, job.answer = &victim, err
+	default:
 		if !errors.Is(err, context.Canceled) && job.failures == 0 {
 			e.log.Warn("eviction had no certain answer, so it is repeated", "pod", victim.Pod, "error", err)
 		}
-		job.unsure = append(job.unsure, victim)
+		job.unsure, job.answer = append(job.unsure, victim), err
 	}
 	return false
 }

@@ -98,7 +98,7 @@ func (r *reporter) syncForeignQueue(ctx context.Context, resource *foreignResour
 	var queue share.Status
 	var holder string
 	var exists bool
-	r.ask(func(e *engine.Engine) {
+	r.loop.ask(func(e *engine.Engine) {
 		queue, _ = e.Queue(seen.Name)
 		holder, exists = e.QueueKind(seen.Name)
 	})
@@ -198,6 +198,9 @@ func (p *foreignPatch) annotate(key, has, want string) {
 }
 
 func (r *reporter) patchForeign(ctx context.Context, resource *foreignResource, seen *digest[foreignNote], patch *foreignPatch, subresource ...string) error {
+	if !seen.isServed.Load() {
+		return errEngineIsBehind
+	}
 	_, err := r.patchVersion(ctx, resource, seen.Key, seen.version, patch, subresource...)
 	return err
 }

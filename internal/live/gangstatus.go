@@ -47,9 +47,7 @@ type gangTurn struct {
 
 func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	key, mayReword := turn.key, turn.mayReword
-	if !r.binder.isBinding(key) {
-		r.stalls.forget(key)
-	} else if !r.stalls.has(key) {
+	if isBinding, isStalled := r.inFlight.has(key); isBinding && !isStalled {
 		return nil // it has another turn when that is over
 	}
 	gang, exists, isSettled := r.gangStatus(key)
@@ -95,10 +93,11 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 // gangStatus returns what a gang's own namespace may be told of it. It is not settled while it counts on
 // bindings that are merely on their way.
 func (r *reporter) gangStatus(key model.GangKey) (gang engine.GangStatus, exists, isSettled bool) {
-	r.ask(func(e *engine.Engine) {
+	r.loop.ask(func(e *engine.Engine) {
 		gang, exists = e.Gang(key)
-		heldUp, why := r.stalls.ofGang(e, key)
-		if isSettled = len(heldUp) > 0 || !r.binder.isBinding(key); len(heldUp) > 0 {
+		heldUp, why := r.inFlight.ofGang(e, key)
+		isBinding, _ := r.inFlight.has(key)
+		if isSettled = len(heldUp) > 0 || !isBinding; len(heldUp) > 0 {
 			gang = status.HeldUp(gang, heldUp, why)
 		}
 	})

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -31,9 +33,12 @@ const catchUpPatience = 10 * time.Second
 // Changes yields objects as they were and as they are. The first is nil for one that is new, and the second for one that is gone.
 type Changes = iter.Seq2[model.Object, model.Object]
 
+// A listener hears of changes, and calls served once it has acted on them.
+type listener func(changes Changes, served func())
+
 // lookOn tells of all that the engine would know of a cluster, and then of every change, until the context ends. It writes
 // nothing, and needs none of berth's CRDs. It calls changed from several goroutines, and synced once all has been told.
-func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed func(Changes), synced func()) error {
+func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed listener, synced func()) error {
 	clients, err := newClients(cluster)
 	if err != nil {
 		return err
@@ -60,7 +65,7 @@ type mirror struct {
 	clients    *clients
 	translator ingest.Translator
 	log        *slog.Logger
-	changed    func(Changes)
+	changed    listener
 	workers    sync.WaitGroup
 	// isOnlooker lets it do without an optional resource that it may not read, which a scheduler must not.
 	isOnlooker bool
@@ -93,7 +98,12 @@ type digest[Note any] struct {
 	note    Note
 	// lineage is nil except for a pod that is grouped by its owners.
 	lineage *lineage
+	// isServed is set once the engine has acted on this version.
+	isServed atomic.Bool
 }
+
+// errEngineIsBehind puts off a write to a version that the engine has yet to see, which may be a new object with an old name.
+var errEngineIsBehind = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the engine has yet to see this version"))
 
 // seen has no feed for a resource that is not followed.
 type seen[Note any] struct{ feed *feed.Feed[digest[Note]] }
@@ -109,7 +119,7 @@ type followed struct {
 	retell  func(*reporter)
 }
 
-func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed func(Changes)) *mirror {
+func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed listener) *mirror {
 	return &mirror{
 		clients: clients, translator: ingest.Translator{SchedulerNames: schedulerNames}, log: log, changed: changed,
 		foreign: newForeignResources(), owners: newOwners(clients.custom),
@@ -215,7 +225,10 @@ func follow[Object feed.Object, Note any](
 ) seen[Note] {
 	digestOf := func(o Object) *digest[Note] {
 		object, lineage := m.owners.translate(m.translator, o)
-		return &digest[Note]{model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, o.GetUID(), o.GetResourceVersion(), object, note(o), lineage}
+		return &digest[Note]{
+			Key: model.Key{Namespace: o.GetNamespace(), Name: o.GetName()}, uid: o.GetUID(), version: o.GetResourceVersion(),
+			object: object, note: note(o), lineage: lineage,
+		}
 	}
 	f := feed.New(from, blank, digestOf, func(changes ...feed.Change[digest[Note]]) {
 		m.changed(func(yield func(before, after model.Object) bool) {
@@ -224,13 +237,19 @@ func follow[Object feed.Object, Note any](
 					return
 				}
 			}
+		}, func() {
+			writer := m.writer.Load()
+			for _, change := range changes {
+				if change.After == nil {
+					continue
+				}
+				if change.After.isServed.Store(true); writer != nil {
+					updated(writer, change.After)
+				}
+			}
 		})
-		writer := m.writer.Load()
 		for _, change := range changes {
 			m.owners.track(cmp.Or(change.After, change.Before).Key, lineageOf(change.Before), lineageOf(change.After))
-			if writer != nil && change.After != nil {
-				updated(writer, change.After)
-			}
 		}
 	}, m.log)
 	m.feedsMu.Lock()

@@ -56,8 +56,10 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 
 func (r *reporter) podSeen(pod *digest[*podNote]) {
 	r.memberSeen(pod)
-	if spec, is := pod.object.(*model.PodSpec); is && spec.NodeName != "" && r.stalls.has(spec.GangKey) {
-		r.gangChanged(spec.GangKey) // its minimum may now be bound, while its surplus is still held up
+	if spec, is := pod.object.(*model.PodSpec); is && spec.NodeName != "" {
+		if _, isStalled := r.inFlight.has(spec.GangKey); isStalled {
+			r.gangChanged(spec.GangKey) // its minimum may now be bound, while its surplus is still held up
+		}
 	}
 	switch note := pod.note; {
 	case note == nil:
@@ -107,10 +109,13 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	if seen == nil {
 		return nil
 	}
+	if !seen.isServed.Load() {
+		return errEngineIsBehind
+	}
 	var pod engine.PodStatus
-	r.ask(func(e *engine.Engine) {
+	r.loop.ask(func(e *engine.Engine) {
 		if pod = e.Pod(key); pod.Reason == nil {
-			pod.Reason = r.stalls.ofPod(e, pod.Gang, key)
+			pod.Reason = r.inFlight.ofPod(e, pod.Gang, key)
 		}
 	})
 	if pod.Reason = reason.ForTenant(pod.Reason, key.Namespace); pod.Reason == nil {
@@ -176,7 +181,7 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 	patch.Status.Conditions = []corev1.PodCondition{{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,
 	}}
-	return r.patchPod(ctx, seen.Key, &patch, "status")
+	return r.clients.patchPod(ctx, seen.Key, &patch, "status")
 }
 
 // A round is the requests for checkpoints that one pass made or withdrew, and the gangs that may be behind them.
@@ -189,7 +194,7 @@ type round struct {
 // a request with no claim, and ask again from the start.
 func (r *reporter) openRound(ctx context.Context, round *round) error {
 	var nominees []model.Key
-	r.ask(func(e *engine.Engine) {
+	r.loop.ask(func(e *engine.Engine) {
 		for _, gang := range round.gangs {
 			nominees = append(nominees, e.Nominees(gang)...)
 		}
@@ -206,8 +211,11 @@ func (r *reporter) openRound(ctx context.Context, round *round) error {
 // syncRequest makes or withdraws a request for a checkpoint.
 func (r *reporter) syncRequest(ctx context.Context, key model.Key) error {
 	seen := r.watches.pods.get(key)
+	if seen != nil && !seen.isServed.Load() {
+		return errEngineIsBehind
+	}
 	var pod engine.PodStatus
-	if r.ask(func(e *engine.Engine) { pod = e.Pod(key) }); seen == nil || pod.IsEvicted {
+	if r.loop.ask(func(e *engine.Engine) { pod = e.Pod(key) }); seen == nil || pod.IsEvicted {
 		return nil
 	}
 	var has, want checkpointRequest
@@ -225,7 +233,7 @@ func (r *reporter) syncRequest(ctx context.Context, key model.Key) error {
 	var patch podPatch
 	patch.Metadata.UID = seen.uid
 	patch.Metadata.Annotations = map[string]*string{v1alpha1.CheckpointRequestedAnnotation: at, v1alpha1.CheckpointDeadlineAnnotation: deadline}
-	if err := r.patchPod(ctx, key, &patch); err != nil || at == nil {
+	if err := r.clients.patchPod(ctx, key, &patch); err != nil || at == nil {
 		return err
 	}
 	note := "to be evicted when it reports a checkpoint, or at " + want.deadline
@@ -233,11 +241,11 @@ func (r *reporter) syncRequest(ctx context.Context, key model.Key) error {
 	return nil
 }
 
-func (r *reporter) patchPod(ctx context.Context, key model.Key, patch *podPatch, subresource ...string) error {
+func (c *clients) patchPod(ctx context.Context, key model.Key, patch *podPatch, subresource ...string) error {
 	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	return r.clients.core.RESTClient().Patch(types.StrategicMergePatchType).Namespace(key.Namespace).Resource("pods").Name(key.Name).
+	return c.core.RESTClient().Patch(types.StrategicMergePatchType).Namespace(key.Namespace).Resource("pods").Name(key.Name).
 		SubResource(subresource...).Timeout(requestTimeout).Body(body).Do(ctx).Error()
 }

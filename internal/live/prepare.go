@@ -29,10 +29,12 @@ const (
 // preparer holds back the bindings of a gang's step until the volumes and devices of all of them are ready,
 // and those that need a trial have passed it.
 type preparer struct {
-	*scheduler
+	actor
 	*lane[*barrier]
+	binder   *binder
+	reporter *reporter
 
-	// barriers, and each one's bindings, are guarded by the scheduler's lock.
+	// barriers, and each one's bindings, are guarded as the engine is.
 	barriers map[step]*barrier
 	inFlight *semaphore.Weighted
 	// claims keeps pods that share a ResourceClaim from conflicting over it.
@@ -55,9 +57,9 @@ type barrier struct {
 	announced bool
 }
 
-func newPreparer(s *scheduler) *preparer {
+func newPreparer(base actor, b *binder, r *reporter) *preparer {
 	p := &preparer{
-		scheduler: s, barriers: map[step]*barrier{},
+		actor: base, binder: b, reporter: r, barriers: map[step]*barrier{},
 		inFlight: semaphore.NewWeighted(preparationsInFlight), claims: keymutex.NewHashed(16 * preparationsInFlight),
 	}
 	p.lane = newLane(preparationsInFlight, p.work)
@@ -89,13 +91,14 @@ func needsWrites(b engine.Binding) bool { return b.Prepare != nil || b.NeedsTria
 
 func (p *preparer) work(ctx context.Context, held *barrier) (again bool) {
 	var unwritten []engine.Binding
-	p.ask(func(e *engine.Engine) {
+	p.loop.ask(func(e *engine.Engine) {
 		unwritten, held.unwritten = slices.DeleteFunc(held.unwritten, func(b engine.Binding) bool { return !e.IsPending(b) }), nil
 	})
 	uncertain, failure := p.writeAll(ctx, unwritten)
 
 	var abandoned bool
-	p.ask(func(e *engine.Engine) {
+	p.loop.catchUp()
+	p.loop.ask(func(e *engine.Engine) {
 		if p.barriers[held.step] == held {
 			held.unwritten, held.failure = append(held.unwritten, uncertain...), failure
 			p.review(e, held)
@@ -127,7 +130,7 @@ func (p *preparer) review(e *engine.Engine, held *barrier) {
 		delete(p.barriers, held.step)
 	case ready:
 		delete(p.barriers, held.step)
-		p.binder.send(held.bindings)
+		p.binder.add(held.bindings)
 	default:
 		p.AddAfter(held, min(10*time.Millisecond+waited/4, time.Second))
 		if waited > noticedPreparation {

@@ -24,7 +24,7 @@ func (r *reporter) syncQueue(ctx context.Context, name string) error {
 	r.rush.yield(ctx)
 	var queue share.Status
 	var exists bool
-	r.ask(func(e *engine.Engine) { queue, exists = e.Queue(name) })
+	r.loop.ask(func(e *engine.Engine) { queue, exists = e.Queue(name) })
 	seen, want := r.watches.queues.get(model.Key{Name: name}), status.OfQueue(queue)
 	if !exists || seen == nil || equality.Semantic.DeepEqual(want, seen.note) {
 		return nil

@@ -28,7 +28,10 @@ const (
 // reporter keeps the status of gangs, pods and queues in step with the engine. It works out each status
 // when its turn comes, and writes it only if it differs from what the watch last showed.
 type reporter struct {
-	*scheduler
+	actor
+	foreign        foreignResources
+	schedulerNames []string
+
 	gangs   *lane[gangTurn]
 	pods    *lane[model.Key]
 	queues  *lane[string]
@@ -46,7 +49,7 @@ type reporter struct {
 	warned *lru.Cache
 
 	chronicle *chronicle
-	stalls    stalls
+	inFlight  inFlight
 
 	identity    string
 	rewordLimit *rate.Limiter
@@ -60,9 +63,10 @@ type reword struct {
 	pod  model.Key
 }
 
-func newReporter(s *scheduler, identity string) *reporter {
+func newReporter(base actor, foreign foreignResources, options Options) *reporter {
 	r := &reporter{
-		scheduler: s, identity: identity, warned: lru.New(mostWarned),
+		actor: base, foreign: foreign, schedulerNames: options.SchedulerNames, identity: options.Identity, warned: lru.New(mostWarned),
+		inFlight:    inFlight{counts: map[model.GangKey]int{}, stalls: map[model.GangKey]map[model.Key]stall{}},
 		rewordLimit: rate.NewLimiter(rewordsPerSecond, rewordsPerSecond),
 		eventLimit:  rate.NewLimiter(eventsPerSecond, eventsPerSecond/4),
 		queueLimit:  rate.NewLimiter(queueWritesPerSecond, queueWritesPerSecond),
@@ -78,7 +82,7 @@ func newReporter(s *scheduler, identity string) *reporter {
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
 	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncRequest(ctx, key)) })
 	r.notices = newLane(4, r.notify)
-	r.chronicle, r.stalls.gangs = newChronicle(r), map[model.GangKey]map[model.Key]stall{}
+	r.chronicle = newChronicle(r)
 	return r
 }
 
@@ -98,6 +102,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 }
 
 func (r *reporter) add(decisions engine.Decisions) {
+	r.inFlight.add(decisions.Bindings)
 	r.chronicle.decided(decisions)
 	giveTurns := func() {
 		for _, key := range decisions.Gangs {
@@ -159,6 +164,9 @@ type patchOperation struct {
 // putStatus replaces a custom resource's status, if it is still the version that was seen. That way no write
 // is repeated while the watch catches up.
 func putStatus[Note, Status any](ctx context.Context, r *reporter, resource schema.GroupVersionResource, seen *digest[Note], status Status) error {
+	if !seen.isServed.Load() {
+		return errEngineIsBehind
+	}
 	patch, err := json.Marshal([]patchOperation{{"replace", "/metadata/resourceVersion", seen.version}, {"add", "/status", status}})
 	if err != nil {
 		return err

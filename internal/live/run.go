@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -46,8 +45,8 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	var ready atomic.Bool
-	stop, err := server.Start(ctx, cluster, options.Serve, server.Pages{"/metrics": options.Monitor.Handler()}, &ready, options.Log)
+	var health server.Health
+	stop, err := server.Start(ctx, cluster, options.Serve, server.Pages{"/metrics": options.Monitor.Handler()}, &health, options.Log)
 	if err != nil {
 		return err
 	}
@@ -55,13 +54,13 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	if err := checkCRDs(ctx, clients); err != nil {
 		return err
 	}
-	s := newScheduler(clients, options)
+	s := newScheduler(clients, options, &health)
 	options.Monitor.Watch(s.state)
 	defer s.workers.Wait()
 	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	s.giveUp = end
-	s.workers.Go(func() { s.standBy(running, func() { ready.Store(true) }) })
+	s.workers.Go(func() { s.standBy(running, health.SetReady) })
 	if options.Lease.Name == "" {
 		s.lead(running)
 	} else {

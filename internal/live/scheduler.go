@@ -10,6 +10,7 @@ import (
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/monitor"
 	"berth.dev/berth/internal/rules/devices"
+	"berth.dev/berth/internal/server"
 )
 
 // prunePeriod is how often a standby forgets what has come and gone.
@@ -22,32 +23,34 @@ type scheduler struct {
 	monitor  *monitor.Monitor
 	// hasRead is closed once the engine has seen the whole cluster, and leads once it is to decide.
 	hasRead, leads chan struct{}
+	// hasChanged is whether a standby's engine has had events since it was pruned.
+	hasChanged bool
 
-	// mu guards the engine. unsettled is whether it has had events since its last pass.
-	mu        sync.Mutex
-	engine    *engine.Engine
-	unsettled bool
-	poked     chan struct{}
-
+	loop     *loop
 	rush     rush
 	binder   *binder
 	preparer *preparer
 	returns  *lane[devices.Return]
 	evictor  *evictor
 	reporter *reporter
+	census   *census
 }
 
-func newScheduler(clients *clients, options Options) *scheduler {
+func newScheduler(clients *clients, options Options, health *server.Health) *scheduler {
 	s := &scheduler{
 		settings: options.Config, monitor: options.Monitor, hasRead: make(chan struct{}), leads: make(chan struct{}),
-		engine: engine.New(options.Config.Current(), options.Plugins...), poked: make(chan struct{}, 1),
+		loop: newLoop(engine.New(options.Config.Current(), options.Plugins...), health),
 	}
 	s.mirror = newMirror(clients, options.SchedulerNames, options.Log, s.apply)
-	s.binder, s.preparer, s.evictor = newBinder(s), newPreparer(s), newEvictor(s)
+	base := actor{clients, &s.watches, s.loop, &s.rush, options.Log}
+	s.reporter = newReporter(base, s.foreign, options)
+	s.binder = newBinder(base, s.reporter)
+	s.preparer = newPreparer(base, s.binder, s.reporter)
+	s.evictor = newEvictor(base, s.reporter, options.Monitor)
 	s.returns = newLane(8, func(ctx context.Context, r devices.Return) bool {
 		return s.reporter.failed(ctx, clients.giveBack(ctx, r))
 	})
-	s.reporter = newReporter(s, options.Identity)
+	s.census = newCensus(s.loop, &s.reporter.inFlight)
 	return s
 }
 
@@ -58,9 +61,7 @@ func (s *scheduler) standBy(ctx context.Context, ready func()) {
 		return
 	}
 	s.log.Info("read the cluster", "took", time.Since(began).Round(time.Millisecond))
-	s.mu.Lock()
-	s.engine.Prune()
-	s.mu.Unlock()
+	s.loop.tell(s.prune)
 	ready()
 	close(s.hasRead)
 	for {
@@ -70,12 +71,15 @@ func (s *scheduler) standBy(ctx context.Context, ready func()) {
 		case <-s.leads:
 			return
 		case <-time.After(prunePeriod):
+			s.loop.tell(s.prune)
 		}
-		s.mu.Lock()
-		if s.unsettled {
-			s.engine.Prune()
-		}
-		s.mu.Unlock()
+	}
+}
+
+func (s *scheduler) prune(e *engine.Engine) {
+	if s.hasChanged {
+		s.hasChanged = false
+		e.Prune()
 	}
 }
 
@@ -86,7 +90,9 @@ func (s *scheduler) lead(ctx context.Context) {
 	if await(ctx, s.hasRead); ctx.Err() != nil {
 		return
 	}
-	s.tell(func(e *engine.Engine) { e.Configure(s.settings.Current()) })
+	configure := func(e *engine.Engine) { e.Configure(s.settings.Current()) }
+	s.loop.tell(configure)
+	s.loop.lead()
 	close(s.leads)
 	s.log.Info("scheduling")
 	s.binder.start(ctx, &workers)
@@ -94,47 +100,39 @@ func (s *scheduler) lead(ctx context.Context) {
 	s.returns.start(ctx, &workers)
 	s.evictor.start(ctx, &workers)
 	s.reporter.start(ctx, &workers)
-	s.ask(func(*engine.Engine) {}) // the first pass, whose bindings come before the look at every status
+	workers.Go(func() { s.census.run(ctx) })
+	workers.Go(func() { s.loop.run(ctx, s.act) })
 	workers.Go(func() {
-		s.rush.yield(ctx)
-		s.reportTo(s.reporter)
+		s.loop.tell(func(*engine.Engine) {}) // the first pass, whose bindings come before the look at every status
+		if s.rush.yield(ctx); ctx.Err() == nil {
+			s.reportTo(s.reporter)
+		}
 	})
-	deadline := time.NewTimer(0)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.settings.Changed():
-			s.tell(func(e *engine.Engine) { e.Configure(s.settings.Current()) })
-			continue
-		case <-s.poked:
-		case <-deadline.C:
+			s.loop.post(message{apply: configure})
 		}
-		s.mu.Lock()
-		s.pass()
-		if at, due := s.engine.Deadline(); due {
-			deadline.Reset(time.Until(at))
-		}
-		s.mu.Unlock()
 	}
 }
 
-// pass runs the engine, and hands its decisions to those who carry them out.
-func (s *scheduler) pass() {
-	now := time.Now()
-	decisions := s.engine.Schedule(now)
-	s.monitor.Decided(s.engine, &decisions, now)
-	s.unsettled = false
-	s.binder.add(decisions.Bindings)
+// act hands a pass's decisions to those who carry them out.
+func (s *scheduler) act(e *engine.Engine, decisions engine.Decisions, began time.Time) {
+	s.monitor.Decided(e, &decisions, began)
+	s.reporter.add(decisions)
+	s.binder.add(s.preparer.holdBack(decisions.Bindings))
 	for _, r := range decisions.GiveBack {
 		s.returns.Add(r)
 	}
 	s.evictor.add(decisions.Evictions)
-	s.reporter.add(decisions)
+	s.census.outdate()
 }
 
-func (s *scheduler) apply(changes Changes) {
-	s.tell(func(e *engine.Engine) {
+func (s *scheduler) apply(changes Changes, served func()) {
+	s.loop.post(message{served: served, apply: func(e *engine.Engine) {
+		s.hasChanged = true
 		for before, after := range changes {
 			if after != nil {
 				e.Set(after)
@@ -142,27 +140,23 @@ func (s *scheduler) apply(changes Changes) {
 				e.Remove(before)
 			}
 		}
-	})
+	}})
 }
 
-// tell gives the engine an event, and has a pass follow.
-func (s *scheduler) tell(event func(*engine.Engine)) {
-	s.mu.Lock()
-	event(s.engine)
-	s.unsettled = true
-	s.mu.Unlock()
+// state answers a scrape, with no need of the engine.
+func (s *scheduler) state() monitor.State {
+	state := monitor.State{IsConfigRefused: s.settings.IsRefused()}
 	select {
-	case s.poked <- struct{}{}:
+	case <-s.leads:
 	default:
+		return state
 	}
-}
-
-// ask puts a question to the engine once it has acted on every event. Only a leader may ask: a pass is a decision.
-func (s *scheduler) ask(question func(*engine.Engine)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.unsettled {
-		s.pass()
+	r := s.reporter
+	state.IsLeader, state.StalledBinds = true, r.inFlight.stalledByServer()
+	state.Census, state.CensusAge = s.census.latest()
+	state.Backlog = map[string]int{
+		"bind": s.binder.Len(), "evict": s.evictor.Len(), "status": r.gangs.Len() + r.pods.Len() + r.queues.Len() + r.rewords.Len(),
+		"event": r.events.Len() + r.notices.Len(),
 	}
-	question(s.engine)
+	return state
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -25,7 +24,8 @@ const summaryPeriod = 10 * time.Minute
 // A shadower has the cluster's events and the clock reach a shadow. It holds no client that it could write with.
 type shadower struct {
 	Options
-	poked chan struct{}
+	health server.Health
+	poked  chan struct{}
 
 	mu     sync.Mutex
 	engine *engine.Engine
@@ -43,9 +43,8 @@ func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues [
 	s := &shadower{Options: options, poked: make(chan struct{}, 1), engine: engine.New(options.Config.Current(), options.Plugins...)}
 	s.shadow = shadow.New(s.engine, specs, options.Log)
 
-	var ready atomic.Bool
 	pages := server.Pages{"/metrics": options.Monitor.Handler(), "/shadow": s, "/shadow.json": s}
-	stop, err := server.Start(ctx, cluster, options.Serve, pages, &ready, options.Log)
+	stop, err := server.Start(ctx, cluster, options.Serve, pages, &s.health, options.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +52,7 @@ func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues [
 	err = lookOn(ctx, cluster, options.SchedulerNames, options.Log, s.apply, func() {
 		s.locked(func(now time.Time) { s.shadow.Start(now) })
 		s.Log.Info("read the cluster; shadowing", "schedulerNames", options.SchedulerNames)
-		ready.Store(true)
+		s.health.SetReady()
 		s.run(ctx)
 	})
 	return s.summary(), err
@@ -65,7 +64,8 @@ func (s *shadower) locked(do func(now time.Time)) {
 	do(time.Now())
 }
 
-func (s *shadower) apply(changes Changes) {
+func (s *shadower) apply(changes Changes, served func()) {
+	defer served()
 	s.locked(func(now time.Time) {
 		for before, after := range changes {
 			if after != nil {
@@ -92,11 +92,13 @@ func (s *shadower) run(ctx context.Context) {
 		case <-s.poked:
 		case <-deadline.C:
 		}
+		s.health.BeginPass()
 		s.locked(func(now time.Time) {
 			if at, due := s.shadow.Pass(now); due {
 				deadline.Reset(time.Until(at))
 			}
 		})
+		s.health.EndPass()
 		if time.Since(logged) >= summaryPeriod {
 			logged = time.Now()
 			s.Log.LogAttrs(ctx, slog.LevelInfo, "summary", s.summary().Figures()...)

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"maps"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
@@ -12,9 +13,12 @@ import (
 
 // State is how a replica stands at a scrape.
 type State struct {
-	IsConfigRefused bool
+	IsConfigRefused, IsLeader bool
 	// Census is nil unless it leads: a standby works out no shares, and would count everything twice.
-	Census *engine.Census
+	Census    *engine.Census
+	CensusAge time.Duration
+	// StalledBinds counts those that the API server keeps putting off or failing.
+	StalledBinds int
 	// Backlog counts the writes that wait for their turn, by kind.
 	Backlog map[string]int
 }
@@ -27,6 +31,7 @@ var (
 	leader        = gauge("berth_leader", "1 if this replica schedules.")
 	configRefused = gauge("berth_config_refused", "1 if the configuration file is invalid, and older settings are in force.")
 	backlog       = gauge("berth_pending_writes", "Writes that wait for their turn.", "kind")
+	stalledBinds  = gauge("berth_stalled_binds", "Binds that the API server keeps throttling, or gives no clear answer to.")
 	partialGangs  = gauge("berth_partial_gangs", "Gangs that hold room while they, or a subgroup, lack a minimum.")
 	capacity      = gauge("berth_cluster_capacity", "Room that the queues share.", "resource")
 	clusterUsed   = gauge("berth_cluster_used", "Room that berth's gangs hold.", "resource")
@@ -54,13 +59,17 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	state, out := c.state(), scrape(metrics)
-	out.flag(leader, state.Census != nil)
+	out.flag(leader, state.IsLeader)
 	out.flag(configRefused, state.IsConfigRefused)
-	if state.Census == nil {
+	if !state.IsLeader {
 		return
 	}
 	for kind, count := range state.Backlog {
 		out.set(backlog, float64(count), kind)
+	}
+	out.set(stalledBinds, float64(state.StalledBinds))
+	if state.Census == nil {
+		return
 	}
 	out.set(partialGangs, float64(state.Census.PartialGangs))
 	all, held := fractions(state.Census.Capacity), fractions(state.Census.Used)
@@ -73,7 +82,11 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 			metrics <- l.waits
 			metrics <- l.evicted
 			metrics <- l.lost
-			out.set(longestWait, q.LongestWait.Seconds(), q.Spec.Name)
+			wait := q.LongestWait
+			if wait > 0 { // it has gone on since the census
+				wait += state.CensusAge
+			}
+			out.set(longestWait, wait.Seconds(), q.Spec.Name)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package monitor tells operators what a live berth does: in Prometheus metrics, and in a log of its decisions.
 //
-// Counters are kept for each gang's decision, not for each pod's. Gauges are worked out when they are scraped.
+// Counters are kept for each gang's decision, not for each pod's. Gauges are read from a census.
 // Labels hold only what administrators name, so no tenant can add a series.
 package monitor
 

@@ -63,6 +63,15 @@ func TestReclaimShowsInTheMetricsAndTheLog(t *testing.T) {
 	)
 }
 
+func TestWaitGoesOnBetweenCensuses(t *testing.T) {
+	s := reclaim(t)
+	s.remove("owner-0", "owner-1")
+	s.addGang("huge", "vision", 3, 3, 8)
+	s.pass(time.Minute)
+	s.censusAge = time.Hour
+	s.expectSamples(`berth_queue_longest_wait_seconds{queue="vision"} 3660`, `berth_queue_longest_wait_seconds{queue="speech"} 0`)
+}
+
 func TestEvictionsForAClaimantThatLeavesAreFutile(t *testing.T) {
 	s := reclaim(t)
 	s.log.Reset()

@@ -130,7 +130,7 @@ type ClaimNotReady struct{ Kind, Name, Fault string }
 type BindRefused struct{ Node, Answer string }
 
 // Placed is a gang that has its nodes, and whose bindings are held up: by its claims, or by the API server.
-type Placed struct{ AwaitsClaims bool }
+type Placed struct{ AwaitsClaims, IsThrottled bool }
 
 // HeldByPod is a gang that lacks its minimum because one of its pods cannot be placed.
 type HeldByPod struct {

@@ -39,6 +39,7 @@ var examples = []Reason{
 	MakingRoom{Pods: 2},
 	MakingRoom{Pods: 1, CheckpointBy: noon, FreeBy: noon},
 	Placed{AwaitsClaims: true},
+	Placed{IsThrottled: true},
 	Placed{},
 	TooFewPods{Want: 4, Have: 3},
 	TooFewParts{Group: "serve", Want: 3, Have: 2},

@@ -116,6 +116,9 @@ func (r Placed) String() string {
 	if r.AwaitsClaims {
 		return "has its nodes, and waits for its volumes and devices to be ready"
 	}
+	if r.IsThrottled {
+		return "has its nodes, but the API server keeps answering a binding with 429 Too Many Requests"
+	}
 	return "has its nodes, and waits for the API server to confirm a binding"
 }
 

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -33,7 +32,7 @@ type Addresses struct {
 type Pages map[string]http.Handler
 
 // Start serves until stop is called.
-func Start(ctx context.Context, cluster *rest.Config, at Addresses, pages Pages, ready *atomic.Bool, log *slog.Logger) (stop func(), err error) {
+func Start(ctx context.Context, cluster *rest.Config, at Addresses, pages Pages, health *Health, log *slog.Logger) (stop func(), err error) {
 	if at.Secure == "" && at.CertFile != "" {
 		return nil, errors.New("--tls-cert-file needs --secure-listen")
 	}
@@ -42,7 +41,7 @@ func Start(ctx context.Context, cluster *rest.Config, at Addresses, pages Pages,
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
-	stopPlain := serveOn(plain, withHealth(ready, onlyOnLoopback(plain.Addr(), private)), log)
+	stopPlain := serveOn(plain, withHealth(health, onlyOnLoopback(plain.Addr(), private)), log)
 	if at.Secure == "" {
 		return stopPlain, nil
 	}
@@ -56,7 +55,7 @@ func Start(ctx context.Context, cluster *rest.Config, at Addresses, pages Pages,
 		return nil, err
 	}
 	log.Info("serving with TLS", "address", secure.Addr().String())
-	stopSecure := serveOn(secure, withHealth(ready, guard), log)
+	stopSecure := serveOn(secure, withHealth(health, guard), log)
 	return func() { stopPlain(); stopSecure() }, nil
 }
 
@@ -81,21 +80,6 @@ func withProfiles(pages Pages) http.Handler {
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	return mux
-}
-
-// withHealth answers anyone's probes, and leaves the other paths to others.
-func withHealth(ready *atomic.Bool, others http.Handler) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("GET /", others)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !ready.Load() {
-			http.Error(w, "reading the cluster", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = fmt.Fprintln(w, "ok")
-	})
 	return mux
 }
 

@@ -1,16 +1,22 @@
 package e2e
 
 import (
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -155,6 +161,83 @@ func TestEvictionThatAlwaysFailsIsRoutedAround(t *testing.T) {
 
 	s.addPod("urgent", gpus(8), s.priority(100))
 	s.must(equal("the claimant's node", s.expectRunning("urgent", 1)[0].Spec.NodeName, "a-1"))
+}
+
+// addWebhook has the API server ask about each request to a subresource of the story's pods, and deny one pod's with a status.
+func (s *story) addWebhook(subresource, pod string, code int32) {
+	s.Helper()
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var review admissionv1.AdmissionReview
+		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
+			return
+		}
+		review.Response = &admissionv1.AdmissionResponse{
+			UID: review.Request.UID, Allowed: review.Request.Name != pod, Result: &metav1.Status{Code: code, Message: "not just now"},
+		}
+		_ = json.NewEncoder(w).Encode(review)
+	}))
+	s.Cleanup(server.Close)
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	s.add(s.parse(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %s}, webhooks: [{
+		name: deny.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %q},
+		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
+		rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/%[4]s]}]}]}`,
+		s.namespace, server.URL, base64.StdEncoding.EncodeToString(authority), subresource))...)
+}
+
+func TestEvictionThatAWebhookKeepsPuttingOffIsRoutedAround(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	s.addPod("batch-cheap", gpus(8), testbed.OnNode("a-0"))
+	s.addPod("batch-dear", gpus(8), testbed.OnNode("a-1"), s.priority(10))
+	batch := s.expectRunning("batch", 2)
+	s.addWebhook("eviction", "batch-cheap", http.StatusTooManyRequests)
+	s.eventually(func() error {
+		trial := &policyv1.Eviction{
+			ObjectMeta: metav1.ObjectMeta{Name: "batch-cheap"}, DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
+		}
+		return mentions("the answer to a trial", fmt.Sprint(s.cluster.Clientset.CoreV1().Pods(s.namespace).EvictV1(s.Context(), trial)), "not just now")
+	})
+	berth := s.startBerth()
+
+	s.addPod("urgent", gpus(8), s.priority(100))
+	s.must(equal("the claimant's node", s.expectRunning("urgent", 1)[0].Spec.NodeName, "a-1"))
+	s.must(equal("the victim", s.expectEvicted(batch, 1)[0].Name, "batch-dear"))
+	s.expectLog(berth, "counts as refused", "not just now")
+}
+
+func TestEvictionThatTheAPIServerKeepsThrottlingTakesNoOtherVictim(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	s.addPod("batch-cheap", gpus(8), testbed.OnNode("a-0"))
+	s.addPod("batch-dear", gpus(8), testbed.OnNode("a-1"), s.priority(10))
+	batch := s.expectRunning("batch", 2)
+	throttle := &breakdown{fault: answer(http.StatusTooManyRequests)}
+	berth := s.startBerth(s.through(onPath("/batch-cheap/eviction", throttle.intercept)))
+
+	s.addPod("urgent", gpus(8), s.priority(100))
+	s.expectLog(berth, "eviction keeps being throttled")
+	throttle.mended.Store(true)
+	s.must(equal("the claimant's node", s.expectRunning("urgent", 1)[0].Spec.NodeName, "a-0"))
+	s.expectEvicted(batch, 1)
+}
+
+func TestBindThatKeepsBeingThrottledShowsEverywhere(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	throttle := &breakdown{fault: answer(http.StatusTooManyRequests)}
+	berth := s.startBerth(s.through(onBindOf("train-1", throttle.intercept)))
+	s.addGang("train", `{minMember: 2}`)
+	s.addMembers("train", 2, gpus(4))
+
+	s.expectWaiting("train-1", 1, "Placed", "429 Too Many Requests")
+	s.expectGang("train", gangStatus{Phase: admitted, Bound: 1, Waiting: 1, Reason: "Placed"}, "429 Too Many Requests")
+	s.expectLog(berth, "binding keeps being throttled")
+	s.expectSamples(berth, "berth_stalled_binds 1")
+
+	throttle.mended.Store(true)
+	s.expectRunning("train", 2)
+	s.expectSamples(berth, "berth_stalled_binds 0")
 }
 
 func TestLeaderDoesNotTakeItsLeaseBackFromASuccessor(t *testing.T) {

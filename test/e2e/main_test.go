@@ -103,7 +103,7 @@ func wipe(ctx context.Context, cluster *testbed.Cluster, namespace string) error
 		&appsv1.DaemonSet{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &batchv1.Job{}, &policyv1.PodDisruptionBudget{},
 		&corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &v1alpha1.Pool{}, &corev1.Node{}, &corev1.ResourceQuota{},
 		&resourcev1.ResourceClaim{}, &resourcev1.ResourceSlice{}, &resourcev1.DeviceClass{},
-		&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{},
+		&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{}, &admissionv1.ValidatingWebhookConfiguration{},
 	} {
 		err := cluster.DeleteAllOf(ctx, kind, client.InNamespace(namespace),
 			client.GracePeriodSeconds(0), client.PropagationPolicy(metav1.DeletePropagationBackground))

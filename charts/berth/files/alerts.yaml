@@ -38,6 +38,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} of berth's binds wait for the API server."
+      - alert: BerthBindsStall
+        expr: max(berth_stalled_binds) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The API server keeps throttling or failing {{ $value }} of berth's binds, whose room stays idle."
       - alert: BerthDecidesSlowly
         expr: histogram_quantile(0.99, sum by (le) (rate(berth_pass_duration_seconds_bucket[10m]))) > 1
         for: 15m
