@@ -49,8 +49,8 @@ func New[O Object, Digest any](from Source, blank O, digest func(O) *Digest, cha
 		sent = &unstructured.Unstructured{}
 	}
 	f.digest = func(o Object) *Digest {
-		typed, is := o.(O)
-		if custom, _ := o.(*unstructured.Unstructured); !is {
+		typed, _ := o.(O)
+		if custom, is := o.(*unstructured.Unstructured); is { // O may be an interface, which this would pass for
 			typed, _ = blank.DeepCopyObject().(O)
 			if err := Convert(custom, typed); err != nil {
 				log.Error("cannot read an object, so it counts as missing", "resource", from.Name, "object", keyOf(o), "error", err)
