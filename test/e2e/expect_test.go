@@ -117,15 +117,20 @@ func (s *story) gang(name string) v1alpha1.Gang {
 	return v1alpha1.Gang{}
 }
 
-type gangStatus = v1alpha1.GangStatus
+type gangStatus struct {
+	Phase          v1alpha1.GangPhase
+	Bound, Waiting int32
+	Reason         string
+}
 
 // expectGang waits for a Gang's phase, counts and reason, and for its message to mention the phrases.
-func (s *story) expectGang(name string, want gangStatus, phrases ...string) {
+func (s *story) expectGang(name string, brief gangStatus, phrases ...string) {
 	s.Helper()
+	want := v1alpha1.GangStatus{GangRecord: v1alpha1.GangRecord{Phase: brief.Phase}, Bound: brief.Bound, Waiting: brief.Waiting, Reason: brief.Reason}
 	s.eventually(func() error {
 		got := s.gang(name).Status
 		return errors.Join(
-			equal("status of Gang "+name, got, want, cmpopts.IgnoreFields(got, "Queue", "Message", "Outlook", "LastEviction", "Succeeded", "HealBy", "ClaimedAt", "AdmittedAt", "StartedAt")),
+			equal("status of Gang "+name, got, want, cmpopts.IgnoreFields(got, "Queue", "Message", "Outlook", "LastEviction", "Succeeded", "HealBy", "ClaimedAt", "AdmittedAt", "StartedAt", "EndsBy")),
 			mentions("its message", got.Message, phrases...))
 	})
 }

@@ -23,12 +23,12 @@ func (s *story) addDeployment(name string, replicas int32, options ...testbed.Po
 }
 
 // onlyGang is the status of the one Gang that there is, which is empty until berth has made it.
-func (s *story) onlyGang() gangStatus {
+func (s *story) onlyGang() v1alpha1.GangStatus {
 	s.Helper()
 	var gangs v1alpha1.GangList
 	s.must(s.cluster.List(s.Context(), &gangs, client.InNamespace(s.namespace)))
 	if len(gangs.Items) != 1 {
-		return gangStatus{}
+		return v1alpha1.GangStatus{}
 	}
 	return gangs.Items[0].Status
 }
