@@ -83,8 +83,7 @@ func (t Translator) foreign(o dialect.Object) model.Object {
 // Unkept returns the settings of an object's that berth does not honour. Those of a gang are in its status instead.
 func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 	r := t.reading()
-	switch o.Translate(r).(type) {
-	case *model.GangSpec, *model.Part:
+	if _, isGang := o.Translate(r).(*model.GangSpec); isGang {
 		return nil
 	}
 	if r.Fault != nil {
@@ -96,7 +95,7 @@ func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 // joinForeign moves a pod whose labels name no gang or minimum of berth's to the gang that it has in another dialect.
 func joinForeign(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	own := spec.Implied
-	spec.Wave, spec.Application = wave(r, pod), yunikorn.ApplicationOf(pod)
+	spec.Wave = wave(r, pod)
 	isFree := spec.GangKey.Lone || (pod.Labels[v1alpha1.GangLabel] == "" && settingsOf(pod)[v1alpha1.MinMemberLabel] == "")
 	if isFree && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
 		for _, d := range dialects {

@@ -19,7 +19,7 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 		Generated: g.Labels[v1alpha1.GeneratedLabel] == "true",
 		Queue:     g.Spec.Queue, PriorityClass: g.Spec.PriorityClassName, Labels: g.Labels,
 		MinResources: slices.DeleteFunc(rules.Amounts(g.Spec.MinResources), func(a model.Amount) bool { return a.Value == 0 }),
-		Record:       record(&g.Status), SegmentSizes: map[string]int{},
+		Record:       record(&g.Status),
 	}
 	var check, warn checker
 	spec.Spread = check.strategy("spec.strategy", g.Spec.Strategy)
@@ -29,7 +29,11 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 	if most := g.Spec.Protection.MaxEvictions; most != nil {
 		spec.MaxEvictions = new(int(*most))
 	}
-	root := groupTree(&g.Spec, spec.SegmentSizes, &check, &warn)
+	leaves := segmented{}
+	root := groupTree(&g.Spec, leaves, &check, &warn)
+	if len(leaves) > 0 {
+		spec.Grouper = leaves
+	}
 	if protected := g.Spec.MinNonPreemptible; protected != nil && root != nil {
 		root.Trimmable = check.trimmable("spec.minNonPreemptible", int(*protected), spec, root)
 	}
@@ -58,7 +62,7 @@ func record(status *v1alpha1.GangStatus) *v1alpha1.GangRecord {
 func count(n int32) int32 { return min(max(n, 0), dialect.MaxMinimum) }
 
 // groupTree turns the flat list of subgroups into a tree.
-func groupTree(spec *v1alpha1.GangSpec, segmentSizes map[string]int, check, warn *checker) *model.GroupSpec {
+func groupTree(spec *v1alpha1.GangSpec, leaves segmented, check, warn *checker) *model.GroupSpec {
 	check.atMost("spec.subGroups", len(spec.SubGroups), "entries", v1alpha1.MaxSubGroups)
 	if check.fault != nil {
 		return nil
@@ -88,9 +92,7 @@ func groupTree(spec *v1alpha1.GangSpec, segmentSizes map[string]int, check, warn
 		minimums.labelKey(path+".topology.required", group.Required)
 		minimums.labelKey(path+".topology.preferred", group.Preferred)
 		group.Cooldown = warn.span(path+".protection.cooldown", s.Protection.Cooldown)
-		if segment(path, s, group, len(below), &minimums); group.Segment != nil {
-			segmentSizes[s.Name] = group.Segment.Min
-		}
+		leaves.read(path, s, group, len(below), &minimums)
 		for _, child := range below {
 			group.Children = append(group.Children, build(field(child), child))
 		}
@@ -115,19 +117,4 @@ func minimum(path string, m v1alpha1.Minimum, children int, check *checker) int 
 	check.that(m.MinMember == nil, path+".minMember", "there are subgroups below it, so it takes minSubGroup")
 	check.that(groups >= 0 && groups <= children, path+".minSubGroup", "is %d, but the number of subgroups directly below it is %d", groups, children)
 	return groups
-}
-
-// segment turns a leaf that has a segmentSize into a group of segments.
-func segment(path string, s v1alpha1.SubGroup, group *model.GroupSpec, children int, check *checker) {
-	if s.SegmentSize == nil {
-		check.that(s.SegmentTopology == v1alpha1.Topology{}, path+".segmentTopology", "there is no segmentSize")
-		return
-	}
-	size := max(int(*s.SegmentSize), 1)
-	pods := int(ptr.Deref(s.MinMember, int32(size)))
-	check.that(*s.SegmentSize >= 1 && children == 0, path+".segmentSize", "is for a leaf, and is at least 1")
-	check.that(pods%size == 0, path+".minMember", "%d is not a multiple of the segmentSize, %d", pods, size)
-	group.Min, group.Segment = pods/size, &model.GroupSpec{Min: size, Required: s.SegmentTopology.Required, Preferred: s.SegmentTopology.Preferred}
-	check.labelKey(path+".segmentTopology.required", group.Segment.Required)
-	check.labelKey(path+".segmentTopology.preferred", group.Segment.Preferred)
 }

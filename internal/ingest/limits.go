@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -40,18 +41,23 @@ func limitGang(spec *model.GangSpec) {
 			check.atMost("a pod that comes later", len(needs.Key), "bytes of selectors and tolerations", maxExpected)
 		}
 	}
-	var tree treeSize
+	var subGroups, segments int
 	if spec.Root != nil {
-		tree.add(spec.Root)
+		subGroups = groupsBelow(spec.Root)
 	}
-	if roster := spec.Roster; roster != nil {
-		tree.groups += len(roster.Roles) + len(roster.Splits)
-		for _, split := range roster.Splits {
+	switch grouper := spec.Grouper.(type) {
+	case segmented:
+		for _, leaf := range grouper {
+			segments += leaf.count
+		}
+	case *dialect.Roster:
+		subGroups += len(grouper.Roles) + len(grouper.Splits)
+		for _, split := range grouper.Splits {
 			check.atMost("a subgroup policy", len(split.Keys)+requirementsOf(split), "label keys and requirements", maxPodTerms)
 		}
 	}
-	check.atMost("the gang", tree.groups, "subgroups", v1alpha1.MaxSubGroups)
-	check.atMost("the gang", tree.segments, "segments in its minimums", maxSegments)
+	check.atMost("the gang", subGroups, "subgroups", v1alpha1.MaxSubGroups)
+	check.atMost("the gang", segments, "segments in its minimums", maxSegments)
 	if spec.Invalid == nil && check.fault != nil {
 		spec.Root, spec.Invalid = nil, check.fault
 	}
@@ -60,7 +66,7 @@ func limitGang(spec *model.GangSpec) {
 	}
 }
 
-func requirementsOf(split model.Split) int {
+func requirementsOf(split dialect.Split) int {
 	if split.Selector == nil { // it did not parse
 		return 0
 	}
@@ -68,15 +74,11 @@ func requirementsOf(split model.Split) int {
 	return len(requirements)
 }
 
-type treeSize struct{ groups, segments int }
-
-func (t *treeSize) add(group *model.GroupSpec) {
-	if t.groups += len(group.Children); group.Segment != nil {
-		t.segments += group.Min
-	}
+func groupsBelow(group *model.GroupSpec) (count int) {
 	for _, child := range group.Children {
-		t.add(child)
+		count += 1 + groupsBelow(child)
 	}
+	return count
 }
 
 // checkPod returns the first limit that a pod is past, or nil. It only counts, so it is quick for any pod.

@@ -45,7 +45,7 @@ func (c *checker) mode(field string, mode v1alpha1.Preemptibility) model.Mode {
 
 // trimmable returns how many of a gang's minimum it needs only to start.
 func (c *checker) trimmable(field string, protected int, spec *model.GangSpec, root *model.GroupSpec) int {
-	c.that(spec.Mode == model.SemiPreemptible && len(root.Children) == 0 && root.Segment == nil, field, "is for a semi-preemptible gang with no subgroups or segments")
+	c.that(spec.Mode == model.SemiPreemptible && len(root.Children) == 0 && spec.Grouper == nil, field, "is for a semi-preemptible gang with no subgroups or segments")
 	if c.that(protected >= 0 && protected <= root.Min, field, "%d is not from 0 to the minimum, %d", protected, root.Min); c.fault != nil {
 		return 0
 	}
@@ -110,6 +110,7 @@ func protectPod(pod *corev1.Pod, spec *model.PodSpec) {
 		warn.that(order == "" || order == "late", v1alpha1.EvictionOrderKey, "%.64q is neither late nor last; it counts as late", order)
 		spec.Reluctance = model.OptedOut
 	}
+	yunikorn.RankVictim(pod, spec)
 	owner := metav1.GetControllerOfNoCopy(pod)
 	spec.IsStateless = warn.truth(pod, v1alpha1.StatelessKey, owner != nil && owner.Kind == "ReplicaSet")
 	spec.IsMovable = warn.truth(pod, v1alpha1.MovableKey, owner != nil)

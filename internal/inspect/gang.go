@@ -62,10 +62,11 @@ func GangOf(object runtime.Object) (Gang, bool) {
 		}
 		return gang, true
 	case dialect.Object:
-		switch spec := o.Translate(&dialect.Reading{SchedulerNames: translator.SchedulerNames}).(type) {
-		case *model.Part:
+		switch spec, isGroup := o.Translate(&dialect.Reading{SchedulerNames: translator.SchedulerNames}).(*model.GangSpec); {
+		case !isGroup:
+		case spec.IsSubGroup():
 			return Gang{ID: IDOf(spec.Key), PartOf: IDOf(spec.Parent)}, true
-		case *model.GangSpec:
+		default:
 			gang := gangOf(IDOf(spec.Key), o, cmp.Or(dialect.Recall[v1alpha1.GangStatus](o), &v1alpha1.GangStatus{}))
 			gang.Queue = cmp.Or(gang.Queue, spec.Queue)
 			if warnings := o.GetAnnotations()[v1alpha1.WarningsAnnotation]; warnings != "" {

@@ -51,7 +51,7 @@ func (m *mirror) noteForeign(object feed.Object) foreignNote {
 }
 
 func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNote]) {
-	if gang, is := seen.object.(*model.GangSpec); is {
+	if gang, is := seen.object.(*model.GangSpec); is && !gang.IsSubGroup() {
 		r.gangChanged(gang.Key)
 	} else {
 		r.objects.Add(foreignObject{resource, seen.Key})
@@ -166,7 +166,7 @@ func (r *reporter) groupOf(key model.GangKey) (*foreignResource, *digest[foreign
 	for _, resource := range r.foreign {
 		if _, objects, is := resource.followed(); is {
 			if seen := objects.get(key.Key); seen != nil {
-				if gang, is := seen.object.(*model.GangSpec); is && gang.Key == key {
+				if gang, is := seen.object.(*model.GangSpec); is && gang.Key == key && !gang.IsSubGroup() {
 					return resource, seen
 				}
 			}

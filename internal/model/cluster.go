@@ -16,7 +16,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *PoolSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass, *Part, *Zone or *Scheme.
+// *QueueSpec, *PoolSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass or *Topology.
 // The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
@@ -30,10 +30,12 @@ type Cluster struct {
 	nodes          map[string]*Node
 	pods           map[Key]*Pod
 	gangs          map[GangKey]*Gang
+	subGroups      map[GangKey]*GangSpec
+	subGroupsOf    map[GangKey][]*GangSpec // by parent
 	queues         map[string]*Queue
 	namespaces     map[string]labels.Set
 	unkept         map[string]reason.Reason // by namespace
-	applications   applications
+	workloads      map[Key][]*Pod           // oldest first
 	classes        map[string]PriorityClass
 	quotas         map[string][]*Quota  // by namespace
 	budgets        map[string][]*Budget // by namespace
@@ -45,7 +47,6 @@ type Cluster struct {
 	size, capacity Vector
 	version        uint64
 
-	parts         parts
 	layout        layout
 	pools         pools
 	shapes        shapes
@@ -85,7 +86,7 @@ func New() *Cluster {
 		gangs:         map[GangKey]*Gang{},
 		queues:        map[string]*Queue{},
 		unkept:        map[string]reason.Reason{},
-		applications:  applications{},
+		workloads:     map[Key][]*Pod{},
 		namespaces:    map[string]labels.Set{},
 		classes:       SystemClasses(),
 		quotas:        map[string][]*Quota{},
@@ -96,7 +97,9 @@ func New() *Cluster {
 		homeQueues:    map[string]string{},
 		ownQueues:     map[string]*Queue{},
 		changes:       Changes{Queues: true},
-		parts:         parts{named: map[GangKey]*Part{}, below: map[GangKey][]*Part{}},
+		subGroups:     map[GangKey]*GangSpec{},
+		subGroupsOf:   map[GangKey][]*GangSpec{},
+		layout:        layout{topologies: map[string]*Topology{}},
 		pools:         newPools(),
 		shapes:        newShapes(),
 		terms:         newTerms(),

@@ -64,11 +64,12 @@ type GangSpec struct {
 	Patience Span
 	Protection
 	Signals Signals
-	// SegmentSizes holds those of the leaves that are split, by name.
-	SegmentSizes map[string]int
-	// Roster, if set, gives the root its children. If the gang is Composed, the Parts that name it do.
-	Roster   *Roster
-	Composed bool
+	// Grouper, if set, refines Root.
+	Grouper Grouper
+	// Parent, if set, makes this no gang but a subgroup with an object of its own, which its pods name as their gang.
+	Parent GangKey
+	// StartsWhole is whether it waits for all of its minimum, whatever its pods say of waves.
+	StartsWhole bool
 	// Staged is whether it may start without some pods that come later, for which room must be held.
 	Staged bool
 	// Expected holds what such pods will ask for, by the name of their leaf, where that is known.
@@ -196,6 +197,10 @@ func (g *Gang) HasEnded() bool {
 }
 
 func (s *GangSpec) setIn(c *Cluster) {
+	if s.IsSubGroup() {
+		c.putSubGroup(s, true)
+		return
+	}
 	g := c.gangNamed(s.Key)
 	if g.object != nil && g.object.UID != s.UID {
 		s.removeFrom(c)
@@ -211,7 +216,9 @@ func (s *GangSpec) setIn(c *Cluster) {
 }
 
 func (s *GangSpec) removeFrom(c *Cluster) {
-	if g := c.gangs[s.Key]; g != nil && g.object != nil {
+	if s.IsSubGroup() {
+		c.putSubGroup(s, false)
+	} else if g := c.gangs[s.Key]; g != nil && g.object != nil {
 		if !g.object.Generated || len(g.Pods) == 0 {
 			g.runs, g.Record, g.Core, g.Evictions = nil, noRecord, nil, 0
 			g.Incarnation++
@@ -241,7 +248,7 @@ func (c *Cluster) gangNamed(key GangKey) *Gang {
 }
 
 func (c *Cluster) join(p *Pod) {
-	g := c.gangNamed(c.parts.top(p.GangKey))
+	g := c.gangNamed(c.topOf(p.GangKey))
 	at := len(g.Pods)
 	if at > 0 && g.Pods[at-1].Compare(p) > 0 {
 		at, _ = slices.BinarySearchFunc(g.Pods, p, (*Pod).Compare)
@@ -280,7 +287,7 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	g.recall()
 	g.readPods()
-	c.shapeSpec(g)
+	root := c.treeOf(g)
 	g.links = c.resolve(g)
 	if was.Queue != nil && was.Priority != g.Priority && len(g.Pods) > 0 { // it may now evict others, or be evicted
 		c.changes.Protections = true
@@ -292,8 +299,8 @@ func (c *Cluster) settle(g *Gang) {
 	if newEnd, _ := g.End(time.Time{}); !newEnd.Equal(end) {
 		c.reviseNodesOf(g)
 	}
-	if g.Spec != nil && g.Spec.Root != nil {
-		g.growTree()
+	if root != nil {
+		g.growTree(root)
 		c.stage(g)
 	}
 }

@@ -15,8 +15,6 @@ type GroupSpec struct {
 	Required, Preferred string
 	// Children are in order of priority.
 	Children []*GroupSpec
-	// Segment, if set, is the pattern for children that are made as pods of each index appear.
-	Segment *GroupSpec
 	// Trimmable is how many of a leaf's Min are needed only to start.
 	Trimmable int
 	Cooldown  Span

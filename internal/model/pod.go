@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -50,10 +49,14 @@ type PodSpec struct {
 	Startup time.Duration
 
 	Health      Health
-	Reluctance  Reluctance
-	Application Application
 	OwnCooldown Span
 	Signals     Signals
+
+	// Reluctance is its own. If InheritsReluctance, it has at least that of its PriorityClass.
+	Reluctance         Reluctance
+	InheritsReluctance bool
+	// Workload names the pods of its namespace that were submitted together, be they one gang or many, or is empty.
+	Workload string
 
 	// Membership is zero for another scheduler's pod.
 	Membership
@@ -146,10 +149,9 @@ func (p *Pod) BlockedBy() reason.Reason {
 		return p.Blocked
 	case p.demand.blocked() != nil:
 		return p.demand.Blocked
-	case p.Group == nil && p.Gang.segmentSize(p) > 0:
-		return reason.Invalid{Field: "label " + v1alpha1.IndexLabel, Fault: "its leaf is split into segments, and it has no index by which to join one"}
 	case p.Group == nil && p.Gang.Root != nil:
-		return reason.NotFound{Kind: reason.CodeSubGroupNotFound, Name: p.SubGroup}
+		_, fault := p.Gang.leafOf(p)
+		return cmp.Or[reason.Reason](fault, reason.NotFound{Kind: reason.CodeSubGroupNotFound, Name: p.SubGroup})
 	default:
 		return p.refusal
 	}
@@ -223,7 +225,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Application == s.Application && p.Blocked == s.Blocked && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
+		p.Membership == s.Membership && p.Workload == s.Workload && p.Blocked == s.Blocked && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
 		p.Labels.Equal(s.Labels) && p.Implied.equal(s.Implied)
 }
 
@@ -235,7 +237,7 @@ func sameUses(a, b *corev1.Pod) bool {
 func (c *Cluster) addPod(p *Pod, nodeName string) {
 	c.pods[p.Key] = p
 	if p.Outcome == Unfinished {
-		c.applications.add(p)
+		c.putInWorkload(p, true)
 		c.joinTerms(p)
 		c.resolveDemand(p, nodeName != "")
 		p.Shape = c.takeShape(p)
@@ -266,7 +268,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 		c.shapes.release(p.Shape)
 		p.Shape = nil
 		c.leaveTerms(p)
-		c.applications.remove(p)
+		c.putInWorkload(p, false)
 	}
 }
 

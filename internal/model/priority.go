@@ -22,7 +22,7 @@ type PriorityClass struct {
 	NeverPreempts bool
 	// IsDefault is whether it is the global default.
 	IsDefault bool
-	// OptsOut is whether the pods of applications that have it are late victims.
+	// OptsOut is whether the pods that inherit their reluctance from it are late victims.
 	OptsOut bool
 }
 

@@ -70,6 +70,25 @@ const (
 	Driver
 )
 
+// ReluctanceOf returns how late a victim a pod is. The oldest of a workload has made the others, so it goes last.
+func (c *Cluster) ReluctanceOf(p *Pod) Reluctance {
+	switch pods := c.workloads[Key{Namespace: p.Namespace, Name: p.Workload}]; {
+	case len(pods) > 0 && pods[0] == p:
+		return Driver
+	case p.InheritsReluctance && c.classes[p.PriorityClass].OptsOut:
+		return max(p.Reluctance, OptedOut)
+	default:
+		return p.Reluctance
+	}
+}
+
+func (c *Cluster) putInWorkload(p *Pod, exists bool) {
+	if p.Workload != "" {
+		byAge := func(a, b *Pod) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) }
+		putSorted(c.workloads, Key{Namespace: p.Namespace, Name: p.Workload}, p, byAge, exists)
+	}
+}
+
 // MaxProtection returns how long the gang's own protections may hold.
 func (g *Gang) MaxProtection() time.Duration {
 	var most Span

@@ -43,20 +43,19 @@ func (rs *runs) add(r run) {
 // noteSuccess records a pod's success. One that exits cleanly because it is being deleted has not done its work.
 func (g *Gang) noteSuccess(p *Pod) {
 	if p.Outcome == Succeeded && !p.Deleting && !p.doomed {
-		g.runs.add(run{SubGroup: g.leafOf(p), Owner: p.Owner, EndedAt: metav1.NewTime(p.Ended), Pods: []string{p.Name}})
+		leaf, _ := g.leafOf(p)
+		g.runs.add(run{SubGroup: leaf, Owner: p.Owner, EndedAt: metav1.NewTime(p.Ended), Pods: []string{p.Name}})
 	}
 }
 
 // creditRuns counts the successes at their leaves, and forgets those that are of no more use.
-func (g *Gang) creditRuns(leafNamed func(string) *Group) {
-	for _, p := range g.Pods {
-		g.noteSuccess(p)
-	}
+// A leaf may have as many as its own minimum needs, or a total that it counts toward.
+func (g *Gang) creditRuns(leaves map[string]*Group, total int) {
 	if len(g.runs) == 0 {
 		return
 	}
 	live := slices.DeleteFunc(slices.Clone(g.Pods), func(p *Pod) bool { return !p.IsLive() })
-	g.runs.dropEarlier(live, leafNamed)
+	g.runs.dropEarlier(live, leaves)
 	liveNames, liveOwners := map[string]bool{}, map[types.UID]bool{}
 	for _, p := range live {
 		liveNames[p.Name], liveOwners[p.Owner] = true, true
@@ -68,8 +67,8 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 	for i := range g.runs {
 		r := &g.runs[i]
 		leaf, most := &unknown, 1
-		if known := leafNamed(r.SubGroup); known != nil {
-			leaf, most = known, max(known.Spec.Min, g.rosterTotal(), 1)
+		if known := leaves[r.SubGroup]; known != nil {
+			leaf, most = known, max(known.Spec.Min, total, 1)
 		}
 		r.Pods = slices.DeleteFunc(r.Pods, func(name string) bool { return liveNames[name] })
 		if !liveOwners[r.Owner] {
@@ -82,24 +81,16 @@ func (g *Gang) creditRuns(leafNamed func(string) *Group) {
 	slices.SortFunc(g.runs, compareRuns)
 }
 
-// rosterTotal is how many successes of one role may count, if they count toward a total.
-func (g *Gang) rosterTotal() int {
-	if g.Spec.Roster == nil {
-		return 0
-	}
-	return g.Spec.Root.Min
-}
-
 // dropEarlier forgets the runs that were over before the live pods began, if those have taken the place of any.
-func (rs *runs) dropEarlier(live []*Pod, leafNamed func(string) *Group) {
+func (rs *runs) dropEarlier(live []*Pod, leaves map[string]*Group) {
 	isOver := func(r run) bool {
 		// Bare pods have no owner to tell one run from the next, so theirs goes on only while it is short of its minimum.
-		leaf := leafNamed(r.SubGroup)
+		leaf := leaves[r.SubGroup]
 		goesOn := r.Owner != "" || leaf == nil || len(r.Pods) < leaf.Spec.Min
 		return !slices.ContainsFunc(live, func(p *Pod) bool { return (goesOn && p.Owner == r.Owner) || p.Created.Before(r.EndedAt.Time) })
 	}
 	isReplaced := func(r run) bool {
-		return isOver(r) && slices.ContainsFunc(live, func(p *Pod) bool { return p.Gang.leafOf(p) == r.SubGroup && p.Created.After(r.EndedAt.Time) })
+		return isOver(r) && slices.ContainsFunc(live, func(p *Pod) bool { return p.Group == leaves[r.SubGroup] && p.Created.After(r.EndedAt.Time) })
 	}
 	if slices.ContainsFunc(*rs, isReplaced) {
 		*rs = slices.DeleteFunc(*rs, isOver)

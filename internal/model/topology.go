@@ -15,13 +15,12 @@ type layout struct {
 	// altered holds the node behind each of the latest versions, as far back as those left the arrangement as it was.
 	altered []*Node
 
-	nodes     []*Node
-	levels    map[string]*Level
-	racks     *Level
-	whole     *Level
-	rackLabel string
-	zones     map[string]*Zone
-	schemes   map[string]*Scheme
+	nodes      []*Node
+	levels     map[string]*Level
+	racks      *Level
+	whole      *Level
+	rackLabel  string
+	topologies map[string]*Topology
 }
 
 // maxLevels bounds the cache of levels, since tenants choose the labels.
@@ -43,7 +42,7 @@ func (l *layout) isRearranged(old, now *NodeSpec) bool {
 			if old.Labels.Has(label) == now.Labels.Has(label) && old.Labels[label] == now.Labels[label] {
 				continue
 			}
-			if l.levels[label] != nil || label == l.rackLabel || LooksLikeTopology(label) || len(l.zones)+len(l.schemes) > 0 {
+			if l.levels[label] != nil || label == l.rackLabel || LooksLikeTopology(label) || len(l.topologies) > 0 {
 				return true
 			}
 		}

@@ -1,29 +1,62 @@
 package model
 
-import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-)
+import "berth.dev/berth/internal/reason"
 
-// leaves finds a gang's leaves by name while its tree is grown.
-type leaves map[string]*Group
+// A Grouper works out the subgroups of a gang whose tree depends on its pods, or on other objects.
+type Grouper interface {
+	// Tree returns the gang's groups as they are now, given the Root of its spec, or else why it has none.
+	Tree(c *Cluster, g *Gang) (*GroupSpec, reason.Reason)
+	// LeafOf names a pod's leaf, and says why if the pod can have none.
+	LeafOf(p *Pod) (string, reason.Reason)
+}
 
-// growTree builds a gang's groups from its spec, and sorts its pods into them.
-func (g *Gang) growTree() {
-	named := leaves{}
-	root, roster := g.Spec.Root, g.Spec.Roster
-	if roster != nil {
-		root = roster.tree(g, root)
+// A Balancer is a Grouper whose leaves make up for one another, toward a total that is the Min of the spec's Root.
+type Balancer interface {
+	Grouper
+	// Balance moves pods and successes to other leaves than those that they name.
+	Balance(g *Gang, leaves map[string]*Group)
+}
+
+// leafOf names the leaf that a pod asks for.
+func (g *Gang) leafOf(p *Pod) (string, reason.Reason) {
+	if g.Spec.Grouper == nil {
+		return p.SubGroup, nil
 	}
-	g.Root = g.newGroup(root, nil, named)
+	return g.Spec.Grouper.LeafOf(p)
+}
+
+// treeOf returns nil if the gang has no valid spec. A Grouper's fault makes the spec invalid.
+func (c *Cluster) treeOf(g *Gang) *GroupSpec {
+	if g.Spec == nil || g.Spec.Root == nil {
+		return nil
+	}
 	for _, p := range g.Pods {
-		p.Group = named[g.leafOf(p)]
+		g.noteSuccess(p)
 	}
-	g.creditRuns(func(name string) *Group { return named[name] })
-	if roster != nil {
-		roster.spill(g, named)
+	if g.Spec.Grouper == nil {
+		return g.Spec.Root
+	}
+	root, fault := g.Spec.Grouper.Tree(c, g)
+	if fault != nil {
+		spec := *g.Spec
+		spec.Root, spec.Invalid, g.Spec = nil, fault, &spec
+	}
+	return root
+}
+
+// growTree builds a gang's groups, and sorts its pods into them.
+func (g *Gang) growTree(root *GroupSpec) {
+	leaves := map[string]*Group{}
+	g.Root = g.newGroup(root, nil, leaves)
+	for _, p := range g.Pods {
+		name, _ := g.leafOf(p)
+		p.Group = leaves[name]
+	}
+	if balancer, is := g.Spec.Grouper.(Balancer); is {
+		g.creditRuns(leaves, g.Spec.Root.Min)
+		balancer.Balance(g, leaves)
+	} else {
+		g.creditRuns(leaves, 0)
 	}
 	type batchKey struct {
 		*Group
@@ -49,60 +82,13 @@ func (g *Gang) growTree() {
 	g.Root.sumUp()
 }
 
-func (g *Gang) newGroup(spec *GroupSpec, parent *Group, named leaves) *Group {
+func (g *Gang) newGroup(spec *GroupSpec, parent *Group, leaves map[string]*Group) *Group {
 	group := &Group{Spec: spec, Gang: g, Parent: parent}
-	children := spec.Children
-	if spec.Segment != nil {
-		children = g.segmentsOf(spec)
-	}
-	for _, child := range children {
-		group.Children = append(group.Children, g.newGroup(child, group, named))
+	for _, child := range spec.Children {
+		group.Children = append(group.Children, g.newGroup(child, group, leaves))
 	}
 	if group.IsLeaf() {
-		named[spec.Name] = group
+		leaves[spec.Name] = group
 	}
 	return group
-}
-
-// segmentsOf returns a segment for each that the minimum needs or that has a pod, in order.
-func (g *Gang) segmentsOf(leaf *GroupSpec) (segments []*GroupSpec) {
-	numbers := map[int]struct{}{}
-	for number := range max(leaf.Min, 1) {
-		numbers[number] = struct{}{}
-	}
-	for _, p := range g.Pods {
-		if p.SubGroup == leaf.Name && p.Index >= 0 {
-			numbers[p.Index/leaf.Segment.Min] = struct{}{}
-		}
-	}
-	for _, number := range slices.SortedFunc(maps.Keys(numbers), cmp.Compare) {
-		segment := *leaf.Segment
-		segment.Name = segmentName(leaf.Name, number)
-		segments = append(segments, &segment)
-	}
-	return segments
-}
-
-// segmentName cannot clash with a subgroup's, which has no brackets.
-func segmentName(leaf string, number int) string { return fmt.Sprintf("%s[%d]", leaf, number) }
-
-// leafOf names the leaf or the segment that a pod asks for.
-func (g *Gang) leafOf(p *Pod) string {
-	if p.GangKey != g.Key { // it names a part
-		return p.GangKey.Name
-	}
-	if g.Spec.Roster != nil {
-		return g.Spec.Roster.leafOf(p)
-	}
-	if size := g.segmentSize(p); size > 0 && p.Index >= 0 {
-		return segmentName(p.SubGroup, p.Index/size)
-	}
-	return p.SubGroup
-}
-
-func (g *Gang) segmentSize(p *Pod) int {
-	if g.Spec == nil {
-		return 0
-	}
-	return g.Spec.SegmentSizes[p.SubGroup]
 }

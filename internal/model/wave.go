@@ -33,7 +33,7 @@ func (p *Pod) leadsWave() bool { return p.Wave != Wave{} && p.IsLive() }
 // of its MinResources. Until it starts, their stand-ins count as its pods, so that it starts only where all would fit.
 func (c *Cluster) stage(g *Gang) {
 	at := slices.IndexFunc(g.Pods, (*Pod).leadsWave)
-	if at < 0 || (g.Pods[at].Group != nil && g.Pods[at].Group.Succeeded > 0) || (g.Spec.Roster != nil && len(g.Spec.Roster.Splits) > 0) {
+	if at < 0 || (g.Pods[at].Group != nil && g.Pods[at].Group.Succeeded > 0) || g.Spec.StartsWhole {
 		return
 	}
 	lead, missing, isLowered := g.Pods[at], 0, false

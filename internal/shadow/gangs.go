@@ -122,9 +122,6 @@ func (s *Shadow) judge(g *gang) {
 
 // leastPods is the fewest with which a group has its minimum.
 func leastPods(group *model.GroupSpec) (pods int) {
-	if group.Segment != nil {
-		return group.Min * group.Segment.Min
-	}
 	if len(group.Children) == 0 {
 		return group.Min
 	}

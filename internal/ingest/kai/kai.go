@@ -3,7 +3,6 @@ package kai
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/kinds"
@@ -36,28 +35,4 @@ func vet(r *dialect.Reading, pod *corev1.Pod, _ *model.PodSpec) {
 func join(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	// A DaemonSet's pod has its rights to its node only as a gang of one.
 	return spec.Pin.DaemonSet == "" && dialect.Enlist(pod, spec, kind, pod.Annotations["pod-group-name"], pod.Labels[prefix+"subgroup-name"])
-}
-
-// Topology lists the node labels that divide a cluster.
-type Topology struct {
-	dialect.Meta `json:",inline"`
-
-	Spec struct {
-		Levels []struct {
-			Label string `json:"nodeLabel"`
-			Alias string `json:"alias"`
-		} `json:"levels"`
-	} `json:"spec"`
-}
-
-// DeepCopyObject implements runtime.Object.
-func (t *Topology) DeepCopyObject() runtime.Object { return dialect.Clone(t) }
-
-// Translate implements dialect.Object.
-func (t *Topology) Translate(*dialect.Reading) model.Object {
-	scheme := &model.Scheme{Name: t.Name}
-	for _, level := range t.Spec.Levels {
-		scheme.Levels = append(scheme.Levels, model.SchemeEntry(level))
-	}
-	return scheme
 }

@@ -135,7 +135,7 @@ func describe(pod *model.PodSpec) string {
 // sketch writes a group as name:minimum@level(children).
 func sketch(g *model.GroupSpec) string {
 	text := fmt.Sprintf("%s:%d", g.Name, g.Min)
-	if g.Required == model.SchemeLevel("site", "rack") {
+	if g.Required == "rack of topology site" {
 		text += "@rack"
 	}
 	var children []string

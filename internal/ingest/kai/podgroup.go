@@ -146,10 +146,10 @@ func (s *Shape) group(r *dialect.Reading, field string, children int) *model.Gro
 	t := s.Topology
 	r.Require(t.Topology != "" || t == constraint{}, field+".topologyConstraint", "names a level but no topology")
 	if t.Required != "" {
-		group.Required = model.SchemeLevel(t.Topology, t.Required)
+		group.Required = levelName(t.Topology, t.Required)
 	}
 	if t.Preferred != "" {
-		group.Preferred = model.SchemeLevel(t.Topology, t.Preferred)
+		group.Preferred = levelName(t.Topology, t.Preferred)
 	}
 	return group
 }

@@ -161,12 +161,13 @@ func (g *Group) translate(r *dialect.Reading, kind string, least int) model.Obje
 	}
 	r.WarnIf(len(g.Spec.ResourceClaims) > 0, "spec.resourceClaims", "berth reserves a claim for each pod and not for the group, so at most 256 pods share one")
 	spec := g.Gang(kind)
-	spec.OnlyWithPods, spec.Composed, spec.Queue = true, kind == compositeKind, g.Labels[v1alpha1.QueueLabel]
+	if spec.OnlyWithPods, spec.Queue = true, g.Labels[v1alpha1.QueueLabel]; kind == compositeKind {
+		spec.Grouper = composite{}
+	}
 	if g.Spec.Parent != "" {
-		if group.Name = g.Name; spec.Composed {
+		if spec.Parent, group.Name = dialect.Key(compositeKind, g.Namespace, g.Spec.Parent), g.Name; kind == compositeKind {
 			group.Name += "/" // it may share its name with a PodGroup
 		}
-		return &model.Part{Key: spec.Key, Parent: dialect.Key(compositeKind, g.Namespace, g.Spec.Parent), Group: group, Composed: spec.Composed, Invalid: r.Fault}
 	}
 	spec.PriorityClass, spec.NeverPreempts = g.Spec.PriorityClassName, g.Spec.PreemptionPolicy == corev1.PreemptNever
 	return r.Finish(spec, &group)

@@ -40,33 +40,33 @@ func (h *HyperNode) DeepCopyObject() runtime.Object { return dialect.Clone(h) }
 
 // Translate implements dialect.Object.
 func (h *HyperNode) Translate(r *dialect.Reading) model.Object {
-	zone := &model.Zone{Name: h.Name, Tier: h.Spec.Tier, TierName: h.Spec.TierName}
+	d := &domain{name: h.Name, tier: h.Spec.Tier, tierName: h.Spec.TierName}
 	for i, m := range h.Spec.Members {
-		err := m.addTo(zone)
+		err := m.addTo(d)
 		r.WarnIf(err != nil, fmt.Sprintf("spec.members[%d]", i), "%v; it picks nothing", err)
 	}
-	return zone
+	return &model.Topology{Name: kind + "/" + h.Name, Divider: d}
 }
 
-func (m *member) addTo(zone *model.Zone) error {
-	members := map[string]*model.Members{"Node": &zone.Nodes, "HyperNode": &zone.Zones}[m.Type]
+func (m *member) addTo(d *domain) error {
+	into := map[string]*members{"Node": &d.nodes, "HyperNode": &d.domains}[m.Type]
 	switch s := &m.Selector; {
-	case members == nil:
+	case into == nil:
 		return fmt.Errorf("the type %.64q is neither Node nor HyperNode", m.Type)
 	case s.Exact.Name != "":
-		members.Names = append(members.Names, s.Exact.Name)
+		into.names = append(into.names, s.Exact.Name)
 	case s.Regex.Pattern != "":
 		pattern, err := regexp.Compile(s.Regex.Pattern)
 		if err != nil {
 			return err
 		}
-		members.Patterns = append(members.Patterns, pattern)
-	case s.Labels != nil && members == &zone.Nodes:
+		into.patterns = append(into.patterns, pattern)
+	case s.Labels != nil && into == &d.nodes:
 		selector, err := metav1.LabelSelectorAsSelector(s.Labels)
 		if err != nil {
 			return err
 		}
-		members.Selectors = append(members.Selectors, selector)
+		into.selectors = append(into.selectors, selector)
 	default:
 		return fmt.Errorf("it has no selector that suits a %s", m.Type)
 	}

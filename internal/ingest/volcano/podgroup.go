@@ -63,7 +63,8 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 
 	root := g.Spec.NetworkTopology.group(r, "spec.networkTopology", r.Minimum("spec.minMember", g.Spec.MinMember))
 	root.Cooldown = r.Span(cooldownKey, cmp.Or(g.Labels[cooldownKey], g.Annotations[cooldownKey]))
-	spec.Roster = &model.Roster{Roles: g.roles(r), Splits: g.splits(r)}
+	roster := &dialect.Roster{Roles: g.roles(r), Splits: g.splits(r)}
+	spec.Grouper, spec.StartsWhole = roster, len(roster.Splits) > 0
 	return r.Finish(spec, &root)
 }
 
@@ -81,9 +82,9 @@ func (g *PodGroup) roles(r *dialect.Reading) map[string]int {
 	return roles
 }
 
-func (g *PodGroup) splits(r *dialect.Reading) (splits []model.Split) {
-	if policies := len(g.Spec.SubGroupPolicy); policies > model.MaxSplits {
-		r.Refuse(reason.OverLimit("spec.subGroupPolicy", policies, "entries", model.MaxSplits))
+func (g *PodGroup) splits(r *dialect.Reading) (splits []dialect.Split) {
+	if policies := len(g.Spec.SubGroupPolicy); policies > dialect.MaxSplits {
+		r.Refuse(reason.OverLimit("spec.subGroupPolicy", policies, "entries", dialect.MaxSplits))
 		return nil
 	}
 	for _, policy := range g.Spec.SubGroupPolicy {
@@ -94,8 +95,8 @@ func (g *PodGroup) splits(r *dialect.Reading) (splits []model.Split) {
 		}
 		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(policy.LabelSelector, &metav1.LabelSelector{}))
 		r.Require(err == nil, field+".labelSelector", "%v", err)
-		r.Require(!slices.ContainsFunc(splits, func(s model.Split) bool { return s.Name == policy.Name }), field, "the name is used twice")
-		splits = append(splits, model.Split{
+		r.Require(!slices.ContainsFunc(splits, func(s dialect.Split) bool { return s.Name == policy.Name }), field, "the name is used twice")
+		splits = append(splits, dialect.Split{
 			Name: policy.Name, Selector: selector, Keys: policy.MatchLabelKeys, Min: r.Minimum(field+".minSubGroups", policy.MinSubGroups),
 			Each: policy.NetworkTopology.group(r, field+".networkTopology", max(r.Minimum(field+".subGroupSize", policy.SubGroupSize), 1)),
 		})
@@ -113,15 +114,15 @@ func (t *networkTopology) group(r *dialect.Reading, field string, least int) mod
 	r.Require(t.HighestTierAllowed == nil || t.HighestTierName == "", field, "takes highestTierAllowed or highestTierName, not both")
 	const tightest = 1
 	tier := ptr.Deref(t.HighestTierAllowed, tightest)
-	level := model.TierLevel(tier)
+	level := tierLevel(tier)
 	if t.HighestTierName != "" {
-		level = model.NamedTierLevel(t.HighestTierName)
+		level = namedTierLevel(t.HighestTierName)
 	}
 	switch {
 	case t.Mode == "soft":
 		group.Preferred = level
 	case tier > tightest:
-		group.Required, group.Preferred = level, model.TierLevel(tightest)
+		group.Required, group.Preferred = level, tierLevel(tightest)
 	case t.HighestTierAllowed != nil || t.HighestTierName != "":
 		group.Required = level
 	}

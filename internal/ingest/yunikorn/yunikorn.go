@@ -65,15 +65,11 @@ func applicationID(pod *corev1.Pod) string {
 	return cmp.Or(pod.Labels[prefix+"app-id"], pod.Annotations[prefix+"app-id"], pod.Labels["applicationId"], pod.Labels["spark-app-selector"])
 }
 
-// ApplicationOf returns what YuniKorn would go by to make a pod a late victim.
-func ApplicationOf(pod *corev1.Pod) (application model.Application) {
-	if pod.Spec.SchedulerName != SchedulerName {
-		return application
+// RankVictim notes what YuniKorn would go by to make a pod a late victim.
+func RankVictim(pod *corev1.Pod, spec *model.PodSpec) {
+	if pod.Spec.SchedulerName == SchedulerName {
+		spec.Workload, spec.InheritsReluctance = applicationID(pod), pod.Annotations[preemptionKey] == ""
 	}
-	if application.Name = applicationID(pod); pod.Annotations[preemptionKey] == "" {
-		application.Class = pod.Spec.PriorityClassName
-	}
-	return application
 }
 
 // OptsOut reports whether a pod, or a PriorityClass for its pods, asks to be a late victim.
@@ -117,7 +113,8 @@ func readTaskGroups(r *dialect.Reading, pod *corev1.Pod, gang *model.GangSpec) (
 	var groups []taskGroup
 	err := dialect.Decode([]byte(pod.Annotations[groupsKey]), &groups)
 	r.Require(err == nil, field, "%v", err)
-	gang.Roster, gang.Expected = &model.Roster{Roles: map[string]int{}}, map[string]*model.Needs{}
+	roles := map[string]int{}
+	gang.Grouper, gang.Expected = &dialect.Roster{Roles: roles}, map[string]*model.Needs{}
 	sums := map[corev1.ResourceName]float64{}
 	for _, group := range groups {
 		// KubeRay declares groups with no members or no resources, and YuniKorn still runs those pods.
@@ -129,7 +126,7 @@ func readTaskGroups(r *dialect.Reading, pod *corev1.Pod, gang *model.GangSpec) (
 			group.Tolerations = pod.Spec.Tolerations
 		}
 		members, requests := r.Minimum(field, group.MinMember), group.MinResource.List()
-		pods, gang.Roster.Roles[group.Name], gang.Expected[group.Name] = pods+members, members, group.Expect(requests)
+		pods, roles[group.Name], gang.Expected[group.Name] = pods+members, members, group.Expect(requests)
 		for _, each := range rules.Amounts(requests) {
 			sums[each.Resource] += float64(members) * float64(each.Value)
 		}

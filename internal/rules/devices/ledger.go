@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
 )
 
 // ledger knows which devices are taken: by claims as the API server has them, by those that are about to be
@@ -31,7 +32,7 @@ type ledger struct {
 type claim struct {
 	key    model.Key
 	object *resourcev1.ResourceClaim
-	users  model.Users
+	users  rules.Users
 	// promised is an allocation that has yet to be seen, tried one of a trial, and counted the one that the ledger has.
 	promised, tried, counted *resourcev1.AllocationResult
 	// ended holds the pods that it is reserved for and that were seen to end.
@@ -54,7 +55,7 @@ func newLedger() ledger {
 func (l *ledger) claimNamed(key model.Key) *claim {
 	c := l.claims[key]
 	if c == nil {
-		c = &claim{key: key, users: model.Users{}}
+		c = &claim{key: key, users: rules.Users{}}
 		l.claims[key] = c
 	}
 	return c

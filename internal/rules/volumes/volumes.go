@@ -13,6 +13,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/rules"
 )
 
 // Store is a cluster's volumes, as a model.Supply.
@@ -38,7 +39,7 @@ type Store struct {
 type claim struct {
 	key    model.Key
 	object *corev1.PersistentVolumeClaim
-	users  model.Users
+	users  rules.Users
 	// promise is what it has been given but has not been seen to have, and trial what a trial or a hold has given it.
 	promise, trial *assignment
 	// tried counts the pods that use it in trials and holds.
@@ -108,7 +109,7 @@ func (s *Store) restaleAll() {
 func (s *Store) claimNamed(key model.Key) *claim {
 	c := s.claims[key]
 	if c == nil {
-		c = &claim{key: key, users: model.Users{}}
+		c = &claim{key: key, users: rules.Users{}}
 		s.claims[key] = c
 	}
 	return c

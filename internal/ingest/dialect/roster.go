@@ -1,4 +1,4 @@
-package model
+package dialect
 
 import (
 	"maps"
@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // anyRole is the leaf that makes up a roster's total. No role has a space in its name.
@@ -14,8 +17,8 @@ const anyRole = "any role"
 // MaxSplits bounds a roster's splits, since each pod is held against them all.
 const MaxSplits = 64
 
-// A Roster refines the minimum of a gang whose root counts pods: so many in all, and among them so many of each
-// role, and so many sets of each split. The tree that says so depends on the pods that there are.
+// A Roster is a model.Balancer that refines the minimum of a gang whose root counts pods: so many in all, and among
+// them so many of each role, and so many sets of each split. The tree that says so depends on the pods that there are.
 type Roster struct {
 	// Roles holds minimums by the pods' SubGroup. A pod may also have a role that is not listed.
 	Roles map[string]int
@@ -30,13 +33,13 @@ type Split struct {
 	Keys     []string
 	// Min is how many sets must start, and Each is the pattern for one. Its own Min is at least 1.
 	Min  int
-	Each GroupSpec
+	Each model.GroupSpec
 }
 
 func (r *Roster) isFlat() bool { return len(r.Roles)+len(r.Splits) == 0 }
 
 // setOf returns the position of a pod's split and the name of its set, or -1.
-func (r *Roster) setOf(p *Pod) (split int, set string) {
+func (r *Roster) setOf(p *model.Pod) (split int, set string) {
 	for i := range r.Splits {
 		s := &r.Splits[i]
 		if !s.Selector.Matches(p.Labels) || slices.ContainsFunc(s.Keys, func(key string) bool { return !p.Labels.Has(key) }) {
@@ -51,14 +54,15 @@ func (r *Roster) setOf(p *Pod) (split int, set string) {
 	return -1, ""
 }
 
-func (r *Roster) leafOf(p *Pod) string {
+// LeafOf implements model.Grouper.
+func (r *Roster) LeafOf(p *model.Pod) (string, reason.Reason) {
 	if split, set := r.setOf(p); split >= 0 || r.isFlat() {
-		return set
+		return set, nil
 	}
 	if _, listed := r.Roles[p.SubGroup]; listed {
-		return p.SubGroup
+		return p.SubGroup, nil
 	}
-	return anyRole
+	return anyRole, nil
 }
 
 // A census counts a gang's pods that are live or have succeeded, as its roster divides them.
@@ -70,20 +74,19 @@ type census struct {
 	loose int
 }
 
-func (r *Roster) census(g *Gang) census {
+func (r *Roster) census(g *model.Gang) census {
 	c := census{splitOf: map[string]int{}}
 	for range r.Splits {
 		c.sets = append(c.sets, map[string]struct{}{})
 	}
 	for _, p := range g.Pods {
-		g.noteSuccess(p)
 		if split, set := r.setOf(p); split >= 0 {
 			c.sets[split][set], c.splitOf[p.SubGroup] = struct{}{}, split
 		} else if p.IsLive() {
 			c.loose++
 		}
 	}
-	for _, run := range g.runs {
+	for _, run := range g.Runs() {
 		if split := slices.IndexFunc(r.Splits, func(s Split) bool { return strings.HasPrefix(run.SubGroup, s.Name+"[") }); split >= 0 {
 			c.sets[split][run.SubGroup] = struct{}{}
 		} else {
@@ -93,23 +96,24 @@ func (r *Roster) census(g *Gang) census {
 	return c
 }
 
-// tree returns a root with a child for each role and split, and one for the rest of the total.
-func (r *Roster) tree(g *Gang, flat *GroupSpec) *GroupSpec {
+// Tree returns a root with a child for each role and split, and one for the rest of the total.
+func (r *Roster) Tree(_ *model.Cluster, g *model.Gang) (*model.GroupSpec, reason.Reason) {
+	flat := g.Spec.Root
 	if r.isFlat() {
-		return flat
+		return flat, nil
 	}
 	root, count, left := *flat, r.census(g), flat.Min
 	inSets := make([]int, len(r.Splits))
 	for _, role := range slices.Sorted(maps.Keys(r.Roles)) {
-		leaf := &GroupSpec{Name: role, Min: r.Roles[role]}
+		leaf := &model.GroupSpec{Name: role, Min: r.Roles[role]}
 		if split, is := count.splitOf[role]; is {
 			inSets[split], leaf.Min = inSets[split]+leaf.Min, 0
 		}
 		root.Children, left, count.loose = append(root.Children, leaf), left-leaf.Min, count.loose-leaf.Min
 	}
-	var splits []*GroupSpec
+	var splits []*model.GroupSpec
 	for i, s := range r.Splits {
-		splits = append(splits, &GroupSpec{Name: s.Name + "[]", Min: max(s.Min, setsFor(inSets[i], s.Each.Min))})
+		splits = append(splits, &model.GroupSpec{Name: s.Name + "[]", Min: max(s.Min, setsFor(inSets[i], s.Each.Min))})
 		left -= splits[i].Min * s.Each.Min
 	}
 	for i, s := range r.Splits { // further sets make up what the loose pods cannot
@@ -118,15 +122,15 @@ func (r *Roster) tree(g *Gang, flat *GroupSpec) *GroupSpec {
 		splits[i].Children = s.sets(count.sets[i], splits[i].Min)
 		splits[i].Min = min(splits[i].Min, len(splits[i].Children))
 	}
-	root.Children = append(append(root.Children, splits...), &GroupSpec{Name: anyRole, Min: max(left, 0)})
+	root.Children = append(append(root.Children, splits...), &model.GroupSpec{Name: anyRole, Min: max(left, 0)})
 	root.Min = len(root.Children)
-	return &root
+	return &root, nil
 }
 
 func setsFor(pods, size int) int { return (max(pods, 0) + size - 1) / size }
 
 // sets returns a leaf for each name, and if that is too few, an empty one for the next that is missing.
-func (s *Split) sets(names map[string]struct{}, least int) (sets []*GroupSpec) {
+func (s *Split) sets(names map[string]struct{}, least int) (sets []*model.GroupSpec) {
 	sorted := slices.Sorted(maps.Keys(names))
 	if len(sorted) < least {
 		sorted = append(sorted, s.Name+"[?]")
@@ -139,14 +143,14 @@ func (s *Split) sets(names map[string]struct{}, least int) (sets []*GroupSpec) {
 	return sets
 }
 
-// spill moves what a role has beyond its minimum to the leaf that makes up the total. Placed pods stay first.
-func (r *Roster) spill(g *Gang, named leaves) {
+// Balance moves what a role has beyond its minimum to the leaf that makes up the total. Placed pods stay first.
+func (r *Roster) Balance(g *model.Gang, leaves map[string]*model.Group) {
 	if len(r.Roles) == 0 {
 		return
 	}
-	rest, lacks := named[anyRole], map[*Group]int{}
+	rest, lacks := leaves[anyRole], map[*model.Group]int{}
 	for role := range r.Roles {
-		leaf := named[role]
+		leaf := leaves[role]
 		beyond := max(leaf.Succeeded-leaf.Spec.Min, 0)
 		leaf.Succeeded, rest.Succeeded = leaf.Succeeded-beyond, rest.Succeeded+beyond
 		lacks[leaf] = leaf.Spec.Min - leaf.Succeeded
