@@ -32,6 +32,18 @@ type Eviction struct {
 	// The gang that needed the room. A release has none.
 	// +optional
 	Claimant Claimant `json:"claimant,omitzero"`
+
+	// The stronger gang that the room then went to, if the claimant lost it before it could start.
+	// +optional
+	Heir Claimant `json:"heir,omitzero"`
+}
+
+// Taker returns the gang that had the room last: the heir, or else the claimant.
+func (e *Eviction) Taker() *Claimant {
+	if e.Heir.Reference != "" {
+		return &e.Heir
+	}
+	return &e.Claimant
 }
 
 // Claimant is a gang for which others were evicted.

@@ -316,10 +316,12 @@ func (s *search) nameClaimants(e *Explanation) error {
 	for _, g := range e.Gangs {
 		if g.LastEviction != nil {
 			note(&g.LastEviction.Claimant)
+			note(&g.LastEviction.Heir)
 		}
 	}
 	for i := range e.Evictions {
 		note(&e.Evictions[i].Claimant)
+		note(&e.Evictions[i].Heir)
 	}
 	if len(unnamed) == 0 {
 		return nil

@@ -151,7 +151,7 @@ func (p *page) eviction(e *v1alpha1.Eviction) {
 		if c.Queue != "" {
 			who += fmt.Sprintf(", of Queue %q,", c.Queue)
 		}
-		p.line("Taken by:", who+" which "+inspect.InWords(c.Outcome))
+		p.line("Taken by:", who+" which "+inspect.InWords(e))
 	}
 }
 

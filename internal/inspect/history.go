@@ -80,9 +80,10 @@ func History(notices []Notice, groups []Gang) []Eviction {
 			}
 		}
 		if first != nil {
-			e.Claimant.Outcome = first.Claimant.Outcome
+			e.Claimant.Outcome, e.Heir = first.Claimant.Outcome, first.Heir
 		}
 		names.resolve(&e.Claimant)
+		names.resolve(&e.Heir)
 	}
 	slices.SortFunc(history, func(a, b Eviction) int {
 		return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod))
@@ -90,8 +91,15 @@ func History(notices []Notice, groups []Gang) []Eviction {
 	return history
 }
 
-// InWords completes a sentence about a claimant.
-func InWords(outcome v1alpha1.Outcome) string {
+// InWords completes a sentence about an eviction's claimant.
+func InWords(e *v1alpha1.Eviction) string {
+	if e.Heir.Reference != "" {
+		return "lost its room to " + cmp.Or(e.Heir.Name, e.Heir.Mention()) + ", which " + outcomeInWords(e.Heir.Outcome)
+	}
+	return outcomeInWords(e.Claimant.Outcome)
+}
+
+func outcomeInWords(outcome v1alpha1.Outcome) string {
 	switch outcome {
 	case v1alpha1.ClaimantWaiting:
 		return "has yet to start"

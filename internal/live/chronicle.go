@@ -22,27 +22,40 @@ const mostRemembered = 10_000
 // A chronicle tells victims who took their room, and whether that gang then started.
 type chronicle struct {
 	*reporter
-	// inheritance has one item, which looks for the claimants of the inherited losses.
-	inheritance *lane[struct{}]
+	// search has one item, which looks for the claimants of the losses from before a restart.
+	search *lane[struct{}]
 
 	mu sync.Mutex
 	// claims holds each claimant's latest *claim, and losses each victim gang's latest *loss.
 	claims, losses *lru.Cache
 	// placed holds the claims whose outcome rests on bindings that are still on their way.
 	placed map[model.GangKey]*claim
-	// inherited holds, by the reference to their claimants, the losses whose outcome was open at a restart.
-	inherited map[string][]*loss
+	// unclaimed holds, by the reference to their claimants, the losses whose outcome was open at a restart.
+	unclaimed map[string][]*loss
 }
 
 // A claim is all the evictions for one claimant, up to their outcome.
 type claim struct {
-	outcome v1alpha1.Outcome
-	losses  []*loss
+	gang model.GangKey
+	// claimant is as its own namespace may know it.
+	claimant v1alpha1.Claimant
+	losses   []*loss
+	// heir is the claim that has taken over its room, and its losses.
+	heir *claim
 	// isAnnounced is whether the claimant has had its event.
 	isAnnounced bool
 	// unsettled counts the bindings on their way, and hasMissed is whether one did not land.
 	unsettled int
 	hasMissed bool
+}
+
+// seenFrom returns the claimant as a victim's namespace may know it.
+func (c *claim) seenFrom(namespace string) v1alpha1.Claimant {
+	claimant := c.claimant
+	if namespace != c.gang.Namespace {
+		claimant.Name = ""
+	}
+	return claimant
 }
 
 // A loss is the pods that one gang lost to one claim, or in one release.
@@ -58,9 +71,9 @@ type loss struct {
 func newChronicle(r *reporter) *chronicle {
 	c := &chronicle{
 		reporter: r, claims: lru.New(mostRemembered), losses: lru.New(mostRemembered),
-		placed: map[model.GangKey]*claim{}, inherited: map[string][]*loss{},
+		placed: map[model.GangKey]*claim{}, unclaimed: map[string][]*loss{},
 	}
-	c.inheritance = newLane(1, func(context.Context, struct{}) bool {
+	c.search = newLane(1, func(context.Context, struct{}) bool {
 		r.loop.ask(c.findClaimants)
 		return false
 	})
@@ -74,8 +87,8 @@ func cached[T any](cache *lru.Cache, key model.GangKey) *T {
 }
 
 // decided follows a pass. Its evictions have yet to be carried out.
-func (c *chronicle) decided(decisions engine.Decisions) {
-	if len(decisions.Outcomes)+len(decisions.Evictions) == 0 {
+func (c *chronicle) decided(e *engine.Engine, decisions engine.Decisions) {
+	if len(decisions.Outcomes) == 0 {
 		return
 	}
 	c.mu.Lock()
@@ -86,8 +99,11 @@ func (c *chronicle) decided(decisions engine.Decisions) {
 			sent[b.Gang]++
 		}
 	}
+	heirs := heirsIn(e, decisions)
 	for _, o := range decisions.Outcomes {
 		switch open := c.openClaim(o.For); {
+		case o.Heir.Name != "":
+			c.bequeath(open, o.Heir, heirs[o.Heir])
 		case !o.Started:
 			c.conclude(open, v1alpha1.ClaimantDidNotStart)
 		case sent[o.For] == 0:
@@ -100,11 +116,63 @@ func (c *chronicle) decided(decisions engine.Decisions) {
 			c.placed[o.For], sent[o.For] = open, 0
 		}
 	}
-	for _, batch := range decisions.Evictions {
-		if batch.For.Name != "" {
-			c.openClaim(batch.For)
+}
+
+// An heir is a gang that has taken over another's room, with one of its pods.
+type heir struct {
+	claimant v1alpha1.Claimant
+	pod      model.Key
+}
+
+func heirsIn(e *engine.Engine, decisions engine.Decisions) map[model.GangKey]*heir {
+	heirs := map[model.GangKey]*heir{}
+	for _, o := range decisions.Outcomes {
+		if o.Heir.Name != "" {
+			heirs[o.Heir] = &heir{claimant: v1alpha1.Claimant{Name: o.Heir.String(), Queue: e.QueueOf(o.Heir), Outcome: v1alpha1.ClaimantWaiting}}
 		}
 	}
+	if len(heirs) == 0 {
+		return nil
+	}
+	for key, uid := range e.Identities() {
+		if h := heirs[key]; h != nil {
+			h.claimant.Reference = v1alpha1.ReferenceTo(key.Name, uid)
+			if nominees := e.Nominees(key); len(nominees) > 0 {
+				h.pod = nominees[0]
+			}
+		}
+	}
+	for _, b := range decisions.Bindings {
+		if h := heirs[b.Gang]; h != nil {
+			h.pod = b.Pod
+		}
+	}
+	return heirs
+}
+
+// bequeath leaves a claim's victims to wait for the outcome of another's.
+func (c *chronicle) bequeath(ended *claim, to model.GangKey, h *heir) {
+	ended.heir = c.openClaim(to)
+	ended.heir.claimant = h.claimant
+	c.announce(ended.heir, h.pod)
+	for _, l := range ended.losses {
+		l.notice.Claimant.Outcome, l.notice.Heir = v1alpha1.ClaimantDidNotStart, ended.heir.seenFrom(l.gang.Namespace)
+		c.gangChanged(l.gang)
+	}
+	ended.heir.losses = append(ended.heir.losses, ended.losses...)
+	ended.claimant.Outcome, ended.losses = v1alpha1.ClaimantDidNotStart, nil
+}
+
+// causeOf returns the claim that some evictions of the last pass serve, or nil for a release.
+func (c *chronicle) causeOf(batch *engine.Evictions) *claim {
+	if batch.For.Name == "" {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cause, why := c.openClaim(batch.For), batch.Victims[0].Why
+	cause.claimant.Name, cause.claimant.Queue, cause.claimant.Reference = why.For, why.Queue, v1alpha1.ReferenceTo(batch.For.Name, batch.ForUID)
+	return cause
 }
 
 // settled hears a binding's fate. A placed claimant has started once all of its step's bindings have landed.
@@ -131,8 +199,8 @@ func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
 
 func (c *chronicle) openClaim(claimant model.GangKey) *claim {
 	open := cached[claim](c.claims, claimant)
-	if open == nil || open.outcome != v1alpha1.ClaimantWaiting || open.unsettled > 0 {
-		open = &claim{outcome: v1alpha1.ClaimantWaiting}
+	if open == nil || open.claimant.Outcome != v1alpha1.ClaimantWaiting || open.unsettled > 0 {
+		open = &claim{gang: claimant, claimant: v1alpha1.Claimant{Outcome: v1alpha1.ClaimantWaiting}}
 		c.claims.Add(claimant, open)
 	}
 	return open
@@ -140,18 +208,19 @@ func (c *chronicle) openClaim(claimant model.GangKey) *claim {
 
 func (c *chronicle) conclude(ended *claim, outcome v1alpha1.Outcome) {
 	for _, l := range ended.losses {
-		l.notice.Claimant.Outcome = outcome
+		l.notice.Taker().Outcome = outcome
 		c.gangChanged(l.gang)
 		if told := l.last; told.uid != "" {
-			told.reason, told.note = "Claimant"+string(outcome), "the gang that it was evicted for "+inspect.InWords(outcome)
+			told.reason = "Claimant" + string(l.notice.Claimant.Outcome)
+			told.note = "the gang that it was evicted for " + inspect.InWords(&l.notice.Eviction)
 			c.notices.Add(noticeOf(v1alpha1.OutcomeNotice, told, &l.notice))
 		}
 	}
-	ended.outcome, ended.losses = outcome, nil
+	ended.claimant.Outcome, ended.losses = outcome, nil
 }
 
 // evicted reports an eviction that the API server has accepted.
-func (c *chronicle) evicted(batch *engine.Evictions, victim engine.Eviction) {
+func (c *chronicle) evicted(cause *claim, batch *engine.Evictions, victim engine.Eviction) {
 	why, gang := victim.Why, inspect.IDOf(victim.Gang)
 	told := v1alpha1.Notice{
 		Eviction: v1alpha1.Eviction{Time: metav1.Now().Rfc3339Copy(), Kind: why.Rule.Kind(), Rule: why.Rule.String(), Pods: 1, GPUs: victim.GPUs},
@@ -159,15 +228,17 @@ func (c *chronicle) evicted(batch *engine.Evictions, victim engine.Eviction) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	cause := cached[claim](c.claims, batch.For)
-	if batch.For.Name != "" {
-		if cause == nil { // it was crowded out
-			cause = c.openClaim(batch.For)
+	taker := cause
+	if cause != nil {
+		if told.Claimant = cause.seenFrom(victim.Pod.Namespace); told.Claimant.Name == "" {
+			why = why.Anonymous(told.Claimant.Mention())
 		}
-		reference := v1alpha1.ReferenceTo(batch.For.Name, batch.ForUID)
-		told.Claimant = v1alpha1.Claimant{Name: why.For, Queue: why.Queue, Reference: reference, Outcome: cause.outcome}
-		if c.announce(cause, batch, told); batch.For.Namespace != victim.Pod.Namespace {
-			told.Claimant.Name, why = "", why.Anonymous(told.Claimant.Mention())
+		for taker.heir != nil {
+			taker = taker.heir
+			told.Heir = taker.seenFrom(victim.Pod.Namespace)
+		}
+		if len(batch.Nominated) > 0 {
+			c.announce(cause, batch.Nominated[0])
 		}
 	}
 	told.Message = why.String()
@@ -179,8 +250,8 @@ func (c *chronicle) evicted(batch *engine.Evictions, victim engine.Eviction) {
 		l = &loss{gang: victim.Gang, claim: cause}
 		if c.losses.Add(victim.Gang, l); cause == nil {
 			l.batch = weak.Make(batch)
-		} else if cause.outcome == v1alpha1.ClaimantWaiting {
-			cause.losses = append(cause.losses, l)
+		} else if taker.claimant.Outcome == v1alpha1.ClaimantWaiting {
+			taker.losses = append(taker.losses, l)
 		}
 	}
 	told.Pods, told.GPUs = told.Pods+l.notice.Pods, told.GPUs+l.notice.GPUs
@@ -189,16 +260,16 @@ func (c *chronicle) evicted(batch *engine.Evictions, victim engine.Eviction) {
 }
 
 // announce ties a claimant's reference to its name, in its own namespace. It says nothing there of the victims.
-func (c *chronicle) announce(cause *claim, batch *engine.Evictions, of v1alpha1.Notice) {
-	if cause.isAnnounced || len(batch.Nominated) == 0 {
+func (c *chronicle) announce(cause *claim, on model.Key) {
+	if cause.isAnnounced {
 		return
 	}
 	cause.isAnnounced = true
-	c.log.Info("named a claimant to its victims", "gang", batch.For, "reference", of.Claimant.Reference)
-	if pod := c.watches.pods.get(batch.Nominated[0]); pod != nil {
-		gang := inspect.IDOf(batch.For)
-		told := v1alpha1.Notice{Gang: gang.Name, GangKind: gang.Kind, Queue: of.Claimant.Queue}
-		told.Time, told.Claimant = of.Time, of.Claimant
+	c.log.Info("named a claimant to its victims", "gang", cause.gang, "reference", cause.claimant.Reference)
+	if pod := c.watches.pods.get(on); pod != nil {
+		gang := inspect.IDOf(cause.gang)
+		told := v1alpha1.Notice{Gang: gang.Name, GangKind: gang.Kind, Queue: cause.claimant.Queue}
+		told.Time, told.Claimant = metav1.Now().Rfc3339Copy(), cause.claimant
 		note := "pods are evicted to make room for it; other namespaces know it as " + told.Claimant.Mention()
 		c.notices.Add(noticeOf(v1alpha1.ClaimantNotice, event{pod.Key, pod.uid, corev1.EventTypeNormal, "MakingRoom", "Preempting", note}, &told))
 	}
@@ -211,11 +282,12 @@ func (c *chronicle) lastEviction(gang model.GangKey, stored *v1alpha1.Eviction, 
 	if l := cached[loss](c.losses, gang); l != nil && !l.notice.Time.Time.Before(created) {
 		return new(l.notice.Eviction)
 	}
-	if stored != nil && stored.Claimant.Outcome == v1alpha1.ClaimantWaiting && !stored.Time.Time.Before(created) {
+	if stored != nil && stored.Taker().Outcome == v1alpha1.ClaimantWaiting && !stored.Time.Time.Before(created) {
 		l := &loss{gang: gang, notice: v1alpha1.Notice{Eviction: *stored}}
 		c.losses.Add(gang, l)
-		c.inherited[stored.Claimant.Reference] = append(c.inherited[stored.Claimant.Reference], l)
-		c.inheritance.AddAfter(struct{}{}, time.Second) // so that one search serves many
+		reference := stored.Taker().Reference
+		c.unclaimed[reference] = append(c.unclaimed[reference], l)
+		c.search.AddAfter(struct{}{}, time.Second) // so that one search serves many
 	}
 	return stored
 }
@@ -226,11 +298,11 @@ func (c *chronicle) findClaimants(e *engine.Engine) {
 	defer c.mu.Unlock()
 	for key, uid := range e.Identities() {
 		reference := v1alpha1.ReferenceTo(key.Name, uid)
-		losses := c.inherited[reference]
+		losses := c.unclaimed[reference]
 		if losses == nil {
 			continue
 		}
-		delete(c.inherited, reference)
+		delete(c.unclaimed, reference)
 		gang, _ := e.Gang(key)
 		if hasRun := gang.Record.Phase == v1alpha1.GangRunning || gang.Record.Phase == v1alpha1.GangFinished; hasRun && len(e.Nominees(key)) == 0 {
 			c.conclude(&claim{losses: losses}, v1alpha1.ClaimantStarted)
@@ -240,8 +312,8 @@ func (c *chronicle) findClaimants(e *engine.Engine) {
 			open.losses = append(open.losses, losses...)
 		}
 	}
-	for _, losses := range c.inherited {
+	for _, losses := range c.unclaimed {
 		c.conclude(&claim{losses: losses}, v1alpha1.ClaimantUnknown)
 	}
-	clear(c.inherited)
+	clear(c.unclaimed)
 }

@@ -36,6 +36,8 @@ type evictor struct {
 
 type eviction struct {
 	*engine.Evictions
+	// cause is nil for a release.
+	cause *claim
 	since time.Time
 	tried bool
 	// failures counts the tries after which a victim was found not to have gone.
@@ -65,7 +67,7 @@ func newEvictor(base actor, r *reporter, m *monitor.Monitor) *evictor {
 func (e *evictor) add(batches []engine.Evictions) {
 	e.rush.add(len(batches))
 	for i := range batches {
-		e.Add(&eviction{Evictions: &batches[i], since: time.Now(), left: slices.Clone(batches[i].Victims)})
+		e.Add(&eviction{Evictions: &batches[i], cause: e.reporter.chronicle.causeOf(&batches[i]), since: time.Now(), left: slices.Clone(batches[i].Victims)})
 	}
 }
 
@@ -226,5 +228,5 @@ func (e *evictor) evicted(job *eviction, victim engine.Eviction) {
 	job.begun = true
 	e.log.Debug("evicted", "pod", victim.Pod, "node", victim.Node, "gang", victim.Gang)
 	e.monitor.Evicted(victim)
-	e.reporter.chronicle.evicted(job.Evictions, victim)
+	e.reporter.chronicle.evicted(job.cause, job.Evictions, victim)
 }

@@ -98,12 +98,12 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.rounds.start(ctx, workers)
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
-	r.chronicle.inheritance.start(ctx, workers)
+	r.chronicle.search.start(ctx, workers)
 }
 
-func (r *reporter) add(decisions engine.Decisions) {
+func (r *reporter) add(e *engine.Engine, decisions engine.Decisions) {
 	r.inFlight.add(decisions.Bindings)
-	r.chronicle.decided(decisions)
+	r.chronicle.decided(e, decisions)
 	giveTurns := func() {
 		for _, key := range decisions.Gangs {
 			r.gangChanged(key)

@@ -121,7 +121,7 @@ func (s *scheduler) lead(ctx context.Context) {
 // act hands a pass's decisions to those who carry them out.
 func (s *scheduler) act(e *engine.Engine, decisions engine.Decisions, began time.Time) {
 	s.monitor.Decided(e, &decisions, began)
-	s.reporter.add(decisions)
+	s.reporter.add(e, decisions)
 	s.binder.add(s.preparer.holdBack(decisions.Bindings))
 	for _, r := range decisions.GiveBack {
 		s.returns.Add(r)

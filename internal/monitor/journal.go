@@ -61,6 +61,10 @@ func (j *journal) futile(at time.Time, outcome engine.Outcome) {
 	j.add(at, slog.LevelWarn, "claimant never started", outcome.For, slog.Int("victims", outcome.Victims))
 }
 
+func (j *journal) inherited(at time.Time, outcome engine.Outcome) {
+	j.add(at, slog.LevelInfo, "room inherited", outcome.For, slog.String("heir", outcome.Heir.String()), slog.Int("victims", outcome.Victims))
+}
+
 func (j *journal) add(at time.Time, level slog.Level, decision string, gang model.GangKey, attrs ...slog.Attr) {
 	record := slog.NewRecord(at, level, decision, 0)
 	record.AddAttrs(slog.String("gang", gang.String()))

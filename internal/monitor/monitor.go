@@ -96,7 +96,10 @@ func (m *Monitor) Decided(e *engine.Engine, d *engine.Decisions, began time.Time
 		}
 	}
 	for _, outcome := range d.Outcomes {
-		if !outcome.Started {
+		switch {
+		case outcome.Heir.Name != "":
+			m.journal.inherited(began, outcome)
+		case !outcome.Started:
 			m.futile.Add(float64(outcome.Victims))
 			m.journal.futile(began, outcome)
 		}

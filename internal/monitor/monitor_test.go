@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/monitor"
 )
 
@@ -79,6 +81,15 @@ func TestEvictionsForAClaimantThatLeavesAreFutile(t *testing.T) {
 	s.pass(time.Second)
 	s.expectLog(`level=WARN msg="claimant never started" gang=ns/owner victims=2`)
 	s.expectSamples(`berth_futile_evictions_total 2`)
+}
+
+func TestEvictionsWhoseRoomIsInheritedAreNotFutile(t *testing.T) {
+	s := reclaim(t)
+	s.log.Reset()
+	gang := func(name string) model.GangKey { return model.GangKey{Key: model.Key{Namespace: "ns", Name: name}} }
+	s.Decided(s.engine, &engine.Decisions{Outcomes: []engine.Outcome{{For: gang("owner"), Heir: gang("urgent"), Victims: 2}}}, s.now)
+	s.expectLog(`level=INFO msg="room inherited" gang=ns/owner heir=ns/urgent victims=2`)
+	s.expectSamples(`berth_futile_evictions_total 0`)
 }
 
 func TestGangIsPartialOnceItLosesAPodOrABindingHangs(t *testing.T) {

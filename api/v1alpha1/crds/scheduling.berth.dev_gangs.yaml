@@ -497,6 +497,29 @@ spec:
                     description: How many GPUs, or other accelerators, they held.
                     format: int64
                     type: integer
+                  heir:
+                    description: The stronger gang that the room then went to, if
+                      the claimant lost it before it could start.
+                    properties:
+                      name:
+                        description: Its namespace and name, with a slash between.
+                          berth writes this only in the claimant's own namespace.
+                        type: string
+                      outcome:
+                        description: 'Whether it then started: Waiting, Started, DidNotStart,
+                          or Unknown if it went while no berth was running.'
+                        type: string
+                      queue:
+                        description: Its queue.
+                        type: string
+                      reference:
+                        description: Stands for it without giving it away. Whoever
+                          may read its namespace can resolve this with berth explain.
+                        type: string
+                    required:
+                    - outcome
+                    - reference
+                    type: object
                   kind:
                     description: One of preempt, reclaim, required-node and release.
                     type: string

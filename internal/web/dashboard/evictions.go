@@ -64,7 +64,7 @@ func rowOf(victim inspect.ID, queue string, e *v1alpha1.Eviction) evictionRow {
 		row.Message = strings.Replace(row.Message, reason.Stranger(e.Claimant.Mention()), row.For, 1)
 	}
 	if e.Claimant.Outcome != "" {
-		row.Outcome = inspect.InWords(e.Claimant.Outcome)
+		row.Outcome = inspect.InWords(e)
 	}
 	return row
 }
