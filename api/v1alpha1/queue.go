@@ -78,6 +78,10 @@ type QueueSpec struct {
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
+	// The only nodes that the queue's gangs may be placed on. The default is the parent's, or all.
+	// +optional
+	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
+
 	// Open (the default) takes new gangs. Draining admits none, but those admitted go on as usual.
 	// Closed starts no pod at all. Neither evicts anything, and both hold for the queues below.
 	// +optional

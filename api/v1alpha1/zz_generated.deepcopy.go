@@ -675,6 +675,11 @@ func (in *QueueSpec) DeepCopyInto(out *QueueSpec) {
 		*out = new(metav1.LabelSelector)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.NodeSelector != nil {
+		in, out := &in.NodeSelector, &out.NodeSelector
+		*out = new(metav1.LabelSelector)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.MinWait != nil {
 		in, out := &in.MinWait, &out.MinWait
 		*out = new(Duration)

@@ -20,7 +20,7 @@ func migrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate -f FILE|DIR|-",
 		Short: "Turn Volcano's, KAI's or YuniKorn's queues and configuration into berth's",
-		Long:  "Prints berth's Queues. What has no equal is listed on standard error.",
+		Long:  "Prints berth's Queues and Pools. What has no equal is listed on standard error.",
 		Example: `  kubectl get queues.scheduling.run.ai -o yaml | berth migrate -f - > queues.yaml
   berth migrate -f volcano-scheduler.conf --write-config berth.yaml`,
 		Args: cobra.NoArgs,

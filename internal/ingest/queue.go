@@ -41,6 +41,12 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 		spec.Namespaces, err = metav1.LabelSelectorAsSelector(q.Spec.NamespaceSelector)
 		check.that(err == nil, "spec.namespaceSelector", "%v", err)
 	}
+	if q.Spec.NodeSelector != nil {
+		nodes, err := metav1.LabelSelectorAsSelector(q.Spec.NodeSelector)
+		if check.that(err == nil, "spec.nodeSelector", "%v", err); err == nil {
+			spec.NodeSelector = nodes.String()
+		}
+	}
 	spec.Record, spec.Invalid = queueRecord(&q.Status), check.fault
 	return spec
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	stream "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
@@ -28,6 +29,8 @@ const (
 // Result is what the input so far comes to.
 type Result struct {
 	Queues []v1alpha1.Queue
+	// Pools are by name.
+	Pools  map[string]v1alpha1.Pool
 	Config Config
 	// Notes say what was left out or changed, each with where it was.
 	Notes []string
@@ -152,10 +155,17 @@ func (r *Result) readConfigMap(name string, data map[string]string) error {
 	return nil
 }
 
-// WriteQueues writes the Queues as a YAML stream.
+// WriteQueues writes the Queues as a YAML stream, after their Pools.
 func (r *Result) WriteQueues(out io.Writer) error {
+	var objects []runtime.Object
+	for _, name := range slices.Sorted(maps.Keys(r.Pools)) {
+		objects = append(objects, new(r.Pools[name]))
+	}
 	for _, queue := range r.Queues {
-		document, err := yaml.Marshal(queue)
+		objects = append(objects, &queue)
+	}
+	for _, object := range objects {
+		document, err := yaml.Marshal(object)
 		if err != nil {
 			return err
 		}

@@ -49,11 +49,20 @@ func (r *Result) specOf(where string, q *model.QueueSpec) v1alpha1.QueueSpec {
 		r.note(where, "an unlimited quota has no equal, and is left out: the queue deserves none of what a sibling names, and shares the rest by weight")
 	}
 	spec := v1alpha1.QueueSpec{Parent: q.Parent, Deserved: deserved.List(), Guarantee: q.Guarantee.List(), Limit: q.Limit.List(), Priority: q.Priority}
-	weight := max(math.Round(q.Weight), 1)
-	if weight != q.Weight {
-		r.note(where, "a weight is a whole number from 1, so it is now %.0f", weight)
+	if q.Pool != nil && r.addPool(where, q.Pool) {
+		spec.Pools = []v1alpha1.QueuePool{{Name: q.Pool.Name, Deserved: deserved.ListIn(q.Pool.Name), Limit: q.Limit.ListIn(q.Pool.Name)}}
 	}
-	if weight > 1 {
+	if q.NodeSelector != "" {
+		spec.NodeSelector, _ = metav1.ParseToLabelSelector(q.NodeSelector) // if it does not parse, the queue is invalid
+	}
+	weight := math.Round(q.Weight)
+	if q.Weight > 0 { // only a scavenger has none
+		weight = max(weight, 1)
+	}
+	if weight != q.Weight {
+		r.note(where, "a weight is a whole number, so it is now %.0f", weight)
+	}
+	if weight != 1 {
 		spec.Weight = new(int32(weight))
 	}
 	if q.State != v1alpha1.QueueOpen {
@@ -73,6 +82,23 @@ func (r *Result) specOf(where string, q *model.QueueSpec) v1alpha1.QueueSpec {
 		}
 	}
 	return spec
+}
+
+// addPool reports whether the result has the pool.
+func (r *Result) addPool(where string, pool *model.PoolSpec) bool {
+	nodes, err := metav1.ParseToLabelSelector(pool.Nodes.String())
+	if err != nil || len(validation.IsDNS1123Subdomain(pool.Name)) > 0 {
+		r.note(where, "its node pool gets no Pool, as %q cannot be the name of an object", pool.Name)
+		return false
+	}
+	if r.Pools == nil {
+		r.Pools = map[string]v1alpha1.Pool{}
+	}
+	r.Pools[pool.Name] = v1alpha1.Pool{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Pool"},
+		ObjectMeta: metav1.ObjectMeta{Name: pool.Name}, Spec: v1alpha1.PoolSpec{NodeSelector: nodes},
+	}
+	return true
 }
 
 func (r *Result) addQueue(where, name string, spec v1alpha1.QueueSpec) {

@@ -51,6 +51,8 @@ type GangSpec struct {
 	Spread        bool
 	Labels        map[string]string
 	MinResources  Amounts
+	// NodeSelector is a label selector for the nodes of the pool that it names, or empty.
+	NodeSelector string
 	// DefaultPriority, if set, stands in for a class that is unset or missing, unless the cluster has a default one.
 	DefaultPriority *int32
 	// NeverPreempts is whether it may evict no one, and EvictionDelay how long it waits before it may.
@@ -149,6 +151,7 @@ type links struct {
 
 	// isAllCore is whether its pods' rights keep them from being victims, so that its queue must have room for a core.
 	isAllCore bool
+	nodes     nodeSelectors
 }
 
 // Compare orders gangs by name.
@@ -278,7 +281,8 @@ func (c *Cluster) unsettle(g *Gang) {
 func (c *Cluster) settle(g *Gang) {
 	defer c.placed.update(g)
 	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
-	g.unsettled, g.late, g.countsLate = false, nil, false
+	defer func() { g.unsettled = false }()
+	g.late, g.countsLate = nil, false
 	end, _ := g.End(time.Time{})
 	was := g.links
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
@@ -294,7 +298,10 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	g.protectByPriority()
 	for _, p := range g.Pods {
-		c.setPermanent(p, g.IsExempt())
+		if c.setPermanent(p, g.IsExempt()); p.nodes != g.nodes && p.Shape != nil {
+			p.nodes = g.nodes
+			c.reshape(p)
+		}
 	}
 	if newEnd, _ := g.End(time.Time{}); !newEnd.Equal(end) {
 		c.reviseNodesOf(g)
@@ -399,6 +406,7 @@ func (c *Cluster) resolve(g *Gang) links {
 	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
 		l.Warning = c.unkept[g.Key.Namespace]
 	}
+	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector()}
 	c.prioritize(g, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}

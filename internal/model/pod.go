@@ -107,6 +107,7 @@ type Pod struct {
 	// IsCounted marks a pod whose eviction counts toward its gang's maxEvictions. It is set by MarkCounted.
 	IsCounted bool
 
+	nodes                 nodeSelectors // its gang's
 	demand                *Demand
 	doomed, stuck, lifted bool
 	refusal               reason.Reason

@@ -72,18 +72,24 @@ func (ps *pools) of(node *NodeSpec) *Pool {
 
 // settlePools follows a change to the Pools, or to what the queues name in them.
 func (c *Cluster) settlePools() {
-	counted := c.countedByPool()
-	old, isNew, isMoved := c.pools.all, len(c.pools.specs)+1 != len(c.pools.all), false
+	specs := maps.Clone(c.pools.specs)
+	for _, q := range c.queues {
+		if implied := q.Spec.Pool; implied != nil && specs[implied.Name] == nil {
+			specs[implied.Name] = implied
+		}
+	}
+	counted := c.countedByPool(specs)
+	old, isNew, isMoved := c.pools.all, len(specs)+1 != len(c.pools.all), false
 	c.pools.all = nil
-	for _, name := range append(slices.Sorted(maps.Keys(c.pools.specs)), "") {
+	for _, name := range append(slices.Sorted(maps.Keys(specs)), "") {
 		slices.SortFunc(counted[name], func(a, b poolResource) int { return cmp.Compare(a.id, b.id) })
 		p, ids := newPool(name), slices.Compact(counted[name])
 		at := slices.IndexFunc(old, func(p *Pool) bool { return p.Name == name })
 		if at >= 0 {
 			p = old[at]
 		}
-		isNew, isMoved = isNew || at < 0 || !slices.Equal(p.counted, ids), isMoved || p.spec != c.pools.specs[name]
-		p.spec, p.counted, c.pools.all = c.pools.specs[name], ids, append(c.pools.all, p)
+		isNew, isMoved = isNew || at < 0 || !slices.Equal(p.counted, ids), isMoved || !reflect.DeepEqual(p.spec, specs[name])
+		p.spec, p.counted, c.pools.all = specs[name], ids, append(c.pools.all, p)
 	}
 	if isNew {
 		c.pools.generation++
@@ -105,7 +111,7 @@ func (c *Cluster) settlePools() {
 }
 
 // countedByPool returns the resources that the queues name in each pool, and warns a queue that names a missing one.
-func (c *Cluster) countedByPool() map[string][]poolResource {
+func (c *Cluster) countedByPool(specs map[string]*PoolSpec) map[string][]poolResource {
 	counted := map[string][]poolResource{}
 	for _, q := range c.queues {
 		q.Warning = q.Spec.Warning
@@ -114,7 +120,7 @@ func (c *Cluster) countedByPool() map[string][]poolResource {
 			if pool == "" {
 				continue
 			}
-			if c.pools.specs[pool] == nil {
+			if specs[pool] == nil {
 				q.Warning = cmp.Or(q.Warning, reason.PoolNotFound(pool))
 			}
 			for _, name := range []corev1.ResourceName{plain, c.Resources.classes[plain]} {

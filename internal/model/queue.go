@@ -35,6 +35,10 @@ type QueueSpec struct {
 	Deserved, Guarantee, Limit Amounts
 	Weight                     float64
 	Priority                   int32
+	// NodeSelector is a label selector for the only nodes that its gangs may use. If it is empty, its parent's holds.
+	NodeSelector string
+	// Pool, if set, is one that it has amounts for, and that needs no object.
+	Pool *PoolSpec
 	// Namespaces is nil if the queue has no selector.
 	Namespaces labels.Selector
 	State      v1alpha1.QueueState

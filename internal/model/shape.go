@@ -153,11 +153,12 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 	for _, t := range selectedBy {
 		key = binary.AppendUvarint(key, t.id)
 	}
+	key = append(append(append(key, p.nodes.ofGang...), 0), p.nodes.ofQueue...)
 	key = c.appendDemand(key, p.demand)
 	c.shapes.key = key
 	shape := c.shapes.byKey[string(key)]
 	if shape == nil {
-		shape = c.newShape(string(key), p.Needs, cmp.Or(p.demand, &Demand{}), selectedBy)
+		shape = c.newShape(string(key), p.Needs, cmp.Or(p.demand, &Demand{}), p.nodes, selectedBy)
 	}
 	shape.pods++
 	p.Needs = shape.needs // one copy serves them all
@@ -178,7 +179,7 @@ func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
 	return key
 }
 
-func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, selectedBy []*Term) *Shape {
+func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeSelectors, selectedBy []*Term) *Shape {
 	c.shapes.lastID++
 	shape := &Shape{
 		ID: c.shapes.lastID, Request: c.Resources.Request(slices.Concat(needs.Amounts, demand.Amounts).Summed()),
@@ -200,7 +201,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, selectedBy 
 	for _, wish := range needs.Wishes {
 		shape.Wishes = append(shape.Wishes, Wish{c.terms.byKey[wish.Term.Key], wish.Weight})
 	}
-	for _, rule := range append([]NodeFilter{needs.Filter}, demand.Filters...) {
+	for _, rule := range slices.Concat(nodes.filters(), []NodeFilter{needs.Filter}, demand.Filters) {
 		if rule == nil {
 			continue
 		}

@@ -74,7 +74,7 @@ func (c *Cluster) makeStandIns(g *Gang, lead *Pod, missing int) {
 	for i, l := range g.late {
 		if l.missing > 0 {
 			standIn := &Pod{PodSpec: &PodSpec{Key: Key{Namespace: g.Key.Namespace}, Priority: lead.Priority, Index: -1}, Gang: g, Group: l.Group}
-			standIn.Shape = c.takeStandInShape(needs[i])
+			standIn.Shape = c.takeStandInShape(needs[i], g.nodes)
 			standIn.Needs = standIn.Shape.needs
 			g.late[i].standIns = &Batch{Group: l.Group, Shape: standIn.Shape, Pods: slices.Repeat([]*Pod{standIn}, l.missing), IsStandIn: true}
 		}
@@ -149,12 +149,12 @@ func standInKey(needs *Needs) string {
 	return key
 }
 
-func (c *Cluster) takeStandInShape(like *Needs) *Shape {
+func (c *Cluster) takeStandInShape(like *Needs, nodes nodeSelectors) *Shape {
 	needs := &Needs{Key: standInKey(like), Amounts: like.Amounts, Filter: like.Filter, Ports: like.Ports}
-	key := fmt.Sprint(needs.Key, c.pools.generation, c.Resources.Vector(needs.Amounts))
+	key := fmt.Sprint(needs.Key, nodes, c.pools.generation, c.Resources.Vector(needs.Amounts))
 	shape := c.shapes.byKey[key]
 	if shape == nil {
-		shape = c.newShape(key, needs, &Demand{}, nil)
+		shape = c.newShape(key, needs, &Demand{}, nodes, nil)
 	}
 	shape.pods++
 	return shape

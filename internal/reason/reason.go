@@ -97,6 +97,7 @@ const (
 	DeviceElsewhere
 	NoDevice
 	OtherPool
+	NotForQueue
 )
 
 // SearchLimit is a gang for which the search ended before it found a placement or ruled one out.

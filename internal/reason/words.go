@@ -74,6 +74,7 @@ func (o Obstacle) String() string {
 		DeviceElsewhere: "out of reach of its devices",
 		NoDevice:        "without the devices that it claims",
 		OtherPool:       "in another pool",
+		NotForQueue:     "outside its Queue's node selector",
 	}[o.Cause]
 }
 

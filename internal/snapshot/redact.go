@@ -16,6 +16,7 @@ import (
 
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 )
@@ -55,6 +56,11 @@ func (r *redaction) notePod(pod *corev1.Pod, read *model.PodSpec) {
 	}
 	if read.Implied != nil {
 		r.noteLeaf(read.SubGroup)
+		pool := pod.Labels[kai.PoolLabel]
+		if project, is := strings.CutSuffix(read.Implied.Queue, "-"+pool); is && pool != "" { // KAI's name for a project's queue
+			r.names.seen.Insert(project)
+			r.names.joined[read.Implied.Queue] = [...]string{project, pool}
+		}
 	}
 	for _, v := range pod.Spec.Volumes {
 		if v.Ephemeral != nil {

@@ -58,7 +58,6 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	if w.annotations[prefix+"skip-podgrouper"] == "true" {
 		r.Refuse(reason.Ungrouped{Controller: "its creator"})
 	}
-	refuseNodePool(r, w.labels)
 	group, gang := w.settings(pod), spec.Implied
 	group.Queue = cmp.Or(group.Queue, gang.Queue)
 	if name := w.gangName(pod); name != "" && err == nil {
@@ -68,6 +67,7 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	if gang.Invalid != nil {
 		r.Refuse(gang.Invalid)
 	}
+	gang.NodeSelector = nodesOf(r, w.labels)
 	if group.describe(r, gang); gang.Invalid != nil {
 		gang.Root = nil
 	} else if w.layout != nil {
@@ -149,8 +149,12 @@ func (w *workload) gangName(pod *corev1.Pod) string {
 
 func (w *workload) settings(pod *corev1.Pod) *groupSpec {
 	usual := map[string]string{"Deployment": "inference", "ReplicaSet": "inference", "Notebook": "build"}[w.Kind]
+	project := w.labels["project"]
+	if pool := pod.Labels[PoolLabel]; project != "" && pool != "" {
+		project += "-" + pool
+	}
 	group := &groupSpec{
-		Queue:             cmp.Or(w.labels[prefix+"queue"], w.labels["project"]),
+		Queue:             cmp.Or(w.labels[prefix+"queue"], project),
 		PriorityClassName: cmp.Or(w.labels["ray.io/priority-class-name"], w.labels["priorityClassName"], pod.Spec.PriorityClassName, usual, "train"),
 		Preemptibility:    w.labels[prefix+"preemptibility"],
 		PreemptionDelay:   w.annotations[prefix+"preemption-delay"], StalenessGracePeriod: w.annotations[prefix+"staleness-grace-period"],

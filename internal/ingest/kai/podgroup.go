@@ -80,12 +80,8 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 		fields.Preemptibility = string(v1alpha1.SemiPreemptible)
 	}
 	fields.Queue = cmp.Or(fields.Queue, g.Labels[prefix+"queue"])
-	refuseNodePool(r, g.Labels)
+	spec.NodeSelector = nodesOf(r, g.Labels)
 	return fields.describe(r, spec)
-}
-
-func refuseNodePool(r *dialect.Reading, labels map[string]string) {
-	r.Require(labels[prefix+"node-pool"] == "", "label "+prefix+"node-pool", "berth has no node pools; give the pods a node selector")
 }
 
 func (s *groupSpec) describe(r *dialect.Reading, spec *model.GangSpec) *model.GangSpec {
@@ -105,7 +101,7 @@ func (s *groupSpec) describe(r *dialect.Reading, spec *model.GangSpec) *model.Ga
 		spec.HealTimeout = r.Span("stalenessGracePeriod", cmp.Or(s.StalenessGracePeriod, defaultStaleness))
 	}
 	r.WarnIf(!ptr.Deref(s.MarkUnschedulable, true), "spec.markUnschedulable", "berth always says on a pod why it waits")
-	r.WarnIf(s.SchedulingBackoff > 0, "spec.schedulingBackoff", "berth has no node pools, and never gives up")
+	r.WarnIf(s.SchedulingBackoff > 0, "spec.schedulingBackoff", "berth never gives up on a node pool")
 	return r.Finish(spec, s.tree(r))
 }
 
@@ -178,7 +174,7 @@ func (g *PodGroup) Report(p *dialect.Progress) dialect.Change {
 			return groupStatus{}
 		}
 		return groupStatus{[]condition{{
-			Type: "UnschedulableOnNodePool", Status: metav1.ConditionTrue, NodePool: "default",
+			Type: "UnschedulableOnNodePool", Status: metav1.ConditionTrue, NodePool: cmp.Or(g.Labels[PoolLabel], "default"),
 			Reason: string(p.Reason.Code()), Message: message, Since: p.Since(had.Type != "", had.Since),
 		}}}
 	})

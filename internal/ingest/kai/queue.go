@@ -2,8 +2,10 @@ package kai
 
 import (
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
@@ -15,8 +17,6 @@ import (
 const (
 	defaultQueuePriority = 100
 	megabyte             = 1e6
-	// slightWeight stands for none: such a queue gets what no other wants.
-	slightWeight = 1e-6
 )
 
 // Queue is a queue.
@@ -54,7 +54,7 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 	gpu, cpu, memory := q.Spec.Resources.GPU, q.Spec.Resources.CPU, q.Spec.Resources.Memory
 	spec := &model.QueueSpec{
 		Name: q.Name, UID: q.UID, Kind: kind, Parent: q.Spec.Parent, State: v1alpha1.QueueOpen, MinWait: model.DefaultMinWait,
-		Weight: min(max(gpu.Weight, slightWeight), math.MaxInt32), Priority: ptr.Deref(q.Spec.Priority, defaultQueuePriority),
+		Weight: min(max(gpu.Weight, 0), math.MaxInt32), Priority: ptr.Deref(q.Spec.Priority, defaultQueuePriority),
 		MinRuntime: model.MinRuntime{
 			Preempt: r.Span("spec.preemptMinRuntime", q.Spec.PreemptMinRuntime), Reclaim: r.Span("spec.reclaimMinRuntime", q.Spec.ReclaimMinRuntime),
 		},
@@ -63,6 +63,14 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 	cpu.addTo(spec, corev1.ResourceCPU, 1)
 	memory.addTo(spec, corev1.ResourceMemory, megabyte)
 	gpu.addTo(spec, "nvidia.com/gpu", 1)
+	if pool := q.Labels[PoolLabel]; pool != "" {
+		spec.NodeSelector = nodesOf(r, q.Labels)
+		spec.Pool = &model.PoolSpec{Name: pool, Nodes: labels.SelectorFromValidatedSet(labels.Set{PoolLabel: pool})}
+		// All of its work is in the pool, so the same amounts hold there and overall.
+		spec.Deserved = append(spec.Deserved, slices.Clone(spec.Deserved).InPool(pool)...).Sorted()
+		spec.Limit = append(spec.Limit, slices.Clone(spec.Limit).InPool(pool)...).Sorted()
+		spec.Invalid = r.Fault
+	}
 	r.WarnIf(gpu.Quota != math.Floor(gpu.Quota) || gpu.Limit != math.Floor(gpu.Limit), "spec.resources.gpu", "fractions of a GPU are rounded down")
 	r.WarnIf(cpu.Weight != gpu.Weight || memory.Weight != gpu.Weight, "spec.resources", "the GPUs' overQuotaWeight holds for CPU and memory too")
 	return spec

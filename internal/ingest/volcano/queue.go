@@ -5,9 +5,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -81,12 +84,31 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 		spec.State = v1alpha1.QueueClosed
 	}
 	with, without := q.Spec.Affinity.With, q.Spec.Affinity.Without
-	r.Require(len(with.Required)+len(without.Required) == 0, "spec.affinity", "berth cannot keep a queue to node groups; give its pods a node affinity")
-	r.WarnIf(len(with.Preferred)+len(without.Preferred) > 0, "spec.affinity", "preferred node groups are ignored")
+	spec.NodeSelector = nodesOf(r, with, without)
+	r.WarnIf(len(with.Preferred)+len(without.Preferred) > 0, "spec.affinity", "the preference among node groups is ignored")
 	r.WarnIf(q.Spec.DequeueStrategy == "fifo", "spec.dequeueStrategy", "fifo is ignored; reservations.policy: strict does that for all queues")
 	r.Ignore(q.Annotations, "volcano.sh/hierarchy", "volcano.sh/hierarchy-weights")
 	spec.Invalid = r.Fault
 	return spec
+}
+
+// nodesOf returns a label selector for the node groups that a queue is required to keep to. As in Volcano, a group
+// that is only preferred, for or against, is allowed.
+func nodesOf(r *dialect.Reading, with, without nodeGroups) string {
+	barred := sets.New(without.Required...).Delete(without.Preferred...)
+	operator, groups := selection.NotIn, barred
+	if len(with.Required) > 0 {
+		operator, groups = selection.In, sets.New(slices.Concat(with.Required, with.Preferred, without.Preferred)...).Difference(barred)
+		r.Require(len(groups) > 0, "spec.affinity", "every node group that it allows is also barred")
+	}
+	if len(groups) == 0 {
+		return ""
+	}
+	requirement, err := labels.NewRequirement(nodeGroupKey, operator, sets.List(groups))
+	if r.Require(err == nil, "spec.affinity", "%v", err); err != nil {
+		return ""
+	}
+	return requirement.String()
 }
 
 // Account implements dialect.Accountant. The rest of the status is Volcano's controller's. Its webhook goes by the

@@ -29,6 +29,7 @@ const (
 	priorityKey    = "volcano.sh/task-priority"
 	tierKey        = "volcano.sh/network-topology-highest-tier"
 	numaKey        = "volcano.sh/numa-topology-policy"
+	nodeGroupKey   = "volcano.sh/nodegroup-name"
 	revocableKey   = "volcano.sh/revocable-zone"
 )
 
