@@ -3,9 +3,9 @@ package feed
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"berth.dev/berth/internal/kinds"
+	"berth.dev/berth/internal/quantity"
 )
 
 // A Source lists and watches one resource.
@@ -86,27 +87,13 @@ func (s Source) Probe(ctx context.Context) error {
 	return err
 }
 
+var clampQuantities = json.WithUnmarshalers(quantity.Unmarshaler(quantity.Clamp))
+
 // Convert gives a custom resource its type.
 func Convert(from *unstructured.Unstructured, to Object) error {
-	defuse(map[string]any{"spec": from.Object["spec"], "status": from.Object["status"]})
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(from.Object, to)
-}
-
-var (
-	longExponent = regexp.MustCompile(`^([-+]?[0-9.]+[eE][-+]?)0*[1-9][0-9]{2,}$`)
-	longDigits   = regexp.MustCompile(`^([-+]?[0-9.]{256})[0-9.]+`) // longer than any name
-)
-
-// defuse shortens the numbers and exponents that would take minutes to parse, which a CRD cannot refuse. What was too large
-// to count, or too small, still is.
-func defuse(fields map[string]any) {
-	for _, field := range fields {
-		amounts, _ := field.(map[string]any)
-		defuse(amounts)
-		for name, value := range amounts {
-			if text, _ := value.(string); longDigits.MatchString(text) || longExponent.MatchString(text) {
-				amounts[name] = longExponent.ReplaceAllString(longDigits.ReplaceAllString(text, "$1"), "${1}99")
-			}
-		}
+	document, err := json.Marshal(from.Object)
+	if err != nil {
+		return err
 	}
+	return json.Unmarshal(document, to, clampQuantities)
 }

@@ -60,7 +60,7 @@ func typed(object runtime.Object) runtime.Object {
 		return nil
 	}
 	blank := kind.New()
-	if feed.Convert(fields.DeepCopy(), blank) != nil {
+	if feed.Convert(fields, blank) != nil {
 		return nil
 	}
 	return blank

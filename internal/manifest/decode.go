@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/internal/text"
 )
 
 // entry is what became of one object in the input: it was decoded, skipped, or has a problem.
@@ -102,7 +104,7 @@ func (d *decoder) value(at origin, e *envelope, implied metav1.TypeMeta) []entry
 		at.isItems = true
 		return d.items(at, e.items, e.itemType())
 	case kind != '{':
-		return at.refuse(e, flawf("", "want a Kubernetes object, not %s", describeJSON(kind)))
+		return at.refuse(e, flawf("", "want a Kubernetes object, not %s", text.DescribeJSON(kind)))
 	case e.flaw != nil:
 		return at.refuse(e, e.flaw)
 	case e.isList() && !e.hasItems:

@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/internal/text"
 )
 
 var errTooManyObjects = fmt.Errorf("the input is over the limit of %d objects", maxObjects)
@@ -115,7 +117,7 @@ func (s *scanner) typeField(e *envelope, field jsontext.Pointer, into *string) e
 		*into = token.String()
 		return err
 	case kind != 'n':
-		e.flaw = flawf(field, "want a string, not %s", describeJSON(kind))
+		e.flaw = flawf(field, "want a string, not %s", text.DescribeJSON(kind))
 	}
 	return s.skip()
 }

@@ -11,16 +11,14 @@ import (
 // Limits on one call of Read, which together keep a simulation within 8 GB. Kubernetes itself supports
 // 5,000 nodes and 150,000 pods, and no object of more than 3 MiB.
 const (
-	maxInputBytes       = 2 << 30  // all files together
-	maxObjects          = 750_000  // in all, with the pods that are made from workloads
-	maxObjectBytes      = 3 << 20  // as JSON
-	maxYAMLBytes        = 8 << 20  // one document, or one item of a longer list
-	maxAliasBytes       = 64 << 20 // what all YAML aliases together stand for
-	maxDepth            = 10_000   // the same as the YAML and JSON libraries allow
-	maxExpandedPods     = 500_000  // made from all workloads together
-	maxQuantityLength   = 64
-	maxQuantityExponent = 30
-	maxProblems         = 10 // reported at once
+	maxInputBytes   = 2 << 30  // all files together
+	maxObjects      = 750_000  // in all, with the pods that are made from workloads
+	maxObjectBytes  = 3 << 20  // as JSON
+	maxYAMLBytes    = 8 << 20  // one document, or one item of a longer list
+	maxAliasBytes   = 64 << 20 // what all YAML aliases together stand for
+	maxDepth        = 10_000   // the same as the YAML and JSON libraries allow
+	maxExpandedPods = 500_000  // made from all workloads together
+	maxProblems     = 10       // reported at once
 )
 
 // maxHeapBytes bounds the text and the objects together. No count could, since "{}," in a list of containers

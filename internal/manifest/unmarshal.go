@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,13 +16,14 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/kinds"
+	"berth.dev/berth/internal/quantity"
 	"berth.dev/berth/internal/text"
 )
 
 var (
 	// A dump from a newer cluster has fields that this build does not know.
 	lenient = json.WithUnmarshalers(json.JoinUnmarshalers(
-		json.UnmarshalFromFunc(unmarshalQuantity),
+		quantity.Unmarshaler(parseAmount),
 		json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error {
 			_, err := in.ReadValue()
 			return err
@@ -67,38 +67,12 @@ func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
 	return o, ignored, nil
 }
 
-func unmarshalQuantity(in *jsontext.Decoder, q *resource.Quantity) error {
-	token, err := in.ReadToken()
-	if err != nil || token.Kind() == 'n' {
-		return err
-	}
-	if kind := token.Kind(); kind != '"' && kind != '0' {
-		return fmt.Errorf("want a quantity, not %s", describeJSON(kind))
-	}
-	written := strings.TrimSpace(token.String())
-	if isExtreme(written) {
-		return fmt.Errorf("%s is out of range for a quantity", text.Quote(written))
-	}
-	if *q, err = resource.ParseQuantity(written); err != nil {
-		return fmt.Errorf("%s is not a quantity, such as 2, 500m or 16Gi", text.Quote(written))
-	}
+func parseAmount(written string) (resource.Quantity, error) {
+	q, err := quantity.Parse(written)
 	if q.Sign() < 0 {
-		return fmt.Errorf("%s is negative", text.Quote(written))
+		return q, fmt.Errorf("%s is negative", text.Quote(written))
 	}
-	return nil
-}
-
-// isExtreme spots quantities that would take all but forever to parse or to compare.
-func isExtreme(quantity string) bool {
-	if len(quantity) > maxQuantityLength {
-		return true
-	}
-	i := strings.LastIndexAny(quantity, "eE")
-	if i < 0 {
-		return false
-	}
-	exponent, _ := strconv.Atoi(quantity[i+1:]) // 0 for a suffix such as Ei, and clamped on overflow
-	return exponent > maxQuantityExponent || exponent < -maxQuantityExponent
+	return q, err
 }
 
 // explain puts an error of the JSON decoder in terms of the manifest, not of Go.
@@ -123,23 +97,8 @@ func explain(err error) *flaw {
 	case e.Err != nil:
 		return flawf(e.JSONPointer, "want %s", want)
 	case e.GoType.Kind() == reflect.String && e.JSONKind != '{' && e.JSONKind != '[':
-		return flawf(e.JSONPointer, "want a string, not %s; put it in quotes", describeJSON(e.JSONKind))
+		return flawf(e.JSONPointer, "want a string, not %s; put it in quotes", text.DescribeJSON(e.JSONKind))
 	default:
-		return flawf(e.JSONPointer, "want %s, not %s", want, describeJSON(e.JSONKind))
-	}
-}
-
-func describeJSON(kind jsontext.Kind) string {
-	switch kind {
-	case '{':
-		return "a mapping"
-	case '[':
-		return "a list"
-	case '"':
-		return "a string"
-	case '0':
-		return "a number"
-	default:
-		return "a boolean"
+		return flawf(e.JSONPointer, "want %s, not %s", want, text.DescribeJSON(e.JSONKind))
 	}
 }

@@ -103,11 +103,8 @@ func (r *Result) readDocument(document json.RawMessage) error {
 	}
 	r.nesting++
 	defer func() { r.nesting-- }()
-	switch {
-	case r.nesting > maxNesting:
+	if r.nesting > maxNesting {
 		return fmt.Errorf("its Lists and ConfigMaps are more than %d deep", maxNesting)
-	case dialect.HasEndlessQuantity(document):
-		return errors.New("a number is out of range for a quantity")
 	}
 	var head struct {
 		metav1.PartialObjectMetadata

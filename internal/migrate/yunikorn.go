@@ -55,7 +55,7 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 		var name string
 		var below []fields
 		var properties fields
-		var resources struct{ Guaranteed, Max dialect.Resources }
+		var resources struct{ Guaranteed, Max corev1.ResourceList }
 		err := queue.take(map[string]any{"name": &name, "queues": &below, "properties": &properties, "resources": &resources, "parent": new(bool)})
 		path := strings.TrimPrefix(parent+"."+name, ".")
 		where := "queue " + path
@@ -65,7 +65,7 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 		if strings.Count(path, ".") > model.MaxQueueDepth {
 			return fmt.Errorf("%s: queues are at most %d deep", text.Shorten(where), model.MaxQueueDepth)
 		}
-		spec := v1alpha1.QueueSpec{Deserved: withCPU(resources.Guaranteed.List()), Limit: withCPU(resources.Max.List())}
+		spec := v1alpha1.QueueSpec{Deserved: withCPU(resources.Guaranteed), Limit: withCPU(resources.Max)}
 		if !isRoot(parent) {
 			spec.Parent = yunikorn.QueueName(parent)
 		}
@@ -100,11 +100,11 @@ func (r *Result) readNamespace(namespace *metav1.ObjectMeta) error {
 		key string
 		to  *corev1.ResourceList
 	}{{yunikorn.QuotaKey, &spec.Limit}, {yunikorn.GuaranteedKey, &spec.Deserved}} {
-		var resources dialect.Resources
+		var resources corev1.ResourceList
 		if err := dialect.Decode([]byte(cmp.Or(annotations[amounts.key], "{}")), &resources); err != nil {
 			return fmt.Errorf("%s: annotation %s: %w", where, amounts.key, err)
 		}
-		*amounts.to = withCPU(resources.List())
+		*amounts.to = withCPU(resources)
 	}
 	name := namespace.Name
 	if parent := annotations[yunikorn.ParentKey]; parent != "" && !isRoot(parent) {

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -33,5 +34,21 @@ func DescribeType(t reflect.Type) string {
 		return "a mapping"
 	default:
 		return "a number"
+	}
+}
+
+// DescribeJSON names a kind of value as YAML and JSON users know it.
+func DescribeJSON(kind jsontext.Kind) string {
+	switch kind {
+	case '{':
+		return "a mapping"
+	case '[':
+		return "a list"
+	case '"':
+		return "a string"
+	case '0':
+		return "a number"
+	default:
+		return "a boolean"
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/quantity"
 	"berth.dev/berth/internal/text"
 )
 
@@ -90,13 +90,11 @@ func (c cell) amount(unit float64) int64 {
 	return c.inRange(n * unit)
 }
 
-var withSuffix = regexp.MustCompile(`^[\d.]{1,20}(m|k|Ki|[MGTP]i?)$`)
-
 // quantity is amount, but also reads Kubernetes' suffixes.
 func (c cell) quantity(unit float64) int64 {
 	n, is := c.number()
-	if !is && withSuffix.MatchString(c.text) {
-		q, err := resource.ParseQuantity(c.text)
+	if !is {
+		q, err := quantity.Parse(c.text)
 		n, is = q.AsApproximateFloat64(), err == nil
 	}
 	c.require(is, "is not a quantity, such as 2, 500m or 16Gi")

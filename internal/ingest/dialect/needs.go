@@ -1,40 +1,14 @@
 package dialect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules"
 )
-
-// Resources is a ResourceList that no API server has checked.
-type Resources map[corev1.ResourceName]amount
-
-// An amount is a quantity that is not parsed until it is known to be short. A long exponent would take minutes.
-type amount struct{ resource.Quantity }
-
-var shortQuantity = regexp.MustCompile(`^"?[0-9.]{1,30}([A-Za-z]{1,2}|[eE][-+]?[0-9]{1,2})?"?$`)
-
-func (a *amount) UnmarshalJSON(text []byte) error {
-	if !shortQuantity.Match(text) {
-		return resource.ErrFormatWrong
-	}
-	return a.Quantity.UnmarshalJSON(text)
-}
-
-// List returns the resources with Kubernetes' type.
-func (r Resources) List() corev1.ResourceList {
-	list := corev1.ResourceList{}
-	for name, each := range r {
-		list[name] = each.Quantity
-	}
-	return list
-}
 
 // Placement is the part of a pod's spec that picks nodes.
 type Placement struct {

@@ -1,9 +1,6 @@
 package dialect
 
 import (
-	"encoding/json"
-	"regexp"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,12 +28,6 @@ type QueueRecord struct {
 	v1alpha1.QueueStatus
 }
 
-var endlessQuantity = regexp.MustCompile(`:\s*"?[\pZ\pC]*[-+]?([0-9.]{65}|[0-9.]+[eE][-+]?[0-9]{5,}[\pZ\pC]*["},])`)
-
-// HasEndlessQuantity reports whether some JSON has a value that, as a quantity, would take minutes to parse.
-// berth writes none, but a record is anyone's to edit.
-func HasEndlessQuantity(text []byte) bool { return endlessQuantity.Match(text) }
-
 // Recall returns the status that an object's record stands for, or nil if it has none of its own that can be read.
 func Recall[Status v1alpha1.GangStatus | v1alpha1.QueueStatus](object metav1.Object) *Status {
 	text := []byte(object.GetAnnotations()[v1alpha1.RecordAnnotation])
@@ -44,7 +35,7 @@ func Recall[Status v1alpha1.GangStatus | v1alpha1.QueueStatus](object metav1.Obj
 		UID types.UID `json:"uid"`
 	}
 	var status Status
-	if json.Unmarshal(text, &owner) != nil || owner.UID != object.GetUID() || HasEndlessQuantity(text) || json.Unmarshal(text, &status) != nil {
+	if Decode(text, &owner) != nil || owner.UID != object.GetUID() || Decode(text, &status) != nil {
 		return nil
 	}
 	return &status

@@ -199,7 +199,7 @@ type workerTemplate struct {
 	Spec struct {
 		dialect.Placement
 		Containers []struct {
-			Resources struct{ Requests, Limits dialect.Resources }
+			Resources struct{ Requests, Limits corev1.ResourceList }
 		}
 	}
 }
@@ -207,8 +207,9 @@ type workerTemplate struct {
 func (t *workerTemplate) needs() *model.Needs {
 	var containers []corev1.ResourceList
 	for _, container := range t.Spec.Containers {
-		requests := container.Resources.Limits.List()
-		maps.Copy(requests, container.Resources.Requests.List())
+		requests := corev1.ResourceList{}
+		maps.Copy(requests, container.Resources.Limits)
+		maps.Copy(requests, container.Resources.Requests)
 		containers = append(containers, requests)
 	}
 	return t.Spec.Expect(containers...)

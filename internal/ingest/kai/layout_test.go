@@ -51,7 +51,7 @@ func TestOwnersShapeTheirGangs(t *testing.T) {
 			"a-replica-0 in 1(a:1(a-replica-0:1) b:1(b-replica-0:1))",
 		},
 		{"a JobSet may not be endless", jobSet + `, spec: {replicatedJobs: [{name: a, replicas: 2000000000}]}`, "", "JobSet's spec: it makes more than 1024 subgroups"},
-		{"a field of the wrong type is named", ray + `, spec: {workerGroupSpecs: [{replicas: many}]}`, "", "WorkerGroupSpecs.Replicas"},
+		{"a field of the wrong type is named", ray + `, spec: {workerGroupSpecs: [{replicas: many}]}`, "", "workerGroupSpecs.0.replicas"},
 		{"a replica is one group", lws + `, spec: {leaderWorkerTemplate: {size: 4}}`, lwsPod(1, 4), " in 4"},
 		{"a replica from before a resize keeps its size", lws + `, spec: {leaderWorkerTemplate: {size: 4}}`, lwsPod(1, 2), " in 2"},
 		{

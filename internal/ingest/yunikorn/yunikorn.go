@@ -101,10 +101,10 @@ func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 type taskGroup struct {
 	dialect.Placement
 
-	Name        string            `json:"name"`
-	MinMember   int32             `json:"minMember"`
-	MinResource dialect.Resources `json:"minResource"`
-	Spreads     []struct{}        `json:"topologySpreadConstraints"`
+	Name        string              `json:"name"`
+	MinMember   int32               `json:"minMember"`
+	MinResource corev1.ResourceList `json:"minResource"`
+	Spreads     []struct{}          `json:"topologySpreadConstraints"`
 }
 
 // readTaskGroups gives a gang a role for each group that a pod declares, and returns how many pods those have together.
@@ -122,10 +122,13 @@ func readTaskGroups(r *dialect.Reading, pod *corev1.Pod, gang *model.GangSpec) (
 		r.Require(gang.Expected[group.Name] == nil && !strings.Contains(group.Name, " "), field, "the name %.64q has a space, or is used twice", group.Name)
 		hasPeers := group.Affinity != nil && (group.Affinity.PodAffinity != nil || group.Affinity.PodAntiAffinity != nil)
 		r.WarnIf(hasPeers || len(group.Spreads) > 0, field, "room for %.64q is held without regard to its pod affinity and spread; each pod's own hold when it is placed", group.Name)
+		for _, amount := range group.MinResource {
+			r.Require(amount.Sign() >= 0, field, "the minResource of %.64q has a negative amount", group.Name)
+		}
 		if group.Tolerations == nil {
 			group.Tolerations = pod.Spec.Tolerations
 		}
-		members, requests := r.Minimum(field, group.MinMember), group.MinResource.List()
+		members, requests := r.Minimum(field, group.MinMember), group.MinResource
 		pods, roles[group.Name], gang.Expected[group.Name] = pods+members, members, group.Expect(requests)
 		for _, each := range rules.Amounts(requests) {
 			sums[each.Resource] += float64(members) * float64(each.Value)
