@@ -157,19 +157,20 @@ func (p *page) eviction(e *v1alpha1.Eviction) {
 
 func queueInWords(name string, queues []inspect.Queue) string {
 	at := slices.IndexFunc(queues, func(q inspect.Queue) bool { return q.Name == name })
-	if at < 0 || len(queues[at].Used)+len(queues[at].Limit) == 0 {
+	if at < 0 || len(queues[at].Used)+len(queues[at].Limit)+len(queues[at].Pools) == 0 {
 		return name
 	}
 	q, parts := queues[at], []string{}
 	for i, resource := range inspect.Resources(queues[at : at+1]) {
-		if i > 0 && !q.Asks(resource) {
+		in := q.In(resource.Pool)
+		if i > 0 && !q.Asks(resource.Name) {
 			continue
 		}
-		part := fmt.Sprintf("%s: %s used", resource, cmp.Or(amount(q.Used, resource), "0"))
-		if promised := amount(q.Promised, resource); promised != "" {
+		part := fmt.Sprintf("%s: %s used", resource, cmp.Or(amount(in.Used, resource.Name), "0"))
+		if promised := amount(in.Promised, resource.Name); promised != "" {
 			part += ", " + promised + " promised"
 		}
-		if limit := amount(q.Limit, resource); limit != "" {
+		if limit := amount(in.Limit, resource.Name); limit != "" {
 			part += ", limit " + limit
 		}
 		parts = append(parts, part)
@@ -191,15 +192,15 @@ func (s *Status) queueTable() text.Table {
 	resources := inspect.Resources(s.Queues)
 	for _, q := range s.Queues {
 		for i, resource := range resources {
-			row := []string{"", string(resource)}
-			for _, list := range []corev1.ResourceList{q.Promised, q.Used, q.Borrowed, q.Wanted, q.Limit} {
-				row = append(row, cmp.Or(amount(list, resource), "-"))
+			row, in := []string{"", resource.String()}, q.In(resource.Pool)
+			for _, list := range []corev1.ResourceList{in.Promised, in.Used, in.Borrowed, in.Wanted, in.Limit} {
+				row = append(row, cmp.Or(amount(list, resource.Name), "-"))
 			}
 			switch {
 			case i == 0:
 				row[0] = strings.Repeat("  ", q.Depth) + q.Name
 				table = append(table, append(row, strconv.Itoa(int(q.RunningGangs)), strconv.Itoa(int(q.WaitingGangs)), queueNote(&q)))
-			case slices.ContainsFunc(row[2:6], func(cell string) bool { return cell != "-" && cell != "0" }):
+			case slices.ContainsFunc(row[2:6], func(cell string) bool { return cell != "-" && cell != "0" }), resource.Pool != "" && row[6] != "-" && q.Asks(resource.Name):
 				table = append(table, append(row, "", "", ""))
 			}
 		}

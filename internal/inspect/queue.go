@@ -13,6 +13,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // A Queue is what a queue, with those below it, is promised and what it uses.
@@ -23,6 +24,18 @@ type Queue struct {
 	Depth int                 `json:"depth"`
 	State v1alpha1.QueueState `json:"state"`
 
+	Amounts
+	// Pools are in name order.
+	Pools []PoolAmounts `json:"pools,omitempty"`
+
+	RunningGangs int32 `json:"runningGangs"`
+	WaitingGangs int32 `json:"waitingGangs"`
+	// Message is what is wrong with it, if anything.
+	Message string `json:"message,omitempty"`
+}
+
+// Amounts are a queue's, on all nodes or in one pool.
+type Amounts struct {
 	Promised  corev1.ResourceList `json:"promised,omitempty"`
 	Guarantee corev1.ResourceList `json:"guarantee,omitempty"`
 	Limit     corev1.ResourceList `json:"limit,omitempty"`
@@ -31,11 +44,25 @@ type Queue struct {
 	Borrowed  corev1.ResourceList `json:"borrowed,omitempty"`
 	// Wanted is what its gangs want and do not have.
 	Wanted corev1.ResourceList `json:"wanted,omitempty"`
+}
 
-	RunningGangs int32 `json:"runningGangs"`
-	WaitingGangs int32 `json:"waitingGangs"`
-	// Message is what is wrong with it, if anything.
-	Message string `json:"message,omitempty"`
+// PoolAmounts are those in one pool.
+type PoolAmounts struct {
+	Name string `json:"name"`
+	Amounts
+}
+
+// A Resource is one on all nodes, or in one pool.
+type Resource struct {
+	Name corev1.ResourceName
+	Pool string
+}
+
+func (r Resource) String() string {
+	if r.Pool == "" {
+		return string(r.Name)
+	}
+	return string(r.Name) + " in " + r.Pool
 }
 
 // QueueOf reads one of berth's Queues, or another scheduler's on which berth keeps a record.
@@ -60,11 +87,40 @@ func QueueOf(object runtime.Object) (Queue, bool) {
 
 // QueueFrom puts together what a queue is promised and what berth says of it.
 func QueueFrom(spec *model.QueueSpec, status *v1alpha1.QueueStatus) Queue {
-	return Queue{
-		Name: spec.Name, Parent: spec.Parent, State: spec.State, Guarantee: spec.Guarantee.List(), Limit: spec.Limit.List(),
-		Promised: status.Deserved, Share: status.Share, Used: status.Used, Borrowed: status.Borrowed, Wanted: status.Waiting,
-		RunningGangs: status.RunningGangs, WaitingGangs: status.WaitingGangs, Message: status.Message,
+	in := func(pool string, s v1alpha1.QueuePoolStatus) Amounts {
+		return Amounts{
+			Promised: s.Deserved, Guarantee: spec.Guarantee.ListIn(pool), Limit: spec.Limit.ListIn(pool),
+			Share: s.Share, Used: s.Used, Borrowed: s.Borrowed, Wanted: s.Waiting,
+		}
 	}
+	q := Queue{
+		Name: spec.Name, Parent: spec.Parent, State: spec.State, RunningGangs: status.RunningGangs, WaitingGangs: status.WaitingGangs, Message: status.Message,
+		Amounts: in("", v1alpha1.QueuePoolStatus{Deserved: status.Deserved, Share: status.Share, Used: status.Used, Borrowed: status.Borrowed, Waiting: status.Waiting}),
+	}
+	pools := map[string]v1alpha1.QueuePoolStatus{}
+	for _, amount := range slices.Concat(spec.Guarantee, spec.Limit) {
+		_, pool := reason.CutPool(amount.Resource)
+		pools[pool] = v1alpha1.QueuePoolStatus{}
+	}
+	for _, pool := range status.Pools {
+		pools[pool.Name] = pool
+	}
+	delete(pools, "")
+	for _, name := range slices.Sorted(maps.Keys(pools)) {
+		q.Pools = append(q.Pools, PoolAmounts{name, in(name, pools[name])})
+	}
+	return q
+}
+
+// In returns the queue's amounts in a pool, or with no name on all nodes.
+func (q *Queue) In(pool string) Amounts {
+	if pool == "" {
+		return q.Amounts
+	}
+	if at := slices.IndexFunc(q.Pools, func(p PoolAmounts) bool { return p.Name == pool }); at >= 0 {
+		return q.Pools[at].Amounts
+	}
+	return Amounts{}
 }
 
 // Tree returns the queues with each after its parent, and siblings by name. One whose parent is missing stands at
@@ -98,30 +154,35 @@ func Tree(queues []Queue) []Queue {
 }
 
 // Asks reports whether the queue's gangs use or want any of a resource.
-func (q *Queue) Asks(name corev1.ResourceName) bool {
-	used, wanted := q.Used[name], q.Wanted[name]
+func (a *Amounts) Asks(name corev1.ResourceName) bool {
+	used, wanted := a.Used[name], a.Wanted[name]
 	return !used.IsZero() || !wanted.IsZero()
 }
 
 // Resources returns those that are worth showing for some queues: what any is promised or limited to and
 // the accelerators that any uses or wants, or else CPU. Accelerators come first, and among them those that are
-// asked for or promised: a KAI queue limits each maker's GPUs, whichever the cluster has.
-func Resources(queues []Queue) []corev1.ResourceName {
-	names, live := sets.New[corev1.ResourceName](), sets.New[corev1.ResourceName]()
+// asked for or promised: a KAI queue limits each maker's GPUs, whichever the cluster has. Each is followed by its pools.
+func Resources(queues []Queue) []Resource {
+	shown, live := sets.New[Resource](), sets.New[corev1.ResourceName]()
 	for _, q := range queues {
-		names.Insert(nonZero(q.Promised, q.Limit)...)
-		live.Insert(nonZero(q.Promised, q.Used, q.Wanted)...)
-	}
-	for name := range live {
-		if model.IsAccelerator(name) {
-			names.Insert(name)
+		for _, in := range append([]PoolAmounts{{Amounts: q.Amounts}}, q.Pools...) {
+			for _, name := range nonZero(in.Promised, in.Limit) {
+				shown.Insert(Resource{Name: name}, Resource{name, in.Name})
+			}
+			for _, name := range nonZero(in.Promised, in.Used, in.Wanted) {
+				if live.Insert(name); model.IsAccelerator(name) {
+					shown.Insert(Resource{name, in.Name})
+				}
+			}
 		}
 	}
-	if len(names) == 0 {
-		return []corev1.ResourceName{corev1.ResourceCPU}
+	if len(shown) == 0 {
+		return []Resource{{Name: corev1.ResourceCPU}}
 	}
-	return slices.SortedFunc(maps.Keys(names), func(a, b corev1.ResourceName) int {
-		return cmp.Or(model.TrueFirst(model.IsAccelerator(a), model.IsAccelerator(b)), model.TrueFirst(live.Has(a), live.Has(b)), cmp.Compare(a, b))
+	return slices.SortedFunc(maps.Keys(shown), func(a, b Resource) int {
+		return cmp.Or(
+			model.TrueFirst(model.IsAccelerator(a.Name), model.IsAccelerator(b.Name)), model.TrueFirst(live.Has(a.Name), live.Has(b.Name)),
+			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Pool, b.Pool))
 	})
 }
 

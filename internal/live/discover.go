@@ -22,7 +22,7 @@ const mostProbes = 10
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
-// A foreignResource is one of another scheduler's, which the cluster may or may not serve.
+// A foreignResource is one of another scheduler's, or Pools, which the cluster may or may not serve.
 type foreignResource struct {
 	versions []kinds.Kind
 
@@ -72,7 +72,7 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 				break
 			}
 			if _, isKnown := forbidden.Swap(name, true); !isKnown {
-				m.log.Warn("may not read a resource of another scheduler's, so it counts as missing", "resource", name)
+				m.log.Warn("may not read an optional resource, so it counts as missing", "resource", name)
 			}
 			probes.AddAfter(name, time.Minute)
 		default:
@@ -127,7 +127,7 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	if writer := m.writer.Load(); writer != nil {
 		writer.setUp.Add(struct{}{})
 	}
-	m.log.Info("following a resource of another scheduler's", "resource", kind.Resource.GroupResource(), "version", kind.Version)
+	m.log.Info("following an optional resource", "resource", kind.Resource.GroupResource(), "version", kind.Version)
 	return nil
 }
 

@@ -26,6 +26,8 @@ type foreignNote struct {
 	record, warnings string
 	// unkept is what the warnings should be, unless it is a gang.
 	unkept []string
+	// pool is the status of a Pool, which is followed in the same way since a cluster may lack its CRD.
+	pool v1alpha1.PoolStatus
 }
 
 // A foreignObject names one that is not a gang.
@@ -35,10 +37,10 @@ type foreignObject struct {
 }
 
 func (m *mirror) noteForeign(object feed.Object) foreignNote {
-	o, is := object.(dialect.Object)
-	if !is {
-		return foreignNote{}
+	if pool, is := object.(*v1alpha1.Pool); is {
+		return foreignNote{pool: pool.Status}
 	}
+	o, _ := object.(dialect.Object)
 	note := foreignNote{record: o.GetAnnotations()[v1alpha1.RecordAnnotation], warnings: o.GetAnnotations()[v1alpha1.WarningsAnnotation]}
 	for _, why := range m.translator.Unkept(o) {
 		note.unkept = append(note.unkept, why.String())
@@ -53,6 +55,8 @@ func (m *mirror) noteForeign(object feed.Object) foreignNote {
 func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNote]) {
 	if gang, is := seen.object.(*model.GangSpec); is && !gang.IsSubGroup() {
 		r.gangChanged(gang.Key)
+	} else if _, is := seen.object.(*model.PoolSpec); is {
+		r.poolsChanged()
 	} else {
 		r.objects.Add(foreignObject{resource, seen.Key})
 	}

@@ -35,6 +35,7 @@ type reporter struct {
 	gangs   *lane[gangTurn]
 	pods    *lane[model.Key]
 	queues  *lane[string]
+	pools   *lane[struct{}]
 	objects *lane[foreignObject]
 	gates   *lane[model.Key]
 	// setUp has one item, which is added whenever berth may have to create Volcano's first queues.
@@ -74,6 +75,7 @@ func newReporter(base actor, foreign foreignResources, options Options) *reporte
 	r.gangs = newLane(2, func(ctx context.Context, turn gangTurn) bool { return r.failed(ctx, r.syncGang(ctx, turn)) })
 	r.pods = newLane(4, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncPod(ctx, key, false)) })
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
+	r.pools = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.syncPools(ctx)) })
 	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
 	r.gates = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.liftGate(ctx, key)) })
 	r.setUp = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.createFirstQueues(ctx)) })
@@ -90,6 +92,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.gangs.start(ctx, workers)
 	r.pods.start(ctx, workers)
 	r.queues.start(ctx, workers)
+	r.pools.start(ctx, workers)
 	r.objects.start(ctx, workers)
 	r.gates.start(ctx, workers)
 	r.setUp.start(ctx, workers)

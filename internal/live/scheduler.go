@@ -134,6 +134,9 @@ func (s *scheduler) apply(changes Changes, served func()) {
 	s.loop.post(message{served: served, apply: func(e *engine.Engine) {
 		s.hasChanged = true
 		for before, after := range changes {
+			if bearsOnPools(before, after) {
+				s.reporter.poolsChanged()
+			}
 			if after != nil {
 				e.Set(after)
 			} else {

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,6 +10,7 @@ import (
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // State is how a replica stands at a scrape.
@@ -27,20 +29,30 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
+// A measure is a gauge of resources. The amounts in pools have a gauge of their own, so that no sum counts them twice.
+type measure struct{ overall, byPool *prometheus.Desc }
+
+func measured(name, inPool, help string, labels ...string) measure {
+	return measure{
+		overall: gauge(name, help+".", slices.Concat(labels, []string{"resource"})...),
+		byPool:  gauge(inPool, help+", in one Pool.", slices.Concat(labels, []string{"resource", "pool"})...),
+	}
+}
+
 var (
 	leader        = gauge("berth_leader", "1 if this replica schedules.")
 	configRefused = gauge("berth_config_refused", "1 if the configuration file is invalid, and older settings are in force.")
 	backlog       = gauge("berth_pending_writes", "Writes that wait for their turn.", "kind")
 	stalledBinds  = gauge("berth_stalled_binds", "Binds that the API server keeps throttling, or gives no clear answer to.")
 	partialGangs  = gauge("berth_partial_gangs", "Gangs that hold room while they, or a subgroup, lack a minimum.")
-	capacity      = gauge("berth_cluster_capacity", "Room that the queues share.", "resource")
-	clusterUsed   = gauge("berth_cluster_used", "Room that berth's gangs hold.", "resource")
+	capacity      = measured("berth_cluster_capacity", "berth_pool_capacity", "Room that the queues share")
+	clusterUsed   = measured("berth_cluster_used", "berth_pool_used", "Room that berth's gangs hold")
 
-	deserved = gauge("berth_queue_deserved", "What the queue is promised.", "queue", "parent", "resource")
-	limit    = gauge("berth_queue_limit", "What the queue may never pass.", "queue", "parent", "resource")
-	share    = gauge("berth_queue_share", "What the queue is due now.", "queue", "parent", "resource")
-	used     = gauge("berth_queue_used", "What the queue's gangs hold.", "queue", "parent", "resource")
-	wanted   = gauge("berth_queue_waiting", "What more the queue's gangs would use.", "queue", "parent", "resource")
+	deserved = measured("berth_queue_deserved", "berth_queue_pool_deserved", "What the queue is promised", "queue", "parent")
+	limit    = measured("berth_queue_limit", "berth_queue_pool_limit", "What the queue may never pass", "queue", "parent")
+	share    = measured("berth_queue_share", "berth_queue_pool_share", "What the queue is due now", "queue", "parent")
+	used     = measured("berth_queue_used", "berth_queue_pool_used", "What the queue's gangs hold", "queue", "parent")
+	wanted   = measured("berth_queue_waiting", "berth_queue_pool_waiting", "What more the queue's gangs would use", "queue", "parent")
 	gangs    = gauge("berth_queue_gangs", "Gangs in the queue.", "queue", "parent", "state")
 
 	longestWait = gauge("berth_queue_longest_wait_seconds", "How long the oldest gang that has yet to start has waited.", "queue")
@@ -111,13 +123,18 @@ func (s scrape) queue(q *engine.QueueCensus) {
 }
 
 // amounts gives a series for each resource in keys, with CPU in cores.
-func (s scrape) amounts(desc *prometheus.Desc, values, keys model.Fractions, labels ...string) {
-	for resource := range keys {
-		value := values[resource]
+func (s scrape) amounts(m measure, values, keys model.Fractions, labels ...string) {
+	for name := range keys {
+		value := values[name]
+		resource, pool := reason.CutPool(name)
 		if resource == corev1.ResourceCPU {
 			value /= 1000
 		}
-		s.set(desc, value, append(labels, string(resource))...)
+		if pool == "" {
+			s.set(m.overall, value, append(labels, string(resource))...)
+		} else {
+			s.set(m.byPool, value, append(labels, string(resource), pool)...)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
 	"berth.dev/berth/internal/engine"
@@ -169,10 +170,32 @@ func TestFailedWritesAreCountedByResourceAndNeverByName(t *testing.T) {
 	)
 }
 
+// pooled has a queue that runs three GPUs in the Pool h100, which is all of the cluster.
+func pooled(t *testing.T) *scene {
+	t.Helper()
+	s := newScene(t, monitor.JSON, 1)
+	s.engine.Set(&model.PoolSpec{Name: "h100", Nodes: labels.Everything()})
+	s.addQueue("a", `{pools: [{name: h100, deserved: {nvidia.com/gpu: 2, cpu: 500m}, limit: {nvidia.com/gpu: 4}}]}`)
+	s.addGang("one", "a", 1, 1, 3)
+	s.pass(time.Second)
+	return s
+}
+
+func TestPoolsHaveSeriesOfTheirOwn(t *testing.T) {
+	pooled(t).expectSamples(
+		`berth_pool_capacity{pool="h100",resource="nvidia.com/gpu"} 8`,
+		`berth_pool_used{pool="h100",resource="nvidia.com/gpu"} 3`,
+		`berth_queue_used{parent="",queue="a",resource="nvidia.com/gpu"} 3`,
+		`berth_queue_pool_used{parent="",pool="h100",queue="a",resource="nvidia.com/gpu"} 3`,
+		`berth_queue_pool_limit{parent="",pool="h100",queue="a",resource="nvidia.com/gpu"} 4`,
+		`berth_queue_pool_deserved{parent="",pool="h100",queue="a",resource="cpu"} 0.5`,
+	)
+}
+
 func TestDashboardAlertsAndDocsNameOnlyMetricsThatExist(t *testing.T) {
 	s := reclaim(t)
 	s.failWrites(http.MethodPost, "/api/v1/namespaces/a/pods/one/binding")
-	scraped := s.scrape()
+	scraped := s.scrape() + pooled(t).scrape()
 	read := func(path string) string {
 		text, err := os.ReadFile("../../" + path)
 		if err != nil {

@@ -16,19 +16,19 @@ type queueTree struct {
 }
 
 type resourceChoice struct {
-	Name    corev1.ResourceName `json:"name"`
-	InBytes bool                `json:"inBytes,omitempty"`
+	Name    string `json:"name"`
+	InBytes bool   `json:"inBytes,omitempty"`
 }
 
 type queueRow struct {
 	Queue string `json:"queue"`
 	Depth int    `json:"depth"`
 	// State is empty for a queue that is open.
-	State   v1alpha1.QueueState             `json:"state,omitempty"`
-	Message string                          `json:"message,omitempty"`
-	Running int32                           `json:"running"`
-	Waiting int32                           `json:"waiting"`
-	Amounts map[corev1.ResourceName]amounts `json:"amounts"`
+	State   v1alpha1.QueueState `json:"state,omitempty"`
+	Message string              `json:"message,omitempty"`
+	Running int32               `json:"running"`
+	Waiting int32               `json:"waiting"`
+	Amounts map[string]amounts  `json:"amounts"`
 }
 
 type amounts struct {
@@ -41,24 +41,25 @@ type amounts struct {
 
 func (r *reading) queueTree() queueTree {
 	tree := queueTree{Resources: []resourceChoice{}, Rows: []queueRow{}}
-	for _, name := range inspect.Resources(r.queues) {
-		mebibyte := model.Amount{Resource: name, Value: 1 << 20}.Quantity()
-		tree.Resources = append(tree.Resources, resourceChoice{name, mebibyte.Format == resource.BinarySI})
+	shown := inspect.Resources(r.queues)
+	for _, each := range shown {
+		mebibyte := model.Amount{Resource: each.Name, Value: 1 << 20}.Quantity()
+		tree.Resources = append(tree.Resources, resourceChoice{each.String(), mebibyte.Format == resource.BinarySI})
 	}
 	for _, q := range inspect.Tree(r.queues) {
-		row := queueRow{Queue: q.Name, Depth: q.Depth, Message: q.Message, Running: q.RunningGangs, Waiting: q.WaitingGangs, Amounts: map[corev1.ResourceName]amounts{}}
+		row := queueRow{Queue: q.Name, Depth: q.Depth, Message: q.Message, Running: q.RunningGangs, Waiting: q.WaitingGangs, Amounts: map[string]amounts{}}
 		if q.State != v1alpha1.QueueOpen {
 			row.State = q.State
 		}
-		for _, choice := range tree.Resources {
-			row.Amounts[choice.Name] = amountsOf(&q, choice.Name)
+		for _, each := range shown {
+			row.Amounts[each.String()] = amountsOf(q.In(each.Pool), each.Name)
 		}
 		tree.Rows = append(tree.Rows, row)
 	}
 	return tree
 }
 
-func amountsOf(q *inspect.Queue, name corev1.ResourceName) amounts {
+func amountsOf(q inspect.Amounts, name corev1.ResourceName) amounts {
 	in := func(list corev1.ResourceList) float64 {
 		quantity := list[name]
 		if figure := quantity.AsApproximateFloat64(); figure > 0 {
