@@ -15,6 +15,7 @@ import (
 	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/ingest/kube"
 	"berth.dev/berth/internal/ingest/volcano"
+	"berth.dev/berth/internal/ingest/wave"
 	"berth.dev/berth/internal/ingest/yunikorn"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -95,7 +96,9 @@ func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 // joinForeign moves a pod whose labels name no gang or minimum of berth's to the gang that it has in another dialect.
 func joinForeign(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	own := spec.Implied
-	spec.Wave = wave(r, pod)
+	if first := waveOf(r, pod); first != (wave.Wave{}) {
+		spec.Forecaster = first
+	}
 	isFree := spec.GangKey.Lone || (pod.Labels[v1alpha1.GangLabel] == "" && settingsOf(pod)[v1alpha1.MinMemberLabel] == "")
 	if isFree && !slices.ContainsFunc(dialects, func(d dialect.Dialect) bool { return d.Join(r, pod, spec) }) {
 		for _, d := range dialects {

@@ -9,7 +9,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
-	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/ingest/wave"
 )
 
 // This file holds what operators' own labels say of a pod, in any dialect.
@@ -25,27 +25,27 @@ func isHub(pod *corev1.Pod) bool {
 	return role == "master" || role == "launcher" || pod.Labels[sparkRole] == "driver" || pod.Labels["ray.io/node-type"] == "head"
 }
 
-// wave tells the pods whose operators wait for them to be bound, or ready, before they make the rest.
-func wave(r *dialect.Reading, pod *corev1.Pod) model.Wave {
+// waveOf tells the pods whose operators wait for them to be bound, or ready, before they make the rest.
+func waveOf(r *dialect.Reading, pod *corev1.Pod) wave.Wave {
 	const jobSetTopology = "alpha.jobset.sigs.k8s.io/exclusive-topology"
 	switch labels, annotations := pod.Labels, pod.Annotations; {
 	case labels[v1alpha1.FirstWaveLabel] != "":
-		return model.Wave{First: r.MinimumIn("label "+v1alpha1.FirstWaveLabel, labels[v1alpha1.FirstWaveLabel])}
+		return wave.Wave{First: r.MinimumIn("label "+v1alpha1.FirstWaveLabel, labels[v1alpha1.FirstWaveLabel])}
 	case labels[dialect.LWSPrefix+"worker-index"] == "0":
 		size, _ := strconv.Atoi(annotations[dialect.LWSPrefix+"size"]) // without it, the minimum is all there is to go by
-		wave := model.Wave{Total: min(max(size, 1), dialect.MaxMinimum), Within: labelKey(annotations[dialect.LWSPrefix+"exclusive-topology"])}
-		if wave.Within != "" {
-			wave.First = 1
+		leader := wave.Wave{Total: min(max(size, 1), dialect.MaxMinimum), Within: labelKey(annotations[dialect.LWSPrefix+"exclusive-topology"])}
+		if leader.Within != "" {
+			leader.First = 1
 		}
-		return wave
+		return leader
 	case annotations[jobSetTopology] != "" && annotations[batchv1.JobCompletionIndexAnnotation] == "0":
-		return model.Wave{First: 1, Within: labelKey(annotations[jobSetTopology])}
+		return wave.Wave{First: 1, Within: labelKey(annotations[jobSetTopology])}
 	case labels[sparkRole] == "driver":
-		return model.Wave{First: 1}
+		return wave.Wave{First: 1}
 	case labels["training.kubeflow.org/operator-name"] == "mpi-operator" && labels[kubeflowRole] == "worker":
-		return model.Wave{Late: 1}
+		return wave.Wave{Late: 1}
 	default:
-		return model.Wave{}
+		return wave.Wave{}
 	}
 }
 

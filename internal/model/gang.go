@@ -128,7 +128,7 @@ type Gang struct {
 	runs             runs
 	// checkpoints are the last two that it has reported, the later last.
 	checkpoints [2]time.Time
-	late        []lateLeaf
+	late        []LateLeaf
 	countsLate  bool
 	unsettled   bool
 	// podsQueue is the queue that the oldest pod with such a label names, if the group is another API's.

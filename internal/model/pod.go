@@ -72,7 +72,8 @@ type Membership struct {
 	SubGroup string
 	// Owner is the UID of its controller.
 	Owner types.UID
-	Wave  Wave
+	// Forecaster is nil unless some of its gang is created only after this pod is bound.
+	Forecaster Forecaster
 	// IsHub is whether the other pods of its job are of no use without it, as with a Spark driver.
 	IsHub bool
 }

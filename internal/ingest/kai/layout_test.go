@@ -13,6 +13,7 @@ import (
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/wave"
 	"berth.dev/berth/internal/model"
 )
 
@@ -102,8 +103,8 @@ func TestOwnersShapeTheirGangs(t *testing.T) {
 func TestALeaderThatMustBeReadyFirstSaysWhatItsWorkersNeed(t *testing.T) {
 	leader := translate(t, lws+`, spec: {startupPolicy: LeaderReady,
 		leaderWorkerTemplate: {size: 3, workerTemplate: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: 8}}}]}}}}`, lwsPod(0, 3))
-	if got := leader.Implied.Expected[""].Amounts.List()["nvidia.com/gpu"]; leader.Wave.First != 1 || got.Value() != 8 {
-		t.Errorf("the first wave is %d, and a worker needs %s GPUs; want 1 and 8", leader.Wave.First, &got)
+	if got := leader.Implied.Expected[""].Amounts.List()["nvidia.com/gpu"]; wave.Of(leader).First != 1 || got.Value() != 8 {
+		t.Errorf("the first wave is %d, and a worker needs %s GPUs; want 1 and 8", wave.Of(leader).First, &got)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/wave"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -200,8 +201,9 @@ func (w *workload) arrange(pod *corev1.Pod, spec *model.PodSpec) {
 	gang, root := spec.Implied, *w.layout.Root
 	root.Required, root.Preferred = gang.Root.Required, gang.Root.Preferred
 	gang.Root, gang.Expected = &root, w.layout.Expected
-	if w.layout.LeaderFirst && spec.Wave.Total > 0 {
-		spec.Wave.First = 1
+	if leader := wave.Of(spec); w.layout.LeaderFirst && leader.Total > 0 {
+		leader.First = 1
+		spec.Forecaster = leader
 	}
 	if len(root.Children) > 0 {
 		spec.SubGroup = leafOf(w.Kind, w.layout.Segments, pod, spec.Index)

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/wave"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/rules"
@@ -89,7 +90,7 @@ func join(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 		return true
 	}
 	root := &model.GroupSpec{Min: readTaskGroups(r, pod, gang)}
-	gang.Queue, gang.HealTimeout, spec.Wave = queue, timeout(r, pod.Annotations[parametersKey]), model.Wave{First: 1}
+	gang.Queue, gang.HealTimeout, spec.Forecaster = queue, timeout(r, pod.Annotations[parametersKey]), wave.Wave{First: 1}
 	if gang.Expected[own] == nil { // it is one more than the groups count
 		root.Min++
 	}
