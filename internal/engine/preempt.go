@@ -94,11 +94,12 @@ func (e *Engine) makeRoom(l *line) bool {
 		if !isOpen {
 			continue
 		}
+		spent := e.budget.Spent()
 		result := e.plan(w, &evict.Claim{Step: step, Charge: &w.charge, Skip: skip, Since: cmp.Or(w.claimedAt, e.now), Now: e.now, Resumes: resumes})
 		if result.Plan != nil && e.commit(w, step, result, resumes) {
 			return true
 		}
-		e.sweeps.rest += time.Duration(result.Steps) * stepRest
+		e.sweeps.rest += time.Duration(e.budget.Spent()-spent) * stepRest
 		e.noteObstacle(w, result)
 		if tried++; tried == mostStepsTried {
 			break
@@ -139,8 +140,11 @@ func (e *Engine) plan(w *entry, c *evict.Claim) evict.Result {
 		}
 	}
 	c.Bounds = e.boundsFor(w, false)
+	spent := e.budget.Spent()
+	e.budget.Allow(e.planner.StepsFor(c.Step))
 	result := e.planner.Plan(c)
-	e.sweeps.steps += claimSteps + result.Steps
+	e.sweeps.steps += claimSteps + e.budget.Spent() - spent
+	e.allow(w.gang)
 	return result
 }
 

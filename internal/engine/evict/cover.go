@@ -58,7 +58,7 @@ var never = math.Inf(1)
 func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, polish bool) bool {
 	c := &covering{selection: s, shape: shape, key: s.keyOf(shape), need: need, base: len(s.picks), turn: 1}
 	c.byRate = heap.New(func(a, b *site) int { return cmp.Or(cmp.Compare(a.rate, b.rate), a.order-b.order) })
-	s.steps -= len(nodes) / 2
+	s.steps.Spend(len(nodes) / 2)
 	for _, n := range nodes {
 		c.slots += s.cluster.Slots(shape, n)
 	}
@@ -119,7 +119,7 @@ func (c *covering) addSite(n *model.Node, pods []*unit) {
 // heldBeside returns how much of a resource a pod's gang holds among some pods.
 func heldBeside(pod *unit, pods []*unit, resource model.Resource) (held int64) {
 	for _, other := range pods {
-		if other.party == pod.party {
+		if other.candidate == pod.candidate {
 			held += other.pod.Shape.Request.Of(resource)
 		}
 	}
@@ -139,7 +139,7 @@ func rateOf(pod *unit, resource model.Resource, wanted int64) float64 {
 
 // guess returns about the least that a site's next slot could cost.
 func (c *covering) guess(st *site) (rate float64) {
-	c.steps--
+	c.steps.Spend(1)
 	if st.slots > 0 && c.shape.IsAloneOn(st.node) {
 		return never
 	}
@@ -198,7 +198,7 @@ func (c *covering) fill(taboo *site) bool {
 		if st.turn != c.turn {
 			c.appraise(st)
 			// With no steps left, a site that will do is good enough.
-			if c.steps > 0 || looked < 4 || st.rate == never {
+			if c.steps.Left() > 0 || looked < 4 || st.rate == never {
 				continue
 			}
 		}

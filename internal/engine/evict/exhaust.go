@@ -32,7 +32,7 @@ const fewItems = 40
 func (s *selection) items(enough int) (items []item) {
 	shapes := place.WaitingShapes(s.step.Group.Gang)
 	for rest := s.pods; len(rest) > 0 && len(items) <= enough; {
-		size, from := rest[0].party.size, len(items)
+		size, from := rest[0].candidate.size, len(items)
 		at := map[*unit]int{}
 		for _, pod := range rest[:size] {
 			if top := reach(pod); s.permits(top) {
@@ -53,13 +53,13 @@ func (s *selection) items(enough int) (items []item) {
 
 func (s *selection) matters(pod *unit, shapes []*model.Shape) bool {
 	n := pod.pod.Node
-	return len(pod.party.relieves) > 0 || pod.pod.Shape.HasTerms() || pod.pod.Uses != nil ||
+	return len(pod.candidate.relieves) > 0 || pod.pod.Shape.HasTerms() || pod.pod.Uses != nil ||
 		(n.Spec != nil && slices.ContainsFunc(shapes, func(shape *model.Shape) bool { return s.cluster.Admits(shape, n) }))
 }
 
 // exhaust returns picks that cost less than least, if it finds any, and whether it looked everywhere.
-func (s *selection) exhaust(items []item, least cost, steps int) (picks []*unit, complete bool) {
-	x := &exhaustion{selection: s, items: items, least: least, stop: s.steps - steps}
+func (s *selection) exhaust(items []item, least cost) (picks []*unit, complete bool) {
+	x := &exhaustion{selection: s, items: items, least: least, stop: s.steps.Left() * 7 / 8}
 	isPeer := func(it item) bool { return slices.ContainsFunc(it, func(pod *unit) bool { return s.seeks(pod.pod) }) }
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(reach(b[0]).work, reach(a[0]).work) })
 	x.items = slices.Concat(slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !isPeer(it) }), slices.DeleteFunc(slices.Clone(items), isPeer))
@@ -72,7 +72,7 @@ func (s *selection) exhaust(items []item, least cost, steps int) (picks []*unit,
 	for _, it := range x.items {
 		x.loosenAll(it, false)
 	}
-	return x.best, s.steps > x.stop
+	return x.best, s.steps.Left() > x.stop
 }
 
 func (s *selection) seeks(p *model.Pod) bool {
@@ -108,16 +108,16 @@ func (x *exhaustion) decide(from int, witness map[*model.Node]bool) {
 	x.loosenAll(it, false)
 	defer x.loosenAll(it, true)
 	isIdle := witness != nil && !slices.ContainsFunc(it, func(pod *unit) bool {
-		return !pod.out && (witness[pod.pod.Node] || len(pod.party.relieves) > 0 || pod.pod.Shape.HasTerms() || pod.pod.Uses != nil)
+		return !pod.out && (witness[pod.pod.Node] || len(pod.candidate.relieves) > 0 || pod.pod.Shape.HasTerms() || pod.pod.Uses != nil)
 	})
 	switch {
 	case isIdle:
 		x.decide(from+1, witness)
-	case x.steps > x.stop:
+	case x.steps.Left() > x.stop:
 		x.decide(from+1, nil)
 	}
 	// With no steps left, it only finishes the answer that it is on.
-	if hasTime := x.steps > x.stop; (hasTime || (!isIdle && x.best == nil && x.steps > x.stop-planSteps)) && !it[0].out {
+	if hasTime := x.steps.Left() > x.stop; (hasTime || (!isIdle && x.best == nil && x.steps.Left() > 0)) && !it[0].out {
 		if picks := len(x.picks); x.choose(it[0]) || x.chooseAround(it[0]) {
 			if len(x.sought) > 0 { // it may have taken a peer with it
 				witness = nil

@@ -8,13 +8,13 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// parties returns the gangs that the claimant may take from, by name.
-func (s *selection) parties(c *Claim, from source) []party {
+// candidates returns the gangs that the claimant may take from, by name.
+func (s *selection) candidates(c *Claim, from source) []candidate {
 	contexts, gangs := s.contexts(c, from), s.cluster.PlacedGangs()
 	if from.node {
 		gangs = s.gangsInTheWayOf(contexts[0].Pods[0])
 	}
-	parties, byQueue := s.spare.parties[:0], map[*model.Queue]*party{}
+	candidates, byQueue := s.spare.candidates[:0], map[*model.Queue]*candidate{}
 	for _, g := range gangs {
 		if g.Leaving != nil && g.Used.Equal(g.Leaving) {
 			continue
@@ -25,14 +25,14 @@ func (s *selection) parties(c *Claim, from source) []party {
 		}
 		like := byQueue[g.Queue]
 		if like == nil {
-			like = s.partyOf(s.tree.Of(g.Queue), from)
+			like = s.candidateIn(s.tree.Of(g.Queue), from)
 			byQueue[g.Queue] = like
 		}
-		parties = append(parties, party{gang: g, ctx: contexts[at], camp: like.camp, relieves: like.relieves})
+		candidates = append(candidates, candidate{gang: g, ctx: contexts[at], queue: like.queue, relieves: like.relieves})
 	}
-	s.steps -= len(gangs) / 2
-	s.spare.parties = parties
-	return parties
+	s.steps.Spend(len(gangs) / 2)
+	s.spare.candidates = candidates
+	return candidates
 }
 
 // gangsInTheWayOf returns those that run on a pinned pod's node, by name.
@@ -53,39 +53,38 @@ func (s *selection) gangsInTheWayOf(pinned *model.Pod) (gangs []*model.Gang) {
 
 func isCandidate(p *model.Pod) bool { return p.Node != nil && p.IsLive() && !p.IsLeaving() }
 
-// couldHelp reports whether the claimant could fit with all of some parties gone. It spares a hopeless one the units.
-func (s *selection) couldHelp(parties []party) bool {
+// couldHelp reports whether the claimant could fit with all of some candidates gone. It spares a hopeless one the units.
+func (s *selection) couldHelp(candidates []candidate) bool {
 	const few = 256
-	if len(parties) <= few {
-		return s.fitsWithoutAll(parties)
+	if len(candidates) <= few {
+		return s.fitsWithoutAll(candidates)
 	}
-	return s.fitsWithoutAll(parties[:few]) || (s.mayFitBesideOthers(parties) && s.fitsWithoutAll(parties))
+	return s.fitsWithoutAll(candidates[:few]) || (s.mayFitBesideOthers(candidates) && s.fitsWithoutAll(candidates))
 }
 
-// mayFitBesideOthers is a quick bound where most gangs are parties: it puts the others on the bare cluster.
-func (s *selection) mayFitBesideOthers(parties []party) bool {
+// mayFitBesideOthers is a quick bound where most gangs are candidates: it puts the others on the bare cluster.
+func (s *selection) mayFitBesideOthers(candidates []candidate) bool {
 	defer s.cluster.Undo(s.cluster.Mark())
 	for _, g := range s.cluster.PlacedGangs() {
-		if len(parties) > 0 && parties[0].gang == g {
-			parties = parties[1:]
+		if len(candidates) > 0 && candidates[0].gang == g {
+			candidates = candidates[1:]
 			continue
 		}
 		for _, p := range g.Pods {
 			if isCandidate(p) && !p.Permanent {
 				s.cluster.Bare().Try(p.Shape, p.Node, 1)
-				s.steps--
+				s.steps.Spend(1)
 			}
 		}
 	}
-	s.Allow(s.step.Group.Gang)
 	return s.barePlacer.Fits(s.step, nil) != place.NoRoom
 }
 
-func (s *selection) fitsWithoutAll(parties []party) bool {
-	return s.fitsAsTheyGo(len(parties), func(i int, gone bool) (sought bool) {
-		for _, p := range parties[i].gang.Pods {
+func (s *selection) fitsWithoutAll(candidates []candidate) bool {
+	return s.fitsAsTheyGo(len(candidates), func(i int, gone bool) (sought bool) {
+		for _, p := range candidates[i].gang.Pods {
 			if isCandidate(p) {
-				s.vacate(&parties[i], p, gone)
+				s.vacate(&candidates[i], p, gone)
 				sought = sought || s.seeks(p)
 			}
 		}
@@ -106,6 +105,6 @@ func (s *selection) fitsAsTheyGo(count int, take func(i int, gone bool) (sought 
 	for i := range taken {
 		take(i, false)
 	}
-	s.steps -= taken
+	s.steps.Spend(taken)
 	return fits
 }

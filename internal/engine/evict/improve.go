@@ -13,7 +13,7 @@ const mostSeeds = 64
 // then tries doing without each move.
 func (c *covering) improve(covered bool) bool {
 	var best []move
-	least, stop := cost(-1), max(c.steps-polishSteps, 0)
+	least, stop := cost(-1), c.steps.Left()*3/4
 	keep := func(covered bool) (better bool) {
 		if covered {
 			c.dropSpareMoves()
@@ -25,7 +25,7 @@ func (c *covering) improve(covered bool) bool {
 	}
 	keep(covered)
 	floor := c.floor()
-	goesOn := func() bool { return c.steps > stop && (least < 0 || float64(least-c.startCost) > floor) }
+	goesOn := func() bool { return c.steps.Left() > stop && (least < 0 || float64(least-c.startCost) > floor) }
 	seeds := slices.SortedStableFunc(slices.Values(c.all), func(a, b *site) int { return cmp.Compare(a.firstRate, b.firstRate) })
 	for _, seed := range seeds[:min(len(seeds), mostSeeds)] {
 		if !goesOn() || seed.firstRate == never {

@@ -33,7 +33,7 @@ func (s *selection) sketch() bool {
 			*neighbours = append(*neighbours, pod)
 		}
 	}
-	s.steps -= len(s.pods) / 4
+	s.steps.Spend(len(s.pods) / 4)
 	mark := s.cluster.Mark()
 	made := o.descend(s.step.Group.Path(), nil, true)
 	s.cluster.Undo(mark)
@@ -100,13 +100,13 @@ func (o *outline) inBestDomain(g *model.Group, nodes []*model.Node, polish bool,
 	domains := o.placer.Domains(g, nodes)
 	for _, domain := range domains {
 		a := try(domain, polish && len(domains) == 1)
-		if attempts = append(attempts, a); a.cost == o.cost || (a.cost != failed && o.steps <= 0) {
+		if attempts = append(attempts, a); a.cost == o.cost || (a.cost != failed && o.steps.Left() <= 0) {
 			break
 		}
 	}
 	byCost := func(a, b attempt) int { return cmp.Compare(a.cost, b.cost) }
 	slices.SortStableFunc(attempts, byCost)
-	for i := 0; polish && len(domains) > 1 && i < min(len(attempts), mostPolished) && o.steps > 0 && attempts[0].cost != o.cost; i++ {
+	for i := 0; polish && len(domains) > 1 && i < min(len(attempts), mostPolished) && o.steps.Left() > 0 && attempts[0].cost != o.cost; i++ {
 		attempts[i] = slices.MinFunc([]attempt{attempts[i], try(attempts[i].nodes, true)}, byCost)
 	}
 	if len(attempts) == 0 || slices.MinFunc(attempts, byCost).cost == failed {
@@ -152,7 +152,7 @@ func (s *selection) payQuota() bool {
 			continue
 		}
 		payers := slices.DeleteFunc(slices.Clone(s.pods), func(pod *unit) bool {
-			return pod.pod.Shape.Request.Of(allowance.Resource) == 0 || !slices.Contains(pod.party.relieves, i) || !s.eases(pod.pod, i)
+			return pod.pod.Shape.Request.Of(allowance.Resource) == 0 || !slices.Contains(pod.candidate.relieves, i) || !s.eases(pod.pod, i)
 		})
 		for _, pod := range payers {
 			pod.rate = rateOf(pod, allowance.Resource, need-allowance.Left)

@@ -33,8 +33,6 @@ type Result struct {
 	Veto       *reason.Veto
 	Wake       time.Time
 	OutOfSteps bool
-
-	Steps int
 }
 
 // A Victim is a unit that is to be evicted, and what for.
@@ -49,11 +47,11 @@ func (p *Planner) Plan(c *Claim) (result Result) {
 	if plan := p.newSelection(c, source{}).fit(); plan != nil {
 		return Result{Plan: slices.Clone(plan)}
 	}
-	for _, from := range p.sources(c) {
-		s := p.newSelection(c, from)
-		found := s.search(c, from)
-		if result.Steps += planSteps - s.steps + s.spent; found.Plan != nil {
-			found.Steps = result.Steps
+	sources := p.sources(c)
+	for i, from := range sources {
+		release := p.steps.Keep(p.steps.Left() / 4 * (len(sources) - 1 - i)) // for the sources that follow
+		found := p.newSelection(c, from).search(c, from)
+		if release(); found.Plan != nil {
 			return found
 		}
 		if from.overrides { // what it may pass is no obstacle

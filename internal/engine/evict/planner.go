@@ -14,33 +14,26 @@ import (
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/steps"
 	"berth.dev/berth/internal/model"
-)
-
-// A step is about a tenth of a microsecond. Past planSteps, the planner takes the first plan that works.
-const (
-	planSteps    = 500_000
-	polishSteps  = 120_000
-	exhaustSteps = 100_000
 )
 
 // Planner plans evictions in one cluster.
 type Planner struct {
 	// Shortlist is how many of the likeliest gangs a search begins with, where there are several times as many.
 	Shortlist int
-	// Allow gives the placer the steps for one search.
-	Allow func(*model.Gang)
 
 	cluster            *model.Cluster
 	placer, barePlacer *place.Placer
 	tree               *share.Tree
 	filter             *protect.Filter
+	steps              *steps.Budget
 	// spare is memory that one selection leaves to the next.
 	spare struct {
-		parties []party
-		units   []unit
-		pods    []*unit
-		list    []party
+		candidates []candidate
+		units      []unit
+		pods       []*unit
+		list       []candidate
 		// onNode is for one sketch, and sites and siteOf for one covering.
 		onNode byNode[[]*unit]
 		sites  []site
@@ -58,15 +51,24 @@ func (b *byNode[T]) at(n *model.Node) *T {
 	return &(*b)[n.ID]
 }
 
-// New returns a planner. The placers are for the present and the bare view of the cluster.
-func New(cluster *model.Cluster, placer, barePlacer *place.Placer, tree *share.Tree, filter *protect.Filter) *Planner {
-	return &Planner{Shortlist: shortlist, cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter}
+// New returns a planner. The placers are for the present and the bare view of the cluster, and draw on the same budget.
+func New(cluster *model.Cluster, placer, barePlacer *place.Placer, tree *share.Tree, filter *protect.Filter, budget *steps.Budget) *Planner {
+	return &Planner{Shortlist: shortlist, cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter, steps: budget}
+}
+
+// StepsFor returns how many steps are ample for the best plan that the planner can find for a step that is not hard.
+func (p *Planner) StepsFor(step place.Step) int {
+	pods := 1
+	if step.Batch == nil {
+		pods = step.Group.Waiting
+	}
+	return 1_000_000 + 5_000*pods
 }
 
 func (p *Planner) newSelection(c *Claim, from source) *selection {
 	g := c.Step.Group.Gang
 	s := &selection{
-		Planner: p, step: c.Step, need: c.Step.Least(), resumes: c.Resumes, steps: planSteps,
+		Planner: p, step: c.Step, need: c.Step.Least(), resumes: c.Resumes,
 		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
 	}
 	s.setAllowances(c, from)
@@ -80,22 +82,22 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 }
 
 func (s *selection) search(c *Claim, from source) Result {
-	parties := s.parties(c, from)
-	if result := s.searchShortlist(c, from, parties); result.Plan != nil {
+	candidates := s.candidates(c, from)
+	if result := s.searchShortlist(c, from, candidates); result.Plan != nil {
 		return result
 	}
-	if !s.couldHelp(parties) {
-		return Result{}
+	if !s.couldHelp(candidates) {
+		return Result{OutOfSteps: s.cutShort}
 	}
-	if result, found := s.searchAmong(c, from, parties); found != nil {
+	if result, found := s.searchAmong(c, from, candidates); found != nil {
 		return result
 	}
 	return s.explain()
 }
 
-// searchAmong returns the best plan that takes from some parties alone, with its solution, which is nil if there is none.
-func (s *selection) searchAmong(c *Claim, from source, parties []party) (Result, *solution) {
-	s.enlistAll(parties)
+// searchAmong returns the best plan that takes from some candidates alone, with its solution, which is nil if there is none.
+func (s *selection) searchAmong(c *Claim, from source, candidates []candidate) (Result, *solution) {
+	s.enlistAll(candidates)
 	// A plugin may judge by where the claimant goes, which is known only at the end.
 	const mostRetractions = 8
 	for range mostRetractions {
@@ -103,9 +105,7 @@ func (s *selection) searchAmong(c *Claim, from source, parties []party) (Result,
 		if found == nil {
 			break
 		}
-		s.restore(found.picks)
-		plan := slices.Clone(s.fit())
-		s.keepFirst(0)
+		plan := found.plan
 		if victims, stand := s.confirm(c, found.units, plan); stand {
 			return Result{Plan: plan, Victims: victims}, found
 		}
@@ -118,10 +118,10 @@ func (s *selection) confirm(c *Claim, units []*unit, plan place.Plan) (victims [
 	stand = true
 	final := map[*protect.Context]*protect.Context{}
 	for _, u := range units {
-		ctx := final[u.party.ctx]
+		ctx := final[u.candidate.ctx]
 		if ctx == nil {
-			ctx = u.party.ctx.With(plan.Pods(c.Skip), c.Now)
-			if final[u.party.ctx] = ctx; s.level != nil {
+			ctx = u.candidate.ctx.With(plan.Pods(c.Skip), c.Now)
+			if final[u.candidate.ctx] = ctx; s.level != nil {
 				ctx.Domain, _ = s.level.Locate(plan[0].Node)
 			}
 		}
@@ -159,7 +159,7 @@ func (s *selection) explain() Result {
 	})
 	result := Result{Veto: s.ruleOn(reach(pods[last])).Veto, Wake: s.wake}
 	if result.Veto == nil { // it is a budget, or what would go with the pods that may
-		result.Veto, result.OutOfSteps = s.lastVeto, s.cutShort
+		result.Veto, result.OutOfSteps = s.lastVeto, s.cutShort || s.steps.Left() <= 0
 	}
 	return result
 }

@@ -43,9 +43,7 @@ type selection struct {
 	// covering, if set, is told of each node whose room changes.
 	covering *covering
 	flips    uint32
-	// steps are those that it has left, and spent those that went on shortlists.
-	steps, spent int
-	cutShort     bool
+	cutShort bool
 	// lastVeto is the last one met, and wake the first time at which any of them ends.
 	lastVeto *reason.Veto
 	wake     time.Time
@@ -71,7 +69,7 @@ func formed(u *unit) int32 {
 
 // choose adds a pod that is not out, with all that must go with it, if the result is a valid selection.
 func (s *selection) choose(pod *unit) bool {
-	if s.steps--; !s.permits(reach(pod)) {
+	if s.steps.Spend(1); !s.permits(reach(pod)) {
 		return false
 	}
 	if s.set(pod, true); !s.isValid() {
@@ -180,15 +178,15 @@ func (s *selection) book(u *unit, sign int) {
 
 // move takes a pod out of the cluster, or puts it back.
 func (s *selection) move(pod *unit, out bool) {
-	pt, wasHit := pod.party, pod.party.out > 0
+	cand, wasHit := pod.candidate, pod.candidate.out > 0
 	if pod.out = out; out {
-		pt.out++
+		cand.out++
 	} else {
-		pt.out--
+		cand.out--
 	}
 	if !wasHit {
 		s.cost += perGang
-	} else if pt.out == 0 {
+	} else if cand.out == 0 {
 		s.cost -= perGang
 	}
 	if !pod.loose {
@@ -205,8 +203,8 @@ func (s *selection) loosen(pod *unit, loose bool) {
 }
 
 func (s *selection) lift(pod *unit, lifted bool) {
-	s.steps--
-	s.vacate(pod.party, pod.pod, lifted)
+	s.steps.Spend(1)
+	s.vacate(pod.candidate, pod.pod, lifted)
 	if s.covering != nil {
 		s.covering.touch(pod.pod.Node)
 	}
@@ -214,10 +212,10 @@ func (s *selection) lift(pod *unit, lifted bool) {
 
 // fit asks the real placer whether the claimant fits beside what is left.
 func (s *selection) fit() place.Plan {
-	s.Allow(s.step.Group.Gang)
+	defer s.steps.Keep(s.steps.Left() / 2)()
 	plan, outcome := s.placer.Fit(s.step, s.allowances)
-	if s.steps -= 8 + 4*len(plan); outcome == place.OutOfSteps {
-		s.steps -= planSteps / 4
+	if s.steps.Spend(8 + 4*len(plan)); outcome == place.OutOfSteps {
+		s.cutShort = true
 	}
 	return plan
 }

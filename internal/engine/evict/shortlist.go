@@ -17,33 +17,32 @@ const (
 	listedPerPod = 8
 )
 
-// searchShortlist returns no plan if it takes most of the parties to find the best one, or to say why there is none.
-func (s *selection) searchShortlist(c *Claim, from source, parties []party) Result {
-	if len(parties) == 0 || from.node || s.resumes { // for those, victims have other ranks and prices
+// searchShortlist returns no plan if it takes most of the candidates to find the best one, or to say why there is none.
+func (s *selection) searchShortlist(c *Claim, from source, candidates []candidate) Result {
+	if len(candidates) == 0 || from.node || s.resumes { // for those, victims have other ranks and prices
 		return Result{}
 	}
-	size := s.Shortlist * max(len(parties[0].ctx.Pods)/listedPerPod, 1)
-	if 4*size > len(parties) {
+	size := s.Shortlist * max(len(candidates[0].ctx.Pods)/listedPerPod, 1)
+	if 4*size > len(candidates) {
 		return Result{}
 	}
-	for i := range parties {
-		parties[i].leastHarm = leastHarmTo(parties[i].gang)
+	for i := range candidates {
+		candidates[i].leastHarm = leastHarmTo(candidates[i].gang)
 	}
-	s.listLikeliest(parties, size, from)
-	for list := s.listed(parties); 2*len(list) <= len(parties); list = s.listed(parties) {
+	s.listLikeliest(candidates, size, from)
+	for list := s.listed(candidates); 2*len(list) <= len(candidates); list = s.listed(candidates) {
 		var result Result
 		var found *solution
 		attempt := s.newSelection(c, from)
 		if attempt.fitsWithoutAll(list) {
 			result, found = attempt.searchAmong(c, from, list)
 		}
-		s.spent += planSteps - attempt.steps
 		switch {
-		case found == nil && 16*len(list) > len(parties):
+		case found == nil && 16*len(list) > len(candidates):
 			return Result{}
 		case found == nil:
-			s.listLikeliest(parties, 8*len(list), from)
-		case !attempt.listRivals(parties, found, from):
+			s.listLikeliest(candidates, 8*len(list), from)
+		case !attempt.listRivals(candidates, found, from):
 			return result
 		}
 	}
@@ -59,30 +58,30 @@ func leastHarmTo(g *model.Gang) harm {
 }
 
 // leastCostOf is the price of a gang that goes only whole, and else that of its cheapest pod.
-func (s *selection) leastCostOf(pt *party) cost {
-	if pt.leastCost > 0 {
-		return pt.leastCost
+func (s *selection) leastCostOf(cand *candidate) cost {
+	if cand.leastCost > 0 {
+		return cand.leastCost
 	}
 	var all, least cost = 0, failed
-	for _, p := range pt.gang.Pods {
+	for _, p := range cand.gang.Pods {
 		if p.Node != nil {
-			work := workOf(p, s.prices.weigh(p.Shape), pt.ctx.Now)
+			work := workOf(p, s.prices.weigh(p.Shape), cand.ctx.Now)
 			all, least = all+work, min(least, work)
 		}
 	}
 	switch {
-	case pt.leastHarm == breaking:
+	case cand.leastHarm == breaking:
 		least = all
-	case pt.gang.Leaving != nil: // it may be wrecked
+	case cand.gang.Leaving != nil: // it may be wrecked
 		least = perPod
 	}
-	pt.leastCost = least + perGang
-	return pt.leastCost
+	cand.leastCost = least + perGang
+	return cand.leastCost
 }
 
-// listLikeliest puts so many parties on the list, in the order of preference as far as each can tell it alone.
-func (s *selection) listLikeliest(parties []party, size int, from source) {
-	compare := func(a, b *party) int {
+// listLikeliest puts so many candidates on the list, in the order of preference as far as each can tell it alone.
+func (s *selection) listLikeliest(candidates []candidate, size int, from source) {
+	compare := func(a, b *candidate) int {
 		order := cmp.Compare(a.leastHarm, b.leastHarm)
 		if order == 0 && !from.reclaim {
 			order = cmp.Compare(a.gang.Priority, b.gang.Priority)
@@ -92,56 +91,56 @@ func (s *selection) listLikeliest(parties []party, size int, from source) {
 		}
 		return cmp.Compare(s.leastCostOf(a), s.leastCostOf(b))
 	}
-	likeliest := make([]*party, 0, size+1)
-	for i := range parties {
-		if pt := &parties[i]; len(likeliest) < size || compare(pt, likeliest[size-1]) < 0 {
-			at, _ := slices.BinarySearchFunc(likeliest, pt, func(a, b *party) int { return cmp.Or(compare(a, b), -1) }) // behind its equals
-			likeliest = slices.Insert(likeliest, at, pt)
+	likeliest := make([]*candidate, 0, size+1)
+	for i := range candidates {
+		if cand := &candidates[i]; len(likeliest) < size || compare(cand, likeliest[size-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(likeliest, cand, func(a, b *candidate) int { return cmp.Or(compare(a, b), -1) }) // behind its equals
+			likeliest = slices.Insert(likeliest, at, cand)
 			likeliest = likeliest[:min(len(likeliest), size)]
 		}
 	}
-	for _, pt := range likeliest {
-		pt.isListed = true
+	for _, cand := range likeliest {
+		cand.isListed = true
 	}
 }
 
 // listed returns copies, since a search leaves its marks on them.
-func (s *selection) listed(parties []party) []party {
+func (s *selection) listed(candidates []candidate) []candidate {
 	list := s.spare.list[:0]
-	for i := range parties {
-		if parties[i].isListed {
-			list = append(list, parties[i])
+	for i := range candidates {
+		if candidates[i].isListed {
+			list = append(list, candidates[i])
 		}
 	}
 	s.spare.list = list
 	return list
 }
 
-// listRivals adds the parties that could be in a better plan than one that was found under the present terms, and
+// listRivals adds the candidates that could be in a better plan than one that was found under the present terms, and
 // reports whether there were any.
-func (s *selection) listRivals(parties []party, found *solution, from source) (added bool) {
+func (s *selection) listRivals(candidates []candidate, found *solution, from source) (added bool) {
 	tops := map[*share.Queue]int32{}
 	for _, u := range found.units {
-		if top, has := tops[u.party.camp]; !has || u.party.gang.Priority > top {
-			tops[u.party.camp] = u.party.gang.Priority
+		if top, has := tops[u.candidate.queue]; !has || u.candidate.gang.Priority > top {
+			tops[u.candidate.queue] = u.candidate.gang.Priority
 		}
 	}
-	isRival := func(pt *party) bool {
-		if !s.terms.strict || pt.leastHarm != s.terms.harm {
-			return !s.terms.strict || pt.leastHarm < s.terms.harm
+	isRival := func(cand *candidate) bool {
+		if !s.terms.strict || cand.leastHarm != s.terms.harm {
+			return !s.terms.strict || cand.leastHarm < s.terms.harm
 		}
-		switch top, gives := tops[pt.camp]; {
-		case gives && pt.gang.Priority < top:
+		switch top, gives := tops[cand.queue]; {
+		case gives && cand.gang.Priority < top:
 			return true
-		case gives && pt.gang.Priority > top && !from.reclaim: // with other camps in play, its priority may not count
+		case gives && cand.gang.Priority > top && !from.reclaim: // with other queues in play, its priority may not count
 			return false
 		default:
-			return s.leastCostOf(pt) < found.cost
+			return s.leastCostOf(cand) < found.cost
 		}
 	}
-	for i := range parties {
-		if pt := &parties[i]; !pt.isListed && isRival(pt) {
-			pt.isListed, added = true, true
+	for i := range candidates {
+		if cand := &candidates[i]; !cand.isListed && isRival(cand) {
+			cand.isListed, added = true, true
 		}
 	}
 	return added

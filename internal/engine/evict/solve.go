@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 )
@@ -13,6 +14,7 @@ import (
 type solution struct {
 	picks, units []*unit
 	cost         cost
+	plan         place.Plan
 }
 
 // best returns the solution that the order of preference puts first, or nil.
@@ -38,28 +40,28 @@ func (s *selection) canTrim() bool {
 // lowest solves under the present terms, with the lowest priorities that will do: first of the gangs that are
 // broken, and then of all victims.
 //
-// Priorities count only within a camp. A camp's higher ones are spared just if its own lower ones can stand in for
-// them while no other camp gives more, so a tenant gains nothing by inflating its priorities.
+// Priorities count only within a queue. A queue's higher ones are spared just if its own lower ones can stand in for
+// them while no other queue gives more, so a tenant gains nothing by inflating its priorities.
 func (s *selection) lowest() (found *solution) {
 	if !s.mayFit() {
 		return nil
 	}
-	hasOthers := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.party.camp != s.pods[0].party.camp })
+	hasOthers := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.candidate.queue != s.pods[0].candidate.queue })
 	if hasOthers {
 		if found = s.solve(); found == nil {
 			return nil
 		}
 	}
 	rankings := []ranking{
-		{s.terms.brokenCaps, func(u *unit) (int64, bool) { return int64(u.party.gang.Priority), u.breaks() }},
+		{s.terms.brokenCaps, func(u *unit) (int64, bool) { return int64(u.candidate.gang.Priority), u.breaks() }},
 		{s.terms.victimCaps, func(u *unit) (int64, bool) { return u.level(), true }},
 	}
 	if s.terms.harm < breaking {
 		rankings = rankings[1:]
 	}
 	for _, rank := range rankings {
-		for camp, more := s.nextCamp(found, rank); more; camp, more = s.nextCamp(found, rank) {
-			if found = s.lower(found, camp, rank, hasOthers); found == nil {
+		for queue, more := s.nextQueue(found, rank); more; queue, more = s.nextQueue(found, rank) {
+			if found = s.lower(found, queue, rank, hasOthers); found == nil {
 				return nil
 			}
 		}
@@ -73,28 +75,28 @@ type ranking struct {
 	levelOf func(*unit) (level int64, concerns bool)
 }
 
-// nextCamp returns a camp that has no cap yet, and that a solution takes from. Before there is one, there is one camp.
-func (s *selection) nextCamp(found *solution, rank ranking) (*share.Queue, bool) {
+// nextQueue returns a queue that has no cap yet, and that a solution takes from. Before there is one, there is one queue.
+func (s *selection) nextQueue(found *solution, rank ranking) (*share.Queue, bool) {
 	if found == nil {
-		return s.pods[0].party.camp, true
+		return s.pods[0].candidate.queue, true
 	}
 	for _, u := range found.units {
 		_, concerns := rank.levelOf(u)
-		if _, capped := rank.caps[u.party.camp]; concerns && !capped {
-			return u.party.camp, true
+		if _, capped := rank.caps[u.candidate.queue]; concerns && !capped {
+			return u.candidate.queue, true
 		}
 	}
 	return nil, false
 }
 
-// lower caps a camp at the lowest level at which there is a solution, and returns the best one there.
-func (s *selection) lower(found *solution, camp *share.Queue, rank ranking, hasOthers bool) *solution {
-	levels, top := s.levels(camp, rank), int64(-1<<63)
+// lower caps a queue at the lowest level at which there is a solution, and returns the best one there.
+func (s *selection) lower(found *solution, queue *share.Queue, rank ranking, hasOthers bool) *solution {
+	levels, top := s.levels(queue, rank), int64(-1<<63)
 	if found != nil {
-		s.terms.only, s.terms.free = map[*unit]bool{}, camp
+		s.terms.only, s.terms.free = map[*unit]bool{}, queue
 		for _, u := range found.units {
 			s.terms.only[u] = true
-			if level, concerns := rank.levelOf(u); concerns && u.party.camp == camp {
+			if level, concerns := rank.levelOf(u); concerns && u.candidate.queue == queue {
 				top = max(top, level)
 			}
 		}
@@ -102,22 +104,22 @@ func (s *selection) lower(found *solution, camp *share.Queue, rank ranking, hasO
 	}
 	var lower *solution
 	first := sort.Search(len(levels), func(i int) bool {
-		rank.caps[camp] = levels[i]
+		rank.caps[queue] = levels[i]
 		return (found == nil && i == len(levels)-1) || s.mayFit()
 	})
 	for i := first; i < len(levels) && lower == nil; i++ {
-		if s.steps <= 0 {
+		if s.steps.Left() <= 0 {
 			i = len(levels) - 1
 		}
-		rank.caps[camp] = levels[i]
+		rank.caps[queue] = levels[i]
 		lower = s.solve()
 	}
 	s.terms.only = nil
 	if lower == nil {
-		rank.caps[camp] = top
+		rank.caps[queue] = top
 		return found
 	}
-	if hasOthers && s.steps > 0 { // with this camp's cheap victims capped, another's may be cheaper
+	if hasOthers && s.steps.Left() > 0 { // with this queue's cheap victims capped, another's may be cheaper
 		if other := s.solve(); other != nil && other.cost < lower.cost {
 			return other
 		}
@@ -125,11 +127,11 @@ func (s *selection) lower(found *solution, camp *share.Queue, rank ranking, hasO
 	return lower
 }
 
-// levels returns those of a camp's units, from the lowest.
-func (s *selection) levels(camp *share.Queue, rank ranking) (levels []int64) {
+// levels returns those of a queue's units, from the lowest.
+func (s *selection) levels(queue *share.Queue, rank ranking) (levels []int64) {
 	for i := range s.spare.units {
 		u := &s.spare.units[i]
-		if level, concerns := rank.levelOf(u); concerns && u.party.camp == camp && (len(levels) == 0 || level != levels[len(levels)-1]) {
+		if level, concerns := rank.levelOf(u); concerns && u.candidate.queue == queue && (len(levels) == 0 || level != levels[len(levels)-1]) {
 			levels = append(levels, level)
 		}
 	}
@@ -146,7 +148,6 @@ func (s *selection) fitsWithout(goes func(pod *unit) bool) bool {
 	return s.fitsAsTheyGo(len(s.pods), func(i int, gone bool) (sought bool) {
 		pod := s.pods[i]
 		if gone = gone && goes(pod); pod.loose != gone {
-			s.steps++ // these lifts are quick
 			s.loosen(pod, gone)
 		}
 		return gone && s.seeks(pod.pod)
@@ -156,20 +157,22 @@ func (s *selection) fitsWithout(goes func(pod *unit) bool) bool {
 // solve returns the cheapest solution that it finds under the present terms, or nil.
 func (s *selection) solve() (found *solution) {
 	defer s.keepFirst(0)
+	release := s.steps.Keep(s.steps.Left() / 2)
 	least, sketched := failed, s.sketch()
-	if sketched && s.fit() != nil {
-		found = s.trim()
-		least = found.cost
+	if release(); sketched {
+		if found = s.trim(); found != nil {
+			least = found.cost
+		}
 	}
 	s.keepFirst(0)
 	// Where the sketch is exact, it is trusted to say that there is nothing.
 	if (found != nil || (!sketched && s.isPlain())) && len(s.items(fewItems)) > fewItems {
 		return found
 	}
-	picks, complete := s.exhaust(s.items(len(s.pods)), least, exhaustSteps)
+	picks, complete := s.exhaust(s.items(len(s.pods)), least)
 	if s.cutShort = s.cutShort || !complete; picks != nil {
 		s.restore(picks)
-		found = s.trim()
+		found = cmp.Or(s.trim(), found)
 	}
 	return found
 }
@@ -183,14 +186,25 @@ func (s *selection) isPlain() bool {
 	return len(batches) == 1 && !batches[0].Shape.HasTerms()
 }
 
-// trim gives back every victim that the claimant can do without, the dearest first.
+// trim gives back every victim that the claimant can do without, the dearest first. It returns nil if that does not fit.
 func (s *selection) trim() *solution {
+	plan := slices.Clone(s.fit())
+	if plan == nil {
+		return nil
+	}
+	fits := func() bool {
+		other := s.fit()
+		if other != nil {
+			plan = slices.Clone(other)
+		}
+		return other != nil
+	}
 	giveBack := func(pods []*unit) bool {
 		before := s.cost
 		for _, pod := range pods {
 			s.set(pod, false)
 		}
-		if s.isValid() && (s.cost == before || s.fit() != nil) {
+		if s.isValid() && (s.cost == before || fits()) {
 			return true
 		}
 		for _, pod := range pods {
@@ -198,7 +212,7 @@ func (s *selection) trim() *solution {
 		}
 		return false
 	}
-	for again := true; again; {
+	for again := true; again && s.steps.Left() > 0; {
 		again = false
 		for _, u := range slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int { return byWork(b, a) }) {
 			chosen := slices.DeleteFunc(slices.Clone(s.picks), func(pod *unit) bool { return !u.contains(pod) })
@@ -211,6 +225,8 @@ func (s *selection) trim() *solution {
 			}
 		}
 	}
-	units := slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int { return cmp.Or(a.party.gang.Key.Compare(b.party.gang.Key), a.order-b.order) })
-	return &solution{slices.Clone(s.picks), units, s.cost}
+	units := slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int {
+		return cmp.Or(a.candidate.gang.Key.Compare(b.candidate.gang.Key), a.order-b.order)
+	})
+	return &solution{slices.Clone(s.picks), units, s.cost, plan}
 }

@@ -103,24 +103,24 @@ func (s *selection) setAllowances(c *Claim, from source) {
 	}
 }
 
-// partyOf returns what the parties of one queue have in common.
-func (s *selection) partyOf(queue *share.Queue, from source) *party {
-	pt := &party{}
+// candidateIn returns what the candidates of one queue have in common.
+func (s *selection) candidateIn(queue *share.Queue, from source) *candidate {
+	cand := &candidate{}
 	if !from.node {
-		pt.camp = queue
+		cand.queue = queue
 	}
 	for i, b := range s.bounds {
 		if !b.IsCore && b.Queue.Contains(queue) {
-			pt.relieves = append(pt.relieves, i)
+			cand.relieves = append(cand.relieves, i)
 		}
 	}
-	return pt
+	return cand
 }
 
 // vacate gives the claimant a pod's room and quota, or takes them back.
-func (s *selection) vacate(pt *party, p *model.Pod, gone bool) {
+func (s *selection) vacate(cand *candidate, p *model.Pod, gone bool) {
 	s.cluster.Lift(p, gone)
-	for _, i := range pt.relieves {
+	for _, i := range cand.relieves {
 		if !s.eases(p, i) {
 			continue
 		}

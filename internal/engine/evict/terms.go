@@ -13,9 +13,9 @@ type terms struct {
 	// strict keeps every queue at or above its share.
 	strict bool
 	harm   harm
-	// brokenCaps and victimCaps hold the highest level that may be broken, or lose anything, in each camp.
+	// brokenCaps and victimCaps hold the highest level that may be broken, or lose anything, in each queue.
 	brokenCaps, victimCaps map[*share.Queue]int64
-	// only, if set, limits the camps other than free to these units.
+	// only, if set, limits the queues other than free to these units.
 	only map[*unit]bool
 	free *share.Queue
 }
@@ -40,16 +40,16 @@ type budget struct {
 func (s *selection) permits(u *unit) bool { return s.terms.permit(u) && s.ruleOn(u).Veto == nil }
 
 func (t *terms) permit(u *unit) bool {
-	camp := u.party.camp
-	if limit, capped := t.victimCaps[camp]; capped && u.level() > limit {
+	queue := u.candidate.queue
+	if limit, capped := t.victimCaps[queue]; capped && u.level() > limit {
 		return false
 	}
 	if u.breaks() {
-		if limit, capped := t.brokenCaps[camp]; t.harm < breaking || (capped && int64(u.party.gang.Priority) > limit) {
+		if limit, capped := t.brokenCaps[queue]; t.harm < breaking || (capped && int64(u.candidate.gang.Priority) > limit) {
 			return false
 		}
 	}
-	return t.only == nil || camp == t.free || t.covers(u)
+	return t.only == nil || queue == t.free || t.covers(u)
 }
 
 func (t *terms) covers(u *unit) bool { return u != nil && (t.only[u] || t.covers(u.parent)) }
@@ -59,11 +59,11 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	if u.ruling != nil {
 		return u.ruling
 	}
-	described, ctx := u.describe(), u.party.ctx
+	described, ctx := u.describe(), u.candidate.ctx
 	if n := described.Pods[0].Node; s.level != nil && n.Spec != nil { // a victim is of use in its own domain
 		ctx.Domain, _ = s.level.Locate(n)
 	}
-	s.steps -= 2 + len(described.Pods)/4
+	s.steps.Spend(2 + len(described.Pods)/4)
 	verdict := s.filter.Judge(ctx, &described)
 	if u.ruling = &noObjection; verdict.Veto == nil && verdict.Cost == 0 && len(verdict.Draws) == 0 {
 		return u.ruling

@@ -9,12 +9,12 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// A party is a gang that may lose pods.
-type party struct {
+// A candidate is a gang that may lose pods.
+type candidate struct {
 	gang *model.Gang
 	ctx  *protect.Context
-	// camp is the victims among whom its priority counts: its queue, or nil for all.
-	camp *share.Queue
+	// queue is the victims among whom its priority counts: its queue, or nil for all.
+	queue *share.Queue
 	// relieves lists the allowances that its pods count against.
 	relieves []int
 	root     *unit
@@ -32,12 +32,12 @@ type party struct {
 // A unit is a pod, a subgroup or a gang, in a tree that says what goes with what: a group goes whole once more
 // of its children have gone than it can spare.
 type unit struct {
-	party    *party
-	parent   *unit
-	children []*unit
-	pod      *model.Pod
-	group    *model.Group
-	order    int // among its gang's units
+	candidate *candidate
+	parent    *unit
+	children  []*unit
+	pod       *model.Pod
+	group     *model.Group
+	order     int // among its gang's units
 
 	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
 	spare, firmSpare int32
@@ -69,37 +69,37 @@ type ruling struct {
 }
 
 // enlistAll builds the units of the gangs that may lose pods.
-func (s *selection) enlistAll(parties []party) {
+func (s *selection) enlistAll(candidates []candidate) {
 	most := 0 // units point at each other, so their list must never move
-	for i := range parties {
-		g := parties[i].gang
+	for i := range candidates {
+		g := candidates[i].gang
 		if most += len(g.Pods) + 1; g.Root != nil && !g.Root.IsLeaf() {
 			most += len(slices.Collect(g.Root.All()))
 		}
 	}
 	s.spare.units, s.pods = slices.Grow(s.spare.units[:0], most), slices.Grow(s.spare.pods[:0], most)
-	for i := range parties {
-		s.enlist(&parties[i])
+	for i := range candidates {
+		s.enlist(&candidates[i])
 	}
 	s.spare.pods = s.pods
-	s.steps -= len(s.pods)
+	s.steps.Spend(len(s.pods))
 }
 
-func (s *selection) enlist(pt *party) {
-	g := pt.gang
-	pt.isWrecked = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
-	pt.root = s.newUnit(pt, nil, g.Root)
+func (s *selection) enlist(cand *candidate) {
+	g := cand.gang
+	cand.isWrecked = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
+	cand.root = s.newUnit(cand, nil, g.Root)
 	var below map[*model.Group]*unit
 	var unitOf func(*model.Group) *unit
 	unitOf = func(group *model.Group) *unit {
 		if group == nil || group == g.Root {
-			return pt.root
+			return cand.root
 		}
 		if below == nil {
 			below = map[*model.Group]*unit{}
 		}
 		if below[group] == nil {
-			below[group] = s.newUnit(pt, unitOf(group.Parent), group)
+			below[group] = s.newUnit(cand, unitOf(group.Parent), group)
 		}
 		return below[group]
 	}
@@ -109,10 +109,10 @@ func (s *selection) enlist(pt *party) {
 		if p.Node == nil || (!intact && !isCandidate(p)) {
 			continue
 		}
-		u := s.newUnit(pt, unitOf(p.Group), nil)
+		u := s.newUnit(cand, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
 		u.pod, u.isFormed, u.weight = p, p.Group != nil || g.Root == nil, s.prices.weigh(p.Shape)
-		if pt.camp == nil {
+		if cand.queue == nil {
 			u.reluctance = s.cluster.ReluctanceOf(p)
 		}
 		if p.IsHub && !sawHub {
@@ -121,24 +121,24 @@ func (s *selection) enlist(pt *party) {
 			}
 		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
-		if u.work = perPod; !pt.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {
-			u.work = workOf(p, u.weight, pt.ctx.Now)
+		if u.work = perPod; !cand.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {
+			u.work = workOf(p, u.weight, cand.ctx.Now)
 		}
 		for above := u.parent; above != nil; above = above.parent {
 			above.work, above.weight, above.reluctance = above.work+u.work, above.weight+u.weight, max(above.reluctance, u.reluctance)
 		}
-		pt.size++
+		cand.size++
 		s.pods = append(s.pods, u)
 	}
-	discountAsked(pt, unitOf)
+	discountAsked(cand, unitOf)
 }
 
 // discountAsked takes the pods that another claim is waiting for from what their groups can spare.
-func discountAsked(pt *party, unitOf func(*model.Group) *unit) {
-	if pt.gang.Leaving == nil {
+func discountAsked(cand *candidate, unitOf func(*model.Group) *unit) {
+	if cand.gang.Leaving == nil {
 		return
 	}
-	for _, p := range pt.gang.Pods {
+	for _, p := range cand.gang.Pods {
 		if p.Node != nil && p.IsLive() && !p.AskedAt.IsZero() && p.Group != nil {
 			for u := unitOf(p.Group); u != nil; u = u.parent {
 				u.spare, u.firmSpare = u.spare-1, u.firmSpare-1
@@ -151,10 +151,10 @@ func discountAsked(pt *party, unitOf func(*model.Group) *unit) {
 	}
 }
 
-func (s *selection) newUnit(pt *party, parent *unit, group *model.Group) *unit {
+func (s *selection) newUnit(cand *candidate, parent *unit, group *model.Group) *unit {
 	units := s.spare.units[:len(s.spare.units)+1]
 	u := &units[len(units)-1]
-	*u, s.spare.units = unit{party: pt, parent: parent, children: u.children[:0], group: group, isFormed: true, order: pt.size}, units
+	*u, s.spare.units = unit{candidate: cand, parent: parent, children: u.children[:0], group: group, isFormed: true, order: cand.size}, units
 	if parent != nil {
 		parent.children = append(parent.children, u)
 	}
@@ -210,21 +210,21 @@ func (u *unit) contains(other *unit) bool {
 }
 
 func (u *unit) breaks() bool {
-	return (u.parent == nil || u.party.gang.IsLoose()) && !u.party.isWrecked
+	return (u.parent == nil || u.candidate.gang.IsLoose()) && !u.candidate.isWrecked
 }
 
 // describe returns a unit as the filter sees it.
 func (u *unit) describe() protect.Unit {
-	described := protect.Unit{Gang: u.party.gang, Group: u.group, IsGang: u.parent == nil, Breaks: u.breaks()}
+	described := protect.Unit{Gang: u.candidate.gang, Group: u.group, IsGang: u.parent == nil, Breaks: u.breaks()}
 	u.eachPod(func(pod *unit) { described.Pods = append(described.Pods, pod.pod) })
 	slices.SortFunc(described.Pods, (*model.Pod).Compare)
 	return described
 }
 
-// level ranks a unit among the victims of its camp: by priority, and for a node's own pod, then by reluctance.
+// level ranks a unit among the victims of its queue: by priority, and for a node's own pod, then by reluctance.
 func (u *unit) level() int64 {
-	level := int64(u.party.gang.Priority) * 4
-	if u.party.camp == nil {
+	level := int64(u.candidate.gang.Priority) * 4
+	if u.candidate.queue == nil {
 		level += int64(u.reluctance)
 	}
 	return level

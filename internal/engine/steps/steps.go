@@ -8,6 +8,13 @@ type Budget struct{ spent, limit int }
 // Allow lets the searches that follow take so many steps between them.
 func (b *Budget) Allow(steps int) { b.limit = b.spent + steps }
 
+// Keep sets some of the steps aside, for what comes after it is released.
+func (b *Budget) Keep(steps int) (release func()) {
+	steps = max(steps, 0)
+	b.limit -= steps
+	return func() { b.limit += steps }
+}
+
 // Spend takes some steps, and reports whether they were within what is allowed.
 func (b *Budget) Spend(steps int) bool {
 	b.spent += steps
