@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
@@ -80,6 +81,32 @@ func TestTheNextCheckpointFollowsTheLastGap(t *testing.T) {
 		cluster.Settle()
 		if next, isKnown := cluster.Gang(spec.GangKey).NextCheckpoint(start.Add(each.now)); isKnown != (each.next != 0) || (isKnown && next.Sub(start) != each.next) {
 			t.Errorf("%+v: got %v, %t", each, next.Sub(start), isKnown)
+		}
+	}
+}
+
+func TestAPromisedEndOutlastsTheGangsSpecAndARestart(t *testing.T) {
+	start := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+	promised, key := start.Add(time.Minute), model.GangKey{Key: model.Key{Namespace: "a", Name: "g"}}
+	pod := newPod("a", 0, 1)
+	pod.Spec.NodeName, pod.CreationTimestamp, pod.Labels[v1alpha1.GangLabel] = "n0", metav1.NewTime(start), "g"
+	for _, spec := range []v1alpha1.GangSpec{
+		{}, {MaxRuntime: new(intstr.FromString("1h"))}, {MaxRuntime: new(intstr.FromString("1m")), Preemptibility: v1alpha1.NonPreemptible},
+	} {
+		object := &v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "g"}, Spec: spec}
+		for _, isRestarted := range []bool{false, true} {
+			cluster := model.New()
+			cluster.Set(ingest.Translator{}.Translate(object))
+			cluster.Set(translatePod(pod))
+			cluster.Settle()
+			g := cluster.Gang(key)
+			if !isRestarted {
+				cluster.PromiseEnd(g, promised)
+			}
+			if end, ends := g.End(start); !ends || !end.Equal(promised) {
+				t.Errorf("%+v, restarted %t: it ends at %v, %t", spec, isRestarted, end, ends)
+			}
+			object.Status.GangRecord = g.NewRecord()
 		}
 	}
 }

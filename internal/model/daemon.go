@@ -20,7 +20,7 @@ type DaemonSet struct {
 	Amounts       Amounts
 }
 
-// Pin is a pod's claim to one node.
+// Pin is what ties a pod to one node.
 type Pin struct {
 	// NodeName is the only node that its affinity allows, or empty.
 	NodeName string

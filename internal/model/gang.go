@@ -24,13 +24,7 @@ type GangKey struct {
 
 // Compare orders gangs by name.
 func (k GangKey) Compare(other GangKey) int {
-	if order := cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name), cmp.Compare(k.Kind, other.Kind)); order != 0 || k.Lone == other.Lone {
-		return order
-	}
-	if k.Lone {
-		return 1
-	}
-	return -1
+	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name), cmp.Compare(k.Kind, other.Kind), TrueFirst(other.Lone, k.Lone))
 }
 
 // GangSpec is a gang as its object, or its pods' labels, describe it.
@@ -38,7 +32,7 @@ type GangSpec struct {
 	Key     GangKey
 	UID     types.UID
 	Created time.Time
-	// Generated marks a spec from labels, and the object that keeps such a gang's status.
+	// Generated marks a spec that was read from pods' labels, and also the Gang that berth makes to hold its status.
 	Generated bool
 	// Owner is the controller of the pods that a spec from labels was read from, if they have one.
 	Owner *metav1.OwnerReference
@@ -114,18 +108,17 @@ type Gang struct {
 	EndsBy time.Time
 	// Started is when it last went from no placed pod to some, or zero if it has none.
 	Started time.Time
-	// Record is its object's, and Incarnation changes when that object is replaced by another of its name.
+	// Record is what its object's status held when that was first seen. Incarnation counts the objects of its name that have gone.
 	Record      *v1alpha1.GangRecord
 	Incarnation int
 	// Gone is set once it has neither pods nor an object.
 	Gone bool
 
-	object           *GangSpec
-	unread           *v1alpha1.GangRecord
-	evicting         []types.UID // as its object last had it
-	pools            []*Pool     // where its pods with accelerators run
-	anyNeverPreempts bool
-	runs             runs
+	object   *GangSpec
+	unread   *v1alpha1.GangRecord
+	evicting []types.UID // as its object last had it
+	pools    []*Pool     // where its pods with accelerators run
+	runs     runs
 	// checkpoints are the last two that it has reported, the later last.
 	checkpoints [2]time.Time
 	late        []LateLeaf
@@ -167,7 +160,7 @@ func (g *Gang) IsDormant() bool {
 	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
 }
 
-// IsIntact reports, without a look at them, that each of the gang's pods is live in some leaf, and that none is leaving.
+// IsIntact reports, in constant time, whether each of the gang's pods is live in some leaf, and that none is leaving.
 func (g *Gang) IsIntact() bool {
 	return !g.unsettled && g.Root != nil && g.Leaving == nil && !g.IsIncomplete() && g.Root.Placed+g.Root.Waiting == len(g.Pods)
 }
@@ -208,7 +201,7 @@ func (s *GangSpec) setIn(c *Cluster) {
 	if g.object != nil && g.object.UID != s.UID {
 		s.removeFrom(c)
 	}
-	if g.object == nil || g.unread != nil { // a standby's is the last that the leader wrote
+	if g.object == nil || g.unread != nil { // a standby is never settled, so it keeps the leader's latest
 		g.unread = cmp.Or(s.Record, noRecord)
 	}
 	g.evicting = cmp.Or(s.Record, noRecord).Evicting
@@ -275,144 +268,4 @@ func (c *Cluster) unsettle(g *Gang) {
 		g.unsettled = true
 		c.changes.Gangs = append(c.changes.Gangs, g)
 	}
-}
-
-// settle derives all that is known of a gang from its object and its pods.
-func (c *Cluster) settle(g *Gang) {
-	defer c.placed.update(g)
-	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
-	defer func() { g.unsettled = false }()
-	g.late, g.countsLate = nil, false
-	end, _ := g.End(time.Time{})
-	was := g.links
-	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
-	if c.forgetIfGone(g) {
-		return
-	}
-	g.recall()
-	g.readPods()
-	root := c.treeOf(g)
-	g.links = c.resolve(g)
-	if was.Queue != nil && was.Priority != g.Priority && len(g.Pods) > 0 { // it may now evict others, or be evicted
-		c.changes.Protections = true
-	}
-	g.protectByPriority()
-	for _, p := range g.Pods {
-		if c.setPermanent(p, g.IsExempt()); p.nodes != g.nodes && p.Shape != nil {
-			p.nodes = g.nodes
-			c.reshape(p)
-		}
-	}
-	if newEnd, _ := g.End(time.Time{}); !newEnd.Equal(end) {
-		c.reviseNodesOf(g)
-	}
-	if root != nil {
-		g.growTree(root)
-		c.stage(g)
-	}
-}
-
-// reviseNodesOf notes that a gang's room is due at another time.
-func (c *Cluster) reviseNodesOf(g *Gang) {
-	for _, p := range g.Pods {
-		if p.Node != nil {
-			c.revise(p.Node)
-		}
-	}
-}
-
-func (c *Cluster) forgetIfGone(g *Gang) (isGone bool) {
-	if g.Gone = g.object == nil && len(g.Pods) == 0; g.Gone {
-		delete(c.gangs, g.Key)
-	}
-	return g.Gone
-}
-
-func (g *Gang) readPods() {
-	g.pools = g.pools[:0]
-	var oldest, newest, namer *Pod
-	if g.Leaving, g.Checkpointed = nil, (time.Time{}); g.object != nil {
-		g.Checkpointed = g.object.Signals.Checkpointed
-	}
-	if !slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Node != nil && p.IsLive() }) {
-		g.Started = time.Time{}
-	}
-	for _, p := range g.Pods {
-		p.Group = nil
-		if p.Node != nil {
-			g.notePlaced(p)
-		}
-		if p.IsLeaving() {
-			g.Leaving.Add(p.Shape.Request, 1)
-		}
-		if p.Signals.Checkpointed.After(g.Checkpointed) {
-			g.Checkpointed = p.Signals.Checkpointed
-		}
-		if oldest == nil || p.Created.Before(oldest.Created) {
-			oldest = p
-		}
-		if p.Implied != nil && (newest == nil || p.speaksBefore(newest)) {
-			newest = p
-		}
-		if g.Key.Kind != "" && (namer == nil || p.Created.Before(namer.Created)) && p.Labels.Get(v1alpha1.QueueLabel) != "" {
-			namer = p
-		}
-	}
-	if g.Checkpointed.After(g.checkpoints[1]) {
-		g.checkpoints = [2]time.Time{g.checkpoints[1], g.Checkpointed}
-	}
-	if g.podsQueue = ""; namer != nil {
-		g.podsQueue = namer.Labels.Get(v1alpha1.QueueLabel)
-	}
-	g.anyNeverPreempts = slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.NeverPreempts })
-	switch {
-	case newest != nil && (g.object == nil || g.object.Generated):
-		g.Spec, g.Created = newest.Implied, oldest.Created
-	case g.IsDormant():
-	case g.object != nil:
-		g.Spec, g.Created = g.object, g.object.Created
-	default:
-		g.runs = nil // no status keeps them, so they would not outlast a restart
-	}
-}
-
-// speaksBefore reports whose labels describe the gang. In a rollout the new template's do, unless they are faulty:
-// a typo must not strip the pods that run of their protections.
-func (p *Pod) speaksBefore(other *Pod) bool {
-	if isValid := p.Implied.Invalid == nil; isValid != (other.Implied.Invalid == nil) {
-		return isValid
-	}
-	return p.Created.After(other.Created)
-}
-
-func (g *Gang) notePlaced(p *Pod) {
-	g.Used.Add(p.Shape.Request, 1)
-	if p.IsLive() && p.Shape.Accelerators > 0 && !slices.Contains(g.pools, p.Node.Pool) {
-		g.pools = append(g.pools, p.Node.Pool)
-	}
-	if p.IsLive() && (g.Started.IsZero() || p.Since.Before(g.Started)) {
-		g.Started = p.Since
-	}
-}
-
-func (c *Cluster) resolve(g *Gang) links {
-	if g.Spec == nil {
-		l := links{Priority: c.podsPriority(g), Problem: reason.NotFound{Kind: reason.CodeGangNotFound, Name: g.Key.Name}}
-		c.enqueue(g, &l)
-		return l
-	}
-	l := links{Priority: c.podsPriority(g), NeverPreempts: g.anyNeverPreempts || g.Spec.NeverPreempts, Rights: c.rightsOf(g)}
-	c.enqueue(g, &l)
-	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
-		l.Warning = c.unkept[g.Key.Namespace]
-	}
-	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector()}
-	c.prioritize(g, &l)
-	if level := c.missingLevel(g.Spec.Root); level != "" {
-		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
-	}
-	if fault := cmp.Or(g.Spec.Invalid, g.excess()); fault != nil {
-		l.Problem = fault
-	}
-	return l
 }

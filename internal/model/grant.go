@@ -6,7 +6,8 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// A grant is the allocation of one pod that is on a node only as a trial, or in a hold. It is unmet if that was not to be had.
+// A grant is the devices and volumes of one pod that is on a node only in a trial or a hold. It is unmet if
+// they could not be allocated.
 type grant struct {
 	shape     *Shape
 	as        presence
@@ -21,7 +22,7 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 		if n.Spec != nil {
 			var lacks reason.Cause
 			g.giveBacks, lacks = shape.allocate(n, as == expected)
-			// A hold that is behind another for a volume wants nothing that this node's other pods could take.
+			// A hold that only waits for a volume in use takes nothing from the node's other pods, so it counts as met.
 			g.unmet = lacks != reason.None && (as == present || lacks != reason.VolumeInUse)
 		}
 		n.grants = append(n.grants, g)
@@ -79,7 +80,7 @@ func (n *Node) isOverdrawn() bool {
 	return slices.ContainsFunc(n.grants, func(g grant) bool { return g.unmet })
 }
 
-// allocatorsReject tries to allocate for one more pod. What a hold still waits for is no one else's to take.
+// allocatorsReject tries to allocate for one more pod. While a hold on the node lacks its own, whatever frees up is kept for it.
 func (c *Cluster) allocatorsReject(s *Shape, n *Node) reason.Cause {
 	if len(s.Allocators) == 0 {
 		return reason.None

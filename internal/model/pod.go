@@ -149,7 +149,7 @@ func (p *Pod) BlockedBy() reason.Reason {
 	switch {
 	case p.Blocked != nil:
 		return p.Blocked
-	case p.demand.blocked() != nil:
+	case p.demand.Blocked != nil:
 		return p.demand.Blocked
 	case p.Group == nil && p.Gang.Root != nil:
 		_, fault := p.Gang.leafOf(p)
@@ -195,7 +195,7 @@ func (s *PodSpec) setIn(c *Cluster) {
 		c.dropPod(p, !same || s.Outcome != Unfinished)
 	}
 	if !same {
-		p = &Pod{}
+		p = &Pod{demand: noDemand}
 	}
 	if p.PodSpec, p.Gang, p.Group = s, nil, nil; !wasPlaced {
 		p.Since = s.Scheduled
@@ -226,9 +226,10 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 // isUnchangedBy is true of most updates, such as a binding that lands where it was assumed.
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
-	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.Needs.Key == s.Needs.Key &&
-		p.Membership == s.Membership && p.Workload == s.Workload && p.Blocked == s.Blocked && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Index == s.Index && p.DeleteBy.Equal(s.DeleteBy) && p.Priority == s.Priority && p.Created.Equal(s.Created) &&
-		p.Labels.Equal(s.Labels) && p.Implied.equal(s.Implied)
+	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.DeleteBy.Equal(s.DeleteBy) &&
+		p.Needs.Key == s.Needs.Key && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Blocked == s.Blocked &&
+		p.Membership == s.Membership && p.Workload == s.Workload && p.Index == s.Index && p.Implied.equal(s.Implied) &&
+		p.Priority == s.Priority && p.Created.Equal(s.Created) && p.Labels.Equal(s.Labels)
 }
 
 // sameUses relies on a pod's volumes and claims never changing. Only their names are filled in later.

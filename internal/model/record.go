@@ -21,6 +21,18 @@ func (g *Gang) RecordsEviction(pod types.UID) bool {
 	return records
 }
 
+// GrantCore sets the part of the gang that is never evicted. It is nil for a preemptible gang.
+func (g *Gang) GrantCore(core []CorePart) { g.Core = core }
+
+// CountEviction adds one to the gang's evictions.
+func (g *Gang) CountEviction() { g.Evictions++ }
+
+// UncountEviction takes back the count of an eviction that did not happen.
+func (g *Gang) UncountEviction() { g.Evictions = max(g.Evictions-1, 0) }
+
+// MarkCounted sets whether the pod's eviction is among those that its gang has counted.
+func (p *Pod) MarkCounted(isCounted bool) { p.IsCounted = isCounted }
+
 // NewRecord returns what the gang's status must keep, as far as the model knows it. The engine adds the phase and
 // its own timers.
 func (g *Gang) NewRecord() v1alpha1.GangRecord {

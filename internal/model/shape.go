@@ -158,7 +158,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 	c.shapes.key = key
 	shape := c.shapes.byKey[string(key)]
 	if shape == nil {
-		shape = c.newShape(string(key), p.Needs, cmp.Or(p.demand, &Demand{}), p.nodes, selectedBy)
+		shape = c.newShape(string(key), p.Needs, p.demand, p.nodes, selectedBy)
 	}
 	shape.pods++
 	p.Needs = shape.needs // one copy serves them all
@@ -166,7 +166,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 }
 
 func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
-	if d == nil {
+	if d == noDemand {
 		return key
 	}
 	key = fmt.Appendf(key, "\x00%v%v%v%v", d.Amounts, c.Resources.Vector(d.Amounts), c.Resources.Vector(d.Perhaps), d.Ports)

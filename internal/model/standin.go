@@ -64,7 +64,7 @@ func (c *Cluster) takeStandInShape(like *Needs, nodes nodeSelectors) *Shape {
 	key := fmt.Sprint(needs.Key, nodes, c.pools.generation, c.Resources.Vector(needs.Amounts))
 	shape := c.shapes.byKey[key]
 	if shape == nil {
-		shape = c.newShape(key, needs, &Demand{}, nodes, nil)
+		shape = c.newShape(key, needs, noDemand, nodes, nil)
 	}
 	shape.pods++
 	return shape

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -11,8 +10,8 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// A Supply is something with an identity that pods take beside room, such as volumes or devices. Unlike a pod's
-// other needs, what it takes of one depends on further objects, and changes with them.
+// A Supply hands out things that have an identity, such as volumes or devices. What a pod needs of one depends on
+// other objects, such as its claims, and changes with them.
 type Supply interface {
 	// Observe is shown every Supplied object, and passes over the kinds that are not its own.
 	Observe(object runtime.Object, exists bool)
@@ -45,6 +44,9 @@ type Demand struct {
 	// Blocked is why the pod cannot be placed at all, or nil.
 	Blocked reason.Reason
 }
+
+// noDemand is shared by the many pods that have none.
+var noDemand = &Demand{}
 
 // An Allocator finds a pod its devices or volumes on a node. Only trying can tell whether it will.
 // Pods whose allocators have equal keys are interchangeable.
@@ -148,9 +150,9 @@ func (c *Cluster) settleSupplies() {
 		clear(c.supplies.stale)
 		for _, p := range stale {
 			if c.pods[p.Key] == p && p.Shape != nil {
-				blocked := p.demand.blocked()
+				blocked := p.demand.Blocked
 				c.resolveDemand(p, p.Node != nil)
-				if c.reshape(p); p.demand.blocked() != blocked {
+				if c.reshape(p); p.demand.Blocked != blocked {
 					c.unsettle(p.Gang)
 				}
 			}
@@ -164,16 +166,9 @@ func (c *Cluster) resolveDemand(p *Pod, placed bool) {
 	for _, supply := range c.supplies.all {
 		supply.Resolve(p, placed, demand)
 	}
-	if p.demand = nil; len(demand.Amounts)+len(demand.Perhaps)+len(demand.Filters)+len(demand.Ports)+len(demand.Allocators) > 0 || demand.Blocked != nil {
+	if p.demand = noDemand; len(demand.Amounts)+len(demand.Perhaps)+len(demand.Filters)+len(demand.Ports)+len(demand.Allocators) > 0 || demand.Blocked != nil {
 		p.demand = new(*demand)
 	}
-}
-
-func (d *Demand) blocked() reason.Reason {
-	if d == nil {
-		return nil
-	}
-	return d.Blocked
 }
 
 // allocatableOf returns a node's own amounts, and those of the supplies that it has none of.
@@ -194,10 +189,4 @@ func (c *Cluster) allocatableOf(spec *NodeSpec) Vector {
 		}
 	}
 	return allocatable
-}
-
-// Advertises reports whether the node itself, and not a supply, has some of a resource.
-func (s *NodeSpec) Advertises(name corev1.ResourceName) bool {
-	at, has := slices.BinarySearchFunc(s.Allocatable, name, func(a Amount, name corev1.ResourceName) int { return cmp.Compare(a.Resource, name) })
-	return has && s.Allocatable[at].Value > 0
 }

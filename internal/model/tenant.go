@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ownQueue returns the first of the leaves that are reserved for a namespace, or nil. To have one makes it a
+// ownQueue returns the first of the leaves that are reserved for a namespace, or nil. A namespace that has one is a
 // tenant's: whatever runs there is charged to some queue, however its pods are labelled or owned.
 func (c *Cluster) ownQueue(namespace string) *Queue {
 	own, known := c.ownQueues[namespace]
@@ -43,10 +43,10 @@ func (c *Cluster) enqueue(g *Gang, l *links) {
 	}
 	// Pods that run can be relabelled, and their Gang deleted. That must not take them off their tenant's books.
 	home := c.ownQueue(namespace)
-	if len(c.queues) == 0 { // nor make them anyone's to reclaim, where nothing is promised to anyone
+	if len(c.queues) == 0 { // with no Queues, staying in the implicit one keeps them from being reclaimed
 		home = c.implicitQueue
 	}
-	if isAstray := l.Queue == nil || l.Queue.hasChildren; isAstray && (isPinned || g.holdsRoom()) && home != nil {
+	if hasNoLeaf := l.Queue == nil || l.Queue.hasChildren; hasNoLeaf && (isPinned || g.holdsRoom()) && home != nil {
 		if l.Queue = home; isPinned {
 			l.Problem = l.Queue.Problem
 		}

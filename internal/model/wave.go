@@ -53,7 +53,7 @@ func (c *Cluster) stage(g *Gang) {
 		if l.Needs != nil {
 			shape := c.takeStandInShape(l.Needs, g.nodes)
 			spec := &PodSpec{Key: Key{Namespace: g.Key.Namespace}, Needs: shape.needs, Priority: lead.Priority, Index: -1}
-			standIn := &Pod{PodSpec: spec, Shape: shape, Gang: g, Group: l.Group}
+			standIn := &Pod{PodSpec: spec, Shape: shape, Gang: g, Group: l.Group, demand: noDemand}
 			g.late[i].standIns = &Batch{Group: l.Group, Shape: shape, Pods: slices.Repeat([]*Pod{standIn}, l.Missing), IsStandIn: true}
 		}
 	}

@@ -3,6 +3,7 @@ package devices
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -108,7 +109,7 @@ func reaches(allocation *resourcev1.AllocationResult, n *model.Node) bool {
 // Each request is named by its position, and has the resource in an annotation of that name.
 func (inv *Inventory) plainClaim(plain model.Amounts, n *model.Node) (own *resourcev1.ResourceClaim) {
 	for i, amount := range plain {
-		if n.Spec.Advertises(amount.Resource) {
+		if slices.ContainsFunc(n.Spec.Allocatable, func(own model.Amount) bool { return own.Resource == amount.Resource && own.Value > 0 }) {
 			continue
 		}
 		if own == nil {

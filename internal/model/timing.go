@@ -1,0 +1,72 @@
+package model
+
+import (
+	"cmp"
+	"time"
+)
+
+// End returns when the gang is due to have been released, or false if it may run for ever.
+func (g *Gang) End(now time.Time) (time.Time, bool) {
+	if g.Spec == nil || g.Spec.MaxRuntime == 0 || g.Spec.Mode != Preemptible {
+		return g.EndsBy, !g.EndsBy.IsZero()
+	}
+	end := cmp.Or(g.Started, now).Add(g.Spec.MaxRuntime)
+	if !g.EndsBy.IsZero() && g.EndsBy.Before(end) {
+		return g.EndsBy, true
+	}
+	return end, true
+}
+
+// PromiseEnd holds a gang to an end, whatever becomes of its spec. The zero time frees it.
+func (c *Cluster) PromiseEnd(g *Gang, by time.Time) {
+	if !g.EndsBy.Equal(by) {
+		g.EndsBy = by
+		c.reviseNodesOf(g)
+	}
+}
+
+// Patience returns the gang's own, or else that of the nearest queue that sets one.
+func (g *Gang) Patience() (span Span) {
+	if g.Spec != nil {
+		span = g.Spec.Patience
+	}
+	for q := g.Queue; q != nil && !span.IsSet; q = q.Parent {
+		span = q.Spec.Patience
+	}
+	return span
+}
+
+// Deadline returns when the gang is overdue, if it has a maxWait.
+func (g *Gang) Deadline() (time.Time, bool) {
+	if g.Spec == nil || g.Spec.MaxWait == 0 || g.Queue == nil {
+		return time.Time{}, false
+	}
+	return g.Created.Add(max(g.Spec.MaxWait, g.Queue.Spec.ShortestWait())), true
+}
+
+// clockSkew is how far ahead of berth's a workload's clock may be.
+const clockSkew = 5 * time.Minute
+
+// SavedAt returns when the gang last checkpointed, or zero. A time in the future proves nothing.
+func (g *Gang) SavedAt(now time.Time) time.Time {
+	if g.Checkpointed.Sub(now) > clockSkew {
+		return time.Time{}
+	}
+	return g.Checkpointed
+}
+
+// NextCheckpoint returns when the gang is next due to checkpoint, by the gap before its last checkpoint. It is false
+// if the gang has not checkpointed in this run, or has missed its time.
+func (g *Gang) NextCheckpoint(now time.Time) (time.Time, bool) {
+	before, last := g.checkpoints[0], g.SavedAt(now)
+	if before.Before(g.Started) {
+		before = g.Started
+	}
+	next := last.Add(last.Sub(before))
+	return next, !g.Started.IsZero() && last.After(before) && !next.Before(now)
+}
+
+// Unsaved is how long a gang's pod has run since it started, or since the gang's last checkpoint.
+func (p *Pod) Unsaved(now time.Time) time.Duration {
+	return max(min(now.Sub(p.Since), now.Sub(p.Gang.SavedAt(now))), 0)
+}
