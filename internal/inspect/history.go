@@ -49,13 +49,13 @@ func NoticeOf(object runtime.Object) (Notice, bool) {
 // History returns the evictions that some notices tell of, oldest first, each with its outcome. It names
 // a claimant in another namespace if that one's own notice or group is among those given.
 func History(notices []Notice, groups []Gang) []Eviction {
-	type claim struct {
+	type episode struct {
 		victim    ID
 		reference string
 	}
-	history, outcomes := []Eviction{}, map[claim][]v1alpha1.Eviction{}
+	history, outcomes := []Eviction{}, map[episode][]v1alpha1.Eviction{}
 	for _, n := range notices {
-		switch key := (claim{n.GangID(), n.Claimant.Reference}); n.Role {
+		switch key := (episode{n.GangID(), n.Claimant.Reference}); n.Role {
 		case v1alpha1.VictimNotice:
 			history = append(history, n.Eviction)
 		case v1alpha1.OutcomeNotice:
@@ -65,7 +65,7 @@ func History(notices []Notice, groups []Gang) []Eviction {
 	}
 	for _, g := range groups { // an outcome that came after a restart has no event
 		if last := g.LastEviction; last != nil && last.Claimant.Outcome != v1alpha1.ClaimantWaiting {
-			key := claim{g.ID, last.Claimant.Reference}
+			key := episode{g.ID, last.Claimant.Reference}
 			outcomes[key] = append(outcomes[key], *last)
 		}
 	}
@@ -74,7 +74,7 @@ func History(notices []Notice, groups []Gang) []Eviction {
 		e := &history[i]
 		// An outcome has the time of the last eviction that it covers, so the first that is not earlier is this one's.
 		var first *v1alpha1.Eviction
-		for _, outcome := range outcomes[claim{e.GangID(), e.Claimant.Reference}] {
+		for _, outcome := range outcomes[episode{e.GangID(), e.Claimant.Reference}] {
 			if !outcome.Time.Before(&e.Time) && (first == nil || outcome.Time.Before(&first.Time)) {
 				first = &outcome
 			}

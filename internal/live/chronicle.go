@@ -16,7 +16,7 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// mostRemembered bounds the claims and the losses that are kept. A loss is soon in its gang's status, which then keeps it.
+// mostRemembered bounds the episodes and the losses that are kept. A loss is soon in its gang's status, which then keeps it.
 const mostRemembered = 10_000
 
 // A chronicle tells victims who took their room, and whether that gang then started.
@@ -26,22 +26,22 @@ type chronicle struct {
 	search *lane[struct{}]
 
 	mu sync.Mutex
-	// claims holds each claimant's latest *claim, and losses each victim gang's latest *loss.
-	claims, losses *lru.Cache
-	// placed holds the claims whose outcome rests on bindings that are still on their way.
-	placed map[model.GangKey]*claim
+	// episodes holds each claimant's latest *episode, and losses each victim gang's latest *loss.
+	episodes, losses *lru.Cache
+	// placed holds the episodes whose outcome rests on bindings that are still on their way.
+	placed map[model.GangKey]*episode
 	// unclaimed holds, by the reference to their claimants, the losses whose outcome was open at a restart.
 	unclaimed map[string][]*loss
 }
 
-// A claim is all the evictions for one claimant, up to their outcome.
-type claim struct {
+// An episode is all the evictions for one claimant, up to their outcome.
+type episode struct {
 	gang model.GangKey
 	// claimant is as its own namespace may know it.
 	claimant v1alpha1.Claimant
 	losses   []*loss
-	// heir is the claim that has taken over its room, and its losses.
-	heir *claim
+	// heir is the episode that has taken over its room, and its losses.
+	heir *episode
 	// isAnnounced is whether the claimant has had its event.
 	isAnnounced bool
 	// unsettled counts the bindings on their way, and hasMissed is whether one did not land.
@@ -50,7 +50,7 @@ type claim struct {
 }
 
 // seenFrom returns the claimant as a victim's namespace may know it.
-func (c *claim) seenFrom(namespace string) v1alpha1.Claimant {
+func (c *episode) seenFrom(namespace string) v1alpha1.Claimant {
 	claimant := c.claimant
 	if namespace != c.gang.Namespace {
 		claimant.Name = ""
@@ -58,11 +58,11 @@ func (c *claim) seenFrom(namespace string) v1alpha1.Claimant {
 	return claimant
 }
 
-// A loss is the pods that one gang lost to one claim, or in one release.
+// A loss is the pods that one gang lost to one episode, or in one release.
 type loss struct {
-	gang  model.GangKey
-	claim *claim
-	batch weak.Pointer[engine.Evictions] // which would keep the gang and all its pods
+	gang    model.GangKey
+	episode *episode
+	batch   weak.Pointer[engine.Evictions] // which would keep the gang and all its pods
 	// last is the last of the pods, which is zero after a restart. The notice is its, but counts them all.
 	last   event
 	notice v1alpha1.Notice
@@ -70,8 +70,8 @@ type loss struct {
 
 func newChronicle(r *reporter) *chronicle {
 	c := &chronicle{
-		reporter: r, claims: lru.New(mostRemembered), losses: lru.New(mostRemembered),
-		placed: map[model.GangKey]*claim{}, unclaimed: map[string][]*loss{},
+		reporter: r, episodes: lru.New(mostRemembered), losses: lru.New(mostRemembered),
+		placed: map[model.GangKey]*episode{}, unclaimed: map[string][]*loss{},
 	}
 	c.search = newLane(1, func(context.Context, struct{}) bool {
 		r.loop.ask(c.findClaimants)
@@ -101,7 +101,7 @@ func (c *chronicle) decided(e *engine.Engine, decisions engine.Decisions) {
 	}
 	heirs := heirsIn(e, decisions)
 	for _, o := range decisions.Outcomes {
-		switch open := c.openClaim(o.For); {
+		switch open := c.openEpisode(o.For); {
 		case o.Heir.Name != "":
 			c.bequeath(open, o.Heir, heirs[o.Heir])
 		case !o.Started:
@@ -150,9 +150,9 @@ func heirsIn(e *engine.Engine, decisions engine.Decisions) map[model.GangKey]*he
 	return heirs
 }
 
-// bequeath leaves a claim's victims to wait for the outcome of another's.
-func (c *chronicle) bequeath(ended *claim, to model.GangKey, h *heir) {
-	ended.heir = c.openClaim(to)
+// bequeath leaves an episode's victims to wait for the outcome of another's.
+func (c *chronicle) bequeath(ended *episode, to model.GangKey, h *heir) {
+	ended.heir = c.openEpisode(to)
 	ended.heir.claimant = h.claimant
 	c.announce(ended.heir, h.pod)
 	for _, l := range ended.losses {
@@ -163,14 +163,14 @@ func (c *chronicle) bequeath(ended *claim, to model.GangKey, h *heir) {
 	ended.claimant.Outcome, ended.losses = v1alpha1.ClaimantDidNotStart, nil
 }
 
-// causeOf returns the claim that some evictions of the last pass serve, or nil for a release.
-func (c *chronicle) causeOf(batch *engine.Evictions) *claim {
+// causeOf returns the episode that some evictions of the last pass serve, or nil for a release.
+func (c *chronicle) causeOf(batch *engine.Evictions) *episode {
 	if batch.For.Name == "" {
 		return nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	cause, why := c.openClaim(batch.For), batch.Victims[0].Why
+	cause, why := c.openEpisode(batch.For), batch.Victims[0].Why
 	cause.claimant.Name, cause.claimant.Queue, cause.claimant.Reference = why.For, why.Queue, v1alpha1.ReferenceTo(batch.For.Name, batch.ForUID)
 	return cause
 }
@@ -197,16 +197,16 @@ func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
 	}
 }
 
-func (c *chronicle) openClaim(claimant model.GangKey) *claim {
-	open := cached[claim](c.claims, claimant)
+func (c *chronicle) openEpisode(claimant model.GangKey) *episode {
+	open := cached[episode](c.episodes, claimant)
 	if open == nil || open.claimant.Outcome != v1alpha1.ClaimantWaiting || open.unsettled > 0 {
-		open = &claim{gang: claimant, claimant: v1alpha1.Claimant{Outcome: v1alpha1.ClaimantWaiting}}
-		c.claims.Add(claimant, open)
+		open = &episode{gang: claimant, claimant: v1alpha1.Claimant{Outcome: v1alpha1.ClaimantWaiting}}
+		c.episodes.Add(claimant, open)
 	}
 	return open
 }
 
-func (c *chronicle) conclude(ended *claim, outcome v1alpha1.Outcome) {
+func (c *chronicle) conclude(ended *episode, outcome v1alpha1.Outcome) {
 	for _, l := range ended.losses {
 		l.notice.Taker().Outcome = outcome
 		c.gangChanged(l.gang)
@@ -220,7 +220,7 @@ func (c *chronicle) conclude(ended *claim, outcome v1alpha1.Outcome) {
 }
 
 // evicted reports an eviction that the API server has accepted.
-func (c *chronicle) evicted(cause *claim, batch *engine.Evictions, victim engine.Eviction) {
+func (c *chronicle) evicted(cause *episode, batch *engine.Evictions, victim engine.Eviction) {
 	why, gang := victim.Why, inspect.IDOf(victim.Gang)
 	told := v1alpha1.Notice{
 		Eviction: v1alpha1.Eviction{Time: metav1.Now().Rfc3339Copy(), Kind: why.Rule.Kind(), Rule: why.Rule.String(), Pods: 1, GPUs: victim.GPUs},
@@ -246,8 +246,8 @@ func (c *chronicle) evicted(cause *claim, batch *engine.Evictions, victim engine
 	c.notices.Add(noticeOf(v1alpha1.VictimNotice, e, &told))
 
 	l := cached[loss](c.losses, victim.Gang)
-	if l == nil || l.claim != cause || (cause == nil && l.batch != weak.Make(batch)) {
-		l = &loss{gang: victim.Gang, claim: cause}
+	if l == nil || l.episode != cause || (cause == nil && l.batch != weak.Make(batch)) {
+		l = &loss{gang: victim.Gang, episode: cause}
 		if c.losses.Add(victim.Gang, l); cause == nil {
 			l.batch = weak.Make(batch)
 		} else if taker.claimant.Outcome == v1alpha1.ClaimantWaiting {
@@ -260,7 +260,7 @@ func (c *chronicle) evicted(cause *claim, batch *engine.Evictions, victim engine
 }
 
 // announce ties a claimant's reference to its name, in its own namespace. It says nothing there of the victims.
-func (c *chronicle) announce(cause *claim, on model.Key) {
+func (c *chronicle) announce(cause *episode, on model.Key) {
 	if cause.isAnnounced {
 		return
 	}
@@ -292,7 +292,7 @@ func (c *chronicle) lastEviction(gang model.GangKey, stored *v1alpha1.Eviction, 
 	return stored
 }
 
-// findClaimants takes up the claims that were open at a restart.
+// findClaimants takes up the episodes that were open at a restart.
 func (c *chronicle) findClaimants(e *engine.Engine) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -305,15 +305,15 @@ func (c *chronicle) findClaimants(e *engine.Engine) {
 		delete(c.unclaimed, reference)
 		gang, _ := e.Gang(key)
 		if hasRun := gang.Record.Phase == v1alpha1.GangRunning || gang.Record.Phase == v1alpha1.GangFinished; hasRun && len(e.Nominees(key)) == 0 {
-			c.conclude(&claim{losses: losses}, v1alpha1.ClaimantStarted)
+			c.conclude(&episode{losses: losses}, v1alpha1.ClaimantStarted)
 		} else {
 			e.AwaitOutcome(key)
-			open := c.openClaim(key)
+			open := c.openEpisode(key)
 			open.losses = append(open.losses, losses...)
 		}
 	}
 	for _, losses := range c.unclaimed {
-		c.conclude(&claim{losses: losses}, v1alpha1.ClaimantUnknown)
+		c.conclude(&episode{losses: losses}, v1alpha1.ClaimantUnknown)
 	}
 	clear(c.unclaimed)
 }

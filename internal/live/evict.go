@@ -37,7 +37,7 @@ type evictor struct {
 type eviction struct {
 	*engine.Evictions
 	// cause is nil for a release.
-	cause *claim
+	cause *episode
 	since time.Time
 	tried bool
 	// failures counts the tries after which a victim was found not to have gone.

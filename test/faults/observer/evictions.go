@@ -16,8 +16,8 @@ type loss struct {
 	since moment
 }
 
-// A claim lasts from a claimant's first victim until a pod of its own is bound or goes.
-type claim struct {
+// An attempt lasts from a claimant's first victim until a pod of its own is bound or goes.
+type attempt struct {
 	since    moment
 	nominees []*pod
 	nodes    []string
@@ -27,8 +27,8 @@ type claim struct {
 	isReopened bool
 }
 
-// holds reports whether room on a node was held for the claim from the first, and still is.
-func (c *claim) holds(node string) bool {
+// holds reports whether room on a node was held for the attempt from the first, and still is.
+func (c *attempt) holds(node string) bool {
 	return slices.Contains(c.nodes, node) && slices.ContainsFunc(c.nominees, func(p *pod) bool { return p.place() == node })
 }
 
@@ -111,7 +111,7 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 		o.broken.add(KeptClaims, "%s was evicted for %s before any room was held for that", victim.Name, g.name)
 	}
 	if g.claim == nil {
-		c := &claim{since: o.now}
+		c := &attempt{since: o.now}
 		for _, p := range g.pods {
 			if p.waits() && p.Status.NominatedNodeName != "" {
 				c.nominees, c.nodes = append(c.nominees, p), append(c.nodes, p.Status.NominatedNodeName)

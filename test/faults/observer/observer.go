@@ -127,7 +127,7 @@ type gang struct {
 	// shortAt is the last write that found it below its minimum, and wholeAt the last that bound all of it.
 	shortAt, wholeAt moment
 	losses           []loss
-	claim            *claim
+	claim            *attempt
 	wasNominated     bool
 	refusal
 }
