@@ -2,12 +2,13 @@
 package ingest
 
 import (
+	"reflect"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"reflect"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"

@@ -51,10 +51,10 @@ func (g *Gang) CountLatePods(count bool) {
 }
 
 // StandInKey leaves out of the key what concerns other pods, which a stand-in knows nothing of.
-func (n *Needs) StandInKey() string {
-	key := fmt.Sprintf("stand-in%v%v", n.Amounts, n.Ports)
-	if n.Filter != nil {
-		key += n.Filter.Key()
+func (needs *Needs) StandInKey() string {
+	key := fmt.Sprintf("stand-in%v%v", needs.Amounts, needs.Ports)
+	if needs.Filter != nil {
+		key += needs.Filter.Key()
 	}
 	return key
 }
