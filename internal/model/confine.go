@@ -8,6 +8,7 @@ import (
 )
 
 // PoolsFor returns the choices of pool for a gang's next step, in name order, or nil if there are no Pools.
+// A gang with no accelerators has the pools with some last.
 // If some pools count the gang's pods that have no accelerators, further choices follow, in which those may go anywhere.
 func (c *Cluster) PoolsFor(g *Gang) []*Pool {
 	if len(c.pools.all) == 1 {
@@ -28,8 +29,10 @@ func (c *Cluster) PoolsFor(g *Gang) []*Pool {
 		choices := those(c.pools.all, func(p *Pool) bool {
 			return p.Name == "" || (suits(p, others) > 0 && slices.ContainsFunc(others, func(s *Shape) bool { return s.isCountedIn(p) }))
 		})
+		isDear := func(p *Pool) bool { return p.Name != "" && p.accelerated > 0 }
+		slices.SortStableFunc(choices, func(a, b *Pool) int { return TrueFirst(!isDear(a), !isDear(b)) })
 		if len(others) > 0 && g.Root.Waiting > 1 {
-			choices = append(choices, choices[len(choices)-1].wide)
+			choices = append(choices, c.pools.of(nil).wide)
 		}
 		return choices
 	}

@@ -110,6 +110,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 		for _, p := range n.Pods {
 			c.chargePod(p, -1)
 		}
+		n.Pool.accelerated -= len(n.Accelerators)
 		n.Spec, n.Pool, n.down, n.Accelerators = spec, pool, spec.isDown(), nil
 		n.Allocatable, n.Free, n.Ceiling = allocatable, slices.Clone(allocatable), slices.Clone(allocatable)
 		for id, amount := range allocatable {
@@ -117,6 +118,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 				n.Accelerators = append(n.Accelerators, Resource(id))
 			}
 		}
+		n.Pool.accelerated += len(n.Accelerators)
 		for _, p := range n.Pods {
 			if shape := c.shapeOn(p.Shape, n); shape != p.Shape {
 				p.Shape = shape

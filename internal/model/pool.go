@@ -27,6 +27,8 @@ type Pool struct {
 
 	spec    *PoolSpec
 	counted []poolResource
+	// accelerated is how many kinds of accelerator its nodes have, summed over those.
+	accelerated int
 	// wide is the same choice for a gang, except that its pods without accelerators may also go to any other pool.
 	wide, narrow *Pool
 }

@@ -107,9 +107,9 @@ func TestChoicesOfPool(t *testing.T) {
 		"even while that is down": {[]Object{cordoned, memberAsking("p", poolGPU, "", "b1"), gpus("q", "")}, []string{"b:"}},
 		"no node suits it":        {[]Object{gpus("p", "z")}, []string{"-:"}},
 		"no pool counts CPUs":     {[]Object{queueNaming(poolGPU, "a"), cpus("p", ""), cpus("q", "")}, []string{"-: a1 b1 x1"}},
-		"one pod of CPUs":         {[]Object{queueNaming("cpu", "a"), cpus("p", "")}, []string{"a: a1 +a", "-: b1 x1"}},
+		"one pod of CPUs":         {[]Object{queueNaming("cpu", "a"), cpus("p", "")}, []string{"-: b1 x1", "a: a1 +a"}},
 		"pods of CPUs may span pools": {
-			[]Object{queueNaming("cpu", "a", "b"), cpus("p", ""), cpus("q", "")}, []string{"a: a1 +a", "b: b1 +b", "-: x1", "-: a1 b1 x1 ?a ?b"},
+			[]Object{queueNaming("cpu", "a", "b"), cpus("p", ""), cpus("q", "")}, []string{"-: x1", "a: a1 +a", "b: b1 +b", "-: a1 b1 x1 ?a ?b"},
 		},
 		"a launcher may go elsewhere": {
 			[]Object{queueNaming("cpu", "a", "b"), gpus("p", "a"), cpus("q", "")}, []string{"a: a1 | a1 x1 ?a", "a: a1 | a1 b1 x1 ?a ?b"},

@@ -36,7 +36,10 @@ func TestAPIServerRefusesImpossibleSpecs(t *testing.T) {
 		{"Queue", `{guarantee: {nvidia.com/gpu: -1}}`, "cannot be negative"},
 		{"Queue", `{limit: {cpu: "-1"}}`, "cannot be negative"},
 		{"Queue", `{parent: trial}`, "cannot be its own parent"},
-		{"Queue", `{weight: 0}`, "spec.weight"},
+		{"Queue", `{weight: -1}`, "spec.weight"},
+		{"Queue", `{pools: [{name: a}, {name: a}]}`, "Duplicate value"},
+		{"Queue", `{pools: [{name: a, limit: {cpu: -1}}]}`, "cannot be negative"},
+		{"Pool", `{}`, "spec.nodeSelector"},
 		{"Queue", `{state: Paused}`, "spec.state"},
 	} {
 		if err := s.tryToCreate(c.kind, c.spec); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), c.refusal) {
@@ -53,6 +56,8 @@ func TestAPIServerAcceptsSoundSpecs(t *testing.T) {
 		{"Gang", `{topology: {required: topology.example.com/block, preferred: kubernetes.io/hostname}}`},
 		{"Gang", `{minSubGroup: 2, subGroups: [{name: a, minSubGroup: 1}, {name: b, parent: ""}, {name: c, parent: a, minMember: 0}]}`},
 		{"Queue", `{}`},
+		{"Queue", `{weight: 0, pools: [{name: h100, deserved: {nvidia.com/gpu: 8}}], nodeSelector: {matchLabels: {team: red}}}`},
+		{"Pool", `{nodeSelector: {matchLabels: {gpu: h100}}}`},
 		{"Queue", `{deserved: {nvidia.com/gpu: 16, cpu: 500m, memory: 1Ti}}`},
 		{"Gang", `{minResources: {nvidia.com/gpu: 8, cpu: 500m}, maxWait: 1h30m, maxRuntime: 600}`},
 		{"Queue", `{parent: research, guarantee: {cpu: 1}, limit: {nvidia.com/gpu: 0}, weight: 3, priority: -1}`},
@@ -79,7 +84,7 @@ func TestKubectlExplainDescribesEveryField(t *testing.T) {
 			return err
 		}
 		s.must(json.Unmarshal(text, &document))
-		for _, kind := range []string{"Gang", "Queue"} {
+		for _, kind := range []string{"Gang", "Queue", "Pool"} {
 			schema := document.Components.Schemas["dev.berth.scheduling.v1alpha1."+kind]
 			if schema == nil {
 				return fmt.Errorf("the API server does not describe %s", kind)

@@ -30,8 +30,13 @@ items:
 - apiVersion: scheduling.berth.dev/v1alpha1
   kind: Queue
   metadata: {name: acme.team-x}
-  spec: {deserved: {nvidia.com/gpu: 24}, namespaceSelector: {matchLabels: {acme-team: acme-red}}}
-  status: {message: acme is short of GPUs}
+  spec: {deserved: {nvidia.com/gpu: 24}, pools: [{name: acme-west, limit: {nvidia.com/gpu: 4}}], namespaceSelector: {matchLabels: {acme-team: acme-red}}}
+  status: {message: acme is short of GPUs, pools: [{name: acme-west, used: {nvidia.com/gpu: 1}}]}
+- apiVersion: scheduling.berth.dev/v1alpha1
+  kind: Pool
+  metadata: {name: acme-west}
+  spec: {nodeSelector: {matchLabels: {topology.kubernetes.io/zone: acme-west}}}
+  status: {nodes: 1, message: acme has another}
 - {apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: default}, spec: {deserved: {nvidia.com/gpu: 16}}}
 
 # A running pod as kubectl prints it, which an urgent one evicts.
