@@ -6,15 +6,28 @@ import (
 	"os/exec"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"berth.dev/berth/internal/cli"
+	"berth.dev/berth/plugin"
 )
 
 func TestMain(m *testing.M) {
 	berth := func() { os.Exit(cli.Main(nil)) }
-	testscript.Main(m, map[string]func(){"berth": berth, "kubectl-berth": berth, "kubectl_complete-berth": berth})
+	interrupted := func() { os.Exit(cli.Main([]plugin.Plugin{interrupter{}})) }
+	testscript.Main(m, map[string]func(){"berth": berth, "berth-interrupted": interrupted, "kubectl-berth": berth, "kubectl_complete-berth": berth})
+}
+
+// An interrupter ends the process at the first vote, as Ctrl-C would.
+type interrupter struct{ plugin.Voter }
+
+func (interrupter) Name() string { return "interrupter" }
+
+func (interrupter) Vote(plugin.Gang, time.Time) plugin.Ballot {
+	os.Exit(130)
+	return plugin.Ballot{}
 }
 
 func TestScripts(t *testing.T) {

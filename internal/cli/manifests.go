@@ -26,13 +26,13 @@ func readManifests(cmd *cobra.Command, paths []string) (*manifest.Set, error) {
 	return set, nil
 }
 
-func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, err error) {
+func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, files []string, err error) {
 	if len(paths) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	set, err := readManifests(cmd, paths)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, object := range set.Objects {
 		if q, is := object.(*v1alpha1.Queue); is {
@@ -40,9 +40,9 @@ func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, e
 		}
 	}
 	if len(queues) == 0 {
-		return nil, errors.New("-f holds no Queue, and nothing else is read from it")
+		return nil, nil, errors.New("-f holds no Queue, and nothing else is read from it")
 	}
-	return queues, nil
+	return queues, set.Files, nil
 }
 
 // noteUnused tells people of input that has no effect, which is often why a report looks empty.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 // output is the value of -o.
@@ -63,4 +65,15 @@ func (o *output) write(out io.Writer, r report) error {
 		buffered := bufio.NewWriter(out)
 		return errors.Join(r.WriteTable(buffered), buffered.Flush())
 	}
+}
+
+// checkOutput refuses the file that a flag names, if it names one, that cannot be written or is among those in use.
+func checkOutput(flag, path string, used []string) error {
+	if path == "" {
+		return nil
+	}
+	if err := userfile.CheckOutput(path, used...); err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
+	}
+	return nil
 }

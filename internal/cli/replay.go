@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,15 +15,17 @@ import (
 	"golang.org/x/term"
 
 	"berth.dev/berth/internal/replay"
+	"berth.dev/berth/internal/userfile"
 	page "berth.dev/berth/internal/web/report"
 )
 
 func replayCommand(setup *setup) *cobra.Command {
 	var (
-		first          = newTrial(setup)
-		jobs, pagePath string
-		changes        []string
-		output         output
+		first   = newTrial(setup)
+		jobs    string
+		files   replayFiles
+		changes []string
+		output  output
 	)
 	cmd := &cobra.Command{
 		Use:   "replay --jobs CSV --nodes 64x8|CSV",
@@ -38,28 +41,51 @@ func replayCommand(setup *setup) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var drawn *os.File
-			if pagePath != "" { // a replay may take minutes, so a path that is no good must show first
-				if drawn, err = os.Create(pagePath); err != nil {
-					return fmt.Errorf("--report: %w", err)
-				}
-			}
-			runs := play(trials)
-			if err = output.write(cmd.OutOrStdout(), runs[0].Report); drawn == nil {
+			if err := files.check(jobs, trials); err != nil {
 				return err
 			}
-			buffered := bufio.NewWriter(drawn)
-			return errors.Join(err, page.Write(buffered, filepath.Base(jobs), runs...), buffered.Flush(), drawn.Close())
+			if files.runs != "" {
+				first.input.Runs = replay.NewRuns()
+			}
+			runs := play(trials)
+			// The files come first, since a reader of the output may leave early.
+			return errors.Join(files.write(jobs, runs, first.input.Runs), output.write(cmd.OutOrStdout(), runs[0].Report))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&jobs, "jobs", "", "a CSV file of jobs, with at least the columns submit, duration and gpus")
 	flags.AddFlagSet(first.flags)
 	flags.StringArrayVar(&changes, "compare", nil, "replay again with this `FLAG=VALUE`, as in config=other.yaml or nodes=80x8; repeat it to change several")
-	flags.StringVar(&pagePath, "report", "", "also write a page of charts to this HTML `file`")
+	flags.StringVar(&files.report, "report", "", "also write a page of charts to this HTML `file`")
+	flags.StringVar(&files.runs, "runs", "", "also write a row for each run of a pod to this CSV `file`")
 	output.addFlag(cmd, "the report's form")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("jobs"), cmd.MarkFlagRequired("nodes")))
 	return cmd
+}
+
+// replayFiles are the names of those that a replay is to write, if any.
+type replayFiles struct{ report, runs string }
+
+// check comes before a replay, which may take minutes.
+func (f replayFiles) check(jobs string, trials []*trial) error {
+	used := []string{jobs}
+	for _, t := range trials {
+		used = append(used, t.files()...)
+	}
+	return cmp.Or(checkOutput("report", f.report, used), checkOutput("runs", f.runs, append(used, f.report)))
+}
+
+func (f replayFiles) write(jobs string, runs []page.Run, podRuns *replay.Runs) (err error) {
+	if f.report != "" {
+		var drawn bytes.Buffer
+		if err = page.Write(&drawn, filepath.Base(jobs), runs...); err == nil {
+			err = userfile.WriteFile(f.report, drawn.Bytes(), 0o666)
+		}
+	}
+	if f.runs != "" {
+		err = errors.Join(err, userfile.WriteFile(f.runs, podRuns.Bytes(), 0o666))
+	}
+	return err
 }
 
 // prepareTrials reads all input before the first replay, so that a mistake shows at once.
@@ -92,7 +118,7 @@ func play(trials []*trial) (runs []page.Run) {
 	bar := newProgressBar(len(trials) * len(trials[0].input.Trace.Jobs))
 	for i, t := range trials {
 		t.input.Finished = func() { _ = bar.Add(1) }
-		run := page.Run{Settings: t.String(), Report: replay.Run(t.engine, t.input)}
+		run := page.Run{Settings: t.String(), Notes: t.input.Notes(), Report: replay.Run(t.engine, t.input)}
 		if i > 0 {
 			runs[0].Compared = run.Report
 		}

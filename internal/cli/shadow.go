@@ -46,7 +46,7 @@ func (m *shadowMode) prepare(cmd *cobra.Command, options *live.Options) (err err
 	if !given("scheduler-name") {
 		options.SchedulerNames = append(options.SchedulerNames, corev1.DefaultSchedulerName)
 	}
-	m.queues, err = readQueues(cmd, m.paths)
+	m.queues, _, err = readQueues(cmd, m.paths)
 	return err
 }
 

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/internal/snapshot"
 	"berth.dev/berth/internal/text"
+	"berth.dev/berth/internal/userfile"
 )
 
 type snapshotOptions struct {
@@ -48,8 +48,11 @@ func (o *snapshotOptions) run(cmd *cobra.Command) error {
 	if err := refuseConnection(cmd.Flags()); err != nil && len(o.paths) > 0 {
 		return err
 	}
-	source, err := o.source(cmd)
+	source, files, err := o.source(cmd)
 	if err != nil {
+		return err
+	}
+	if err := checkOutput("key", o.keyFile, files); err != nil {
 		return err
 	}
 	if !o.redact {
@@ -63,20 +66,22 @@ func (o *snapshotOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(o.keyFile, append(content, '\n'), 0o600)
+	return userfile.WriteFile(o.keyFile, append(content, '\n'), 0o600)
 }
 
-func (o *snapshotOptions) source(cmd *cobra.Command) (snapshot.Source, error) {
+// source also returns the files that it has read.
+func (o *snapshotOptions) source(cmd *cobra.Command) (snapshot.Source, []string, error) {
 	if len(o.paths) > 0 {
 		set, err := readManifests(cmd, o.paths)
 		if err != nil {
-			return snapshot.Source{}, err
+			return snapshot.Source{}, nil, err
 		}
-		return snapshot.FromManifests(set, time.Now()), nil
+		return snapshot.FromManifests(set, time.Now()), set.Files, nil
 	}
 	cluster, _, err := o.kubeconfig.load()
 	if err != nil {
-		return snapshot.Source{}, fmt.Errorf("no cluster to save: %w", err)
+		return snapshot.Source{}, nil, fmt.Errorf("no cluster to save: %w", err)
 	}
-	return snapshot.FromCluster(cmd.Context(), cluster, func(err error) { cmd.PrintErrln("Left out:", text.Printable(err.Error())) })
+	source, err := snapshot.FromCluster(cmd.Context(), cluster, func(err error) { cmd.PrintErrln("Left out:", text.Printable(err.Error())) })
+	return source, o.kubeconfig.find().ConfigAccess().GetLoadingPrecedence(), err
 }

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/replay"
 	"berth.dev/berth/internal/text"
@@ -23,6 +26,8 @@ type trial struct {
 	flags  *pflag.FlagSet
 	engine *engine.Engine
 	input  replay.Input
+	// queueFiles are those that -f led to.
+	queueFiles []string
 }
 
 // trialSettings are what --compare can change.
@@ -32,12 +37,19 @@ type trialSettings struct {
 	queues        []string
 	runtimeFactor float64
 	urgentEvery   uint32
+	restartTime   time.Duration
 	protection    trace.Protection
 }
 
 func newTrial(setup *setup) *trial {
 	t := &trial{trialSettings: trialSettings{setup: *setup}, flags: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	addProtectionFlags(t.flags, &t.protection)
+	t.flags.Func("restart-time", "have each pod take this much `time` to start, whenever it does", func(text string) (err error) {
+		if t.restartTime, err = v1alpha1.ParseDuration(text); t.restartTime > trace.MaxLength {
+			return errors.New("is over the limit of 10 years")
+		}
+		return err
+	})
 	t.flags.VisitAll(func(flag *pflag.Flag) { flag.Value = &echo{Value: flag.Value} })
 	t.flags.StringVar(&t.nodes, "nodes", "", "so many nodes of so many GPUs, as in 64x8, or a CSV file with at least the columns name and gpus")
 	t.flags.StringArrayVarP(&t.queues, "filename", "f", nil, "Queues, in a file, a folder, or - for standard input; may be repeated")
@@ -100,7 +112,7 @@ func (t *trial) String() string {
 	return strings.Join(words, " ")
 }
 
-// prepare reads the input, and returns notes on the parts that have no effect. It takes the queues from an earlier
+// prepare reads the input, and returns notes on the parts that do not hold. It takes the queues from an earlier
 // trial, if there is one with the same, since standard input cannot be read twice.
 func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes []string, err error) {
 	if t.engine, err = t.setup.newEngine(); err != nil {
@@ -110,7 +122,7 @@ func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes 
 	if err != nil {
 		return nil, fmt.Errorf("--nodes: %w", err)
 	}
-	t.input.Nodes = cluster.Nodes
+	t.input.Nodes, t.input.RestartTime = cluster.Nodes, t.restartTime
 	if t.input.Trace, err = trace.ReadJobs(jobs, cluster.Nodes); err != nil {
 		return nil, err
 	}
@@ -122,7 +134,7 @@ func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes 
 		if valid := t.runtimeFactor >= 1; !valid {
 			return nil, fmt.Errorf("--%s must be at least 1", runtimeFactorFlag)
 		}
-		t.input.Trace.EstimateRuntimes(t.runtimeFactor)
+		t.input.Trace.EstimateRuntimes(t.runtimeFactor, t.restartTime)
 	}
 	if t.urgentEvery > 0 {
 		t.input.Trace.MakeUrgent(int(t.urgentEvery))
@@ -130,10 +142,15 @@ func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes 
 	t.input.Trace.Protect(t.protection)
 	if earlier != nil && slices.Equal(t.queues, earlier.queues) {
 		t.input.Queues = earlier.input.Queues
-	} else {
-		t.input.Queues, err = readQueues(cmd, t.queues)
+	} else if t.input.Queues, t.queueFiles, err = readQueues(cmd, t.queues); err != nil {
+		return notes, err
 	}
-	return notes, err
+	return append(notes, t.input.Notes()...), nil
+}
+
+// files returns the names of those that it has read, besides the trace.
+func (t *trial) files() []string {
+	return append([]string{t.nodes, t.setup.file.Path}, t.queueFiles...)
 }
 
 func unreadNote(file string, columns []string) []string {

@@ -21,6 +21,7 @@ var joinedMark = []byte("\n\ufeff")
 
 // file is one input, as UTF-8.
 type file struct {
+	path string
 	name string // fit to print
 	text []byte
 	// isSnapshot is set once its header has been seen.
@@ -46,7 +47,7 @@ func load(paths []string, stdin io.Reader, extensions []string) ([]*file, error)
 
 func (l *loader) path(path string, stdin io.Reader) error {
 	if path == "-" {
-		return l.read("stdin", stdin, 0)
+		return l.read(&file{path: path, name: "stdin"}, stdin, 0)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -89,26 +90,26 @@ func (l *loader) file(path string) error {
 	if err != nil {
 		return err
 	}
-	return l.read(text.Printable(path), in, info.Size())
+	return l.read(&file{path: path, name: text.Printable(path)}, in, info.Size())
 }
 
 // read makes room for the likely size at once, since growing into that of a dump would take several times as much.
-func (l *loader) read(name string, in io.Reader, size int64) error {
+func (l *loader) read(f *file, in io.Reader, size int64) error {
 	if l.spent+size > maxInputBytes {
-		return tooMuch(name)
+		return tooMuch(f.name)
 	}
 	in = userfile.NewReader(bufio.NewReaderSize(in, 1<<16))
 	content, err := readAll(io.LimitReader(in, maxInputBytes-l.spent+1), size)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	if l.spent += int64(len(content)); l.spent > maxInputBytes {
-		return tooMuch(name)
+		return tooMuch(f.name)
 	}
 	if bytes.Contains(content, joinedMark) {
 		content = bytes.ReplaceAll(content, joinedMark, []byte("\n"))
 	}
-	l.files = append(l.files, &file{name: name, text: content})
+	f.text, l.files = content, append(l.files, f)
 	return nil
 }
 

@@ -23,6 +23,8 @@ type Set struct {
 	// Objects are typed pointers, in input order. A workload's pods stand in its place,
 	// and Namespaces that are used but not given come last.
 	Objects []runtime.Object
+	// Files are those that they were read from.
+	Files []string
 	// Skipped counts the objects of each kind that berth has no use for.
 	Skipped map[string]int
 	// Notes tell of unknown fields in objects that were written by hand.
@@ -78,6 +80,9 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 	}
 	if set.Objects, problems = store.settle(); len(problems) > 0 {
 		return nil, report(problems)
+	}
+	for _, f := range files {
+		set.Files = append(set.Files, f.path)
 	}
 	set.Notes = describe(notes)
 	set.Owners = ownersAmong(store.objects(), skipped)

@@ -90,9 +90,12 @@ func (c *Cluster) putInWorkload(p *Pod, exists bool) {
 }
 
 // MaxProtection returns how long the gang's own protections may hold.
-func (g *Gang) MaxProtection() time.Duration {
+func (g *Gang) MaxProtection() time.Duration { return g.Queue.MaxProtection() }
+
+// MaxProtection returns that of the gangs in a queue, which may be nil.
+func (q *Queue) MaxProtection() time.Duration {
 	var most Span
-	for q := g.Queue; q != nil; q = q.Parent {
+	for ; q != nil; q = q.Parent {
 		if limit := q.Spec.MaxProtection; limit.IsSet && (!most.IsSet || limit.Length < most.Length) {
 			most = limit
 		}

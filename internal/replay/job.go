@@ -9,54 +9,39 @@ import (
 	"berth.dev/berth/internal/trace"
 )
 
-// A job is a row of the trace on its way through the cluster. It advances in proportion to the pods that it has.
+// A job is a row of the trace on its way through the cluster. It advances in proportion to its pods that are ready.
 type job struct {
 	*trace.Job
-	key  model.GangKey
-	gang *model.GangSpec
-	pods []*pod
+	key      model.GangKey
+	gang     *model.GangSpec
+	pods     []*pod
+	podsMade int
 
-	// bound is how many pods have had nodes since the time of the last change.
-	bound int
-	since time.Time
-	// started is when it last went from no pod on a node to some.
+	// bound is how many pods have had nodes since the time of the last change, and ready how many of those have worked.
+	bound, ready int
+	since        time.Time
+	// started is when its first pod was ready, or will be, since it last had none on a node.
 	started time.Time
 	// done is how much of its duration is behind it, and waited how long it has spent with no pod on a node.
 	done, waited time.Duration
 
-	// ends orders the jobs that run.
+	// ends orders the jobs that have ready pods.
 	ends time.Time
 	heap.Position
 	// news is when its signals next change, and answer when it gives the checkpoint that it was asked for.
 	news, answer cue
-	fate         fate
+	outcome      outcome
 }
 
-type fate uint8
-
-const (
-	undecided fate = iota
-	finished
-	overran // it was released at its maxRuntime
-)
-
-type pod struct {
-	*model.PodSpec
-	job   *job
-	index int
-}
-
-func (p *pod) gpus() int { return p.job.GPUsOf(p.index) }
-
-// resize books the time since the last change, and goes on with so many pods on nodes.
-func (j *job) resize(bound int, now time.Time) {
+// resize books the time since the last change, and goes on with so many pods.
+func (j *job) resize(bound, ready int, now time.Time) {
 	elapsed := now.Sub(j.since)
 	if j.bound == 0 {
-		j.waited, j.started = j.waited+elapsed, now
+		j.waited += elapsed
 	}
-	j.done += scale(elapsed, j.bound, j.Pods)
-	if j.bound, j.since = bound, now; bound > 0 {
-		j.ends = now.Add(scale(max(j.Duration-j.done, 0), j.Pods, bound))
+	j.done += scale(elapsed, j.ready, j.Pods)
+	if j.bound, j.ready, j.since = bound, ready, now; ready > 0 {
+		j.ends = now.Add(scale(max(j.Duration-j.done, 0), j.Pods, ready))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,8 +99,9 @@ func written(d *time.Duration) *v1alpha1.Duration {
 	return new(intstr.FromString(d.String()))
 }
 
-// podObject returns one of a job's pods. It asks for nothing that the list of nodes is silent on.
-func podObject(j *job, index int, uid types.UID, offered corev1.ResourceList, now time.Time) *corev1.Pod {
+// podObject returns what one of a job's pods has in common with its replacements. It asks for nothing that the list
+// of nodes is silent on.
+func podObject(j *job, index int, offered corev1.ResourceList) *corev1.Pod {
 	requests := resources(j.GPUsOf(index), j.MilliCPU, j.Memory)
 	maps.DeleteFunc(requests, func(name corev1.ResourceName, _ resource.Quantity) bool {
 		_, known := offered[name]
@@ -109,13 +109,16 @@ func podObject(j *job, index int, uid types.UID, offered corev1.ResourceList, no
 	})
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: j.key.Namespace, Name: j.key.Name + "-" + strconv.Itoa(index), UID: uid,
-			Labels: map[string]string{v1alpha1.GangLabel: j.key.Name}, CreationTimestamp: metav1.NewTime(now),
+			Namespace: j.key.Namespace, Labels: map[string]string{v1alpha1.GangLabel: j.key.Name},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: j.key.Name, UID: types.UID(j.key.Name), Controller: new(true)}},
 		},
 		Spec: corev1.PodSpec{
 			SchedulerName: schedulerName, Priority: &j.Priority,
 			Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}},
 		},
+	}
+	if j.IsStateless {
+		pod.Labels[v1alpha1.StatelessKey] = "true"
 	}
 	if j.Models != nil {
 		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{

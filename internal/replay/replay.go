@@ -1,5 +1,5 @@
 // Package replay drives the engine with a trace of jobs, on a virtual clock. It stands in for the API server,
-// the jobs' controllers and the kubelets, none of which takes any time.
+// the jobs' controllers and the kubelets, of which only the last take any time.
 package replay
 
 import (
@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
@@ -32,15 +30,20 @@ type Input struct {
 	Trace  *trace.Trace
 	Nodes  []trace.Node
 	Queues []*v1alpha1.Queue
+	// RestartTime is how long a pod takes on its node before it works.
+	RestartTime time.Duration
+	// Runs, if set, gets each run of a pod.
+	Runs *Runs
 	// Finished, if set, is called as each job ends.
 	Finished func()
 }
 
 type replay struct {
 	Input
-	engine  *engine.Engine
-	offered corev1.ResourceList
-	now     time.Time
+	engine      *engine.Engine
+	offered     corev1.ResourceList
+	gpusByModel map[string]int
+	now         time.Time
 	// lastEvent is when a job last came or went.
 	lastEvent time.Time
 
@@ -50,12 +53,12 @@ type replay struct {
 	// news and answers hold the running jobs' cues.
 	news, answers heap.Heap[*cue]
 	pods          map[model.Key]*pod
-	lastUID       int
+	// starting holds the pods that are not ready yet, in the order that they were bound.
+	starting []*pod
 
-	use          usage
-	timeline     timeline
-	evictions    int
-	lostGPUHours float64
+	use      usage
+	timeline timeline
+	tolls    map[outcome]*toll
 }
 
 // usage adds up the GPUs in use over time.
@@ -69,21 +72,9 @@ type usage struct {
 
 // Run plays a trace through a new engine, until every job has finished or none can.
 func Run(e *engine.Engine, input Input) *Report {
-	r := &replay{
-		Input: input, engine: e, offered: corev1.ResourceList{}, now: epoch, lastEvent: epoch, pods: map[model.Key]*pod{},
-		news: newCues(), answers: newCues(),
-		running: heap.New(func(a, b *job) int { return cmp.Or(a.ends.Compare(b.ends), a.key.Compare(b.key)) }),
-	}
-	for _, n := range input.Nodes {
-		node := nodeObject(n)
-		maps.Copy(r.offered, node.Status.Allocatable)
-		r.use.gpus += n.GPUs
-		e.Set(translator.Translate(node))
-	}
-	for _, q := range queueObjects(input.Queues, input.Trace.Jobs) {
-		e.Set(translator.Translate(q))
-	}
+	r := newReplay(e, input)
 	for more := true; more; more = r.advance() {
+		r.finishStarts()
 		for r.running.Len() > 0 && !r.running.First().ends.After(r.now) {
 			r.end(r.running.First(), finished)
 		}
@@ -98,11 +89,30 @@ func Run(e *engine.Engine, input Input) *Report {
 	return r.report()
 }
 
+func newReplay(e *engine.Engine, input Input) *replay {
+	r := &replay{
+		Input: input, engine: e, offered: corev1.ResourceList{}, now: epoch, lastEvent: epoch, pods: map[model.Key]*pod{},
+		news: newCues(), answers: newCues(), gpusByModel: map[string]int{}, tolls: map[outcome]*toll{evicted: {}, moved: {}, overran: {}},
+		running: heap.New(func(a, b *job) int { return cmp.Or(a.ends.Compare(b.ends), a.key.Compare(b.key)) }),
+	}
+	for _, n := range input.Nodes {
+		node := nodeObject(n)
+		maps.Copy(r.offered, node.Status.Allocatable)
+		r.use.gpus += n.GPUs
+		r.gpusByModel[node.Labels[modelLabel]] += n.GPUs
+		e.Set(translator.Translate(node))
+	}
+	for _, q := range queueObjects(input.Queues, input.Trace.Jobs) {
+		e.Set(translator.Translate(q))
+	}
+	return r
+}
+
 // withdraw takes out the jobs that never ran, so that plugins bring nothing of this replay to another.
 func (r *replay) withdraw() {
 	r.Finished = nil
 	for _, j := range r.jobs {
-		if j.fate == undecided {
+		if j.outcome == undecided {
 			r.end(j, undecided)
 		}
 	}
@@ -118,12 +128,15 @@ func (r *replay) nextSubmission() (time.Time, bool) {
 
 // advance moves the clock to the next thing that happens, or reports false if nothing will.
 func (r *replay) advance() bool {
-	times := make([]time.Time, 0, 4)
+	times := make([]time.Time, 0, 5)
 	if at, due := r.nextSubmission(); due {
 		times = append(times, at)
 	}
 	if r.running.Len() > 0 {
 		times = append(times, r.running.First().ends)
+	}
+	if len(r.starting) > 0 {
+		times = append(times, r.starting[0].readyAt())
 	}
 	if r.answers.Len() > 0 {
 		times = append(times, r.answers.First().at)
@@ -140,7 +153,7 @@ func (r *replay) advance() bool {
 	return true
 }
 
-// schedule carries out the engine's decisions, until the room of every victim has been dealt out.
+// schedule carries out the engine's decisions, until it has no more at this time.
 func (r *replay) schedule() {
 	for again := true; again; {
 		r.signal()
@@ -148,6 +161,7 @@ func (r *replay) schedule() {
 		for _, b := range decisions.Bindings {
 			r.bind(r.pods[b.Pod], b.Node)
 		}
+		r.finishStarts()
 		for _, asked := range decisions.Pods {
 			if p := r.pods[asked]; p != nil {
 				r.cueAnswer(p.job)
@@ -156,7 +170,8 @@ func (r *replay) schedule() {
 		for _, batch := range decisions.Evictions {
 			r.evict(batch)
 		}
-		again = len(decisions.Evictions) > 0
+		at, due := r.engine.Deadline()
+		again = len(decisions.Evictions) > 0 || (due && !at.After(r.now))
 	}
 }
 
@@ -166,55 +181,16 @@ func (r *replay) submit(row *trace.Job) {
 	j := &job{Job: row, key: model.GangKey{Key: model.Key{Namespace: metav1.NamespaceDefault, Name: name}}, since: r.now, pods: make([]*pod, row.Pods)}
 	j.gang, j.news.job, j.answer.job = translator.Translate(gangObject(j, r.now)).(*model.GangSpec), j, j
 	r.engine.Set(j.gang)
-	for index := range j.pods {
-		r.createPod(j, index)
-	}
+	r.createPods(j)
 	r.jobs, r.lastEvent, r.use.whileSubmitting = append(r.jobs, j), r.now, r.use.seconds
 }
 
-func (r *replay) createPod(j *job, index int) {
-	r.lastUID++
-	spec := translator.Translate(podObject(j, index, types.UID(strconv.Itoa(r.lastUID)), r.offered, r.now)).(*model.PodSpec)
-	j.pods[index] = &pod{spec, j, index}
-	r.pods[spec.Key] = j.pods[index]
-	r.use.asked += j.GPUsOf(index)
-	r.engine.Set(spec)
-}
-
-func (r *replay) bind(p *pod, node string) {
-	bound := *p.PodSpec // the engine owns the old one
-	bound.NodeName, bound.Scheduled, p.PodSpec = node, r.now, &bound
-	r.engine.Set(p.PodSpec)
-	r.count(p, 1)
-}
-
-func (r *replay) deletePod(p *pod) {
-	delete(r.pods, p.Key)
-	r.use.asked -= p.gpus()
-	r.engine.Remove(p.PodSpec)
-	if p.NodeName != "" {
-		r.count(p, -1)
-	}
-}
-
-// count follows a pod onto its node or, with a sign of -1, off it.
-func (r *replay) count(p *pod, sign int) {
-	j := p.job
-	r.use.busy += sign * p.gpus()
-	if j.resize(j.bound+sign, r.now); j.bound > 0 {
-		r.running.Put(j)
-	} else {
-		r.running.Remove(j)
-	}
-	r.cueSignals(j)
-}
-
-func (r *replay) end(j *job, how fate) {
+func (r *replay) end(j *job, how outcome) {
 	for _, p := range j.pods {
-		r.deletePod(p)
+		r.deletePod(p, how)
 	}
 	r.engine.Remove(j.gang)
-	j.fate, j.gang, j.pods, r.lastEvent = how, nil, nil, r.now
+	j.outcome, j.gang, j.pods, r.lastEvent = how, nil, nil, r.now
 	if r.Finished != nil {
 		r.Finished()
 	}

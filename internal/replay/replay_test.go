@@ -61,17 +61,20 @@ func TestReportAddsUp(t *testing.T) {
 	finished := 0
 	input := inputOf(1, gang(8, 0, 2*hour, 0), late, gang(16, hour, hour, 0))
 	input.Finished = func() { finished++ }
-	anHour := Waits{Mean: 3600, P50: 3600, P99: 3600, Max: 3600}
+	none, anHour := Waits{Measured: 1}, Waits{Mean: 3600, P50: 3600, P99: 3600, Max: 3600, WeightedMean: 3600, GPUHours: 4, Measured: 1}
+	both := Waits{Mean: 1800, P99: 3600, Max: 3600, WeightedMean: 1200, GPUHours: 4, Measured: 2}
 	report := playWithoutEvictions(input)
-	report.Timeline = nil // it has tests of its own
+	report.Timeline, report.Results = nil, nil // they have tests of their own
 
 	expect(t, "the report", report, &Report{
 		Jobs: 3, Finished: 2, Nodes: 1, GPUs: 8, MakespanSeconds: 4 * 3600, GPUUtilization: 0.75, GPUUtilizationWhileSubmitting: 1,
-		Waits:           Waits{Mean: 1800, P99: 3600, Max: 3600},
-		BySize:          []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, Waits{}}, {"16-31", 1, 0, Waits{}}},
-		ByQueue:         []Group{{"default", 2, 1, Waits{}}, {"late", 1, 1, anHour}},
-		ByPriority:      []Group{{"0", 3, 2, Waits{Mean: 1800, P99: 3600, Max: 3600}}},
-		NeverRan:        []Stranded{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else"}},
+		Waits:           both,
+		Large:           Group{"8+", 2, 1, none},
+		BySize:          []Group{{"2-7", 1, 1, anHour}, {"8-15", 1, 1, none}, {"16-31", 1, 0, Waits{}}},
+		ByQueue:         []Group{{"default", 2, 1, none}, {"late", 1, 1, anHour}},
+		ByPriority:      []Group{{"0", 3, 2, both}},
+		Stopped:         []Unfinished{},
+		NeverRan:        []Unfinished{{"of-16", "default", 16, "NoRoom", "wants 16 GPUs; the nodes it may use have 8 free; it would not fit even if berth ran nothing else"}},
 		WaitPercentiles: append(make([]float64, 50), slices.Repeat([]float64{3600}, 50)...),
 	})
 	expect(t, "calls of Finished", finished, 2)
@@ -106,6 +109,29 @@ func TestJobsKeepToTheirModelAndTopology(t *testing.T) {
 
 	input.Nodes[0].Model, input.Nodes[0].Rack, input.Nodes[1].Rack = "H100", "a", "a"
 	expect(t, "finished on nodes that suit", play(config.Reserve, input).Finished, 2)
+}
+
+func TestAJobIsToldThatItsModelKeepsItOut(t *testing.T) {
+	picky := gang(16, 0, hour, 0)
+	picky.Models = []string{"B200", "H100"}
+	input := inputOf(3, picky)
+	input.Nodes[0].Model = "H100"
+	_, cause, _ := strings.Cut(play(config.Reserve, input).NeverRan[0].Message, "nothing else; ")
+	expect(t, "the cause", cause, "it accepts only the GPU model B200 or H100, of which the cluster has 8")
+}
+
+func TestAQueueMayHaveAnyName(t *testing.T) {
+	job := gang(1, 0, hour, 0)
+	job.Queue = "r&d/研究"
+	expect(t, "finished", play(config.Reserve, inputOf(1, job)).Finished, 1)
+}
+
+func TestWaitsBesideAnotherRunAreOfTheJobsThatBothFinished(t *testing.T) {
+	jobs := []trace.Job{gang(8, 0, hour, 0), gang(16, minute, hour, 0)}
+	roomy, tight := playWithoutEvictions(inputOf(2, jobs...)), playWithoutEvictions(inputOf(1, jobs...))
+	expect(t, "finished alike", roomy.FinishedAlike(tight), false)
+	expect(t, "beside the other", roomy.Beside(tight).Large, Group{"8+", 2, 2, Waits{Measured: 1}})
+	expect(t, "by itself", roomy.Max, 59*60)
 }
 
 func TestCPUCountsOnlyIfTheNodesStateIt(t *testing.T) {
@@ -170,10 +196,28 @@ func TestSameTraceGivesTheSameReport(t *testing.T) {
 	expect(t, "the second report", play(config.Reserve, mixedInput(1500)), first)
 }
 
-func BenchmarkReplay(b *testing.B) {
-	input := mixedInput(10_000)
-	for b.Loop() {
-		play(config.Reserve, input)
+// elasticInput has eight queues that reclaim from each other, at 90% load. Its jobs start with half of their pods.
+func elasticInput(jobs int) Input {
+	random := rand.New(rand.NewPCG(1, 2))
+	shapes := []struct{ pods, gpus int }{{1, 1}, {1, 1}, {1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 8}, {4, 2}, {8, 1}, {4, 8}}
+	var list []trace.Job
+	for i := range jobs {
+		shape := shapes[random.IntN(len(shapes))]
+		job := gang(shape.pods*shape.gpus, time.Duration(i)*125*time.Second, 10*time.Minute+time.Duration(random.IntN(4*3600))*time.Second, 0)
+		job.Pods, job.Minimum, job.Queue = shape.pods, max(shape.pods/2, 1), fmt.Sprint("team-", random.IntN(8))
+		list = append(list, job)
 	}
-	b.ReportMetric(float64(b.N*len(input.Trace.Jobs))/b.Elapsed().Seconds(), "jobs/s")
+	return inputOf(72, list...)
+}
+
+func BenchmarkReplay(b *testing.B) {
+	for name, input := range map[string]Input{"rigid": mixedInput(10_000), "elastic": elasticInput(10_000)} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				play(config.Reserve, input)
+			}
+			b.ReportMetric(float64(b.N*len(input.Trace.Jobs))/b.Elapsed().Seconds(), "jobs/s")
+		})
+	}
 }

@@ -1,15 +1,11 @@
 package replay
 
 import (
-	"cmp"
-	"maps"
-	"math"
-	"slices"
-	"strconv"
+	"fmt"
+	"strings"
 	"time"
 
 	"berth.dev/berth/internal/reason"
-	"berth.dev/berth/internal/trace"
 )
 
 // Report is how a trace fared. Waits are those of the jobs that finished.
@@ -31,12 +27,21 @@ type Report struct {
 	// Evictions counts each time that a job lost pods.
 	Evictions    int     `json:"evictions"`
 	LostGPUHours float64 `json:"lostGPUHours"`
+	// Moves are among the evictions, and what they lost is a part of all that was.
+	Moves               int     `json:"moves"`
+	LostGPUHoursToMoves float64 `json:"lostGPUHoursToMoves"`
 
-	BySize     []Group    `json:"bySize"`
-	ByQueue    []Group    `json:"byQueue"`
-	ByPriority []Group    `json:"byPriority"`
-	NeverRan   []Stranded `json:"neverRan"`
+	// Large is the jobs of 8 GPUs or more.
+	Large      Group   `json:"large"`
+	BySize     []Group `json:"bySize"`
+	ByQueue    []Group `json:"byQueue"`
+	ByPriority []Group `json:"byPriority"`
+	// NeverRan still waited when nothing more could happen, and Stopped had reached their maxRuntime.
+	NeverRan []Unfinished `json:"neverRan"`
+	Stopped  []Unfinished `json:"stopped"`
 
+	// Results are in the order of the trace.
+	Results []Result `json:"-"`
 	// Timeline covers the makespan in a bounded number of periods.
 	Timeline []Period `json:"-"`
 	// WaitPercentiles has the wait of each percentile from 1 to 100, or nothing if no job finished.
@@ -46,24 +51,8 @@ type Report struct {
 	Compared *Report `json:"compared,omitempty"`
 }
 
-// Waits sums up how long some jobs waited.
-type Waits struct {
-	Mean float64 `json:"waitSecondsMean"`
-	P50  float64 `json:"waitSecondsP50"`
-	P99  float64 `json:"waitSecondsP99"`
-	Max  float64 `json:"waitSecondsMax"`
-}
-
-// Group is the jobs of one queue, of one priority, or of one range of GPUs.
-type Group struct {
-	Name     string `json:"name"`
-	Jobs     int    `json:"jobs"`
-	Finished int    `json:"finished"`
-	Waits
-}
-
-// Stranded is a job that still waited when nothing more could happen.
-type Stranded struct {
+// Unfinished is a job that did not finish, and why.
+type Unfinished struct {
 	Job     string      `json:"job"`
 	Queue   string      `json:"queue"`
 	GPUs    int         `json:"gpus"`
@@ -71,59 +60,35 @@ type Stranded struct {
 	Message string      `json:"message"`
 }
 
-type size struct {
-	name     string
-	mostGPUs int
-}
-
-var sizes = []size{{"0", 0}, {"1", 1}, {"2-7", 7}, {"8-15", 15}, {"16-31", 31}, {"32+", math.MaxInt}}
-
 func (r *replay) report() *Report {
-	waits := waitsOf(r.jobs)
-	all := groupOf("", len(r.jobs), waits)
 	report := &Report{
-		Jobs: all.Jobs, Finished: all.Finished, Waits: all.Waits, SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
+		SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
 		MakespanSeconds: r.lastEvent.Sub(epoch).Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.lastEvent.Sub(epoch)),
-		Evictions: r.evictions, LostGPUHours: r.lostGPUHours, NeverRan: []Stranded{},
-		Timeline: r.timeline.periods,
+		Moves: r.tolls[moved].evictions, LostGPUHoursToMoves: r.tolls[moved].lostGPUHours,
+		NeverRan: []Unfinished{}, Stopped: []Unfinished{}, Timeline: r.timeline.periods,
 	}
-	report.BySize = groupsBy(r.jobs, sizeOf, func(i int) string { return sizes[i].name })
-	report.ByQueue = groupsBy(r.jobs, queueOf, func(name string) string { return name })
-	report.ByPriority = groupsBy(r.jobs, func(j *trace.Job) int { return int(j.Priority) }, strconv.Itoa)
+	for _, how := range []outcome{evicted, moved, overran} {
+		report.Evictions += r.tolls[how].evictions
+		report.LostGPUHours += r.tolls[how].lostGPUHours
+	}
 	for _, j := range r.jobs {
-		switch j.fate {
+		report.Results = append(report.Results, Result{
+			Queue: queueOf(j.Job), GPUs: j.GPUs, Priority: j.Priority,
+			Finished: j.outcome == finished, WaitSeconds: j.waited.Seconds(), IsMeasured: j.outcome == finished,
+		})
+		switch j.outcome {
 		case overran:
-			report.Overran++
+			report.Stopped = append(report.Stopped, r.stopped(j))
 		case undecided:
 			report.NeverRan = append(report.NeverRan, r.stranded(j))
-		case finished:
+		default:
 		}
 	}
-	for p := 1; p <= 100 && len(waits) > 0; p++ {
-		report.WaitPercentiles = append(report.WaitPercentiles, percentile(waits, p))
-	}
-	if len(r.jobs) > 0 {
+	report.Overran = len(report.Stopped)
+	if report.sumUp(); len(r.jobs) > 0 {
 		report.GPUUtilizationWhileSubmitting = r.use.part(r.use.whileSubmitting, r.jobs[len(r.jobs)-1].Submit)
 	}
 	return report
-}
-
-func sizeOf(j *trace.Job) int {
-	return slices.IndexFunc(sizes, func(s size) bool { return j.GPUs <= s.mostGPUs })
-}
-
-// groupsBy returns a group for each key that some job has, in the keys' order.
-func groupsBy[Key cmp.Ordered](jobs []*job, keyOf func(*trace.Job) Key, nameOf func(Key) string) []Group {
-	members := map[Key][]*job{}
-	for _, j := range jobs {
-		key := keyOf(j.Job)
-		members[key] = append(members[key], j)
-	}
-	groups := []Group{}
-	for _, key := range slices.Sorted(maps.Keys(members)) {
-		groups = append(groups, groupOf(nameOf(key), len(members[key]), waitsOf(members[key])))
-	}
-	return groups
 }
 
 // part returns what part of all the GPUs' time over a period some GPU-seconds are.
@@ -134,36 +99,26 @@ func (u *usage) part(seconds float64, period time.Duration) float64 {
 	return seconds / (float64(u.gpus) * period.Seconds())
 }
 
-func (r *replay) stranded(j *job) Stranded {
-	s := Stranded{Job: j.Name, Queue: queueOf(j.Job), GPUs: j.GPUs}
+func (r *replay) stranded(j *job) Unfinished {
+	u := Unfinished{Job: j.Name, Queue: queueOf(j.Job), GPUs: j.GPUs}
 	if gang, _ := r.engine.Gang(j.key); gang.Reason != nil {
-		s.Reason, s.Message = gang.Reason.Code(), gang.Reason.String()
+		u.Reason, u.Message = gang.Reason.Code(), gang.Reason.String()
 	}
-	return s
-}
-
-// waitsOf returns how many seconds each job that finished had waited, in rising order.
-func waitsOf(jobs []*job) (waits []float64) {
-	for _, j := range jobs {
-		if j.fate == finished {
-			waits = append(waits, j.waited.Seconds())
+	if u.Reason == reason.CodeNoRoom && j.Models != nil {
+		gpus := 0
+		for _, model := range j.Models {
+			gpus += r.gpusByModel[model]
+		}
+		if gpus < r.use.gpus {
+			u.Message += fmt.Sprintf("; it accepts only the GPU model %s, of which the cluster has %d", strings.Join(j.Models, " or "), gpus)
 		}
 	}
-	slices.Sort(waits)
-	return waits
+	return u
 }
 
-// percentile goes by nearest rank.
-func percentile(sorted []float64, p int) float64 { return sorted[(len(sorted)*p+99)/100-1] }
-
-func groupOf(name string, jobs int, waits []float64) Group {
-	group := Group{Name: name, Jobs: jobs, Finished: len(waits)}
-	if len(waits) > 0 {
-		var sum float64
-		for _, wait := range waits {
-			sum += wait
-		}
-		group.Waits = Waits{Mean: sum / float64(len(waits)), P50: percentile(waits, 50), P99: percentile(waits, 99), Max: percentile(waits, 100)}
+func (r *replay) stopped(j *job) Unfinished {
+	return Unfinished{
+		Job: j.Name, Queue: queueOf(j.Job), GPUs: j.GPUs, Reason: reason.Code(reason.PastMaxRuntime.String()),
+		Message: fmt.Sprintf("it takes %s, and its maxRuntime is %s", r.RestartTime+j.Duration, j.MaxRuntime),
 	}
-	return group
 }

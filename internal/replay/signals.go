@@ -26,7 +26,7 @@ func (j *job) checkpointEvery() time.Duration { return ptr.Deref(j.CheckpointEve
 // lastCheckpoint is when a running job last saved its work, or else when it started.
 func (j *job) lastCheckpoint(now time.Time) time.Time {
 	if every := j.checkpointEvery(); every > 0 {
-		return j.started.Add(now.Sub(j.started).Truncate(every))
+		return j.started.Add(max(now.Sub(j.started), 0).Truncate(every))
 	}
 	return j.started
 }
@@ -40,7 +40,7 @@ func (j *job) signals(now time.Time) (said model.Signals, next time.Time) {
 		}
 	}
 	switch from := j.ends.Add(-ptr.Deref(j.Busy, 0)); {
-	case from.Equal(j.ends):
+	case from.Equal(j.ends) || j.ready == 0:
 	case !from.After(now):
 		said.BusyUntil = j.ends
 	case next.IsZero() || from.Before(next):

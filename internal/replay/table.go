@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"berth.dev/berth/internal/text"
 )
 
-// maxStrandedRows keeps the summary on the screen. JSON has them all.
-const maxStrandedRows = 10
+// maxUnfinishedRows keeps the summary on the screen. JSON has them all.
+const maxUnfinishedRows = 10
 
 // WriteTable writes the report for people.
 func (r *Report) WriteTable(out io.Writer) error {
@@ -21,31 +22,56 @@ func (r *Report) WriteTable(out io.Writer) error {
 	if len(r.ByPriority) > 1 {
 		tables = append(tables, groupTable("PRIORITY", r.ByPriority))
 	}
-	stranded := text.Table{{"NEVER RAN", "QUEUE", "GPUS", "REASON", "MESSAGE"}}
-	for _, s := range r.NeverRan[:min(len(r.NeverRan), maxStrandedRows)] {
-		stranded = append(stranded, []string{text.Shorten(s.Job), s.Queue, strconv.Itoa(s.GPUs), string(s.Reason), s.Message})
-	}
-	if more := len(r.NeverRan) - maxStrandedRows; more > 0 {
-		stranded = append(stranded, []string{fmt.Sprintf("and %d more", more)})
-	}
-	if err := text.WriteTables(out, append(tables, stranded)...); err != nil {
+	tables = append(tables, unfinishedTable("NEVER RAN", r.NeverRan), unfinishedTable("STOPPED", r.Stopped))
+	if err := text.WriteTables(out, tables...); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "Jobs: %d of %d finished, in %s.\nGPUs: %d, %.1f%% in use, and %.1f%% until the last submission.\n",
-		r.Finished, r.Jobs, text.Span(r.MakespanSeconds), r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting)
-	if err == nil && r.Evictions > 0 {
-		_, err = fmt.Fprintf(out, "Evictions: %d, which lost %.1f GPU-hours.\n", r.Evictions, r.LostGPUHours)
-	}
-	if err == nil && r.Overran > 0 {
-		_, err = fmt.Fprintf(out, "Jobs stopped at their maxRuntime: %d.\n", r.Overran)
-	}
+	_, err := fmt.Fprintln(out, strings.Join(r.summary(), "\n"))
 	if err != nil || r.Compared == nil {
 		return err
 	}
-	if _, err := io.WriteString(out, "\nWith the changes of --compare:\n\n"); err != nil {
+	heading := "With the changes of --compare:"
+	if !r.FinishedAlike(r.Compared) {
+		heading = "With the changes of --compare, not the same jobs finish, so the figures are not of the same work:"
+	}
+	if _, err := fmt.Fprintf(out, "\n%s\n\n", heading); err != nil {
 		return err
 	}
 	return r.Compared.WriteTable(out)
+}
+
+func (r *Report) summary() []string {
+	lines := []string{
+		fmt.Sprintf("Jobs: %d of %d finished, in %s.", r.Finished, r.Jobs, text.Span(r.MakespanSeconds)),
+		fmt.Sprintf("GPUs: %d, %.1f%% in use, and %.1f%% until the last submission.", r.GPUs, 100*r.GPUUtilization, 100*r.GPUUtilizationWhileSubmitting),
+	}
+	if r.GPUHours > 0 {
+		lines = append(lines, fmt.Sprintf("Waits weighted by GPUs: %s on average, and %.1f GPU-hours in all.", text.Span(r.WeightedMean), r.GPUHours))
+	}
+	if r.Large.Mean > 0 {
+		lines = append(lines, fmt.Sprintf("Waits of jobs of %d GPUs or more: %s on average.", largeGPUs, text.Span(r.Large.Mean)))
+	}
+	if r.Evictions > 0 {
+		lines = append(lines, fmt.Sprintf("Evictions: %d, which lost %.1f GPU-hours.", r.Evictions, r.LostGPUHours))
+	}
+	if r.Moves > 0 {
+		lines = append(lines, fmt.Sprintf("Moves among those: %d, which lost %.1f GPU-hours.", r.Moves, r.LostGPUHoursToMoves))
+	}
+	if r.Overran > 0 {
+		lines = append(lines, fmt.Sprintf("Jobs stopped at their maxRuntime: %d.", r.Overran))
+	}
+	return lines
+}
+
+func unfinishedTable(title string, jobs []Unfinished) text.Table {
+	table := text.Table{{title, "QUEUE", "GPUS", "REASON", "MESSAGE"}}
+	for _, j := range jobs[:min(len(jobs), maxUnfinishedRows)] {
+		table = append(table, []string{text.Shorten(j.Job), j.Queue, strconv.Itoa(j.GPUs), string(j.Reason), j.Message})
+	}
+	if more := len(jobs) - maxUnfinishedRows; more > 0 {
+		table = append(table, []string{fmt.Sprintf("and %d more", more)})
+	}
+	return table
 }
 
 func groupTable(title string, groups []Group) text.Table {

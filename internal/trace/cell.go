@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -124,17 +125,38 @@ func (c cell) labels() labels.Set {
 	return set
 }
 
-// choices reads values that are separated by |.
-func (c cell) choices() (choices []string) {
+// models reads those that are separated by |, each once.
+func (c cell) models() (models []string) {
 	for choice := range strings.SplitSeq(c.text, "|") {
-		choices = append(choices, cell{c.sheet, c.line, c.position, strings.TrimSpace(choice)}.name())
+		models = append(models, cell{c.sheet, c.line, c.position, strings.TrimSpace(choice)}.model())
 	}
-	return choices
+	slices.Sort(models)
+	return slices.Compact(models)
 }
 
-func (c cell) name() string {
-	c.require(len(validation.IsValidLabelValue(c.text)) == 0, "is not a name of at most 63 ASCII letters and digits, with - . or _ between them")
-	return c.text
+func (c cell) model() string {
+	name := c.hyphenated()
+	c.require(len(validation.IsValidLabelValue(name)) == 0, "is not a name of at most 63 ASCII letters and digits, with spaces, -, . or _ between them")
+	return name
+}
+
+func (c cell) queue() string {
+	name := strings.ToLower(c.hyphenated())
+	c.require(len(name) <= validation.DNS1123SubdomainMaxLength, "is over the limit of %d bytes", validation.DNS1123SubdomainMaxLength)
+	return name
+}
+
+// hyphenated writes a name of several words as Kubernetes would have it.
+func (c cell) hyphenated() string { return strings.Join(strings.Fields(c.text), "-") }
+
+func (c cell) truth() bool {
+	if n, isNumber := c.number(); isNumber && (n == 0 || n == 1) {
+		return n == 1
+	}
+	word := strings.ToLower(c.text)
+	is := slices.Contains([]string{"true", "yes", "y"}, word)
+	c.require(is || slices.Contains([]string{"false", "no", "n"}, word), "is not true or false, yes or no, or 1 or 0")
+	return is
 }
 
 // number reports false for what is not written as one.

@@ -53,6 +53,8 @@ type Job struct {
 	Protection
 	// MinNonPreemptible is nil if unset.
 	MinNonPreemptible *int32
+	// IsStateless is whether an eviction costs it only the time to start again.
+	IsStateless bool
 }
 
 // GPUsOf returns how many GPUs one of the job's pods has.
@@ -78,9 +80,9 @@ var jobFormat = format[jobRow]{
 		{[]string{"cpu_milli"}, func(j *jobRow, c cell) { j.MilliCPU = c.amount(1) }},
 		{[]string{"memory"}, func(j *jobRow, c cell) { j.Memory = c.memory() }},
 		{[]string{"memory_mib"}, func(j *jobRow, c cell) { j.Memory = c.amount(1 << 20) }},
-		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.choices() }},
+		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.models() }},
 		{[]string{"topology"}, func(j *jobRow, c cell) { j.Topology = c.labelKey() }},
-		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = strings.ToLower(c.name()) }},
+		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
 		{[]string{"qos"}, func(j *jobRow, c cell) { j.Priority = priorityOfQoS(c.text) }},
 		{[]string{"priority"}, func(j *jobRow, c cell) { j.Priority = int32(c.whole(math.MinInt32, highestUserPriority)) }},
 		{[]string{"labels"}, func(j *jobRow, c cell) { j.Labels = c.labels() }},
@@ -93,8 +95,10 @@ var jobFormat = format[jobRow]{
 		{[]string{"checkpointTimeout"}, func(j *jobRow, c cell) { j.CheckpointTimeout = new(c.length()) }},
 		{[]string{"checkpointEvery"}, func(j *jobRow, c cell) { j.CheckpointEvery = new(c.length()) }},
 		{[]string{"busy"}, func(j *jobRow, c cell) { j.Busy = new(c.length()) }},
+		{[]string{"stateless"}, func(j *jobRow, c cell) { j.IsStateless = c.truth() }},
 	},
-	needs:   [][]string{{"submit"}, {"gpus"}, {"duration", "start"}, {"duration", "end"}},
+	needs:   []string{"submit", "duration", "gpus"},
+	instead: map[string][]string{"duration": {"start", "end"}},
 	maxRows: maxJobs,
 }
 
@@ -173,11 +177,11 @@ func (row *jobRow) findDuration(at place) bool {
 	return true
 }
 
-// EstimateRuntimes gives each job that has no maxRuntime a multiple of its true duration.
-func (t *Trace) EstimateRuntimes(factor float64) {
+// EstimateRuntimes gives each job that has no maxRuntime a multiple of the time that it takes to start and to run.
+func (t *Trace) EstimateRuntimes(factor float64, start time.Duration) {
 	for i := range t.Jobs {
 		if job := &t.Jobs[i]; job.MaxRuntime == 0 {
-			job.MaxRuntime = max(duration(min(factor*job.Duration.Seconds(), MaxLength.Seconds())), time.Second)
+			job.MaxRuntime = max(duration(min(factor*(start+job.Duration).Seconds(), MaxLength.Seconds())), time.Second)
 		}
 	}
 }

@@ -38,11 +38,11 @@ var nodeFormat = format[Node]{
 		{[]string{"cpu_milli"}, func(n *Node, c cell) { n.MilliCPU = c.amount(1) }},
 		{[]string{"memory"}, func(n *Node, c cell) { n.Memory = c.memory() }},
 		{[]string{"memory_mib"}, func(n *Node, c cell) { n.Memory = c.amount(1 << 20) }},
-		{[]string{"model"}, func(n *Node, c cell) { n.Model = c.name() }},
+		{[]string{"model"}, func(n *Node, c cell) { n.Model = c.model() }},
 		{[]string{"rack"}, func(n *Node, c cell) { n.Rack = c.text }},
 		{[]string{"labels"}, func(n *Node, c cell) { n.Labels = c.labels() }},
 	},
-	needs:   [][]string{{"name"}, {"gpus"}},
+	needs:   []string{"name", "gpus"},
 	maxRows: maxNodes,
 }
 

@@ -26,8 +26,9 @@ var totals = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
 // A format is the columns that a file may have, and how each fills in a row.
 type format[Row any] struct {
 	columns []column[Row]
-	// needs lists sets of columns. A file must have one of each.
-	needs   [][]string
+	// needs lists the columns that a file must have, unless it has all that may stand instead of one.
+	needs   []string
+	instead map[string][]string
 	maxRows int
 }
 
@@ -132,14 +133,16 @@ func (f *format[Row]) readHeader(s *sheet) {
 			s.unread = append(s.unread, title)
 		}
 	}
-	var missing []string
-	for _, choices := range f.needs {
-		if !slices.ContainsFunc(choices, s.has) {
-			missing = append(missing, strings.Join(choices, " or "))
-		}
-	}
-	if missing != nil {
-		s.fail(max(s.header.line, 1), "want a header row, with a column for %s", strings.Join(missing, ", and for "))
+	lacks := func(name string) bool { return !s.has(name) }
+	missing := slices.DeleteFunc(slices.Clone(f.needs), func(name string) bool {
+		return s.has(name) || (f.instead[name] != nil && !slices.ContainsFunc(f.instead[name], lacks))
+	})
+	switch {
+	case len(s.positions) == 0:
+		s.fail(1, "there is no header row; the first row must name the columns, as in %s", strings.Join(f.needs, ","))
+	case len(missing) > 0:
+		s.fail(s.header.line, "the header row has no column named %s; it has %s",
+			strings.Join(missing, " or "), text.Printable(text.Shorten(strings.Join(s.header.cells, ", "))))
 	}
 }
 

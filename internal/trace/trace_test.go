@@ -66,6 +66,19 @@ func TestProtectionsAreReadAndFilledIn(t *testing.T) {
 	}
 }
 
+func TestNamesMayBeSeveralWords(t *testing.T) {
+	expectTrace(t, "submit,duration,gpus,queue,model\n0,0,1,Computer  Vision,Tesla T4\n0,0,1,R&D", Trace{Jobs: []Job{
+		{Name: "line-2", GPUs: 1, Pods: 1, Minimum: 1, Queue: "computer-vision", Models: []string{"Tesla-T4"}},
+		{Name: "line-3", GPUs: 1, Pods: 1, Minimum: 1, Queue: "r&d"},
+	}})
+}
+
+func TestStatelessIsReadAsPeopleWriteIt(t *testing.T) {
+	for written, want := range map[string]bool{"true": true, "TRUE": true, "Yes": true, "1": true, "1.0": true, "False": false, "no": false, "0": false, "": false} {
+		expectTrace(t, "submit,duration,gpus,stateless\n0,0,1,"+written, Trace{Jobs: []Job{{Name: "line-2", GPUs: 1, Pods: 1, Minimum: 1, IsStateless: want}}})
+	}
+}
+
 func TestPublicFormats(t *testing.T) {
 	expectTrace(t, "job_id,submission_time,duration,num_gpu\nab-12,100,700,32\n",
 		Trace{Jobs: []Job{{Name: "ab-12", Duration: 700 * time.Second, GPUs: 32, Pods: 4, Minimum: 4}}})
@@ -102,8 +115,10 @@ func TestSpreadsheetsGiveTheCleanResult(t *testing.T) {
 func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	const header = "submit,duration,gpus"
 	for content, want := range map[string]string{
-		"":                                     `t.csv:1: want a header row, with a column for submit, and for gpus`,
-		"Jobs\nsubmit,length,gpus\n0,1,1":      `t.csv:2: want a header row, with a column for duration`,
+		"":                                     `t.csv:1: there is no header row; the first row must name the columns, as in submit,duration,gpus`,
+		"Jobs\nsubmit,length,gpus\n0,1,1":      `t.csv:2: the header row has no column named duration; it has submit, length, gpus`,
+		"submit,start,cards\n0,1,1":            `t.csv:1: the header row has no column named duration or gpus; it has submit, start, cards`,
+		"0,600,8":                              `t.csv:1: there is no header row`,
 		header:                                 `t.csv:1: there are no rows below the header`,
 		header + ",num_gpu\n0,1,1,1":           `t.csv:1: the columns "gpus" and "num_gpu" both give gpus`,
 		header + "\n\n0,1,5,1":                 `t.csv:3: the row has 4 cells, and the header 3`,
@@ -122,7 +137,8 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		header + "\n01/02/2030,1,1":            `t.csv:2: submit: "01/02/2030" is in a column that may have the day or the month first`,
 		header + "\n5,1,1\n2030-01-31,1,1":     `t.csv:3: submit: "2030-01-31" cannot be compared with "5" on line 2`,
 		header + "\n47496.375,1,1":             `t.csv:2: submit: "47496.375" looks like a spreadsheet's number for a date`,
-		header + ",queue\n0,1,8,research.":     `t.csv:2: queue: "research." is not a name`,
+		header + ",model\n0,1,8,A100/H100":     `t.csv:2: model: "A100/H100" is not a name`,
+		header + ",stateless\n0,1,8,maybe":     `t.csv:2: stateless: "maybe" is not true or false`,
 		header + ",minimum\n0,1,8,2":           `t.csv:2: minimum: 2 is more than the job's pods, of which it has 1`,
 		header + ",memory\n0,1,8,16":           `t.csv:2: memory: "16" is in bytes; give a unit`,
 		header + ",memory\n0,1,8,16 GB":        `t.csv:2: memory: "16 GB" is not a quantity`,
@@ -155,11 +171,18 @@ func TestJobsAreCutToSuitTheNodes(t *testing.T) {
 
 func TestEstimatesLeaveGivenRuntimesAlone(t *testing.T) {
 	trace := Trace{Jobs: []Job{{Duration: time.Hour}, {Duration: time.Hour, MaxRuntime: time.Minute}, {}}}
-	trace.EstimateRuntimes(1.5)
+	trace.EstimateRuntimes(1.5, 0)
 	for i, want := range []time.Duration{90 * time.Minute, time.Minute, time.Second} {
 		if got := trace.Jobs[i].MaxRuntime; got != want {
 			t.Errorf("job %d has %v, want %v", i, got, want)
 		}
+	}
+}
+
+func TestEstimatesAllowForTheStart(t *testing.T) {
+	trace := Trace{Jobs: []Job{{Duration: time.Hour}}}
+	if trace.EstimateRuntimes(1, time.Minute); trace.Jobs[0].MaxRuntime != 61*time.Minute {
+		t.Errorf("the job has %v", trace.Jobs[0].MaxRuntime)
 	}
 }
 

@@ -1,4 +1,5 @@
 // Package userfile reads the files that users write: in the encodings that editors save, and up to a limit.
+// It also writes the files that they ask for.
 package userfile
 
 import (

@@ -55,8 +55,8 @@ func TestReportComparesTwoRuns(t *testing.T) {
 	page := openReport(t, "jobs.csv", replayOn(1, jobs...), replayOn(2, jobs...))
 
 	page.expectText(".runs", "--nodes=1x8", "2 jobs on 8 GPUs, over 4.0h", "but with --nodes=2x8")
-	page.expectText(".tiles", "GPUs in use 100.0% 75.0% -25%", "Mean wait 30.0m 0s -100%", "GPU-hours lost 8 0 -100%")
-	page.expectText(".waits", "8-15 2 0s 30.0m 1.0h 2 0s 0s 0s")
+	page.expectText(".tiles", "GPUs in use 100.0% 75.0% -25%", "Mean wait 30.0m 0.0m -100%", "GPU-hours lost 8 0 -100%")
+	page.expectText(".waits", "8-15 2 0s 30.0m 1.0h 2 0s 0.0m 0.0h")
 	page.expectCount(".curve", 8)
 	// After an hour and a half the second cluster runs both jobs, where the first has evicted one.
 	const readings = `[...document.querySelectorAll(".reading:nth-of-type(38)")].map(e => e.textContent).join("; ")`
@@ -65,16 +65,61 @@ func TestReportComparesTwoRuns(t *testing.T) {
 	page.expectToAdapt()
 }
 
+func TestReportComparesOnlyLikeWithLike(t *testing.T) {
+	// On one node the large job never runs, so the last has no one to wait for.
+	jobs := []trace.Job{job("first", 1, 0, time.Hour), job("large", 16, time.Minute, 9*time.Hour), job("last", 1, 2*time.Hour, time.Hour)}
+	page := openReport(t, "jobs.csv", replayOn(2, jobs...), replayOn(1, jobs...))
+	page.expectText(".unlike", "did not finish the same jobs", "the 2 that both finished")
+	page.expectText(".tiles", "Jobs finished 3 2 -1", "Mean wait 4.0h 0.0h -100%")
+	page.expectText(".waits", "16-31 1 none to measure 0 of 1 none to measure")
+	page.expectCount(".good", 0)
+	page.expectCount(".tiles .bad", 1)
+	page.expectToAdapt()
+}
+
+func TestReportMarksARiseFromZeroAndKeepsToOneUnit(t *testing.T) {
+	jobs := []trace.Job{job("a", 8, 0, time.Minute), job("b", 8, 0, 4*time.Hour), job("c", 8, 0, time.Hour)}
+	openReport(t, "jobs.csv", replayOn(3, jobs...), replayOn(2, jobs...)).expectText(".tiles .bad", "up from 0")
+	page := openReport(t, "jobs.csv", replayOn(2, jobs...), replayOn(1, jobs...))
+	page.expectText(".tiles", "99th percentile wait 0.02h 4.0h")
+	page.expectText(".waits", "8-15 3 0.0m 0.006h 0.02h 3 1.0m 1.3h 4.0h")
+	expectValue(page, `document.body.textContent.includes("At 100%: 0.02h against 4.0h")`, true)
+}
+
+func TestReportKeepsItsLegendInPrint(t *testing.T) {
+	page := openReport(t, "jobs.csv", replayOn(1, job("a", 1, 0, time.Hour)), replayOn(2, job("a", 1, 0, time.Hour)))
+	expectValue(page, `[...document.querySelectorAll(".swatch")].every(e => getComputedStyle(e).printColorAdjust == "exact")`, true)
+}
+
+func TestReportShowsTheQueuesThatWaitLongest(t *testing.T) {
+	var jobs []trace.Job
+	for i := range 28 {
+		j := job("small", 1, time.Duration(i)*time.Hour, time.Minute)
+		j.Queue = fmt.Sprint("team-", i%14)
+		jobs = append(jobs, j)
+	}
+	blocker, late := job("blocker", 8, 30*time.Hour, 101*time.Hour), job("late", 8, 30*time.Hour+time.Second, time.Hour)
+	blocker.Queue, late.Queue = "team-0", "worst"
+	run := replayOn(1, append(jobs, blocker, late)...)
+	openReport(t, "jobs.csv", run).expectText("main", "worst 1 101.0h 101.0h 101.0h", "3 more, with shorter waits")
+}
+
+func TestReportNamesTheJobsThatWereStopped(t *testing.T) {
+	overlong := job("overlong", 8, 0, 2*time.Hour)
+	overlong.MaxRuntime = time.Hour
+	openReport(t, "jobs.csv", replayOn(1, overlong)).expectText("main", "Jobs stopped at their maxRuntime: 1", "overlong 8 it takes 2h0m0s")
+}
+
 func TestReportOfNothingSaysSo(t *testing.T) {
 	page := openReport(t, "jobs.csv", replayOn(1, job("huge", 16, 0, time.Hour)))
-	page.expectText("main", "No GPU was used.", "No work was lost.", "none finished", "Jobs that never ran: 1", "huge 16 wants 16 GPUs")
+	page.expectText("main", "No GPU was used.", "No work was lost.", "0 of 1 none to measure", "Jobs that never ran: 1", "huge 16 wants 16 GPUs")
 }
 
 func TestReportKeepsMarkupAsText(t *testing.T) {
 	run := replayOn(1, job("small", 1, 0, time.Hour), job(markup, 16, 0, time.Hour))
-	run.Settings, run.ByQueue[0].Name, run.NeverRan[0].Message = markup, markup, markup
+	run.Settings, run.ByQueue[0].Name, run.NeverRan[0].Message, run.Notes = markup, markup, markup, []string{markup}
 	page := openReport(t, markup, run)
-	for _, place := range []string{".masthead", ".runs", ".waits", ".stranded td:first-child", ".stranded td:last-child"} {
+	for _, place := range []string{".masthead", ".runs", ".note", ".waits", ".unfinished td:first-child", ".unfinished td:last-child"} {
 		page.expectText(place, markup)
 	}
 	page.expectCount("#planted", 0)

@@ -53,23 +53,29 @@ func label(words, x, y, drop, anchor string) g.Node {
 func (t waitTable) draw() g.Node {
 	return card(t.Title, "Solid to the mean, and pale to the 99th percentile",
 		h.Table(h.Class("waits"),
-			h.THead(h.Tr(h.Th(g.Text(t.Heading)), h.Th(numeric("Jobs")), h.Td(), h.Th(numeric("Median")), h.Th(numeric("Mean")), h.Th(numeric("99th")))),
+			h.THead(h.Tr(h.Th(g.Text(t.Heading)), h.Th(numeric("Finished")), h.Td(), h.Th(numeric("Median")), h.Th(numeric("Mean")), h.Th(numeric("99th")))),
 			g.Map(t.Rows, waitRow.draw),
 		),
-		g.If(t.Omitted > 0, h.P(h.Class("soft"), g.Text(count(t.Omitted)+" more, with fewer jobs, are in "), h.Code(g.Text("-o json")), g.Text("."))),
+		g.If(t.Omitted > 0, h.P(h.Class("soft"), g.Text(count(t.Omitted)+" more, with shorter waits, are in "), h.Code(g.Text("-o json")), g.Text("."))),
 	)
 }
 
 func (r waitRow) draw() g.Node {
 	name := text.Shorten(r.Name)
+	column := func(read func(waitBar) float64) []string { return text.Spans(readEach(r.Bars, read)...) }
+	medians, means, tails := column(func(b waitBar) float64 { return b.P50 }), column(func(b waitBar) float64 { return b.Mean }), column(func(b waitBar) float64 { return b.P99 })
 	return h.TBody(eachRun(r.Bars, func(index int, bar waitBar) g.Node {
-		waits := g.Group{h.Td(h.Class("number soft"), h.ColSpan("3"), g.Text("none finished"))}
-		if bar.Finished > 0 {
-			waits = g.Group{h.Td(numeric(text.Span(bar.P50))), h.Td(numeric(text.Span(bar.Mean))), h.Td(numeric(text.Span(bar.P99)))}
+		waits := g.Group{h.Td(h.Class("number soft"), h.ColSpan("3"), g.Text("none to measure"))}
+		if bar.Measured > 0 {
+			waits = g.Group{h.Td(numeric(medians[index])), h.Td(numeric(means[index])), h.Td(numeric(tails[index]))}
+		}
+		finished := h.Td(h.Class("number soft"), g.Text(count(bar.Jobs)))
+		if bar.Finished < bar.Jobs {
+			finished = h.Td(h.Class("number bad"), g.Text(count(bar.Finished)+" of "+count(bar.Jobs)))
 		}
 		return h.Tr(colourOf(index),
 			g.If(index == 0, h.Th(h.Scope("rowgroup"), h.RowSpan(strconv.Itoa(len(r.Bars))), h.Span(h.Title(name), g.Text(name)))),
-			h.Td(h.Class("number soft"), g.Text(count(bar.Jobs))),
+			finished,
 			h.Td(h.Class("bars"), g.El("svg", h.Aria("hidden", "true"),
 				g.El("rect", h.Class("tail"), h.Width(bar.Tail.String()), h.Height("100%")),
 				g.El("rect", h.Width(bar.Body.String()), h.Height("100%")),

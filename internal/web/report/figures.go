@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -32,41 +33,91 @@ const (
 	moreIsBetter
 )
 
+// figuresOf passes no verdict on runs that did not finish the same jobs, since what is left undone costs nothing.
 func figuresOf(runs []Run) []figure {
-	of := func(title string, better direction, write func(float64) string, read func(Run) float64) figure {
-		f := figure{Title: title}
-		for _, run := range runs {
-			v := value{Text: write(read(run))}
-			v.Change, v.Verdict = better.judge(read(runs[0]), read(run))
+	of := func(title string, better direction, write writer, read func(Run) float64) figure {
+		f, values := figure{Title: title}, readEach(runs, read)
+		for i, written := range write(values...) {
+			v := value{Text: written}
+			v.Change, v.Verdict = better.judge(values[0], values[i])
 			f.Values = append(f.Values, v)
 		}
 		return f
 	}
-	return []figure{
-		// Lost work counts as use.
-		of("GPUs in use", neitherIsBetter, percent, func(r Run) float64 { return 100 * r.GPUUtilization }),
-		of("Mean wait", lessIsBetter, text.Span, func(r Run) float64 { return r.Mean }),
-		of("99th percentile wait", lessIsBetter, text.Span, func(r Run) float64 { return r.P99 }),
-		of("Evictions", lessIsBetter, number, func(r Run) float64 { return float64(r.Evictions) }),
-		of("GPU-hours lost", lessIsBetter, number, func(r Run) float64 { return r.LostGPUHours }),
-		of("Jobs finished", moreIsBetter, number, func(r Run) float64 { return float64(r.Finished) }),
+	cost := lessIsBetter
+	if !finishedAlike(runs) {
+		cost = neitherIsBetter
 	}
+	figures := []figure{
+		finishedFigure(runs),
+		// Lost work counts as use.
+		of("GPUs in use", neitherIsBetter, each(percent), func(r Run) float64 { return 100 * r.GPUUtilization }),
+		of("Evictions", cost, each(number), func(r Run) float64 { return float64(r.Evictions) }),
+		of("GPU-hours lost", cost, each(number), func(r Run) float64 { return r.LostGPUHours }),
+		of("Mean wait", cost, text.Spans, func(r Run) float64 { return r.Mean }),
+		of("99th percentile wait", cost, text.Spans, func(r Run) float64 { return r.P99 }),
+		of("Wait weighted by GPUs", cost, text.Spans, func(r Run) float64 { return r.WeightedMean }),
+	}
+	if runs[0].Large.Measured > 0 {
+		figures = append(figures, of("Mean wait, "+runs[0].Large.Name+" GPUs", cost, text.Spans, func(r Run) float64 { return r.Large.Mean }))
+	}
+	if slices.ContainsFunc(runs, func(r Run) bool { return r.Moves > 0 }) {
+		figures = append(figures,
+			of("Moves, among the evictions", neitherIsBetter, each(number), func(r Run) float64 { return float64(r.Moves) }),
+			of("GPU-hours lost to moves", neitherIsBetter, each(number), func(r Run) float64 { return r.LostGPUHoursToMoves }))
+	}
+	return figures
+}
+
+// finishedFigure gives a change in jobs, since the few that never run may be the largest.
+func finishedFigure(runs []Run) figure {
+	return figure{"Jobs finished", readEach(runs, func(run Run) value {
+		v := value{Text: number(float64(run.Finished))}
+		if more := float64(run.Finished - runs[0].Finished); more != 0 {
+			v.Change, v.Verdict = fmt.Sprintf("%+.0f", more), moreIsBetter.verdict(more)
+		}
+		return v
+	})}
 }
 
 func (d direction) judge(before, after float64) (change, verdict string) {
 	rise := math.Round(100 * (after - before) / before)
-	if before == 0 || rise == 0 {
+	switch {
+	case before == after || rise == 0:
 		return "", ""
-	}
-	if change = fmt.Sprintf("%+.0f%%", rise); rise >= 1000 {
+	case before == 0:
+		change = "up from 0"
+	case rise >= 1000:
 		change = "×" + number(after/before)
+	default:
+		change = fmt.Sprintf("%+.0f%%", rise)
 	}
-	if gain := rise * float64(d); gain > 0 {
-		verdict = "good"
-	} else if gain < 0 {
-		verdict = "bad"
+	return change, d.verdict(after - before)
+}
+
+func (d direction) verdict(rise float64) string {
+	switch gain := rise * float64(d); {
+	case gain > 0:
+		return "good"
+	case gain < 0:
+		return "bad"
+	default:
+		return ""
 	}
-	return change, verdict
+}
+
+// A writer words values that are compared, and so gives them one unit.
+type writer func(values ...float64) []string
+
+func each(write func(float64) string) writer {
+	return func(values ...float64) []string { return readEach(values, write) }
+}
+
+func readEach[T, Value any](items []T, read func(T) Value) (values []Value) {
+	for _, item := range items {
+		values = append(values, read(item))
+	}
+	return values
 }
 
 // number groups the digits of a large number, and keeps the decimals of a small one.

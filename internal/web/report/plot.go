@@ -49,7 +49,7 @@ type step struct{ until, value float64 }
 
 // A quantity is what an axis measures.
 type quantity struct {
-	write func(float64) string
+	write writer
 	// units are what the axis may count in, largest first.
 	units []unit
 }
@@ -60,9 +60,9 @@ type unit struct {
 }
 
 var (
-	amounts     = quantity{number, []unit{{1e6, "M"}, {1e3, "k"}, {1, ""}}}
-	seconds     = quantity{text.Span, []unit{{86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}}}
-	percentiles = quantity{func(p float64) string { return number(math.Ceil(p)) + "%" }, []unit{{1, "%"}}}
+	amounts     = quantity{each(number), []unit{{1e6, "M"}, {1e3, "k"}, {1, ""}}}
+	seconds     = quantity{text.Spans, []unit{{86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}}}
+	percentiles = quantity{each(func(p float64) string { return number(math.Ceil(p)) + "%" }), []unit{{1, "%"}}}
 )
 
 // marks returns about so many round values from zero up to the end.
@@ -115,11 +115,7 @@ func (c chart) plot(x, y quantity, all []series) chart {
 	}
 	for column := range 100 {
 		at := width * (float64(column) + 0.5) / 100
-		values := make([]string, len(all))
-		for i, s := range all {
-			values[i] = s.read(at, y)
-		}
-		c.Readings = append(c.Readings, mark{position(column) / 100, "At " + x.write(at) + ": " + strings.Join(values, " against ")})
+		c.Readings = append(c.Readings, mark{position(column) / 100, "At " + x.write(at)[0] + ": " + y.reading(all, at)})
 	}
 	return c
 }
@@ -137,10 +133,20 @@ func (s series) curve(width, height float64) (c curve) {
 	return c
 }
 
-func (s series) read(at float64, y quantity) string {
-	i := sort.Search(len(s.steps), func(i int) bool { return s.steps[i].until >= at })
-	if i == len(s.steps) {
-		return "none"
+// reading words each series' value at one place.
+func (q quantity) reading(all []series, at float64) string {
+	values, isOver := make([]float64, len(all)), make([]bool, len(all))
+	for i, s := range all {
+		step := sort.Search(len(s.steps), func(step int) bool { return s.steps[step].until >= at })
+		if isOver[i] = step == len(s.steps); !isOver[i] {
+			values[i] = s.steps[step].value
+		}
 	}
-	return y.write(s.steps[i].value)
+	words := q.write(values...)
+	for i := range words {
+		if isOver[i] {
+			words[i] = "none"
+		}
+	}
+	return strings.Join(words, " against ")
 }

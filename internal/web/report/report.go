@@ -9,6 +9,7 @@ import (
 	_ "embed" // for the style
 	"fmt"
 	"io"
+	"slices"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
@@ -27,11 +28,17 @@ var style string
 // A Run is one replay, and what tells it from the other.
 type Run struct {
 	Settings string
+	// Notes tell where those did not hold.
+	Notes []string
 	*replay.Report
 }
 
 // Write draws one replay of a trace, or two side by side.
 func Write(out io.Writer, trace string, runs ...Run) error {
+	if !finishedAlike(runs) {
+		runs = slices.Clone(runs)
+		runs[0].Report, runs[1].Report = runs[0].Beside(runs[1].Report), runs[1].Beside(runs[0].Report)
+	}
 	// A swatch tells one run from the other, where there are two.
 	swatch := g.If(len(runs) > 1, h.I(h.Class("swatch")))
 	return h.Doctype(h.HTML(h.Lang("en"),
@@ -46,28 +53,39 @@ func Write(out io.Writer, trace string, runs ...Run) error {
 			h.Header(h.Class("masthead"), h.H1(g.Text("berth replay")), aside(trace)),
 			h.Main(
 				h.Ul(h.Class("card runs"), eachRun(runs, drawLegend)),
+				g.If(!finishedAlike(runs), h.P(h.Class("card bad unlike"), g.Textf(
+					"The runs did not finish the same jobs. Waits are of the %s that both finished, and even those gain from the room that other jobs never took.",
+					count(runs[0].Measured)))),
 				h.Dl(h.Class("tiles"), g.Map(figuresOf(runs), func(f figure) g.Node { return f.draw(swatch) })),
 				useChart(runs).draw(),
 				backlogChart(runs).draw(),
 				h.Div(h.Class("flow"), g.Map(waitTablesOf(runs), waitTable.draw), percentileChart(runs).draw()),
 				lostChart(runs).draw(),
-				eachRun(runs, func(index int, run Run) g.Node { return drawStranded(index, run.NeverRan, swatch) }),
+				eachRun(runs, func(index int, run Run) g.Node {
+					return g.Group{
+						drawUnfinished("Jobs that never ran", index, run.NeverRan, swatch),
+						drawUnfinished("Jobs stopped at their maxRuntime", index, run.Stopped, swatch),
+					}
+				}),
 			),
 		),
 	)).Render(out)
 }
 
+func finishedAlike(runs []Run) bool { return runs[0].FinishedAlike(runs[len(runs)-1].Report) }
+
 func drawLegend(index int, run Run) g.Node {
 	return h.Li(colourOf(index), h.I(h.Class("swatch")), g.If(index > 0, g.Text("The same, but with ")), h.Code(g.Text(run.Settings)),
-		h.Span(h.Class("soft"), g.Textf("\u2002 %s jobs on %s GPUs, over %s", count(run.Jobs), count(run.GPUs), text.Span(run.MakespanSeconds))))
+		h.Span(h.Class("soft"), g.Textf("\u2002 %s jobs on %s GPUs, over %s", count(run.Jobs), count(run.GPUs), text.Span(run.MakespanSeconds))),
+		g.Map(run.Notes, func(note string) g.Node { return h.P(h.Class("note"), g.Text(note)) }))
 }
 
-func drawStranded(index int, jobs []replay.Stranded, swatch g.Node) g.Node {
+func drawUnfinished(title string, index int, jobs []replay.Unfinished, swatch g.Node) g.Node {
 	return g.If(len(jobs) > 0, h.Section(h.Class(fmt.Sprint("card run", index)),
-		h.Header(h.H2(swatch, g.Text("Jobs that never ran: "+count(len(jobs))))),
-		h.Table(h.Class("stranded"),
+		h.Header(h.H2(swatch, g.Text(title+": "+count(len(jobs))))),
+		h.Table(h.Class("unfinished"),
 			h.THead(h.Tr(h.Th(g.Text("Job")), h.Th(numeric("GPUs")), h.Th(g.Text("Why")))),
-			g.Map(jobs[:min(len(jobs), mostRows)], func(job replay.Stranded) g.Node {
+			g.Map(jobs[:min(len(jobs), mostRows)], func(job replay.Unfinished) g.Node {
 				return h.TBody(h.Tr(h.Td(g.Text(text.Shorten(job.Job))), h.Td(numeric(count(job.GPUs))), h.Td(g.Text(job.Message))))
 			}),
 		),

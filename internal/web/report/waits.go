@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"berth.dev/berth/internal/replay"
@@ -17,7 +18,16 @@ type waitTable struct {
 type waitRow struct {
 	Name string
 	Bars []waitBar
-	jobs int
+}
+
+// worst is the longest wait among the bars. Jobs of which none finished have waited longest of all.
+func (r waitRow) worst() (wait float64) {
+	for _, bar := range r.Bars {
+		if wait = max(wait, bar.P99); bar.Jobs > 0 && bar.Finished == 0 {
+			return math.Inf(1)
+		}
+	}
+	return wait
 }
 
 type waitBar struct {
@@ -44,12 +54,11 @@ func waitTableOf(title, heading string, runs []Run, groupsOf func(Run) []replay.
 			if _, known := places[group.Name]; !known {
 				places[group.Name], rows = len(rows), append(rows, waitRow{Name: group.Name, Bars: make([]waitBar, len(runs))})
 			}
-			row := &rows[places[group.Name]]
-			row.Bars[i].Group, row.jobs = group, row.jobs+group.Jobs
+			rows[places[group.Name]].Bars[i].Group = group
 		}
 	}
 	if len(rows) > mostRows {
-		slices.SortStableFunc(rows, func(a, b waitRow) int { return cmp.Compare(b.jobs, a.jobs) })
+		slices.SortStableFunc(rows, func(a, b waitRow) int { return cmp.Compare(b.worst(), a.worst()) })
 	}
 	table := waitTable{Title: title, Heading: heading, Rows: rows[:min(len(rows), mostRows)], Omitted: max(0, len(rows)-mostRows)}
 	longest := 1.0

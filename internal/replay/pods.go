@@ -1,0 +1,93 @@
+package replay
+
+import (
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"berth.dev/berth/internal/model"
+)
+
+// A pod waits, then starts on a node, and once it is ready does its part of its job's work.
+type pod struct {
+	*model.PodSpec
+	job     *job
+	isReady bool
+}
+
+func (p *pod) gpus() int { return p.job.GPUsOf(p.Index) }
+
+// readyAt is for a pod that has a node.
+func (p *pod) readyAt() time.Time { return p.Scheduled.Add(p.Startup) }
+
+// createPods makes a job's first pods. Those of one size differ only in name, so one is translated for all.
+func (r *replay) createPods(j *job) {
+	var like *model.PodSpec
+	for index := range j.pods {
+		if index == 0 || j.GPUsOf(index) != j.GPUsOf(index-1) {
+			like = translator.Translate(podObject(j, index, r.offered)).(*model.PodSpec)
+			like.Startup = r.RestartTime
+		}
+		r.createPod(j, index, *like)
+	}
+}
+
+// createPod gives each pod a name of its own, as a Job's controller does.
+func (r *replay) createPod(j *job, index int, spec model.PodSpec) {
+	j.podsMade++
+	spec.Name = j.key.Name + "-" + strconv.Itoa(j.podsMade)
+	spec.UID, spec.Index, spec.NodeName, spec.Created, spec.Scheduled = types.UID(spec.Name), index, "", r.now, r.now
+	j.pods[index] = &pod{PodSpec: &spec, job: j}
+	r.pods[spec.Key] = j.pods[index]
+	r.use.asked += j.GPUsOf(index)
+	r.engine.Set(&spec)
+}
+
+func (r *replay) bind(p *pod, node string) {
+	bound := *p.PodSpec // the engine owns the old one
+	bound.NodeName, bound.Scheduled, p.PodSpec = node, r.now, &bound
+	r.engine.Set(p.PodSpec)
+	if p.job.bound == 0 {
+		p.job.started = p.readyAt()
+	}
+	r.starting = append(r.starting, p)
+	r.use.busy += p.gpus()
+	r.resize(p.job, 1, 0)
+}
+
+// finishStarts puts the pods to work whose time to start is over.
+func (r *replay) finishStarts() {
+	for ; len(r.starting) > 0 && !r.starting[0].readyAt().After(r.now); r.starting = r.starting[1:] {
+		if p := r.starting[0]; r.pods[p.Key] != nil {
+			p.isReady = true
+			r.resize(p.job, 0, 1)
+		}
+	}
+}
+
+func (r *replay) deletePod(p *pod, how outcome) {
+	delete(r.pods, p.Key)
+	r.use.asked -= p.gpus()
+	if r.engine.Remove(p.PodSpec); p.NodeName == "" {
+		return
+	}
+	if r.use.busy -= p.gpus(); p.isReady {
+		r.resize(p.job, -1, -1)
+	} else {
+		r.resize(p.job, -1, 0)
+	}
+	if r.Runs != nil {
+		r.Runs.add(p, r.now, how)
+	}
+}
+
+// resize follows a change in how many of a job's pods are on nodes, and how many of those are ready.
+func (r *replay) resize(j *job, bound, ready int) {
+	if j.resize(j.bound+bound, j.ready+ready, r.now); j.ready > 0 {
+		r.running.Put(j)
+	} else {
+		r.running.Remove(j)
+	}
+	r.cueSignals(j)
+}
