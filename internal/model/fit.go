@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"berth.dev/berth/internal/reason"
 )
 
@@ -119,9 +121,17 @@ func (s *Shape) neighbourRejects(n *Node) reason.Cause {
 	return reason.None
 }
 
+// PortsHash is equal for nodes whose ports are taken alike.
+func (n *Node) PortsHash() (hash uint64) {
+	for _, holder := range n.portHolders {
+		hash += xxhash.Sum64String(holder.key)
+	}
+	return hash
+}
+
 // IsFirstOfItsSet reports whether a shape seeks pods like itself while none is placed. Such a pod may go anywhere.
 func (s *Shape) IsFirstOfItsSet() bool {
-	return len(s.Seeks) > 0 && !slices.ContainsFunc(s.Seeks, func(t *Term) bool { return len(t.selected[present]) > 0 || !s.IsSelectedBy(t) })
+	return len(s.Seeks) > 0 && !slices.ContainsFunc(s.Seeks, func(t *Term) bool { return len(t.selected[present].pods) > 0 || !s.IsSelectedBy(t) })
 }
 
 // IsSelectedBy reports whether a term selects the shape's pods.

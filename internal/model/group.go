@@ -37,7 +37,15 @@ type Group struct {
 	Lacks int
 	// CanForm is whether it has the pods for its minimum, given room.
 	CanForm bool
+
+	// below sums up its children, and counted is its own part in that of its parent. Both keep a large gang's step cheap.
+	below, counted progress
+	// spent is how many of its first children have no step to offer.
+	spent int
 }
+
+// progress counts the groups that are formed, those that could be, and those with a minimum that is half done.
+type progress struct{ formed, able, begun int }
 
 // A Batch is the pods of one leaf and one shape that can be placed, in order of rank.
 type Batch struct {
@@ -52,7 +60,8 @@ func (b *Batch) take() *Pod {
 	p := b.Pods[0]
 	from := slices.Index(b.Group.Batches, b)
 	if b.Pods = b.Pods[1:]; len(b.Pods) == 0 {
-		b.Group.Batches = slices.Delete(b.Group.Batches, from, from+1)
+		copy(b.Group.Batches[1:], b.Group.Batches[:from]) // it is mostly the first
+		b.Group.Batches = b.Group.Batches[1:]
 		return p
 	}
 	later := b.Group.Batches[from:]
@@ -112,20 +121,35 @@ func (g *Group) sumUp() {
 func (g *Group) assess() {
 	has, could := g.Placed+g.Succeeded, g.Waiting
 	if !g.IsLeaf() {
-		has, could = 0, 0
-		for _, child := range g.Children {
-			if child.IsFormed() {
-				has++
-			} else if child.CanForm {
-				could++
-			}
-		}
+		has, could = g.below.formed, g.below.able
 	}
 	if g.Lacks = max(g.Spec.Min-has, 0); has > 0 && g.Lacks <= g.Spec.Trimmable {
 		g.Lacks = 0
 	}
 	g.CanForm = could >= g.Lacks
+	for g.spent < len(g.Children) && (g.Children[g.spent].Waiting == 0 || !g.Children[g.spent].CanForm) {
+		g.spent++
+	}
+	if g.Parent == nil {
+		return
+	}
+	was, sum := g.counted, &g.Parent.below
+	switch {
+	case g.IsFormed():
+		g.counted = progress{formed: 1, begun: g.below.begun}
+	case g.CanForm:
+		g.counted = progress{able: 1, begun: min(g.Placed, 1)}
+	default:
+		g.counted = progress{}
+	}
+	*sum = progress{sum.formed + g.counted.formed - was.formed, sum.able + g.counted.able - was.able, sum.begun + g.counted.begun - was.begun}
 }
+
+// Unspent returns the children, but for some that have no step to offer.
+func (g *Group) Unspent() []*Group { return g.Children[g.spent:] }
+
+// HasBegun reports whether some group below has placed pods, and could yet form.
+func (g *Group) HasBegun() bool { return g.below.begun > 0 }
 
 // AddLeast adds to a vector the least of each resource that any choice of pods needs to form the group.
 // The group must be able to form.

@@ -134,11 +134,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 	if sameTraits {
 		return
 	}
-	if c.layout.isRearranged(old, spec) {
-		c.changes.Layout, n.version = true, c.layout.invalidate()
-	} else { // pods elsewhere may spread over it, or not
-		c.changes.Peers, n.version = true, c.layout.noteTraits(n, len(c.nodes))
-	}
+	c.relocate(n, old)
 	for p := range c.daemonPods[n.Name] {
 		c.unsettle(p.Gang)
 	}

@@ -276,6 +276,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 }
 
 func (c *Cluster) occupy(p *Pod, n *Node) {
+	c.shapes.countPending(p.Shape, -1)
 	c.alter(n, func() {
 		p.Node, p.Shape, n.Pods = n, c.shapeOn(p.Shape, n), append(n.Pods, p)
 		c.chargePod(p, 1)
@@ -292,6 +293,7 @@ func (c *Cluster) vacate(p *Pod) {
 		i := slices.Index(n.Pods, p)
 		p.Node, p.Shape, n.Pods = nil, p.Shape.Plain(), slices.Delete(n.Pods, i, i+1)
 	})
+	c.shapes.countPending(p.Shape, 1)
 	c.noteLeaving(p)
 	c.noteFreed(n)
 	c.forgetIfUnused(n)

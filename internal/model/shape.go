@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-
-	"github.com/bits-and-blooms/bitset"
 
 	"berth.dev/berth/internal/reason"
 )
@@ -69,8 +66,10 @@ type Shape struct {
 
 	needs   *Needs
 	filters []*filter
-	key     string
-	pods    int
+	// selector is the one of them that is in its needs, if it asks for accelerators.
+	selector *filter
+	key      string
+	pods     int
 
 	// inPools holds what a plain shape is in some pools, and each of those has it as plain.
 	inPools map[string]*Shape
@@ -93,43 +92,65 @@ func (s *Shape) HasTerms() bool {
 	return len(s.Seeks)+len(s.Avoids)+len(s.SelectedBy)+len(s.Spreads)+len(s.Wishes)+len(s.Allocators) > 0
 }
 
-// filter remembers a NodeFilter's verdict on every node.
-type filter struct {
-	NodeFilter
-	passes   bitset.BitSet
-	dislikes []uint16 // by node id, as far as any is not zero
-	version  uint64   // of the layout that passes reflects
-	shapes   int
+// Terms returns those that bear on where the shape's pods go. A spread constraint keeps no one away but its own pods.
+func (s *Shape) Terms() []*Term {
+	terms := slices.DeleteFunc(slices.Clone(s.SelectedBy), func(t *Term) bool { return t.Nodes != nil })
+	for _, spread := range s.Spreads {
+		terms = append(terms, spread.Term)
+	}
+	for _, wish := range s.Wishes {
+		terms = append(terms, wish.Term)
+	}
+	return append(append(terms, s.Seeks...), s.Avoids...)
 }
 
-func (c *Cluster) refresh(f *filter) {
-	if f.version == c.layout.version {
-		return
-	}
-	preference, _ := f.NodeFilter.(NodePreference)
-	for _, n := range c.alteredSince(f.version) {
-		if n.version <= f.version {
-			continue
-		}
-		if f.passes.SetTo(uint(n.ID), f.Rejects(n.Spec) == reason.None); preference == nil {
-			continue
-		}
-		if dislike := preference.Dislikes(n.Spec); dislike > 0 || n.ID < len(f.dislikes) {
-			f.dislikes = append(f.dislikes, make([]uint16, max(n.ID+1-len(f.dislikes), 0))...)
-			f.dislikes[n.ID] = uint16(min(dislike, math.MaxUint16))
-		}
-	}
-	f.version = c.layout.version
+// Without returns a shape that no pod has, and that is this one without some terms. It serves for counting.
+func (s *Shape) Without(drop func(*Term) bool) *Shape {
+	t, kept := *s, func(terms []*Term) []*Term { return slices.DeleteFunc(slices.Clone(terms), drop) }
+	t.Seeks, t.Avoids, t.SelectedBy = kept(s.Seeks), kept(s.Avoids), kept(s.SelectedBy)
+	t.Spreads = slices.DeleteFunc(slices.Clone(s.Spreads), func(spread Spread) bool { return drop(spread.Term) })
+	t.Wishes = slices.DeleteFunc(slices.Clone(s.Wishes), func(wish Wish) bool { return drop(wish.Term) })
+	return &t
 }
 
-// rejecter returns the first of a shape's filters that a node does not pass, or nil.
-func (c *Cluster) rejecter(s *Shape, n *Node) *filter {
-	for _, f := range s.filters {
-		if c.refresh(f); !f.passes.Test(uint(n.ID)) {
-			return f
+// HasRulesOf reports whether two shapes fit alike but for the amounts that they ask for.
+func (s *Shape) HasRulesOf(t *Shape) bool {
+	return slices.Equal(s.filters, t.filters) && slices.Equal(s.Ports, t.Ports) && slices.Equal(s.Spreads, t.Spreads) &&
+		slices.Equal(s.Seeks, t.Seeks) && slices.Equal(s.Avoids, t.Avoids) && slices.Equal(s.SelectedBy, t.SelectedBy) &&
+		slices.EqualFunc(s.Allocators, t.Allocators, func(a, b Allocator) bool { return a.Key() == b.Key() })
+}
+
+// Least returns a shape that asks only what two both do. Wherever some of their pods fit, so do as many of it.
+func (s *Shape) Least(other *Shape) *Shape {
+	t := *s
+	t.Request, t.Accelerators = nil, min(s.Accelerators, other.Accelerators)
+	for _, ask := range s.Request {
+		if ask.Value = min(ask.Value, other.Request.Of(ask.ID)); ask.Value > 0 {
+			t.Request = append(t.Request, ask)
 		}
 	}
-	return nil
+	if !s.HasRulesOf(other) {
+		t.filters, t.Ports = common(s.filters, other.filters), common(s.Ports, other.Ports)
+		t.Avoids, t.SelectedBy = common(s.Avoids, other.Avoids), common(s.SelectedBy, other.SelectedBy)
+		t.selector, t.Seeks, t.Spreads, t.Allocators = nil, nil, nil, nil
+	}
+	return &t
+}
+
+// Most returns a shape that asks for all that either of two with the same rules does.
+func (s *Shape) Most(other *Shape) *Shape {
+	most := func(a, b Request) Request {
+		all := slices.Concat(a, b)
+		slices.SortFunc(all, func(x, y Ask) int { return cmp.Or(cmp.Compare(x.Resource, y.Resource), cmp.Compare(y.Value, x.Value)) })
+		return slices.CompactFunc(all, func(x, y Ask) bool { return x.Resource == y.Resource })
+	}
+	t := *s
+	t.Request, t.Perhaps = most(s.Request, other.Request), most(s.Perhaps, other.Perhaps)
+	return &t
+}
+
+func common[T comparable](a, b []T) []T {
+	return slices.DeleteFunc(slices.Clone(a), func(item T) bool { return !slices.Contains(b, item) })
 }
 
 // shapes interns shapes and filters for as long as a pod has them.
@@ -138,9 +159,14 @@ type shapes struct {
 	filters map[string]*filter
 	lastID  uint64
 	key     []byte
+	// wanted counts pending pods by their selectors. Its version changes with its keys.
+	wanted        map[*filter]int
+	wantedVersion uint64
 }
 
-func newShapes() shapes { return shapes{byKey: map[string]*Shape{}, filters: map[string]*filter{}} }
+func newShapes() shapes {
+	return shapes{byKey: map[string]*Shape{}, filters: map[string]*filter{}, wanted: map[*filter]int{}}
+}
 
 func (c *Cluster) takeShape(p *Pod) *Shape {
 	selectedBy := c.termsSelecting(p)
@@ -161,6 +187,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 		shape = c.newShape(string(key), p.Needs, p.demand, p.nodes, selectedBy)
 	}
 	shape.pods++
+	c.shapes.countPending(shape, 1)
 	p.Needs = shape.needs // one copy serves them all
 	return shape
 }
@@ -202,16 +229,12 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 		shape.Wishes = append(shape.Wishes, Wish{c.terms.byKey[wish.Term.Key], wish.Weight})
 	}
 	for _, rule := range slices.Concat(nodes.filters(), []NodeFilter{needs.Filter}, demand.Filters) {
-		if rule == nil {
-			continue
+		if rule != nil {
+			shape.filters = append(shape.filters, c.shapes.takeFilter(rule))
 		}
-		f := c.shapes.filters[rule.Key()]
-		if f == nil {
-			f = &filter{NodeFilter: rule}
-			c.shapes.filters[rule.Key()] = f
-		}
-		f.shapes++
-		shape.filters = append(shape.filters, f)
+	}
+	if needs.Filter != nil && shape.Accelerators > 0 {
+		shape.selector = c.shapes.filters[needs.Filter.Key()]
 	}
 	c.shapes.byKey[key] = shape
 	return shape
@@ -219,14 +242,13 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 
 func (s *shapes) release(shape *Shape) {
 	shape = shape.Plain()
+	s.countPending(shape, -1)
 	if shape.pods--; shape.pods > 0 {
 		return
 	}
 	delete(s.byKey, shape.key)
 	for _, f := range shape.filters {
-		if f.shapes--; f.shapes == 0 {
-			delete(s.filters, f.Key())
-		}
+		s.releaseFilter(f)
 	}
 }
 
@@ -238,6 +260,8 @@ func (c *Cluster) reshape(p *Pod) {
 	}
 	if shape != old {
 		if p.Node != nil {
+			c.shapes.countPending(shape, -1)
+			c.shapes.countPending(old, 1)
 			c.alter(p.Node, func() {
 				c.chargePod(p, -1)
 				p.Shape = shape

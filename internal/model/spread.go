@@ -3,8 +3,7 @@ package model
 import (
 	"math"
 	"slices"
-
-	"berth.dev/berth/internal/reason"
+	"sort"
 )
 
 // SpreadSpec is a topology spread constraint that must hold.
@@ -32,33 +31,25 @@ type Wish struct {
 	Weight int
 }
 
-// evenness is what a spread term's counts are compared with, as of some versions.
-type evenness struct {
-	layout, counts  uint64
-	domains, fewest int
-}
-
 // fewest returns the least count among a term's eligible domains, and how many of those there are.
 func (c *Cluster) fewest(t *Term) (count, domains int) {
-	e := &t.evenness
-	if e.layout != c.layout.version {
-		names := map[string]struct{}{}
-		for _, n := range c.Nodes() {
-			if name, counts := t.domainOf(n); counts {
-				names[name] = struct{}{}
-			}
-		}
-		e.layout, e.domains, e.counts = c.layout.version, len(names), 0
+	above, domains := t.selected[present].above, c.domainsPassing(t.eligible, t.Level)
+	return sort.Search(len(above), func(k int) bool { return above[k] < max(domains, 1) }), domains
+}
+
+// Baseline changes with whatever bears on a shape's slots and dislikes beyond a node and its domains' Neighbours.
+func (c *Cluster) Baseline(s *Shape) (baseline uint64) {
+	if s.IsFirstOfItsSet() {
+		baseline++
 	}
-	if counts := t.selected[present]; e.counts != t.Version+1 {
-		if e.counts, e.fewest = t.Version+1, 0; len(counts) >= e.domains && len(counts) > 0 {
-			e.fewest = math.MaxInt
-			for _, pods := range counts {
-				e.fewest = min(e.fewest, pods)
-			}
-		}
+	if len(s.Allocators) > 0 {
+		baseline += c.supplies.version << 1
 	}
-	return e.fewest, e.domains
+	for _, t := range s.Evens() {
+		fewest, domains := c.fewest(t)
+		baseline += t.selected[present].hash * uint64(fewest<<24+domains)
+	}
+	return baseline
 }
 
 // spreadSlots returns how many more pods of a shape its spread constraints allow on a node.
@@ -71,7 +62,7 @@ func (c *Cluster) spreadSlots(s *Shape, n *Node) int {
 		if domains < spread.MinDomains {
 			fewest = 0
 		}
-		slack := spread.MaxSkew + fewest - t.selected[present][domain] - t.selected[expected][domain]
+		slack := spread.MaxSkew + fewest - t.selected[present].pods[domain] - t.selected[expected].pods[domain]
 		switch {
 		case !has || slack < 0:
 			return 0
@@ -89,10 +80,13 @@ func (c *Cluster) Dislike(s *Shape, n *Node) (dislike int) {
 			dislike += int(f.dislikes[n.ID])
 		}
 	}
+	if s.selector != nil && c.rivalsOf(s.selector).nodes.Test(uint(n.ID)) {
+		dislike++
+	}
 	for _, wish := range s.Wishes {
 		t := wish.Term
 		domain, has := n.Label(t.Level)
-		switch pods := t.selected[present][domain]; {
+		switch pods := t.selected[present].pods[domain]; {
 		case wish.Weight > 0 && (!has || pods == 0):
 			dislike += wish.Weight
 		case wish.Weight < 0 && has && t.Nodes != nil:
@@ -130,10 +124,4 @@ func (needs *Needs) terms() []*TermSpec {
 		terms = append(terms, wish.Term)
 	}
 	return terms
-}
-
-// domainOf returns the domain in which pods on a node count toward the term, if they do.
-func (t *Term) domainOf(n *Node) (domain string, counts bool) {
-	domain, has := n.Label(t.Level)
-	return domain, has && (t.Nodes == nil || t.Nodes.Rejects(n.Spec) == reason.None)
 }

@@ -67,6 +67,7 @@ func (c *Cluster) takeStandInShape(like *Needs, nodes nodeSelectors) *Shape {
 		shape = c.newShape(key, needs, noDemand, nodes, nil)
 	}
 	shape.pods++
+	c.shapes.countPending(shape, 1)
 	return shape
 }
 

@@ -138,9 +138,6 @@ func (c *Cluster) SetClasses(classes map[corev1.ResourceName]corev1.ResourceName
 // InvalidateAllocations notes that allocations may now come out differently on any node.
 func (c *Cluster) InvalidateAllocations() { c.supplies.version++ }
 
-// AllocationVersion changes with InvalidateAllocations.
-func (c *Cluster) AllocationVersion() uint64 { return c.supplies.version }
-
 func (c *Cluster) settleSupplies() {
 	for _, supply := range c.supplies.all {
 		supply.Flush()

@@ -5,7 +5,10 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"berth.dev/berth/internal/reason"
 )
 
 // TermSpec is a pod affinity or anti-affinity term: some pods, and the node label that says what is near them.
@@ -17,8 +20,6 @@ type TermSpec struct {
 	Requires Label
 	// Nodes is set for a spread constraint, which counts only on those nodes, and not the pods that are being deleted.
 	Nodes NodeFilter
-	// Counts is whether the number of its pods in a domain matters, and not just whether there are any.
-	Counts bool
 	// ReadsNamespaces is whether the labels of a pod's namespace matter.
 	ReadsNamespaces bool
 	Selects         func(namespace string, podLabels Labels, namespaceLabels labels.Set) bool
@@ -30,39 +31,66 @@ type Label struct{ Key, Value string }
 // A Term is a TermSpec in use, with its pods counted by domain.
 type Term struct {
 	*TermSpec
-	// Version changes whenever a domain gains its first pod or loses its last, or if it Counts, any.
-	Version uint64
 
-	selected [2]domainCounts // by presence
-	avoiders domainCounts
+	selected [2]*domainCounts // by presence
+	avoiders *domainCounts
 	id       uint64
 	holders  int
-	evenness evenness
+	// eligible stands for Nodes, and neighbours is the cluster's.
+	eligible   *filter
+	neighbours map[Label]uint64
 }
 
-type domainCounts map[string]int
+// domainCounts counts some pods in each domain.
+type domainCounts struct {
+	pods map[string]int
+	// above[k] is how many domains have more than k, which tells the fewest without a look at each.
+	above []int
+	// hash is what each pod adds to its domain's neighbours.
+	hash uint64
+}
 
-func (t *Term) count(counts domainCounts, n *Node, pods int) {
-	domain, has := t.domainOf(n)
-	if !has {
+func newDomainCounts(key string) *domainCounts {
+	return &domainCounts{pods: map[string]int{}, hash: xxhash.Sum64String(key)}
+}
+
+func (t *Term) count(counts *domainCounts, n *Node, pods int) {
+	domain, has := n.Label(t.Level)
+	if !has || (t.Nodes != nil && t.Nodes.Rejects(n.Spec) != reason.None) {
 		return
 	}
-	before := counts[domain]
-	counts[domain] += pods
-	if before+pods == 0 {
-		delete(counts, domain)
-	}
-	if before == 0 || before+pods == 0 || t.Counts {
-		t.Version++
+	now := add(counts.pods, domain, pods)
+	add(t.neighbours, Label{t.Level, domain}, counts.hash*uint64(pods))
+	counts.above = append(counts.above, make([]int, max(now-len(counts.above), 0))...)
+	for k := min(now, now-pods); k < max(now, now-pods); k++ {
+		counts.above[k] += cmp.Compare(pods, 0)
 	}
 }
 
-func (t *Term) near(counts domainCounts, n *Node) bool {
-	if len(counts) == 0 {
+// add keeps no zero in the map, and returns the sum.
+func add[K comparable, N int | uint64](sums map[K]N, key K, value N) N {
+	if value += sums[key]; value == 0 {
+		delete(sums, key)
+	} else {
+		sums[key] = value
+	}
+	return value
+}
+
+func (t *Term) near(counts *domainCounts, n *Node) bool {
+	if len(counts.pods) == 0 {
 		return false
 	}
 	domain, has := n.Label(t.Level)
-	return has && counts[domain] > 0
+	return has && counts.pods[domain] > 0
+}
+
+// Neighbours hashes the pods that terms count in a domain. Two domains with equal hashes are alike to every term.
+func (c *Cluster) Neighbours(d *Domain) uint64 {
+	if d.IsOutside() {
+		return 0
+	}
+	return 1 + c.terms.neighbours[Label{d.Level.Label, d.Name}]
 }
 
 // terms interns terms, and joins them to pods by label so that neither side scans the other.
@@ -70,6 +98,7 @@ func (t *Term) near(counts domainCounts, n *Node) bool {
 type terms struct {
 	byKey      map[string]*Term
 	byLabelKey map[string]*labelIndex
+	neighbours map[Label]uint64
 	lastID     uint64
 	// namespaceReaders counts the terms that read namespaces' labels.
 	namespaceReaders int
@@ -81,7 +110,9 @@ type labelIndex struct {
 	terms map[string][]*Term
 }
 
-func newTerms() terms { return terms{byKey: map[string]*Term{}, byLabelKey: map[string]*labelIndex{}} }
+func newTerms() terms {
+	return terms{byKey: map[string]*Term{}, byLabelKey: map[string]*labelIndex{}, neighbours: map[Label]uint64{}}
+}
 
 func (ts *terms) lookUp(specs []*TermSpec) []*Term {
 	var found []*Term
@@ -158,7 +189,11 @@ func (c *Cluster) leaveTerms(p *Pod) {
 
 func (c *Cluster) addTerm(spec *TermSpec) *Term {
 	c.terms.lastID++
-	t := &Term{TermSpec: spec, id: c.terms.lastID, selected: [2]domainCounts{{}, {}}, avoiders: domainCounts{}}
+	t := &Term{
+		TermSpec: spec, id: c.terms.lastID, eligible: c.shapes.takeFilter(spec.Nodes), neighbours: c.terms.neighbours,
+		selected: [2]*domainCounts{newDomainCounts("present " + spec.Key), newDomainCounts("expected " + spec.Key)},
+		avoiders: newDomainCounts("avoiders " + spec.Key),
+	}
 	c.terms.byKey[spec.Key] = t
 	if t.ReadsNamespaces {
 		c.terms.namespaceReaders++
@@ -181,6 +216,7 @@ func (c *Cluster) addTerm(spec *TermSpec) *Term {
 
 func (c *Cluster) dropTerm(t *Term) {
 	delete(c.terms.byKey, t.Key)
+	c.shapes.releaseFilter(t.eligible)
 	if t.ReadsNamespaces {
 		c.terms.namespaceReaders--
 	}

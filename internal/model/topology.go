@@ -5,65 +5,81 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/bits-and-blooms/bitset"
 )
 
-// layout is the arrangement of the nodes, worked out when it is first needed after that changes.
+// layout is the arrangement of the nodes. A level is built when it is first needed, and then follows each node that changes.
 type layout struct {
 	version  uint64
 	ids      int
 	spareIDs []int
-	// altered holds the node behind each of the latest versions, as far back as those left the arrangement as it was.
-	altered []*Node
+	// existing holds the ids of the nodes that exist, and altered the node behind each of the latest versions.
+	existing bitset.BitSet
+	altered  []*Node
+	labels   map[string]labelUse
 
-	nodes      []*Node
-	levels     map[string]*Level
-	racks      *Level
-	whole      *Level
-	rackLabel  string
-	topologies map[string]*Topology
+	levels               map[string]*Level
+	whole, single, racks *Level
+	rackLabel            string
+	topologies           map[string]*Topology
+}
+
+// labelUse is how many nodes have a label.
+type labelUse struct {
+	nodes             int
+	looksLikeTopology bool
 }
 
 // maxLevels bounds the cache of levels, since tenants choose the labels.
 const maxLevels = 64
 
-func (l *layout) invalidate() (version uint64) {
-	l.nodes, l.levels, l.racks, l.whole, l.altered = nil, nil, nil, nil, nil
-	l.version++
-	return l.version
+// invalidate forgets the levels that are not plain labels, which can move any number of nodes.
+func (l *layout) invalidate() {
+	maps.DeleteFunc(l.levels, func(label string, _ *Level) bool { return strings.Contains(label, " ") })
 }
 
-// isRearranged reports whether a change to a node's traits could alter Nodes, Racks or a Level that is in use.
-func (l *layout) isRearranged(old, now *NodeSpec) bool {
-	if old == nil || now == nil {
-		return true
-	}
-	for _, either := range []*NodeSpec{old, now} {
-		for label := range either.Labels {
-			if old.Labels.Has(label) == now.Labels.Has(label) && old.Labels[label] == now.Labels[label] {
-				continue
-			}
-			if l.levels[label] != nil || label == l.rackLabel || LooksLikeTopology(label) || len(l.topologies) > 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// noteTraits is invalidate for a change to one node that rearranges nothing.
-func (l *layout) noteTraits(n *Node, nodes int) (version uint64) {
-	if len(l.altered) >= nodes {
+// relocate follows a change to a node's traits.
+func (c *Cluster) relocate(n *Node, old *NodeSpec) {
+	l := &c.layout
+	if len(l.altered) >= len(c.nodes) {
 		l.altered = nil
 	}
-	l.altered = append(l.altered, n)
 	l.version++
-	return l.version
+	n.version, l.altered, l.racks = l.version, append(l.altered, n), nil
+	l.existing.SetTo(uint(n.ID), n.Spec != nil)
+	l.countLabels(n.Spec, 1)
+	l.countLabels(old, -1)
+	moved := old == nil || n.Spec == nil
+	if len(l.topologies) > 0 && (moved || !maps.Equal(old.Labels, n.Spec.Labels)) {
+		l.invalidate()
+		moved = true
+	}
+	for _, level := range slices.AppendSeq([]*Level{l.whole, l.single}, maps.Values(l.levels)) {
+		moved = (level != nil && level.seat(n)) || moved
+	}
+	// Even if it stays where it is, pods elsewhere may now spread over it, or not.
+	c.changes.Layout, c.changes.Peers = c.changes.Layout || moved, c.changes.Peers || !moved
+}
+
+func (l *layout) countLabels(node *NodeSpec, sign int) {
+	if node == nil {
+		return
+	}
+	for label := range node.Labels {
+		use, known := l.labels[label]
+		l.labels[label] = labelUse{use.nodes + sign, use.looksLikeTopology || (!known && LooksLikeTopology(label))}
+		if use.nodes+sign == 0 {
+			delete(l.labels, label)
+		}
+	}
 }
 
 // TraitsVersion changes when a node comes or goes, or changes in a way that a NodeFilter could tell.
 func (c *Cluster) TraitsVersion() uint64 { return c.layout.version }
 
-// alteredSince returns some nodes that include all whose traits have changed since a version.
+// alteredSince returns some nodes that include all whose traits have changed since a version. Some may have gone.
 func (c *Cluster) alteredSince(version uint64) []*Node {
 	if l := &c.layout; l.version-version <= uint64(len(l.altered)) {
 		return l.altered[len(l.altered)-int(l.version-version):]
@@ -86,96 +102,131 @@ type Level struct {
 	Label string
 	// Domains are in name order.
 	Domains []*Domain
-	// Outside holds the nodes that lack the label. Its Index follows the last of Domains.
+	// Outside holds the nodes that lack the label.
 	Outside *Domain
 
-	seats []seat // by node id
+	division Division
+	byNode   []*Domain // by id
+	inside   int       // how many nodes are in Domains
 }
 
 // A Domain is the nodes that share one value of a level's label, in name order.
 type Domain struct {
 	Level *Level
 	Name  string
-	Index int
 	Nodes []*Node
-	// Offset is how many nodes are in the domains before it.
-	Offset int
 }
 
-type seat struct {
-	domain   *Domain
-	position int
+// IsOutside reports whether its nodes have in common only that they lack the label.
+func (d *Domain) IsOutside() bool { return d == d.Level.Outside }
+
+// Compare orders a level's domains by name, with Outside last.
+func (d *Domain) Compare(other *Domain) int {
+	return cmp.Or(TrueFirst(other.IsOutside(), d.IsOutside()), strings.Compare(d.Name, other.Name))
 }
 
-// Locate returns the domain of a node that exists, and the node's position in it.
-func (l *Level) Locate(n *Node) (d *Domain, position int) {
-	return l.seats[n.ID].domain, l.seats[n.ID].position
+// CompareName orders nodes by name.
+func (n *Node) CompareName(other *Node) int { return strings.Compare(n.Name, other.Name) }
+
+func newLevel(label string, by Division, nodes []*Node) *Level {
+	l := &Level{Label: label, division: by}
+	l.Outside = &Domain{Level: l}
+	for _, n := range nodes {
+		l.seat(n)
+	}
+	return l
 }
+
+// seat puts a node in the domain where it now belongs, and reports whether that is another.
+func (l *Level) seat(n *Node) (moved bool) {
+	l.byNode = append(l.byNode, make([]*Domain, max(n.ID+1-len(l.byNode), 0))...)
+	from, to := l.byNode[n.ID], l.domainFor(n)
+	if from == to {
+		return false
+	}
+	if l.byNode[n.ID] = to; to != nil {
+		if to.Nodes = insertSorted(to.Nodes, n, (*Node).CompareName); !to.IsOutside() {
+			l.inside++
+		}
+	}
+	if from != nil {
+		if from.Nodes = deleteSorted(from.Nodes, n, (*Node).CompareName); !from.IsOutside() {
+			if l.inside--; len(from.Nodes) == 0 {
+				l.Domains = deleteSorted(l.Domains, from, (*Domain).Compare)
+			}
+		}
+	}
+	return true
+}
+
+// domainFor makes the node's domain if there is none yet. It returns nil for a node that has gone.
+func (l *Level) domainFor(n *Node) *Domain {
+	if n.Spec == nil {
+		return nil
+	}
+	name, has := l.division(n)
+	if !has {
+		return l.Outside
+	}
+	at, exists := slices.BinarySearchFunc(l.Domains, name, func(d *Domain, name string) int { return strings.Compare(d.Name, name) })
+	if !exists {
+		l.Domains = slices.Insert(l.Domains, at, &Domain{Level: l, Name: name})
+	}
+	return l.Domains[at]
+}
+
+func insertSorted[T any](list []T, item T, compare func(a, b T) int) []T {
+	at, _ := slices.BinarySearchFunc(list, item, compare)
+	return slices.Insert(list, at, item)
+}
+
+func deleteSorted[T any](list []T, item T, compare func(a, b T) int) []T {
+	at, _ := slices.BinarySearchFunc(list, item, compare)
+	return slices.Delete(list, at, at+1)
+}
+
+// Locate returns the domain of a node that exists.
+func (l *Level) Locate(n *Node) *Domain { return l.byNode[n.ID] }
 
 // All returns the domains, and last the nodes outside them.
 func (l *Level) All() []*Domain { return append(slices.Clip(l.Domains), l.Outside) }
 
-// Domain returns the domain at an index, which may be that of Outside.
-func (l *Level) Domain(index int) *Domain {
-	if index == l.Outside.Index {
-		return l.Outside
-	}
-	return l.Domains[index]
-}
-
 // IsPerNode reports whether no two nodes share a domain.
-func (l *Level) IsPerNode() bool { return len(l.Domains) == l.Outside.Offset }
+func (l *Level) IsPerNode() bool { return len(l.Domains) == l.inside }
 
 // Nodes returns the nodes that exist, in name order, so that decisions do not depend on the order of events.
-func (c *Cluster) Nodes() []*Node {
-	if c.layout.nodes == nil {
-		nodes := slices.AppendSeq(make([]*Node, 0, len(c.nodes)), maps.Values(c.nodes))
-		nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n.Spec == nil })
-		slices.SortFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
-		c.layout.nodes = nodes
-	}
-	return c.layout.nodes
-}
+// The list is valid until a node comes or goes.
+func (c *Cluster) Nodes() []*Node { return c.Whole().Outside.Nodes }
 
-// Level returns the division of the nodes by a label. It is the same pointer until they are rearranged.
+// Level returns the division of the nodes by a label.
 func (c *Cluster) Level(label string) *Level {
-	if level := c.layout.levels[label]; level != nil {
-		return level
-	}
-	if c.layout.levels == nil || len(c.layout.levels) >= maxLevels {
-		c.layout.levels = map[string]*Level{}
-	}
-	level := &Level{Label: label, seats: make([]seat, c.layout.ids)}
-	level.Outside = &Domain{Level: level}
-	byName := map[string]*Domain{}
-	domainOf, _ := c.divisionBy(label)
-	for _, n := range c.Nodes() {
-		domain := level.Outside
-		if name, has := domainOf(n); has {
-			if domain = byName[name]; domain == nil {
-				domain = &Domain{Level: level, Name: name}
-				byName[name] = domain
-			}
+	level := c.layout.levels[label]
+	if level == nil {
+		if len(c.layout.levels) >= maxLevels {
+			clear(c.layout.levels)
 		}
-		level.seats[n.ID] = seat{domain, len(domain.Nodes)}
-		domain.Nodes = append(domain.Nodes, n)
+		by, _ := c.divisionBy(label)
+		level = newLevel(label, by, c.Nodes())
+		c.layout.levels[label] = level
 	}
-	level.Domains = slices.SortedFunc(maps.Values(byName), func(a, b *Domain) int { return cmp.Compare(a.Name, b.Name) })
-	offset := 0
-	for i, domain := range level.All() {
-		domain.Index, domain.Offset = i, offset
-		offset += len(domain.Nodes)
-	}
-	c.layout.levels[label] = level
 	return level
 }
 
-// Whole returns the level that has no domain. All nodes are outside it, where they have their places in Nodes.
+// Whole returns the level that has no domain. All nodes are outside it.
 func (c *Cluster) Whole() *Level {
 	if c.layout.whole == nil {
-		c.layout.whole = c.Level("") // no node has that label
+		nodes := slices.SortedFunc(maps.Values(c.nodes), (*Node).CompareName)
+		c.layout.whole = newLevel("", func(*Node) (string, bool) { return "", false }, nodes)
 	}
 	return c.layout.whole
+}
+
+// Single returns the level at which each node is a domain, whatever its labels.
+func (c *Cluster) Single() *Level {
+	if c.layout.single == nil {
+		c.layout.single = newLevel("", func(n *Node) (string, bool) { return n.Name, true }, c.Nodes())
+	}
+	return c.layout.single
 }
 
 var topologyLabel = regexp.MustCompile(`(?i)topology|(^|[-_./])(rack|block|clique)([-_.]?(id|name))?$`)
@@ -195,18 +246,12 @@ func (c *Cluster) Racks() *Level {
 	if c.layout.racks != nil {
 		return c.layout.racks
 	}
-	labels := map[string]struct{}{}
-	for _, n := range c.Nodes() {
-		for label := range n.Spec.Labels {
-			labels[label] = struct{}{}
-		}
-	}
 	racks := c.Whole()
-	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		if !LooksLikeTopology(label) {
+	for label, use := range c.layout.labels {
+		if !use.looksLikeTopology {
 			continue
 		}
-		if level := c.Level(label); !level.IsPerNode() && len(level.Domains) > len(racks.Domains) {
+		if level := c.Level(label); !level.IsPerNode() && cmp.Or(len(level.Domains)-len(racks.Domains), strings.Compare(racks.Label, label)) > 0 {
 			racks = level
 		}
 	}

@@ -74,7 +74,7 @@ func (c *Cluster) stage(g *Gang) {
 // recount follows a change to a leaf's spec, or to how many pods wait in it.
 func (g *Group) recount(waiting int) {
 	for ; g != nil; g = g.Parent {
-		g.Waiting += waiting
+		g.Waiting, g.spent = g.Waiting+waiting, 0
 		g.assess()
 	}
 }

@@ -46,7 +46,6 @@ func wishes(pod *corev1.Pod) (wishes []model.WishSpec) {
 		for _, weighted := range terms {
 			if selectors, invalid := parseTerms(pod, "", []corev1.PodAffinityTerm{weighted.PodAffinityTerm}); invalid == nil {
 				term := newTerm(selectors[0].level, selectors...)
-				term.Key, term.Counts = "wish "+term.Key, true
 				wishes = append(wishes, model.WishSpec{Term: term, Weight: sign * int(weighted.Weight)})
 			}
 		}

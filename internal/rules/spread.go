@@ -24,7 +24,7 @@ func addSpreads(needs *model.Needs, pod *corev1.Pod, filter *nodeFilter) reason.
 			return reason.Invalid{Field: fmt.Sprintf("spec.topologySpreadConstraints[%d]", i), Fault: err.Error()}
 		}
 		term := newTerm(constraint.TopologyKey, podSelector{pods: selector, named: []string{pod.Namespace}, namespaces: labels.Nothing()})
-		term.Nodes, term.Counts = eligibleNodes(pod, &constraint, filter), true
+		term.Nodes = eligibleNodes(pod, &constraint, filter)
 		term.Key = fmt.Sprintf("spread %s %q", term.Key, term.Nodes.Key())
 		if constraint.WhenUnsatisfiable == corev1.ScheduleAnyway {
 			needs.Wishes = append(needs.Wishes, model.WishSpec{Term: term, Weight: -evenWeight})

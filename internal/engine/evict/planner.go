@@ -122,7 +122,7 @@ func (s *selection) confirm(c *Claim, units []*unit, plan place.Plan) (victims [
 		if ctx == nil {
 			ctx = u.candidate.ctx.With(plan.Pods(c.Skip), c.Now)
 			if final[u.candidate.ctx] = ctx; s.level != nil {
-				ctx.Domain, _ = s.level.Locate(plan[0].Node)
+				ctx.Domain = s.level.Locate(plan[0].Node)
 			}
 		}
 		victim := Victim{u.describe(), ctx}

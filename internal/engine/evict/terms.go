@@ -61,7 +61,7 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	}
 	described, ctx := u.describe(), u.candidate.ctx
 	if n := described.Pods[0].Node; s.level != nil && n.Spec != nil { // a victim is of use in its own domain
-		ctx.Domain, _ = s.level.Locate(n)
+		ctx.Domain = s.level.Locate(n)
 	}
 	s.steps.Spend(2 + len(described.Pods)/4)
 	verdict := s.filter.Judge(ctx, &described)

@@ -14,50 +14,70 @@ func provides(provider, seeker *model.Shape) bool {
 }
 
 // WaitingShapes returns the shapes of a gang's placeable pods.
-func WaitingShapes(g *model.Gang) (shapes []*model.Shape) {
-	var listed map[*model.Shape]bool // a leaf has each once
-	if !g.Root.IsLeaf() {
-		listed = map[*model.Shape]bool{}
-	}
-	for group := range g.Root.All() {
+func WaitingShapes(g *model.Gang) []*model.Shape { return shapesIn(g.Root) }
+
+func shapesIn(g *model.Group) (shapes []*model.Shape) {
+	positions := map[*model.Shape]int{}
+	for group := range g.All() {
 		for _, b := range group.Batches {
-			if listed[b.Shape] {
-				continue
-			}
-			if shapes = append(shapes, b.Shape); listed != nil {
-				listed[b.Shape] = true
-			}
+			positionOf(positions, b.Shape, &shapes, b.Shape)
 		}
 	}
 	return shapes
 }
 
-func awaitingShapes(g *model.Gang) []*model.Shape {
-	if g.Root.IsLeaf() && len(g.Root.Batches) < 2 {
+func awaitingShapes(u Step) map[*model.Shape]bool {
+	if u.Batch != nil || len(u.Group.Batches) == 1 {
 		return nil
 	}
-	shapes := WaitingShapes(g)
-	return slices.DeleteFunc(slices.Clone(shapes), func(seeker *model.Shape) bool {
-		return len(seeker.Seeks) == 0 || !slices.ContainsFunc(shapes, func(provider *model.Shape) bool { return provides(provider, seeker) })
-	})
+	// Of a term's shapes, two that seek different things provide for all that any does.
+	shapes, providers, awaiting := shapesIn(u.Group), map[*model.Term][]*model.Shape{}, map[*model.Shape]bool{}
+	for _, shape := range shapes {
+		for _, t := range shape.SelectedBy {
+			if known := providers[t]; len(known) == 0 || (len(known) == 1 && !slices.Equal(known[0].Seeks, shape.Seeks)) {
+				providers[t] = append(known, shape)
+			}
+		}
+	}
+	for _, seeker := range shapes {
+		if len(seeker.Seeks) > 0 && slices.ContainsFunc(providers[seeker.Seeks[0]], func(provider *model.Shape) bool { return provides(provider, seeker) }) {
+			awaiting[seeker] = true
+		}
+	}
+	return awaiting
 }
 
-func (s *search) awaitsSibling(shape *model.Shape) bool { return slices.Contains(s.awaiting, shape) }
+// free returns the demands that await no other.
+func (s *search) free(demands []demand) []demand {
+	return slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return s.awaiting[d.batch.Shape] })
+}
 
-// awaitingInOrder returns the demands that await others, each after those that it awaits.
-// Where they await each other in a circle, one that needs no peer to begin with goes first.
+// awaitingInOrder returns the demands that await others, each after those that it awaits unless it has a node without them.
 func (s *search) awaitingInOrder(demands []demand) (ordered []demand) {
-	if len(s.awaiting) == 0 {
-		return nil
-	}
-	left := slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return !s.awaitsSibling(d.batch.Shape) })
-	for len(left) > 0 {
-		next := firstReady(left)
-		if next < 0 {
-			next = max(slices.IndexFunc(left, func(d demand) bool { return s.best(d.batch.Shape, d.in) != nil }), 0)
+	providers, left := map[*model.Term][]int{}, map[int]bool{}
+	for i := 0; i < len(demands) && len(s.awaiting) > 0; i++ {
+		if left[i] = s.awaiting[demands[i].batch.Shape]; left[i] {
+			for _, t := range demands[i].batch.Shape.SelectedBy {
+				providers[t] = append(providers[t], i)
+			}
 		}
-		ordered = append(ordered, left[next])
-		left = slices.Delete(left, next, next+1)
+	}
+	var visit func(i int)
+	visit = func(i int) {
+		if d := demands[i]; left[i] {
+			left[i] = false
+			awaited := providers[d.batch.Shape.Seeks[0]]
+			if s.spend(2) && slices.ContainsFunc(awaited, func(j int) bool { return left[j] }) && s.count(d.batch.Shape, d.in).best == nil {
+				delete(providers, d.batch.Shape.Seeks[0])
+				for _, j := range awaited {
+					visit(j)
+				}
+			}
+			ordered = append(ordered, d)
+		}
+	}
+	for i := range len(left) {
+		visit(i)
 	}
 	return ordered
 }
@@ -81,6 +101,9 @@ func (s *search) packAwaiting(demands []demand) bool {
 	if len(demands) == 0 {
 		return true
 	}
+	if !s.spend(len(demands)) {
+		return false
+	}
 	if next := firstReady(demands); next >= 0 {
 		return s.packBefore(demands[next:next+1], slices.Delete(slices.Clone(demands), next, next+1))
 	}
@@ -90,14 +113,14 @@ func (s *search) packAwaiting(demands []demand) bool {
 // sendAhead tries one pod of each demand that may go on each of its nodes, and then the demands that are left.
 func (s *search) sendAhead(demands []demand, mayGo func(*model.Shape) bool, then func(rest []demand) bool) bool {
 	for i, d := range demands {
-		if !mayGo(d.batch.Shape) || !s.spend(len(demands)+len(d.in.nodes)) {
+		if !mayGo(d.batch.Shape) || !s.spend(len(demands)+len(d.in.superset())/4) {
 			continue
 		}
 		rest := slices.Clone(demands)
 		if rest[i].count--; rest[i].count == 0 {
 			rest = slices.Delete(rest, i, i+1)
 		}
-		for _, n := range d.in.nodes {
+		for _, n := range d.in.nodes() {
 			if s.cluster.Slots(d.batch.Shape, n) == 0 || !s.spend(1) {
 				continue
 			}

@@ -2,20 +2,32 @@ package place
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 
-	"github.com/bits-and-blooms/bitset"
-
+	"berth.dev/berth/internal/heap"
 	"berth.dev/berth/internal/model"
 )
 
-// An outlook ranks the nodes by how soon each will have a slot for one shape. Like a tally, it catches
-// up with only the nodes that changed.
+// An outlook ranks the nodes by how soon each will have a slot for one shape. It catches up with only the nodes that changed.
 type outlook struct {
-	bookmark
-	nodes ladder
+	cursor  model.Cursor
+	byNode  []*opening // by id
+	soonest heap.Heap[*opening]
+}
+
+// An opening is when a node will have a slot.
+type opening struct {
+	heap.Position
+	node *model.Node
+	wait int64
+}
+
+func compareOpenings(a, b *opening) int {
+	if a.wait != b.wait {
+		return cmp.Compare(a.wait, b.wait)
+	}
+	return a.node.CompareName(b.node)
 }
 
 const maxOutlooks = 64
@@ -53,12 +65,11 @@ func appendLeavers(pods []*model.Pod, n *model.Node) []*model.Pod {
 	return pods
 }
 
-// departures holds each node's leavers, by its place in Cluster.Nodes. They are the same for every shape.
+// departures holds a node's leavers as of a revision, for every shape. A plan for victims touches many nodes, and revises none.
 type departures struct {
-	bookmark
-	byNode [][]leaver
-	// revisions are the nodes' when they were looked at. A plan for victims touches many nodes, and revises none.
-	revisions []uint64
+	node     *model.Node
+	revision uint64
+	leavers  []leaver
 }
 
 type leaver struct {
@@ -66,84 +77,62 @@ type leaver struct {
 	end     int64
 }
 
-func (d *departures) current(c model.View) [][]leaver {
-	isRearranged := d.level != c.Whole()
-	touched, ok := d.advance(c, c.Whole())
-	if !ok {
-		touched = c.Nodes()
-	}
-	if isRearranged {
-		d.byNode, d.revisions = resized(d.byNode, len(touched)), resized(d.revisions, len(touched))
-	}
-	var pods []*model.Pod
-	for n, position := range eachOnce(c, touched) {
-		if d.revisions[position] == n.Revision() {
-			continue
-		}
-		d.revisions[position] = n.Revision()
-		pods, d.byNode[position] = appendLeavers(pods[:0], n), d.byNode[position][:0]
-		for _, p := range pods {
-			d.byNode[position] = append(d.byNode[position], leaver{p.Shape.Request, endOf(p)})
+func (p *Placer) leaversOf(n *model.Node) []leaver {
+	p.departures = append(p.departures, make([]departures, max(n.ID+1-len(p.departures), 0))...)
+	d := &p.departures[n.ID]
+	if d.node != n || d.revision != n.Revision() {
+		*d = departures{n, n.Revision(), d.leavers[:0]}
+		for _, pod := range appendLeavers(make([]*model.Pod, 0, 16), n) {
+			d.leavers = append(d.leavers, leaver{pod.Shape.Request, endOf(pod)})
 		}
 	}
-	return d.byNode
-}
-
-// eachOnce yields those of some nodes that exist, with their places in Cluster.Nodes.
-func eachOnce(c model.View, nodes []*model.Node) iter.Seq2[*model.Node, int] {
-	return func(yield func(*model.Node, int) bool) {
-		var seen bitset.BitSet
-		for _, n := range nodes {
-			if n.Spec == nil || seen.Test(uint(n.ID)) {
-				continue
-			}
-			seen.Set(uint(n.ID))
-			if _, position := c.Whole().Locate(n); !yield(n, position) {
-				return
-			}
-		}
-	}
+	return d.leavers
 }
 
 // soonest returns the count nodes that will first have a slot for a shape, in that order.
 func (p *Placer) soonest(shape *model.Shape, count int) (nodes []*model.Node) {
 	o := p.outlookFor(shape)
-	var taken []uint64
-	for len(taken) < count && o.nodes.least() != absent {
-		key := o.nodes.least()
-		taken, nodes = append(taken, key), append(nodes, o.level.Outside.Nodes[indexOf(key)])
-		o.nodes.set(indexOf(key), absent)
+	for len(nodes) < count && o.soonest.Len() > 0 {
+		nodes = append(nodes, o.soonest.First().node)
+		o.soonest.Remove(o.soonest.First())
 	}
-	for _, key := range taken {
-		o.nodes.set(indexOf(key), key)
+	for _, n := range nodes {
+		o.soonest.Put(o.byNode[n.ID])
 	}
+	p.spend(4 * len(nodes))
 	return nodes
 }
 
 func (p *Placer) outlookFor(shape *model.Shape) *outlook {
-	o := p.outlooks[shape]
-	if o == nil {
+	o := cmp.Or(p.outlooks[shape], &outlook{})
+	touched, isRecent := p.cluster.TouchedSince(o.cursor)
+	if !isRecent || o.byNode == nil {
 		if len(p.outlooks) >= maxOutlooks {
 			clear(p.outlooks)
 		}
-		o = &outlook{}
-		p.outlooks[shape] = o
+		touched, *o = p.cluster.Nodes(), outlook{soonest: heap.New(compareOpenings)}
 	}
-	touched, ok := o.advance(p.cluster, p.cluster.Whole())
-	if !ok {
-		touched, o.nodes = p.cluster.Nodes(), o.nodes.emptied(len(p.cluster.Nodes()))
-	}
-	leavers := p.departures.current(p.cluster)
+	o.cursor, p.outlooks[shape] = p.cluster.Cursor(), o
+	p.spend(len(touched))
 	var room model.Vector
-	for n, position := range eachOnce(p.cluster, touched) {
-		key := uint64(absent)
-		if p.cluster.Admits(shape, n) {
-			room = append(room[:0], n.Free...)
-			if wait := waitFor(shape, room, leavers[position]); wait != math.MaxInt64 {
-				key = uint64(wait)<<indexBits | uint64(position)
-			}
+	for i, n := range touched {
+		if i > 0 && n == touched[i-1] {
+			continue
 		}
-		o.nodes.set(position, key)
+		for len(o.byNode) <= n.ID {
+			o.byNode = append(o.byNode, &opening{})
+		}
+		wait, at := int64(math.MaxInt64), o.byNode[n.ID]
+		if n.Spec != nil && p.cluster.Admits(shape, n) {
+			room = append(room[:0], n.Free...)
+			wait = waitFor(shape, room, p.leaversOf(n))
+		}
+		if wait == math.MaxInt64 && at.node == n {
+			o.soonest.Remove(at)
+		} else if wait != math.MaxInt64 && (at.node != n || at.wait != wait || !at.InHeap()) {
+			at.node, at.wait = n, wait
+			o.soonest.Put(at)
+		}
 	}
 	return o
 }

@@ -17,12 +17,12 @@ func (s *search) canPack(demands []demand) bool {
 
 // pack meets all of the demands if that can be done within the steps left.
 func (s *search) pack(demands []demand) bool {
-	free := slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return s.awaitsSibling(d.batch.Shape) })
+	free := s.free(demands)
 	slices.SortStableFunc(free, func(a, b demand) int {
-		return cmp.Or(a.batch.Shape.Compare(b.batch.Shape), len(a.in.nodes)-len(b.in.nodes))
+		return cmp.Or(a.batch.Shape.Compare(b.batch.Shape), len(a.in.superset())-len(b.in.superset()))
 	})
 	awaiting, before := s.awaitingInOrder(demands), s.checkpoint()
-	if !slices.ContainsFunc(slices.Concat(free, awaiting), func(d demand) bool { return !s.spend(4+d.count) || !s.placeGreedily(d) }) {
+	if !slices.ContainsFunc(slices.Concat(free, awaiting), func(d demand) bool { return !s.spend(2) || !s.placeGreedily(d) }) {
 		return true
 	}
 	s.restore(before)
@@ -46,8 +46,8 @@ func (s *search) packBefore(demands, awaiting []demand) bool {
 type packing struct {
 	*search
 	nodes []*model.Node
-	piles []*pile
-	// roomFrom[r][i] is how much of resource r the piles could use on nodes[i:].
+	sets  []*podSet
+	// roomFrom[r][i] is how much of resource r the sets could use on nodes[i:].
 	roomFrom map[model.Resource][]int64
 	// failedFrom holds the first node from which a remainder is known to fail. It is nil if pods on one
 	// node bear on another, since the remainder then does not tell the whole story.
@@ -55,8 +55,8 @@ type packing struct {
 	then       func() bool
 }
 
-// A pile is the demands for one shape in one scope, which are interchangeable.
-type pile struct {
+// A podSet is the demands for one shape in one scope, which are interchangeable.
+type podSet struct {
 	shape   *model.Shape
 	demands []demand
 	// size is how many pods they demand, and left how many of those have no node yet.
@@ -68,36 +68,38 @@ type pile struct {
 func (s *search) newPacking(demands []demand, awaited bool) *packing {
 	p := &packing{search: s, roomFrom: map[model.Resource][]int64{}}
 	for _, d := range demands {
-		at := slices.IndexFunc(p.piles, func(pl *pile) bool { return pl.shape == d.batch.Shape && pl.demands[0].in.equal(d.in) })
+		at := slices.IndexFunc(p.sets, func(set *podSet) bool { return set.shape == d.batch.Shape && set.demands[0].in == d.in })
 		if at < 0 {
-			at, p.piles = len(p.piles), append(p.piles, &pile{shape: d.batch.Shape})
-			if !s.spend(len(d.in.nodes)) {
+			at, p.sets = len(p.sets), append(p.sets, &podSet{shape: d.batch.Shape})
+			if !s.spend(at/8 + len(d.in.superset())) {
 				return nil
 			}
 		}
-		pl := p.piles[at]
-		pl.demands, pl.size, pl.left = append(pl.demands, d), pl.size+d.count, pl.left+d.count
+		set := p.sets[at]
+		set.demands, set.size, set.left = append(set.demands, d), set.size+d.count, set.left+d.count
 	}
-	if !awaited && !slices.ContainsFunc(p.piles, func(pl *pile) bool { return len(wideTerms(s.cluster, pl.shape))+len(pl.shape.Allocators) > 0 }) {
+	if !awaited && !slices.ContainsFunc(p.sets, func(set *podSet) bool {
+		return len(set.shape.Seeks)+len(set.shape.Spreads)+len(set.shape.Allocators) > 0 || s.widestLevel(set.shape) != nil
+	}) {
 		p.failedFrom = map[string]int{}
 	}
 	p.orderNodes(awaited)
-	if !s.spend(len(p.nodes) * len(p.piles) / 4) {
+	if !s.spend(len(p.nodes) * (4 + len(p.sets)/2)) {
 		return nil
 	}
 	p.measureRoom()
 	return p
 }
 
-// orderNodes lists the nodes that suit any pile: first those for the hardest, each by its score.
+// orderNodes lists the nodes that suit any set: first those for the hardest, each by its score.
 // Pods that others will follow take the roomiest nodes.
 func (p *packing) orderNodes(awaited bool) {
 	listed := map[*model.Node]bool{}
-	for _, pl := range p.piles {
+	for _, set := range p.sets {
 		scores := map[*model.Node]score{}
-		for _, n := range pl.demands[0].in.nodes {
-			if !listed[n] && p.cluster.Slots(pl.shape, n) > 0 {
-				listed[n], scores[n] = true, scoreOf(p.cluster, pl.shape, n, p.spread || awaited)
+		for _, n := range set.demands[0].in.nodes() {
+			if !listed[n] && p.cluster.Slots(set.shape, n) > 0 {
+				listed[n], scores[n] = true, scoreOf(p.cluster, set.shape, n, p.spread || awaited)
 			}
 		}
 		p.nodes = append(p.nodes, slices.SortedFunc(maps.Keys(scores), func(a, b *model.Node) int {
@@ -111,23 +113,23 @@ func (p *packing) measureRoom() {
 	for i, n := range p.nodes {
 		positions[n] = i
 	}
-	for _, pl := range p.piles {
-		pl.slotsFrom = make([]int, len(p.nodes)+1)
-		for _, n := range pl.demands[0].in.nodes {
+	for _, set := range p.sets {
+		set.slotsFrom = make([]int, len(p.nodes)+1)
+		for _, n := range set.demands[0].in.nodes() {
 			if i, listed := positions[n]; listed {
-				pl.slotsFrom[i] = min(p.cluster.Slots(pl.shape, n), pl.size)
+				set.slotsFrom[i] = min(p.cluster.Slots(set.shape, n), set.size)
 			}
 		}
-		for _, ask := range pl.shape.Request {
+		for _, ask := range set.shape.Request {
 			if p.roomFrom[ask.ID] == nil {
 				p.roomFrom[ask.ID] = make([]int64, len(p.nodes)+1)
 			}
 			room := p.roomFrom[ask.ID]
 			for i, n := range p.nodes {
-				room[i] = min(room[i]+int64(pl.slotsFrom[i])*ask.Value, max(p.cluster.Room(n).Of(ask.ID), 0))
+				room[i] = min(room[i]+int64(set.slotsFrom[i])*ask.Value, max(p.cluster.Room(n).Of(ask.ID), 0))
 			}
 		}
-		addUpBackward(pl.slotsFrom)
+		addUpBackward(set.slotsFrom)
 	}
 	for _, room := range p.roomFrom {
 		addUpBackward(room)
@@ -142,23 +144,23 @@ func addUpBackward[N int | int64](values []N) {
 
 // fromNode places what is left on nodes[i:].
 func (p *packing) fromNode(i int) bool {
-	if !slices.ContainsFunc(p.piles, func(pl *pile) bool { return pl.left > 0 }) {
+	if !slices.ContainsFunc(p.sets, func(set *podSet) bool { return set.left > 0 }) {
 		return p.then == nil || p.then()
 	}
-	if !p.spend(len(p.piles)) || !p.hasRoomFrom(i) {
+	if !p.spend(len(p.sets)) || !p.hasRoomFrom(i) {
 		return false
 	}
 	if p.failedFrom == nil {
-		return p.onNode(i, p.piles)
+		return p.onNode(i, p.sets)
 	}
 	var remainder []byte
-	for _, pl := range p.piles {
-		remainder = binary.AppendUvarint(remainder, uint64(pl.left))
+	for _, set := range p.sets {
+		remainder = binary.AppendUvarint(remainder, uint64(set.left))
 	}
 	if from, failed := p.failedFrom[string(remainder)]; failed && from <= i {
 		return false
 	}
-	if p.onNode(i, p.piles) {
+	if p.onNode(i, p.sets) {
 		return true
 	}
 	p.failedFrom[string(remainder)] = i
@@ -168,11 +170,11 @@ func (p *packing) fromNode(i int) bool {
 func (p *packing) hasRoomFrom(i int) bool {
 	var buffer [8]int64
 	wanted := model.Vector(buffer[:0])
-	for _, pl := range p.piles {
-		if pl.left > pl.slotsFrom[i] {
+	for _, set := range p.sets {
+		if set.left > set.slotsFrom[i] {
 			return false
 		}
-		wanted = wanted.Plus(pl.shape.Request, pl.left)
+		wanted = wanted.Plus(set.shape.Request, set.left)
 	}
 	for id, amount := range wanted {
 		if amount > 0 && amount > p.roomFrom[model.Resource(id)][i] {
@@ -182,36 +184,36 @@ func (p *packing) hasRoomFrom(i int) bool {
 	return true
 }
 
-// onNode tries each number of the first pile's pods on nodes[i], and goes on to the other piles.
-func (p *packing) onNode(i int, piles []*pile) bool {
-	if len(piles) == 0 {
+// onNode tries each number of the first set's pods on nodes[i], and goes on to the other sets.
+func (p *packing) onNode(i int, sets []*podSet) bool {
+	if len(sets) == 0 {
 		return p.fromNode(i + 1)
 	}
-	pl, most := piles[0], 0
-	if pl.slotsFrom[i] > pl.slotsFrom[i+1] {
-		most = min(pl.left, p.cluster.Slots(pl.shape, p.nodes[i]))
+	set, most := sets[0], 0
+	if set.slotsFrom[i] > set.slotsFrom[i+1] {
+		most = min(set.left, p.cluster.Slots(set.shape, p.nodes[i]))
 	}
-	least := max(pl.left-pl.slotsFrom[i+1], 0)
-	if len(piles) == 1 && p.failedFrom != nil { // nothing is gained by leaving room that the last pile could use
+	least := max(set.left-set.slotsFrom[i+1], 0)
+	if len(sets) == 1 && p.failedFrom != nil { // nothing is gained by leaving room that the last set could use
 		least = max(least, most)
 	}
 	for count := most; count >= least && p.spend(1); count-- {
 		before := p.checkpoint()
-		p.take(pl, p.nodes[i], count)
-		if (count == 0 || !p.cluster.LacksAllocation(pl.shape, p.nodes[i])) && p.onNode(i, piles[1:]) {
+		p.take(set, p.nodes[i], count)
+		if (count == 0 || !p.cluster.LacksAllocation(set.shape, p.nodes[i])) && p.onNode(i, sets[1:]) {
 			return true
 		}
 		p.restore(before)
-		pl.left += count
+		set.left += count
 	}
 	return false
 }
 
-// take puts a pile's next pods on a node, dealing them out to its demands in order.
-func (p *packing) take(pl *pile, n *model.Node, count int) {
-	skip := pl.size - pl.left
-	pl.left -= count
-	for _, d := range pl.demands {
+// take puts a set's next pods on a node, dealing them out to its demands in order.
+func (p *packing) take(set *podSet, n *model.Node, count int) {
+	skip := set.size - set.left
+	set.left -= count
+	for _, d := range set.demands {
 		if part := min(d.count-skip, count); part > 0 {
 			p.move(d.batch, n, part)
 			count -= part

@@ -7,7 +7,6 @@ package place
 
 import (
 	"math"
-	"slices"
 
 	"berth.dev/berth/internal/engine/steps"
 	"berth.dev/berth/internal/model"
@@ -32,6 +31,10 @@ type Allowance struct {
 	Left     int64
 }
 
+func (a Allowance) takenBy(shape *model.Shape, pods int) int64 {
+	return (shape.Request.Of(a.Resource) + shape.Perhaps.Of(a.Resource)) * int64(pods)
+}
+
 // Result is a plan, or why there is none.
 type Result struct {
 	Outcome Outcome
@@ -46,12 +49,27 @@ type Result struct {
 type Placer struct {
 	cluster model.View
 	budget  *steps.Budget
-	tallies *tallies
 	search  search
-	// failed spares a gang that grows pod by pod from searching again for a subgroup that does not fit.
-	failed     map[*model.Group]failure
+	// spread is the present search's strategy.
+	spread bool
+	// failed spares a gang that grows pod by pod from searching again for subgroups that do not fit.
+	failed     map[subgroupKind]failure
 	outlooks   map[*model.Shape]*outlook
-	departures departures
+	departures []departures // by node id
+
+	scopes   map[scope]*scope
+	indexes  map[indexKey]*index
+	counters map[counterKey]*counter
+	hopes    map[*model.Shape]*model.Shape
+	// cached is how much those hold, in entries of about a hundred bytes.
+	cached int
+	serial uint64
+	key    []byte
+}
+
+type subgroupKind struct {
+	parent    *model.Group
+	signature string
 }
 
 // A failure stands until a search has so many steps.
@@ -67,9 +85,17 @@ func (p *Placer) StepsFor(g *model.Gang) int {
 
 // New returns a placer for one view of a cluster.
 func New(cluster model.View, budget *steps.Budget) *Placer {
-	p := &Placer{cluster: cluster, budget: budget, tallies: newTallies(cluster), failed: map[*model.Group]failure{}, outlooks: map[*model.Shape]*outlook{}}
-	p.search = search{Placer: p, outlines: map[*model.Group]*outline{}}
+	p := &Placer{cluster: cluster, budget: budget, failed: map[subgroupKind]failure{}, outlooks: map[*model.Shape]*outlook{}}
+	p.search.Placer = p
 	return p
+}
+
+// forgetIfLarge bounds memory at about 30 MiB for 5,000 nodes. Counting afresh costs a small part of what filled it.
+func (p *Placer) forgetIfLarge() {
+	if p.scopes == nil || p.cached > 64*(len(p.cluster.Nodes())+100) {
+		p.scopes, p.indexes, p.counters = map[scope]*scope{}, map[indexKey]*index{}, map[counterKey]*counter{}
+		p.hopes, p.cached = map[*model.Shape]*model.Shape{}, 0
+	}
 }
 
 // Reconsider forgets which subgroups did not fit. Call it after anything that could help them.
@@ -78,9 +104,8 @@ func (p *Placer) Reconsider() { clear(p.failed) }
 // Next plans a gang's next step: its minimum if it lacks that, else one surplus subgroup or pod.
 func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 	s, outcome := &p.search, NoRoom
-	s.allowances = allowances
 	for u := range Steps(g) {
-		result := p.tryStep(u)
+		result := p.tryStep(u, allowances)
 		if result == Placed {
 			return Result{Outcome: Placed, Plan: s.moves}
 		}
@@ -92,68 +117,64 @@ func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 }
 
 // tryStep keeps a surplus subgroup from using up the steps of those behind it.
-func (p *Placer) tryStep(u Step) Outcome {
+func (p *Placer) tryStep(u Step, allowances []Allowance) Outcome {
 	s, steps := &p.search, p.budget.Left()
-	if u.Batch != nil || u.Group.Parent == nil {
-		return s.run(u, false)
+	if s.begin(u); u.Batch != nil || u.Group.Parent == nil {
+		return s.run(u, allowances, false)
 	}
-	if failed := p.failed[u.Group]; steps < failed.steps {
+	kind := subgroupKind{u.Group.Parent, string(s.signature)}
+	if failed, has := p.failed[kind]; has && steps < failed.steps {
 		return failed.outcome
 	}
-	outcome := s.withHalf(func() Outcome { return s.run(u, false) })
+	outcome := s.withHalf(func() Outcome { return s.run(u, allowances, false) })
 	if outcome == NoRoom {
-		p.failed[u.Group] = failure{outcome, math.MaxInt}
+		p.failed[kind] = failure{outcome, math.MaxInt}
 	} else if outcome == OutOfSteps {
-		p.failed[u.Group] = failure{outcome, steps + steps/2}
+		p.failed[kind] = failure{outcome, steps + steps/2}
 	}
 	return outcome
 }
 
 // MayFit reports whether a gang's next step is not sure to fail.
 func (p *Placer) MayFit(g *model.Gang) bool {
-	// Counting until there is enough spares a tally for a shape that may never be seen again.
-	if root := g.Root; len(root.Batches) == 1 && !root.Batches[0].Shape.HasTerms() {
-		shape, lacks := root.Batches[0].Shape, max(root.Lacks, 1)
-		switch {
-		case root.Spec.Required == "":
-			return p.haveSlots(p.cluster.Nodes(), shape, lacks)
-		case root.Placed == 0:
-			return slices.ContainsFunc(p.cluster.Level(root.Spec.Required).Domains, func(d *model.Domain) bool { return p.haveSlots(d.Nodes, shape, lacks) })
-		}
-	}
-	if p.HasSlotsFor(g) {
-		for u := range Steps(g) {
-			if p.Fits(u, nil) != NoRoom {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (p *Placer) haveSlots(nodes []*model.Node, shape *model.Shape, count int) bool {
-	return slices.ContainsFunc(nodes, func(n *model.Node) bool {
-		count -= p.cluster.Slots(shape, n)
-		return count <= 0
-	})
-}
-
-// HasSlotsFor reports, from slot counts alone, whether a gang's next step may fit.
-func (p *Placer) HasSlotsFor(g *model.Gang) bool {
-	s := &p.search
-	s.begin(g)
 	for u := range Steps(g) {
-		if (u.Batch != nil && s.slots(u.Batch.Shape, s.everywhere()) > 0) || (u.Batch == nil && s.copies(u.Group, s.everywhere(), 1) > 0) {
+		if p.hasSlotsFor(u) && p.Fits(u, nil) != NoRoom {
 			return true
 		}
 	}
 	return false
 }
 
+// HasSlotsFor reports, from slot counts alone, whether a gang's next step may fit.
+func (p *Placer) HasSlotsFor(g *model.Gang) bool {
+	for u := range Steps(g) {
+		if p.hasSlotsFor(u) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Placer) hasSlotsFor(u Step) bool {
+	s := &p.search
+	defer p.advance(u.Group.Gang)()
+	if s.begin(u); u.Batch != nil {
+		return s.slots(u.Batch.Shape, s.everywhere()) > 0
+	}
+	return s.copies(u.Group, s.everywhere(), 1) > 0
+}
+
+// advance lends steps to work that only counts, and must answer even between turns. They are owed once that has ended.
+func (p *Placer) advance(g *model.Gang) (end func()) {
+	limit := p.budget.Spent() + p.budget.Left()
+	p.budget.Allow(p.StepsFor(g))
+	return func() { p.budget.Allow(limit - p.budget.Spent()) }
+}
+
 // Fit plans one step. The plan is valid until the next search.
 func (p *Placer) Fit(u Step, allowances []Allowance) (Plan, Outcome) {
-	p.search.allowances = allowances
-	if outcome := p.search.run(u, false); outcome != Placed {
+	p.search.begin(u)
+	if outcome := p.search.run(u, allowances, false); outcome != Placed {
 		return nil, outcome
 	}
 	return p.search.moves, Placed
@@ -161,6 +182,6 @@ func (p *Placer) Fit(u Step, allowances []Allowance) (Plan, Outcome) {
 
 // Fits is Fit for those who need no plan. It ignores preferences, and takes the counts' word wherever they can tell.
 func (p *Placer) Fits(u Step, allowances []Allowance) Outcome {
-	p.search.allowances = allowances
-	return p.search.run(u, true)
+	p.search.begin(u)
+	return p.search.run(u, allowances, true)
 }

@@ -1,151 +1,117 @@
 package place
 
 import (
-	"iter"
+	"maps"
 	"slices"
 
 	"berth.dev/berth/internal/model"
 )
 
-// A scope is the nodes that a part of a gang may use.
+// A scope is the nodes that a part of a gang may use: those of a domain, within an outer scope. Equal scopes are one
+// pointer, so that what is counted in one serves the next search.
 type scope struct {
-	nodes []*model.Node
-	// domain is set if the nodes are exactly one domain's, and everywhere if they are all there are.
-	domain     *model.Domain
-	everywhere bool
+	// outer is nil for the scope of all nodes.
+	outer  *scope
+	domain *model.Domain
+	// joined is set if the domain is made up, of these.
+	joined *map[*model.Domain]bool
+	// isForAccelerators is whether pods that ask for none may go beyond it.
+	isForAccelerators bool
 }
 
-func scopeOf(d *model.Domain) scope { return scope{nodes: d.Nodes, domain: d} }
-
-func (s *search) everywhere() scope { return scope{nodes: s.cluster.Nodes(), everywhere: true} }
-
-func (in scope) equal(other scope) bool {
-	return len(in.nodes) == len(other.nodes) && (len(in.nodes) == 0 || &in.nodes[0] == &other.nodes[0])
+func (p *Placer) intern(in scope) *scope {
+	known := p.scopes[in]
+	if known == nil {
+		known = new(in)
+		p.scopes[in] = known
+		p.cached++
+	}
+	return known
 }
 
-// tallyFor returns the tally that covers a scope, or nil if its nodes are to be looked at one by one.
-func (s *search) tallyFor(shape *model.Shape, in scope) *tally {
-	const few = 4
-	switch {
-	case in.everywhere:
-		return s.tallies.current(shape, s.cluster.Racks(), s.spread)
-	case in.domain != nil && len(in.nodes) > few:
-		return s.tallies.current(shape, in.domain.Level, s.spread)
-	default:
-		return nil
-	}
-}
-
-// slots returns at least the number of pods of a shape that the scope can take.
-func (s *search) slots(shape *model.Shape, in scope) (slots int) {
-	if s.opensUp(shape) {
-		return s.slotsGivenPeers(shape, in)
-	}
-	switch t := s.tallyFor(shape, in); {
-	case t == nil:
-		for _, n := range in.nodes {
-			slots += s.cluster.Slots(shape, n)
-		}
-	case in.everywhere:
-		slots = t.total
-	default:
-		slots = int(t.domains[in.domain.Index])
-	}
-	for _, term := range shape.Avoids {
-		if level := s.cluster.Level(term.Level); shape.IsSelectedBy(term) && !level.IsPerNode() {
-			slots = min(slots, s.slotsOnePerDomain(shape, in, level))
-		}
-	}
-	return slots
-}
-
-// opensUp reports whether placing the gang's other pods may give a shape slots that it does not have yet.
-func (s *search) opensUp(shape *model.Shape) bool {
-	return len(shape.Spreads) > 0 || s.awaitsSibling(shape)
-}
-
-// slotsGivenPeers counts room alone, since the pods that would open the nodes may not be placed yet.
-func (s *search) slotsGivenPeers(shape *model.Shape, in scope) (slots int) {
-	for _, n := range in.nodes {
-		if s.cluster.Admits(shape, n) {
-			slots += shape.Request.FitsIn(s.cluster.Room(n))
-		}
-	}
-	return slots
-}
-
-func (s *search) slotsOnePerDomain(shape *model.Shape, in scope, level *model.Level) (slots int) {
-	open := map[*model.Domain]struct{}{}
-	for _, n := range in.nodes {
-		if d, _ := level.Locate(n); d == level.Outside {
-			slots += s.cluster.Slots(shape, n)
-		} else if s.cluster.Slots(shape, n) > 0 {
-			open[d] = struct{}{}
-		}
-	}
-	return slots + len(open)
-}
-
-// best returns the scope's best node for one more pod of a shape, or nil if none has a slot.
-func (s *search) best(shape *model.Shape, in scope) (best *model.Node) {
-	if t := s.tallyFor(shape, in); t != nil {
-		return t.best(in.domain)
-	}
-	var least score
-	for _, n := range in.nodes {
-		if s.cluster.Slots(shape, n) > 0 {
-			if score := scoreOf(s.cluster, shape, n, s.spread); best == nil || score < least {
-				best, least = n, score
-			}
-		}
-	}
-	return best
-}
-
-// split yields the parts of a scope that lie in each domain of a level, in the domains' order.
-func (in scope) split(level *model.Level) iter.Seq2[*model.Domain, scope] {
-	return func(yield func(*model.Domain, scope) bool) {
-		if in.everywhere {
-			for _, d := range level.Domains {
-				if !yield(d, scopeOf(d)) {
-					return
-				}
-			}
-			return
-		}
-		var domains []*model.Domain
-		parts := map[*model.Domain][]*model.Node{}
-		for _, n := range in.nodes {
-			if d, _ := level.Locate(n); d != level.Outside {
-				if parts[d] == nil {
-					domains = append(domains, d)
-				}
-				parts[d] = append(parts[d], n)
-			}
-		}
-		slices.SortFunc(domains, func(a, b *model.Domain) int { return a.Index - b.Index })
-		for _, d := range domains {
-			if !yield(d, partOf(d, parts[d])) {
-				return
-			}
-		}
-	}
-}
+func (p *Placer) everywhere() *scope { return p.intern(scope{domain: p.cluster.Whole().Outside}) }
 
 // within returns the part of a scope that lies in a domain.
-func (in scope) within(d *model.Domain) scope {
-	if in.everywhere {
-		return scopeOf(d)
+func (p *Placer) within(in *scope, d *model.Domain) *scope {
+	for at := in; at != nil; at = at.outer {
+		if at.domain == d && !at.isForAccelerators {
+			return in
+		}
 	}
-	return partOf(d, slices.DeleteFunc(slices.Clone(in.nodes), func(n *model.Node) bool {
-		at, _ := d.Level.Locate(n)
-		return at != d
-	}))
+	return p.intern(scope{outer: in, domain: d})
 }
 
-func partOf(d *model.Domain, nodes []*model.Node) scope {
-	if len(nodes) == len(d.Nodes) {
-		return scopeOf(d)
+// of returns the scope as it is for one shape.
+func (in *scope) of(shape *model.Shape) *scope {
+	if in.isForAccelerators && shape.Accelerators == 0 {
+		return in.outer
 	}
-	return scope{nodes: nodes}
+	return in
+}
+
+func (in *scope) has(n *model.Node) bool {
+	for ; in.outer != nil; in = in.outer {
+		if d := in.domain.Level.Locate(n); d != in.domain && (in.joined == nil || !(*in.joined)[d]) {
+			return false
+		}
+	}
+	return true
+}
+
+// superset returns the nodes of the smallest domain that the scope lies in.
+func (in *scope) superset() []*model.Node {
+	nodes := in.domain.Nodes
+	for ; in != nil; in = in.outer {
+		if len(in.domain.Nodes) < len(nodes) {
+			nodes = in.domain.Nodes
+		}
+	}
+	return nodes
+}
+
+// nodes returns them in name order. The list must not be changed.
+func (in *scope) nodes() []*model.Node {
+	nodes, isBeyond := in.superset(), func(n *model.Node) bool { return !in.has(n) }
+	if in.outer == nil || in.outer.outer == nil || !slices.ContainsFunc(nodes, isBeyond) {
+		return nodes
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), isBeyond)
+}
+
+// liesInOne reports whether the scope is known to lie in one domain of a level. It looks at no more than a few nodes.
+func (in *scope) liesInOne(level *model.Level) bool {
+	for at := in; at != nil; at = at.outer {
+		if at.domain.Level == level && at.joined == nil {
+			return true
+		}
+	}
+	nodes := in.superset()
+	return len(nodes) <= fewNodes && !slices.ContainsFunc(nodes, func(n *model.Node) bool { return level.Locate(n) != level.Locate(nodes[0]) })
+}
+
+// Domains returns the parts of some nodes that keep a group's required topology. Nil stands for all nodes.
+func (p *Placer) Domains(g *model.Group, nodes []*model.Node) (parts [][]*model.Node) {
+	if g.Spec.Required == "" && nodes == nil {
+		return append(parts, p.cluster.Nodes())
+	} else if g.Spec.Required == "" {
+		return append(parts, nodes)
+	}
+	level, home, some := p.cluster.Level(g.Spec.Required), p.home(g), map[*model.Domain][]*model.Node{}
+	for _, n := range nodes {
+		some[level.Locate(n)] = append(some[level.Locate(n)], n)
+	}
+	domains := level.Domains
+	if nodes != nil {
+		domains = slices.SortedFunc(maps.Keys(some), (*model.Domain).Compare)
+	}
+	p.spend((len(domains) + len(nodes)) / 4)
+	for _, d := range domains {
+		if d.IsOutside() || (home != nil && d != home) {
+			continue
+		}
+		if parts = append(parts, d.Nodes); nodes != nil {
+			parts[len(parts)-1] = some[d]
+		}
+	}
+	return parts
 }

@@ -27,22 +27,23 @@ func (s score) coarse() uint64 { return uint64(s >> detailBits) }
 func (s score) dislike() int { return int(s >> (strandedBits + 1 + leftBits + detailBits)) }
 
 func scoreOf(c model.View, shape *model.Shape, n *model.Node, spread bool) score {
-	free, all := accelerators(n)
+	room := c.Room(n)
+	free, all := accelerators(n, room)
 	var stranded, left, detail int64
 	var s score
 	if all > 0 {
-		cpu, memory := n.Free.Of(model.CPU), n.Free.Of(model.Memory)
+		cpu, memory := room.Of(model.CPU), room.Of(model.Memory)
 		before := strandedOn(n, all, free, cpu, memory)
 		after := strandedOn(n, all, free-shape.Accelerators, cpu-shape.Request.Of(model.CPU), memory-shape.Request.Of(model.Memory))
-		stranded, left, detail = after-before, free, freePart(n, model.CPU, detailBits)
+		stranded, left, detail = after-before, free, freePart(n, room, model.CPU, detailBits)
 		if shape.Accelerators == 0 {
 			s = misfit
 		}
 	} else {
-		left, detail = n.Free.Of(model.CPU)/1000, freePart(n, model.Memory, detailBits)
+		left, detail = room.Of(model.CPU)/1000, freePart(n, room, model.Memory, detailBits)
 	}
 	if spread {
-		left, detail = full(leftBits)-freePart(n, model.CPU, leftBits), full(detailBits)-freePart(n, model.PodSlots, detailBits)
+		left, detail = full(leftBits)-freePart(n, room, model.CPU, leftBits), full(detailBits)-freePart(n, room, model.PodSlots, detailBits)
 		if shape.Accelerators > 0 && all > 0 {
 			left = full(leftBits) * (all - free) / all
 		}
@@ -51,9 +52,9 @@ func scoreOf(c model.View, shape *model.Shape, n *model.Node, spread bool) score
 	return s | field(stranded+1, strandedBits)<<(1+leftBits+detailBits) | field(left, leftBits)<<detailBits | field(detail, detailBits)
 }
 
-func accelerators(n *model.Node) (free, all int64) {
+func accelerators(n *model.Node, room model.Vector) (free, all int64) {
 	for _, id := range n.Accelerators {
-		free, all = free+max(n.Free[id], 0), all+n.Allocatable[id]
+		free, all = free+max(room[id], 0), all+n.Allocatable[id]
 	}
 	return free, all
 }
@@ -70,17 +71,17 @@ func strandedOn(n *model.Node, all, free, cpu, memory int64) int64 {
 }
 
 // freePart is the free fraction of a resource, in a field of so many bits.
-func freePart(n *model.Node, of model.Resource, bits int) int64 {
-	return full(bits) * n.Free.Of(of) / max(n.Allocatable.Of(of), 1)
+func freePart(n *model.Node, room model.Vector, of model.Resource, bits int) int64 {
+	return full(bits) * room.Of(of) / max(n.Allocatable.Of(of), 1)
 }
 
 // isBusy reports whether a node is in use: its accelerators, if it has any, or else most of its CPU.
 // A node's daemons do not make it busy.
-func isBusy(n *model.Node) bool {
-	if free, all := accelerators(n); all > 0 {
+func isBusy(n *model.Node, room model.Vector) bool {
+	if free, all := accelerators(n, room); all > 0 {
 		return free < all
 	}
-	return n.Free.Of(model.CPU) < n.Allocatable.Of(model.CPU)/2
+	return room.Of(model.CPU) < n.Allocatable.Of(model.CPU)/2
 }
 
 func full(bits int) int64 { return 1<<bits - 1 }

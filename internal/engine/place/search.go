@@ -1,6 +1,7 @@
 package place
 
 import (
+	"bytes"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -10,26 +11,29 @@ import (
 type demand struct {
 	batch *model.Batch
 	count int
-	in    scope
+	in    *scope
 }
 
 // search is the state of one search. Its choosing methods take the rest of the work as `then`, and undo
 // their choice if that fails.
 type search struct {
 	*Placer
-	spread   bool
-	outlines map[*model.Group]*outline
-	// awaiting holds the shapes whose affinity needs other pods of the gang, and which are placed after those.
-	awaiting []*model.Shape
+	// group is the step's, and the rest holds for as long as it has that signature and so many pods waiting.
+	group     *model.Group
+	signature []byte
+	waiting   int
+	summaries map[*model.Group]*summary
+	// awaiting holds the shapes whose affinity needs other pods of the step, and which are placed after those.
+	awaiting map[*model.Shape]bool
 
 	// exact is the mode that places nothing as it goes, and packs all demands afresh after each choice.
 	exact bool
 	// lax ignores preferences, and takes the roomiest domains, not the tightest.
-	lax bool
-	// kept is how many of the budget's steps are kept for what comes after the present attempt.
-	kept int
+	// isQuestion is whether no plan is wanted.
+	lax, isQuestion bool
 
 	allowances []Allowance
+	taken      []int64 // of each
 	// If a choice was too much for an allowance, overdrawn is set and the others say which and how much.
 	overdrawn bool
 	exceeded  int
@@ -39,24 +43,37 @@ type search struct {
 	moves   Plan
 }
 
-func (s *search) begin(g *model.Gang) {
-	s.spread, s.lax, s.exact = g.Spec.Spread, false, false
-	s.awaiting = awaitingShapes(g)
-	clear(s.outlines)
+// begin keeps what it has summed up if the step is the same as the last, as it is all through a search for victims.
+func (s *search) begin(u Step) {
+	s.forgetIfLarge()
+	s.spread, s.key = u.Group.Gang.Spec.Spread, s.key[:0]
+	if u.Batch == nil {
+		s.key = AppendSignature(s.key, u.Group)
+	}
+	s.spend(2 + len(s.key)/32)
+	if s.group != u.Group || s.waiting != u.Group.Waiting || !bytes.Equal(s.key, s.signature) {
+		s.group, s.waiting, s.signature = u.Group, u.Group.Waiting, append(s.signature[:0], s.key...)
+		s.summaries, s.awaiting = map[*model.Group]*summary{}, awaitingShapes(u)
+	}
 }
 
 // run searches with the steps that are left. A wish for a tight fit must not cost a placement, so it gets only half.
-func (s *search) run(u Step, lax bool) Outcome {
-	s.begin(u.Group.Gang)
+func (s *search) run(u Step, allowances []Allowance, isQuestion bool) Outcome {
 	defer s.cluster.Undo(s.cluster.Mark())
-	s.overdrawn = false
-	outcome := OutOfSteps
-	if s.lax = lax; !lax && hasTopology(u) {
-		outcome = s.withHalf(func() Outcome { return s.solve(u) })
+	s.allowances, s.overdrawn, s.isQuestion, s.lax = allowances, false, isQuestion, isQuestion
+	path, outcome := u.Group.Path(), OutOfSteps
+	sum := &summary{}
+	if u.Batch != nil {
+		sum.load = load{lead: s.hopeful(u.Batch.Shape), least: 1, all: len(u.Batch.Pods)}
+	} else {
+		sum = s.summary(u.Group)
+	}
+	if !s.lax && (sum.hasTopology || slices.ContainsFunc(path, hasTopology) || s.choosesProduct(u.Group.Gang, sum.load)) {
+		outcome = s.withHalf(func() Outcome { return s.solve(u, sum, path[1:]) })
 		s.lax = true
 	}
 	if outcome == OutOfSteps {
-		outcome = s.solve(u)
+		outcome = s.solve(u, sum, path[1:])
 	}
 	if outcome == NoRoom && s.overdrawn {
 		return OverAllowance
@@ -69,29 +86,19 @@ func HasRequirement(g *model.Group) bool {
 	return g.Spec.Required != "" || slices.ContainsFunc(g.Children, HasRequirement)
 }
 
-func hasTopology(u Step) bool {
-	return slices.ContainsFunc(slices.AppendSeq(u.Group.Path(), u.Group.All()), func(g *model.Group) bool {
-		return g.Spec.Required != "" || g.Spec.Preferred != ""
-	})
-}
-
 // solve tries each of the root's scopes in both modes before the next, so that the gang takes the
 // tightest domain that fits and not just the tightest that is easy.
-func (s *search) solve(u Step) Outcome {
-	path, result := u.Group.Path()[1:], NoRoom
-	l, exactFirst := s.loadOf(u), false
-	if u.Batch == nil {
-		// Greed could pass over a subgroup that fits for one of lower priority.
-		exactFirst = s.outline(u.Group).hasChoice && len(s.outline(u.Group).waiting) > 1
-	}
-	for in := range s.scopes(u.Group.Gang.Root, l, s.everywhere()) {
+func (s *search) solve(u Step, sum *summary, path []*model.Group) (result Outcome) {
+	// Greed could pass over a subgroup that fits for one of lower priority.
+	exactFirst := sum.hasChoice && len(sum.waiting) > 1 && !s.isQuestion
+	for in := range s.rootScopes(u.Group.Gang, sum.load) {
 		if !s.spend(1) {
 			return OutOfSteps
 		}
 		if u.Batch == nil && s.copiesWithin(u.Group, in, 1) == 0 {
 			continue
 		}
-		attempt := func(exact bool) Outcome { return s.attempt(exact, u, l, path, in) }
+		attempt := func(exact bool) Outcome { return s.attempt(exact, u, sum.load, path, in) }
 		outcome := s.withHalf(func() Outcome { return attempt(exactFirst) })
 		switch {
 		case outcome == Placed || (outcome == NoRoom && (exactFirst || u.Batch != nil)):
@@ -99,7 +106,7 @@ func (s *search) solve(u Step) Outcome {
 			if s.withHalf(func() Outcome { return attempt(false) }) == Placed {
 				outcome = Placed
 			}
-		case in.everywhere: // no scope comes after it
+		case in.outer == nil: // no scope comes after it
 			outcome = attempt(true)
 		default:
 			outcome = s.withHalf(func() Outcome { return attempt(true) })
@@ -112,16 +119,10 @@ func (s *search) solve(u Step) Outcome {
 	return result
 }
 
-func (s *search) loadOf(u Step) load {
-	if u.Batch != nil {
-		return load{lead: u.Batch.Shape, least: 1, all: len(u.Batch.Pods)}
-	}
-	return s.outline(u.Group).load
-}
-
 // attempt searches one scope in one mode.
-func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in scope) Outcome {
+func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in *scope) Outcome {
 	s.exact, s.demands, s.moves = exact, s.demands[:0], s.moves[:0]
+	s.taken = append(s.taken[:0], make([]int64, len(s.allowances))...)
 	switch {
 	case s.descend(u, l, path, in):
 		return Placed
@@ -132,51 +133,46 @@ func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in sco
 	}
 }
 
-// withHalf gives a part of the search half of the steps that it has left.
-func (s *search) withHalf(part func() Outcome) Outcome {
-	defer func(kept int) { s.kept = kept }(s.kept)
-	s.kept += max(s.budget.Left()-s.kept, 0) / 2
+// withHalf gives a part of the search half of the steps that are left.
+func (p *Placer) withHalf(part func() Outcome) Outcome {
+	defer p.budget.Keep(p.budget.Left() / 2)()
 	return part()
 }
 
 // spend takes some steps, and reports whether the search may go on.
-func (s *search) spend(steps int) bool { return s.budget.Spend(steps) && s.budget.Left() >= s.kept }
+func (p *Placer) spend(steps int) bool { return p.budget.Spend(steps) }
 
 // descend keeps the topology of each group from the root down to the unit.
-func (s *search) descend(u Step, l load, path []*model.Group, in scope) bool {
+func (s *search) descend(u Step, l load, path []*model.Group, in *scope) bool {
 	switch {
 	case len(path) > 0:
-		return s.inSomeScope(path[0], l, in, func(in scope) bool { return s.descend(u, l, path[1:], in) })
+		return s.inSomeScope(path[0], l, in, func(in *scope) bool { return s.descend(u, l, path[1:], in) })
 	case u.Batch != nil:
 		return s.add(demand{u.Batch, 1, in}, s.finish)
 	default:
-		return s.fill(u.Group, in, s.finish)
+		return (s.isQuestion && s.surelyFits(u.Group, in)) || s.fill(u.Group, in, s.finish)
 	}
 }
 
-func (s *search) inSomeScope(g *model.Group, l load, in scope, try func(scope) bool) bool {
-	for inner := range s.scopes(g, l, in) {
-		if !s.spend(1 + len(in.nodes)/512) {
-			return false
-		}
-		if try(inner) {
-			return true
-		}
-	}
-	return false
+func (s *search) inSomeScope(g *model.Group, l load, in *scope, try func(*scope) bool) (fits bool) {
+	s.eachScope(g, l, in, func(inner *scope) bool {
+		fits = s.spend(2) && try(inner)
+		return !fits && s.spend(0)
+	})
+	return fits
 }
 
 // fill forms a group within a scope that keeps its topology.
-func (s *search) fill(g *model.Group, in scope, then func() bool) bool {
-	o := s.outline(g)
+func (s *search) fill(g *model.Group, in *scope, then func() bool) bool {
+	sum := s.summary(g)
 	if g.IsLeaf() {
-		return s.choosePods(o.batches, g.Waiting, g.Lacks, in, then)
+		return s.choosePods(sum.batches, g.Waiting, g.Lacks, in, then)
 	}
-	return s.chooseGroups(o.candidates, g.Lacks, in, then)
+	return s.chooseGroups(sum.candidates, g.Lacks, in, then)
 }
 
 // choosePods takes need of the pods in batches, as many as it can from the first.
-func (s *search) choosePods(batches []*model.Batch, pods, need int, in scope, then func() bool) bool {
+func (s *search) choosePods(batches []*model.Batch, pods, need int, in *scope, then func() bool) bool {
 	if need == 0 {
 		return then()
 	}
@@ -191,20 +187,21 @@ func (s *search) choosePods(batches []*model.Batch, pods, need int, in scope, th
 }
 
 // chooseGroups forms need of the candidates, preferring earlier ones.
-func (s *search) chooseGroups(candidates []*model.Group, need int, in scope, then func() bool) bool {
+func (s *search) chooseGroups(candidates []*model.Group, need int, in *scope, then func() bool) bool {
 	if need == 0 {
 		return then()
 	}
 	for len(candidates) >= need && s.spend(1) {
 		first, others := candidates[0], candidates[1:]
 		rest := func() bool { return s.chooseGroups(others, need-1, in, then) }
-		if s.inSomeScope(first, s.outline(first).load, in, func(in scope) bool {
-			return (first.IsLeaf() || s.copiesWithin(first, in, 1) > 0) && s.fill(first, in, rest)
+		if s.inSomeScope(first, s.summary(first).load, in, func(inner *scope) bool {
+			return (first.IsLeaf() || inner == in || s.copiesWithin(first, inner, 1) > 0) && s.fill(first, inner, rest)
 		}) {
 			return true
 		}
-		// Where it failed, so would its twins.
-		candidates = slices.DeleteFunc(slices.Clone(others), func(g *model.Group) bool { return s.outline(g).signature == s.outline(first).signature })
+		// Where it failed, so would those like it.
+		s.spend(len(others) / 2)
+		candidates = slices.DeleteFunc(slices.Clone(others), func(g *model.Group) bool { return s.summary(g).kind == s.summary(first).kind })
 	}
 	return false
 }
@@ -215,36 +212,35 @@ func (s *search) add(d demand, then func() bool) bool {
 		return then()
 	}
 	before := s.checkpoint()
+	d.in = d.in.of(d.batch.Shape)
 	s.demands = append(s.demands, d)
 	var met bool
 	switch {
-	case !s.isAllowed():
-	case s.awaitsSibling(d.batch.Shape):
+	case !s.take(d.batch.Shape, d.count):
+	case s.awaiting[d.batch.Shape]:
 		met = true
 	case s.exact:
-		met = s.canPack(slices.DeleteFunc(slices.Clone(s.demands), func(d demand) bool { return s.awaitsSibling(d.batch.Shape) }))
+		met = s.canPack(s.free(s.demands))
 	default:
 		met = s.placeGreedily(d)
 	}
 	if met && then() {
 		return true
 	}
+	s.take(d.batch.Shape, -d.count)
 	s.restore(before)
 	return false
 }
 
-func (s *search) isAllowed() bool {
-	for i, allowance := range s.allowances {
-		var wanted int64
-		for _, d := range s.demands {
-			wanted += (d.batch.Shape.Request.Of(allowance.Resource) + d.batch.Shape.Perhaps.Of(allowance.Resource)) * int64(d.count)
-		}
-		if wanted > max(allowance.Left, 0) {
-			s.overdrawn, s.exceeded, s.wanted = true, i, wanted
-			return false
+// take counts pods against the allowances, and reports whether they are all kept.
+func (s *search) take(shape *model.Shape, count int) (isAllowed bool) {
+	isAllowed = true
+	for i, a := range s.allowances {
+		if s.taken[i] += a.takenBy(shape, count); count > 0 && isAllowed && s.taken[i] > max(a.Left, 0) {
+			isAllowed, s.overdrawn, s.exceeded, s.wanted = false, true, i, s.taken[i]
 		}
 	}
-	return true
+	return isAllowed
 }
 
 // finish places whatever has been chosen but not yet placed.
@@ -260,14 +256,21 @@ func (s *search) finish() bool {
 	return true
 }
 
-// placeGreedily gives each pod in turn its best node.
+// placeGreedily gives each pod in turn its best node. One that a pod has made no worse is still the best.
 func (s *search) placeGreedily(d demand) bool {
+	shape, last := d.batch.Shape, count{}
 	for range d.count {
-		n := s.best(d.batch.Shape, d.in)
-		if n == nil || !s.spend(2) {
+		var again count
+		if last.best != nil && !s.spread && !shape.HasTerms() {
+			again = s.scan(shape, []*model.Node{last.best})
+		}
+		if again.best == nil || again.score > last.score {
+			again = s.count(shape, d.in)
+		}
+		if last = again; last.best == nil || !s.spend(1) {
 			return false
 		}
-		if s.move(d.batch, n, 1); s.cluster.LacksAllocation(d.batch.Shape, n) {
+		if s.move(d.batch, last.best, 1); s.cluster.LacksAllocation(shape, last.best) {
 			return false
 		}
 	}
@@ -275,6 +278,7 @@ func (s *search) placeGreedily(d demand) bool {
 }
 
 func (s *search) move(b *model.Batch, n *model.Node, count int) {
+	s.spend(1 + 4*(len(b.Shape.SelectedBy)+len(b.Shape.Avoids))) // with its undoing
 	s.cluster.Try(b.Shape, n, count)
 	s.moves = append(s.moves, Move{b, n, count})
 }

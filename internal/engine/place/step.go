@@ -60,7 +60,7 @@ func Steps(g *model.Gang) iter.Seq[Step] {
 
 // surplusGroups yields the subgroups that could form below a formed group: those that have begun, or the others.
 func surplusGroups(formed *model.Group, begun bool, yield func(Step) bool) bool {
-	return !slices.ContainsFunc(formed.Children, func(child *model.Group) (stop bool) {
+	return (begun && !formed.HasBegun()) || !slices.ContainsFunc(formed.Unspent(), func(child *model.Group) (stop bool) {
 		if child.IsFormed() {
 			return child.Waiting > 0 && !surplusGroups(child, begun, yield)
 		}
@@ -74,7 +74,7 @@ func surplusPods(formed *model.Group, yield func(Step) bool) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(formed.Children, func(child *model.Group) (stop bool) {
+	return !slices.ContainsFunc(formed.Unspent(), func(child *model.Group) (stop bool) {
 		return child.IsFormed() && !surplusPods(child, yield)
 	})
 }

@@ -9,195 +9,165 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// scopes yields where, within a scope, a group may put a load, best first.
-func (s *search) scopes(g *model.Group, l load, in scope) iter.Seq[scope] {
-	return func(yield func(scope) bool) {
-		allowed := s.allowedScopes(g, l, in)
-		if g.Spec.Preferred == "" || s.lax || s.preferredScopes(g, l, allowed, yield) {
-			allowed(yield)
-		}
-	}
-}
+// productLabel is the one by which NVIDIA's feature discovery names a node's GPUs.
+const productLabel = "nvidia.com/gpu.product"
 
-// preferredScopes yields single domains of the group's preferred level, and then unions of few.
-func (s *search) preferredScopes(g *model.Group, l load, allowed iter.Seq[scope], yield func(scope) bool) bool {
-	level := s.cluster.Level(g.Spec.Preferred)
-	homes := s.homes(g, level)
-	for outer := range allowed {
-		for _, home := range homes {
-			if !yield(outer.within(home)) {
-				return false
+// rootScopes yields where a gang may put a load, best first. Mixed GPUs run at the pace of the slowest, so it keeps to
+// one product if it can.
+func (s *search) rootScopes(g *model.Gang, l load) iter.Seq[*scope] {
+	return func(yield func(*scope) bool) {
+		all := s.everywhere()
+		inProduct := func(in *scope) bool {
+			return s.eachScope(g.Root, l, s.intern(scope{outer: all, domain: in.domain, isForAccelerators: true}), yield)
+		}
+		if !s.lax && s.choosesProduct(g, l) {
+			level := s.cluster.Level(productLabel)
+			at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return isRunning(p) && p.Shape.Accelerators > 0 })
+			if s.spend(max(at, 0) / 8); at >= 0 && !inProduct(s.within(all, level.Locate(g.Pods[at].Node))) {
+				return
+			}
+			if !s.narrow(l, all, []*model.Level{level}, inProduct) {
+				return
 			}
 		}
-		if !s.narrow(l, outer, []*model.Level{level}, yield) {
-			return false
-		}
+		s.eachScope(g.Root, l, all, yield)
 	}
-	for outer := range allowed {
-		if few := s.fewest(l, outer, level); len(few.nodes) > 0 && !yield(few) {
-			return false
-		}
-	}
-	return true
 }
 
-// allowedScopes yields the scopes that keep the group's required topology and the load's own affinity.
-func (s *search) allowedScopes(g *model.Group, l load, in scope) iter.Seq[scope] {
+func (s *search) choosesProduct(g *model.Gang, l load) bool {
+	return l.lead.Accelerators > 0 && (l.all > 1 || g.Root.Placed > 0) && !g.IsLoose() && len(s.cluster.Level(productLabel).Domains) > 1
+}
+
+func isRunning(p *model.Pod) bool { return p.Node != nil && p.Node.Spec != nil && p.IsLive() }
+
+// eachScope yields where, within a scope, a group may put a load, best first. It reports whether it got to the end.
+// A preferred level gives its single domains, and then unions of few.
+func (s *search) eachScope(g *model.Group, l load, in *scope, yield func(*scope) bool) bool {
+	if g.Spec.Preferred == "" || s.lax {
+		return s.eachAllowed(g, l, in, yield)
+	}
+	level := s.cluster.Level(g.Spec.Preferred)
+	homes := s.homes(g, level)
+	return s.eachAllowed(g, l, in, func(outer *scope) bool {
+		return !slices.ContainsFunc(homes, func(home *model.Domain) bool { return !yield(s.within(outer, home)) }) &&
+			s.narrow(l, outer, []*model.Level{level}, yield)
+	}) && s.eachAllowed(g, l, in, func(outer *scope) bool {
+		few := s.fewest(l, outer, level)
+		return few == nil || yield(few)
+	}) && s.eachAllowed(g, l, in, yield)
+}
+
+// eachAllowed yields the scopes that keep the group's required topology and the load's own affinity.
+func (s *search) eachAllowed(g *model.Group, l load, in *scope, yield func(*scope) bool) bool {
 	var levels []*model.Level
-	if g.Spec.Required != "" {
-		if home := s.home(g); home != nil {
-			in = in.within(home)
-		} else {
-			levels = append(levels, s.cluster.Level(g.Spec.Required))
-		}
+	if home := s.home(g); home != nil {
+		in = s.within(in.of(l.lead), home)
+	} else if g.Spec.Required != "" {
+		levels = append(levels, s.cluster.Level(g.Spec.Required))
 	}
 	// Pods that seek one another end up in the domain of the first, so it pays to choose that domain for them all.
-	if l.clings && s.cluster.IsFirstOfItsSet(l.lead) {
-		for _, term := range l.lead.Seeks {
+	if l.seeker != nil && s.cluster.IsFirstOfItsSet(l.seeker) {
+		for _, term := range l.seeker.Seeks {
 			levels = append(levels, s.cluster.Level(term.Level))
 		}
 	}
-	return func(yield func(scope) bool) { s.narrow(l, in, levels, yield) }
+	return s.narrow(l, in, levels, yield)
 }
 
-func (s *search) narrow(l load, in scope, levels []*model.Level, yield func(scope) bool) bool {
+// narrow yields the domains of the first level that may hold a load, by rank, and within each those of the next.
+// The first nearly always serves, so the others are not sorted until it has failed.
+func (s *search) narrow(l load, in *scope, levels []*model.Level, yield func(*scope) bool) bool {
 	if len(levels) == 0 {
 		return yield(in)
 	}
-	for inner := range s.tightest(l, in, levels[0]) {
-		if !s.narrow(l, inner, levels[1:], yield) {
-			return false
+	in = in.of(l.lead)
+	try := func(d *model.Domain) bool { return s.narrow(l, s.within(in, d), levels[1:], yield) }
+	rooms := s.rooms(l.lead, l.least, in, levels[0])
+	if len(rooms) == 0 {
+		return true
+	}
+	first := slices.MinFunc(rooms, func(a, b *room) int {
+		if order := s.rank(l, a) - s.rank(l, b); order != 0 {
+			return order
+		}
+		return a.first.domain.Compare(b.first.domain)
+	}).first.domain
+	return try(first) && !slices.ContainsFunc(s.sorted(s.rooms(l.lead, l.least, in, levels[0]), func(r *room) int { return s.rank(l, r) }),
+		func(d ranked) bool { return d.Domain != first && !try(d.Domain) })
+}
+
+type ranked struct {
+	*model.Domain
+	rank int
+}
+
+// sorted lists every domain of some rooms, by rank and then by name.
+func (s *search) sorted(rooms []*room, rank func(*room) int) (domains []ranked) {
+	for _, r := range rooms {
+		for _, pt := range r.class.All() {
+			domains = append(domains, ranked{pt.domain, rank(r)})
 		}
 	}
-	return true
+	s.spend(2 * len(domains))
+	slices.SortFunc(domains, func(a, b ranked) int { return cmp.Or(a.rank-b.rank, a.Compare(b.Domain)) })
+	return domains
+}
+
+// rank puts first the tightest rooms that hold all of a load, surplus too, and then the roomiest of the others.
+func (s *search) rank(l load, r *room) int {
+	const plenty = 1 << 32 // more slots than any room has
+	rank := r.slots
+	if r.slots < l.all || s.lax {
+		rank = 4*plenty - r.slots
+	}
+	if r.score&misfit != 0 {
+		rank += 2 * plenty
+	}
+	return rank + 8*plenty*r.score.dislike()
+}
+
+// fewest joins as few domains as hold a load between them. It is nil if one would do, or it takes them all.
+func (s *search) fewest(l load, in *scope, level *model.Level) *scope {
+	domains := s.sorted(s.rooms(l.lead, 1, in, level), func(r *room) int { return -r.slots })
+	union, joined, left := &model.Domain{Level: level}, map[*model.Domain]bool{}, l.least
+	for i := 0; i < len(domains) && left > 0; i++ {
+		d := domains[i]
+		for j := i; j < len(domains) && -domains[j].rank >= left; j++ { // the last to join is the tightest that will do
+			if domains[j].rank > d.rank {
+				d = domains[j]
+			}
+		}
+		union.Nodes, joined[d.Domain], left = append(union.Nodes, d.Nodes...), true, left+d.rank
+	}
+	if s.spend(len(union.Nodes)); len(joined) < 2 || len(joined) == len(domains) {
+		return nil
+	}
+	slices.SortFunc(union.Nodes, (*model.Node).CompareName)
+	return &scope{outer: in.of(l.lead), domain: union, joined: &joined}
 }
 
 // home returns the domain that a group's running pods have fixed for its required topology, or nil.
-func (s *search) home(g *model.Group) *model.Domain {
-	if homes := s.homes(g, s.cluster.Level(g.Spec.Required)); len(homes) > 0 {
-		return homes[0]
+func (p *Placer) home(g *model.Group) *model.Domain {
+	if g.Spec.Required != "" {
+		if homes := p.homes(g, p.cluster.Level(g.Spec.Required)); len(homes) > 0 {
+			return homes[0]
+		}
 	}
 	return nil
 }
 
 // homes returns the domains where a group has pods, the one with most first.
-func (s *search) homes(g *model.Group, level *model.Level) []*model.Domain {
+func (p *Placer) homes(g *model.Group, level *model.Level) []*model.Domain {
 	if g.Placed == 0 {
 		return nil
 	}
+	p.spend(len(g.Gang.Pods) / 4)
 	pods := map[*model.Domain]int{}
-	for _, p := range g.Gang.Pods {
-		if p.Node != nil && p.Node.Spec != nil && p.IsLive() && g.Contains(p.Group) {
-			if d, _ := level.Locate(p.Node); d != level.Outside {
-				pods[d]++
-			}
+	for _, pod := range g.Gang.Pods {
+		if isRunning(pod) && g.Contains(pod.Group) {
+			pods[level.Locate(pod.Node)]++
 		}
 	}
-	return slices.SortedFunc(maps.Keys(pods), func(a, b *model.Domain) int { return cmp.Or(pods[b]-pods[a], a.Index-b.Index) })
-}
-
-// A room is the part of a scope that lies in one domain, measured for a load's lead shape.
-type room struct {
-	scope
-	slots int
-	// best is the score of its best node.
-	best score
-}
-
-func (s *search) rooms(shape *model.Shape, least int, in scope, level *model.Level) iter.Seq[room] {
-	return func(yield func(room) bool) {
-		if in.everywhere && !s.opensUp(shape) {
-			t := s.tallies.current(shape, level, s.spread)
-			for i, d := range level.Domains {
-				if slots := int(t.domains[i]); slots >= least &&
-					!yield(room{scopeOf(d), slots, score(t.ladderOf(d).least() >> indexBits)}) {
-					return
-				}
-			}
-			return
-		}
-		for _, part := range in.split(level) {
-			if slots := s.slots(shape, part); slots >= least {
-				r := room{part, slots, absent >> indexBits}
-				if best := s.best(shape, part); best != nil {
-					r.best = scoreOf(s.cluster, shape, best, s.spread)
-				}
-				if !yield(r) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// rank puts first the tightest rooms that hold all of a load, surplus too, and then the roomiest of the others.
-func (s *search) rank(l load, r room) int {
-	const plenty = 1 << 30 // more slots than any room has
-	rank := r.slots
-	if r.slots < l.all || s.lax {
-		rank = 4*plenty - r.slots
-	}
-	if r.best&misfit != 0 {
-		rank += 2 * plenty
-	}
-	return rank + 8*plenty*r.best.dislike()
-}
-
-// tightest yields the domains of a level that may hold a load, by rank. The first nearly always serves, so
-// the others are not sorted until it has failed.
-func (s *search) tightest(l load, in scope, level *model.Level) iter.Seq[scope] {
-	return func(yield func(scope) bool) {
-		rooms := s.rooms(l.lead, l.least, in, level)
-		var first room
-		least := -1
-		for r := range rooms {
-			if rank := s.rank(l, r); least < 0 || rank < least {
-				first, least = r, rank
-			}
-		}
-		if least < 0 || !yield(first.scope) {
-			return
-		}
-		for _, r := range slices.SortedStableFunc(rooms, func(a, b room) int { return s.rank(l, a) - s.rank(l, b) })[1:] {
-			if !yield(r.scope) {
-				return
-			}
-		}
-	}
-}
-
-// fewest joins as few domains as hold a load between them. It is empty if one would do, or all would not.
-func (s *search) fewest(l load, in scope, level *model.Level) (joined scope) {
-	rooms := slices.SortedStableFunc(s.rooms(l.lead, 1, in, level), func(a, b room) int { return b.slots - a.slots })
-	left := max(l.least, 1)
-	for i, r := range rooms {
-		if r.slots < left {
-			joined.nodes, left = append(joined.nodes, r.nodes...), left-r.slots
-			continue
-		}
-		if i == 0 {
-			break
-		}
-		for _, other := range rooms[i:] {
-			if other.slots >= left && other.slots < r.slots {
-				r = other
-			}
-		}
-		return scope{nodes: append(joined.nodes, r.nodes...)}
-	}
-	return scope{}
-}
-
-// Domains returns the parts of some nodes that keep a group's required topology. Nil stands for all nodes.
-func (p *Placer) Domains(g *model.Group, nodes []*model.Node) (parts [][]*model.Node) {
-	s, in := &p.search, scope{nodes: nodes}
-	if nodes == nil {
-		in = s.everywhere()
-	}
-	for _, part := range s.enter(site{in: in}, g).parts() {
-		if len(part.nodes) > 0 {
-			parts = append(parts, part.nodes)
-		}
-	}
-	return parts
+	delete(pods, level.Outside)
+	return slices.SortedFunc(maps.Keys(pods), func(a, b *model.Domain) int { return cmp.Or(pods[b]-pods[a], a.Compare(b)) })
 }

@@ -81,7 +81,7 @@ gang train {minMember: 2}
 pods train 2 {gpu: 5}
 pods train 2 {gpu: 6}
 status
-> train: Pending, NoRoom: wants 2 pods; the nodes it may use have room for 0 (1 node short of GPUs); it would not fit even if berth ran nothing else
+> train: Pending, NoRoom: wants 2 pods of 5 GPUs; the nodes it may use have room for 0 (1 node short of GPUs); it would not fit even if berth ran nothing else
 
 story The pods fit apart but not together
 nodes n 2 {gpu: 6}
@@ -101,24 +101,24 @@ status
 > serve: Running, TooFewPods: runs, but its surplus waits: subgroup "b" needs 2 pods to start and has 1
 
 story The search runs out of steps, holds up no one, and rests before it is repeated
-nodes n 11 {gpu: 7}
+nodes n 11 {gpu: 7, cpu: 7}
 gang hard {subGroups: [{name: s0, topology: {required: kubernetes.io/hostname}}, {name: s1, topology: {required: kubernetes.io/hostname}}, {name: s2, topology: {required: kubernetes.io/hostname}}, {name: s3, topology: {required: kubernetes.io/hostname}}, {name: s4, topology: {required: kubernetes.io/hostname}}, {name: s5, topology: {required: kubernetes.io/hostname}}, {name: s6, topology: {required: kubernetes.io/hostname}}, {name: s7, topology: {required: kubernetes.io/hostname}}, {name: s8, topology: {required: kubernetes.io/hostname}}, {name: s9, topology: {required: kubernetes.io/hostname}}, {name: s10, topology: {required: kubernetes.io/hostname}}, {name: s11, topology: {required: kubernetes.io/hostname}}]}
-pods hard 1 {gpu: 4, subgroup: s0}
-pods hard 1 {gpu: 5, subgroup: s1}
-pods hard 1 {gpu: 4, subgroup: s2}
-pods hard 1 {gpu: 5, subgroup: s3}
-pods hard 1 {gpu: 4, subgroup: s4}
-pods hard 1 {gpu: 5, subgroup: s5}
-pods hard 1 {gpu: 4, subgroup: s6}
-pods hard 1 {gpu: 5, subgroup: s7}
-pods hard 1 {gpu: 4, subgroup: s8}
-pods hard 1 {gpu: 5, subgroup: s9}
-pods hard 1 {gpu: 4, subgroup: s10}
-pods hard 1 {gpu: 5, subgroup: s11}
-pods easy 1 {cpu: 1, lone: true}
+pods hard 1 {gpu: 3, cpu: 5, subgroup: s0}
+pods hard 1 {gpu: 5, cpu: 3, subgroup: s1}
+pods hard 1 {gpu: 3, cpu: 5, subgroup: s2}
+pods hard 1 {gpu: 5, cpu: 3, subgroup: s3}
+pods hard 1 {gpu: 3, cpu: 5, subgroup: s4}
+pods hard 1 {gpu: 5, cpu: 3, subgroup: s5}
+pods hard 1 {gpu: 3, cpu: 5, subgroup: s6}
+pods hard 1 {gpu: 5, cpu: 3, subgroup: s7}
+pods hard 1 {gpu: 3, cpu: 5, subgroup: s8}
+pods hard 1 {gpu: 5, cpu: 3, subgroup: s9}
+pods hard 1 {gpu: 3, cpu: 5, subgroup: s10}
+pods hard 1 {gpu: 5, cpu: 3, subgroup: s11}
+pods easy 1 {cpu: 100m, lone: true}
 status hard
 > easy-0: on n0
 > hard: Admitted, SearchLimit: has too many ways to be arranged, and none of those tried fits; the search is repeated when room changes
-node n11 {gpu: 7}
+node n11 {gpu: 7, cpu: 7}
 wait 2s
 > after 1s, hard: s0/0 on n4, s1/1 on n0, s2/2 on n5, s3/3 on n1, s4/4 on n6, s5/5 on n10, s6/6 on n7, s7/7 on n11, s8/8 on n8, s9/9 on n2, s10/10 on n9, s11/11 on n3

@@ -78,7 +78,7 @@ nodes d 2 {gpu: 8, rack: d}
 gang train {minMember: 5, topology: {preferred: rack}}
 pods train 5 {gpu: 8}
 schedule
-> train: 0 on c0, 1 on c1, 2 on c2, 3 on d0, 4 on d1
+> train: 0 on d0, 1 on d1, 2 on c0, 3 on c1, 4 on c2
 
 story A preference never keeps a gang waiting
 nodes a 1 {gpu: 8, rack: a}

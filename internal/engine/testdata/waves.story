@@ -4,7 +4,7 @@ pods busy 2 {gpu: 4, foreign: true, on: [n1, n2]}
 gang a {minMember: 2}
 pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
 status a
-> a: Pending, NoRoom: has pods that fit apart, but not all together; that counts 1 pod that will come later; it would not fit even if berth ran nothing else
+> a: Pending, NoRoom: wants 2 pods of 8 GPUs; the nodes it may use have room for 1 (2 nodes short of GPUs); that counts 1 pod that will come later; it would not fit even if berth ran nothing else
 delete pod busy-1
 status a
 > a: 0 on n0

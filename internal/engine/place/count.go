@@ -1,0 +1,217 @@
+package place
+
+import (
+	"cmp"
+	"slices"
+
+	"berth.dev/berth/internal/heap"
+	"berth.dev/berth/internal/model"
+)
+
+// fewNodes is how many nodes of one rack are quicker to look at than to index.
+const fewNodes = 64
+
+// A count is the slots that some nodes have for a shape, and the best node that has one.
+type count struct {
+	slots int
+	best  *model.Node
+	score score
+}
+
+// count goes by the domains of the shape's widest term, then by racks, and then by nodes.
+func (p *Placer) count(shape *model.Shape, in *scope) count {
+	level := p.cluster.Racks()
+	if in.liesInOne(level) {
+		if nodes := len(in.superset()); nodes <= 1 || (nodes <= fewNodes && len(shape.Allocators) == 0) { // allocators are too slow to ask twice
+			return p.scan(shape, in.nodes())
+		}
+		level = p.cluster.Single()
+	}
+	t := p.counter(shape, in, cmp.Or(p.widestLevel(shape), level))
+	if t.rooms.Len() == 0 {
+		return count{}
+	}
+	return count{t.slots, t.rooms.First().best, t.rooms.First().score}
+}
+
+func (p *Placer) scan(shape *model.Shape, nodes []*model.Node) (c count) {
+	open := 0
+	for _, n := range nodes {
+		if slots := p.cluster.Slots(shape, n); slots > 0 {
+			if score := scoreOf(p.cluster, shape, n, p.spread); c.best == nil || score < c.score {
+				c.best, c.score = n, score
+			}
+			c.slots, open = c.slots+slots, open+1
+		}
+	}
+	if shape.HasTerms() {
+		open *= 3
+	}
+	p.spend(1 + len(nodes)/8 + open/2)
+	return c
+}
+
+// widestLevel returns the level with the fewest domains through which pods on other nodes bear on a shape, or nil.
+func (p *Placer) widestLevel(shape *model.Shape) (widest *model.Level) {
+	for _, t := range shape.Terms() {
+		level := p.cluster.Level(t.Level)
+		if !level.IsPerNode() && (widest == nil || cmp.Or(len(level.Domains)-len(widest.Domains), cmp.Compare(level.Label, widest.Label)) < 0) {
+			widest = level
+		}
+	}
+	return widest
+}
+
+// A counter keeps one shape's count for each class of an index, and so placing a pod costs no more on a larger cluster.
+type counter struct {
+	index *index
+	// key, sample and inner hold for as long as the nodes' traits and the shape's filters are as they were.
+	key      indexKey
+	traits   uint64
+	sample   *model.Shape
+	inner    *model.Shape // is the shape without its terms at the index's level
+	baseline uint64
+	seen     int // how many of the index's changes
+	cursor   model.Cursor
+
+	slots   int
+	byClass map[*class]*room
+	rooms   heap.Heap[*room]
+}
+
+type counterKey struct {
+	shape  *model.Shape
+	in     *scope
+	level  *model.Level
+	spread bool
+}
+
+// A room is a class that has slots, with the count of its first domain.
+type room struct {
+	heap.Position
+	count
+	class *class
+	// first had so many changes when it was counted, and the class so many domains.
+	first            *part
+	changes, domains int
+	// rank is its score and then, for a rack, whether it is idle and how empty.
+	rank uint64
+}
+
+func compareRooms(a, b *room) int {
+	if a.rank != b.rank {
+		return cmp.Compare(a.rank, b.rank)
+	}
+	return a.first.domain.Compare(b.first.domain)
+}
+
+// counter returns one that is up to date.
+func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *counter {
+	key := counterKey{shape, in, level, p.spread}
+	t := p.counters[key]
+	if t == nil {
+		t = &counter{}
+		p.counters[key] = t
+		p.cached += 8
+	}
+	if t.sample == nil || t.traits != p.cluster.TraitsVersion() || t.key.filters != p.cluster.FilterHash(shape) {
+		t.key, t.sample = p.keyFor(shape, in, level)
+		if t.traits, t.inner = p.cluster.TraitsVersion(), shape; t.key.hasPeers {
+			t.inner = shape.Without(func(term *model.Term) bool { return term.Level == level.Label })
+		}
+		p.spend(16)
+	}
+	ix, baseline := p.index(t.key, t.sample), p.cluster.Baseline(shape)
+	changed := ix.classes
+	// Terms at another level may reach from a node that was touched into any domain of this one.
+	if ix == t.index && baseline == t.baseline && t.seen >= ix.dropped && (!ix.hasOtherPeers || t.cursor == ix.cursor) {
+		changed = ix.changed[t.seen-ix.dropped:]
+	} else {
+		p.cached -= len(t.byClass)
+		t.slots, t.byClass, t.rooms = 0, map[*class]*room{}, heap.New(compareRooms)
+	}
+	t.index, t.baseline, t.seen, t.cursor = ix, baseline, ix.dropped+len(ix.changed), ix.cursor
+	p.spend(1 + len(changed))
+	for _, c := range changed {
+		p.recount(t, shape, c)
+	}
+	return t
+}
+
+func (p *Placer) recount(t *counter, shape *model.Shape, c *class) {
+	r := t.byClass[c]
+	if r == nil {
+		r = &room{class: c}
+	}
+	t.slots -= r.slots * r.domains
+	if r.domains = c.Len(); r.domains > 0 && (r.first != c.First() || r.changes != r.first.changes) {
+		r.first, r.changes = c.First(), c.First().changes
+		p.measure(t, shape, r)
+	}
+	t.slots += r.slots * r.domains
+	p.cached -= len(t.byClass)
+	if r.slots*r.domains > 0 {
+		t.byClass[c] = r
+		t.rooms.Put(r)
+	} else {
+		delete(t.byClass, c)
+		t.rooms.Remove(r)
+	}
+	p.cached += len(t.byClass)
+}
+
+// measure ranks a domain by its best node. Among equals, packing takes one that is in use, and then the fullest.
+func (p *Placer) measure(t *counter, shape *model.Shape, r *room) {
+	d := r.first.domain
+	if d.Level == p.cluster.Single() {
+		r.count = p.scan(shape, d.Nodes)
+		r.rank = uint64(r.score)
+		return
+	}
+	r.count = p.count(t.inner, p.within(t.key.in, d))
+	if t.key.hasPeers && r.slots > 0 { // what its terms at this level say of one node, they say of all
+		best := p.scan(shape, []*model.Node{r.best})
+		r.slots, r.score = r.slots*min(best.slots, 1), best.score
+	}
+	const slotBits = 13
+	emptiness := uint64(1-min(r.first.busy, 1))<<slotBits | uint64(min(r.slots, 1<<slotBits-1))
+	if p.spread {
+		emptiness ^= 1<<(slotBits+1) - 1
+	}
+	r.rank = r.score.coarse()<<(slotBits+1) | emptiness
+}
+
+// rooms returns the classes of a level's domains that have so many slots within a scope. It is valid until the next count.
+func (p *Placer) rooms(shape *model.Shape, least int, in *scope, level *model.Level) []*room {
+	all := p.counter(shape, in.of(shape), level).rooms.All()
+	p.spend(len(all) / 8)
+	return slices.DeleteFunc(slices.Clone(all), func(r *room) bool { return r.slots < least || r.first.domain.IsOutside() })
+}
+
+// slots returns at least the number of pods of a shape that the scope can take.
+func (s *search) slots(shape *model.Shape, in *scope) int {
+	shape, in = s.hopeful(shape), in.of(shape)
+	slots := s.count(shape, in).slots
+	for _, term := range shape.Avoids {
+		if level := s.cluster.Level(term.Level); shape.IsSelectedBy(term) && !level.IsPerNode() {
+			onePerDomain := s.count(shape, s.within(in, level.Outside)).slots
+			for _, r := range s.rooms(shape, 1, in, level) {
+				onePerDomain += r.domains
+			}
+			slots = min(slots, onePerDomain)
+		}
+	}
+	return slots
+}
+
+// hopeful leaves out of a shape the rules under which the gang's other pods may give it slots that it does not have yet.
+func (s *search) hopeful(shape *model.Shape) *model.Shape {
+	if len(shape.Spreads) == 0 && !s.awaiting[shape] {
+		return shape
+	}
+	if s.hopes[shape] == nil {
+		s.hopes[shape] = shape.Without(func(t *model.Term) bool { return t.Nodes != nil || slices.Contains(shape.Seeks, t) })
+		s.cached += 4
+	}
+	return s.hopes[shape]
+}
