@@ -26,23 +26,33 @@ func readManifests(cmd *cobra.Command, paths []string) (*manifest.Set, error) {
 	return set, nil
 }
 
-func readQueues(cmd *cobra.Command, paths []string) (queues []*v1alpha1.Queue, files []string, err error) {
+// A policy is what replay and shadow mode take from -f.
+type policy struct {
+	queues []*v1alpha1.Queue
+	pools  []*v1alpha1.Pool
+	files  []string
+}
+
+func readPolicy(cmd *cobra.Command, paths []string) (p policy, err error) {
 	if len(paths) == 0 {
-		return nil, nil, nil
+		return p, nil
 	}
 	set, err := readManifests(cmd, paths)
 	if err != nil {
-		return nil, nil, err
+		return p, err
 	}
 	for _, object := range set.Objects {
-		if q, is := object.(*v1alpha1.Queue); is {
-			queues = append(queues, q)
+		switch o := object.(type) {
+		case *v1alpha1.Queue:
+			p.queues = append(p.queues, o)
+		case *v1alpha1.Pool:
+			p.pools = append(p.pools, o)
 		}
 	}
-	if len(queues) == 0 {
-		return nil, nil, errors.New("-f holds no Queue, and nothing else is read from it")
+	if p.files = set.Files; len(p.queues)+len(p.pools) == 0 {
+		return p, errors.New("-f holds no Queue or Pool, and nothing else is read from it")
 	}
-	return queues, set.Files, nil
+	return p, nil
 }
 
 // noteUnused tells people of input that has no effect, which is often why a report looks empty.

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/live"
 )
 
@@ -17,14 +16,14 @@ import (
 type shadowMode struct {
 	isOn   bool
 	paths  []string
-	queues []*v1alpha1.Queue
+	policy policy
 	output output
 }
 
 func (m *shadowMode) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&m.isOn, "shadow", false, "write nothing, and compare what berth would do with what the cluster's scheduler does")
-	flags.StringArrayVarP(&m.paths, "filename", "f", nil, "with --shadow, Queues to try, in a file or a folder; may be repeated")
+	flags.StringArrayVarP(&m.paths, "filename", "f", nil, "with --shadow, Queues and Pools to try, in a file or a folder; may be repeated")
 	m.output.addFlag(cmd, "with --shadow, the form of the summary at exit")
 }
 
@@ -46,12 +45,12 @@ func (m *shadowMode) prepare(cmd *cobra.Command, options *live.Options) (err err
 	if !given("scheduler-name") {
 		options.SchedulerNames = append(options.SchedulerNames, corev1.DefaultSchedulerName)
 	}
-	m.queues, _, err = readQueues(cmd, m.paths)
+	m.policy, err = readPolicy(cmd, m.paths)
 	return err
 }
 
 func (m *shadowMode) run(ctx context.Context, cmd *cobra.Command, cluster *rest.Config, options live.Options) error {
-	summary, err := live.Shadow(ctx, cluster, options, m.queues)
+	summary, err := live.Shadow(ctx, cluster, options, m.policy.queues, m.policy.pools)
 	if err != nil || summary == nil {
 		return err
 	}

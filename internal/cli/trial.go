@@ -26,8 +26,7 @@ type trial struct {
 	flags  *pflag.FlagSet
 	engine *engine.Engine
 	input  replay.Input
-	// queueFiles are those that -f led to.
-	queueFiles []string
+	policy policy
 }
 
 // trialSettings are what --compare can change.
@@ -52,7 +51,7 @@ func newTrial(setup *setup) *trial {
 	})
 	t.flags.VisitAll(func(flag *pflag.Flag) { flag.Value = &echo{Value: flag.Value} })
 	t.flags.StringVar(&t.nodes, "nodes", "", "so many nodes of so many GPUs, as in 64x8, or a CSV file with at least the columns name and gpus")
-	t.flags.StringArrayVarP(&t.queues, "filename", "f", nil, "Queues, in a file, a folder, or - for standard input; may be repeated")
+	t.flags.StringArrayVarP(&t.queues, "filename", "f", nil, "Queues and Pools, in a file, a folder, or - for standard input; may be repeated")
 	t.flags.Float64Var(&t.runtimeFactor, runtimeFactorFlag, 0, "give each job that has no maxRuntime this multiple of its true duration")
 	t.flags.Uint32Var(&t.urgentEvery, "urgent-every", 0, "give every `N`th job the highest priority")
 	t.setup.addFlag(t.flags)
@@ -141,16 +140,17 @@ func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes 
 	}
 	t.input.Trace.Protect(t.protection)
 	if earlier != nil && slices.Equal(t.queues, earlier.queues) {
-		t.input.Queues = earlier.input.Queues
-	} else if t.input.Queues, t.queueFiles, err = readQueues(cmd, t.queues); err != nil {
+		t.policy = earlier.policy
+	} else if t.policy, err = readPolicy(cmd, t.queues); err != nil {
 		return notes, err
 	}
+	t.input.Queues, t.input.Pools = t.policy.queues, t.policy.pools
 	return append(notes, t.input.Notes()...), nil
 }
 
 // files returns the names of those that it has read, besides the trace.
 func (t *trial) files() []string {
-	return append([]string{t.nodes, t.setup.file.Path}, t.queueFiles...)
+	return append([]string{t.nodes, t.setup.file.Path}, t.policy.files...)
 }
 
 func unreadNote(file string, columns []string) []string {

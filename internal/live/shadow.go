@@ -33,12 +33,14 @@ type shadower struct {
 }
 
 // Shadow compares berth with the cluster's scheduler until the context ends. The summary is nil if that was before
-// the cluster had been read. The queues stand in for any of the cluster's that have their names.
-func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues []*v1alpha1.Queue) (*shadow.Summary, error) {
-	var specs []*model.QueueSpec
+// the cluster had been read. The queues and pools stand in for any of the cluster's that have their names.
+func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues []*v1alpha1.Queue, pools []*v1alpha1.Pool) (*shadow.Summary, error) {
+	var specs []model.Object
 	for _, q := range queues {
-		spec, _ := ingest.Translator{}.Translate(q).(*model.QueueSpec)
-		specs = append(specs, spec)
+		specs = append(specs, ingest.Translator{}.Translate(q))
+	}
+	for _, p := range pools {
+		specs = append(specs, ingest.Translator{}.Translate(p))
 	}
 	s := &shadower{Options: options, poked: make(chan struct{}, 1), engine: engine.New(options.Config.Current(), options.Plugins...)}
 	s.shadow = shadow.New(s.engine, specs, options.Log)

@@ -14,7 +14,36 @@ import (
 )
 
 // Notes tells where the input will not hold as it is written.
-func (in *Input) Notes() []string { return append(in.undefinedQueues(), in.cutProtections()...) }
+func (in *Input) Notes() []string {
+	cluster := model.New() // since a queue's parents have a say, and a pool's nodes
+	for _, n := range in.Nodes {
+		cluster.Set(translator.Translate(nodeObject(n)))
+	}
+	for _, p := range in.Pools {
+		cluster.Set(translator.Translate(p))
+	}
+	for _, q := range queueObjects(in.Queues, in.Trace.Jobs) {
+		cluster.Set(translator.Translate(q))
+	}
+	cluster.Settle()
+	return slices.Concat(in.undefinedQueues(), in.warnings(cluster), in.cutProtections(cluster))
+}
+
+func (in *Input) warnings(cluster *model.Cluster) (notes []string) {
+	for _, p := range in.Pools {
+		if status, _ := cluster.PoolStatus(p.Name); status.Problem != nil {
+			notes = append(notes, text.Printable(fmt.Sprintf("Pool %q: %s.", p.Name, status.Problem)))
+		} else if status.Nodes == 0 {
+			notes = append(notes, fmt.Sprintf("Pool %q selects no node. A node's model is its label %s.", p.Name, modelLabel))
+		}
+	}
+	for _, q := range cluster.Queues() {
+		if q.Warning != nil {
+			notes = append(notes, text.Printable(fmt.Sprintf("Queue %q: %s.", q.Spec.Name, q.Warning)))
+		}
+	}
+	return notes
+}
 
 func (in *Input) undefinedQueues() []string {
 	undefined := map[string]bool{}
@@ -31,8 +60,11 @@ func (in *Input) undefinedQueues() []string {
 	return []string{"Queues of the trace that -f does not define, which get a weight of 1 and no promise: " + names + "."}
 }
 
-func (in *Input) cutProtections() (notes []string) {
-	limits := in.maxProtections()
+func (in *Input) cutProtections(cluster *model.Cluster) (notes []string) {
+	limits := map[string]time.Duration{}
+	for _, q := range cluster.Queues() {
+		limits[q.Spec.Name] = q.MaxProtection()
+	}
 	for _, protection := range []struct {
 		name string
 		of   func(*trace.Job) *time.Duration
@@ -54,17 +86,4 @@ func (in *Input) cutProtections() (notes []string) {
 		}
 	}
 	return notes
-}
-
-// maxProtections returns each queue's. It asks the model, since a queue's parents have a say.
-func (in *Input) maxProtections() map[string]time.Duration {
-	cluster, limits := model.New(), map[string]time.Duration{}
-	for _, q := range queueObjects(in.Queues, in.Trace.Jobs) {
-		cluster.Set(translator.Translate(q))
-	}
-	cluster.Settle()
-	for _, q := range cluster.Queues() {
-		limits[q.Spec.Name] = q.MaxProtection()
-	}
-	return limits
 }

@@ -30,6 +30,7 @@ type Input struct {
 	Trace  *trace.Trace
 	Nodes  []trace.Node
 	Queues []*v1alpha1.Queue
+	Pools  []*v1alpha1.Pool
 	// RestartTime is how long a pod takes on its node before it works.
 	RestartTime time.Duration
 	// Runs, if set, gets each run of a pod.
@@ -101,6 +102,9 @@ func newReplay(e *engine.Engine, input Input) *replay {
 		r.use.gpus += n.GPUs
 		r.gpusByModel[node.Labels[modelLabel]] += n.GPUs
 		e.Set(translator.Translate(node))
+	}
+	for _, p := range input.Pools {
+		e.Set(translator.Translate(p))
 	}
 	for _, q := range queueObjects(input.Queues, input.Trace.Jobs) {
 		e.Set(translator.Translate(q))

@@ -44,7 +44,7 @@ type scene struct {
 }
 
 // newScene has nodes of eight GPUs: n0, n1 and so on.
-func newScene(nodes int, queues ...*model.QueueSpec) *scene {
+func newScene(nodes int, queues ...model.Object) *scene {
 	s := &scene{now: time.Date(2030, time.January, 31, 12, 0, 0, 0, time.UTC), pods: map[string]*corev1.Pod{}}
 	s.shadow = New(engine.New(config.Default()), queues, slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	s.set(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "ns"}})

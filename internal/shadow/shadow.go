@@ -23,8 +23,8 @@ type Shadow struct {
 	// since is zero until the start. Till then, pods wait in early.
 	since, now time.Time
 	early      map[model.Key]*model.PodSpec
-	// ownQueues are those that were given, and not found in the cluster.
-	ownQueues map[string]bool
+	// given holds the queues and pools that were given, and not found in the cluster.
+	given map[objectName]bool
 
 	pods   map[model.Key]*pod
 	due    heap.Heap[*pod]
@@ -36,16 +36,16 @@ type Shadow struct {
 	tallies tallies
 }
 
-// New returns a shadow for a new engine. The queues stand in for any of the cluster's that have their names.
-func New(e *engine.Engine, queues []*model.QueueSpec, log *slog.Logger) *Shadow {
+// New returns a shadow for a new engine. The given queues and pools stand in for any of the cluster's that have their names.
+func New(e *engine.Engine, given []model.Object, log *slog.Logger) *Shadow {
 	s := &Shadow{
-		engine: e, log: log, early: map[model.Key]*model.PodSpec{}, ownQueues: map[string]bool{},
+		engine: e, log: log, early: map[model.Key]*model.PodSpec{}, given: map[objectName]bool{},
 		pods: map[model.Key]*pod{}, due: heap.New(func(a, b *pod) int { return a.dueAt.Compare(b.dueAt) }), claims: map[model.Key]*model.Supplied{},
 		gangs: map[model.GangKey]*gang{}, stirred: map[*gang]struct{}{}, tallies: tallies{},
 	}
-	for _, q := range queues {
-		s.ownQueues[q.Name] = true
-		e.Set(q)
+	for _, o := range given {
+		s.given[nameOf(o)] = true
+		e.Set(o)
 	}
 	return s
 }
@@ -65,7 +65,7 @@ func (s *Shadow) Set(object model.Object, now time.Time) {
 		}
 		s.engine.Set(&own)
 	default:
-		if !s.isOverridden(o) {
+		if !s.given[nameOf(o)] {
 			s.engine.Set(o)
 		}
 	}
@@ -83,15 +83,24 @@ func (s *Shadow) Remove(object model.Object, now time.Time) {
 		s.vacate(o.Name)
 		s.engine.Remove(o)
 	default:
-		if !s.isOverridden(o) {
+		if !s.given[nameOf(o)] {
 			s.engine.Remove(o)
 		}
 	}
 }
 
-func (s *Shadow) isOverridden(o model.Object) bool {
-	q, is := o.(*model.QueueSpec)
-	return is && s.ownQueues[q.Name]
+// An objectName is that of a queue or of a pool, and is zero for any other object.
+type objectName struct{ queue, pool string }
+
+func nameOf(object model.Object) objectName {
+	switch o := object.(type) {
+	case *model.QueueSpec:
+		return objectName{queue: o.Name}
+	case *model.PoolSpec:
+		return objectName{pool: o.Name}
+	default:
+		return objectName{}
+	}
 }
 
 // Start begins the comparison, once all of the cluster has been told of. The pods that run by then stay where they are.

@@ -47,7 +47,7 @@ func TestAGangThatIsPartlyBoundHasNotStarted(t *testing.T) {
 }
 
 func TestAPodThatBerthStartsLateRunsAsLongAsItReallyDid(t *testing.T) {
-	limited, _ := translator.Translate(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: v1alpha1.QueueSpec{Limit: gpus(8)}}).(*model.QueueSpec)
+	limited := translator.Translate(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: v1alpha1.QueueSpec{Limit: gpus(8)}})
 	s := newScene(2, limited).start()
 	s.set(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: "default"}}) // the cluster's own has no limit
 	for i, name := range []string{"a", "b"} {
