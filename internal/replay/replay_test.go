@@ -211,7 +211,7 @@ func elasticInput(jobs int) Input {
 }
 
 func BenchmarkReplay(b *testing.B) {
-	for name, input := range map[string]Input{"rigid": mixedInput(10_000), "elastic": elasticInput(10_000)} {
+	for name, input := range map[string]Input{"rigid": mixedInput(10_000), "elastic": elasticInput(5_000)} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

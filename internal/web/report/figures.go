@@ -56,7 +56,7 @@ func figuresOf(runs []Run) []figure {
 		of("GPU-hours lost", cost, each(number), func(r Run) float64 { return r.LostGPUHours }),
 		of("Mean wait", cost, text.Spans, func(r Run) float64 { return r.Mean }),
 		of("99th percentile wait", cost, text.Spans, func(r Run) float64 { return r.P99 }),
-		of("Wait weighted by GPUs", cost, text.Spans, func(r Run) float64 { return r.WeightedMean }),
+		of("GPU-weighted wait", cost, text.Spans, func(r Run) float64 { return r.WeightedMean }),
 	}
 	if runs[0].Large.Measured > 0 {
 		figures = append(figures, of("Mean wait, "+runs[0].Large.Name+" GPUs", cost, text.Spans, func(r Run) float64 { return r.Large.Mean }))
