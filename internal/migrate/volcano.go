@@ -1,10 +1,11 @@
 package migrate
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"berth.dev/berth/internal/config"
 )
@@ -80,7 +81,7 @@ func (r *Result) readPlugin(plugin fields) (voter string, err error) {
 		return "", nil
 	}
 	if voter == config.OvercommitVoter {
-		var written json.Number
+		var written jsonv1.Number
 		if err := arguments.take(map[string]any{"overcommit-factor": &written}); err != nil {
 			return "", fmt.Errorf("plugin %s: %w", name, err)
 		}
