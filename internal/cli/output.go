@@ -2,10 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,18 +56,44 @@ func (o *output) write(out io.Writer, r report) error {
 		}
 		return err
 	case yamlOutput:
-		document, err := json.Marshal(r)
-		if err == nil {
-			document, err = yaml.JSONToYAML(text.Escaped(document)) // YAML's parser refuses raw control characters
-		}
-		if err == nil {
-			_, err = out.Write(text.Escaped(document))
-		}
-		return err
+		return writeYAML(out, r)
 	default:
 		buffered := bufio.NewWriter(out)
 		return errors.Join(r.WriteTable(buffered), buffered.Flush())
 	}
+}
+
+// writeYAML converts a long list a part at a time, since the library takes many times the memory of its input.
+func writeYAML(out io.Writer, r report) error {
+	const partLength = 1000
+	var fields map[string]json.RawMessage
+	document, err := json.Marshal(r)
+	if err == nil {
+		err = json.Unmarshal(document, &fields)
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		var items []json.RawMessage
+		if json.Unmarshal(fields[name], &items) != nil || len(items) == 0 {
+			err = cmp.Or(err, convertToYAML(out, map[string]json.RawMessage{name: fields[name]}))
+			continue
+		}
+		_, _ = fmt.Fprintf(out, "%s:\n", name) // a fault shows at the next write
+		for part := range slices.Chunk(items, partLength) {
+			err = cmp.Or(err, convertToYAML(out, part))
+		}
+	}
+	return err
+}
+
+func convertToYAML(out io.Writer, value any) error {
+	document, err := json.Marshal(value)
+	if err == nil {
+		document, err = yaml.JSONToYAML(text.Escaped(document)) // YAML's parser refuses raw control characters
+	}
+	if err == nil {
+		_, err = out.Write(text.Escaped(document))
+	}
+	return err
 }
 
 // checkOutput refuses the file that a flag names, if it names one, that cannot be written or is among those in use.
