@@ -158,7 +158,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	e.devices = devices.New(cluster)
 	cluster.Supply(volumes.New(cluster), e.devices)
 	e.filter, e.rate.cluster = protect.New(cluster, tree, plugins), cluster
-	e.planner = evict.New(cluster, e.placer, e.barePlacer, tree, e.filter, budget)
+	e.planner = evict.New(cluster, e.placer, tree, e.filter, budget)
 	e.rewording.timer.fire, e.rewording.rest.fire = e.beginRewording, func() {}
 	e.retry.fire, e.stuck.fire, e.sweeps.timer.fire = e.retryAll, e.giveUpOnStuckPods, func() {}
 	e.Configure(settings)

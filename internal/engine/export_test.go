@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 )
@@ -72,5 +73,8 @@ func (e *Engine) LastTakeBack(pod model.Key) (pass uint64) {
 // Passes is how many there have been.
 func (e *Engine) Passes() uint64 { return e.pass }
 
-// SetShortlist sets how many gangs a search for victims begins with.
-func (e *Engine) SetShortlist(gangs int) { e.planner.Shortlist = gangs }
+// Thresholds returns the planner's, to be changed.
+func (e *Engine) Thresholds() *evict.Thresholds { return &e.planner.Thresholds }
+
+// Steps is how many all searches have taken.
+func (e *Engine) Steps() int { return e.budget.Spent() }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine/evict"
 )
 
 var scenes = flag.Uint64("scenes", 1000, "how many random clusters the tests of eviction draw")
@@ -42,11 +43,11 @@ type gap struct {
 
 // TestPlansAgainstBruteForce holds each plan to every rule, and measures its gap to the optimum.
 func TestPlansAgainstBruteForce(t *testing.T) {
-	t.Run("among all", func(t *testing.T) { holdPlansAgainstBruteForce(t, noShortlist) })
-	t.Run("from a shortlist", func(t *testing.T) { holdPlansAgainstBruteForce(t, 1) })
+	t.Run("as a small cluster", func(t *testing.T) { holdPlansAgainstBruteForce(t, false) })
+	t.Run("as a large cluster", func(t *testing.T) { holdPlansAgainstBruteForce(t, true) })
 }
 
-func holdPlansAgainstBruteForce(t *testing.T, shortlist int) {
+func holdPlansAgainstBruteForce(t *testing.T, asLarge bool) {
 	t.Helper()
 	var total gap
 	eachScene(t, *scenes, func(s *story, d dice) {
@@ -55,7 +56,7 @@ func holdPlansAgainstBruteForce(t *testing.T, shortlist int) {
 		if sc.fits(sc.steps(), 0, false) {
 			return
 		}
-		victims := playClaim(s, sc, shortlist)
+		victims := playClaim(s, sc, asLarge)
 		plans := sc.plans()
 		if total.scenes++; victims == 0 {
 			s.require(len(plans) == 0, "no plan is found, though there are %d, such as %v", len(plans), sc.names(plans))
@@ -68,8 +69,13 @@ func holdPlansAgainstBruteForce(t *testing.T, shortlist int) {
 		total.add(sc, chosen, plans)
 	})
 	t.Logf("%+v: %.4f times the least work", total, total.work/total.leastWork)
-	if misses := total.worseTier + total.higher + total.dearer; total.plans < total.scenes/4 || misses > total.plans/100 || total.work > 1.01*total.leastWork {
-		t.Errorf("want a plan for a quarter of the scenes, 99%% of them the best, and at most 1.01 times the least work")
+	percent := 1
+	if asLarge { // it begins with one node for each pod, and never searches exhaustively for a cheaper plan
+		percent = 8
+	}
+	misses := total.worseTier + total.higher + total.dearer
+	if total.plans < total.scenes/4 || 100*misses > percent*total.plans || 100*total.work > float64(100+percent)*total.leastWork {
+		t.Errorf("want a plan for a quarter of the scenes, with all but %d%% the best, and at most that much more work lost", percent)
 	}
 }
 
@@ -87,11 +93,13 @@ func (g *gap) add(sc *scene, chosen *plan, plans []*plan) {
 }
 
 // playClaim returns the victims of the claimant's first step, once it has taken that.
-func playClaim(s *story, sc *scene, shortlist int) (victims podSet) {
+func playClaim(s *story, sc *scene, asLarge bool) (victims podSet) {
 	sc.stage(s)
 	s.do("configure {eviction: {paused: true}}")
 	s.do("restart")
-	s.world.engine.SetShortlist(shortlist)
+	if asLarge {
+		*s.world.engine.Thresholds() = evict.Thresholds{}
+	}
 	s.do("schedule")
 	for _, q := range sc.queues {
 		status, _ := s.world.engine.Queue(q.name)

@@ -5,6 +5,7 @@ package model
 import (
 	"iter"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -27,25 +28,25 @@ type Object interface {
 type Cluster struct {
 	Resources Resources
 
-	nodes          map[string]*Node
-	pods           map[Key]*Pod
-	gangs          map[GangKey]*Gang
-	subGroups      map[GangKey]*GangSpec
-	subGroupsOf    map[GangKey][]*GangSpec // by parent
-	queues         map[string]*Queue
-	namespaces     map[string]labels.Set
-	unkept         map[string]reason.Reason // by namespace
-	workloads      map[Key][]*Pod           // oldest first
-	classes        map[string]PriorityClass
-	quotas         map[string][]*Quota  // by namespace
-	budgets        map[string][]*Budget // by namespace
-	daemonSets     map[Key]*DaemonSet
-	daemonPods     daemonPods
-	leaving        map[*Pod]struct{}
-	homeQueues     map[string]string // by namespace, until the next relink
-	ownQueues      map[string]*Queue // likewise
-	size, capacity Vector
-	version        uint64
+	nodes           map[string]*Node
+	pods            map[Key]*Pod
+	gangs           map[GangKey]*Gang
+	subGroups       map[GangKey]*GangSpec
+	subGroupsOf     map[GangKey][]*GangSpec // by parent
+	queues          map[string]*Queue
+	namespaces      map[string]labels.Set
+	unkept          map[string]reason.Reason // by namespace
+	workloads       map[Key][]*Pod           // oldest first
+	classes         map[string]PriorityClass
+	quotas          map[string][]*Quota  // by namespace
+	budgets         map[string][]*Budget // by namespace
+	daemonSets      map[Key]*DaemonSet
+	daemonPods      daemonPods
+	leaving         map[*Pod]struct{}
+	homeQueues      map[string]string // by namespace, until the next relink
+	ownQueues       map[string]*Queue // likewise
+	size, capacity  Vector
+	version, events uint64
 
 	layout        layout
 	pools         pools
@@ -57,7 +58,6 @@ type Cluster struct {
 
 	requiredNodeNamespaces []string
 
-	placed        register
 	implicitQueue *Queue
 	changes       Changes
 	relink        bool // a queue, class or namespace changed, so any gang's references may resolve differently
@@ -109,10 +109,19 @@ func New() *Cluster {
 }
 
 // Set adds an object, or replaces the one of that name.
-func (c *Cluster) Set(o Object) { o.setIn(c) }
+func (c *Cluster) Set(o Object) {
+	c.events++
+	o.setIn(c)
+}
 
 // Remove takes away the object of that name.
-func (c *Cluster) Remove(o Object) { o.removeFrom(c) }
+func (c *Cluster) Remove(o Object) {
+	c.events++
+	o.removeFrom(c)
+}
+
+// Events is how many objects have been set or removed.
+func (c *Cluster) Events() uint64 { return c.events }
 
 // Settle brings the gangs up to date with the events so far, and returns what has changed since the last call.
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
@@ -171,3 +180,15 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
+
+// PlacedGangs returns the gangs that hold room, by name.
+func (c *Cluster) PlacedGangs() []*Gang {
+	placed := map[*Gang]struct{}{}
+	for _, n := range c.nodes {
+		for _, p := range n.Pods {
+			placed[p.Gang] = struct{}{}
+		}
+	}
+	delete(placed, nil)
+	return slices.SortedFunc(maps.Keys(placed), (*Gang).Compare)
+}

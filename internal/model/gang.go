@@ -160,11 +160,6 @@ func (g *Gang) IsDormant() bool {
 	return g.object != nil && g.object.OnlyWithPods && len(g.Pods)+len(g.runs)+g.Evictions == 0
 }
 
-// IsIntact reports, in constant time, whether each of the gang's pods is live in some leaf, and that none is leaving.
-func (g *Gang) IsIntact() bool {
-	return !g.unsettled && g.Root != nil && g.Leaving == nil && !g.IsIncomplete() && g.Root.Placed+g.Root.Waiting == len(g.Pods)
-}
-
 // IsLoose reports whether the gang's pods stand each by itself.
 func (g *Gang) IsLoose() bool { return g.Spec != nil && g.Spec.Loose }
 

@@ -321,7 +321,6 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	}
 	c.occupy(p, n)
 	p.Gang.notePlaced(p)
-	c.placed.update(p.Gang)
 	p.Gang.Wanted.Add(p.Shape.Plain().Request, -1)
 	for g := p.Group; g != nil; g = g.Parent {
 		g.Waiting--

@@ -11,7 +11,6 @@ import (
 
 // settle derives all that is known of a gang from its object and its pods.
 func (c *Cluster) settle(g *Gang) {
-	defer c.placed.update(g)
 	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
 	defer func() { g.unsettled = false }()
 	g.late, g.countsLate = nil, false

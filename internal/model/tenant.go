@@ -46,7 +46,7 @@ func (c *Cluster) enqueue(g *Gang, l *links) {
 	if len(c.queues) == 0 { // with no Queues, staying in the implicit one keeps them from being reclaimed
 		home = c.implicitQueue
 	}
-	if hasNoLeaf := l.Queue == nil || l.Queue.hasChildren; hasNoLeaf && (isPinned || g.holdsRoom()) && home != nil {
+	if hasNoLeaf := l.Queue == nil || l.Queue.hasChildren; hasNoLeaf && (isPinned || !g.Used.Equal(nil)) && home != nil {
 		if l.Queue = home; isPinned {
 			l.Problem = l.Queue.Problem
 		}

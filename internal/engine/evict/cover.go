@@ -17,23 +17,21 @@ type covering struct {
 	// key is the resource that the shape is sized by.
 	key         model.Resource
 	need, slots int
-	// base is how many picks were made before it began, with startCost and startSlots.
-	base, startSlots int
-	startCost        cost
+	// base is how many picks were made before it began.
+	base int
 
-	all     []*site
-	byRate  heap.Heap[*site]
-	touched []*site
-	// changed holds the sites whose rates are no longer those of the start.
-	changed []*site
-	turn    int
-	moves   []move
+	all    []*option
+	byRate heap.Heap[*option]
+	// touched holds the options whose slots are to be counted again, and changed those whose rates are not the first.
+	touched, changed []*option
+	turn             int
+	choices          []choice
 }
 
-// A site is a node with pods that could go.
-type site struct {
+// An option is a node with pods that could go.
+type option struct {
 	heap.Position
-	node  *model.Node
+	host  *host
 	order int
 	pods  []*unit // the cheapest first
 	slots int
@@ -46,48 +44,45 @@ type site struct {
 	isTouched, isChanged bool
 }
 
-// A move is the pods that were chosen on one site in one turn.
-type move struct {
-	site *site
-	pods []*unit
+// A choice is the pods that were chosen on one node in one turn.
+type choice struct {
+	option *option
+	pods   []*unit
 }
 
 var never = math.Inf(1)
 
 // cover gains need slots for a shape on some nodes, or chooses nothing and reports false.
-func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, polish bool) bool {
+func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, thorough bool) bool {
 	c := &covering{selection: s, shape: shape, key: s.keyOf(shape), need: need, base: len(s.picks), turn: 1}
-	c.byRate = heap.New(func(a, b *site) int { return cmp.Or(cmp.Compare(a.rate, b.rate), a.order-b.order) })
-	s.steps.Spend(len(nodes) / 2)
+	c.byRate = heap.New(func(a, b *option) int { return cmp.Or(cmp.Compare(a.rate, b.rate), a.order-b.order) })
+	s.steps.Spend(4 + len(nodes))
 	for _, n := range nodes {
 		c.slots += s.cluster.Slots(shape, n)
 	}
 	if c.slots >= need {
 		return true
 	}
-	s.spare.sites = slices.Grow(s.spare.sites[:0], len(nodes)) // the heap points at them, so they must never move
 	for _, n := range nodes {
-		if pods := *s.spare.onNode.at(n); len(pods) > 0 && s.cluster.Admits(shape, n) {
-			c.addSite(n, pods)
+		if h := s.hosts[n]; h != nil && s.cluster.Admits(shape, n) {
+			c.addOption(h)
 		}
 	}
-	s.covering, c.startSlots, c.startCost = c, c.slots, s.cost
-	defer c.end()
+	s.covering = c
+	lacked, before := need-c.slots, s.cost
 	covered := c.fill(nil)
-	if polish && (need > 1 || !covered) {
-		covered = c.improve(covered)
+	s.gotStuck = s.gotStuck || (!covered && len(s.picks) > 0)
+	if thorough && need > 1 && len(c.choices) > 0 {
+		covered = c.improve(covered, before, lacked)
+	}
+	s.covering = nil
+	for _, o := range c.all {
+		o.host.option = nil
 	}
 	if !covered {
 		s.keepFirst(c.base)
 	}
 	return covered
-}
-
-func (c *covering) end() {
-	c.covering = nil
-	for _, st := range c.all {
-		*c.spare.siteOf.at(st.node) = nil
-	}
 }
 
 func (s *selection) keyOf(shape *model.Shape) model.Resource {
@@ -103,17 +98,22 @@ func (s *selection) keyOf(shape *model.Shape) model.Resource {
 	return key
 }
 
-func (c *covering) addSite(n *model.Node, pods []*unit) {
-	c.spare.sites = append(c.spare.sites, site{node: n, order: len(c.all), pods: pods, slots: c.cluster.Slots(c.shape, n)})
-	st := &c.spare.sites[len(c.all)]
+func (c *covering) addOption(h *host) {
+	// The filter is asked only about the pods that are worth choosing.
+	pods := slices.DeleteFunc(slices.Clone(h.pods), func(pod *unit) bool {
+		return pod.out || !pod.candidate.isIncluded || !c.limits.permit(pod.goesWith())
+	})
+	if c.steps.Spend(1 + 2*len(h.pods)); len(pods) == 0 {
+		return
+	}
 	for _, pod := range pods {
-		// However much its gang frees elsewhere, no move gains more than the slots that are lacking.
+		// However much its gang frees elsewhere, no choice gains more than the slots that are lacking.
 		pod.rate = rateOf(pod, c.key, int64(c.need-c.slots)*min(c.shape.Request.Of(c.key), heldBeside(pod, pods, c.key)))
 	}
-	slices.SortStableFunc(pods, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.rate, b.rate), byWork(a, b)) })
-	st.rate = c.guess(st)
-	st.firstRate, *c.spare.siteOf.at(n), c.all = st.rate, st, append(c.all, st)
-	c.byRate.Put(st)
+	slices.SortFunc(pods, byRate)
+	h.option = &option{host: h, order: len(c.all), pods: pods, slots: c.cluster.Slots(c.shape, h.node)}
+	c.all = append(c.all, h.option)
+	c.setRate(h.option, c.guess(h.option))
 }
 
 // heldBeside returns how much of a resource a pod's gang holds among some pods.
@@ -133,18 +133,24 @@ func rateOf(pod *unit, resource model.Resource, wanted int64) float64 {
 	if holds == 0 {
 		return never
 	}
-	top := reach(pod)
+	top := pod.goesWith()
 	return float64(top.work+perGang) / min(holds*max(top.weight/max(pod.weight, 1e-9), 1), float64(wanted))
 }
 
-// guess returns about the least that a site's next slot could cost.
-func (c *covering) guess(st *site) (rate float64) {
-	c.steps.Spend(1)
-	if st.slots > 0 && c.shape.IsAloneOn(st.node) {
+func byRate(a, b *unit) int {
+	if order := cmp.Or(cmp.Compare(a.rate, b.rate), byWork(a, b)); order != 0 {
+		return order
+	}
+	return byName(a, b)
+}
+
+// guess returns about the least that a node's next slot could cost.
+func (c *covering) guess(o *option) (rate float64) {
+	if c.steps.Spend(2); o.slots > 0 && c.shape.IsAloneOn(o.host.node) {
 		return never
 	}
-	lacks := float64(int64(st.slots+1)*c.shape.Request.Of(c.key) - st.node.Free.Of(c.key))
-	for _, pod := range st.pods {
+	lacks := float64(int64(o.slots+1)*c.shape.Request.Of(c.key) - o.host.node.Free.Of(c.key))
+	for _, pod := range o.pods {
 		if lacks > 0 && !pod.out && pod.rate != never {
 			holds := float64(pod.pod.Shape.Request.Of(c.key))
 			rate, lacks = rate+pod.rate*min(holds, lacks), lacks-holds
@@ -156,132 +162,108 @@ func (c *covering) guess(st *site) (rate float64) {
 	return rate
 }
 
-func (c *covering) touch(n *model.Node) {
-	if st := *c.spare.siteOf.at(n); st != nil && !st.isTouched {
-		st.isTouched, c.touched = true, append(c.touched, st)
-	}
-}
-
-// recount brings the slots up to date. If the change is to stay, the sites that it touched are guessed again.
+// recount brings the slots up to date. If the change is to stay, the options that it touched are guessed again.
 func (c *covering) recount(stays bool) {
-	for _, st := range c.touched {
-		slots := c.cluster.Slots(c.shape, st.node)
-		c.slots, st.slots, st.isTouched = c.slots+slots-st.slots, slots, false
+	for _, o := range c.touched {
+		slots := c.cluster.Slots(c.shape, o.host.node)
+		c.slots, o.slots, o.isTouched = c.slots+slots-o.slots, slots, false
 		if stays {
-			c.setRate(st, c.guess(st))
+			c.setRate(o, c.guess(o))
 		}
 	}
 	c.touched = c.touched[:0]
 }
 
-func (c *covering) setRate(st *site, rate float64) {
-	if st.rate = rate; len(c.picks) == c.base {
-		st.firstRate = rate
-	} else if !st.isChanged {
-		st.isChanged, c.changed = true, append(c.changed, st)
+func (c *covering) setRate(o *option, rate float64) {
+	if o.rate = rate; len(c.picks) == c.base {
+		o.firstRate = rate
+	} else if !o.isChanged {
+		o.isChanged, c.changed = true, append(c.changed, o)
 	}
-	c.byRate.Put(st)
+	c.byRate.Put(o)
 }
 
-// fill makes moves until there are slots enough. It keeps off the taboo site.
-func (c *covering) fill(taboo *site) bool {
+// fill makes choices until there are slots enough. It keeps off one option, if that is set.
+func (c *covering) fill(avoided *option) bool {
 	for looked := 0; c.slots < c.need; looked++ {
-		if c.byRate.Len() == 0 || c.byRate.First().rate == never {
+		if c.byRate.Len() == 0 || c.byRate.First().rate == never || c.isSpent() {
 			return false
 		}
-		st := c.byRate.First()
-		if st == taboo {
-			c.byRate.Remove(st)
-			defer c.byRate.Put(st)
+		o := c.byRate.First()
+		if o == avoided {
+			c.byRate.Remove(o)
+			defer c.byRate.Put(o)
 			continue
 		}
-		if st.turn != c.turn {
-			c.appraise(st)
-			// With no steps left, a site that will do is good enough.
-			if c.steps.Left() > 0 || looked < 4 || st.rate == never {
+		if o.turn != c.turn {
+			c.appraise(o)
+			// With no steps left, a node that will do is good enough.
+			if c.steps.Left() > 0 || looked < 4 || o.rate == never {
 				continue
 			}
 		}
-		c.play(move{st, slices.Clone(st.best)})
+		c.play(choice{o, o.best})
 		looked = -1
 	}
 	return true
 }
 
-func (c *covering) play(m move) {
-	for _, pod := range m.pods {
+func (c *covering) play(ch choice) {
+	for _, pod := range ch.pods {
 		if !pod.out {
 			c.choose(pod)
 		}
 	}
 	c.turn++
-	c.moves = append(c.moves, m)
+	c.choices = append(c.choices, ch)
 	c.recount(true)
 }
 
-// appraise finds a site's best set of pods for one more slot.
-func (c *covering) appraise(st *site) {
-	a := appraisal{covering: c, site: st, picks: len(c.picks), cost: c.cost, had: c.slots, want: st.slots + 1, rate: never, tries: 96}
-	a.extend(0)
-	st.turn = c.turn
-	// A hair less, so that it wins against a guess that is just as good.
-	c.setRate(st, a.rate*(1-1e-9))
-}
-
-type appraisal struct {
-	*covering
-	site             *site
-	picks, had, want int
-	cost             cost
-	rate             float64
-	tries            int
-}
-
-func (a *appraisal) extend(from int) {
-	st, s := a.site, a.selection
-	spent := float64(s.cost - a.cost)
-	if st.slots >= a.want {
-		if rate := spent / float64(min(a.slots, a.need)-a.had); a.slots > a.had && rate < a.rate {
-			a.rate, st.best = rate, append(st.best[:0], s.picks[a.picks:]...)
-		}
-		return
-	}
-	for i := from; i < len(st.pods) && a.tries > 0 && spent < a.rate*float64(a.need-a.had) && a.couldGain(i); i++ {
-		if pod := st.pods[i]; !pod.out && a.helps(pod.pod) && s.choose(pod) {
-			a.recount(false)
-			a.extend(i + 1)
-			a.tries--
-			s.set(pod, false)
-			a.recount(false)
-		}
-	}
-}
-
-// couldGain reports whether the site's pods from an index on hold enough for the slot.
-func (a *appraisal) couldGain(from int) bool {
-	for _, ask := range a.shape.Request {
-		lacks := int64(a.want)*ask.Value - a.site.node.Free.Of(ask.ID)
-		for _, pod := range a.site.pods[from:] {
-			if lacks <= 0 {
-				break
+// appraise finds a node's best set of pods for one more slot.
+func (c *covering) appraise(o *option) {
+	picks, before, had, want, rate, tries := len(c.picks), c.cost, c.slots, o.slots+1, never, 96
+	var extend func(pods []*unit)
+	extend = func(pods []*unit) {
+		spent := float64(c.cost - before)
+		if o.slots >= want {
+			if each := spent / float64(min(c.slots, c.need)-had); c.slots > had && each < rate {
+				rate, o.best = each, slices.Clone(c.picks[picks:])
 			}
-			if !pod.out {
-				lacks -= pod.pod.Shape.Request.Of(ask.ID)
+			return
+		}
+		for ; len(pods) > 0 && tries > 0 && spent < rate*float64(c.need-had) && c.couldFit(want, o.host.node, pods); pods = pods[1:] {
+			if pod, picks := pods[0], len(c.picks); !pod.out && helps(c.shape, o.host.node.Free, want, pod.pod) && c.choose(pod) {
+				c.recount(false)
+				extend(pods[1:])
+				tries--
+				c.keepFirst(picks)
+				c.recount(false)
 			}
 		}
-		if lacks > 0 {
-			return false
-		}
 	}
-	return true
+	extend(o.pods)
+	o.turn, c.gotStuck = c.turn, c.gotStuck || tries <= 0
+	c.setRate(o, rate*(1-1e-9)) // a hair less, so that it wins against a guess that is just as good
 }
 
-// helps reports whether a pod holds something that the slot lacks, or may keep the shape off by a rule.
-func (a *appraisal) helps(p *model.Pod) bool {
-	for _, ask := range a.shape.Request {
-		if a.site.node.Free.Of(ask.ID) < int64(a.want)*ask.Value && p.Shape.Request.Of(ask.ID) > 0 {
+// couldFit reports whether a node would have room for so many slots without some pods.
+func (c *covering) couldFit(slots int, n *model.Node, pods []*unit) bool {
+	c.steps.Spend(1 + len(pods)/4)
+	room := append(make(model.Vector, 0, 8), n.Free...)
+	for _, pod := range pods {
+		if !pod.out {
+			room = room.Plus(pod.pod.Shape.Request, 1)
+		}
+	}
+	return c.shape.Request.FitsIn(room) >= slots
+}
+
+// helps reports whether a pod holds something that some room lacks for so many slots, or may keep the shape off by a rule.
+func helps(shape *model.Shape, room model.Vector, slots int, p *model.Pod) bool {
+	for _, ask := range shape.Request {
+		if room.Of(ask.ID) < int64(slots)*ask.Value && p.Shape.Request.Of(ask.ID) > 0 {
 			return true
 		}
 	}
-	return a.shape.IsRepelledBy(p.Shape)
+	return shape.IsRepelledBy(p.Shape)
 }

@@ -5,92 +5,70 @@ import (
 	"slices"
 )
 
-// mostSeeds is how many sites a covering is begun from.
-const mostSeeds = 64
-
 // improve looks for a cheaper covering than the greedy one, or for any if that failed, and leaves the best in place.
-// Greed misses sites that are dear alone but share their gangs, so it starts again from each of the likeliest, and
-// then tries doing without each move.
-func (c *covering) improve(covered bool) bool {
-	var best []move
-	least, stop := cost(-1), c.steps.Left()*3/4
-	keep := func(covered bool) (better bool) {
+// Greed misses nodes that are dear alone but share their gangs, so it starts again from each of the likeliest, and
+// then tries doing without each choice. It is told the cost from before the covering, and how many slots it lacked.
+func (c *covering) improve(covered bool, before cost, lacked int) bool {
+	var best []choice
+	least, stop := failed, c.steps.Left()/2
+	keep := func(covered bool) (isBetter bool) {
 		if covered {
-			c.dropSpareMoves()
+			c.dropSpareChoices()
 		}
-		if better = covered && (least < 0 || c.cost < least); better {
-			best, least = slices.Clone(c.moves), c.cost
+		if isBetter = covered && c.cost < least; isBetter {
+			best, least = slices.Clone(c.choices), c.cost
 		}
-		return better
+		return isBetter
 	}
 	keep(covered)
-	floor := c.floor()
-	goesOn := func() bool { return c.steps.Left() > stop && (least < 0 || float64(least-c.startCost) > floor) }
-	seeds := slices.SortedStableFunc(slices.Values(c.all), func(a, b *site) int { return cmp.Compare(a.firstRate, b.firstRate) })
-	for _, seed := range seeds[:min(len(seeds), mostSeeds)] {
-		if !goesOn() || seed.firstRate == never {
-			break
-		}
+	seeds := slices.SortedStableFunc(slices.Values(c.all), func(a, b *option) int { return cmp.Compare(a.firstRate, b.firstRate) })
+	floor := seeds[0].firstRate*float64(lacked)*(1+1e-8) + float64(c.need)
+	goesOn := func() bool { return c.steps.Left() > max(stop, 0) && float64(least-before) > floor }
+	const mostSeeds = 64
+	for i := 0; i < min(len(seeds), mostSeeds) && goesOn() && seeds[i].firstRate != never; i++ {
 		c.replay(nil)
-		if c.appraise(seed); seed.rate != never {
-			c.play(move{seed, slices.Clone(seed.best)})
+		if c.appraise(seeds[i]); seeds[i].rate != never {
+			c.play(choice{seeds[i], seeds[i].best})
 			keep(c.fill(nil))
 		}
 	}
-	for better := true; better; {
-		better = false
+	for isBetter := true; isBetter; {
+		isBetter = false
 		for i := 0; i < len(best) && goesOn(); i++ {
 			for j := i; j < min(len(best), i+8) && goesOn(); j++ {
-				taboo := best[i].site
+				avoided := best[i].option
 				c.replay(slices.Concat(best[:i], best[min(i+1, j):j], best[j+1:]))
-				better = keep(c.fill(taboo)) || better
+				isBetter = keep(c.fill(avoided)) || isBetter
 			}
 		}
 	}
 	c.replay(best)
-	return least >= 0 && c.slots >= c.need
+	return c.slots >= c.need
 }
 
-// floor is about the least that any covering could cost.
-func (c *covering) floor() float64 {
-	rate := never
-	for _, st := range c.all {
-		rate = min(rate, st.firstRate)
-	}
-	return rate*float64(c.need-c.startSlots)*(1+1e-8) + float64(c.need)
-}
-
-// replay starts again, and makes these moves.
-func (c *covering) replay(moves []move) {
+// replay starts again, and makes these choices.
+func (c *covering) replay(choices []choice) {
 	c.keepFirst(c.base)
 	c.recount(false)
-	for _, st := range c.changed {
-		st.rate, st.isChanged = st.firstRate, false
-		c.byRate.Put(st)
+	for _, o := range c.changed {
+		o.rate, o.isChanged = o.firstRate, false
+		c.byRate.Put(o)
 	}
 	c.turn++
-	c.changed, c.moves = c.changed[:0], c.moves[:0]
-	for _, m := range moves {
-		c.play(m)
+	c.changed, c.choices = c.changed[:0], c.choices[:0]
+	for _, ch := range choices {
+		c.play(ch)
 	}
 }
 
-// dropSpareMoves takes back the moves that later ones have made needless.
-func (c *covering) dropSpareMoves() {
-	for i := 0; i < len(c.moves) && c.slots > c.need; i++ {
-		pods := slices.DeleteFunc(slices.Clone(c.moves[i].pods), func(pod *unit) bool { return !pod.chosen })
+// dropSpareChoices takes back those that later ones have made needless.
+func (c *covering) dropSpareChoices() {
+	c.choices = slices.DeleteFunc(c.choices, func(ch choice) bool {
+		defer c.recount(false)
 		before := c.cost
-		for _, pod := range pods {
-			c.set(pod, false)
-		}
-		if c.recount(false); c.slots >= c.need && c.cost < before && c.isValid() {
-			c.moves = slices.Delete(c.moves, i, i+1)
-			i--
-			continue
-		}
-		for _, pod := range pods {
-			c.set(pod, true)
-		}
-		c.recount(false)
-	}
+		return c.slots > c.need && c.giveBack(ch.pods, func() bool {
+			c.recount(false)
+			return c.slots >= c.need && c.cost < before
+		})
+	})
 }

@@ -19,6 +19,8 @@ type Claim struct {
 	// Skip is how many pods of the step's batch have room held already.
 	Skip       int
 	Since, Now time.Time
+	// Ahead is how far Now lies in the future, for a plan that would open later.
+	Ahead time.Duration
 	// Resumes is whether the claim was made before a restart.
 	Resumes bool
 }

@@ -2,8 +2,9 @@
 // least, and only if the claimant then fits. It leaves the cluster as it found it.
 //
 // Plans are ranked by whether they leave a queue below its share, by the worst that they do to a gang, by their
-// victims' priorities, and last by the work lost. The planner takes the terms of each rank in turn, from the
-// gentlest, and looks for the cheapest set of victims that keeps them.
+// victims' priorities, and last by the work lost. The planner takes the limits of each rank in turn, from the
+// gentlest, and looks for the cheapest set of victims that keeps them. In a large cluster, it looks first on the nodes
+// that an index ranks best.
 package evict
 
 import (
@@ -20,40 +21,27 @@ import (
 
 // Planner plans evictions in one cluster.
 type Planner struct {
-	// Shortlist is how many of the likeliest gangs a search begins with, where there are several times as many.
-	Shortlist int
+	Thresholds
 
-	cluster            *model.Cluster
-	placer, barePlacer *place.Placer
-	tree               *share.Tree
-	filter             *protect.Filter
-	steps              *steps.Budget
-	// spare is memory that one selection leaves to the next.
-	spare struct {
-		candidates []candidate
-		units      []unit
-		pods       []*unit
-		list       []candidate
-		// onNode is for one sketch, and sites and siteOf for one covering.
-		onNode byNode[[]*unit]
-		sites  []site
-		siteOf byNode[*site]
-	}
+	cluster *model.Cluster
+	placer  *place.Placer
+	tree    *share.Tree
+	filter  *protect.Filter
+	steps   *steps.Budget
+	indexes map[indexKey]*index
 }
 
-// byNode holds a value for each node, by its id.
-type byNode[T any] []T
-
-func (b *byNode[T]) at(n *model.Node) *T {
-	if missing := n.ID + 1 - len(*b); missing > 0 {
-		*b = append(*b, make([]T, missing)...)
-	}
-	return &(*b)[n.ID]
+// Thresholds tell small problems from large ones. When all are zero, every problem is searched as a large one.
+type Thresholds struct {
+	// A cluster of FewNodes is searched whole, and with FewVictims there, exhaustively.
+	FewNodes, FewVictims int
+	// Breadth is how many nodes of a larger one a search begins with, for each that it needs.
+	Breadth int
 }
 
-// New returns a planner. The placers are for the present and the bare view of the cluster, and draw on the same budget.
-func New(cluster *model.Cluster, placer, barePlacer *place.Placer, tree *share.Tree, filter *protect.Filter, budget *steps.Budget) *Planner {
-	return &Planner{Shortlist: shortlist, cluster: cluster, placer: placer, barePlacer: barePlacer, tree: tree, filter: filter, steps: budget}
+// New returns a planner. The placer must draw on the same budget.
+func New(cluster *model.Cluster, placer *place.Placer, tree *share.Tree, filter *protect.Filter, budget *steps.Budget) *Planner {
+	return &Planner{Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2}, cluster, placer, tree, filter, budget, map[indexKey]*index{}}
 }
 
 // StepsFor returns how many steps are ample for the best plan that the planner can find for a step that is not hard.
@@ -62,104 +50,107 @@ func (p *Planner) StepsFor(step place.Step) int {
 	if step.Batch == nil {
 		pods = step.Group.Waiting
 	}
-	return 1_000_000 + 5_000*pods
+	return 1_000_000 + 3_000*pods
 }
 
 func (p *Planner) newSelection(c *Claim, from source) *selection {
 	g := c.Step.Group.Gang
 	s := &selection{
-		Planner: p, step: c.Step, need: c.Step.Least(), resumes: c.Resumes,
+		Planner: p, claim: c, from: from, need: c.Step.Least(), deadline: p.steps.Spent() + p.steps.Left(),
 		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
+		candidates: map[*model.Gang]*candidate{}, hosts: map[*model.Node]*host{},
 	}
 	s.setAllowances(c, from)
 	if label := g.Root.Spec.Required; label != "" {
 		s.level = p.cluster.Level(label)
 	}
 	for _, shape := range place.WaitingShapes(g) {
-		s.sought = slices.Concat(s.sought, shape.Seeks, shape.Evens())
+		s.sought = append(append(s.sought, shape.Seeks...), shape.Evens()...)
 	}
 	return s
 }
 
 func (s *selection) search(c *Claim, from source) Result {
-	candidates := s.candidates(c, from)
-	if result := s.searchShortlist(c, from, candidates); result.Plan != nil {
-		return result
+	s.kinds, s.wanted = s.contexts(c, from), firstChoice(c.Step)
+	s.hasRoom = s.shortAllowance() != nil && s.placer.Fits(c.Step, nil) == place.Placed
+	switch nodes := s.cluster.Nodes(); {
+	case from.node:
+		s.includeNodes(slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return !s.cluster.Admits(s.wanted[0].Shape, n) }))
+		return s.conclude()
+	case len(nodes) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods):
+		if result, isFinal := s.searchBestNodes(); isFinal {
+			return result
+		}
 	}
-	if !s.couldHelp(candidates) {
-		return Result{OutOfSteps: s.cutShort}
+	s.nodes, s.isPartial = s.cluster.Nodes(), false
+	s.include(s.cluster.PlacedGangs())
+	return s.conclude()
+}
+
+// shortAllowance returns one that is less than the claimant needs, or nil.
+func (s *selection) shortAllowance() *place.Allowance {
+	for i, a := range s.allowances {
+		if s.need.Of(a.Resource) > max(a.Left, 0) {
+			return &s.allowances[i]
+		}
 	}
-	if result, found := s.searchAmong(c, from, candidates); found != nil {
-		return result
+	return nil
+}
+
+// conclude returns a plan or says why there is none, once every gang that could help is in the search.
+func (s *selection) conclude() Result {
+	if !s.mayFitWithout(func(*unit) bool { return true }) {
+		return Result{}
+	}
+	if found := s.confirmed(true); found != nil {
+		return found.Result
 	}
 	return s.explain()
 }
 
-// searchAmong returns the best plan that takes from some candidates alone, with its solution, which is nil if there is none.
-func (s *selection) searchAmong(c *Claim, from source, candidates []candidate) (Result, *solution) {
-	s.enlistAll(candidates)
-	// A plugin may judge by where the claimant goes, which is known only at the end.
-	const mostRetractions = 8
-	for range mostRetractions {
-		found := s.best(from.reclaim)
-		if found == nil {
-			break
-		}
-		plan := found.plan
-		if victims, stand := s.confirm(c, found.units, plan); stand {
-			return Result{Plan: plan, Victims: victims}, found
+// confirmed returns the best solution whose victims pass the filter once the claimant's pods and domain are known, or nil.
+func (s *selection) confirmed(isLastChance bool) *solution {
+	for !s.isSpent() {
+		found := s.best(isLastChance)
+		if found == nil || s.confirm(found) {
+			return found
 		}
 	}
-	return Result{}, nil
+	return nil
 }
 
-// confirm asks the filter once more about each victim, now that the claimant's pods and domain are known.
-func (s *selection) confirm(c *Claim, units []*unit, plan place.Plan) (victims []Victim, stand bool) {
-	stand = true
+func (s *selection) confirm(found *solution) (stands bool) {
 	final := map[*protect.Context]*protect.Context{}
-	for _, u := range units {
+	for _, u := range found.units {
 		ctx := final[u.candidate.ctx]
 		if ctx == nil {
-			ctx = u.candidate.ctx.With(plan.Pods(c.Skip), c.Now)
+			ctx = u.candidate.ctx.With(found.Plan.Pods(s.claim.Skip), s.claim.Now)
 			if final[u.candidate.ctx] = ctx; s.level != nil {
-				ctx.Domain = s.level.Locate(plan[0].Node)
+				ctx.Domain = s.level.Locate(found.Plan[0].Node)
 			}
 		}
 		victim := Victim{u.describe(), ctx}
 		if veto := s.filter.Judge(ctx, &victim.Unit).Veto; veto != nil {
-			u.ruling, stand = &ruling{Verdict: protect.Verdict{Veto: veto}}, false
+			u.ruling = &ruling{Verdict: protect.Verdict{Veto: veto}}
 			s.noteVeto(veto)
+		} else {
+			found.Victims = append(found.Victims, victim)
 		}
-		victims = append(victims, victim)
 	}
-	return victims, stand
+	return len(found.Victims) == len(found.units)
 }
 
 // explain names the protection that must end before there can be a plan.
 func (s *selection) explain() Result {
-	const lasting = 1<<63 - 1
-	endOf := func(pod *unit) int64 {
-		switch veto := s.ruleOn(reach(pod)).Veto; {
-		case veto == nil:
-			return 0
-		case veto.Until.IsZero():
-			return lasting
-		default:
-			return veto.Until.UnixNano()
-		}
-	}
-	pods := slices.Clone(s.pods)
-	slices.SortStableFunc(pods, func(a, b *unit) int { return cmp.Compare(endOf(a), endOf(b)) })
-	places := make(map[*unit]int, len(pods))
-	for i, pod := range pods {
-		places[pod] = i
-	}
+	endOf := func(pod *unit) int64 { return vetoEnd(s.ruleOn(pod.goesWith()).Veto) }
+	pods := slices.SortedStableFunc(slices.Values(s.pods), func(a, b *unit) int { return cmp.Compare(endOf(a), endOf(b)) })
 	last := sort.Search(len(pods)-1, func(i int) bool {
-		return s.fitsWithout(func(pod *unit) bool { return places[pod] <= i })
+		end := endOf(pods[i])
+		return s.mayFitWithout(func(pod *unit) bool { return endOf(pod) <= end })
 	})
-	result := Result{Veto: s.ruleOn(reach(pods[last])).Veto, Wake: s.wake}
+	result := Result{Veto: s.ruleOn(pods[last].goesWith()).Veto, Wake: s.wake}
 	if result.Veto == nil { // it is a budget, or what would go with the pods that may
-		result.Veto, result.OutOfSteps = s.lastVeto, s.cutShort || s.steps.Left() <= 0
+		result.Veto, result.OutOfSteps = s.lastVeto, s.cutShort || s.isSpent()
 	}
 	return result
 }

@@ -16,26 +16,33 @@ import (
 // the budgets and the cost in step with it.
 type selection struct {
 	*Planner
-	step    place.Step
-	prices  prices
-	resumes bool
-	// level is the claimant's required one, if any.
-	level *model.Level
-	// sought holds the claimant's affinity terms.
+	claim  *Claim
+	from   source
+	kinds  []*protect.Context
+	prices prices
+	// wanted is the claimant's first choice of pods, level its required one, and sought its affinity terms.
+	wanted []podSet
+	level  *model.Level
 	sought []*model.Term
-
-	// pods are the candidates, in an order that depends on no event's.
-	pods []*unit
-	// bounds and allowances are the claimant's quota, which its victims may add to.
+	// bounds and allowances are its quota, which victims may add to. If hasRoom, that is all that it lacks.
 	bounds     []share.Bound
 	allowances []place.Allowance
 	need       model.Vector
+	hasRoom    bool
 
-	terms terms
+	// candidates and hosts hold all that it has looked at, and pods and nodes those that it searches, in an order
+	// that depends on no event's. If isPartial, they are from an index.
+	candidates map[*model.Gang]*candidate
+	hosts      map[*model.Node]*host
+	pods       []*unit
+	nodes      []*model.Node
+	isPartial  bool
+
+	limits limits
 	// picks are the chosen pods, and units those that are gone and have no group above them that is.
 	picks, units []*unit
 	cost         cost
-	// faults counts the units that the terms do not permit, and trimmed the leaves below their minimum.
+	// faults counts the units that the limits do not permit, and trimmed the leaves below their minimum.
 	faults, trimmed int
 	budgets         map[protect.Budget]*budget
 	overdrawn       []*budget
@@ -43,40 +50,52 @@ type selection struct {
 	// covering, if set, is told of each node whose room changes.
 	covering *covering
 	flips    uint32
-	cutShort bool
+	// deadline is the count of steps at which all of its own are spent, whatever its parts have kept.
+	deadline int
+	// gotStuck is whether greed failed after choices that may have been wrong, and cutShort whether a search gave up.
+	gotStuck, cutShort bool
 	// lastVeto is the last one met, and wake the first time at which any of them ends.
 	lastVeto *reason.Veto
 	wake     time.Time
 }
 
-// reach returns the unit that would go if a pod were chosen now.
-func reach(pod *unit) *unit {
-	u := pod
-	for above := u.parent; above != nil && !above.gone; u, above = above, above.parent {
-		if lost := above.lost + formed(u); lost <= above.spare || (u.pod != nil && !u.isFormed) {
-			break
+func (s *selection) isSpent() bool { return s.steps.Spent() > s.deadline }
+
+// choose adds a pod that is not out, with all that must go with it, if the result is a valid selection. Failing that,
+// it tries the groups around the pod: a queue that is short of surplus for some pods one by one may give them as a unit.
+func (s *selection) choose(pod *unit) bool {
+	picks := len(s.picks)
+	s.steps.Spend(1)
+	if s.permits(pod.goesWith()) {
+		if s.set(pod, true); s.isValid() {
+			return true
 		}
 	}
-	return u
+	for u := pod.parent; u != nil && !s.limits.withinShares && s.permits(u); u = u.parent {
+		u.eachPod(func(pod *unit) {
+			if !pod.out {
+				s.set(pod, true)
+			}
+		})
+		if s.isValid() {
+			return true
+		}
+	}
+	s.keepFirst(picks)
+	return false
 }
 
-func formed(u *unit) int32 {
-	if u.isFormed {
-		return 1 + u.drags
-	}
-	return 0
-}
-
-// choose adds a pod that is not out, with all that must go with it, if the result is a valid selection.
-func (s *selection) choose(pod *unit) bool {
-	if s.steps.Spend(1); !s.permits(reach(pod)) {
-		return false
-	}
-	if s.set(pod, true); !s.isValid() {
+// giveBack takes back those of some pods that are chosen, if the rest is valid and passes a check.
+func (s *selection) giveBack(pods []*unit, check func() bool) bool {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *unit) bool { return !pod.chosen })
+	for _, pod := range pods {
 		s.set(pod, false)
-		return false
 	}
-	return true
+	if len(pods) > 0 && s.isValid() && check() {
+		return true
+	}
+	s.pickAll(pods)
+	return false
 }
 
 // set chooses a pod or gives it back.
@@ -87,10 +106,8 @@ func (s *selection) set(pod *unit, chosen bool) {
 		s.picks = removeLast(s.picks, pod)
 	}
 	top := s.flip(pod, chosen)
-	for above := top.parent; above != nil; above = above.parent {
-		if above.gone {
-			return
-		}
+	if top.parent.isWithinGone() {
+		return
 	}
 	// What was gone below the top is now a part of it, or stands by itself again.
 	sign := 1
@@ -102,7 +119,7 @@ func (s *selection) set(pod *unit, chosen bool) {
 		s.settle(child, chosen)
 	}
 	if top == pod {
-		s.move(pod, chosen)
+		s.setOut(pod, chosen)
 	}
 }
 
@@ -119,7 +136,7 @@ func (s *selection) flip(pod *unit, gone bool) (top *unit) {
 			break
 		}
 		wasTrimmed := above.isTrimmed()
-		above.lost += change * formed(top)
+		above.lost += change * top.counts()
 		if top.pod == nil || top.isFormed {
 			above.hit += change
 		}
@@ -134,8 +151,6 @@ func (s *selection) flip(pod *unit, gone bool) (top *unit) {
 	return top
 }
 
-func (u *unit) isTrimmed() bool { return u.spare != u.firmSpare && u.lost > max(u.firmSpare, 0) }
-
 // settle brings the units below one that has gone, or come back, into line with it.
 func (s *selection) settle(u *unit, topGone bool) {
 	// A unit that did not flip with the top was gone before, or still is.
@@ -148,7 +163,7 @@ func (s *selection) settle(u *unit, topGone bool) {
 		return
 	}
 	if u.pod != nil {
-		s.move(u, topGone)
+		s.setOut(u, topGone)
 	}
 	for _, child := range u.children {
 		s.settle(child, topGone)
@@ -176,8 +191,8 @@ func (s *selection) book(u *unit, sign int) {
 	}
 }
 
-// move takes a pod out of the cluster, or puts it back.
-func (s *selection) move(pod *unit, out bool) {
+// setOut takes a pod out of the cluster, or puts it back.
+func (s *selection) setOut(pod *unit, out bool) {
 	cand, wasHit := pod.candidate, pod.candidate.out > 0
 	if pod.out = out; out {
 		cand.out++
@@ -189,48 +204,78 @@ func (s *selection) move(pod *unit, out bool) {
 	} else if cand.out == 0 {
 		s.cost -= perGang
 	}
-	if !pod.loose {
-		s.lift(pod, out)
+	if !pod.lifted {
+		s.shift(pod, out)
 	}
 }
 
-// loosen takes a pod off its node without making it a victim, or ends that.
-func (s *selection) loosen(pod *unit, loose bool) {
-	if pod.loose != loose && !pod.out {
-		s.lift(pod, loose)
-	}
-	pod.loose = loose
-}
-
+// lift takes a pod off its node without making it a victim, or ends that.
 func (s *selection) lift(pod *unit, lifted bool) {
+	if pod.lifted != lifted && !pod.out {
+		s.shift(pod, lifted)
+	}
+	pod.lifted = lifted
+}
+
+func (s *selection) shift(pod *unit, off bool) {
 	s.steps.Spend(1)
-	s.vacate(pod.candidate, pod.pod, lifted)
-	if s.covering != nil {
-		s.covering.touch(pod.pod.Node)
+	s.vacate(pod.candidate, pod.pod, off)
+	if o := pod.host.option; o != nil && !o.isTouched {
+		o.isTouched, s.covering.touched = true, append(s.covering.touched, o)
 	}
 }
 
-// fit asks the real placer whether the claimant fits beside what is left.
+// fit asks the real placer where the claimant goes beside what is left. The plan is valid until the next search.
 func (s *selection) fit() place.Plan {
 	defer s.steps.Keep(s.steps.Left() / 2)()
-	plan, outcome := s.placer.Fit(s.step, s.allowances)
-	if s.steps.Spend(8 + 4*len(plan)); outcome == place.OutOfSteps {
-		s.cutShort = true
-	}
+	plan, outcome := s.placer.Fit(s.claim.Step, s.allowances)
+	s.steps.Spend(8 + 4*len(plan))
+	s.cutShort = s.cutShort || outcome == place.OutOfSteps
 	return plan
 }
 
-// restore makes the selection these picks.
-func (s *selection) restore(picks []*unit) {
-	same := 0
-	for same < min(len(picks), len(s.picks)) && picks[same] == s.picks[same] {
-		same++
-	}
-	s.keepFirst(same)
-	for _, pod := range picks[same:] {
-		if !pod.chosen {
-			s.set(pod, true)
+// mayFit is quicker than fit, and errs toward yes.
+func (s *selection) mayFit() bool {
+	defer s.steps.Keep(s.steps.Left() * 7 / 8)()
+	s.steps.Spend(8)
+	outcome := s.placer.Fits(s.claim.Step, s.allowances)
+	return outcome == place.Placed || outcome == place.OutOfSteps
+}
+
+// mayFitWithout lifts some of the pods in turn until the claimant fits, and then puts them back. Most claimants need
+// few of them. If one is sought, the claimant would fit less without it, and there is no telling.
+func (s *selection) mayFitWithout(goes func(pod *unit) bool) (fits bool) {
+	var lifted []*unit
+	next := 64
+	for _, pod := range s.pods {
+		if s.steps.Spend(1); !goes(pod) {
+			continue
 		}
+		s.lift(pod, true)
+		if lifted, fits = append(lifted, pod), s.seeks(pod.pod); !fits && len(lifted) == next {
+			next, fits = 4*next, s.mayFit()
+		}
+		if fits {
+			break
+		}
+	}
+	defer s.liftAll(lifted, false)
+	return fits || (len(lifted) > 0 && s.mayFit())
+}
+
+func (s *selection) seeks(p *model.Pod) bool {
+	return slices.ContainsFunc(s.sought, p.Shape.IsSelectedBy)
+}
+
+func (s *selection) liftAll(pods []*unit, lifted bool) {
+	for _, pod := range pods {
+		s.lift(pod, lifted)
+	}
+}
+
+func (s *selection) pickAll(pods []*unit) {
+	for _, pod := range pods {
+		s.set(pod, true)
 	}
 }
 

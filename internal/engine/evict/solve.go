@@ -1,7 +1,6 @@
 package evict
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 
@@ -10,40 +9,43 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// A solution is picks with which the claimant fits, and of which none can be given back.
+// A solution is a plan and the units that go for it, of which none can be given back.
 type solution struct {
-	picks, units []*unit
-	cost         cost
-	plan         place.Plan
+	Result
+	units []*unit
+	cost  cost
 }
 
-// best returns the solution that the order of preference puts first, or nil.
-func (s *selection) best(reclaims bool) *solution {
-	for _, strict := range []bool{true, false} {
+// best returns the solution that the order of preference puts first, or nil. At the last chance, it takes nothing on trust.
+func (s *selection) best(isLastChance bool) *solution {
+	canTrim := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.parent.spare != pod.parent.firmSpare })
+	for _, withinShares := range []bool{true, false} {
 		for harm := range breaking + 1 {
-			if (!strict && !reclaims) || (harm == trimming && !s.canTrim()) {
+			if (!withinShares && !s.from.reclaim) || (harm == trimming && !canTrim) {
 				continue
 			}
-			s.terms = terms{strict: strict, harm: harm, brokenCaps: map[*share.Queue]int64{}, victimCaps: map[*share.Queue]int64{}}
+			s.limits = limits{withinShares: withinShares, harm: harm, brokenCaps: map[*share.Queue]int64{}, victimCaps: map[*share.Queue]int64{}}
+			if s.gotStuck = false; s.isSpent() {
+				return nil
+			}
 			if found := s.lowest(); found != nil {
 				return found
 			}
 		}
 	}
+	if s.limits.brokenCaps, s.limits.victimCaps = nil, nil; isLastChance && s.gotStuck {
+		return s.exhaust(s.items(), nil)
+	}
 	return nil
 }
 
-func (s *selection) canTrim() bool {
-	return slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.parent.spare != pod.parent.firmSpare })
-}
-
-// lowest solves under the present terms, with the lowest priorities that will do: first of the gangs that are
+// lowest solves under the present limits, with the lowest priorities that will do: first of the gangs that are
 // broken, and then of all victims.
 //
 // Priorities count only within a queue. A queue's higher ones are spared just if its own lower ones can stand in for
 // them while no other queue gives more, so a tenant gains nothing by inflating its priorities.
 func (s *selection) lowest() (found *solution) {
-	if !s.mayFit() {
+	if !s.couldSolve() {
 		return nil
 	}
 	hasOthers := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.candidate.queue != s.pods[0].candidate.queue })
@@ -53,10 +55,10 @@ func (s *selection) lowest() (found *solution) {
 		}
 	}
 	rankings := []ranking{
-		{s.terms.brokenCaps, func(u *unit) (int64, bool) { return int64(u.candidate.gang.Priority), u.breaks() }},
-		{s.terms.victimCaps, func(u *unit) (int64, bool) { return u.level(), true }},
+		{s.limits.brokenCaps, func(u *unit) (int64, bool) { return int64(u.candidate.gang.Priority), u.breaks() }},
+		{s.limits.victimCaps, func(u *unit) (int64, bool) { return u.level(), true }},
 	}
-	if s.terms.harm < breaking {
+	if s.limits.harm < breaking {
 		rankings = rankings[1:]
 	}
 	for _, rank := range rankings {
@@ -93,9 +95,9 @@ func (s *selection) nextQueue(found *solution, rank ranking) (*share.Queue, bool
 func (s *selection) lower(found *solution, queue *share.Queue, rank ranking, hasOthers bool) *solution {
 	levels, top := s.levels(queue, rank), int64(-1<<63)
 	if found != nil {
-		s.terms.only, s.terms.free = map[*unit]bool{}, queue
+		s.limits.only, s.limits.free = map[*unit]bool{}, queue
 		for _, u := range found.units {
-			s.terms.only[u] = true
+			s.limits.only[u] = true
 			if level, concerns := rank.levelOf(u); concerns && u.candidate.queue == queue {
 				top = max(top, level)
 			}
@@ -105,7 +107,7 @@ func (s *selection) lower(found *solution, queue *share.Queue, rank ranking, has
 	var lower *solution
 	first := sort.Search(len(levels), func(i int) bool {
 		rank.caps[queue] = levels[i]
-		return (found == nil && i == len(levels)-1) || s.mayFit()
+		return (found == nil && i == len(levels)-1) || s.couldSolve()
 	})
 	for i := first; i < len(levels) && lower == nil; i++ {
 		if s.steps.Left() <= 0 {
@@ -114,7 +116,7 @@ func (s *selection) lower(found *solution, queue *share.Queue, rank ranking, has
 		rank.caps[queue] = levels[i]
 		lower = s.solve()
 	}
-	s.terms.only = nil
+	s.limits.only = nil
 	if lower == nil {
 		rank.caps[queue] = top
 		return found
@@ -129,61 +131,44 @@ func (s *selection) lower(found *solution, queue *share.Queue, rank ranking, has
 
 // levels returns those of a queue's units, from the lowest.
 func (s *selection) levels(queue *share.Queue, rank ranking) (levels []int64) {
-	for i := range s.spare.units {
-		u := &s.spare.units[i]
-		if level, concerns := rank.levelOf(u); concerns && u.candidate.queue == queue && (len(levels) == 0 || level != levels[len(levels)-1]) {
-			levels = append(levels, level)
+	s.steps.Spend(len(s.pods) / 16)
+	for _, pod := range s.pods {
+		for u := pod; u != nil && u.candidate.queue == queue; u = u.parent {
+			if level, concerns := rank.levelOf(u); concerns && (len(levels) == 0 || level != levels[len(levels)-1]) {
+				levels = append(levels, level)
+			}
 		}
 	}
 	slices.Sort(levels)
 	return slices.Compact(levels)
 }
 
-// mayFit reports whether the claimant could fit with every unit gone that the terms permit, budgets aside.
-func (s *selection) mayFit() bool {
-	return s.fitsWithout(func(pod *unit) bool { return s.permits(reach(pod)) })
+// couldSolve reports whether the claimant could fit with every unit gone that the limits permit, budgets aside.
+func (s *selection) couldSolve() bool {
+	return s.mayFitWithout(func(pod *unit) bool { return s.permits(pod.goesWith()) })
 }
 
-func (s *selection) fitsWithout(goes func(pod *unit) bool) bool {
-	return s.fitsAsTheyGo(len(s.pods), func(i int, gone bool) (sought bool) {
-		pod := s.pods[i]
-		if gone = gone && goes(pod); pod.loose != gone {
-			s.loosen(pod, gone)
-		}
-		return gone && s.seeks(pod.pod)
-	})
-}
-
-// solve returns the cheapest solution that it finds under the present terms, or nil.
+// solve returns the cheapest solution that it finds within the present limits, or nil.
 func (s *selection) solve() (found *solution) {
-	defer s.keepFirst(0)
-	release := s.steps.Keep(s.steps.Left() / 2)
-	least, sketched := failed, s.sketch()
-	if release(); sketched {
-		if found = s.trim(); found != nil {
-			least = found.cost
-		}
+	isChosen := s.chooseGreedily()
+	if isChosen {
+		found = s.trim()
 	}
 	s.keepFirst(0)
-	// Where the sketch is exact, it is trusted to say that there is nothing.
-	if (found != nil || (!sketched && s.isPlain())) && len(s.items(fewItems)) > fewItems {
+	// Greed is good enough for a large problem if it finds a plan, or is exact in finding none.
+	isEnough := found != nil || (!isChosen && s.isPlain())
+	if isEnough && s.isPartial {
 		return found
 	}
-	picks, complete := s.exhaust(s.items(len(s.pods)), least)
-	if s.cutShort = s.cutShort || !complete; picks != nil {
-		s.restore(picks)
-		found = cmp.Or(s.trim(), found)
+	if items := s.items(); !isEnough || len(items) <= s.FewVictims {
+		return s.exhaust(items, found)
 	}
 	return found
 }
 
 // isPlain reports whether the claimant is equal pods that only their own nodes' pods can keep out.
 func (s *selection) isPlain() bool {
-	batches := s.step.Group.Batches
-	if s.step.Batch != nil {
-		batches = []*model.Batch{s.step.Batch}
-	}
-	return len(batches) == 1 && !batches[0].Shape.HasTerms()
+	return (s.claim.Step.Batch != nil || len(s.claim.Step.Group.Batches) == 1) && !s.wanted[0].Shape.HasTerms()
 }
 
 // trim gives back every victim that the claimant can do without, the dearest first. It returns nil if that does not fit.
@@ -192,41 +177,59 @@ func (s *selection) trim() *solution {
 	if plan == nil {
 		return nil
 	}
-	fits := func() bool {
-		other := s.fit()
-		if other != nil {
-			plan = slices.Clone(other)
-		}
-		return other != nil
-	}
+	used := nodesOf(plan)
 	giveBack := func(pods []*unit) bool {
-		before := s.cost
-		for _, pod := range pods {
-			s.set(pod, false)
-		}
-		if s.isValid() && (s.cost == before || fits()) {
-			return true
-		}
-		for _, pod := range pods {
-			s.set(pod, true)
-		}
-		return false
+		out := slices.DeleteFunc(slices.Clone(pods[0].candidate.pods), func(pod *unit) bool { return !pod.out })
+		s.steps.Spend(1 + len(out)/4)
+		return s.giveBack(pods, func() bool {
+			if !mayDisturb(out, used) {
+				return true
+			}
+			if s.isSpent() || !s.mayFit() {
+				return false
+			}
+			other := s.fit()
+			if other != nil {
+				plan, used = slices.Clone(other), nodesOf(other)
+			}
+			return other != nil
+		})
 	}
-	for again := true; again && s.steps.Left() > 0; {
+	for again := true; again && !s.isSpent(); {
 		again = false
 		for _, u := range slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int { return byWork(b, a) }) {
-			chosen := slices.DeleteFunc(slices.Clone(s.picks), func(pod *unit) bool { return !u.contains(pod) })
+			var chosen []*unit
+			u.eachPod(func(pod *unit) {
+				if pod.chosen {
+					chosen = append(chosen, pod)
+				}
+			})
 			if len(chosen) > 0 && giveBack(chosen) {
 				again = true
 				continue
 			}
-			for i := 0; i < len(chosen) && len(chosen) > 1; i++ { // it may do without being broken
+			for i := 0; i < len(chosen) && len(chosen) > 1 && !s.isSpent(); i++ { // it may do without being broken
 				again = giveBack(chosen[i:i+1]) || again
 			}
 		}
 	}
-	units := slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int {
-		return cmp.Or(a.candidate.gang.Key.Compare(b.candidate.gang.Key), a.order-b.order)
-	})
-	return &solution{slices.Clone(s.picks), units, s.cost, plan}
+	return &solution{Result{Plan: plan}, slices.SortedFunc(slices.Values(s.units), byName), s.cost}
+}
+
+func nodesOf(plan place.Plan) map[*model.Node]bool {
+	nodes := make(map[*model.Node]bool, len(plan))
+	for _, pods := range plan {
+		nodes[pods.Node] = true
+	}
+	return nodes
+}
+
+// mayDisturb reports whether any of some pods that is not out could be in the way of a placement on some nodes.
+func mayDisturb(pods []*unit, nodes map[*model.Node]bool) bool {
+	return slices.ContainsFunc(pods, func(pod *unit) bool { return !pod.out && (nodes[pod.pod.Node] || pod.mattersAfar()) })
+}
+
+// mattersAfar reports whether a pod can bear on a claimant that goes to another node.
+func (u *unit) mattersAfar() bool {
+	return len(u.candidate.relieves) > 0 || u.pod.Shape.HasTerms() || u.pod.Uses != nil
 }

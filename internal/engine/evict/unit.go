@@ -13,20 +13,24 @@ import (
 type candidate struct {
 	gang *model.Gang
 	ctx  *protect.Context
-	// queue is the victims among whom its priority counts: its queue, or nil for all.
+	// queue is the one within which its priority counts, or nil if that counts among all victims.
 	queue *share.Queue
 	// relieves lists the allowances that its pods count against.
 	relieves []int
-	root     *unit
-	// out is how many of its pods are in the selection, and size how many run.
-	out, size int
-	// isWrecked is whether it has lost its minimum to pods that are leaving already. Its remains cost nothing.
-	isWrecked bool
+	pods     []*unit
+	// out is how many of its pods are in the selection.
+	out int
+	// isBroken is whether it has lost its minimum to pods that are leaving already. Its remains cost nothing.
+	isBroken, isIncluded bool
+}
 
-	// leastHarm and leastCost are what any plan that takes from it comes to at the least. The cost is zero until it is asked for.
-	leastHarm harm
-	leastCost cost
-	isListed  bool
+// A host is a node, with the pods there of the candidates so far.
+type host struct {
+	node *model.Node
+	pods []*unit
+	// option is set during a covering.
+	option                  *option
+	isAppraised, isIncluded bool
 }
 
 // A unit is a pod, a subgroup or a gang, in a tree that says what goes with what: a group goes whole once more
@@ -36,6 +40,7 @@ type unit struct {
 	parent    *unit
 	children  []*unit
 	pod       *model.Pod
+	host      *host
 	group     *model.Group
 	order     int // among its gang's units
 
@@ -48,16 +53,17 @@ type unit struct {
 	work       cost
 	// weight is how much of the scarce resource it holds.
 	weight float64
-	// rate is for the covering that last looked at it.
-	rate float64
+	// rate and grade are for whoever last sorted it.
+	rate  float64
+	grade grade
 
 	// hit and lost count its children that are gone, and those of them that were formed.
 	hit, lost int32
 	gone      bool
 	flipped   uint32 // the selection's count of flips, when gone last changed
 	// A pod is chosen by the search, and is out if it or a group above it is gone.
-	// A loose one is off its node only to see what would fit.
-	chosen, out, loose bool
+	// A lifted one is off its node only to see what would fit.
+	chosen, out, lifted bool
 
 	ruling *ruling
 }
@@ -68,48 +74,55 @@ type ruling struct {
 	budgets []*budget
 }
 
-// enlistAll builds the units of the gangs that may lose pods.
-func (s *selection) enlistAll(candidates []candidate) {
-	most := 0 // units point at each other, so their list must never move
-	for i := range candidates {
-		g := candidates[i].gang
-		if most += len(g.Pods) + 1; g.Root != nil && !g.Root.IsLeaf() {
-			most += len(slices.Collect(g.Root.All()))
-		}
+// candidateOf returns a gang with its units, or nil if the claimant may not take from it.
+func (s *selection) candidateOf(g *model.Gang) *candidate {
+	cand, known := s.candidates[g]
+	if known || g == nil || (g.Leaving != nil && g.Used.Equal(g.Leaving)) {
+		return cand
 	}
-	s.spare.units, s.pods = slices.Grow(s.spare.units[:0], most), slices.Grow(s.spare.pods[:0], most)
-	for i := range candidates {
-		s.enlist(&candidates[i])
+	if at := slices.IndexFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }); at >= 0 {
+		cand = s.candidateIn(s.tree.Of(g.Queue), s.from)
+		cand.gang, cand.ctx, s.candidates[g] = g, s.kinds[at], cand
+		s.buildUnits(cand)
 	}
-	s.spare.pods = s.pods
-	s.steps.Spend(len(s.pods))
+	return cand
 }
 
-func (s *selection) enlist(cand *candidate) {
+func (s *selection) hostOf(n *model.Node) *host {
+	h := s.hosts[n]
+	if h == nil {
+		h = &host{node: n, pods: make([]*unit, 0, len(n.Pods))}
+		s.hosts[n] = h
+	}
+	return h
+}
+
+func (s *selection) buildUnits(cand *candidate) {
 	g := cand.gang
-	cand.isWrecked = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
-	cand.root = s.newUnit(cand, nil, g.Root)
+	s.steps.Spend(4 + 4*len(g.Pods))
+	cand.isBroken = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
+	root := newUnit(cand, nil, g.Root)
 	var below map[*model.Group]*unit
 	var unitOf func(*model.Group) *unit
 	unitOf = func(group *model.Group) *unit {
 		if group == nil || group == g.Root {
-			return cand.root
+			return root
 		}
 		if below == nil {
 			below = map[*model.Group]*unit{}
 		}
 		if below[group] == nil {
-			below[group] = s.newUnit(cand, unitOf(group.Parent), group)
+			below[group] = newUnit(cand, unitOf(group.Parent), group)
 		}
 		return below[group]
 	}
 	// Of equal pods, the last in rank goes first.
-	intact, sawHub := g.IsIntact(), false
+	sawHub := false
 	for _, p := range slices.Backward(g.Pods) {
-		if p.Node == nil || (!intact && !isCandidate(p)) {
+		if p.Node == nil || !p.IsLive() || p.IsLeaving() {
 			continue
 		}
-		u := s.newUnit(cand, unitOf(p.Group), nil)
+		u := newUnit(cand, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
 		u.pod, u.isFormed, u.weight = p, p.Group != nil || g.Root == nil, s.prices.weigh(p.Shape)
 		if cand.queue == nil {
@@ -121,14 +134,14 @@ func (s *selection) enlist(cand *candidate) {
 			}
 		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
-		if u.work = perPod; !cand.isWrecked && (!s.resumes || p.Signals.Asked.IsZero()) {
+		if u.work = perPod; !cand.isBroken && (!s.claim.Resumes || p.Signals.Asked.IsZero()) {
 			u.work = workOf(p, u.weight, cand.ctx.Now)
 		}
 		for above := u.parent; above != nil; above = above.parent {
 			above.work, above.weight, above.reluctance = above.work+u.work, above.weight+u.weight, max(above.reluctance, u.reluctance)
 		}
-		cand.size++
-		s.pods = append(s.pods, u)
+		u.host = s.hostOf(p.Node)
+		cand.pods, u.host.pods = append(cand.pods, u), append(u.host.pods, u)
 	}
 	discountAsked(cand, unitOf)
 }
@@ -151,10 +164,8 @@ func discountAsked(cand *candidate, unitOf func(*model.Group) *unit) {
 	}
 }
 
-func (s *selection) newUnit(cand *candidate, parent *unit, group *model.Group) *unit {
-	units := s.spare.units[:len(s.spare.units)+1]
-	u := &units[len(units)-1]
-	*u, s.spare.units = unit{candidate: cand, parent: parent, children: u.children[:0], group: group, isFormed: true, order: cand.size}, units
+func newUnit(cand *candidate, parent *unit, group *model.Group) *unit {
+	u := &unit{candidate: cand, parent: parent, group: group, isFormed: true, order: len(cand.pods)}
 	if parent != nil {
 		parent.children = append(parent.children, u)
 	}
@@ -202,15 +213,30 @@ func (u *unit) eachPod(visit func(*unit)) {
 	}
 }
 
-func (u *unit) contains(other *unit) bool {
-	for other != nil && other != u {
-		other = other.parent
+// goesWith returns the unit that would go if a pod were chosen now.
+func (u *unit) goesWith() *unit {
+	for above := u.parent; above != nil && !above.gone; u, above = above, above.parent {
+		if above.lost+u.counts() <= above.spare || (u.pod != nil && !u.isFormed) {
+			break
+		}
 	}
-	return other == u
+	return u
 }
 
+// counts returns how much of its parent's spare its loss uses up.
+func (u *unit) counts() int32 {
+	if u.isFormed {
+		return 1 + u.drags
+	}
+	return 0
+}
+
+func (u *unit) isWithinGone() bool { return u != nil && (u.gone || u.parent.isWithinGone()) }
+
+func (u *unit) isTrimmed() bool { return u.spare != u.firmSpare && u.lost > max(u.firmSpare, 0) }
+
 func (u *unit) breaks() bool {
-	return (u.parent == nil || u.candidate.gang.IsLoose()) && !u.candidate.isWrecked
+	return (u.parent == nil || u.candidate.gang.IsLoose()) && !u.candidate.isBroken
 }
 
 // describe returns a unit as the filter sees it.
@@ -231,3 +257,7 @@ func (u *unit) level() int64 {
 }
 
 func byWork(a, b *unit) int { return cmp.Compare(a.work, b.work) }
+
+func byName(a, b *unit) int {
+	return cmp.Or(a.candidate.gang.Compare(b.candidate.gang), a.order-b.order)
+}

@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// noShortlist is longer than any test has gangs.
-const noShortlist = 1 << 20
-
 // A toll is what a plan comes to, in the order of preference. Priorities are left out between queues.
 type toll struct {
 	found, breaks bool
@@ -17,27 +14,27 @@ type toll struct {
 	work          float64
 }
 
-// TestShortlistsLoseNothing plans for one claimant twice, in clusters that are too large for brute force.
-func TestShortlistsLoseNothing(t *testing.T) {
+// TestTheIndexLosesNothing plans for one claimant twice, in clusters that are too large for brute force.
+func TestTheIndexLosesNothing(t *testing.T) {
 	var work, workAmongAll float64
-	for seed := range *scenes / 10 {
-		short, all := tollInLargeScene(t, seed, 4), tollInLargeScene(t, seed, noShortlist)
-		work, workAmongAll = work+short.work, workAmongAll+all.work
-		if short.work, all.work = 0, 0; short != all {
-			t.Errorf("seed %d: the plan from a shortlist is %+v, and that among all is %+v", seed, short, all)
+	for seed := range *scenes / 20 {
+		ranked, all := tollInLargeScene(t, seed, 0), tollInLargeScene(t, seed, 1000)
+		work, workAmongAll = work+ranked.work, workAmongAll+all.work
+		if ranked.work, all.work = 0, 0; ranked != all {
+			t.Errorf("seed %d: the plan from the index is %+v, and that among all is %+v", seed, ranked, all)
 		}
 	}
 	t.Logf("%.4f times the work", work/workAmongAll)
 	if workAmongAll == 0 || work > 1.01*workAmongAll {
-		t.Errorf("plans from shortlists lose %.0f GPU-seconds, and those among all %.0f", work, workAmongAll)
+		t.Errorf("plans from the index lose %.0f GPU-seconds, and those among all %.0f", work, workAmongAll)
 	}
 }
 
-func tollInLargeScene(t *testing.T, seed uint64, shortlist int) (l toll) {
+func tollInLargeScene(t *testing.T, seed uint64, fewNodes int) (l toll) {
 	t.Helper()
-	const nodes = 30
+	const nodes = 200
 	s, d := newStory(t), dice{rand.New(rand.NewPCG(seed, 1))}
-	s.world.engine.SetShortlist(shortlist)
+	s.world.engine.Thresholds().FewNodes = fewNodes
 	s.do("nodes n %d {gpu: 8}", nodes)
 	s.do("queue own {deserved: {gpu: %d}}", 8*nodes)
 	queues, reclaims, elasticOneIn := []string{"own"}, d.oneIn(2), d.between(4, 200)

@@ -8,11 +8,11 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// terms are what a search may do.
-type terms struct {
-	// strict keeps every queue at or above its share.
-	strict bool
-	harm   harm
+// limits are what a search may do.
+type limits struct {
+	// withinShares keeps every queue at or above its share.
+	withinShares bool
+	harm         harm
 	// brokenCaps and victimCaps hold the highest level that may be broken, or lose anything, in each queue.
 	brokenCaps, victimCaps map[*share.Queue]int64
 	// only, if set, limits the queues other than free to these units.
@@ -36,23 +36,23 @@ type budget struct {
 	draws [protect.Counted + 1]int
 }
 
-// permits reports whether the filter and the terms let a unit go.
-func (s *selection) permits(u *unit) bool { return s.terms.permit(u) && s.ruleOn(u).Veto == nil }
+// permits reports whether the filter and the limits let a unit go.
+func (s *selection) permits(u *unit) bool { return s.limits.permit(u) && s.ruleOn(u).Veto == nil }
 
-func (t *terms) permit(u *unit) bool {
+func (l *limits) permit(u *unit) bool {
 	queue := u.candidate.queue
-	if limit, capped := t.victimCaps[queue]; capped && u.level() > limit {
+	if limit, capped := l.victimCaps[queue]; capped && u.level() > limit {
 		return false
 	}
 	if u.breaks() {
-		if limit, capped := t.brokenCaps[queue]; t.harm < breaking || (capped && int64(u.candidate.gang.Priority) > limit) {
+		if limit, capped := l.brokenCaps[queue]; l.harm < breaking || (capped && int64(u.candidate.gang.Priority) > limit) {
 			return false
 		}
 	}
-	return t.only == nil || queue == t.free || t.covers(u)
+	return l.only == nil || queue == l.free || l.covers(u)
 }
 
-func (t *terms) covers(u *unit) bool { return u != nil && (t.only[u] || t.covers(u.parent)) }
+func (l *limits) covers(u *unit) bool { return u != nil && (l.only[u] || l.covers(u.parent)) }
 
 // ruleOn asks the filter about a unit, once.
 func (s *selection) ruleOn(u *unit) *ruling {
@@ -63,7 +63,7 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	if n := described.Pods[0].Node; s.level != nil && n.Spec != nil { // a victim is of use in its own domain
 		ctx.Domain = s.level.Locate(n)
 	}
-	s.steps.Spend(2 + len(described.Pods)/4)
+	s.steps.Spend(8 + len(described.Pods))
 	verdict := s.filter.Judge(ctx, &described)
 	if u.ruling = &noObjection; verdict.Veto == nil && verdict.Cost == 0 && len(verdict.Draws) == 0 {
 		return u.ruling
@@ -96,9 +96,9 @@ func (s *selection) noteVeto(veto *reason.Veto) {
 	}
 }
 
-// isValid reports whether the selection keeps the terms and every budget.
+// isValid reports whether the selection keeps the limits and every budget.
 func (s *selection) isValid() bool {
-	if s.faults > 0 || (s.trimmed > 0 && s.terms.harm < trimming) {
+	if s.faults > 0 || (s.trimmed > 0 && s.limits.harm < trimming) {
 		return false
 	}
 	s.overdrawn = slices.DeleteFunc(s.overdrawn, func(b *budget) bool { return b.drawn <= b.allowed })
@@ -106,7 +106,7 @@ func (s *selection) isValid() bool {
 		switch {
 		case b.draws[protect.Binding] > 0:
 			s.noteVeto(b.veto())
-		case s.terms.strict && b.draws[protect.Indivisible]+b.draws[protect.Wished] > 0:
+		case s.limits.withinShares && b.draws[protect.Indivisible]+b.draws[protect.Wished] > 0:
 		case b.draws[protect.Indivisible] > 0 && b.drawn-s.largestDraw(b) >= b.allowed:
 		default:
 			continue

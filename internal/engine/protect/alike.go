@@ -1,0 +1,21 @@
+package protect
+
+import (
+	"slices"
+
+	"berth.dev/berth/internal/model"
+)
+
+// TreatsAlike reports whether two claimants that may take from the same gangs get the same verdict on every unit.
+// What keeps one of them from a plan then keeps the other too.
+func (f *Filter) TreatsAlike(a, b *Context) bool {
+	return a.Kind == b.Kind && a.Refills == b.Refills && a.Now.Equal(b.Now) && a.Since.Equal(b.Since) &&
+		a.Asks.Equal(b.Asks) && a.Need.Equal(b.Need) && (a.Claimant == b.Claimant || (f.isOrdinary(a) && f.isOrdinary(b)))
+}
+
+// isOrdinary reports whether no filter looks at who the claimant is.
+func (f *Filter) isOrdinary(ctx *Context) bool {
+	g := ctx.Claimant
+	return !f.plugins && isReclaim(ctx.Kind) && g.Spec != nil && g.Spec.EvictionDelay == 0 && !g.Queue.IsPaused() && !g.IsRunning() &&
+		!slices.ContainsFunc(ctx.Pods, func(p *model.Pod) bool { return p.Nominated != "" })
+}
