@@ -37,6 +37,8 @@ func (r NoRoom) shortage() string {
 	switch {
 	case r.Wanted.Value > 0:
 		return fmt.Sprintf("wants %s%s; %s %s free", r.Wanted, within, best, Amount{r.Wanted.Resource, r.Free}.Figure())
+	case r.Pods == 1 && r.Fit > 0:
+		return "has found no node for its pod" + within
 	case r.Pods > 0:
 		each := ""
 		if r.Each.Value > 0 {

@@ -26,12 +26,12 @@ func shapesIn(g *model.Group) (shapes []*model.Shape) {
 	return shapes
 }
 
-func awaitingShapes(u Step) map[*model.Shape]bool {
-	if u.Batch != nil || len(u.Group.Batches) == 1 {
+func awaitingShapes(g *model.Group) map[*model.Shape]bool {
+	if len(g.Batches) == 1 {
 		return nil
 	}
 	// Of a term's shapes, two that seek different things provide for all that any does.
-	shapes, providers, awaiting := shapesIn(u.Group), map[*model.Term][]*model.Shape{}, map[*model.Shape]bool{}
+	shapes, providers, awaiting := shapesIn(g), map[*model.Term][]*model.Shape{}, map[*model.Shape]bool{}
 	for _, shape := range shapes {
 		for _, t := range shape.SelectedBy {
 			if known := providers[t]; len(known) == 0 || (len(known) == 1 && !slices.Equal(known[0].Seeks, shape.Seeks)) {
@@ -82,13 +82,6 @@ func (s *search) awaitingInOrder(demands []demand) (ordered []demand) {
 	return ordered
 }
 
-// firstReady returns the index of a demand that awaits none of the others, or -1.
-func firstReady(demands []demand) int {
-	return slices.IndexFunc(demands, func(d demand) bool {
-		return !slices.ContainsFunc(demands, func(other demand) bool { return provides(other.batch.Shape, d.batch.Shape) })
-	})
-}
-
 // packInAnyOrder packs the free demands and then those that await them. Failing that, it sends ahead a pod
 // that is the first of its set, which may go anywhere only for as long as no sibling in that set is placed.
 func (s *search) packInAnyOrder(free, awaiting []demand) bool {
@@ -98,13 +91,12 @@ func (s *search) packInAnyOrder(free, awaiting []demand) bool {
 
 // packAwaiting packs each demand after those that it awaits, and pod by pod where they await each other in a circle.
 func (s *search) packAwaiting(demands []demand) bool {
-	if len(demands) == 0 {
-		return true
+	if len(demands) == 0 || !s.spend(len(demands)) {
+		return len(demands) == 0
 	}
-	if !s.spend(len(demands)) {
-		return false
-	}
-	if next := firstReady(demands); next >= 0 {
+	if next := slices.IndexFunc(demands, func(d demand) bool {
+		return !slices.ContainsFunc(demands, func(other demand) bool { return provides(other.batch.Shape, d.batch.Shape) })
+	}); next >= 0 {
 		return s.packBefore(demands[next:next+1], slices.Delete(slices.Clone(demands), next, next+1))
 	}
 	return s.sendAhead(demands, func(*model.Shape) bool { return true }, s.packAwaiting)

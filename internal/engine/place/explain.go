@@ -13,20 +13,16 @@ import (
 // Explain says what a gang's next step is short of. It is kept off the path to a decision.
 func (p *Placer) Explain(g *model.Gang) (why reason.NoRoom) {
 	s := &p.search
-	defer p.advance(g)()
-	for u := range Steps(g) {
+	defer p.borrow(g)()
+	anyStep(g, func(u Step) bool {
 		s.begin(u)
 		at := site{in: s.everywhere()}
 		for _, group := range u.Group.Path() {
 			at = s.enter(at, group)
 		}
-		if u.Batch == nil {
-			return s.explainGroup(u.Group, at)
-		}
-		why, _ = s.shortage([]model.PodSet{{Shape: u.Batch.Shape, Count: 1}}, nil, at)
-		why.SubGroup = u.Group.Spec.Name
-		break
-	}
+		why = s.explainGroup(s.group, at)
+		return true
+	})
 	return why
 }
 
@@ -46,19 +42,6 @@ func (s *search) enter(at site, g *model.Group) site {
 	return at
 }
 
-// classes yields those of an index that leaves out no node, each with the nodes of a domain that stands for it.
-func (s *search) classes(key indexKey, sample *model.Shape) iter.Seq2[*class, []*model.Node] {
-	return func(yield func(*class, []*model.Node) bool) {
-		key.hasRejects = true
-		for _, c := range s.index(key, sample).classes {
-			nodes := s.within(key.in, c.First().domain).nodes()
-			if s.spend(1 + len(nodes)/2); !yield(c, nodes) {
-				return
-			}
-		}
-	}
-}
-
 func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
 	sum := s.summary(g)
 	// Too few subgroups fit by themselves: the first that does not says why.
@@ -66,9 +49,11 @@ func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
 	if len(hopeless) > len(sum.candidates)-g.Lacks && !g.IsLeaf() {
 		return s.explainGroup(hopeless[0], s.enter(at, hopeless[0]))
 	}
-	why, found := s.shortage(sum.floor, sum.bounds, at)
-	why.SubGroup = g.Spec.Name
-	if found {
+	why := reason.NoRoom{SubGroup: g.Spec.Name}
+	if at.level != nil {
+		why.Level, why.Domain = at.level.Label, cmp.Or(at.home, at.level.Outside).Name
+	}
+	if s.findShortage(&why, sum, at) {
 		return why
 	}
 	for _, alike := range sum.alike {
@@ -79,43 +64,39 @@ func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
 	}
 	if g.IsLeaf() && s.copiesWithin(g, at.in, 1) == 0 { // whichever of its pods it chose
 		why.Pods, why.Nodes = g.Lacks, s.rejections(sum.waiting[len(sum.waiting)-1].Shape, at)
-		for _, l := range sum.waiting {
-			why.Fit += min(s.slots(l.Shape, at.in), l.Count)
+		for _, set := range sum.waiting {
+			why.Fit += min(s.slots(set.Shape, at.in), set.Count)
 		}
+	} else if isOnePod(g) { // it has no others to be apart from
+		why.Pods, why.Fit = 1, 1
 	}
 	return why
 }
 
-// shortage looks for a resource whose total falls short, and then for a shape with too few slots.
-func (s *search) shortage(podSets, bounds []model.PodSet, at site) (why reason.NoRoom, found bool) {
-	if at.level != nil {
-		why.Level = at.level.Label
-	}
-	if at.home != nil {
-		why.Domain = at.home.Name
-	}
-	for _, wanted := range s.totals(podSets) {
-		askers := slices.DeleteFunc(slices.Clone(podSets), func(l model.PodSet) bool { return l.Shape.Request.Of(wanted.ID) == 0 })
+// findShortage looks for a resource whose total falls short, and then for a shape with too few slots.
+func (s *search) findShortage(why *reason.NoRoom, sum *summary, at site) (found bool) {
+	for _, wanted := range s.totals(sum.floor...) {
+		askers := slices.DeleteFunc(slices.Clone(sum.floor), func(set model.PodSet) bool { return set.Shape.Request.Of(wanted.ID) == 0 })
 		if most := s.freeFor(askers, wanted, at); most < wanted.Value && wanted.ID != model.PodSlots {
 			why.Wanted, why.Free = wanted.Amount, most
 			why.Nodes = slices.DeleteFunc(s.rejections(askers[0].Shape, at), func(r reason.Rejection) bool { return r.Cause == reason.Lacks })
-			return why, true
+			return true
 		}
 	}
-	for _, l := range slices.Concat(podSets, bounds) {
-		if most := s.mostSlots(l.Shape, at); most < l.Count {
-			why.Pods, why.Fit, why.Nodes = l.Count, most, s.rejections(l.Shape, at)
-			if asks := s.totals([]model.PodSet{{Shape: l.Shape, Count: 1}}); asks[0].ID != model.PodSlots {
+	for _, set := range slices.Concat(sum.floor, sum.bounds) {
+		if most := s.mostSlots(set.Shape, at); most < set.Count {
+			why.Pods, why.Fit, why.Nodes = set.Count, most, s.rejections(set.Shape, at)
+			if asks := s.totals(model.PodSet{Shape: set.Shape, Count: 1}); asks[0].ID != model.PodSlots {
 				why.Each = asks[0].Amount
 			}
-			return why, true
+			return true
 		}
 	}
-	return why, false
+	return false
 }
 
 // totals adds up what the pod sets ask for, with the resources that people care most about first.
-func (s *search) totals(podSets []model.PodSet) (totals model.Request) {
+func (s *search) totals(podSets ...model.PodSet) (totals model.Request) {
 	positions := map[string]int{}
 	for _, l := range podSets {
 		for _, ask := range l.Shape.Request {
@@ -148,15 +129,26 @@ func (s *search) mostSlots(shape *model.Shape, at site) (most int) {
 	return most
 }
 
+// classes yields those of the site's domains, or else of its nodes, each with the nodes of one that stands for the rest.
+func (s *search) classes(shape *model.Shape, at site, isOpaque bool) iter.Seq2[*class, []*model.Node] {
+	return func(yield func(*class, []*model.Node) bool) {
+		key, sample := s.keyFor(shape, at.in, cmp.Or(at.level, s.cluster.Single()))
+		key.hasRejects, key.isOpaque = true, key.isOpaque || isOpaque
+		for _, c := range s.index(key, sample).classes {
+			nodes := s.within(at.in, c.First().domain).nodes()
+			if s.spend(1 + len(nodes)/2); !yield(c, nodes) {
+				return
+			}
+		}
+	}
+}
+
 // freeFor returns how much of a resource the site's best domain has on the nodes that suit any of some pods.
 func (s *search) freeFor(askers []model.PodSet, ask model.Ask, at site) (most int64) {
-	shape := askers[0].Shape.Without(func(*model.Term) bool { return true })
-	ask.Value = 1
-	shape.Request, shape.Ports, shape.Allocators = model.Request{ask}, nil, nil
+	shape := s.leastOfFamily(askers[0].Shape)
+	shape.Request = model.Request{{ID: ask.ID, Amount: model.Amount{Resource: ask.Resource, Value: 1}}}
 	askers = slices.CompactFunc(slices.Clone(askers), func(a, b model.PodSet) bool { return s.cluster.FilterHash(a.Shape) == s.cluster.FilterHash(b.Shape) })
-	key, sample := s.keyFor(shape, at.in, cmp.Or(at.level, s.cluster.Single()))
-	key.isOpaque = len(askers) > 1
-	for c, nodes := range s.classes(key, sample) {
+	for c, nodes := range s.classes(shape, at, len(askers) > 1) {
 		var free int64
 		for _, n := range nodes {
 			if slices.ContainsFunc(askers, func(l model.PodSet) bool { return s.cluster.Admits(l.Shape, n) }) {
@@ -175,8 +167,8 @@ func (s *search) freeFor(askers []model.PodSet, ask model.Ask, at site) (most in
 // rejections counts the nodes that take no pod of a shape, with the commonest cause first.
 func (s *search) rejections(shape *model.Shape, at site) (rejections []reason.Rejection) {
 	nodes := map[reason.Obstacle]int{}
-	key, sample := s.keyFor(shape, at.in, cmp.Or(at.level, s.cluster.Single()))
-	for c, some := range s.classes(key, sample) {
+	sample := s.leastOfFamily(shape) // what it lacks, the whole class does
+	for c, some := range s.classes(shape, at, false) {
 		for _, n := range some {
 			obstacle := reason.Obstacle{Cause: reason.MissingLabel}
 			if !c.First().domain.IsOutside() {

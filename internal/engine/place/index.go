@@ -88,7 +88,19 @@ func (p *Placer) leadOf(shape *model.Shape) (lead model.Ask) {
 	return lead
 }
 
-// keyFor also returns the least shape of the family: it has a power of two of the lead resource, and one of each other.
+// leastOfFamily has only the shape's filters. It asks for a power of two of the lead resource, and one of each other.
+func (p *Placer) leastOfFamily(shape *model.Shape) *model.Shape {
+	least, lead := shape.Without(func(*model.Term) bool { return true }), p.leadOf(shape)
+	least.Request, least.Ports, least.Allocators = slices.Clone(shape.Request), nil, nil
+	for i, ask := range least.Request {
+		if least.Request[i].Value = 1; ask == lead {
+			least.Request[i].Value <<= bits.Len64(uint64(ask.Value)) - 1
+		}
+	}
+	return least
+}
+
+// keyFor also returns the least shape of the family.
 func (p *Placer) keyFor(shape *model.Shape, in *scope, level *model.Level) (indexKey, *model.Shape) {
 	f := family{filters: p.cluster.FilterHash(shape), hasPorts: len(shape.Ports) > 0, isOpaque: len(shape.Allocators) > 0}
 	var perNode []string
@@ -104,13 +116,9 @@ func (p *Placer) keyFor(shape *model.Shape, in *scope, level *model.Level) (inde
 	}
 	slices.Sort(perNode)
 	f.perNode = strings.Join(slices.Compact(perNode), " ")
-	sample, lead, key := shape.Without(func(*model.Term) bool { return true }), p.leadOf(shape), p.key[:0]
-	sample.Request, sample.Ports, sample.Allocators = slices.Clone(shape.Request), nil, nil
-	for i, ask := range sample.Request {
-		if sample.Request[i].Value = 1; ask == lead {
-			sample.Request[i].Value = 1 << (bits.Len64(uint64(ask.Value)) - 1)
-		}
-		key = binary.AppendVarint(append(binary.AppendVarint(key, int64(ask.ID)), ask.Resource...), sample.Request[i].Value)
+	sample, key := p.leastOfFamily(shape), p.key[:0]
+	for _, ask := range sample.Request {
+		key = binary.AppendVarint(append(binary.AppendVarint(key, int64(ask.ID)), ask.Resource...), ask.Value)
 	}
 	f.request, p.key = xxhash.Sum64(key), key
 	return indexKey{f, in, level}, sample
@@ -128,7 +136,7 @@ func (p *Placer) index(key indexKey, sample *model.Shape) *index {
 	if ix == nil || (ix.traits != p.cluster.TraitsVersion() && (!isRecent || (key.hasPeers && key.in.outer != nil))) {
 		ix = &index{indexKey: key, nodes: map[*model.Node]member{}, parts: map[*model.Domain]*part{}, byHash: map[uint64]*class{}}
 		p.indexes[key], isRecent = ix, false
-		p.spend(8 + len(nodes))
+		p.spend(8 + 3*len(nodes))
 	}
 	if !isRecent || (len(touched) > len(nodes) && ix.traits == p.cluster.TraitsVersion() && !key.isOpaque) {
 		touched = nodes

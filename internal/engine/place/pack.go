@@ -3,16 +3,15 @@ package place
 import (
 	"cmp"
 	"encoding/binary"
-	"maps"
 	"slices"
 
 	"berth.dev/berth/internal/model"
 )
 
-// canPack reports whether the demands can be met together, and places nothing.
-func (s *search) canPack(demands []demand) bool {
+// canPack reports whether the demands that await no other can be met together, and places nothing.
+func (s *search) canPack() bool {
 	defer s.restore(s.checkpoint())
-	return s.pack(demands)
+	return s.pack(s.free(s.demands))
 }
 
 // pack meets all of the demands if that can be done within the steps left.
@@ -22,23 +21,11 @@ func (s *search) pack(demands []demand) bool {
 		return cmp.Or(a.batch.Shape.Compare(b.batch.Shape), len(a.in.superset())-len(b.in.superset()))
 	})
 	awaiting, before := s.awaitingInOrder(demands), s.checkpoint()
-	if !slices.ContainsFunc(slices.Concat(free, awaiting), func(d demand) bool { return !s.spend(2) || !s.placeGreedily(d) }) {
+	if s.spend(2*len(demands)) && s.placeAllGreedily(slices.Concat(free, awaiting)) {
 		return true
 	}
 	s.restore(before)
 	return s.packInAnyOrder(free, awaiting)
-}
-
-// packBefore packs some demands together, and then those that await them.
-func (s *search) packBefore(demands, awaiting []demand) bool {
-	p := s.newPacking(demands, len(awaiting) > 0)
-	if p == nil {
-		return false
-	}
-	if len(awaiting) > 0 {
-		p.then = func() bool { return s.packAwaiting(awaiting) }
-	}
-	return p.fromNode(0)
 }
 
 // A packing goes through the nodes in order and tries every mix of pods on each. It prunes by what the
@@ -52,12 +39,13 @@ type packing struct {
 	// failedFrom holds the first node from which a remainder is known to fail. It is nil if pods on one
 	// node bear on another, since the remainder then does not tell the whole story.
 	failedFrom map[string]int
-	then       func() bool
+	awaiting   []demand
 }
 
 // A podSet is the demands for one shape in one scope, which are interchangeable.
 type podSet struct {
 	shape   *model.Shape
+	in      *scope
 	demands []demand
 	// size is how many pods they demand, and left how many of those have no node yet.
 	size, left int
@@ -65,58 +53,48 @@ type podSet struct {
 	slotsFrom []int
 }
 
-func (s *search) newPacking(demands []demand, awaited bool) *packing {
-	p := &packing{search: s, roomFrom: map[model.Resource][]int64{}}
+// packBefore packs some demands together, and then those that await them.
+func (s *search) packBefore(demands, awaiting []demand) bool {
+	p := &packing{search: s, roomFrom: map[model.Resource][]int64{}, failedFrom: map[string]int{}, awaiting: awaiting}
+	listed := map[*model.Node]bool{}
 	for _, d := range demands {
-		at := slices.IndexFunc(p.sets, func(set *podSet) bool { return set.shape == d.batch.Shape && set.demands[0].in == d.in })
+		shape := d.batch.Shape
+		at := slices.IndexFunc(p.sets, func(set *podSet) bool { return set.shape == shape && set.in == d.in })
 		if at < 0 {
-			at, p.sets = len(p.sets), append(p.sets, &podSet{shape: d.batch.Shape})
-			if !s.spend(at/8 + len(d.in.superset())) {
-				return nil
+			if at, p.sets = len(p.sets), append(p.sets, &podSet{shape: shape, in: d.in}); !s.spend(at/8 + len(d.in.superset())) {
+				return false
 			}
+			p.addNodes(p.sets[at], listed)
 		}
 		set := p.sets[at]
 		set.demands, set.size, set.left = append(set.demands, d), set.size+d.count, set.left+d.count
+		if len(awaiting)+len(shape.Seeks)+len(shape.Spreads)+len(shape.Allocators) > 0 || s.widestLevel(shape) != nil {
+			p.failedFrom = nil
+		}
 	}
-	if !awaited && !slices.ContainsFunc(p.sets, func(set *podSet) bool {
-		return len(set.shape.Seeks)+len(set.shape.Spreads)+len(set.shape.Allocators) > 0 || s.widestLevel(set.shape) != nil
-	}) {
-		p.failedFrom = map[string]int{}
-	}
-	p.orderNodes(awaited)
 	if !s.spend(len(p.nodes) * (4 + len(p.sets)/2)) {
-		return nil
+		return false
 	}
 	p.measureRoom()
-	return p
+	return p.fromNode(0)
 }
 
-// orderNodes lists the nodes that suit any set: first those for the hardest, each by its score.
-// Pods that others will follow take the roomiest nodes.
-func (p *packing) orderNodes(awaited bool) {
-	listed := map[*model.Node]bool{}
-	for _, set := range p.sets {
-		scores := map[*model.Node]score{}
-		for _, n := range set.demands[0].in.nodes() {
-			if !listed[n] && p.cluster.Slots(set.shape, n) > 0 {
-				listed[n], scores[n] = true, scoreOf(p.cluster, set.shape, n, p.spread || awaited)
-			}
+// addNodes lists the further nodes that suit a set, by their scores. Pods that others will follow take the roomiest.
+func (p *packing) addNodes(set *podSet, listed map[*model.Node]bool) {
+	from, scores := len(p.nodes), map[*model.Node]score{}
+	for _, n := range set.in.nodes() {
+		if !listed[n] && p.cluster.Slots(set.shape, n) > 0 {
+			p.nodes, listed[n], scores[n] = append(p.nodes, n), true, scoreOf(p.cluster, set.shape, n, p.spread || len(p.awaiting) > 0)
 		}
-		p.nodes = append(p.nodes, slices.SortedFunc(maps.Keys(scores), func(a, b *model.Node) int {
-			return cmp.Or(cmp.Compare(scores[a], scores[b]), cmp.Compare(a.Name, b.Name))
-		})...)
 	}
+	slices.SortStableFunc(p.nodes[from:], func(a, b *model.Node) int { return cmp.Compare(scores[a], scores[b]) })
 }
 
 func (p *packing) measureRoom() {
-	positions := make(map[*model.Node]int, len(p.nodes))
-	for i, n := range p.nodes {
-		positions[n] = i
-	}
 	for _, set := range p.sets {
 		set.slotsFrom = make([]int, len(p.nodes)+1)
-		for _, n := range set.demands[0].in.nodes() {
-			if i, listed := positions[n]; listed {
+		for i, n := range p.nodes {
+			if set.in.has(n) {
 				set.slotsFrom[i] = min(p.cluster.Slots(set.shape, n), set.size)
 			}
 		}
@@ -145,9 +123,9 @@ func addUpBackward[N int | int64](values []N) {
 // fromNode places what is left on nodes[i:].
 func (p *packing) fromNode(i int) bool {
 	if !slices.ContainsFunc(p.sets, func(set *podSet) bool { return set.left > 0 }) {
-		return p.then == nil || p.then()
+		return p.packAwaiting(p.awaiting)
 	}
-	if !p.spend(len(p.sets)) || !p.hasRoomFrom(i) {
+	if !p.spend(1+len(p.sets)/4) || !p.hasRoomFrom(i) {
 		return false
 	}
 	if p.failedFrom == nil {
@@ -184,33 +162,33 @@ func (p *packing) hasRoomFrom(i int) bool {
 	return true
 }
 
-// onNode tries each number of the first set's pods on nodes[i], and goes on to the other sets.
+// onNode tries each number of each set's pods on nodes[i], and then goes on to the next node.
 func (p *packing) onNode(i int, sets []*podSet) bool {
-	if len(sets) == 0 {
-		return p.fromNode(i + 1)
-	}
-	set, most := sets[0], 0
-	if set.slotsFrom[i] > set.slotsFrom[i+1] {
-		most = min(set.left, p.cluster.Slots(set.shape, p.nodes[i]))
-	}
-	least := max(set.left-set.slotsFrom[i+1], 0)
-	if len(sets) == 1 && p.failedFrom != nil { // nothing is gained by leaving room that the last set could use
-		least = max(least, most)
-	}
-	for count := most; count >= least && p.spend(1); count-- {
-		before := p.checkpoint()
-		p.take(set, p.nodes[i], count)
-		if (count == 0 || !p.cluster.LacksAllocation(set.shape, p.nodes[i])) && p.onNode(i, sets[1:]) {
-			return true
+	for j, set := range sets {
+		n, most, least := p.nodes[i], 0, set.left-set.slotsFrom[i+1]
+		if set.slotsFrom[i] > set.slotsFrom[i+1] {
+			most = min(set.left, p.cluster.Slots(set.shape, n))
 		}
-		p.restore(before)
-		set.left += count
+		if j == len(sets)-1 && p.failedFrom != nil { // nothing is gained by leaving room that the last set could use
+			least = max(least, most)
+		}
+		for count := most; count >= max(least, 1) && p.spend(1+len(sets)/8); count-- {
+			before := p.checkpoint()
+			if p.put(set, n, count); !p.cluster.LacksAllocation(set.shape, n) && p.onNode(i, sets[j+1:]) {
+				return true
+			}
+			p.restore(before)
+			set.left += count
+		}
+		if least > 0 || !p.spend(0) {
+			return false
+		}
 	}
-	return false
+	return p.fromNode(i + 1)
 }
 
-// take puts a set's next pods on a node, dealing them out to its demands in order.
-func (p *packing) take(set *podSet, n *model.Node, count int) {
+// put gives a set's next pods a node, dealing them out to its demands in order.
+func (p *packing) put(set *podSet, n *model.Node, count int) {
 	skip := set.size - set.left
 	set.left -= count
 	for _, d := range set.demands {

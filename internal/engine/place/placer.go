@@ -15,14 +15,14 @@ import (
 // Outcome is how a search ended.
 type Outcome uint8
 
-// The outcomes.
+// The outcomes. Of several attempts, the highest stands.
 const (
 	NoRoom Outcome = iota
-	Placed
-	// OverAllowance means that something was passed over for the allowance, so there may be room.
+	// OverAllowance means that something was passed over for the allowance, and OutOfSteps that the search gave up.
+	// Either way there may be room.
 	OverAllowance
-	// OutOfSteps means that the search gave up, so there may be room.
 	OutOfSteps
+	Placed
 )
 
 // An Allowance is the most of a resource that a plan may take.
@@ -52,8 +52,9 @@ type Placer struct {
 	search  search
 	// spread is the present search's strategy.
 	spread bool
-	// failed spares a gang that grows pod by pod from searching again for subgroups that do not fit.
-	failed     map[subgroupKind]failure
+	// failed spares a gang that grows pod by pod from searching again for subgroups that do not fit, until
+	// a search has so many steps.
+	failed     map[subgroupKind]int
 	outlooks   map[*model.Shape]*outlook
 	departures []departures // by node id
 
@@ -72,12 +73,6 @@ type subgroupKind struct {
 	signature string
 }
 
-// A failure stands until a search has so many steps.
-type failure struct {
-	outcome Outcome
-	steps   int
-}
-
 // StepsFor returns how many steps are ample to place any of a gang's steps that is not hard, were nothing counted yet.
 func (p *Placer) StepsFor(g *model.Gang) int {
 	return 50_000 + 500*len(g.Pods) + 16*len(p.cluster.Nodes())
@@ -85,7 +80,7 @@ func (p *Placer) StepsFor(g *model.Gang) int {
 
 // New returns a placer for one view of a cluster.
 func New(cluster model.View, budget *steps.Budget) *Placer {
-	p := &Placer{cluster: cluster, budget: budget, failed: map[subgroupKind]failure{}, outlooks: map[*model.Shape]*outlook{}}
+	p := &Placer{cluster: cluster, budget: budget, failed: map[subgroupKind]int{}, outlooks: map[*model.Shape]*outlook{}}
 	p.search.Placer = p
 	return p
 }
@@ -105,12 +100,11 @@ func (p *Placer) Reconsider() { clear(p.failed) }
 func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 	s, outcome := &p.search, NoRoom
 	for u := range Steps(g) {
-		result := p.tryStep(u, allowances)
-		if result == Placed {
-			return Result{Outcome: Placed, Plan: s.moves}
-		}
-		if outcome = max(outcome, result); !s.spend(1) {
+		if !s.spend(1) {
 			return Result{Outcome: OutOfSteps}
+		}
+		if outcome = max(outcome, p.tryStep(u, allowances)); outcome == Placed {
+			return Result{Outcome: Placed, Plan: s.moves}
 		}
 	}
 	return Result{Outcome: outcome, Exceeded: s.exceeded, Wanted: s.wanted}
@@ -120,61 +114,28 @@ func (p *Placer) Next(g *model.Gang, allowances []Allowance) Result {
 func (p *Placer) tryStep(u Step, allowances []Allowance) Outcome {
 	s, steps := &p.search, p.budget.Left()
 	if s.begin(u); u.Batch != nil || u.Group.Parent == nil {
-		return s.run(u, allowances, false)
+		return s.run(allowances, false)
 	}
 	kind := subgroupKind{u.Group.Parent, string(s.signature)}
-	if failed, has := p.failed[kind]; has && steps < failed.steps {
-		return failed.outcome
+	if enough := p.failed[kind]; enough == math.MaxInt {
+		return NoRoom
+	} else if steps < enough {
+		return OutOfSteps
 	}
-	outcome := s.withHalf(func() Outcome { return s.run(u, allowances, false) })
+	outcome := s.withHalf(func() Outcome { return s.run(allowances, false) })
+	if outcome == OutOfSteps {
+		p.failed[kind] = steps + steps/2
+	}
 	if outcome == NoRoom {
-		p.failed[kind] = failure{outcome, math.MaxInt}
-	} else if outcome == OutOfSteps {
-		p.failed[kind] = failure{outcome, steps + steps/2}
+		p.failed[kind] = math.MaxInt
 	}
 	return outcome
-}
-
-// MayFit reports whether a gang's next step is not sure to fail.
-func (p *Placer) MayFit(g *model.Gang) bool {
-	for u := range Steps(g) {
-		if p.hasSlotsFor(u) && p.Fits(u, nil) != NoRoom {
-			return true
-		}
-	}
-	return false
-}
-
-// HasSlotsFor reports, from slot counts alone, whether a gang's next step may fit.
-func (p *Placer) HasSlotsFor(g *model.Gang) bool {
-	for u := range Steps(g) {
-		if p.hasSlotsFor(u) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *Placer) hasSlotsFor(u Step) bool {
-	s := &p.search
-	defer p.advance(u.Group.Gang)()
-	if s.begin(u); u.Batch != nil {
-		return s.slots(u.Batch.Shape, s.everywhere()) > 0
-	}
-	return s.copies(u.Group, s.everywhere(), 1) > 0
-}
-
-// advance lends steps to work that only counts, and must answer even between turns. They are owed once that has ended.
-func (p *Placer) advance(g *model.Gang) (end func()) {
-	limit := p.budget.Spent() + p.budget.Left()
-	p.budget.Allow(p.StepsFor(g))
-	return func() { p.budget.Allow(limit - p.budget.Spent()) }
 }
 
 // Fit plans one step. The plan is valid until the next search.
 func (p *Placer) Fit(u Step, allowances []Allowance) (Plan, Outcome) {
 	p.search.begin(u)
-	if outcome := p.search.run(u, allowances, false); outcome != Placed {
+	if outcome := p.search.run(allowances, false); outcome != Placed {
 		return nil, outcome
 	}
 	return p.search.moves, Placed
@@ -183,5 +144,27 @@ func (p *Placer) Fit(u Step, allowances []Allowance) (Plan, Outcome) {
 // Fits is Fit for those who need no plan. It ignores preferences, and takes the counts' word wherever they can tell.
 func (p *Placer) Fits(u Step, allowances []Allowance) Outcome {
 	p.search.begin(u)
-	return p.search.run(u, allowances, true)
+	return p.search.run(allowances, true)
+}
+
+// MayFit reports whether a gang's next step is not sure to fail.
+func (p *Placer) MayFit(g *model.Gang) bool {
+	defer p.borrow(g)()
+	return anyStep(g, func(u Step) bool { return p.Fits(u, nil) != NoRoom })
+}
+
+// HasSlotsFor reports, from slot counts alone, whether a gang's next step may fit.
+func (p *Placer) HasSlotsFor(g *model.Gang) bool {
+	defer p.borrow(g)()
+	return anyStep(g, func(u Step) bool {
+		p.search.begin(u)
+		return !p.spend(1) || p.search.copies(p.search.group, p.everywhere(), 1) > 0
+	})
+}
+
+// borrow allows the steps for a question that is asked between turns too. They are owed once it has been answered.
+func (p *Placer) borrow(g *model.Gang) (repay func()) {
+	limit := p.budget.Spent() + p.budget.Left()
+	p.budget.Allow(p.StepsFor(g))
+	return func() { p.budget.Allow(limit - p.budget.Spent()) }
 }

@@ -18,7 +18,7 @@ type demand struct {
 // their choice if that fails.
 type search struct {
 	*Placer
-	// group is the step's, and the rest holds for as long as it has that signature and so many pods waiting.
+	// group is what the step must form, and the rest holds for as long as it has that signature and so many pods waiting.
 	group     *model.Group
 	signature []byte
 	waiting   int
@@ -28,8 +28,7 @@ type search struct {
 
 	// exact is the mode that places nothing as it goes, and packs all demands afresh after each choice.
 	exact bool
-	// lax ignores preferences, and takes the roomiest domains, not the tightest.
-	// isQuestion is whether no plan is wanted.
+	// lax ignores preferences, and takes the roomiest domains, not the tightest. A question wants no plan, and is lax.
 	lax, isQuestion bool
 
 	allowances []Allowance
@@ -44,36 +43,32 @@ type search struct {
 }
 
 // begin keeps what it has summed up if the step is the same as the last, as it is all through a search for victims.
+// A surplus pod is a subgroup below its leaf that lacks one of its batch.
 func (s *search) begin(u Step) {
-	s.forgetIfLarge()
-	s.spread, s.key = u.Group.Gang.Spec.Spread, s.key[:0]
-	if u.Batch == nil {
-		s.key = AppendSignature(s.key, u.Group)
+	g := u.Group
+	if u.Batch != nil {
+		g = &model.Group{Spec: &model.GroupSpec{Name: g.Spec.Name}, Gang: g.Gang, Parent: g, Batches: []*model.Batch{u.Batch}, Waiting: len(u.Batch.Pods), Lacks: 1}
 	}
+	s.forgetIfLarge()
+	s.spread, s.key = g.Gang.Spec.Spread, AppendSignature(s.key[:0], g)
 	s.spend(2 + len(s.key)/32)
-	if s.group != u.Group || s.waiting != u.Group.Waiting || !bytes.Equal(s.key, s.signature) {
-		s.group, s.waiting, s.signature = u.Group, u.Group.Waiting, append(s.signature[:0], s.key...)
-		s.summaries, s.awaiting = map[*model.Group]*summary{}, awaitingShapes(u)
+	if s.group != g || s.waiting != g.Waiting || !bytes.Equal(s.key, s.signature) {
+		s.group, s.waiting, s.signature = g, g.Waiting, append(s.signature[:0], s.key...)
+		s.summaries, s.awaiting = map[*model.Group]*summary{}, awaitingShapes(g)
 	}
 }
 
 // run searches with the steps that are left. A wish for a tight fit must not cost a placement, so it gets only half.
-func (s *search) run(u Step, allowances []Allowance, isQuestion bool) Outcome {
+func (s *search) run(allowances []Allowance, isQuestion bool) Outcome {
 	defer s.cluster.Undo(s.cluster.Mark())
 	s.allowances, s.overdrawn, s.isQuestion, s.lax = allowances, false, isQuestion, isQuestion
-	path, outcome := u.Group.Path(), OutOfSteps
-	sum := &summary{}
-	if u.Batch != nil {
-		sum.load = load{lead: s.hopeful(u.Batch.Shape), least: 1, all: len(u.Batch.Pods)}
-	} else {
-		sum = s.summary(u.Group)
-	}
-	if !s.lax && (sum.hasTopology || slices.ContainsFunc(path, hasTopology) || s.choosesProduct(u.Group.Gang, sum.load)) {
-		outcome = s.withHalf(func() Outcome { return s.solve(u, sum, path[1:]) })
+	sum, outcome := s.summary(s.group), OutOfSteps
+	if !s.lax && (sum.hasTopology || slices.ContainsFunc(s.group.Path(), hasTopology) || s.choosesProduct(sum.load)) {
+		outcome = s.withHalf(s.solve)
 		s.lax = true
 	}
 	if outcome == OutOfSteps {
-		outcome = s.solve(u, sum, path[1:])
+		outcome = s.solve()
 	}
 	if outcome == NoRoom && s.overdrawn {
 		return OverAllowance
@@ -81,56 +76,46 @@ func (s *search) run(u Step, allowances []Allowance, isQuestion bool) Outcome {
 	return outcome
 }
 
-// HasRequirement reports whether a group, or one below it, has a required topology.
-func HasRequirement(g *model.Group) bool {
-	return g.Spec.Required != "" || slices.ContainsFunc(g.Children, HasRequirement)
-}
-
 // solve tries each of the root's scopes in both modes before the next, so that the gang takes the
 // tightest domain that fits and not just the tightest that is easy.
-func (s *search) solve(u Step, sum *summary, path []*model.Group) (result Outcome) {
-	// Greed could pass over a subgroup that fits for one of lower priority.
+func (s *search) solve() (result Outcome) {
+	g, sum := s.group, s.summary(s.group)
+	// Greed could pass over a subgroup that fits for one of lower priority, and proves nothing by failing unless one pod will do.
 	exactFirst := sum.hasChoice && len(sum.waiting) > 1 && !s.isQuestion
-	for in := range s.rootScopes(u.Group.Gang, sum.load) {
+	s.eachRootScope(sum.load, func(in *scope) bool {
 		if !s.spend(1) {
-			return OutOfSteps
+			result = OutOfSteps
+			return false
 		}
-		if u.Batch == nil && s.copiesWithin(u.Group, in, 1) == 0 {
-			continue
-		}
-		attempt := func(exact bool) Outcome { return s.attempt(exact, u, sum.load, path, in) }
-		outcome := s.withHalf(func() Outcome { return attempt(exactFirst) })
-		switch {
-		case outcome == Placed || (outcome == NoRoom && (exactFirst || u.Batch != nil)):
-		case exactFirst: // greed proves nothing by failing
-			if s.withHalf(func() Outcome { return attempt(false) }) == Placed {
-				outcome = Placed
+		outcome := NoRoom
+		if s.surelyFits(g, in) || s.copiesWithin(g, in, 1) > 0 {
+			outcome = s.attempt(exactFirst, in)
+			if outcome == OutOfSteps || (outcome == NoRoom && !exactFirst && !isOnePod(g)) {
+				if second := s.attempt(!exactFirst, in); second == Placed || !exactFirst {
+					outcome = second
+				}
 			}
-		case in.outer == nil: // no scope comes after it
-			outcome = attempt(true)
-		default:
-			outcome = s.withHalf(func() Outcome { return attempt(true) })
-		}
-		if outcome == Placed {
-			return Placed
 		}
 		result = max(result, outcome)
-	}
+		return outcome != Placed
+	})
 	return result
 }
 
-// attempt searches one scope in one mode.
-func (s *search) attempt(exact bool, u Step, l load, path []*model.Group, in *scope) Outcome {
+func isOnePod(g *model.Group) bool { return g.Waiting == 1 || (g.IsLeaf() && g.Lacks == 1) }
+
+// attempt searches one scope in one mode, and leaves half of the steps for what comes after.
+func (s *search) attempt(exact bool, in *scope) Outcome {
 	s.exact, s.demands, s.moves = exact, s.demands[:0], s.moves[:0]
 	s.taken = append(s.taken[:0], make([]int64, len(s.allowances))...)
-	switch {
-	case s.descend(u, l, path, in):
-		return Placed
-	case s.spend(0):
-		return NoRoom
-	default:
+	return s.withHalf(func() Outcome {
+		if s.descend(s.group.Path()[1:], in) {
+			return Placed
+		} else if s.spend(0) {
+			return NoRoom
+		}
 		return OutOfSteps
-	}
+	})
 }
 
 // withHalf gives a part of the search half of the steps that are left.
@@ -142,16 +127,12 @@ func (p *Placer) withHalf(part func() Outcome) Outcome {
 // spend takes some steps, and reports whether the search may go on.
 func (p *Placer) spend(steps int) bool { return p.budget.Spend(steps) }
 
-// descend keeps the topology of each group from the root down to the unit.
-func (s *search) descend(u Step, l load, path []*model.Group, in *scope) bool {
-	switch {
-	case len(path) > 0:
-		return s.inSomeScope(path[0], l, in, func(in *scope) bool { return s.descend(u, l, path[1:], in) })
-	case u.Batch != nil:
-		return s.add(demand{u.Batch, 1, in}, s.finish)
-	default:
-		return (s.isQuestion && s.surelyFits(u.Group, in)) || s.fill(u.Group, in, s.finish)
+// descend keeps the topology of each group from the root down to the step's.
+func (s *search) descend(path []*model.Group, in *scope) bool {
+	if len(path) == 0 {
+		return (s.isQuestion && s.surelyFits(s.group, in)) || s.fill(s.group, in, s.finish)
 	}
+	return s.inSomeScope(path[0], s.summary(s.group).load, in, func(in *scope) bool { return s.descend(path[1:], in) })
 }
 
 func (s *search) inSomeScope(g *model.Group, l load, in *scope, try func(*scope) bool) (fits bool) {
@@ -164,11 +145,10 @@ func (s *search) inSomeScope(g *model.Group, l load, in *scope, try func(*scope)
 
 // fill forms a group within a scope that keeps its topology.
 func (s *search) fill(g *model.Group, in *scope, then func() bool) bool {
-	sum := s.summary(g)
 	if g.IsLeaf() {
-		return s.choosePods(sum.batches, g.Waiting, g.Lacks, in, then)
+		return s.choosePods(s.summary(g).batches, g.Waiting, g.Lacks, in, then)
 	}
-	return s.chooseGroups(sum.candidates, g.Lacks, in, then)
+	return s.chooseGroups(s.summary(g).candidates, g.Lacks, in, then)
 }
 
 // choosePods takes need of the pods in batches, as many as it can from the first.
@@ -211,23 +191,13 @@ func (s *search) add(d demand, then func() bool) bool {
 	if d.count == 0 {
 		return then()
 	}
-	before := s.checkpoint()
-	d.in = d.in.of(d.batch.Shape)
+	before, shape := s.checkpoint(), d.batch.Shape
+	d.in = d.in.of(shape)
 	s.demands = append(s.demands, d)
-	var met bool
-	switch {
-	case !s.take(d.batch.Shape, d.count):
-	case s.awaiting[d.batch.Shape]:
-		met = true
-	case s.exact:
-		met = s.canPack(s.free(s.demands))
-	default:
-		met = s.placeGreedily(d)
-	}
-	if met && then() {
+	if s.take(shape, d.count) && (s.awaiting[shape] || (s.exact && s.canPack()) || (!s.exact && s.placeGreedily(d))) && then() {
 		return true
 	}
-	s.take(d.batch.Shape, -d.count)
+	s.take(shape, -d.count)
 	s.restore(before)
 	return false
 }
@@ -248,12 +218,11 @@ func (s *search) finish() bool {
 	if s.exact {
 		return s.pack(s.demands)
 	}
-	for _, d := range s.awaitingInOrder(s.demands) {
-		if !s.placeGreedily(d) {
-			return false
-		}
-	}
-	return true
+	return s.placeAllGreedily(s.awaitingInOrder(s.demands))
+}
+
+func (s *search) placeAllGreedily(demands []demand) bool {
+	return !slices.ContainsFunc(demands, func(d demand) bool { return !s.placeGreedily(d) })
 }
 
 // placeGreedily gives each pod in turn its best node. One that a pod has made no worse is still the best.

@@ -38,11 +38,19 @@ func LeastStep(g *model.Gang) (least model.Vector) {
 }
 
 // HasNext reports whether a gang has the pods for a next step.
-func HasNext(g *model.Gang) bool {
-	for range Steps(g) {
-		return true
-	}
-	return false
+func HasNext(g *model.Gang) bool { return anyStep(g, func(Step) bool { return true }) }
+
+func anyStep(g *model.Gang, holds func(Step) bool) (found bool) {
+	Steps(g)(func(u Step) bool {
+		found = holds(u)
+		return !found
+	})
+	return found
+}
+
+// HasRequirement reports whether a group, or one below it, has a required topology.
+func HasRequirement(g *model.Group) bool {
+	return g.Spec.Required != "" || slices.ContainsFunc(g.Children, HasRequirement)
 }
 
 // Steps yields what a gang could start next, best first.
@@ -69,12 +77,6 @@ func surplusGroups(formed *model.Group, begun bool, yield func(Step) bool) bool 
 }
 
 func surplusPods(formed *model.Group, yield func(Step) bool) bool {
-	for _, b := range formed.Batches {
-		if !yield(Step{formed, b}) {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(formed.Unspent(), func(child *model.Group) (stop bool) {
-		return child.IsFormed() && !surplusPods(child, yield)
-	})
+	return !slices.ContainsFunc(formed.Batches, func(b *model.Batch) (stop bool) { return !yield(Step{formed, b}) }) &&
+		!slices.ContainsFunc(formed.Unspent(), func(child *model.Group) (stop bool) { return child.IsFormed() && !surplusPods(child, yield) })
 }

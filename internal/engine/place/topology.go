@@ -2,7 +2,6 @@ package place
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 
@@ -12,30 +11,25 @@ import (
 // productLabel is the one by which NVIDIA's feature discovery names a node's GPUs.
 const productLabel = "nvidia.com/gpu.product"
 
-// rootScopes yields where a gang may put a load, best first. Mixed GPUs run at the pace of the slowest, so it keeps to
-// one product if it can.
-func (s *search) rootScopes(g *model.Gang, l load) iter.Seq[*scope] {
-	return func(yield func(*scope) bool) {
-		all := s.everywhere()
+// eachRootScope is eachScope for the gang. Mixed GPUs run at the pace of the slowest, so it keeps to one product if it can.
+func (s *search) eachRootScope(l load, yield func(*scope) bool) {
+	g, all := s.group.Gang, s.everywhere()
+	if !s.lax && s.choosesProduct(l) {
+		level := s.cluster.Level(productLabel)
 		inProduct := func(in *scope) bool {
 			return s.eachScope(g.Root, l, s.intern(scope{outer: all, domain: in.domain, isForAccelerators: true}), yield)
 		}
-		if !s.lax && s.choosesProduct(g, l) {
-			level := s.cluster.Level(productLabel)
-			at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return isRunning(p) && p.Shape.Accelerators > 0 })
-			if s.spend(max(at, 0) / 8); at >= 0 && !inProduct(s.within(all, level.Locate(g.Pods[at].Node))) {
-				return
-			}
-			if !s.narrow(l, all, []*model.Level{level}, inProduct) {
-				return
-			}
+		at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return isRunning(p) && p.Shape.Accelerators > 0 })
+		if (at >= 0 && !inProduct(s.within(all, level.Locate(g.Pods[at].Node)))) || !s.narrow(l, all, []*model.Level{level}, inProduct) {
+			return
 		}
-		s.eachScope(g.Root, l, all, yield)
 	}
+	s.eachScope(g.Root, l, all, yield)
 }
 
-func (s *search) choosesProduct(g *model.Gang, l load) bool {
-	return l.lead.Accelerators > 0 && (l.all > 1 || g.Root.Placed > 0) && !g.IsLoose() && len(s.cluster.Level(productLabel).Domains) > 1
+func (s *search) choosesProduct(l load) bool {
+	g := s.group.Gang
+	return l.lead.Accelerators > 0 && len(g.Pods) > 1 && !g.IsLoose() && len(s.cluster.Level(productLabel).Domains) > 1
 }
 
 func isRunning(p *model.Pod) bool { return p.Node != nil && p.Node.Spec != nil && p.IsLive() }
@@ -46,8 +40,7 @@ func (s *search) eachScope(g *model.Group, l load, in *scope, yield func(*scope)
 	if g.Spec.Preferred == "" || s.lax {
 		return s.eachAllowed(g, l, in, yield)
 	}
-	level := s.cluster.Level(g.Spec.Preferred)
-	homes := s.homes(g, level)
+	level, homes := s.cluster.Level(g.Spec.Preferred), s.homes(g, g.Spec.Preferred)
 	return s.eachAllowed(g, l, in, func(outer *scope) bool {
 		return !slices.ContainsFunc(homes, func(home *model.Domain) bool { return !yield(s.within(outer, home)) }) &&
 			s.narrow(l, outer, []*model.Level{level}, yield)
@@ -87,10 +80,7 @@ func (s *search) narrow(l load, in *scope, levels []*model.Level, yield func(*sc
 		return true
 	}
 	first := slices.MinFunc(rooms, func(a, b *room) int {
-		if order := s.rank(l, a) - s.rank(l, b); order != 0 {
-			return order
-		}
-		return a.first.domain.Compare(b.first.domain)
+		return cmp.Or(s.rank(l, a)-s.rank(l, b), a.first.domain.Compare(b.first.domain))
 	}).first.domain
 	return try(first) && !slices.ContainsFunc(s.sorted(s.rooms(l.lead, l.least, in, levels[0]), func(r *room) int { return s.rank(l, r) }),
 		func(d ranked) bool { return d.Domain != first && !try(d.Domain) })
@@ -147,22 +137,15 @@ func (s *search) fewest(l load, in *scope, level *model.Level) *scope {
 }
 
 // home returns the domain that a group's running pods have fixed for its required topology, or nil.
-func (p *Placer) home(g *model.Group) *model.Domain {
-	if g.Spec.Required != "" {
-		if homes := p.homes(g, p.cluster.Level(g.Spec.Required)); len(homes) > 0 {
-			return homes[0]
-		}
-	}
-	return nil
-}
+func (p *Placer) home(g *model.Group) *model.Domain { return cmp.Or(p.homes(g, g.Spec.Required)...) }
 
 // homes returns the domains where a group has pods, the one with most first.
-func (p *Placer) homes(g *model.Group, level *model.Level) []*model.Domain {
-	if g.Placed == 0 {
+func (p *Placer) homes(g *model.Group, label string) []*model.Domain {
+	if g.Placed == 0 || label == "" {
 		return nil
 	}
 	p.spend(len(g.Gang.Pods) / 4)
-	pods := map[*model.Domain]int{}
+	level, pods := p.cluster.Level(label), map[*model.Domain]int{}
 	for _, pod := range g.Gang.Pods {
 		if isRunning(pod) && g.Contains(pod.Group) {
 			pods[level.Locate(pod.Node)]++
