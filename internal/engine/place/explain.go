@@ -44,8 +44,10 @@ func (s *search) enter(at site, g *model.Group) site {
 
 func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
 	sum := s.summary(g)
-	// Too few subgroups fit by themselves: the first that does not says why.
-	hopeless := slices.DeleteFunc(slices.Clone(sum.candidates), func(child *model.Group) bool { return s.copies(child, at.in, 1) > 0 })
+	// Too few subgroups fit by themselves: the first that does not says why. So does an only one, if no topology is in its way.
+	hopeless := slices.DeleteFunc(slices.Clone(sum.candidates), func(child *model.Group) bool {
+		return (len(sum.candidates) > 1 || at.level != nil) && s.copies(child, at.in, 1) > 0
+	})
 	if len(hopeless) > len(sum.candidates)-g.Lacks && !g.IsLeaf() {
 		return s.explainGroup(hopeless[0], s.enter(at, hopeless[0]))
 	}
