@@ -42,6 +42,8 @@ type Group struct {
 	below, counted progress
 	// spent is how many of its first children have no step to offer.
 	spent int
+	// homes are for its required and its preferred level, once asked for.
+	homes [2]*homes
 }
 
 // progress counts the groups that are formed, those that could be, and those with a minimum that is half done.

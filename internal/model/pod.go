@@ -325,6 +325,7 @@ func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) 
 	for g := p.Group; g != nil; g = g.Parent {
 		g.Waiting--
 		g.Placed++
+		c.noteHome(g, n)
 		g.assess()
 	}
 	return p, writes

@@ -11,7 +11,7 @@ func (s *search) copies(g *model.Group, in *scope, enough int) (copies int) {
 	if g.Spec.Required == "" {
 		return s.copiesWithin(g, in, enough)
 	}
-	if home := s.home(g); home != nil {
+	if home := s.cluster.Home(g); home != nil {
 		return s.copiesWithin(g, s.within(in, home), enough)
 	}
 	sum := s.summary(g)

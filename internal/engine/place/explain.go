@@ -35,7 +35,7 @@ type site struct {
 
 func (s *search) enter(at site, g *model.Group) site {
 	if g.Spec.Required != "" {
-		if at.level, at.home = s.cluster.Level(g.Spec.Required), s.home(g); at.home != nil {
+		if at.level, at.home = s.cluster.Level(g.Spec.Required), s.cluster.Home(g); at.home != nil {
 			at.in = s.within(at.in, at.home)
 		}
 	}

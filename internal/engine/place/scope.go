@@ -96,7 +96,7 @@ func (p *Placer) Domains(g *model.Group, nodes []*model.Node) (parts [][]*model.
 	} else if g.Spec.Required == "" {
 		return append(parts, nodes)
 	}
-	level, home, some := p.cluster.Level(g.Spec.Required), p.home(g), map[*model.Domain][]*model.Node{}
+	level, home, some := p.cluster.Level(g.Spec.Required), p.cluster.Home(g), map[*model.Domain][]*model.Node{}
 	for _, n := range nodes {
 		some[level.Locate(n)] = append(some[level.Locate(n)], n)
 	}

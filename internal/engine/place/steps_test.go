@@ -62,6 +62,9 @@ var workloads = map[string]func(w *world, nodes int){
 	"a gang that prefers one rack and needs many": func(w *world, nodes int) {
 		w.start(w.gang("g", model.GroupSpec{Min: 4 * nodes, Preferred: rack}, times(4*nodes, pod{gpus: 1})...))
 	},
+	"a gang that grows within one zone": func(w *world, nodes int) {
+		w.start(w.gang("g", model.GroupSpec{Min: 1, Required: zone}, times(2*nodes, pod{gpus: 1})...))
+	},
 	"a new node for each gang": func(w *world, nodes int) {
 		for i := range nodes / 2 {
 			w.node(fmt.Sprint("new", i), 8, labels{rack: fmt.Sprint("new", i/20)})

@@ -2,7 +2,6 @@ package place
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -19,7 +18,7 @@ func (s *search) eachRootScope(l load, yield func(*scope) bool) {
 		inProduct := func(in *scope) bool {
 			return s.eachScope(g.Root, l, s.intern(scope{outer: all, domain: in.domain, isForAccelerators: true}), yield)
 		}
-		at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return isRunning(p) && p.Shape.Accelerators > 0 })
+		at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return p.IsRunning() && p.Shape.Accelerators > 0 })
 		if (at >= 0 && !inProduct(s.within(all, level.Locate(g.Pods[at].Node)))) || !s.narrow(l, all, []*model.Level{level}, inProduct) {
 			return
 		}
@@ -32,15 +31,13 @@ func (s *search) choosesProduct(l load) bool {
 	return l.lead.Accelerators > 0 && len(g.Pods) > 1 && !g.IsLoose() && len(s.cluster.Level(productLabel).Domains) > 1
 }
 
-func isRunning(p *model.Pod) bool { return p.Node != nil && p.Node.Spec != nil && p.IsLive() }
-
 // eachScope yields where, within a scope, a group may put a load, best first. It reports whether it got to the end.
 // A preferred level gives its single domains, and then unions of few.
 func (s *search) eachScope(g *model.Group, l load, in *scope, yield func(*scope) bool) bool {
 	if g.Spec.Preferred == "" || s.lax {
 		return s.eachAllowed(g, l, in, yield)
 	}
-	level, homes := s.cluster.Level(g.Spec.Preferred), s.homes(g, g.Spec.Preferred)
+	level, homes := s.cluster.Level(g.Spec.Preferred), s.cluster.PreferredHomes(g)
 	return s.eachAllowed(g, l, in, func(outer *scope) bool {
 		return !slices.ContainsFunc(homes, func(home *model.Domain) bool { return !yield(s.within(outer, home)) }) &&
 			s.narrow(l, outer, []*model.Level{level}, yield)
@@ -53,7 +50,7 @@ func (s *search) eachScope(g *model.Group, l load, in *scope, yield func(*scope)
 // eachAllowed yields the scopes that keep the group's required topology and the load's own affinity.
 func (s *search) eachAllowed(g *model.Group, l load, in *scope, yield func(*scope) bool) bool {
 	var levels []*model.Level
-	if home := s.home(g); home != nil {
+	if home := s.cluster.Home(g); home != nil {
 		in = s.within(in.of(l.lead), home)
 	} else if g.Spec.Required != "" {
 		levels = append(levels, s.cluster.Level(g.Spec.Required))
@@ -134,23 +131,4 @@ func (s *search) fewest(l load, in *scope, level *model.Level) *scope {
 	}
 	slices.SortFunc(union.Nodes, (*model.Node).CompareName)
 	return &scope{outer: in.of(l.lead), domain: union, joined: &joined}
-}
-
-// home returns the domain that a group's running pods have fixed for its required topology, or nil.
-func (p *Placer) home(g *model.Group) *model.Domain { return cmp.Or(p.homes(g, g.Spec.Required)...) }
-
-// homes returns the domains where a group has pods, the one with most first.
-func (p *Placer) homes(g *model.Group, label string) []*model.Domain {
-	if g.Placed == 0 || label == "" {
-		return nil
-	}
-	p.spend(len(g.Gang.Pods) / 4)
-	level, pods := p.cluster.Level(label), map[*model.Domain]int{}
-	for _, pod := range g.Gang.Pods {
-		if isRunning(pod) && g.Contains(pod.Group) {
-			pods[level.Locate(pod.Node)]++
-		}
-	}
-	delete(pods, level.Outside)
-	return slices.SortedFunc(maps.Keys(pods), func(a, b *model.Domain) int { return cmp.Or(pods[b]-pods[a], a.Compare(b)) })
 }

@@ -1,0 +1,54 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// homes counts a group's running pods in each domain of a level, so that one that grows need not look at them all again.
+type homes struct {
+	level   *Level
+	version uint64 // of the layout
+	pods    map[*Domain]int
+}
+
+// IsRunning reports whether the pod is live on a node that exists.
+func (p *Pod) IsRunning() bool { return p.Node != nil && p.Node.Spec != nil && p.IsLive() }
+
+// Home returns the domain that a group's running pods have fixed for its required topology, or nil.
+func (c *Cluster) Home(g *Group) *Domain {
+	return cmp.Or(c.homesAt(g, g.Spec.Required, &g.homes[0])...)
+}
+
+// PreferredHomes returns the domains of a group's preferred level where it has pods, the one with most first.
+func (c *Cluster) PreferredHomes(g *Group) []*Domain {
+	return c.homesAt(g, g.Spec.Preferred, &g.homes[1])
+}
+
+func (c *Cluster) homesAt(g *Group, label string, known **homes) []*Domain {
+	if g.Placed == 0 || label == "" {
+		return nil
+	}
+	h := *known
+	if h == nil || h.level != c.Level(label) || h.version != c.layout.version {
+		h = &homes{c.Level(label), c.layout.version, map[*Domain]int{}}
+		for _, p := range g.Gang.Pods {
+			if p.IsRunning() && g.Contains(p.Group) {
+				h.pods[h.level.Locate(p.Node)]++
+			}
+		}
+		*known = h
+	}
+	delete(h.pods, h.level.Outside)
+	return slices.SortedFunc(maps.Keys(h.pods), func(a, b *Domain) int { return cmp.Or(h.pods[b]-h.pods[a], a.Compare(b)) })
+}
+
+// noteHome follows a pod that has been given a node.
+func (c *Cluster) noteHome(g *Group, n *Node) {
+	for _, h := range g.homes {
+		if h != nil && h.version == c.layout.version {
+			h.pods[h.level.Locate(n)]++
+		}
+	}
+}
