@@ -47,7 +47,11 @@ func (t *trial) timeBinds(ctx context.Context, running, pods int) ([]float64, er
 	return []float64{float64(pods) / done.Sub(meter.began).Seconds(), cost.cpuSeconds, cost.peakMiB, cost.writes / float64(pods)}, nil
 }
 
-const probeSize = 4
+const (
+	probeSize = 4
+	// probePause keeps one probe's trailing writes from delaying the next.
+	probePause = 200 * time.Millisecond
+)
 
 // backlog is a shared cluster on an ordinary day. It times small CPU-only gangs, each from its first write to its
 // last bind, and then watches what the scheduler spends while nothing changes.
@@ -112,7 +116,7 @@ func measureBacklog(ctx context.Context, t *trial) ([]float64, error) {
 
 // probe submits the small gang of that number, and returns the milliseconds until it is bound.
 func (t *trial) probe(ctx context.Context, number int) (float64, error) {
-	time.Sleep(200 * time.Millisecond) // so that one probe's trailing writes do not delay the next
+	time.Sleep(probePause)
 	began := time.Now()
 	err := t.submit(ctx, fmt.Sprint("probe-", number), 1, probeSize, func(int) []testbed.PodOption {
 		return []testbed.PodOption{fitsOn(number % t.nodes)}

@@ -32,17 +32,17 @@ type benchmark struct {
 	measure func(context.Context, *trial) ([]float64, error)
 }
 
-var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices, eviction, restart, churn}
+var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices, eviction, hardPacking, hardEviction, restart, churn}
 
 func main() {
 	var s settings
 	flag.IntVar(&s.nodes, "nodes", 1000, "nodes of 8 GPUs each")
 	flag.IntVar(&s.gangSize, "gang", 8, "pods in a gang")
 	flag.IntVar(&s.rounds, "rounds", 3, "times to repeat each measurement")
-	flag.IntVar(&s.probes, "probes", 20, "small gangs to time behind the backlog")
+	flag.IntVar(&s.probes, "probes", 20, "small gangs to time behind the backlog, or pods beside hard work")
 	flag.DurationVar(&s.rest, "rest", 10*time.Second, "how long to watch a scheduler at rest")
 	flag.DurationVar(&s.timeout, "timeout", 15*time.Minute, "the longest that one measurement may take")
-	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes, devices, eviction, restart or churn")
+	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes, devices, eviction, hard-packing, hard-eviction, restart or churn")
 	flag.StringVar(&s.who, "who", "berth,kube-scheduler,floor", "the contestants, of which the first is compared with the others")
 	flag.BoolVar(&s.keep, "keep", false, "leave each cluster up when its measurements are done, until Ctrl-C or the timeout")
 	flag.IntVar(&s.pods, "pods", 20_000, "pods that come and go in churn")

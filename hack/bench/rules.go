@@ -33,10 +33,8 @@ func underRule(name, pods string, apply rule) benchmark {
 			gangs, pods := t.gangs(name, t.ruleGangs(), t.gangSize, func(number int) []testbed.PodOption {
 				return []testbed.PodOption{fitsOn(number % t.nodes), func(pod *corev1.Pod) { needed = append(needed, apply(t, number, pod)...) }}
 			})
-			for _, objects := range [][]client.Object{needed, gangs, pods} {
-				if err := t.cluster.CreateAll(ctx, objects...); err != nil {
-					return nil, err
-				}
+			if err := t.createInOrder(ctx, needed, gangs, pods); err != nil {
+				return nil, err
 			}
 			return t.timeBinds(ctx, 0, len(pods))
 		},

@@ -29,6 +29,8 @@ type trial struct {
 	mu       sync.Mutex
 	bound    int
 	lastBind time.Time
+	// awaited holds, by a pod's name, a channel for the time of its bind.
+	awaited sync.Map
 }
 
 func runRound(ctx context.Context, s settings, entrants []contestant, b benchmark) (values round, err error) {
@@ -118,10 +120,16 @@ func (t *trial) gangs(prefix string, count, size int, options func(pod int) []te
 // submit creates such gangs, and then their pods.
 func (t *trial) submit(ctx context.Context, prefix string, count, size int, options func(pod int) []testbed.PodOption) error {
 	gangs, pods := t.gangs(prefix, count, size, options)
-	if err := t.cluster.CreateAll(ctx, gangs...); err != nil {
-		return err
+	return t.createInOrder(ctx, gangs, pods)
+}
+
+func (t *trial) createInOrder(ctx context.Context, lots ...[]client.Object) error {
+	for _, objects := range lots {
+		if err := t.cluster.CreateAll(ctx, objects...); err != nil {
+			return err
+		}
 	}
-	return t.cluster.CreateAll(ctx, pods...)
+	return nil
 }
 
 // fitsOn gives the floor its answer.
@@ -140,7 +148,10 @@ func (t *trial) watchBinds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = informer.AddEventHandler(onNewPod(func(*corev1.Pod) {
+	_, err = informer.AddEventHandler(onNewPod(func(pod *corev1.Pod) {
+		if bound, is := t.awaited.LoadAndDelete(pod.Name); is {
+			bound.(chan time.Time) <- time.Now()
+		}
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.bound++
