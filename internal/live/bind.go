@@ -195,16 +195,16 @@ func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (waits 
 	}
 }
 
-// bind sends a binding once. A retry of the client's own would hide a try of unknown outcome behind a later answer.
 func (c *clients) bind(ctx context.Context, b engine.Binding, version string, isTrial bool) error {
-	request := c.binding.RESTClient().Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).SubResource("binding")
+	subresource := "binding"
 	if isTrial {
-		request.Param("dryRun", metav1.DryRunAll)
+		subresource += "?dryRun=" + metav1.DryRunAll
 	}
-	return request.MaxRetries(0).Body(&corev1.Binding{
+	return c.subresources.post(ctx, b.Pod, subresource, &corev1.Binding{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Binding"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: b.UID, ResourceVersion: version},
 		Target:     corev1.ObjectReference{Kind: "Node", Name: b.Node},
-	}).Do(ctx).Error()
+	})
 }
 
 // A trialError is the API server's answer to a binding that was sent as a dry run.

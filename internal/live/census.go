@@ -9,7 +9,7 @@ import (
 )
 
 // A census looks at every gang. So it comes at most once in a period, and later if it would take over a hundredth of the time.
-const censusPeriod, censusSpacing = time.Second, 100
+const censusPeriod, censusSpacing = 5 * time.Second, 100
 
 // A census publishes the cluster's figures after they may have changed, so that a scrape has only to read them.
 type census struct {

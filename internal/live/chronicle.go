@@ -58,6 +58,14 @@ func (c *episode) seenFrom(namespace string) v1alpha1.Claimant {
 	return claimant
 }
 
+// last returns the claim that has this one's room now.
+func (c *claim) last() *claim {
+	for c.heir != nil {
+		c = c.heir
+	}
+	return c
+}
+
 // A loss is the pods that one gang lost to one episode, or in one release.
 type loss struct {
 	gang    model.GangKey
@@ -175,6 +183,16 @@ func (c *chronicle) causeOf(batch *engine.Evictions) *episode {
 	return cause
 }
 
+// takerOf returns the gang that a claim's room is now for, or none for a release.
+func (c *chronicle) takerOf(cause *claim) model.GangKey {
+	if cause == nil {
+		return model.GangKey{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cause.last().gang
+}
+
 // settled hears a binding's fate. A placed claimant has started once all of its step's bindings have landed.
 func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
 	if !b.HadVictims() {
@@ -228,13 +246,12 @@ func (c *chronicle) evicted(cause *episode, batch *engine.Evictions, victim engi
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	taker := cause
+	var taker *claim
 	if cause != nil {
 		if told.Claimant = cause.seenFrom(victim.Pod.Namespace); told.Claimant.Name == "" {
 			why = why.Anonymous(told.Claimant.Mention())
 		}
-		for taker.heir != nil {
-			taker = taker.heir
+		if taker = cause.last(); taker != cause {
 			told.Heir = taker.seenFrom(victim.Pod.Namespace)
 		}
 		if len(batch.Nominated) > 0 {

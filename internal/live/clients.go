@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"errors"
 
 	"k8s.io/client-go/dynamic"
@@ -16,18 +17,26 @@ import (
 type clients struct {
 	reader   feed.Reader
 	core     corev1.CoreV1Interface
-	binding  corev1.CoreV1Interface
 	resource resourcev1.ResourceV1Interface
 	events   eventsv1.EventsV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
 	custom   dynamic.Interface
 	metadata metadata.Interface
+
+	// Each write of these two has a connection to itself.
+	pods         corev1.CoreV1Interface
+	subresources subresources
 }
 
 func newClients(base *rest.Config) (*clients, error) {
 	config := feed.Tuned(base)
 	config.DisableCompression = true // beside the API server, CPU is dearer than bandwidth
+	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
 	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	sideBySide, err := rest.HTTPClientFor(feed.SideBySide(config, bindsInFlight+evictionsInFlight))
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +48,10 @@ func newClients(base *rest.Config) (*clients, error) {
 	c.reader, errs[3] = feed.NewReader(config)
 	c.resource, errs[4] = resourcev1.NewForConfigAndClient(config, shared)
 	c.metadata, errs[5] = metadata.NewForConfigAndClient(config, shared)
-	c.binding, errs[6] = corev1.NewForConfig(feed.SideBySide(config, bindsInFlight))
-	return &c, errors.Join(errs[:]...)
+	c.pods, errs[6] = corev1.NewForConfigAndClient(config, sideBySide)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	c.subresources = newSubresources(sideBySide, c.pods.RESTClient().Post().Resource("namespaces").URL(), config.UserAgent)
+	return &c, nil
 }

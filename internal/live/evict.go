@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	batchesInFlight = 8
-	writesPerBatch  = 32
+	// Up to evictionsInFlight requests, for nominations too, are under way for all batches together.
+	batchesInFlight, writesPerBatch, evictionsInFlight = 32, 32, 128
 	// longestRecording is how long victims wait for their count to be stored, which their owner could prevent.
 	longestRecording = time.Minute
 )
@@ -117,13 +117,14 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	}
 	// A pod that has come since the decision may have taken another's seat.
 	var nominees []model.Key
-	e.loop.ask(func(eng *engine.Engine) { nominees = eng.Nominees(job.For) })
+	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.chronicle.takerOf(job.cause)) }
+	e.loop.ask(func(eng *engine.Engine) { nominees = nomineesIn(eng) })
 	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
 		return false
 	}
 	e.loop.catchUp()
 	e.loop.ask(func(eng *engine.Engine) {
-		over = slices.Equal(nominees, eng.Nominees(job.For))
+		over = slices.Equal(nominees, nomineesIn(eng))
 		for _, victim := range job.left {
 			if !eng.IsRecorded(victim) && time.Since(job.since) < longestRecording {
 				over = false
@@ -183,18 +184,21 @@ func (e *evictor) evictAll(ctx context.Context, job *eviction) {
 }
 
 func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Eviction) (gone bool) {
+	if e.reporter.roomWrites.Acquire(ctx, 1) != nil {
+		return false
+	}
+	defer e.reporter.roomWrites.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var annotations map[string]string
 	if job.For.Name != "" {
 		annotations = map[string]string{v1alpha1.EvictedForAnnotation: job.For.String()}
 	}
-	// Left to itself, the client would wait out a budget's refusal ten times.
-	err := e.clients.core.RESTClient().Post().Namespace(victim.Pod.Namespace).Resource("pods").Name(victim.Pod.Name).SubResource("eviction").
-		MaxRetries(0).Body(&policyv1.Eviction{
+	err := e.clients.subresources.post(ctx, victim.Pod, "eviction", &policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
 		ObjectMeta:    metav1.ObjectMeta{Namespace: victim.Pod.Namespace, Name: victim.Pod.Name, Annotations: annotations},
 		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &victim.UID}, GracePeriodSeconds: victim.GraceSeconds},
-	}).Do(ctx).Error()
+	})
 
 	job.mu.Lock()
 	defer job.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"hash/maphash"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,19 +19,25 @@ type notice struct {
 	event
 	role           v1alpha1.NoticeRole
 	claimant, json string
+	// due is when it no longer makes way for bindings and evictions.
+	due time.Time
 }
 
-const mostNoticeTries = 12
+const (
+	mostNoticeTries    = 12
+	longestNoticeDelay = 5 * time.Second
+)
 
 var noticeSeed = maphash.MakeSeed()
 
 func noticeOf(role v1alpha1.NoticeRole, e event, told *v1alpha1.Notice) notice {
 	text, err := json.Marshal(told)
 	utilruntime.Must(err)
-	return notice{e, role, told.Claimant.Reference, string(text)}
+	return notice{e, role, told.Claimant.Reference, string(text), time.Now().Add(longestNoticeDelay)}
 }
 
 func (r *reporter) notify(ctx context.Context, n notice) (again bool) {
+	r.rush.yieldFor(ctx, time.Until(n.due))
 	// Its name is the same at each try, so that one which landed unheard is not told twice.
 	meta := metav1.ObjectMeta{Name: util.GenerateEventName(n.pod.Name, int64(maphash.Comparable(noticeSeed, n)>>1))}
 	if n.role != "" {

@@ -93,6 +93,10 @@ func (r *reporter) nominate(ctx context.Context, pods []model.Key) error {
 	writes.SetLimit(writesPerBatch)
 	for _, pod := range pods {
 		writes.Go(func() error {
+			if err := r.roomWrites.Acquire(ctx, 1); err != nil {
+				return err
+			}
+			defer r.roomWrites.Release(1)
 			if err := r.writePod(ctx, pod, false); !apierrors.IsNotFound(err) {
 				return err
 			}
@@ -246,6 +250,6 @@ func (c *clients) patchPod(ctx context.Context, key model.Key, patch *podPatch, 
 	if err != nil {
 		return err
 	}
-	return c.core.RESTClient().Patch(types.StrategicMergePatchType).Namespace(key.Namespace).Resource("pods").Name(key.Name).
+	return c.pods.RESTClient().Patch(types.StrategicMergePatchType).Namespace(key.Namespace).Resource("pods").Name(key.Name).
 		SubResource(subresource...).Timeout(requestTimeout).Body(body).Do(ctx).Error()
 }

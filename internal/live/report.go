@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,6 +53,9 @@ type reporter struct {
 	chronicle *chronicle
 	inFlight  inFlight
 
+	// roomWrites bounds the nominations and evictions that are under way.
+	roomWrites *semaphore.Weighted
+
 	identity    string
 	rewordLimit *rate.Limiter
 	eventLimit  *rate.Limiter
@@ -68,6 +72,7 @@ func newReporter(base actor, foreign foreignResources, options Options) *reporte
 	r := &reporter{
 		actor: base, foreign: foreign, schedulerNames: options.SchedulerNames, identity: options.Identity, warned: lru.New(mostWarned),
 		inFlight:    inFlight{counts: map[model.GangKey]int{}, stalls: map[model.GangKey]map[model.Key]stall{}},
+		roomWrites:  semaphore.NewWeighted(evictionsInFlight),
 		rewordLimit: rate.NewLimiter(rewordsPerSecond, rewordsPerSecond),
 		eventLimit:  rate.NewLimiter(eventsPerSecond, eventsPerSecond/4),
 		queueLimit:  rate.NewLimiter(queueWritesPerSecond, queueWritesPerSecond),
