@@ -58,8 +58,8 @@ func (c *episode) seenFrom(namespace string) v1alpha1.Claimant {
 	return claimant
 }
 
-// last returns the claim that has this one's room now.
-func (c *claim) last() *claim {
+// last returns the episode that has this one's room now.
+func (c *episode) last() *episode {
 	for c.heir != nil {
 		c = c.heir
 	}
@@ -183,8 +183,8 @@ func (c *chronicle) causeOf(batch *engine.Evictions) *episode {
 	return cause
 }
 
-// takerOf returns the gang that a claim's room is now for, or none for a release.
-func (c *chronicle) takerOf(cause *claim) model.GangKey {
+// takerOf returns the gang that an episode's room is now for, or none for a release.
+func (c *chronicle) takerOf(cause *episode) model.GangKey {
 	if cause == nil {
 		return model.GangKey{}
 	}
@@ -246,7 +246,7 @@ func (c *chronicle) evicted(cause *episode, batch *engine.Evictions, victim engi
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var taker *claim
+	var taker *episode
 	if cause != nil {
 		if told.Claimant = cause.seenFrom(victim.Pod.Namespace); told.Claimant.Name == "" {
 			why = why.Anonymous(told.Claimant.Mention())
