@@ -65,7 +65,7 @@ func besideHardWork(name, what string, work func(*trial) (gangs, pods []client.O
 				return nil, err
 			}
 			gangs, pods := work(t)
-			if err := t.createInOrder(ctx, gangs, pods); err != nil {
+			if err := t.createInOrder(ctx, pods, gangs); err != nil { // or a gang would be decided on its first few pods
 				return nil, err
 			}
 			beside, err := t.timeSmallPods(ctx, "beside", t.probes)
