@@ -87,6 +87,20 @@ func (s *Shape) Compare(other *Shape) int {
 		cmp.Compare(other.Request.Of(Memory), s.Request.Of(Memory)))
 }
 
+// Lead returns what a shape is sized by: its accelerators, or else its CPU, or else the first thing that it asks for.
+func (c *Cluster) Lead(s *Shape) Ask {
+	lead := Ask{ID: PodSlots}
+	for _, ask := range s.Request {
+		if c.Resources.IsAccelerator(ask.ID) {
+			return ask
+		}
+		if ask.ID == CPU || lead.ID == PodSlots {
+			lead = ask
+		}
+	}
+	return lead
+}
+
 // HasTerms reports whether anything bears on the shape but its node's traits, room and ports.
 func (s *Shape) HasTerms() bool {
 	return len(s.Seeks)+len(s.Avoids)+len(s.SelectedBy)+len(s.Spreads)+len(s.Wishes)+len(s.Allocators) > 0

@@ -191,6 +191,19 @@ func (l *Level) Locate(n *Node) *Domain { return l.byNode[n.ID] }
 // All returns the domains, and last the nodes outside them.
 func (l *Level) All() []*Domain { return append(slices.Clip(l.Domains), l.Outside) }
 
+// Split returns the nodes of each domain, of those that are among some. It leaves out the nodes outside.
+func (l *Level) Split(nodes []*Node) (parts [][]*Node) {
+	some := map[*Domain][]*Node{}
+	for _, n := range nodes {
+		some[l.Locate(n)] = append(some[l.Locate(n)], n)
+	}
+	delete(some, l.Outside)
+	for _, d := range slices.SortedFunc(maps.Keys(some), (*Domain).Compare) {
+		parts = append(parts, some[d])
+	}
+	return parts
+}
+
 // IsPerNode reports whether no two nodes share a domain.
 func (l *Level) IsPerNode() bool { return len(l.Domains) == l.inside }
 

@@ -54,7 +54,7 @@ var never = math.Inf(1)
 
 // cover gains need slots for a shape on some nodes, or chooses nothing and reports false.
 func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, thorough bool) bool {
-	c := &covering{selection: s, shape: shape, key: s.keyOf(shape), need: need, base: len(s.picks), turn: 1}
+	c := &covering{selection: s, shape: shape, key: s.cluster.Lead(shape).ID, need: need, base: len(s.picks), turn: 1}
 	c.byRate = heap.New(func(a, b *option) int { return cmp.Or(cmp.Compare(a.rate, b.rate), a.order-b.order) })
 	s.steps.Spend(4 + len(nodes))
 	for _, n := range nodes {
@@ -83,19 +83,6 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, tho
 		s.keepFirst(c.base)
 	}
 	return covered
-}
-
-func (s *selection) keyOf(shape *model.Shape) model.Resource {
-	key := model.PodSlots
-	for _, ask := range shape.Request {
-		if s.cluster.Resources.IsAccelerator(ask.ID) {
-			return ask.ID
-		}
-		if ask.ID == model.CPU || key == model.PodSlots {
-			key = ask.ID
-		}
-	}
-	return key
 }
 
 func (c *covering) addOption(h *host) {

@@ -76,7 +76,7 @@ func (y *greedy) descend(path []*model.Group, nodes []*model.Node, thorough bool
 		return len(nodes) > 0 && fill(nodes, thorough)
 	}
 	if g.Placed > 0 {
-		return y.inBestDomain(newDomains(y.placer.Domains(g, nodes)), thorough, fill)
+		return y.inBestDomain(newDomains(y.domainsAt(label, y.atHome(g, nodes))), thorough, fill)
 	}
 	if known[label] == nil {
 		known[label] = newDomains(y.domainsAt(label, nodes))
@@ -94,7 +94,13 @@ func levelOf(g *model.Group) string {
 
 func (s *selection) domainsAt(label string, nodes []*model.Node) [][]*model.Node {
 	s.steps.Spend(len(nodes))
-	return s.placer.Domains(&model.Group{Spec: &model.GroupSpec{Required: label}}, nodes)
+	return s.cluster.Level(label).Split(nodes)
+}
+
+// atHome returns those of some nodes that are in the domain which a group's running pods have fixed, if they have.
+func (s *selection) atHome(g *model.Group, nodes []*model.Node) []*model.Node {
+	home := s.cluster.Home(g)
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return home != nil && home.Level.Locate(n) != home })
 }
 
 func (y *greedy) formChildren(g *model.Group, nodes []*model.Node, thorough bool) bool {

@@ -36,7 +36,7 @@ func (s *selection) demand() demand {
 		return d
 	}
 	lead := slices.MinFunc(s.wanted, hardestFirst)
-	d.shape, d.key = lead.Shape, s.keyOf(lead.Shape)
+	d.shape, d.key = lead.Shape, s.cluster.Lead(lead.Shape).ID
 	countIn := func(g *model.Group) int {
 		var asked int64
 		for _, set := range s.wanted {
@@ -47,15 +47,12 @@ func (s *selection) demand() demand {
 		return max(int(asked/max(d.shape.Request.Of(d.key), 1)), 1)
 	}
 	d.count = countIn(s.claim.Step.Group)
-	var home []*model.Node
 	for _, g := range lead.Group.Path() {
 		if label := levelOf(g); label != "" && g.Placed == 0 {
 			d.areaLevel, d.perArea = s.cluster.Level(label), countIn(g)
 			break
 		} else if label != "" && g.Contains(s.claim.Step.Group) { // its running pods have fixed its domain
-			if domains := s.placer.Domains(g, home); len(domains) == 1 {
-				home, d.scope = domains[0], domains[0]
-			}
+			d.scope = s.atHome(g, d.scope)
 		}
 	}
 	return d

@@ -116,11 +116,11 @@ func (s *search) sendAhead(demands []demand, mayGo func(*model.Shape) bool, then
 			if s.cluster.Slots(d.batch.Shape, n) == 0 || !s.spend(1) {
 				continue
 			}
-			before := s.checkpoint()
+			restore := s.checkpoint()
 			if s.move(d.batch, n, 1); then(rest) {
 				return true
 			}
-			s.restore(before)
+			restore()
 		}
 	}
 	return false

@@ -99,10 +99,7 @@ type room struct {
 }
 
 func compareRooms(a, b *room) int {
-	if a.rank != b.rank {
-		return cmp.Compare(a.rank, b.rank)
-	}
-	return a.first.domain.Compare(b.first.domain)
+	return cmp.Or(cmp.Compare(a.rank, b.rank), byName(a.first, b.first))
 }
 
 // counter returns one that is up to date.
@@ -131,10 +128,12 @@ func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *cou
 		t.slots, t.byClass, t.rooms = 0, map[*class]*room{}, heap.New(compareRooms)
 	}
 	t.index, t.baseline, t.seen, t.cursor = ix, baseline, ix.dropped+len(ix.changed), ix.cursor
-	p.spend(1 + len(changed))
+	had := len(t.byClass)
 	for _, c := range changed {
 		p.recount(t, shape, c)
 	}
+	p.cached += len(t.byClass) - had
+	p.spend(1 + len(changed))
 	return t
 }
 
@@ -148,16 +147,13 @@ func (p *Placer) recount(t *counter, shape *model.Shape, c *class) {
 		r.first, r.changes = c.First(), c.First().changes
 		p.measure(t, shape, r)
 	}
-	t.slots += r.slots * r.domains
-	p.cached -= len(t.byClass)
-	if r.slots*r.domains > 0 {
+	if t.slots += r.slots * r.domains; r.slots*r.domains > 0 {
 		t.byClass[c] = r
 		t.rooms.Put(r)
 	} else {
 		delete(t.byClass, c)
 		t.rooms.Remove(r)
 	}
-	p.cached += len(t.byClass)
 }
 
 // measure ranks a domain by its best node. Among equals, packing takes one that is in use, and then the fullest.

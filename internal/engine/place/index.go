@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -69,6 +70,8 @@ type part struct {
 	isDirty bool
 }
 
+func byName(a, b *part) int { return a.domain.Compare(b.domain) }
+
 // A class holds equal parts, by name.
 type class struct {
 	heap.Heap[*part]
@@ -76,21 +79,9 @@ type class struct {
 	at   int // in the index's classes
 }
 
-// leadOf returns the resource that a shape is sized by, and how much it asks for.
-func (p *Placer) leadOf(shape *model.Shape) (lead model.Ask) {
-	for _, ask := range shape.Request {
-		if p.cluster.Resources.IsAccelerator(ask.ID) {
-			return ask
-		} else if ask.ID == model.CPU || (ask.ID == model.Memory && lead.Value == 0) {
-			lead = ask
-		}
-	}
-	return lead
-}
-
 // leastOfFamily has only the shape's filters. It asks for a power of two of the lead resource, and one of each other.
 func (p *Placer) leastOfFamily(shape *model.Shape) *model.Shape {
-	least, lead := shape.Without(func(*model.Term) bool { return true }), p.leadOf(shape)
+	least, lead := shape.Without(func(*model.Term) bool { return true }), p.cluster.Lead(shape)
 	least.Request, least.Ports, least.Allocators = slices.Clone(shape.Request), nil, nil
 	for i, ask := range least.Request {
 		if least.Request[i].Value = 1; ask == lead {
@@ -126,14 +117,10 @@ func (p *Placer) keyFor(shape *model.Shape, in *scope, level *model.Level) (inde
 
 // index returns one that is up to date. It catches up with only the nodes that changed since it was last used.
 func (p *Placer) index(key indexKey, sample *model.Shape) *index {
-	ix, nodes := p.indexes[key], key.in.superset()
-	var touched []*model.Node
-	var isRecent bool
-	if ix != nil {
-		touched, isRecent = p.cluster.TouchedSince(ix.cursor)
-	}
+	ix, nodes := cmp.Or(p.indexes[key], &index{}), key.in.superset()
+	touched, isRecent := p.cluster.TouchedSince(ix.cursor)
 	// Only the journal tells of a node that has gone, and nothing tells of one that has left a domain beyond the scope.
-	if ix == nil || (ix.traits != p.cluster.TraitsVersion() && (!isRecent || (key.hasPeers && key.in.outer != nil))) {
+	if ix.nodes == nil || (ix.traits != p.cluster.TraitsVersion() && (!isRecent || (key.hasPeers && key.in.outer != nil))) {
 		ix = &index{indexKey: key, nodes: map[*model.Node]member{}, parts: map[*model.Domain]*part{}, byHash: map[uint64]*class{}}
 		p.indexes[key], isRecent = ix, false
 		p.spend(8 + 3*len(nodes))
@@ -147,9 +134,9 @@ func (p *Placer) index(key indexKey, sample *model.Shape) *index {
 			p.refile(ix, n)
 		}
 	}
-	p.spend(len(touched) + 3*len(ix.dirty))
+	p.spend(len(touched)/4 + 3*len(ix.dirty))
 	// The order of touches may be a map's, and must not bear on the steps that a search takes.
-	slices.SortFunc(ix.dirty, func(a, b *part) int { return a.domain.Compare(b.domain) })
+	slices.SortFunc(ix.dirty, byName)
 	for _, pt := range ix.dirty {
 		p.classify(ix, pt)
 	}
@@ -161,11 +148,9 @@ func (p *Placer) refile(ix *index, n *model.Node) {
 	old, now := ix.nodes[n], member{}
 	if n.Spec != nil && ix.in.has(n) && (ix.hasRejects || p.cluster.Admits(ix.sample, n)) {
 		d := ix.level.Locate(n)
-		if now.part = old.part; now.part == nil || now.part.domain != d {
-			if now.part = ix.parts[d]; now.part == nil {
-				now.part = &part{domain: d}
-				ix.parts[d] = now.part
-			}
+		if now.part = ix.parts[d]; now.part == nil {
+			now.part = &part{domain: d}
+			ix.parts[d] = now.part
 		}
 		if now.hash = p.hashOf(ix, n); isBusy(n, p.cluster.Room(n)) {
 			now.busy = 1
@@ -184,14 +169,11 @@ func (p *Placer) refile(ix *index, n *model.Node) {
 }
 
 func (ix *index) add(m member, sign int) (added int) {
-	if m.part == nil {
-		return 0
+	if pt := m.part; pt != nil {
+		pt.hash, pt.members, pt.busy, added = pt.hash+uint64(sign)*m.hash, pt.members+sign, pt.busy+sign*m.busy, sign
+		ix.markDirty(pt)
 	}
-	m.part.hash += uint64(sign) * m.hash
-	m.part.members += sign
-	m.part.busy += sign * m.busy
-	ix.markDirty(m.part)
-	return sign
+	return added
 }
 
 func (ix *index) markDirty(pt *part) {
@@ -202,6 +184,7 @@ func (ix *index) markDirty(pt *part) {
 
 // hashOf is equal for two nodes only if every shape of the family has the same slots and score on both.
 func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
+	p.spend(1)
 	key, room := p.key[:0], p.cluster.Room(n)
 	switch hasRoom := ix.sample.Request.FitsIn(room) > 0 && p.cluster.Admits(ix.sample, n); {
 	case !hasRoom && !ix.hasRejects:
@@ -227,8 +210,7 @@ func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
 
 // classify moves a part that has changed to the class where it now belongs.
 func (p *Placer) classify(ix *index, pt *part) {
-	pt.isDirty = false
-	pt.changes++
+	pt.isDirty, pt.changes = false, pt.changes+1
 	if c := pt.class; c != nil {
 		if c.Remove(pt); c.Len() == 0 {
 			last := ix.classes[len(ix.classes)-1]
@@ -252,7 +234,7 @@ func (p *Placer) classify(ix *index, pt *part) {
 		hash += p.cluster.Neighbours(pt.domain) << 1
 	}
 	if pt.class = ix.byHash[hash]; pt.class == nil {
-		pt.class = &class{heap.New(func(a, b *part) int { return a.domain.Compare(b.domain) }), hash, len(ix.classes)}
+		pt.class = &class{heap.New(byName), hash, len(ix.classes)}
 		ix.byHash[hash], ix.classes = pt.class, append(ix.classes, pt.class)
 	}
 	pt.class.Put(pt)

@@ -10,7 +10,7 @@ import (
 
 // canPack reports whether the demands that await no other can be met together, and places nothing.
 func (s *search) canPack() bool {
-	defer s.restore(s.checkpoint())
+	defer s.checkpoint()()
 	return s.pack(s.free(s.demands))
 }
 
@@ -20,11 +20,11 @@ func (s *search) pack(demands []demand) bool {
 	slices.SortStableFunc(free, func(a, b demand) int {
 		return cmp.Or(a.batch.Shape.Compare(b.batch.Shape), len(a.in.superset())-len(b.in.superset()))
 	})
-	awaiting, before := s.awaitingInOrder(demands), s.checkpoint()
+	awaiting, restore := s.awaitingInOrder(demands), s.checkpoint()
 	if s.spend(2*len(demands)) && s.placeAllGreedily(slices.Concat(free, awaiting)) {
 		return true
 	}
-	s.restore(before)
+	restore()
 	return s.packInAnyOrder(free, awaiting)
 }
 
@@ -173,11 +173,11 @@ func (p *packing) onNode(i int, sets []*podSet) bool {
 			least = max(least, most)
 		}
 		for count := most; count >= max(least, 1) && p.spend(1+len(sets)/8); count-- {
-			before := p.checkpoint()
+			restore := p.checkpoint()
 			if p.put(set, n, count); !p.cluster.LacksAllocation(set.shape, n) && p.onNode(i, sets[j+1:]) {
 				return true
 			}
-			p.restore(before)
+			restore()
 			set.left += count
 		}
 		if least > 0 || !p.spend(0) {

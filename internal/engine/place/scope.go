@@ -1,7 +1,6 @@
 package place
 
 import (
-	"maps"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -87,31 +86,4 @@ func (in *scope) liesInOne(level *model.Level) bool {
 	}
 	nodes := in.superset()
 	return len(nodes) <= fewNodes && !slices.ContainsFunc(nodes, func(n *model.Node) bool { return level.Locate(n) != level.Locate(nodes[0]) })
-}
-
-// Domains returns the parts of some nodes that keep a group's required topology. Nil stands for all nodes.
-func (p *Placer) Domains(g *model.Group, nodes []*model.Node) (parts [][]*model.Node) {
-	if g.Spec.Required == "" && nodes == nil {
-		return append(parts, p.cluster.Nodes())
-	} else if g.Spec.Required == "" {
-		return append(parts, nodes)
-	}
-	level, home, some := p.cluster.Level(g.Spec.Required), p.cluster.Home(g), map[*model.Domain][]*model.Node{}
-	for _, n := range nodes {
-		some[level.Locate(n)] = append(some[level.Locate(n)], n)
-	}
-	domains := level.Domains
-	if nodes != nil {
-		domains = slices.SortedFunc(maps.Keys(some), (*model.Domain).Compare)
-	}
-	p.spend((len(domains) + len(nodes)) / 4)
-	for _, d := range domains {
-		if d.IsOutside() || (home != nil && d != home) {
-			continue
-		}
-		if parts = append(parts, d.Nodes); nodes != nil {
-			parts[len(parts)-1] = some[d]
-		}
-	}
-	return parts
 }

@@ -191,14 +191,14 @@ func (s *search) add(d demand, then func() bool) bool {
 	if d.count == 0 {
 		return then()
 	}
-	before, shape := s.checkpoint(), d.batch.Shape
+	restore, shape := s.checkpoint(), d.batch.Shape
 	d.in = d.in.of(shape)
 	s.demands = append(s.demands, d)
 	if s.take(shape, d.count) && (s.awaiting[shape] || (s.exact && s.canPack()) || (!s.exact && s.placeGreedily(d))) && then() {
 		return true
 	}
 	s.take(shape, -d.count)
-	s.restore(before)
+	restore()
 	return false
 }
 
@@ -252,16 +252,11 @@ func (s *search) move(b *model.Batch, n *model.Node, count int) {
 	s.moves = append(s.moves, Move{b, n, count})
 }
 
-type checkpoint struct {
-	mark           model.Mark
-	demands, moves int
-}
-
-func (s *search) checkpoint() checkpoint {
-	return checkpoint{s.cluster.Mark(), len(s.demands), len(s.moves)}
-}
-
-func (s *search) restore(c checkpoint) {
-	s.cluster.Undo(c.mark)
-	s.demands, s.moves = s.demands[:c.demands], s.moves[:c.moves]
+// checkpoint returns what takes back the demands and the moves that follow.
+func (s *search) checkpoint() (restore func()) {
+	mark, demands, moves := s.cluster.Mark(), len(s.demands), len(s.moves)
+	return func() {
+		s.cluster.Undo(mark)
+		s.demands, s.moves = s.demands[:demands], s.moves[:moves]
+	}
 }

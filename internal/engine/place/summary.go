@@ -152,7 +152,7 @@ func (s *search) addBounds(sum *summary, sets []model.PodSet, spare int) {
 }
 
 func (s *search) isNearly(smaller, larger *model.Shape) bool {
-	lead := s.leadOf(larger)
+	lead := s.cluster.Lead(larger)
 	return smaller.Request.Of(lead.ID) >= lead.Value-lead.Value/8 && smaller.HasRulesOf(larger)
 }
 

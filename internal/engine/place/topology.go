@@ -77,7 +77,7 @@ func (s *search) narrow(l load, in *scope, levels []*model.Level, yield func(*sc
 		return true
 	}
 	first := slices.MinFunc(rooms, func(a, b *room) int {
-		return cmp.Or(s.rank(l, a)-s.rank(l, b), a.first.domain.Compare(b.first.domain))
+		return cmp.Or(s.rank(l, a)-s.rank(l, b), byName(a.first, b.first))
 	}).first.domain
 	return try(first) && !slices.ContainsFunc(s.sorted(s.rooms(l.lead, l.least, in, levels[0]), func(r *room) int { return s.rank(l, r) }),
 		func(d ranked) bool { return d.Domain != first && !try(d.Domain) })
