@@ -62,7 +62,7 @@ func (t *Term) count(counts *domainCounts, n *Node, pods int) {
 	now := add(counts.pods, domain, pods)
 	add(t.neighbours, Label{t.Level, domain}, counts.hash*uint64(pods))
 	counts.above = append(counts.above, make([]int, max(now-len(counts.above), 0))...)
-	for k := min(now, now-pods); k < max(now, now-pods); k++ {
+	for k := max(min(now, now-pods), 0); k < max(now, now-pods); k++ {
 		counts.above[k] += cmp.Compare(pods, 0)
 	}
 }

@@ -9,8 +9,7 @@ import (
 // provides reports whether placing one shape could open nodes to another that seeks it.
 // Shapes that seek the same set and belong to it open none to each other.
 func provides(provider, seeker *model.Shape) bool {
-	return len(seeker.Seeks) > 0 && provider.IsSelectedBy(seeker.Seeks[0]) &&
-		(!slices.Equal(provider.Seeks, seeker.Seeks) || !seeker.IsSelectedBy(seeker.Seeks[0]))
+	return provider.IsSelectedBy(seeker.Seeks[0]) && (!slices.Equal(provider.Seeks, seeker.Seeks) || !seeker.IsSelectedBy(seeker.Seeks[0]))
 }
 
 // WaitingShapes returns the shapes of a gang's placeable pods.

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -8,11 +9,8 @@ import (
 
 // copies counts, from slots alone, how many groups like g could at most form in a scope. It stops at enough.
 func (s *search) copies(g *model.Group, in *scope, enough int) (copies int) {
-	if g.Spec.Required == "" {
-		return s.copiesWithin(g, in, enough)
-	}
-	if home := s.cluster.Home(g); home != nil {
-		return s.copiesWithin(g, s.within(in, home), enough)
+	if home := s.cluster.Home(g); home != nil || g.Spec.Required == "" {
+		return s.copiesWithin(g, s.within(in, cmp.Or(home, s.cluster.Whole().Outside)), enough)
 	}
 	sum := s.summary(g)
 	for _, r := range s.rooms(sum.lead, sum.least, in, s.cluster.Level(g.Spec.Required)) {

@@ -44,10 +44,7 @@ func (p *Placer) scan(shape *model.Shape, nodes []*model.Node) (c count) {
 			c.slots, open = c.slots+slots, open+1
 		}
 	}
-	if shape.HasTerms() {
-		open *= 3
-	}
-	p.spend(1 + len(nodes)/8 + open/2)
+	p.spend(1 + len(nodes)/8 + open*(1+len(shape.SelectedBy)+len(shape.Spreads)+len(shape.Allocators))/2)
 	return c
 }
 
@@ -72,7 +69,6 @@ type counter struct {
 	inner    *model.Shape // is the shape without its terms at the index's level
 	baseline uint64
 	seen     int // how many of the index's changes
-	cursor   model.Cursor
 
 	slots   int
 	byClass map[*class]*room
@@ -98,18 +94,13 @@ type room struct {
 	rank uint64
 }
 
-func compareRooms(a, b *room) int {
-	return cmp.Or(cmp.Compare(a.rank, b.rank), byName(a.first, b.first))
-}
-
 // counter returns one that is up to date.
 func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *counter {
 	key := counterKey{shape, in, level, p.spread}
 	t := p.counters[key]
 	if t == nil {
 		t = &counter{}
-		p.counters[key] = t
-		p.cached += 8
+		p.counters[key], p.cached = t, p.cached+8
 	}
 	if t.sample == nil || t.traits != p.cluster.TraitsVersion() || t.key.filters != p.cluster.FilterHash(shape) {
 		t.key, t.sample = p.keyFor(shape, in, level)
@@ -119,15 +110,18 @@ func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *cou
 		p.spend(16)
 	}
 	ix, baseline := p.index(t.key, t.sample), p.cluster.Baseline(shape)
+	if ix.hasOtherPeers { // those may reach from any node that was touched into any domain
+		baseline += uint64(ix.cursor) << 32
+	}
 	changed := ix.classes
-	// Terms at another level may reach from a node that was touched into any domain of this one.
-	if ix == t.index && baseline == t.baseline && t.seen >= ix.dropped && (!ix.hasOtherPeers || t.cursor == ix.cursor) {
+	if ix == t.index && baseline == t.baseline && t.seen >= ix.dropped {
 		changed = ix.changed[t.seen-ix.dropped:]
 	} else {
 		p.cached -= len(t.byClass)
-		t.slots, t.byClass, t.rooms = 0, map[*class]*room{}, heap.New(compareRooms)
+		t.slots, t.byClass = 0, map[*class]*room{}
+		t.rooms = heap.New(func(a, b *room) int { return cmp.Or(cmp.Compare(a.rank, b.rank), byName(a.first, b.first)) })
 	}
-	t.index, t.baseline, t.seen, t.cursor = ix, baseline, ix.dropped+len(ix.changed), ix.cursor
+	t.index, t.baseline, t.seen = ix, baseline, ix.dropped+len(ix.changed)
 	had := len(t.byClass)
 	for _, c := range changed {
 		p.recount(t, shape, c)
@@ -207,7 +201,6 @@ func (s *search) hopeful(shape *model.Shape) *model.Shape {
 	}
 	if s.hopes[shape] == nil {
 		s.hopes[shape] = shape.Without(func(t *model.Term) bool { return t.Nodes != nil || slices.Contains(shape.Seeks, t) })
-		s.cached += 4
 	}
 	return s.hopes[shape]
 }

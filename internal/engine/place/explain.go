@@ -3,7 +3,6 @@ package place
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -11,19 +10,13 @@ import (
 )
 
 // Explain says what a gang's next step is short of. It is kept off the path to a decision.
-func (p *Placer) Explain(g *model.Gang) (why reason.NoRoom) {
-	s := &p.search
+func (p *Placer) Explain(g *model.Gang) reason.NoRoom {
 	defer p.borrow(g)()
-	anyStep(g, func(u Step) bool {
-		s.begin(u)
-		at := site{in: s.everywhere()}
-		for _, group := range u.Group.Path() {
-			at = s.enter(at, group)
-		}
-		why = s.explainGroup(s.group, at)
-		return true
-	})
-	return why
+	for u := range Steps(g) {
+		p.search.begin(u)
+		return p.search.explain(p.search.group)
+	}
+	return reason.NoRoom{}
 }
 
 // A site is where a group must fit: within a scope, and if level is set, in one of its domains.
@@ -33,23 +26,25 @@ type site struct {
 	home  *model.Domain
 }
 
-func (s *search) enter(at site, g *model.Group) site {
-	if g.Spec.Required != "" {
-		if at.level, at.home = s.cluster.Level(g.Spec.Required), s.cluster.Home(g); at.home != nil {
-			at.in = s.within(at.in, at.home)
+func (s *search) siteOf(g *model.Group) site {
+	at := site{in: s.everywhere()}
+	for _, group := range g.Path() {
+		if group.Spec.Required != "" {
+			at.level, at.home = s.cluster.Level(group.Spec.Required), s.cluster.Home(group)
+			at.in = s.within(at.in, cmp.Or(at.home, at.in.domain))
 		}
 	}
 	return at
 }
 
-func (s *search) explainGroup(g *model.Group, at site) reason.NoRoom {
-	sum := s.summary(g)
+func (s *search) explain(g *model.Group) reason.NoRoom {
+	sum, at := s.summary(g), s.siteOf(g)
 	// Too few subgroups fit by themselves: the first that does not says why. So does an only one, if no topology is in its way.
 	hopeless := slices.DeleteFunc(slices.Clone(sum.candidates), func(child *model.Group) bool {
 		return (len(sum.candidates) > 1 || at.level != nil) && s.copies(child, at.in, 1) > 0
 	})
 	if len(hopeless) > len(sum.candidates)-g.Lacks && !g.IsLeaf() {
-		return s.explainGroup(hopeless[0], s.enter(at, hopeless[0]))
+		return s.explain(hopeless[0])
 	}
 	why := reason.NoRoom{SubGroup: g.Spec.Name}
 	if at.level != nil {
@@ -107,13 +102,11 @@ func (s *search) totals(podSets ...model.PodSet) (totals model.Request) {
 			total.Value = min(total.Value+ask.Value*int64(min(l.Count, int(1<<61/ask.Value))), 1<<61)
 		}
 	}
-	rank := func(ask model.Ask) int {
-		if ask.ID == model.Unoffered || s.cluster.Resources.IsAccelerator(ask.ID) {
-			return -2
-		}
-		return map[model.Resource]int{model.CPU: -1, model.PodSlots: 1}[ask.ID]
+	isLead := func(ask model.Ask) bool {
+		return ask.ID == model.Unoffered || s.cluster.Resources.IsAccelerator(ask.ID)
 	}
-	slices.SortStableFunc(totals, func(a, b model.Ask) int { return rank(a) - rank(b) })
+	rank := map[model.Resource]int{model.CPU: -1, model.PodSlots: 1}
+	slices.SortStableFunc(totals, func(a, b model.Ask) int { return cmp.Or(model.TrueFirst(isLead(a), isLead(b)), rank[a.ID]-rank[b.ID]) })
 	return totals
 }
 
@@ -180,10 +173,11 @@ func (s *search) rejections(shape *model.Shape, at site) (rejections []reason.Re
 		}
 	}
 	delete(nodes, reason.Obstacle{})
-	for _, obstacle := range slices.SortedFunc(maps.Keys(nodes), func(a, b reason.Obstacle) int {
-		return cmp.Or(nodes[b]-nodes[a], cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Resource, b.Resource))
-	}) {
-		rejections = append(rejections, reason.Rejection{Obstacle: obstacle, Nodes: nodes[obstacle]})
+	for obstacle, count := range nodes {
+		rejections = append(rejections, reason.Rejection{Obstacle: obstacle, Nodes: count})
 	}
+	slices.SortFunc(rejections, func(a, b reason.Rejection) int {
+		return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Resource, b.Resource))
+	})
 	return rejections
 }

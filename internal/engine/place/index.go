@@ -44,7 +44,7 @@ type family struct {
 	// perNode holds the keys of the terms under which each node is a domain.
 	perNode string
 	// hasPeers is whether it has terms at the index's level, and hasOtherPeers at another that is not per node.
-	hasPorts, hasPeers, hasOtherPeers bool
+	hasPeers, hasOtherPeers bool
 	// isOpaque is whether those, or its allocators, may tell any two nodes apart.
 	isOpaque bool
 	// hasRejects is whether the nodes that do not suit it are told apart too, by their obstacles.
@@ -93,7 +93,7 @@ func (p *Placer) leastOfFamily(shape *model.Shape) *model.Shape {
 
 // keyFor also returns the least shape of the family.
 func (p *Placer) keyFor(shape *model.Shape, in *scope, level *model.Level) (indexKey, *model.Shape) {
-	f := family{filters: p.cluster.FilterHash(shape), hasPorts: len(shape.Ports) > 0, isOpaque: len(shape.Allocators) > 0}
+	f := family{filters: p.cluster.FilterHash(shape), isOpaque: len(shape.Allocators) > 0}
 	var perNode []string
 	for _, t := range shape.Terms() {
 		switch {
@@ -123,7 +123,6 @@ func (p *Placer) index(key indexKey, sample *model.Shape) *index {
 	if ix.nodes == nil || (ix.traits != p.cluster.TraitsVersion() && (!isRecent || (key.hasPeers && key.in.outer != nil))) {
 		ix = &index{indexKey: key, nodes: map[*model.Node]member{}, parts: map[*model.Domain]*part{}, byHash: map[uint64]*class{}}
 		p.indexes[key], isRecent = ix, false
-		p.spend(8 + 3*len(nodes))
 	}
 	if !isRecent || (len(touched) > len(nodes) && ix.traits == p.cluster.TraitsVersion() && !key.isOpaque) {
 		touched = nodes
@@ -162,6 +161,7 @@ func (p *Placer) refile(ix *index, n *model.Node) {
 	if now == old {
 		return
 	}
+	p.spend(2)
 	p.cached += ix.add(now, 1) + ix.add(old, -1)
 	if ix.nodes[n] = now; now.part == nil {
 		delete(ix.nodes, n)
@@ -190,8 +190,7 @@ func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
 	case !hasRoom && !ix.hasRejects:
 		return 0
 	case ix.isOpaque:
-		p.serial++
-		key = binary.AppendUvarint(key, p.serial)
+		key = binary.AppendUvarint(append(key, n.Name...), uint64(ix.cursor))
 	case !hasRoom:
 		obstacle := p.cluster.Obstacle(ix.sample, n)
 		key = append(append(key, 0, byte(obstacle.Cause)), obstacle.Resource...)
@@ -200,9 +199,7 @@ func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
 		for label := range strings.FieldsSeq(ix.perNode) {
 			key = binary.AppendUvarint(key, p.cluster.Neighbours(p.cluster.Level(label).Locate(n)))
 		}
-		if ix.hasPorts {
-			key = binary.AppendUvarint(key, n.PortsHash())
-		}
+		key = binary.AppendUvarint(key, n.PortsHash())
 	}
 	p.key = key
 	return xxhash.Sum64(key)

@@ -12,7 +12,7 @@ import (
 // An outlook ranks the nodes by how soon each will have a slot for one shape. It catches up with only the nodes that changed.
 type outlook struct {
 	cursor  model.Cursor
-	byNode  []*opening // by id
+	byNode  map[*model.Node]*opening
 	soonest heap.Heap[*opening]
 }
 
@@ -21,13 +21,6 @@ type opening struct {
 	heap.Position
 	node *model.Node
 	wait int64
-}
-
-func compareOpenings(a, b *opening) int {
-	if a.wait != b.wait {
-		return cmp.Compare(a.wait, b.wait)
-	}
-	return a.node.CompareName(b.node)
 }
 
 const maxOutlooks = 64
@@ -97,7 +90,7 @@ func (p *Placer) soonest(shape *model.Shape, count int) (nodes []*model.Node) {
 		o.soonest.Remove(o.soonest.First())
 	}
 	for _, n := range nodes {
-		o.soonest.Put(o.byNode[n.ID])
+		o.soonest.Put(o.byNode[n])
 	}
 	p.spend(4 * len(nodes))
 	return nodes
@@ -110,28 +103,25 @@ func (p *Placer) outlookFor(shape *model.Shape) *outlook {
 		if len(p.outlooks) >= maxOutlooks {
 			clear(p.outlooks)
 		}
-		touched, *o = p.cluster.Nodes(), outlook{soonest: heap.New(compareOpenings)}
+		touched, o.byNode = p.cluster.Nodes(), map[*model.Node]*opening{}
+		o.soonest = heap.New(func(a, b *opening) int { return cmp.Or(cmp.Compare(a.wait, b.wait), a.node.CompareName(b.node)) })
 	}
 	o.cursor, p.outlooks[shape] = p.cluster.Cursor(), o
 	p.spend(len(touched))
 	var room model.Vector
-	for i, n := range touched {
-		if i > 0 && n == touched[i-1] {
-			continue
-		}
-		for len(o.byNode) <= n.ID {
-			o.byNode = append(o.byNode, &opening{})
-		}
-		wait, at := int64(math.MaxInt64), o.byNode[n.ID]
+	for _, n := range touched {
+		wait, known := int64(math.MaxInt64), o.byNode[n]
 		if n.Spec != nil && p.cluster.Admits(shape, n) {
 			room = append(room[:0], n.Free...)
 			wait = waitFor(shape, room, p.leaversOf(n))
 		}
-		if wait == math.MaxInt64 && at.node == n {
-			o.soonest.Remove(at)
-		} else if wait != math.MaxInt64 && (at.node != n || at.wait != wait || !at.InHeap()) {
-			at.node, at.wait = n, wait
-			o.soonest.Put(at)
+		if known != nil && known.wait != wait {
+			o.soonest.Remove(known)
+			delete(o.byNode, n)
+		}
+		if wait != math.MaxInt64 && (known == nil || known.wait != wait) {
+			o.byNode[n] = &opening{node: n, wait: wait}
+			o.soonest.Put(o.byNode[n])
 		}
 	}
 	return o
@@ -140,19 +130,15 @@ func (p *Placer) outlookFor(shape *model.Shape) *outlook {
 // waitFor returns when some room will hold a shape as pods leave it. If it takes pods of unknown end, the
 // answer is later than any known one, and the later the more of them there are.
 func waitFor(shape *model.Shape, room model.Vector, leavers []leaver) (wait int64) {
-	for _, l := range leavers {
-		if shape.Request.FitsIn(room) > 0 {
-			return wait
+	for ; shape.Request.FitsIn(room) == 0; leavers = leavers[1:] {
+		if len(leavers) == 0 {
+			return math.MaxInt64
 		}
-		room.Add(l.request, 1)
-		if l.end == unknown {
+		if room.Add(leavers[0].request, 1); leavers[0].end == unknown {
 			wait = max(wait+1, unknown)
 		} else {
-			wait = l.end
+			wait = leavers[0].end
 		}
 	}
-	if shape.Request.FitsIn(room) > 0 {
-		return wait
-	}
-	return math.MaxInt64
+	return wait
 }

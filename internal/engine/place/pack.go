@@ -34,8 +34,8 @@ type packing struct {
 	*search
 	nodes []*model.Node
 	sets  []*podSet
-	// roomFrom[r][i] is how much of resource r the sets could use on nodes[i:].
-	roomFrom map[model.Resource][]int64
+	// roomFrom[i] is how much the sets could use on nodes[i:].
+	roomFrom []model.Vector
 	// failedFrom holds the first node from which a remainder is known to fail. It is nil if pods on one
 	// node bear on another, since the remainder then does not tell the whole story.
 	failedFrom map[string]int
@@ -55,7 +55,7 @@ type podSet struct {
 
 // packBefore packs some demands together, and then those that await them.
 func (s *search) packBefore(demands, awaiting []demand) bool {
-	p := &packing{search: s, roomFrom: map[model.Resource][]int64{}, failedFrom: map[string]int{}, awaiting: awaiting}
+	p := &packing{search: s, failedFrom: map[string]int{}, awaiting: awaiting}
 	listed := map[*model.Node]bool{}
 	for _, d := range demands {
 		shape := d.batch.Shape
@@ -91,32 +91,23 @@ func (p *packing) addNodes(set *podSet, listed map[*model.Node]bool) {
 }
 
 func (p *packing) measureRoom() {
+	p.roomFrom = make([]model.Vector, len(p.nodes)+1)
 	for _, set := range p.sets {
 		set.slotsFrom = make([]int, len(p.nodes)+1)
-		for i, n := range p.nodes {
-			if set.in.has(n) {
-				set.slotsFrom[i] = min(p.cluster.Slots(set.shape, n), set.size)
+	}
+	for i, n := range slices.Backward(p.nodes) {
+		var usable model.Vector
+		for _, set := range p.sets {
+			if set.slotsFrom[i] = set.slotsFrom[i+1]; set.in.has(n) {
+				slots := min(p.cluster.Slots(set.shape, n), set.size)
+				set.slotsFrom[i], usable = set.slotsFrom[i]+slots, usable.Plus(set.shape.Request, slots)
 			}
 		}
-		for _, ask := range set.shape.Request {
-			if p.roomFrom[ask.ID] == nil {
-				p.roomFrom[ask.ID] = make([]int64, len(p.nodes)+1)
-			}
-			room := p.roomFrom[ask.ID]
-			for i, n := range p.nodes {
-				room[i] = min(room[i]+int64(set.slotsFrom[i])*ask.Value, max(p.cluster.Room(n).Of(ask.ID), 0))
-			}
+		for r := range usable {
+			usable[r] = min(usable[r], max(p.cluster.Room(n).Of(model.Resource(r)), 0))
 		}
-		addUpBackward(set.slotsFrom)
-	}
-	for _, room := range p.roomFrom {
-		addUpBackward(room)
-	}
-}
-
-func addUpBackward[N int | int64](values []N) {
-	for i := len(values) - 2; i >= 0; i-- {
-		values[i] += values[i+1]
+		usable.AddVector(p.roomFrom[i+1], 1)
+		p.roomFrom[i] = usable
 	}
 }
 
@@ -154,12 +145,7 @@ func (p *packing) hasRoomFrom(i int) bool {
 		}
 		wanted = wanted.Plus(set.shape.Request, set.left)
 	}
-	for id, amount := range wanted {
-		if amount > 0 && amount > p.roomFrom[model.Resource(id)][i] {
-			return false
-		}
-	}
-	return true
+	return !wanted.Exceeds(p.roomFrom[i])
 }
 
 // onNode tries each number of each set's pods on nodes[i], and then goes on to the next node.

@@ -6,8 +6,6 @@
 package place
 
 import (
-	"math"
-
 	"berth.dev/berth/internal/engine/steps"
 	"berth.dev/berth/internal/model"
 )
@@ -52,9 +50,8 @@ type Placer struct {
 	search  search
 	// spread is the present search's strategy.
 	spread bool
-	// failed spares a gang that grows pod by pod from searching again for subgroups that do not fit, until
-	// a search has so many steps.
-	failed     map[subgroupKind]int
+	// failed spares a gang that grows pod by pod from searching again for subgroups that do not fit.
+	failed     map[subgroupKind]failure
 	outlooks   map[*model.Shape]*outlook
 	departures []departures // by node id
 
@@ -64,13 +61,18 @@ type Placer struct {
 	hopes    map[*model.Shape]*model.Shape
 	// cached is how much those hold, in entries of about a hundred bytes.
 	cached int
-	serial uint64
 	key    []byte
 }
 
 type subgroupKind struct {
 	parent    *model.Group
 	signature string
+}
+
+// A failure is the outcome of a search that had so many steps.
+type failure struct {
+	outcome Outcome
+	steps   int
 }
 
 // StepsFor returns how many steps are ample to place any of a gang's steps that is not hard, were nothing counted yet.
@@ -80,7 +82,7 @@ func (p *Placer) StepsFor(g *model.Gang) int {
 
 // New returns a placer for one view of a cluster.
 func New(cluster model.View, budget *steps.Budget) *Placer {
-	p := &Placer{cluster: cluster, budget: budget, failed: map[subgroupKind]int{}, outlooks: map[*model.Shape]*outlook{}}
+	p := &Placer{cluster: cluster, budget: budget, failed: map[subgroupKind]failure{}, outlooks: map[*model.Shape]*outlook{}}
 	p.search.Placer = p
 	return p
 }
@@ -117,17 +119,12 @@ func (p *Placer) tryStep(u Step, allowances []Allowance) Outcome {
 		return s.run(allowances, false)
 	}
 	kind := subgroupKind{u.Group.Parent, string(s.signature)}
-	if enough := p.failed[kind]; enough == math.MaxInt {
-		return NoRoom
-	} else if steps < enough {
-		return OutOfSteps
+	if last, has := p.failed[kind]; has && (last.outcome == NoRoom || steps < last.steps*3/2) {
+		return last.outcome
 	}
 	outcome := s.withHalf(func() Outcome { return s.run(allowances, false) })
-	if outcome == OutOfSteps {
-		p.failed[kind] = steps + steps/2
-	}
-	if outcome == NoRoom {
-		p.failed[kind] = math.MaxInt
+	if outcome == NoRoom || outcome == OutOfSteps {
+		p.failed[kind] = failure{outcome, steps}
 	}
 	return outcome
 }

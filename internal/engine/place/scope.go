@@ -19,13 +19,10 @@ type scope struct {
 }
 
 func (p *Placer) intern(in scope) *scope {
-	known := p.scopes[in]
-	if known == nil {
-		known = new(in)
-		p.scopes[in] = known
-		p.cached++
+	if p.scopes[in] == nil {
+		p.scopes[in], p.cached = new(in), p.cached+1
 	}
-	return known
+	return p.scopes[in]
 }
 
 func (p *Placer) everywhere() *scope { return p.intern(scope{domain: p.cluster.Whole().Outside}) }

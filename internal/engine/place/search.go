@@ -2,6 +2,7 @@ package place
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -18,10 +19,9 @@ type demand struct {
 // their choice if that fails.
 type search struct {
 	*Placer
-	// group is what the step must form, and the rest holds for as long as it has that signature and so many pods waiting.
+	// group is what the step must form, and the rest holds for as long as it has that signature.
 	group     *model.Group
 	signature []byte
-	waiting   int
 	summaries map[*model.Group]*summary
 	// awaiting holds the shapes whose affinity needs other pods of the step, and which are placed after those.
 	awaiting map[*model.Shape]bool
@@ -50,10 +50,10 @@ func (s *search) begin(u Step) {
 		g = &model.Group{Spec: &model.GroupSpec{Name: g.Spec.Name}, Gang: g.Gang, Parent: g, Batches: []*model.Batch{u.Batch}, Waiting: len(u.Batch.Pods), Lacks: 1}
 	}
 	s.forgetIfLarge()
-	s.spread, s.key = g.Gang.Spec.Spread, AppendSignature(s.key[:0], g)
+	s.spread, s.key = g.Gang.Spec.Spread, AppendSignature(binary.AppendUvarint(s.key[:0], uint64(g.Waiting)), g)
 	s.spend(2 + len(s.key)/32)
-	if s.group != g || s.waiting != g.Waiting || !bytes.Equal(s.key, s.signature) {
-		s.group, s.waiting, s.signature = g, g.Waiting, append(s.signature[:0], s.key...)
+	if s.group != g || !bytes.Equal(s.key, s.signature) {
+		s.group, s.signature = g, append(s.signature[:0], s.key...)
 		s.summaries, s.awaiting = map[*model.Group]*summary{}, awaitingShapes(g)
 	}
 }
@@ -215,10 +215,7 @@ func (s *search) take(shape *model.Shape, count int) (isAllowed bool) {
 
 // finish places whatever has been chosen but not yet placed.
 func (s *search) finish() bool {
-	if s.exact {
-		return s.pack(s.demands)
-	}
-	return s.placeAllGreedily(s.awaitingInOrder(s.demands))
+	return (s.exact && s.pack(s.demands)) || (!s.exact && s.placeAllGreedily(s.awaitingInOrder(s.demands)))
 }
 
 func (s *search) placeAllGreedily(demands []demand) bool {

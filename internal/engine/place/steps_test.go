@@ -103,6 +103,11 @@ func TestMoreNodesNeverFailAnEasyGang(t *testing.T) {
 	w.start(w.gang("g", model.GroupSpec{Min: len(pods), Required: rack}, pods...))
 }
 
+func TestPodsThatAreEachBoundToANodeCostLittleForTheOthers(t *testing.T) {
+	w := withRacks(t, 5_000)
+	w.start(w.gang("g", whole(16), each(16, func(i int) pod { return pod{gpus: 1, selects: labels{host: fmt.Sprint("n", i)}} })...))
+}
+
 func TestAQuestionCostsLessThanAPlan(t *testing.T) {
 	for name, gangIn := range map[string]func(*world) *model.Gang{
 		"segments": func(w *world) *model.Gang { return w.segments(200, 200) },

@@ -36,11 +36,10 @@ type summary struct {
 }
 
 func (s *search) summary(g *model.Group) *summary {
-	sum := s.summaries[g]
-	if sum != nil {
+	if sum := s.summaries[g]; sum != nil {
 		return sum
 	}
-	sum = &summary{hasTopology: hasTopology(g)}
+	sum := &summary{hasTopology: hasTopology(g)}
 	s.summaries[g] = sum
 	if g.IsLeaf() {
 		sum.addBatches(g)
@@ -138,14 +137,12 @@ func (s *search) addBounds(sum *summary, sets []model.PodSet, spare int) {
 		if first = cmp.Or(first, set.Shape); i+1 < len(sets) && s.isNearly(sets[i+1].Shape, first) {
 			continue
 		}
-		if first = nil; bound.Count > 0 && len(sum.bounds) == 0 {
-			easier := slices.IndexFunc(sum.waiting, func(other model.PodSet) bool { return other.Shape.Compare(set.Shape) > 0 })
-			sum.lead, sum.least, sum.all = bound.Shape, bound.Count, podsIn(sum.waiting[:cmp.Or(max(easier, 0), len(sum.waiting))])
-		}
-		if bound.Count > 0 {
+		if first = nil; bound.Count > 0 {
 			sum.bounds = append(sum.bounds, bound)
 		}
 	}
+	sum.lead, sum.least = sum.bounds[0].Shape, sum.bounds[0].Count
+	sum.all = podsIn(slices.DeleteFunc(slices.Clone(sum.waiting), func(set model.PodSet) bool { return set.Shape.Compare(sum.lead) > 0 }))
 	if len(sum.waiting) > 1 {
 		sum.bounds = append(sum.bounds, sum.floor...)
 	}
@@ -180,9 +177,8 @@ func AppendSignature(key []byte, g *model.Group) []byte {
 	text(g.Spec.Required)
 	if g.Placed > 0 && g.Spec.Required != "" { // it is tied to a domain of its own
 		text(g.Gang.Key.Kind + "/" + g.Gang.Key.String() + "/" + g.Spec.Name)
-	} else {
-		text("")
 	}
+	text("")
 	key = binary.AppendUvarint(key, uint64(len(g.Batches)))
 	for _, b := range g.Batches {
 		key = binary.AppendUvarint(binary.AppendUvarint(key, b.Shape.ID), uint64(min(len(b.Pods), g.Lacks)))

@@ -72,32 +72,27 @@ func (s *search) narrow(l load, in *scope, levels []*model.Level, yield func(*sc
 	}
 	in = in.of(l.lead)
 	try := func(d *model.Domain) bool { return s.narrow(l, s.within(in, d), levels[1:], yield) }
+	byRank := func(a, b *room) int { return cmp.Or(s.rank(l, a)-s.rank(l, b), byName(a.first, b.first)) }
 	rooms := s.rooms(l.lead, l.least, in, levels[0])
 	if len(rooms) == 0 {
 		return true
 	}
-	first := slices.MinFunc(rooms, func(a, b *room) int {
-		return cmp.Or(s.rank(l, a)-s.rank(l, b), byName(a.first, b.first))
-	}).first.domain
-	return try(first) && !slices.ContainsFunc(s.sorted(s.rooms(l.lead, l.least, in, levels[0]), func(r *room) int { return s.rank(l, r) }),
-		func(d ranked) bool { return d.Domain != first && !try(d.Domain) })
+	first := slices.MinFunc(rooms, byRank).first.domain
+	return try(first) && !slices.ContainsFunc(s.oneByOne(s.rooms(l.lead, l.least, in, levels[0]), byRank), func(r *room) (stop bool) {
+		return r.first.domain != first && !try(r.first.domain)
+	})
 }
 
-type ranked struct {
-	*model.Domain
-	rank int
-}
-
-// sorted lists every domain of some rooms, by rank and then by name.
-func (s *search) sorted(rooms []*room, rank func(*room) int) (domains []ranked) {
+// oneByOne gives each domain of some rooms a room of its own, and sorts those.
+func (s *search) oneByOne(rooms []*room, compare func(a, b *room) int) (each []*room) {
 	for _, r := range rooms {
 		for _, pt := range r.class.All() {
-			domains = append(domains, ranked{pt.domain, rank(r)})
+			each = append(each, &room{count: r.count, first: pt})
 		}
 	}
-	s.spend(2 * len(domains))
-	slices.SortFunc(domains, func(a, b ranked) int { return cmp.Or(a.rank-b.rank, a.Compare(b.Domain)) })
-	return domains
+	s.spend(3 * len(each))
+	slices.SortFunc(each, compare)
+	return each
 }
 
 // rank puts first the tightest rooms that hold all of a load, surplus too, and then the roomiest of the others.
@@ -115,18 +110,18 @@ func (s *search) rank(l load, r *room) int {
 
 // fewest joins as few domains as hold a load between them. It is nil if one would do, or it takes them all.
 func (s *search) fewest(l load, in *scope, level *model.Level) *scope {
-	domains := s.sorted(s.rooms(l.lead, 1, in, level), func(r *room) int { return -r.slots })
+	rooms := s.oneByOne(s.rooms(l.lead, 1, in, level), func(a, b *room) int { return cmp.Or(b.slots-a.slots, byName(a.first, b.first)) })
 	union, joined, left := &model.Domain{Level: level}, map[*model.Domain]bool{}, l.least
-	for i := 0; i < len(domains) && left > 0; i++ {
-		d := domains[i]
-		for j := i; j < len(domains) && -domains[j].rank >= left; j++ { // the last to join is the tightest that will do
-			if domains[j].rank > d.rank {
-				d = domains[j]
+	for i := 0; i < len(rooms) && left > 0; i++ {
+		r := rooms[i]
+		for j := i; j < len(rooms) && rooms[j].slots >= left; j++ { // the last to join is the tightest that will do
+			if rooms[j].slots < r.slots {
+				r = rooms[j]
 			}
 		}
-		union.Nodes, joined[d.Domain], left = append(union.Nodes, d.Nodes...), true, left+d.rank
+		union.Nodes, joined[r.first.domain], left = append(union.Nodes, r.first.domain.Nodes...), true, left-r.slots
 	}
-	if s.spend(len(union.Nodes)); len(joined) < 2 || len(joined) == len(domains) {
+	if s.spend(len(union.Nodes)); len(joined) < 2 || len(joined) == len(rooms) {
 		return nil
 	}
 	slices.SortFunc(union.Nodes, (*model.Node).CompareName)
