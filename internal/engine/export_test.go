@@ -75,6 +75,3 @@ func (e *Engine) Passes() uint64 { return e.pass }
 
 // Thresholds returns the planner's, to be changed.
 func (e *Engine) Thresholds() *evict.Thresholds { return &e.planner.Thresholds }
-
-// Steps is how many all searches have taken.
-func (e *Engine) Steps() int { return e.budget.Spent() }

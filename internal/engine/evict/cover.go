@@ -22,10 +22,9 @@ type covering struct {
 
 	all    []*option
 	byRate heap.Heap[*option]
-	// touched holds the options whose slots are to be counted again, and changed those whose rates are not the first.
-	touched, changed []*option
-	turn             int
-	choices          []choice
+	// touched holds the options whose slots are to be counted again.
+	touched []*option
+	turn    int
 }
 
 // An option is a node with pods that could go.
@@ -40,14 +39,7 @@ type option struct {
 	rate, firstRate float64
 	turn            int
 	best            []*unit
-
-	isTouched, isChanged bool
-}
-
-// A choice is the pods that were chosen on one node in one turn.
-type choice struct {
-	option *option
-	pods   []*unit
+	isTouched       bool
 }
 
 var never = math.Inf(1)
@@ -69,11 +61,10 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, tho
 		}
 	}
 	s.covering = c
-	lacked, before := need-c.slots, s.cost
-	covered := c.fill(nil)
+	covered := c.fill()
 	s.gotStuck = s.gotStuck || (!covered && len(s.picks) > 0)
-	if thorough && need > 1 && len(c.choices) > 0 {
-		covered = c.improve(covered, before, lacked)
+	if thorough && need > 1 && len(s.picks) > c.base {
+		covered = c.improve()
 	}
 	s.covering = nil
 	for _, o := range c.all {
@@ -164,46 +155,69 @@ func (c *covering) recount(stays bool) {
 func (c *covering) setRate(o *option, rate float64) {
 	if o.rate = rate; len(c.picks) == c.base {
 		o.firstRate = rate
-	} else if !o.isChanged {
-		o.isChanged, c.changed = true, append(c.changed, o)
 	}
 	c.byRate.Put(o)
 }
 
-// fill makes choices until there are slots enough. It keeps off one option, if that is set.
-func (c *covering) fill(avoided *option) bool {
+// fill chooses pods until there are slots enough.
+func (c *covering) fill() bool {
 	for looked := 0; c.slots < c.need; looked++ {
 		if c.byRate.Len() == 0 || c.byRate.First().rate == never || c.isSpent() {
 			return false
 		}
 		o := c.byRate.First()
-		if o == avoided {
-			c.byRate.Remove(o)
-			defer c.byRate.Put(o)
-			continue
-		}
 		if o.turn != c.turn {
-			c.appraise(o)
 			// With no steps left, a node that will do is good enough.
-			if c.steps.Left() > 0 || looked < 4 || o.rate == never {
+			if c.appraise(o); c.steps.Left() > 0 || looked < 4 || o.rate == never {
 				continue
 			}
 		}
-		c.play(choice{o, o.best})
+		c.take(o.best)
 		looked = -1
 	}
 	return true
 }
 
-func (c *covering) play(ch choice) {
-	for _, pod := range ch.pods {
-		if !pod.out {
-			c.choose(pod)
+func (c *covering) take(pods []*unit) {
+	c.pickAll(pods)
+	c.turn++
+	c.recount(true)
+}
+
+// improve leaves in place the cheapest covering that it finds. Greed misses nodes that are dear alone but share their
+// gangs, so it starts again from each of the likeliest.
+func (c *covering) improve() bool {
+	const mostStarts = 64
+	var best []*unit
+	least, stop := failed, max(c.steps.Left()/2, 0)
+	starts := slices.SortedStableFunc(slices.Values(c.all), func(a, b *option) int { return cmp.Compare(a.firstRate, b.firstRate) })
+	for i := 0; ; i++ {
+		if c.slots >= c.need && c.cost < least {
+			best, least = slices.Clone(c.picks[c.base:]), c.cost
+		}
+		c.restart()
+		floor := starts[0].firstRate*float64(c.need-c.slots)*(1+1e-8) + float64(c.need)
+		if i == min(len(starts), mostStarts) || c.steps.Left() <= stop || float64(least-c.cost) <= floor {
+			c.take(best)
+			return c.slots >= c.need
+		}
+		if c.appraise(starts[i]); starts[i].rate != never {
+			c.take(starts[i].best)
+			c.fill()
+		}
+	}
+}
+
+func (c *covering) restart() {
+	c.keepFirst(c.base)
+	c.recount(false)
+	c.steps.Spend(len(c.all) / 32)
+	for _, o := range c.all {
+		if o.rate != o.firstRate {
+			c.setRate(o, o.firstRate)
 		}
 	}
 	c.turn++
-	c.choices = append(c.choices, ch)
-	c.recount(true)
 }
 
 // appraise finds a node's best set of pods for one more slot.

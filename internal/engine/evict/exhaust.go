@@ -29,15 +29,16 @@ type item []*unit
 // items groups the pods that the limits permit and that could matter.
 func (s *selection) items() (items []item) {
 	shapes := place.WaitingShapes(s.claim.Step.Group.Gang)
-	matters := func(pod *unit) bool {
-		n := pod.pod.Node
-		return pod.mattersAfar() || (n.Spec != nil && slices.ContainsFunc(shapes, func(shape *model.Shape) bool { return s.cluster.Admits(shape, n) }))
+	at, matter := map[*unit]int{}, map[*candidate]bool{}
+	s.steps.Spend(2 * len(s.pods))
+	for _, pod := range s.pods { // all of a gang's pods stay in play if any matters, since it may take them all to break it
+		admits := func(shape *model.Shape) bool {
+			return pod.pod.Node.Spec != nil && s.cluster.Admits(shape, pod.pod.Node)
+		}
+		matter[pod.candidate] = matter[pod.candidate] || pod.mattersAfar() || slices.ContainsFunc(shapes, admits)
 	}
-	s.steps.Spend(len(s.pods))
-	at := map[*unit]int{}
 	for _, pod := range s.pods {
-		// All of a gang's pods stay in play if any matters, since it may take them all to break it.
-		if top := pod.goesWith(); s.permits(top) && slices.ContainsFunc(pod.candidate.pods, matters) {
+		if top := pod.goesWith(); matter[pod.candidate] && s.permits(top) {
 			if _, has := at[top]; !has {
 				at[top], items = len(items), append(items, nil)
 			}

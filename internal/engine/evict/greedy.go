@@ -86,7 +86,8 @@ func (y *greedy) descend(path []*model.Group, nodes []*model.Node, thorough bool
 
 // levelOf returns the level at which a group needs one domain: by its topology, or as its pods seek each other.
 func levelOf(g *model.Group) string {
-	if g.Spec.Required == "" && g.Placed == 0 && len(g.Batches) > 0 && g.Batches[0].Shape.IsFirstOfItsSet() {
+	goesAnywhere := func(b *model.Batch) bool { return !b.Shape.IsFirstOfItsSet() }
+	if g.Spec.Required == "" && g.IsLeaf() && g.Lacks > 1 && !slices.ContainsFunc(g.Batches, goesAnywhere) {
 		return g.Batches[0].Shape.Seeks[0].Level
 	}
 	return g.Spec.Required

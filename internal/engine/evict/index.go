@@ -33,14 +33,15 @@ type index struct {
 
 const indexLife, mostIndexes = 5 * time.Second, 64
 
+// An indexKey is equal for claimants that would rank the nodes nearly alike.
 type indexKey struct {
 	sourceKey
 	kind               plugin.EvictionKind
 	class              string
 	level              *model.Level
-	home               *model.Node
+	home               *model.Domain
 	perArea, magnitude int
-	resumes            bool
+	resumes, forQuota  bool
 	// horizon keeps the ranks for plans that open later apart from those for now.
 	horizon int
 }
@@ -77,8 +78,8 @@ func (w *window) openIndex() {
 		return now.Sub(ix.built).Abs() > indexLife || ix.traits != w.cluster.TraitsVersion()
 	})
 	key := indexKey{
-		w.from.key(w.claim), w.kinds[0].Kind, w.classOf(w.shape), w.areaLevel, w.scope[0], w.perArea, bits.Len(uint(w.count)),
-		w.claim.Resumes, bits.Len64(uint64(w.claim.Ahead / indexLife)),
+		w.from.key(w.claim), w.kinds[0].Kind, w.classOf(w.shape), w.areaLevel, w.home, w.perArea, bits.Len(uint(w.count)),
+		w.claim.Resumes, w.hasRoom, bits.Len64(uint64(w.claim.Ahead / indexLife)),
 	}
 	if w.index = w.indexes[key]; w.index == nil {
 		if len(w.indexes) >= mostIndexes {
@@ -150,12 +151,7 @@ func (w *window) isCurrent() bool {
 // file ranks an area by its offers.
 func (w *window) file(a *area) {
 	w.steps.Spend(len(a.offers))
-	slices.SortFunc(a.offers, func(x, y *offer) int {
-		if order := x.compare(y.rank); order != 0 {
-			return order
-		}
-		return cmp.Compare(x.node.Name, y.node.Name)
-	})
+	slices.SortFunc(a.offers, func(x, y *offer) int { return cmp.Or(x.compare(y.rank), x.node.CompareName(y.node)) })
 	a.rank = sum(a.offers, w.perArea)
 	w.areas.Put(a)
 }

@@ -1,6 +1,7 @@
 package evict
 
 import (
+	"math"
 	"slices"
 
 	"berth.dev/berth/internal/engine/protect"
@@ -13,8 +14,8 @@ type limits struct {
 	// withinShares keeps every queue at or above its share.
 	withinShares bool
 	harm         harm
-	// brokenCaps and victimCaps hold the highest level that may be broken, or lose anything, in each queue.
-	brokenCaps, victimCaps map[*share.Queue]int64
+	// caps holds each queue's highest level, in each order.
+	caps [2]map[*share.Queue]int64
 	// only, if set, limits the queues other than free to these units.
 	only map[*unit]bool
 	free *share.Queue
@@ -29,6 +30,25 @@ const (
 	breaking
 )
 
+// Victims are ranked in two orders: first those that break their gangs, and then all.
+const (
+	amongBroken = iota
+	amongAll
+	unranked int64 = math.MinInt64
+)
+
+// level ranks a unit within its queue: by priority, and among all victims of a node's own pod, then by reluctance.
+func (u *unit) level(order int) int64 {
+	switch priority := int64(u.candidate.gang.Priority); {
+	case order == amongAll:
+		return priority*4 + int64(u.reluctance)
+	case u.breaks():
+		return priority
+	default:
+		return unranked
+	}
+}
+
 type budget struct {
 	protect.Budget
 	drawn, allowed float64
@@ -41,15 +61,12 @@ func (s *selection) permits(u *unit) bool { return s.limits.permit(u) && s.ruleO
 
 func (l *limits) permit(u *unit) bool {
 	queue := u.candidate.queue
-	if limit, capped := l.victimCaps[queue]; capped && u.level() > limit {
-		return false
-	}
-	if u.breaks() {
-		if limit, capped := l.brokenCaps[queue]; l.harm < breaking || (capped && int64(u.candidate.gang.Priority) > limit) {
+	for order, caps := range l.caps {
+		if limit, isCapped := caps[queue]; isCapped && u.level(order) > limit {
 			return false
 		}
 	}
-	return l.only == nil || queue == l.free || l.covers(u)
+	return (l.harm == breaking || !u.breaks()) && (l.only == nil || queue == l.free || l.covers(u))
 }
 
 func (l *limits) covers(u *unit) bool { return u != nil && (l.only[u] || l.covers(u.parent)) }
@@ -65,9 +82,6 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	}
 	s.steps.Spend(8 + len(described.Pods))
 	verdict := s.filter.Judge(ctx, &described)
-	if u.ruling = &noObjection; verdict.Veto == nil && verdict.Cost == 0 && len(verdict.Draws) == 0 {
-		return u.ruling
-	}
 	u.ruling = &ruling{Verdict: verdict}
 	for _, d := range verdict.Draws {
 		b := s.budgets[d.Budget]
@@ -85,8 +99,6 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	}
 	return u.ruling
 }
-
-var noObjection ruling
 
 func (b *budget) veto() *reason.Veto { return &reason.Veto{Protection: b.Protection, Detail: b.Name} }
 

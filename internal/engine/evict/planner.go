@@ -8,7 +8,7 @@
 package evict
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"sort"
 
@@ -17,6 +17,7 @@ import (
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/steps"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // Planner plans evictions in one cluster.
@@ -50,7 +51,7 @@ func (p *Planner) StepsFor(step place.Step) int {
 	if step.Batch == nil {
 		pods = step.Group.Waiting
 	}
-	return 1_000_000 + 3_000*pods
+	return 400_000 + 3_000*pods
 }
 
 func (p *Planner) newSelection(c *Claim, from source) *selection {
@@ -99,14 +100,16 @@ func (s *selection) shortAllowance() *place.Allowance {
 
 // conclude returns a plan or says why there is none, once every gang that could help is in the search.
 func (s *selection) conclude() Result {
-	if !s.mayFitWithout(func(*unit) bool { return true }) {
-		return Result{}
-	}
 	if found := s.confirmed(true); found != nil {
 		return found.Result
 	}
+	if !s.couldHelp() {
+		return Result{OutOfSteps: s.isSpent()}
+	}
 	return s.explain()
 }
+
+func (s *selection) couldHelp() bool { return s.mayFitWithout(func(*unit) bool { return true }) }
 
 // confirmed returns the best solution whose victims pass the filter once the claimant's pods and domain are known, or nil.
 func (s *selection) confirmed(isLastChance bool) *solution {
@@ -142,13 +145,16 @@ func (s *selection) confirm(found *solution) (stands bool) {
 
 // explain names the protection that must end before there can be a plan.
 func (s *selection) explain() Result {
-	endOf := func(pod *unit) int64 { return vetoEnd(s.ruleOn(pod.goesWith()).Veto) }
-	pods := slices.SortedStableFunc(slices.Values(s.pods), func(a, b *unit) int { return cmp.Compare(endOf(a), endOf(b)) })
-	last := sort.Search(len(pods)-1, func(i int) bool {
-		end := endOf(pods[i])
-		return s.mayFitWithout(func(pod *unit) bool { return endOf(pod) <= end })
+	vetoOn := func(pod *unit) *reason.Veto { return s.ruleOn(pod.goesWith()).Veto }
+	byEnd := map[int64]*reason.Veto{}
+	for _, pod := range s.pods {
+		byEnd[vetoEnd(vetoOn(pod))] = vetoOn(pod)
+	}
+	ends := slices.Sorted(maps.Keys(byEnd))
+	last := sort.Search(len(ends)-1, func(i int) bool {
+		return s.mayFitWithout(func(pod *unit) bool { return vetoEnd(vetoOn(pod)) <= ends[i] })
 	})
-	result := Result{Veto: s.ruleOn(pods[last].goesWith()).Veto, Wake: s.wake}
+	result := Result{Veto: byEnd[ends[last]], Wake: s.wake}
 	if result.Veto == nil { // it is a budget, or what would go with the pods that may
 		result.Veto, result.OutOfSteps = s.lastVeto, s.cutShort || s.isSpent()
 	}

@@ -62,7 +62,7 @@ func (w *window) gradeOf(u *unit) grade {
 	}
 	if u.breaks() {
 		g = tierOf(breaking)
-	} else if u.parent != nil && (u.parent.isTrimmed() || (u.parent.firmSpare <= 0 && u.parent.spare > u.parent.firmSpare)) {
+	} else if p := u.parent; p != nil && p.spare > p.firmSpare && p.lost >= p.firmSpare {
 		g = tierOf(trimming)
 	}
 	if slices.ContainsFunc(r.Draws, func(d protect.Draw) bool { return d.Force != protect.Counted && d.Amount > d.Allowed }) {
@@ -81,7 +81,7 @@ func (w *window) gradeOf(u *unit) grade {
 	return g + grade(at)
 }
 
-// An offer is the room that a node could give. Its cost is for one slot.
+// An offer is the room that a node could give. Its rank is that of one slot.
 type offer struct {
 	rank
 	node     *model.Node
@@ -89,102 +89,86 @@ type offer struct {
 	revision uint64
 	// slots is how many it gives at its grade, open how many at most with no veto broken, and most how many at all.
 	slots, open, most int
-	// blockage is the grade of the first slot that is not open.
-	blockage grade
 }
 
-// appraise ranks a node without moving a pod.
+// appraise ranks a node as if its pods went in the order of preference, but moves none.
 func (w *window) appraise(o *offer) {
-	n, h := o.node, w.hostOf(o.node)
+	n, h, request := o.node, w.hostOf(o.node), w.shape.Request
 	*o, h.isAppraised = offer{rank: rank{grade: hopeless}, node: n, area: o.area, revision: n.Revision()}, true
-	var buffer [8]int64
-	free := model.Vector(buffer[:0])
-	if w.steps.Spend(2 + len(n.Pods)); !w.hasRoom {
+	room := make(model.Vector, 0, 8)
+	if w.steps.Spend(4 + 2*len(n.Pods)); !w.hasRoom {
 		if !w.cluster.Admits(w.shape, n) {
 			return
 		}
-		free, o.slots = append(free, n.Free...), w.cluster.Slots(w.shape, n)
-	}
-	for _, p := range n.Pods {
-		w.candidateOf(p.Gang)
-	}
-	for _, pod := range h.pods {
-		pod.grade, pod.rate = w.gradeOf(pod.goesWith()), rateOf(pod, w.key, min(w.shape.Request.Of(w.key), heldBeside(pod, h.pods, w.key)))
-	}
-	slices.SortFunc(h.pods, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.grade, b.grade), byRate(a, b)) })
-	room := append(make(model.Vector, 0, 8), free...)
-	o.open = w.shape.Request.FitsIn(room)
-	o.most = o.open
-	for _, pod := range h.pods {
-		room = room.Plus(pod.pod.Shape.Request, 1)
-		if o.most = w.shape.Request.FitsIn(room); pod.grade < blocked {
-			o.open = o.most
-		} else if o.most > o.open && o.blockage == 0 {
-			o.blockage = pod.grade
+		if room, o.slots = append(room, n.Free...), w.cluster.Slots(w.shape, n); o.slots > 0 {
+			o.grade = 0
 		}
 	}
-	if o.grade = 0; o.slots == 0 && o.open > 0 {
-		w.estimate(o, h.pods, free)
-	}
-	if o.slots == 0 {
-		o.rank = sum([]*offer{o}, 1)
+	o.open, o.most = request.FitsIn(room), request.FitsIn(room)
+	lacks := max(request.Of(w.key)-room.Of(w.key), 1)
+	for _, pod := range w.gradedPods(h, lacks) {
+		room = room.Plus(pod.pod.Shape.Request, 1)
+		if holds := pod.pod.Shape.Request.Of(w.key); o.grade == hopeless && holds > 0 {
+			o.cost, lacks = o.cost+pod.rate*float64(min(holds, lacks)), max(lacks-holds, 0)
+		}
+		if o.most = request.FitsIn(room); o.most > 0 {
+			o.grade = min(o.grade, pod.grade)
+		}
+		if pod.grade < blocked {
+			o.open = o.most
+		}
+		if pod.grade == o.grade && o.grade < unlikely {
+			o.slots = o.most
+		}
 	}
 }
 
-// estimate takes pods in order until there is a slot, and then those that give more at the same grade.
-func (w *window) estimate(o *offer, pods []*unit, room model.Vector) {
-	var flipped []*unit
-	var whole *unit // the last unit to go
-	for _, pod := range pods {
-		if !helps(w.shape, room, o.slots+1, pod.pod) {
-			continue
-		}
-		if !pod.isWithinGone() {
-			if w.ruleOn(pod.goesWith()).Veto != nil {
-				continue
-			}
-			whole, flipped = w.flip(pod, true), append(flipped, pod)
-			if g := w.gradeOf(whole); o.slots == 0 {
-				o.grade, o.cost = max(o.grade, g), o.cost+float64(whole.work+perGang)
-			} else if g > o.grade || o.slots >= w.perArea {
-				break
-			}
-		}
-		room = room.Plus(pod.pod.Shape.Request, 1)
-		slots := w.shape.Request.FitsIn(room)
-		if o.slots == 0 && slots > 0 {
-			gained := float64(slots)
-			if len(flipped) == 1 && w.areaLevel == nil { // what frees a slot by itself is likely to free as many elsewhere
-				gained = max(gained, whole.weight/max(pod.weight, 1e-9)*float64(pod.pod.Shape.Request.Of(w.key))/float64(w.shape.Request.Of(w.key)))
-			}
-			o.cost /= min(gained, float64(w.count))
-		}
-		o.slots = slots
+// gradedPods returns the pods that could go from a node that lacks so much, in the order of preference.
+func (w *window) gradedPods(h *host, lacks int64) []*unit {
+	for _, p := range h.node.Pods {
+		w.candidateOf(p.Gang)
 	}
-	for _, pod := range slices.Backward(flipped) {
-		w.flip(pod, false)
+	slices.SortFunc(h.pods, byName)
+	for _, pod := range h.pods {
+		pod.grade = w.gradeOf(pod.goesWith())
 	}
+	for _, pod := range h.pods { // each uses up some of what its group can spare
+		if pod.parent.lost > 0 && pod.grade < unlikely {
+			pod.grade = min(max(pod.grade, w.gradeOf(pod.goesWith())), unlikely)
+		}
+		wanted := min(heldBeside(pod, h.pods, w.key), lacks)
+		if wanted == lacks && w.areaLevel == nil { // a gang that frees a slot by itself is likely to free more elsewhere
+			wanted *= int64(w.count)
+		}
+		pod.rate = rateOf(pod, w.key, wanted)
+		pod.parent.lost += pod.counts()
+	}
+	for _, pod := range h.pods {
+		pod.parent.lost = 0
+	}
+	slices.SortStableFunc(h.pods, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.grade, b.grade), cmp.Compare(a.rate, b.rate)) })
+	return h.pods
 }
 
 // sum ranks so many slots of the first offers.
 func sum(offers []*offer, count int) (r rank) {
-	lacks, open, most, blockage := count, 0, 0, blocked
+	lacks, open, most, last := count, 0, 0, blocked
 	for _, o := range offers {
 		if slots := min(o.slots, lacks); slots > 0 {
 			r.grade, r.cost, lacks = max(r.grade, o.grade), r.cost+o.cost*float64(slots), lacks-slots
 		}
 		if open += o.open; most < count {
-			most, blockage = most+o.most, max(blockage, o.blockage)
+			most, last = most+o.most, max(last, o.grade)
 		}
 	}
 	switch {
 	case most < count:
 		return rank{grade: hopeless}
 	case open < count:
-		return rank{grade: blockage}
+		return rank{grade: min(last, hopeless-1)}
 	case lacks == count:
 		return rank{grade: unlikely}
-	case lacks > 0:
+	case lacks > 0: // the rest take more harm
 		return rank{max(r.grade, tierOf(breaking+1)-1), r.cost * float64(count) / float64(count-lacks)}
 	default:
 		return r

@@ -49,7 +49,6 @@ type selection struct {
 
 	// covering, if set, is told of each node whose room changes.
 	covering *covering
-	flips    uint32
 	// deadline is the count of steps at which all of its own are spent, whatever its parts have kept.
 	deadline int
 	// gotStuck is whether greed failed after choices that may have been wrong, and cutShort whether a search gave up.
@@ -72,11 +71,11 @@ func (s *selection) choose(pod *unit) bool {
 		}
 	}
 	for u := pod.parent; u != nil && !s.limits.withinShares && s.permits(u); u = u.parent {
-		u.eachPod(func(pod *unit) {
+		for _, pod := range u.appendPods(nil) {
 			if !pod.out {
 				s.set(pod, true)
 			}
-		})
+		}
 		if s.isValid() {
 			return true
 		}
@@ -85,59 +84,17 @@ func (s *selection) choose(pod *unit) bool {
 	return false
 }
 
-// giveBack takes back those of some pods that are chosen, if the rest is valid and passes a check.
-func (s *selection) giveBack(pods []*unit, check func() bool) bool {
-	pods = slices.DeleteFunc(slices.Clone(pods), func(pod *unit) bool { return !pod.chosen })
-	for _, pod := range pods {
-		s.set(pod, false)
-	}
-	if len(pods) > 0 && s.isValid() && check() {
-		return true
-	}
-	s.pickAll(pods)
-	return false
-}
-
-// set chooses a pod or gives it back.
+// set chooses a pod or gives it back. Each group above it that this tips over goes or comes back with it.
 func (s *selection) set(pod *unit, chosen bool) {
-	if pod.chosen = chosen; chosen {
+	change, top := int32(1), pod
+	if pod.chosen, pod.gone = chosen, chosen; chosen {
 		s.picks = append(s.picks, pod)
 	} else {
-		s.picks = removeLast(s.picks, pod)
+		change, s.picks = -1, removeLast(s.picks, pod)
 	}
-	top := s.flip(pod, chosen)
-	if top.parent.isWithinGone() {
-		return
-	}
-	// What was gone below the top is now a part of it, or stands by itself again.
-	sign := 1
-	if !chosen {
-		sign = -1
-	}
-	s.book(top, sign)
-	for _, child := range top.children {
-		s.settle(child, chosen)
-	}
-	if top == pod {
-		s.setOut(pod, chosen)
-	}
-}
-
-// flip marks a pod as gone or not, and likewise each group above it that this tips over. It returns the highest.
-func (s *selection) flip(pod *unit, gone bool) (top *unit) {
-	change := int32(-1)
-	if gone {
-		change = 1
-	}
-	for top = pod; ; top = top.parent {
-		top.gone, top.flipped = gone, s.flips+1
-		above := top.parent
-		if above == nil {
-			break
-		}
+	for above := top.parent; above != nil; top, above = above, above.parent {
 		wasTrimmed := above.isTrimmed()
-		above.lost += change * top.counts()
-		if top.pod == nil || top.isFormed {
+		if above.lost += change * top.counts(); top.pod == nil || top.isFormed {
 			above.hit += change
 		}
 		if above.isTrimmed() != wasTrimmed {
@@ -146,36 +103,40 @@ func (s *selection) flip(pod *unit, gone bool) (top *unit) {
 		if (above.hit > 0 && above.lost > above.spare) == above.gone {
 			break
 		}
+		above.gone = chosen
 	}
-	s.flips++
-	return top
+	if top.parent == nil || !top.parent.out {
+		s.settle(top, false)
+	}
 }
 
-// settle brings the units below one that has gone, or come back, into line with it.
-func (s *selection) settle(u *unit, topGone bool) {
-	// A unit that did not flip with the top was gone before, or still is.
-	if u.gone && u.flipped != s.flips {
-		if topGone {
-			s.book(u, -1)
-		} else {
-			s.book(u, 1)
-		}
+// settle brings the books and the cluster into line with a unit and those below it.
+func (s *selection) settle(u *unit, isParentOut bool) {
+	if isBooked := u.gone && !isParentOut; isBooked != u.isBooked {
+		s.book(u, isBooked)
+	}
+	wasOut := u.out
+	if u.out = u.gone || isParentOut; u.out == wasOut {
 		return
 	}
-	if u.pod != nil {
-		s.setOut(u, topGone)
+	if u.pod != nil && !u.lifted {
+		s.shift(u, u.out)
 	}
 	for _, child := range u.children {
-		s.settle(child, topGone)
+		s.settle(child, u.out)
 	}
 }
 
-// book adds a unit's cost and draws to the selection's, or with a sign of -1 takes them out.
-func (s *selection) book(u *unit, sign int) {
-	if sign > 0 {
+// book adds a unit's cost and draws to the selection's, or takes them out.
+func (s *selection) book(u *unit, isBooked bool) {
+	sign := 1
+	if u.isBooked = isBooked; isBooked {
 		s.units = append(s.units, u)
 	} else {
-		s.units = removeLast(s.units, u)
+		sign, s.units = -1, removeLast(s.units, u)
+	}
+	if u.candidate.booked += sign; u.candidate.booked == max(sign, 0) { // its first, or its last
+		s.cost += cost(sign) * perGang
 	}
 	if !s.permits(u) {
 		s.faults += sign
@@ -188,24 +149,6 @@ func (s *selection) book(u *unit, sign int) {
 		if b.drawn > b.allowed && !slices.Contains(s.overdrawn, b) {
 			s.overdrawn = append(s.overdrawn, b)
 		}
-	}
-}
-
-// setOut takes a pod out of the cluster, or puts it back.
-func (s *selection) setOut(pod *unit, out bool) {
-	cand, wasHit := pod.candidate, pod.candidate.out > 0
-	if pod.out = out; out {
-		cand.out++
-	} else {
-		cand.out--
-	}
-	if !wasHit {
-		s.cost += perGang
-	} else if cand.out == 0 {
-		s.cost -= perGang
-	}
-	if !pod.lifted {
-		s.shift(pod, out)
 	}
 }
 

@@ -1,6 +1,7 @@
 package evict
 
 import (
+	"maps"
 	"slices"
 	"sort"
 
@@ -12,6 +13,7 @@ import (
 // A solution is a plan and the units that go for it, of which none can be given back.
 type solution struct {
 	Result
+	nodes map[*model.Node]bool // of the plan
 	units []*unit
 	cost  cost
 }
@@ -24,7 +26,7 @@ func (s *selection) best(isLastChance bool) *solution {
 			if (!withinShares && !s.from.reclaim) || (harm == trimming && !canTrim) {
 				continue
 			}
-			s.limits = limits{withinShares: withinShares, harm: harm, brokenCaps: map[*share.Queue]int64{}, victimCaps: map[*share.Queue]int64{}}
+			s.limits = limits{withinShares: withinShares, harm: harm, caps: [...]map[*share.Queue]int64{{}, {}}}
 			if s.gotStuck = false; s.isSpent() {
 				return nil
 			}
@@ -33,114 +35,70 @@ func (s *selection) best(isLastChance bool) *solution {
 			}
 		}
 	}
-	if s.limits.brokenCaps, s.limits.victimCaps = nil, nil; isLastChance && s.gotStuck {
+	if isLastChance && s.gotStuck && s.isPlain() {
 		return s.exhaust(s.items(), nil)
 	}
 	return nil
 }
 
-// lowest solves under the present limits, with the lowest priorities that will do: first of the gangs that are
+// lowest solves within the present limits, with the lowest priorities that will do: first of the gangs that are
 // broken, and then of all victims.
 //
 // Priorities count only within a queue. A queue's higher ones are spared just if its own lower ones can stand in for
 // them while no other queue gives more, so a tenant gains nothing by inflating its priorities.
 func (s *selection) lowest() (found *solution) {
-	if !s.couldSolve() {
-		return nil
+	if s.couldSolve() {
+		found = s.solve()
 	}
-	hasOthers := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.candidate.queue != s.pods[0].candidate.queue })
-	if hasOthers {
-		if found = s.solve(); found == nil {
-			return nil
-		}
-	}
-	rankings := []ranking{
-		{s.limits.brokenCaps, func(u *unit) (int64, bool) { return int64(u.candidate.gang.Priority), u.breaks() }},
-		{s.limits.victimCaps, func(u *unit) (int64, bool) { return u.level(), true }},
-	}
-	if s.limits.harm < breaking {
-		rankings = rankings[1:]
-	}
-	for _, rank := range rankings {
-		for queue, more := s.nextQueue(found, rank); more; queue, more = s.nextQueue(found, rank) {
-			if found = s.lower(found, queue, rank, hasOthers); found == nil {
-				return nil
+	for order := range s.limits.caps {
+		for i := 0; found != nil && i < len(found.units); i++ {
+			queue := found.units[i].candidate.queue
+			if _, isCapped := s.limits.caps[order][queue]; !isCapped && found.units[i].level(order) != unranked {
+				found, i = s.lower(found, queue, order), -1
 			}
 		}
 	}
 	return found
 }
 
-// A ranking is one of the two orders by priority: its caps, and the level of each unit that it concerns.
-type ranking struct {
-	caps    map[*share.Queue]int64
-	levelOf func(*unit) (level int64, concerns bool)
-}
-
-// nextQueue returns a queue that has no cap yet, and that a solution takes from. Before there is one, there is one queue.
-func (s *selection) nextQueue(found *solution, rank ranking) (*share.Queue, bool) {
-	if found == nil {
-		return s.pods[0].candidate.queue, true
-	}
+// lower caps a queue at the lowest level at which there is a solution, and returns the best one there.
+func (s *selection) lower(found *solution, queue *share.Queue, order int) *solution {
+	caps, only, top := s.limits.caps[order], map[*unit]bool{}, unranked
 	for _, u := range found.units {
-		_, concerns := rank.levelOf(u)
-		if _, capped := rank.caps[u.candidate.queue]; concerns && !capped {
-			return u.candidate.queue, true
+		if only[u] = true; u.candidate.queue == queue {
+			top = max(top, u.level(order))
 		}
 	}
-	return nil, false
-}
-
-// lower caps a queue at the lowest level at which there is a solution, and returns the best one there.
-func (s *selection) lower(found *solution, queue *share.Queue, rank ranking, hasOthers bool) *solution {
-	levels, top := s.levels(queue, rank), int64(-1<<63)
-	if found != nil {
-		s.limits.only, s.limits.free = map[*unit]bool{}, queue
-		for _, u := range found.units {
-			s.limits.only[u] = true
-			if level, concerns := rank.levelOf(u); concerns && u.candidate.queue == queue {
-				top = max(top, level)
+	below, hasOthers := map[int64]bool{}, false
+	s.steps.Spend(len(found.units) + len(s.pods)/8)
+	for _, pod := range s.pods {
+		hasOthers = hasOthers || pod.candidate.queue != queue
+		for u := pod; u != nil && u.candidate.queue == queue; u = u.parent {
+			if level := u.level(order); level < top && level != unranked {
+				below[level] = true
 			}
 		}
-		levels = slices.DeleteFunc(levels, func(level int64) bool { return level >= top })
 	}
+	levels := slices.Sorted(maps.Keys(below))
+	s.limits.only, s.limits.free = only, queue
 	var lower *solution
-	first := sort.Search(len(levels), func(i int) bool {
-		rank.caps[queue] = levels[i]
-		return (found == nil && i == len(levels)-1) || s.couldSolve()
-	})
-	for i := first; i < len(levels) && lower == nil; i++ {
-		if s.steps.Left() <= 0 {
-			i = len(levels) - 1
-		}
-		rank.caps[queue] = levels[i]
+	for i := sort.Search(len(levels), func(i int) bool {
+		caps[queue] = levels[i]
+		return s.couldSolve()
+	}); i < len(levels) && lower == nil && !s.isSpent(); i++ {
+		caps[queue] = levels[i]
 		lower = s.solve()
 	}
-	s.limits.only = nil
-	if lower == nil {
-		rank.caps[queue] = top
+	if s.limits.only = nil; lower == nil {
+		caps[queue] = top
 		return found
 	}
-	if hasOthers && s.steps.Left() > 0 { // with this queue's cheap victims capped, another's may be cheaper
+	if hasOthers { // with this queue's cheap victims capped, another's may be cheaper
 		if other := s.solve(); other != nil && other.cost < lower.cost {
 			return other
 		}
 	}
 	return lower
-}
-
-// levels returns those of a queue's units, from the lowest.
-func (s *selection) levels(queue *share.Queue, rank ranking) (levels []int64) {
-	s.steps.Spend(len(s.pods) / 16)
-	for _, pod := range s.pods {
-		for u := pod; u != nil && u.candidate.queue == queue; u = u.parent {
-			if level, concerns := rank.levelOf(u); concerns && (len(levels) == 0 || level != levels[len(levels)-1]) {
-				levels = append(levels, level)
-			}
-		}
-	}
-	slices.Sort(levels)
-	return slices.Compact(levels)
 }
 
 // couldSolve reports whether the claimant could fit with every unit gone that the limits permit, budgets aside.
@@ -173,47 +131,48 @@ func (s *selection) isPlain() bool {
 
 // trim gives back every victim that the claimant can do without, the dearest first. It returns nil if that does not fit.
 func (s *selection) trim() *solution {
-	plan := slices.Clone(s.fit())
-	if plan == nil {
+	found := &solution{}
+	if !s.placeIn(found) {
 		return nil
 	}
-	used := nodesOf(plan)
-	giveBack := func(pods []*unit) bool {
-		out := slices.DeleteFunc(slices.Clone(pods[0].candidate.pods), func(pod *unit) bool { return !pod.out })
-		s.steps.Spend(1 + len(out)/4)
-		return s.giveBack(pods, func() bool {
-			if !mayDisturb(out, used) {
-				return true
-			}
-			if s.isSpent() || !s.mayFit() {
-				return false
-			}
-			other := s.fit()
-			if other != nil {
-				plan, used = slices.Clone(other), nodesOf(other)
-			}
-			return other != nil
-		})
-	}
-	for again := true; again && !s.isSpent(); {
+	for again := true; again; {
 		again = false
 		for _, u := range slices.SortedStableFunc(slices.Values(s.units), func(a, b *unit) int { return byWork(b, a) }) {
-			var chosen []*unit
-			u.eachPod(func(pod *unit) {
-				if pod.chosen {
-					chosen = append(chosen, pod)
-				}
-			})
-			if len(chosen) > 0 && giveBack(chosen) {
+			pods := u.appendPods(nil)
+			picks := slices.DeleteFunc(slices.Clone(pods), func(pod *unit) bool { return !pod.chosen })
+			if s.giveBack(found, picks, pods) {
 				again = true
 				continue
 			}
-			for i := 0; i < len(chosen) && len(chosen) > 1 && !s.isSpent(); i++ { // it may do without being broken
-				again = giveBack(chosen[i:i+1]) || again
+			for i := 0; i < len(picks) && len(picks) > 1 && !s.isSpent(); i++ { // it may do without being broken
+				again = s.giveBack(found, picks[i:i+1], pods) || again
 			}
 		}
 	}
-	return &solution{Result{Plan: plan}, slices.SortedFunc(slices.Values(s.units), byName), s.cost}
+	found.units, found.cost = slices.SortedFunc(slices.Values(s.units), byName), s.cost
+	return found
+}
+
+// giveBack takes back some picks, if the claimant still fits beside the pods of their unit.
+func (s *selection) giveBack(found *solution, picks, pods []*unit) bool {
+	s.steps.Spend(1 + len(pods)/8)
+	for _, pod := range picks {
+		s.set(pod, false)
+	}
+	if s.isValid() && (!mayDisturb(pods, found.nodes) || (!s.isSpent() && s.mayFit() && s.placeIn(found))) {
+		return true
+	}
+	s.pickAll(picks)
+	return false
+}
+
+// placeIn gives a solution the claimant's placement, if it fits.
+func (s *selection) placeIn(found *solution) bool {
+	plan := s.fit()
+	if plan != nil {
+		found.Plan, found.nodes = slices.Clone(plan), nodesOf(plan)
+	}
+	return plan != nil
 }
 
 func nodesOf(plan place.Plan) map[*model.Node]bool {

@@ -18,8 +18,8 @@ type candidate struct {
 	// relieves lists the allowances that its pods count against.
 	relieves []int
 	pods     []*unit
-	// out is how many of its pods are in the selection.
-	out int
+	// booked is how many of its units are in the selection.
+	booked int
 	// isBroken is whether it has lost its minimum to pods that are leaving already. Its remains cost nothing.
 	isBroken, isIncluded bool
 }
@@ -59,11 +59,9 @@ type unit struct {
 
 	// hit and lost count its children that are gone, and those of them that were formed.
 	hit, lost int32
-	gone      bool
-	flipped   uint32 // the selection's count of flips, when gone last changed
-	// A pod is chosen by the search, and is out if it or a group above it is gone.
-	// A lifted one is off its node only to see what would fit.
-	chosen, out, lifted bool
+	// A pod is chosen by the search. A unit is gone if it is chosen or has lost more than it can spare, out if it or a
+	// group above it is gone, and booked if it is the highest that is. A lifted pod is off its node only as a trial.
+	chosen, gone, out, isBooked, lifted bool
 
 	ruling *ruling
 }
@@ -91,7 +89,7 @@ func (s *selection) candidateOf(g *model.Gang) *candidate {
 func (s *selection) hostOf(n *model.Node) *host {
 	h := s.hosts[n]
 	if h == nil {
-		h = &host{node: n, pods: make([]*unit, 0, len(n.Pods))}
+		h = &host{node: n}
 		s.hosts[n] = h
 	}
 	return h
@@ -102,14 +100,11 @@ func (s *selection) buildUnits(cand *candidate) {
 	s.steps.Spend(4 + 4*len(g.Pods))
 	cand.isBroken = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
 	root := newUnit(cand, nil, g.Root)
-	var below map[*model.Group]*unit
+	below := map[*model.Group]*unit{}
 	var unitOf func(*model.Group) *unit
 	unitOf = func(group *model.Group) *unit {
 		if group == nil || group == g.Root {
 			return root
-		}
-		if below == nil {
-			below = map[*model.Group]*unit{}
 		}
 		if below[group] == nil {
 			below[group] = newUnit(cand, unitOf(group.Parent), group)
@@ -203,14 +198,15 @@ func surplusOf(group *model.Group) int {
 	return surplus
 }
 
-// eachPod calls visit for the pods of a unit.
-func (u *unit) eachPod(visit func(*unit)) {
+// appendPods appends those of a unit.
+func (u *unit) appendPods(pods []*unit) []*unit {
 	if u.pod != nil {
-		visit(u)
+		return append(pods, u)
 	}
 	for _, child := range u.children {
-		child.eachPod(visit)
+		pods = child.appendPods(pods)
 	}
+	return pods
 }
 
 // goesWith returns the unit that would go if a pod were chosen now.
@@ -231,8 +227,6 @@ func (u *unit) counts() int32 {
 	return 0
 }
 
-func (u *unit) isWithinGone() bool { return u != nil && (u.gone || u.parent.isWithinGone()) }
-
 func (u *unit) isTrimmed() bool { return u.spare != u.firmSpare && u.lost > max(u.firmSpare, 0) }
 
 func (u *unit) breaks() bool {
@@ -242,18 +236,11 @@ func (u *unit) breaks() bool {
 // describe returns a unit as the filter sees it.
 func (u *unit) describe() protect.Unit {
 	described := protect.Unit{Gang: u.candidate.gang, Group: u.group, IsGang: u.parent == nil, Breaks: u.breaks()}
-	u.eachPod(func(pod *unit) { described.Pods = append(described.Pods, pod.pod) })
+	for _, pod := range u.appendPods(make([]*unit, 0, 8)) {
+		described.Pods = append(described.Pods, pod.pod)
+	}
 	slices.SortFunc(described.Pods, (*model.Pod).Compare)
 	return described
-}
-
-// level ranks a unit among the victims of its queue: by priority, and for a node's own pod, then by reluctance.
-func (u *unit) level() int64 {
-	level := int64(u.candidate.gang.Priority) * 4
-	if u.candidate.queue == nil {
-		level += int64(u.reluctance)
-	}
-	return level
 }
 
 func byWork(a, b *unit) int { return cmp.Compare(a.work, b.work) }

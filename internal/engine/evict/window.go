@@ -17,11 +17,13 @@ type window struct {
 	taken []*area
 }
 
-// A demand sums up a claimant as so many pods of its hardest shape, somewhere in a scope.
+// A demand sums up a claimant as so many pods of its hardest shape.
 type demand struct {
 	shape *model.Shape
 	key   model.Resource
+	// scope is all the nodes, or those of the home to which its running pods tie it.
 	scope []*model.Node
+	home  *model.Domain
 	// If areaLevel is set, they come in sets of perArea that each need one of its domains.
 	count, perArea int
 	areaLevel      *model.Level
@@ -51,8 +53,8 @@ func (s *selection) demand() demand {
 		if label := levelOf(g); label != "" && g.Placed == 0 {
 			d.areaLevel, d.perArea = s.cluster.Level(label), countIn(g)
 			break
-		} else if label != "" && g.Contains(s.claim.Step.Group) { // its running pods have fixed its domain
-			d.scope = s.atHome(g, d.scope)
+		} else if home := s.cluster.Home(g); home != nil && g.Contains(s.claim.Step.Group) {
+			d.home, d.scope = home, home.Nodes
 		}
 	}
 	return d
@@ -69,20 +71,20 @@ func (s *selection) searchBestNodes() (result Result, isFinal bool) {
 		}
 	}()
 	s.isPartial = true
-	best, isOpen := w.searchOpenNodes()
-	if best == nil && !isOpen && !w.isCurrent() {
+	best, hasMore := w.searchOpenNodes()
+	if best == nil && !hasMore && !w.isCurrent() {
 		w.build()
-		best, isOpen = w.searchOpenNodes()
+		best, hasMore = w.searchOpenNodes()
 	}
 	switch {
 	case best != nil:
 		return best.Result, true
-	case isOpen:
+	case hasMore:
 		return Result{Veto: s.lastVeto, Wake: s.wake, OutOfSteps: true}, true
 	case !s.isPlain() || s.shortAllowance() != nil: // victims on other nodes may help
 		return Result{}, false
 	}
-	for w.takeIn(hopeless) && !s.mayFitWithout(func(*unit) bool { return true }) {
+	for w.width = 1; w.takeIn(hopeless) && !s.couldHelp() && !s.isSpent(); {
 		w.width *= 4
 	}
 	if result = s.conclude(); result.Veto != nil && endsSooner(w.index.wake, result.Wake) {
@@ -100,41 +102,39 @@ func (w *window) searchOpenNodes() (best *solution, hasMore bool) {
 	var least rank
 	for ; ; w.width *= 4 {
 		hasMore = w.takeIn(blocked)
-		isBetter := false
-		if found := w.confirmed(false); found != nil {
-			if r := w.rankOf(found); best == nil || r.compare(least) < 0 {
-				best, least, isBetter = found, r, true
-			}
+		found := w.confirmed(false)
+		isBetter := found != nil && (best == nil || w.rankOf(found).compare(least) < 0)
+		if isBetter {
+			best, least = found, w.rankOf(found)
 		}
-		if !hasMore || w.isSpent() {
+		if !hasMore || w.isSpent() || (best != nil && !w.couldBeat(least, isBetter)) {
 			return best, hasMore || w.isSpent()
-		}
-		if next := w.bestArea(); best != nil {
-			if next == nil {
-				return best, true
-			}
-			// Estimates can be too hopeful, so a round that gains nothing is the last, unless the plan is far off.
-			hope := rank{next.grade, next.cost * float64(w.count) / float64(w.perArea)}
-			if hope.grade > least.grade || (hope.grade == least.grade && hope.cost > 0.9*least.cost) || (!isBetter && 4*hope.cost > least.cost) {
-				return best, true
-			}
 		}
 	}
 }
 
+// couldBeat reports whether the best area that is left promises a better plan. Promises can be too hopeful, so after a
+// round that has gained nothing, it must be far better.
+func (w *window) couldBeat(plan rank, hasGained bool) bool {
+	next := w.bestArea()
+	if next == nil {
+		return false
+	}
+	hope := rank{next.grade, next.cost * float64(w.count) / float64(w.perArea)}
+	return hope.compare(rank{plan.grade, 0.9 * plan.cost}) < 0 && (hasGained || 4*hope.cost < plan.cost)
+}
+
+// rankOf ranks a solution within the present limits, which may be harsher than any one of its victims.
 func (w *window) rankOf(found *solution) rank {
-	r := rank{cost: float64(found.cost)}
+	var worst grade
 	for _, u := range found.units {
-		r.grade = max(r.grade, w.gradeOf(u))
+		worst = max(worst, w.gradeOf(u))
 	}
 	floor := tierOf(w.limits.harm)
 	if !w.limits.withinShares {
 		floor += beyondShare
 	}
-	if r.grade < floor {
-		r.grade = floor + r.grade%tier
-	}
-	return r
+	return rank{max(worst, floor+worst%tier), float64(found.cost)}
 }
 
 func (w *window) widthFor(needed int) int { return w.width * max(w.Breadth*(needed+1), 1) }
@@ -142,8 +142,7 @@ func (w *window) widthFor(needed int) int { return w.width * max(w.Breadth*(need
 // takeIn adds the best nodes below a grade to the search, as far as its width goes. It reports whether there are more.
 func (w *window) takeIn(limit grade) (hasMore bool) {
 	for a := w.bestArea(); a != nil && a.grade < limit; a = w.bestArea() {
-		if hasMore = len(w.taken) >= w.widthFor(min(w.count/w.perArea, len(w.kinds[0].Pods))); hasMore || w.isSpent() {
-			hasMore = true
+		if hasMore = len(w.taken) >= w.widthFor(min(w.count/w.perArea, len(w.kinds[0].Pods))); hasMore {
 			break
 		}
 		w.areas.Remove(a)
@@ -160,7 +159,7 @@ func (w *window) takeIn(limit grade) (hasMore bool) {
 		}
 	}
 	from := len(w.pods)
-	if w.includeNodes(nodes); w.areaLevel == nil && len(w.scope) == len(w.cluster.Nodes()) { // its victims free room elsewhere too
+	if w.includeNodes(nodes); w.areaLevel == nil && w.home == nil { // its victims free room elsewhere too
 		for _, pod := range w.pods[from:] {
 			w.addNode(pod.host)
 		}
