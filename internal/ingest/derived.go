@@ -14,10 +14,11 @@ import (
 // These annotations hold what berth works out from the spelling of names, which a redacted snapshot has lost.
 // Anywhere else they mean nothing.
 const (
-	DerivedIndex = "berth.dev/derived-index"
-	derivedGang  = "berth.dev/derived-gang"
-	derivedQueue = "berth.dev/derived-queue"
-	derivedClass = "berth.dev/derived-priority-class"
+	DerivedIndex      = "berth.dev/derived-index"
+	derivedGang       = "berth.dev/derived-gang"
+	derivedQueue      = "berth.dev/derived-queue"
+	derivedDeployment = "berth.dev/derived-deployment"
+	derivedClass      = "berth.dev/derived-priority-class"
 )
 
 // NoteDerived annotates a pod with those parts of its translation that renaming would change.
@@ -35,11 +36,13 @@ func NoteDerived(pod *corev1.Pod, spec *model.PodSpec) {
 	note(DerivedIndex, strconv.Itoa(spec.Index), "")
 	note(derivedGang, gang, pod.Labels[v1alpha1.GangLabel])
 	note(derivedQueue, implied.Queue, pod.Labels[v1alpha1.QueueLabel])
+	note(derivedDeployment, spec.Deployment, "")
 	note(derivedClass, implied.PriorityClass, "")
 }
 
 func restoreDerived(pod *corev1.Pod, spec *model.PodSpec) {
 	spec.GangKey.Name = cmp.Or(pod.Annotations[derivedGang], spec.GangKey.Name)
+	spec.Deployment = cmp.Or(pod.Annotations[derivedDeployment], spec.Deployment)
 	if implied := spec.Implied; implied != nil {
 		implied.Key = spec.GangKey
 		implied.Queue = cmp.Or(pod.Annotations[derivedQueue], implied.Queue)

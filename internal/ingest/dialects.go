@@ -14,6 +14,7 @@ import (
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/ingest/kube"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/ingest/wave"
 	"berth.dev/berth/internal/ingest/yunikorn"
@@ -25,7 +26,7 @@ import (
 var dialects = []dialect.Dialect{kai.Dialect, volcano.Dialect, kube.Dialect, coscheduling.Dialect, yunikorn.Dialect}
 
 // ReadOwner reduces a pod's owner to what bears on the pod's gang.
-func ReadOwner(object *unstructured.Unstructured) *dialect.Owner { return kai.ReadOwner(object) }
+func ReadOwner(object *unstructured.Unstructured) *dialect.Owner { return operator.ReadOwner(object) }
 
 // ReadOwners reduces what a finder returns. It remembers the latest, since an owner's pods tend to come together.
 func ReadOwners(find dialect.OwnerFinder) dialect.OwnerReader {
@@ -93,10 +94,11 @@ func (t Translator) Unkept(o dialect.Object) []reason.Reason {
 	return r.Unkept
 }
 
-// joinForeign moves a pod whose labels name no gang or minimum of berth's to the gang that it has in another dialect.
+// joinForeign moves a pod whose labels name no gang or minimum of berth's to the gang that it has in another dialect,
+// or else by its operator.
 func joinForeign(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	own := spec.Implied
-	if first := waveOf(r, pod); first != (wave.Wave{}) {
+	if first := operator.WaveOf(r, pod); first != (wave.Wave{}) {
 		spec.Forecaster = first
 	}
 	isFree := spec.GangKey.Lone || (pod.Labels[v1alpha1.GangLabel] == "" && settingsOf(pod)[v1alpha1.MinMemberLabel] == "")
@@ -109,6 +111,8 @@ func joinForeign(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	}
 	if spec.Implied != own {
 		noteOverruled(r, pod, spec.GangKey.Kind != "")
+	} else if isFree && r.Fault == nil && operator.Made(pod) {
+		joinWorkload(r, pod, spec)
 	}
 }
 

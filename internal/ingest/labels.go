@@ -12,16 +12,20 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/model"
 )
 
 // membership returns the gang that a pod's labels put it in, and that gang's spec if the labels give it.
 func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
-	member := model.Membership{SubGroup: pod.Labels[v1alpha1.SubGroupLabel], IsHub: isHub(pod)}
+	member := model.Membership{SubGroup: pod.Labels[v1alpha1.SubGroupLabel], IsHub: operator.IsHub(pod)}
 	member.GangKey.Namespace = pod.Namespace
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner != nil {
 		member.Owner = owner.UID
+		if hash := strings.LastIndexByte(owner.Name, '-'); owner.Kind == "ReplicaSet" && hash > 0 {
+			member.Deployment = owner.Name[:hash]
+		}
 	}
 	settings := settingsOf(pod)
 	_, hasMinimum := settings[v1alpha1.MinMemberLabel]
@@ -36,7 +40,7 @@ func membership(pod *corev1.Pod) (model.Membership, *model.GangSpec) {
 	default:
 		member.GangKey.Name, member.GangKey.Lone = pod.Name, true
 	}
-	return member, impliedGang(pod, member.GangKey, settings)
+	return member, impliedGang(pod, member.GangKey, settings, nil)
 }
 
 // needsOwnersGang reports whether a pod's labels mean nothing for a gang of one: a core, or a count that outlives the pod.
@@ -54,17 +58,20 @@ func ownersGang(pod *corev1.Pod, owner *metav1.OwnerReference) string {
 	return dialect.GangName(name, identity)
 }
 
-func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string) *model.GangSpec {
+// impliedGang returns the gang that some settings describe. Unless they give a minimum, it has the shape, if that is not nil.
+func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string, shape *model.GroupSpec) *model.GangSpec {
 	spec := &model.GangSpec{Key: key, Generated: true, Queue: settings[v1alpha1.QueueLabel]}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && !key.Lone {
 		spec.Owner = &metav1.OwnerReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
 	}
-	root := &model.GroupSpec{
-		Min:      1,
-		Required: settings[v1alpha1.RequiredTopologyAnnotation], Preferred: settings[v1alpha1.PreferredTopologyAnnotation],
+	text, hasMinimum := settings[v1alpha1.MinMemberLabel]
+	root := shape
+	if hasMinimum || shape == nil {
+		root = &model.GroupSpec{Min: 1}
 	}
+	root.Required, root.Preferred = settings[v1alpha1.RequiredTopologyAnnotation], settings[v1alpha1.PreferredTopologyAnnotation]
 	var check checker
-	if text, has := settings[v1alpha1.MinMemberLabel]; has {
+	if hasMinimum {
 		var err error
 		root.Min, err = strconv.Atoi(text)
 		check.that(err == nil && root.Min >= 0 && root.Min <= dialect.MaxMinimum, "label "+v1alpha1.MinMemberLabel,
@@ -77,8 +84,7 @@ func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string)
 	check.labelKey("annotation "+v1alpha1.RequiredTopologyAnnotation, root.Required)
 	check.labelKey("annotation "+v1alpha1.PreferredTopologyAnnotation, root.Preferred)
 	protectByLabels(settings, spec, root, &check)
-	_, hasMinimum := settings[v1alpha1.MinMemberLabel]
-	spec.Loose = !key.Lone && !hasMinimum && spec.Mode != model.SemiPreemptible
+	spec.Loose = !key.Lone && !hasMinimum && shape == nil && spec.Mode != model.SemiPreemptible
 	switch {
 	case check.fault == nil:
 		spec.Root = root

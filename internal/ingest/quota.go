@@ -36,24 +36,33 @@ func quota(q *corev1.ResourceQuota) *model.Quota {
 
 // ration is zero for a quota that counts pods of every class alike.
 func ration(spec *corev1.ResourceQuotaSpec) (r model.Ration) {
-	scopes := slices.Clone(ptr.Deref(spec.ScopeSelector, corev1.ScopeSelector{}).MatchExpressions)
-	for _, name := range spec.Scopes {
-		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
-	}
-	for _, s := range scopes {
-		if s.ScopeName != corev1.ResourceQuotaScopePriorityClass {
-			continue
+	for _, s := range ScopesOf(spec) {
+		if s.ScopeName == corev1.ResourceQuotaScopePriorityClass {
+			r.Scopes = append(r.Scopes, ClassesOf(s))
 		}
-		scope := model.ClassScope{Names: s.Values, IsAllBut: s.Operator == corev1.ScopeSelectorOpNotIn || s.Operator == corev1.ScopeSelectorOpExists}
-		if s.Operator == corev1.ScopeSelectorOpExists || s.Operator == corev1.ScopeSelectorOpDoesNotExist {
-			scope.Names = []string{""}
-		}
-		r.Scopes = append(r.Scopes, scope)
 	}
 	for _, most := range spec.Hard {
 		r.IsDenial = r.IsDenial || (r.Scopes != nil && most.IsZero())
 	}
 	return r
+}
+
+// ScopesOf returns a quota's scopes, in whichever of the two forms they are written.
+func ScopesOf(spec *corev1.ResourceQuotaSpec) []corev1.ScopedResourceSelectorRequirement {
+	scopes := slices.Clone(ptr.Deref(spec.ScopeSelector, corev1.ScopeSelector{}).MatchExpressions)
+	for _, name := range spec.Scopes {
+		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
+	}
+	return scopes
+}
+
+// ClassesOf reads a scope of priority classes.
+func ClassesOf(s corev1.ScopedResourceSelectorRequirement) model.ClassScope {
+	scope := model.ClassScope{Names: s.Values, IsAllBut: s.Operator == corev1.ScopeSelectorOpNotIn || s.Operator == corev1.ScopeSelectorOpExists}
+	if s.Operator == corev1.ScopeSelectorOpExists || s.Operator == corev1.ScopeSelectorOpDoesNotExist {
+		scope.Names = []string{""}
+	}
+	return scope
 }
 
 // coversGangs reports whether a quota is sure to cover a gang's pods, and notes the classes that it is limited to.

@@ -118,7 +118,7 @@ func (d *decoder) value(at origin, e *envelope, implied metav1.TypeMeta) []entry
 		}
 		return []entry{{snapshot: snapshot, at: at}}
 	}
-	k, found := known[e.TypeMeta]
+	k, found := kindOf(e.TypeMeta)
 	if !found {
 		if flaw := misspelt(e.TypeMeta); flaw != nil {
 			return at.refuse(e, flaw)

@@ -15,7 +15,7 @@ import (
 )
 
 // appendVolcanoJob adds the PodGroup and the first pods that Volcano's controller would make for a Job.
-func (s *store) appendVolcanoJob(objects []runtime.Object, job *volcano.Job, classes priorityClasses) ([]runtime.Object, *flaw) {
+func (s *store) appendVolcanoJob(objects []runtime.Object, e entry, job *volcano.Job, classes priorityClasses) ([]runtime.Object, *flaw) {
 	objects = append(objects, job.Submit(s.nameGroup(volcano.PodGroups, job)))
 	for i := range job.Spec.Tasks {
 		task, at := &job.Spec.Tasks[i], jsontext.Pointer("/spec/tasks/"+strconv.Itoa(i))
@@ -24,7 +24,7 @@ func (s *store) appendVolcanoJob(objects []runtime.Object, job *volcano.Job, cla
 			count: task.FirstPods(), countField: at + "/replicas", finish: task.Number,
 		}
 		var flaw *flaw
-		if objects, flaw = s.appendPods(objects, w, classes); flaw != nil {
+		if objects, flaw = s.appendPods(objects, e, w, classes); flaw != nil {
 			return objects, flaw
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/text"
 )
@@ -17,7 +18,7 @@ type object = kinds.Object
 
 type kind kinds.Kind
 
-// known holds the kinds that are read. Any other is skipped.
+// known holds the kinds that are read, besides the operators'. Any other is skipped.
 var known = func() map[metav1.TypeMeta]*kind {
 	byType := map[metav1.TypeMeta]*kind{}
 	for _, k := range ingest.Kinds {
@@ -25,6 +26,14 @@ var known = func() map[metav1.TypeMeta]*kind {
 	}
 	return byType
 }()
+
+func kindOf(t metav1.TypeMeta) (_ *kind, isRead bool) {
+	if k, is := known[t]; is {
+		return k, true
+	}
+	k, is := operator.ManifestKind(t.GroupVersionKind())
+	return new(kind(k)), is
+}
 
 // namesake returns the kind of Kubernetes' or berth's with that name in any letter case. Two APIs serve events, so
 // neither is a misspelling.

@@ -27,7 +27,7 @@ type Set struct {
 	Files []string
 	// Skipped counts the objects of each kind that berth has no use for.
 	Skipped map[string]int
-	// Notes tell of unknown fields in objects that were written by hand.
+	// Notes tell of unknown fields in objects that were written by hand, and of pods that would not be made.
 	Notes []string
 	// Snapshot is the last in the input, if there is any.
 	Snapshot *Snapshot
@@ -84,7 +84,7 @@ func Read(paths []string, stdin io.Reader) (*Set, error) {
 	for _, f := range files {
 		set.Files = append(set.Files, f.path)
 	}
-	set.Notes = describe(notes)
+	set.Notes = describe(append(notes, store.notes...))
 	set.Owners = ownersAmong(store.objects(), skipped)
 	return set, nil
 }

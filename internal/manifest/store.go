@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/ingest/volcano"
 )
 
@@ -26,7 +27,11 @@ type store struct {
 	places     map[key]int // in entries; -1 for a name that the store made
 	nextSuffix map[key]int // by name prefix
 
+	// children are the workloads that operators would make of others.
+	children     []object
 	expandedPods int64
+	quotas       quotas
+	notes        []*problem
 }
 
 func newStore() *store {
@@ -51,8 +56,11 @@ func (s *store) objects() []object {
 	for i := range s.entries {
 		objects[i] = s.entries[i].object
 	}
-	return objects
+	return append(objects, s.children...)
 }
+
+// note tells of something in an object that is no fault.
+func (s *store) note(e entry, f *flaw) { s.notes = append(s.notes, e.blame(f)) }
 
 // claim takes a name if it is free.
 func (s *store) claim(k key) bool {
@@ -81,19 +89,28 @@ func (s *store) settle() ([]runtime.Object, []*problem) {
 		classes  = findPriorityClasses(s.entries)
 		owners   = findOwners(s.entries)
 	)
+	s.quotas = findQuotas(s.entries)
 	for _, e := range s.entries {
 		if k := keyOf(e.object); k.name == "" {
 			e.object.SetName(s.generateName(key{k.kind, k.namespace, e.object.GetGenerateName()}, 0))
 		}
 		var flaw *flaw
-		if job, ok := e.object.(*volcano.Job); ok {
-			if !wasStored(job) && !owners[key{job.Kind, job.Namespace, job.Name}] {
-				objects, flaw = s.appendVolcanoJob(objects, job, classes)
+		isDue := !e.at.file.isSnapshot && !owners[key{e.object.GetObjectKind().GroupVersionKind().Kind, e.object.GetNamespace(), e.object.GetName()}]
+		switch o := e.object.(type) {
+		case *volcano.Job:
+			if isDue && !wasStored(o) {
+				objects, flaw = s.appendVolcanoJob(objects, e, o, classes)
 			}
-		} else if w, ok := asWorkload(e.object); !ok {
-			objects, flaw = append(objects, e.object), setDefaults(e.object, classes)
-		} else if !w.isLive() && !e.at.file.isSnapshot && !owners[keyOf(e.object)] {
-			objects, flaw = s.appendPods(s.appendGroup(objects, w), w, classes)
+		case *operator.Workload:
+			if isDue && (!wasStored(o) || len(o.Status) == 0) {
+				objects, flaw = s.appendOperated(objects, e, o, classes)
+			}
+		default:
+			if w, ok := asWorkload(o); !ok {
+				objects, flaw = append(objects, o), setDefaults(o, classes)
+			} else if isDue && !w.isLive() {
+				objects, flaw = s.appendPods(s.appendGroup(objects, w), e, w, classes)
+			}
 		}
 		if flaw != nil {
 			problems = append(problems, e.blame(flaw))

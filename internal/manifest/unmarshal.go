@@ -15,6 +15,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/quantity"
 	"berth.dev/berth/internal/text"
@@ -41,8 +42,9 @@ func (k *kind) decode(value jsontext.Value) (o object, ignored, fault *flaw) {
 	defer beginParsing(value)()
 	o = k.New()
 	_, isForeign := o.(dialect.Object)
+	_, isOperated := o.(*operator.Workload)
 	isOwn, options := k.Group == v1alpha1.GroupVersion.Group, lenient
-	if isOwn || (!isForeign && !bytes.Contains(value, []byte(`"uid"`))) {
+	if isOwn || (!isForeign && !isOperated && !bytes.Contains(value, []byte(`"uid"`))) {
 		options = strict
 	}
 	err := json.Unmarshal(value, o, options)

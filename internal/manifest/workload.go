@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/internal/ingest/operator"
 )
 
 // workload is an object that a controller would make pods for.
@@ -28,6 +30,8 @@ type workload struct {
 	countField    jsontext.Pointer
 	firstOrdinal  int
 	templateField jsontext.Pointer
+	// suspension is the field that keeps it from making pods, if one does.
+	suspension jsontext.Pointer
 	// role follows its name in those of its pods, if it has several templates.
 	role string
 	// volumeClaims are made for each pod, and named after it.
@@ -73,7 +77,7 @@ func fromJob(job *batchv1.Job) *workload {
 		w.count, w.countField = *spec.Completions, "/spec/completions"
 	}
 	if ptr.Deref(spec.Suspend, false) {
-		w.count = 0
+		w.suspension = "/spec/suspend"
 	}
 	w.finish = func(pod *corev1.Pod, ordinal int) {
 		if !ptr.Deref(spec.ManualSelector, false) {
@@ -94,7 +98,7 @@ func fromJob(job *batchv1.Job) *workload {
 func fromDeployment(deployment *appsv1.Deployment) *workload {
 	w := newWorkload(deployment, deployment.Status, &deployment.Spec.Template, deployment.Spec.Replicas)
 	if deployment.Spec.Paused {
-		w.count = 0
+		w.suspension = "/spec/paused"
 	}
 	revision := hash(w.template.String())[:10]
 	w.finish = func(pod *corev1.Pod, _ int) {
@@ -128,14 +132,14 @@ func fromStatefulSet(set *appsv1.StatefulSet) *workload {
 	return w
 }
 
-// findOwners returns the workloads whose pods, or whose ReplicaSets, are in the input.
+// findOwners returns the workloads whose pods, or the workloads that make those, are in the input.
 func findOwners(entries []entry) map[key]bool {
 	owners := map[key]bool{}
 	for _, e := range entries {
 		namespace := e.object.GetNamespace()
 		for _, owner := range e.object.GetOwnerReferences() {
 			switch e.object.(type) {
-			case *corev1.Pod, *appsv1.ReplicaSet:
+			case *corev1.Pod, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job, *operator.Workload:
 				owners[key{owner.Kind, namespace, owner.Name}] = true
 				revision := e.object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]
 				if name, ok := strings.CutSuffix(owner.Name, "-"+revision); ok && owner.Kind == "ReplicaSet" {
@@ -147,15 +151,13 @@ func findOwners(entries []entry) map[key]bool {
 	return owners
 }
 
-func (s *store) appendPods(objects []runtime.Object, w *workload, classes priorityClasses) ([]runtime.Object, *flaw) {
-	if w.count == 0 {
+func (s *store) appendPods(objects []runtime.Object, e entry, w *workload, classes priorityClasses) ([]runtime.Object, *flaw) {
+	if s.isSuspended(e, w.suspension) || w.count == 0 {
 		return objects, nil
 	}
 	if flaw := cmp.Or(s.reserve(w), classes.resolve(&w.template.Spec, w.templateField+"/spec")); flaw != nil {
 		return objects, flaw
 	}
-	owner := metav1.NewControllerRef(w, w.GetObjectKind().GroupVersionKind())
-	owner.UID = cmp.Or(owner.UID, madeUpUID(keyOf(w)))
 	model := corev1.Pod{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{
@@ -163,7 +165,7 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 			Labels:            w.template.Labels,
 			Annotations:       w.template.Annotations,
 			CreationTimestamp: w.GetCreationTimestamp(),
-			OwnerReferences:   []metav1.OwnerReference{*owner},
+			OwnerReferences:   controlledBy(w),
 		},
 		Spec: w.template.Spec,
 	}
@@ -181,12 +183,29 @@ func (s *store) appendPods(objects []runtime.Object, w *workload, classes priori
 			w.finish(pod, w.firstOrdinal+i)
 		}
 		defaultPod(pod)
+		if why := s.quotas.admit(pod); why != "" {
+			s.note(e, flawf(w.countField, "%s, so it would refuse %d of %d pods", why, int(w.count)-i, w.count))
+			break
+		}
 		objects = append(objects, pod)
 		for _, claim := range w.volumeClaims {
 			objects = s.appendVolumeClaim(objects, metav1.ObjectMeta{Namespace: pod.Namespace, Name: claim.Name + "-" + pod.Name}, &claim.Spec)
 		}
 	}
 	return objects, nil
+}
+
+func (s *store) isSuspended(e entry, by jsontext.Pointer) bool {
+	if by != "" {
+		s.note(e, flawf(by, "it is suspended, so it has no pods"))
+	}
+	return by != ""
+}
+
+func controlledBy(o object) []metav1.OwnerReference {
+	owner := metav1.NewControllerRef(o, o.GetObjectKind().GroupVersionKind())
+	owner.UID = cmp.Or(owner.UID, madeUpUID(keyOf(o)))
+	return []metav1.OwnerReference{*owner}
 }
 
 // reserve counts a workload's pods against the limits.

@@ -37,6 +37,7 @@ type Cluster struct {
 	namespaces      map[string]labels.Set
 	unkept          map[string]reason.Reason // by namespace
 	workloads       map[Key][]*Pod           // oldest first
+	revisions       map[Key]map[*Gang]int    // by Deployment
 	classes         map[string]PriorityClass
 	quotas          map[string][]*Quota  // by namespace
 	budgets         map[string][]*Budget // by namespace
@@ -87,6 +88,7 @@ func New() *Cluster {
 		queues:        map[string]*Queue{},
 		unkept:        map[string]reason.Reason{},
 		workloads:     map[Key][]*Pod{},
+		revisions:     map[Key]map[*Gang]int{},
 		namespaces:    map[string]labels.Set{},
 		classes:       SystemClasses(),
 		quotas:        map[string][]*Quota{},

@@ -249,6 +249,7 @@ func (c *Cluster) join(p *Pod) {
 		g.noteSuccess(p)
 	}
 	c.unsettle(g)
+	c.countInRevision(p, 1)
 }
 
 func (c *Cluster) leave(p *Pod) {
@@ -256,6 +257,7 @@ func (c *Cluster) leave(p *Pod) {
 	at, _ := slices.BinarySearchFunc(g.Pods, p, (*Pod).Compare)
 	g.Pods = slices.Delete(g.Pods, at, at+1)
 	c.unsettle(g)
+	c.countInRevision(p, -1)
 }
 
 func (c *Cluster) unsettle(g *Gang) {

@@ -43,7 +43,7 @@ type Group struct {
 	// spent is how many of its first children have no step to offer.
 	spent int
 	// homes are for its required and its preferred level, once asked for.
-	homes [2]*homes
+	homes [3]*homes
 }
 
 // progress counts the groups that are formed, those that could be, and those with a minimum that is half done.

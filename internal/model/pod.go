@@ -72,6 +72,8 @@ type Membership struct {
 	SubGroup string
 	// Owner is the UID of its controller.
 	Owner types.UID
+	// Deployment is set if that is a ReplicaSet, which is one of its revisions.
+	Deployment string
 	// Forecaster is nil unless some of its gang is created only after this pod is bound.
 	Forecaster Forecaster
 	// IsHub is whether the other pods of its job are of no use without it, as with a Spark driver.
@@ -215,6 +217,7 @@ func (c *Cluster) land(p *Pod, at time.Time) {
 	if p.IsRetried() {
 		c.unsettle(p.Gang)
 	}
+	c.countInRevision(p, 0)
 }
 
 func (s *PodSpec) removeFrom(c *Cluster) {

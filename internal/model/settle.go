@@ -38,7 +38,7 @@ func (c *Cluster) settle(g *Gang) {
 		c.reviseNodesOf(g)
 	}
 	if root != nil {
-		g.growTree(root)
+		g.growTree(c.lessOtherRevisions(g, root))
 		c.stage(g)
 	}
 }

@@ -25,17 +25,25 @@ func (o *owner) DeepCopyObject() runtime.Object { return dialect.Clone(o) }
 // ownerFields are the paths in an owner's spec that are saved. A path goes through lists as if they were not there,
 // and ** stands for all that is below.
 var ownerFields = slices.Concat(
-	[]string{"startupPolicy", "startupPolicy/startupPolicyOrder", "launcherCreationPolicy", "runPolicy/schedulingPolicy/minAvailable", "elasticPolicy/minReplicas"},
-	under("*ReplicaSpecs/*", "replicas", templateAnnotations),
-	under("headGroupSpec", templateAnnotations),
-	under("workerGroupSpecs", "groupName", "replicas", "minReplicas", "numOfHosts", "suspend", templateAnnotations),
-	under("replicatedJobs", "name", "replicas", "dependsOn/name", "template/spec/parallelism", "template/spec/completions", templateAnnotations),
-	under("leaderWorkerTemplate", "size", "subGroupPolicy/*", "workerTemplate/metadata/annotations/**"),
-	under("leaderWorkerTemplate/workerTemplate/spec", "nodeSelector/**", "tolerations/**", "affinity/nodeAffinity/**",
-		"containers/resources/requests/**", "containers/resources/limits/**"),
+	[]string{
+		"startupPolicy", "startupPolicy/startupPolicyOrder", "launcherCreationPolicy", "runPolicy/schedulingPolicy/minAvailable",
+		"elasticPolicy/minReplicas", "enableInTreeAutoscaling",
+	},
+	under("*ReplicaSpecs/*", "replicas"), under("*ReplicaSpecs/*/template", templateSettings...), under("*ReplicaSpecs/Launcher/template", templateNeeds...),
+	under("headGroupSpec/template", templateSettings...),
+	under("workerGroupSpecs", "groupName", "replicas", "minReplicas", "maxReplicas", "numOfHosts", "suspend"), under("workerGroupSpecs/template", templateSettings...),
+	under("replicatedJobs", "name", "replicas", "dependsOn/name", "template/spec/parallelism", "template/spec/completions", "template/metadata/annotations/**"),
+	under("replicatedJobs/template/spec/template", templateSettings...),
+	under("leaderWorkerTemplate", "size", "subGroupPolicy/*"), under("leaderWorkerTemplate/*Template", templateSettings...),
+	under("leaderWorkerTemplate/workerTemplate", templateNeeds...),
+	under("tasks", "name", "replicas", "dependsOn/name"), under("tasks/template", templateNeeds...),
 )
 
-const templateAnnotations = "template/metadata/annotations/**"
+// Of a pod template, these are what it says to berth, and what its pods will ask of a node.
+var (
+	templateSettings = []string{"metadata/labels/**", "metadata/annotations/**", "spec/schedulerName"}
+	templateNeeds    = under("spec", "nodeSelector/**", "tolerations/**", "affinity/nodeAffinity/**", "containers/resources/requests/**", "containers/resources/limits/**")
+)
 
 func under(parent string, paths ...string) []string {
 	return mapped(paths, func(below *string) string { return parent + "/" + *below })

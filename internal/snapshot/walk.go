@@ -173,8 +173,10 @@ func (r *redaction) walkOwnerFields(value any) {
 			switch text, isText := child.(string); {
 			case isText && !strings.Contains(field, "Policy"):
 				value[field] = r.text(text)
-			case field == "annotations" || field == "nodeSelector":
+			case field == "labels" || field == "annotations" || field == "nodeSelector":
 				value[field] = redacted[map[string]string](r, child)
+			case field == "name": // the tasks that one depends on
+				value[field] = redacted[[]string](r, child)
 			case field == "tolerations":
 				value[field] = redacted[[]corev1.Toleration](r, child)
 			case field == "affinity":

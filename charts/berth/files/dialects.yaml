@@ -8,6 +8,7 @@ volcano:
   read:
     - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
     - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
+    - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get]}
   write:
     - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
     # For the Queues root and default, if they are missing.
@@ -17,15 +18,10 @@ kai:
   read:
     - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
     - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
-    # The owners of pods that have no PodGroup.
-    - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
-    - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get]}
-    - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
-    - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
-    - {apiGroups: [sparkoperator.k8s.io], resources: [scheduledsparkapplications, sparkapplications], verbs: [get]}
-    - {apiGroups: [ray.io], resources: [rayclusters, rayjobs, rayservices], verbs: [get]}
-    - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
-    - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
+    # The owners of pods that have no PodGroup, besides the operators'.
+    - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get]}
+    - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
+    - {apiGroups: [kubeflow.org], resources: [notebooks], verbs: [get]}
     - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
   write:
     - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}

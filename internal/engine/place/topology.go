@@ -53,6 +53,11 @@ func (s *search) eachAllowed(g *model.Group, l load, in *scope, yield func(*scop
 	if home := s.cluster.Home(g); home != nil {
 		in = s.within(in.of(l.lead), home)
 	} else if g.Spec.Required != "" {
+		if former := s.cluster.FormerHome(g); former != nil { // a new revision stays where room will free, or else goes where all of it fits
+			if l.all += g.Placed; !yield(s.within(in.of(l.lead), former)) {
+				return false
+			}
+		}
 		levels = append(levels, s.cluster.Level(g.Spec.Required))
 	}
 	// Pods that seek one another end up in the domain of the first, so it pays to choose that domain for them all.

@@ -9,13 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"berth.dev/berth/internal/ingest/wave"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
-
-// LWSPrefix starts the labels and annotations that a LeaderWorkerSet puts on its pods.
-const LWSPrefix = "leaderworkerset.sigs.k8s.io/"
 
 // An OwnerFinder returns the object that a reference names. Its kind could be any.
 // Manifests need not include owners, so there it may return nil and no error.
@@ -33,13 +32,19 @@ type Owner struct {
 	Controller          *metav1.OwnerReference
 	// Layout is nil unless its kind gives a gang a shape.
 	Layout *Layout
+	// Later is nil unless it creates some pods only once others are ready.
+	Later *wave.Later
 }
 
 // A Layout is the shape that an owner gives its gang.
 type Layout struct {
+	// Kind is the owner's, by its own word.
+	Kind schema.GroupKind
 	// Root is of no use if there is a Fault.
 	Root  *model.GroupSpec
 	Fault reason.Reason
+	// Templates holds what each of its pod templates says to berth.
+	Templates []map[string]string
 	// HasOwnTopologies is whether the annotations below the owner speak for subgroups, and not for the whole gang.
 	HasOwnTopologies bool
 	// Size, if set, is how many pods it is for. In a rollout, older replicas may have another size.

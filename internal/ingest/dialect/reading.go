@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -32,6 +34,14 @@ type Reading struct {
 // without pods are not berth's to act on.
 func (r *Reading) StandsInFor(scheduler string) bool {
 	return slices.Contains(r.SchedulerNames, scheduler)
+}
+
+// Owner returns nil and no error for an owner that is not to be had, as manifests need not include it.
+func (r *Reading) Owner(namespace string, ref *metav1.OwnerReference) (*Owner, error) {
+	if r.Owners == nil {
+		return nil, nil
+	}
+	return r.Owners(namespace, ref)
 }
 
 // Require notes a fault unless a condition holds.
@@ -82,6 +92,13 @@ func (r *Reading) MinimumIn(field, text string) int {
 	count, err := strconv.ParseInt(text, 10, 32)
 	r.Require(err == nil, field, "%.64q is not a whole number", text)
 	return r.Minimum(field, int32(count))
+}
+
+// LabelKeyIn reads an annotation that names a node label, if it is set.
+func (r *Reading) LabelKeyIn(annotations map[string]string, key string) string {
+	text := annotations[key]
+	r.Require(text == "" || len(validation.IsQualifiedName(text)) == 0, "annotation "+key, "%.64q cannot be the key of a label", text)
+	return text
 }
 
 // Span reads a duration as Go writes it. One that is wrong is unset, with a warning.

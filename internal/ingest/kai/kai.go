@@ -1,4 +1,4 @@
-// Package kai reads KAI Scheduler's PodGroups, Queues and Topologies, and groups its pods by their owners.
+// Package kai reads KAI Scheduler's PodGroups, Queues and Topologies, and groups its pods as its pod-grouper does.
 package kai
 
 import (

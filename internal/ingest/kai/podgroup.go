@@ -12,6 +12,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/model"
 )
 
@@ -46,9 +47,9 @@ type groupSpec struct {
 
 // Shape is what a group and a subgroup both have.
 type Shape struct {
-	MinMember   *int32     `json:"minMember"`
-	MinSubGroup *int32     `json:"minSubGroup"`
-	Topology    constraint `json:"topologyConstraint"`
+	MinMember   *int32              `json:"minMember"`
+	MinSubGroup *int32              `json:"minSubGroup"`
+	Topology    operator.Constraint `json:"topologyConstraint"`
 }
 
 type subGroup struct {
@@ -56,12 +57,6 @@ type subGroup struct {
 
 	Name   string `json:"name"`
 	Parent string `json:"parent"`
-}
-
-type constraint struct {
-	Topology  string `json:"topology"`
-	Required  string `json:"requiredTopologyLevel"`
-	Preferred string `json:"preferredTopologyLevel"`
 }
 
 // DeepCopyObject implements runtime.Object.
@@ -81,10 +76,12 @@ func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
 	}
 	fields.Queue = cmp.Or(fields.Queue, g.Labels[prefix+"queue"])
 	spec.NodeSelector = nodesOf(r, g.Labels)
-	return fields.describe(r, spec)
+	fields.describe(r, spec)
+	return r.Finish(spec, fields.tree(r))
 }
 
-func (s *groupSpec) describe(r *dialect.Reading, spec *model.GangSpec) *model.GangSpec {
+// describe gives a gang all but its shape.
+func (s *groupSpec) describe(r *dialect.Reading, spec *model.GangSpec) {
 	spec.Queue, spec.PriorityClass, spec.DefaultPriority = cmp.Or(s.Queue, defaultQueue), s.PriorityClassName, new(defaultPriority)
 	switch v1alpha1.Preemptibility(strings.ToLower(s.Preemptibility)) {
 	case v1alpha1.Preemptible:
@@ -102,7 +99,6 @@ func (s *groupSpec) describe(r *dialect.Reading, spec *model.GangSpec) *model.Ga
 	}
 	r.WarnIf(!ptr.Deref(s.MarkUnschedulable, true), "spec.markUnschedulable", "berth always says on a pod why it waits")
 	r.WarnIf(s.SchedulingBackoff > 0, "spec.schedulingBackoff", "berth never gives up on a node pool")
-	return r.Finish(spec, s.tree(r))
 }
 
 // tree turns the flat list of subgroups into a tree.
@@ -139,14 +135,7 @@ func (s *Shape) group(r *dialect.Reading, field string, children int) *model.Gro
 		group.Min = r.Minimum(field+".minSubGroup", ptr.Deref(s.MinSubGroup, int32(children)))
 		r.Require(group.Min <= children, field+".minSubGroup", "is %d, but the number of subgroups directly below it is %d", group.Min, children)
 	}
-	t := s.Topology
-	r.Require(t.Topology != "" || t == constraint{}, field+".topologyConstraint", "names a level but no topology")
-	if t.Required != "" {
-		group.Required = levelName(t.Topology, t.Required)
-	}
-	if t.Preferred != "" {
-		group.Preferred = levelName(t.Topology, t.Preferred)
-	}
+	s.Topology.Apply(r, field, group)
 	return group
 }
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/model"
 )
 
@@ -32,9 +33,6 @@ func (t *Topology) Translate(*dialect.Reading) model.Object {
 	return &model.Topology{Name: kind + "/" + t.Name, Divider: hierarchy{t.Name, t.Spec.Levels}}
 }
 
-// levelName names one of a Topology's levels, by its label or its alias.
-func levelName(topology, level string) string { return level + " of topology " + topology }
-
 // A hierarchy is a Topology, as a model.Divider. A domain's nodes agree on its label and on all before it.
 type hierarchy struct {
 	name   string
@@ -42,7 +40,7 @@ type hierarchy struct {
 }
 
 func (h hierarchy) Divide(_ *model.Cluster, name string) model.Division {
-	label, isOwn := strings.CutSuffix(name, levelName(h.name, ""))
+	label, isOwn := strings.CutSuffix(name, operator.LevelName(h.name, ""))
 	levels := h.levels[:1+slices.IndexFunc(h.levels, func(l level) bool { return l.Label == label || l.Alias == label })]
 	if !isOwn || len(levels) == 0 {
 		return nil

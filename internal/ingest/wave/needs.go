@@ -28,7 +28,9 @@ func (f *forecast) expectNeeds() {
 		if l.Missing == 0 {
 			continue
 		}
-		if l.Needs = f.gang.Spec.Expected[l.Spec.Name]; l.Needs == nil {
+		if later := f.wave.Later; later != nil {
+			l.Needs = cmp.Or(later.Needs[l.Spec.Name], later.Others)
+		} else if l.Needs = f.gang.Spec.Expected[l.Spec.Name]; l.Needs == nil {
 			l.Needs = f.guess(l.Group, rest)
 		}
 		if leaves[i] = l; l.Needs == nil {

@@ -16,6 +16,25 @@ type Wave struct {
 	Total int
 	// Within is a node label whose value the later pods will have to share with this one.
 	Within string
+	// Later is set if the pod's controller has said what comes.
+	Later *Later
+}
+
+// Later is a controller's word on the pods that it creates once others are ready.
+type Later struct {
+	// After is how many pods come before them.
+	After int
+	// Needs holds what they will ask for by their role, and Others what is to be expected in any other leaf.
+	Needs  map[string]*model.Needs
+	Others *model.Needs
+}
+
+// WaveOf returns the Wave of a pod in some role, which is zero if it is late itself or l is nil.
+func (l *Later) WaveOf(role string) Wave {
+	if l == nil || l.Needs[role] != nil {
+		return Wave{}
+	}
+	return Wave{First: l.After, Late: 1, Later: l}
 }
 
 // Of returns a pod's Wave, which is zero if it has none.
@@ -79,8 +98,9 @@ func (f *forecast) findLateLeaves() {
 			f.Leaves = append(f.Leaves, model.LateLeaf{Group: leaf, Born: &has, Whole: &whole, Missing: max(whole.Min-born[leaf], 0)})
 		}
 	}
-	// Late pods are unlike the first, so only the gang can say how large they are.
-	if first < cmp.Or(f.wave.First, max(minimum-f.wave.Late, 1)) || (f.wave.Late > 0 && !isSized) {
+	// With no controller's word, only a group with an object of its own is taken to count a late pod.
+	isCounted := f.wave.Late == 0 || f.wave.Later != nil || !f.gang.Spec.Generated
+	if first < cmp.Or(f.wave.First, max(minimum-f.wave.Late, 1)) || !isCounted {
 		f.Leaves = nil
 	}
 }

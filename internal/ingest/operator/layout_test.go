@@ -1,4 +1,4 @@
-package kai_test
+package operator_test
 
 import (
 	"fmt"
@@ -27,7 +27,7 @@ const (
 )
 
 func lwsPod(index, size int) string {
-	return fmt.Sprintf(`labels: {%[1]sname: w, %[1]sgroup-key: k, %[1]sworker-index: "%[2]d"}, annotations: {%[1]ssize: "%[3]d"}`, dialect.LWSPrefix, index, size)
+	return fmt.Sprintf(`labels: {%[1]sname: w, %[1]sgroup-key: k, %[1]sworker-index: "%[2]d"}, annotations: {%[1]ssize: "%[3]d"}`, "leaderworkerset.sigs.k8s.io/", index, size)
 }
 
 func TestOwnersShapeTheirGangs(t *testing.T) {
@@ -78,15 +78,17 @@ func TestOwnersShapeTheirGangs(t *testing.T) {
 			"segment-2 in 2(master:1 worker:2(segment-0:2@rack segment-1:2@rack segment-2:1@rack))",
 		},
 		{
-			"an MPIJob does not wait for a launcher that comes late",
+			"an MPIJob counts a launcher that comes late, for which room is held",
 			`apiVersion: kubeflow.org/v2beta1, kind: MPIJob, spec: {launcherCreationPolicy: WaitForWorkersReady, mpiReplicaSpecs: {Launcher: {}, Worker: {replicas: 3}}}`,
-			"", " in 3",
+			"", " in 4",
 		},
 		{
-			"nor does one whose minAvailable counts that launcher",
-			`apiVersion: kubeflow.org/v2beta1, kind: MPIJob, spec: {launcherCreationPolicy: WaitForWorkersReady,
-				runPolicy: {schedulingPolicy: {minAvailable: 4}}, mpiReplicaSpecs: {Launcher: {}, Worker: {replicas: 3}}}`,
-			"", " in 3",
+			"what Ray's autoscaler asks for is surplus",
+			ray + `, spec: {enableInTreeAutoscaling: true, workerGroupSpecs: [{groupName: a, replicas: 5}]}`, `labels: {ray.io/group: a}`, "a in 2(headgroup:1 a:0)",
+		},
+		{
+			"Ray has no more than maxReplicas",
+			ray + `, spec: {workerGroupSpecs: [{groupName: a, replicas: 5, maxReplicas: 2}]}`, `labels: {ray.io/group: a}`, "a in 2(headgroup:1 a:2)",
 		},
 		{"any other owner has a minimum of one", `apiVersion: tekton.dev/v1, kind: TaskRun`, "", " in 1"},
 		{"an owner that KAI shapes in another way is left to it", `apiVersion: grove.io/v1alpha1, kind: PodCliqueSet`, "", "waits for KAI's pod-grouper"},
