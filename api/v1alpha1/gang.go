@@ -79,6 +79,11 @@ type GangSpec struct {
 	// +optional
 	MaxRuntime *Duration `json:"maxRuntime,omitempty"`
 
+	// How long the gang may wait for room to free by itself, where evicting would lose much work.
+	// With 0 it never waits. If unset, it is its queue's.
+	// +optional
+	Patience *Duration `json:"patience,omitempty"`
+
 	// Keeps all of the gang's pods close together.
 	// +optional
 	Topology Topology `json:"topology,omitzero"`

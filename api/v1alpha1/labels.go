@@ -15,7 +15,8 @@ const (
 	// MaxWaitLabel and MaxRuntimeLabel stand for those fields on a pod that has no Gang object.
 	MaxWaitLabel    = "berth.dev/max-wait"
 	MaxRuntimeLabel = "berth.dev/max-runtime"
-	// PreemptibilityLabel and the three after it do likewise.
+	// PatienceLabel and the four after it do likewise.
+	PatienceLabel          = "berth.dev/patience"
 	PreemptibilityLabel    = "berth.dev/preemptibility"
 	MinNonPreemptibleLabel = "berth.dev/min-non-preemptible"
 	MaxEvictionsLabel      = "berth.dev/max-evictions"

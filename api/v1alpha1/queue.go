@@ -91,6 +91,11 @@ type QueueSpec struct {
 	// +optional
 	MinWait *Duration `json:"minWait,omitempty"`
 
+	// How long a gang may wait for room to free by itself, where evicting would lose much work. With 0 it never waits.
+	// It is the default for gangs in this queue and those below it.
+	// +optional
+	Patience *Duration `json:"patience,omitempty"`
+
 	// The default for gangs in this queue and those below it.
 	// +optional
 	Protection Cooling `json:"protection,omitzero"`

@@ -236,6 +236,11 @@ func (in *GangSpec) DeepCopyInto(out *GangSpec) {
 		*out = new(Duration)
 		**out = **in
 	}
+	if in.Patience != nil {
+		in, out := &in.Patience, &out.Patience
+		*out = new(Duration)
+		**out = **in
+	}
 	out.Topology = in.Topology
 	if in.MinNonPreemptible != nil {
 		in, out := &in.MinNonPreemptible, &out.MinNonPreemptible
@@ -682,6 +687,11 @@ func (in *QueueSpec) DeepCopyInto(out *QueueSpec) {
 	}
 	if in.MinWait != nil {
 		in, out := &in.MinWait, &out.MinWait
+		*out = new(Duration)
+		**out = **in
+	}
+	if in.Patience != nil {
+		in, out := &in.Patience, &out.Patience
 		*out = new(Duration)
 		**out = **in
 	}

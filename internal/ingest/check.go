@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -50,10 +51,15 @@ func (c *checker) duration(field string, value *v1alpha1.Duration, unset time.Du
 	return d
 }
 
-// durationLabel is duration for a pod's label.
-func (c *checker) durationLabel(labels map[string]string, key string) time.Duration {
+// optional reads a length of time for which zero differs from none.
+func (c *checker) optional(field string, value *v1alpha1.Duration) model.Span {
+	return model.Span{Length: c.duration(field, value, 0), IsSet: value != nil}
+}
+
+// durationLabel is optional for a pod's label.
+func (c *checker) durationLabel(labels map[string]string, key string) model.Span {
 	if text, has := labels[key]; has {
-		return c.duration("label "+key, new(intstr.FromString(text)), 0)
+		return c.optional("label "+key, new(intstr.FromString(text)))
 	}
-	return 0
+	return model.Span{}
 }

@@ -8,9 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
 )
 
@@ -76,5 +79,43 @@ func TestAGangThatOutlivesManyJobsRemembersOnlyWhatItsMinimumNeeds(t *testing.T)
 	gang, _ := c.Gang(model.GangKey{Key: model.Key{Namespace: "a", Name: "g"}})
 	if kept := gang.Record.Succeeded; gang.Record.Phase != v1alpha1.GangRunning || len(kept) != 2 || kept[0].Owner != "job-19" || kept[1].Owner != "job-20" {
 		t.Errorf("it is %s, and remembers %v", gang.Record.Phase, kept)
+	}
+}
+
+func TestAGangsPatienceIsItsOwnOrElseTheNearestQueues(t *testing.T) {
+	written := func(text string) *v1alpha1.Duration {
+		if text == "" {
+			return nil
+		}
+		return new(intstr.Parse(text))
+	}
+	for _, each := range []struct {
+		parent, queue, gang string
+		want                model.Span
+	}{
+		{},
+		{parent: "1h", want: model.Span{Length: time.Hour, IsSet: true}},
+		{parent: "1h", queue: "0", want: model.Span{IsSet: true}},
+		{queue: "1h", gang: "5m", want: model.Span{Length: 5 * time.Minute, IsSet: true}},
+		{queue: "1h", gang: "0", want: model.Span{IsSet: true}},
+	} {
+		cluster, pod := model.New(), newPod("a", 0, 1)
+		if pod.Labels[v1alpha1.QueueLabel] = "leaf"; each.gang != "" {
+			pod.Labels[v1alpha1.PatienceLabel] = each.gang
+		}
+		for _, object := range []runtime.Object{
+			&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: "top"}, Spec: v1alpha1.QueueSpec{Patience: written(each.parent)}},
+			&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: "leaf"}, Spec: v1alpha1.QueueSpec{Parent: "top", Patience: written(each.queue)}},
+			&v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "g"}, Spec: v1alpha1.GangSpec{Queue: "leaf", Patience: written(each.gang)}},
+			pod,
+		} {
+			cluster.Set(ingest.Translator{SchedulerNames: schedulers}.Translate(object))
+		}
+		cluster.Settle()
+		for _, key := range []model.GangKey{{Key: model.Key{Namespace: "a", Name: "g"}}, translatePod(pod).GangKey} {
+			if got := cluster.Gang(key).Patience(); got != each.want {
+				t.Errorf("%+v: %s has %+v", each, key, got)
+			}
+		}
 	}
 }

@@ -22,7 +22,7 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 	spec := &model.QueueSpec{
 		Name: q.Name, UID: q.UID, Parent: q.Spec.Parent,
 		Weight: float64(max(ptr.Deref(q.Spec.Weight, 1), 0)), Priority: q.Spec.Priority, State: cmp.Or(q.Spec.State, v1alpha1.QueueOpen),
-		MinWait: check.duration("spec.minWait", q.Spec.MinWait, model.DefaultMinWait),
+		MinWait: check.duration("spec.minWait", q.Spec.MinWait, model.DefaultMinWait), Patience: check.optional("spec.patience", q.Spec.Patience),
 	}
 	readAmounts(spec, &q.Spec, &check)
 	var warn checker

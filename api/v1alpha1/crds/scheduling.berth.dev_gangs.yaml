@@ -123,6 +123,14 @@ spec:
                 maximum: 1024
                 minimum: 0
                 type: integer
+              patience:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  How long the gang may wait for room to free by itself, where evicting would lose much work.
+                  With 0 it never waits. If unset, it is its queue's.
+                x-kubernetes-int-or-string: true
               preemptibility:
                 description: |-
                   How much of the gang may be evicted: all (preemptible, the default), only what is beyond its minimum

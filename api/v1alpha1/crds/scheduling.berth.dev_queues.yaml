@@ -226,6 +226,14 @@ spec:
                   its siblings. Gangs go in queues with none below them.
                 maxLength: 253
                 type: string
+              patience:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  How long a gang may wait for room to free by itself, where evicting would lose much work. With 0 it never waits.
+                  It is the default for gangs in this queue and those below it.
+                x-kubernetes-int-or-string: true
               pools:
                 description: The same three amounts for the nodes of one Pool. Those
                   above cover all nodes together.
