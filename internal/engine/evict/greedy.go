@@ -60,8 +60,21 @@ func (s *selection) chooseGreedily() bool {
 
 // descend makes room for the last group of a path, within the topology of each.
 func (y *greedy) descend(path []*model.Group, nodes []*model.Node, thorough bool, known domains) bool {
-	g := path[0]
-	fill := func(nodes []*model.Node, thorough bool) bool {
+	g, label := path[0], levelOf(path[0])
+	if home := y.cluster.Home(g); home != nil {
+		nodes, known = slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return home.Level.Locate(n) != home }), domains{}
+	}
+	if known[label] == nil {
+		attempts, parts := heap.New(byCost), [][]*model.Node{nodes}
+		if y.steps.Spend(len(nodes)); label != "" {
+			parts = y.cluster.Level(label).Split(nodes)
+		}
+		for i, part := range parts {
+			attempts.Put(&attempt{nodes: part, order: i})
+		}
+		known[label] = &attempts
+	}
+	return y.inBestDomain(known[label], thorough, func(nodes []*model.Node, thorough bool) bool {
 		switch {
 		case len(path) > 1:
 			return y.descend(path[1:], nodes, thorough, domains{})
@@ -70,18 +83,7 @@ func (y *greedy) descend(path []*model.Group, nodes []*model.Node, thorough bool
 		default:
 			return y.formChildren(g, nodes, thorough)
 		}
-	}
-	label := levelOf(g)
-	if label == "" || len(nodes) == 0 {
-		return len(nodes) > 0 && fill(nodes, thorough)
-	}
-	if g.Placed > 0 {
-		return y.inBestDomain(newDomains(y.domainsAt(label, y.atHome(g, nodes))), thorough, fill)
-	}
-	if known[label] == nil {
-		known[label] = newDomains(y.domainsAt(label, nodes))
-	}
-	return y.inBestDomain(known[label], thorough, fill)
+	})
 }
 
 // levelOf returns the level at which a group needs one domain: by its topology, or as its pods seek each other.
@@ -91,17 +93,6 @@ func levelOf(g *model.Group) string {
 		return g.Batches[0].Shape.Seeks[0].Level
 	}
 	return g.Spec.Required
-}
-
-func (s *selection) domainsAt(label string, nodes []*model.Node) [][]*model.Node {
-	s.steps.Spend(len(nodes))
-	return s.cluster.Level(label).Split(nodes)
-}
-
-// atHome returns those of some nodes that are in the domain which a group's running pods have fixed, if they have.
-func (s *selection) atHome(g *model.Group, nodes []*model.Node) []*model.Node {
-	home := s.cluster.Home(g)
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return home != nil && home.Level.Locate(n) != home })
 }
 
 func (y *greedy) formChildren(g *model.Group, nodes []*model.Node, thorough bool) bool {
@@ -137,14 +128,6 @@ type attempt struct {
 type domains map[string]*heap.Heap[*attempt]
 
 func byCost(a, b *attempt) int { return cmp.Or(cmp.Compare(a.cost, b.cost), a.order-b.order) }
-
-func newDomains(parts [][]*model.Node) *heap.Heap[*attempt] {
-	attempts := heap.New(byCost)
-	for i, nodes := range parts {
-		attempts.Put(&attempt{nodes: nodes, order: i})
-	}
-	return &attempts
-}
 
 const failed = cost(1<<63 - 1)
 

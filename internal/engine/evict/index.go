@@ -18,9 +18,10 @@ import (
 // It follows the nodes that change, and a search checks each rank that it relies on. That leaves the ranks that
 // have silently improved, as by a checkpoint or the end of a cooldown, so an index lasts only some seconds.
 type index struct {
-	areas  heap.Heap[*area]
-	offers map[*model.Node]*offer
-	cursor model.Cursor
+	areas    heap.Heap[*area]
+	byDomain map[*model.Domain]*area
+	offers   map[*model.Node]*offer
+	cursor   model.Cursor
 	// priorities holds those that have been seen of each queue's victims, in order.
 	priorities map[queueTier][]int32
 
@@ -58,7 +59,7 @@ type area struct {
 	heap.Position
 	rank
 	offers []*offer
-	order  int
+	domain *model.Domain
 }
 
 // classOf is equal for shapes that suit the same nodes, and whose amounts agree in their first three bits.
@@ -90,23 +91,45 @@ func (w *window) openIndex() {
 		w.build()
 		return
 	}
-	defer w.uncounted()()
 	touched, isRecent := w.cluster.TouchedSince(w.cursor)
 	if w.cursor = w.cluster.Cursor(); !isRecent {
 		touched = w.scope
 	}
-	var changed []*area
-	for _, n := range touched {
-		if o := w.offers[n]; o != nil && o.revision != n.Revision() {
-			if w.appraise(o); o.area.InHeap() {
-				w.areas.Remove(o.area)
-				changed = append(changed, o.area)
-			}
+	w.update(touched)
+}
+
+// update appraises those of some nodes that are new to the index, or have changed.
+func (w *window) update(nodes []*model.Node) {
+	defer w.uncounted()()
+	w.steps.Spend(len(nodes))
+	changed := map[*area]bool{}
+	for _, n := range nodes {
+		if o := w.offerOf(n); o != nil && o.revision != n.Revision() {
+			w.appraise(o)
+			changed[o.area] = true
 		}
 	}
-	for _, a := range changed {
+	for a := range changed {
 		w.file(a)
 	}
+}
+
+// offerOf returns nil for a node that has never had room or a victim for the demand.
+func (w *window) offerOf(n *model.Node) *offer {
+	if o := w.offers[n]; o != nil || n.Spec == nil || (w.home != nil && w.home.Level.Locate(n) != w.home) || !w.cluster.Admits(w.shape, n) {
+		return o
+	}
+	d := cmp.Or(w.areaLevel, w.cluster.Single()).Locate(n)
+	isVictim := func(p *model.Pod) bool { return w.candidateOf(p.Gang) != nil }
+	if d.IsOutside() || (!slices.ContainsFunc(n.Pods, isVictim) && (w.hasRoom || w.shape.Request.FitsIn(n.Free) == 0)) {
+		return nil
+	}
+	if w.byDomain[d] == nil {
+		w.byDomain[d] = &area{domain: d}
+	}
+	o := &offer{node: n, area: w.byDomain[d], revision: n.Revision() - 1}
+	w.offers[n], o.area.offers = o, append(o.area.offers, o)
+	return o
 }
 
 // uncounted keeps work that serves later plans too from being taken out of this one's steps.
@@ -119,25 +142,13 @@ func (s *selection) uncounted() (end func()) {
 }
 
 func (w *window) build() {
-	defer w.uncounted()()
 	*w.index = index{
-		areas:  heap.New(func(a, b *area) int { return cmp.Or(a.compare(b.rank), a.order-b.order) }),
-		offers: make(map[*model.Node]*offer, len(w.scope)), cursor: w.cluster.Cursor(), priorities: map[queueTier][]int32{},
-		built: w.claim.Now.Add(-w.claim.Ahead), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(), view: w.currentView(), ctx: w.kinds[0],
+		areas:    heap.New(func(a, b *area) int { return cmp.Or(a.compare(b.rank), a.domain.Compare(b.domain)) }),
+		byDomain: map[*model.Domain]*area{}, offers: map[*model.Node]*offer{}, priorities: map[queueTier][]int32{},
+		cursor: w.cluster.Cursor(), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(),
+		built: w.claim.Now.Add(-w.claim.Ahead), view: w.currentView(), ctx: w.kinds[0],
 	}
-	areas := slices.Collect(slices.Chunk(w.scope, 1))
-	if w.areaLevel != nil {
-		areas = w.domainsAt(w.areaLevel.Label, w.scope)
-	}
-	for i, nodes := range areas {
-		a := &area{order: i}
-		for _, n := range nodes {
-			o := &offer{node: n, area: a}
-			w.offers[n], a.offers = o, append(a.offers, o)
-			w.appraise(o)
-		}
-		w.file(a)
-	}
+	w.update(w.scope)
 	w.index.wake, w.taken, w.width = w.selection.wake, nil, max(w.width, 4*w.Breadth) // beside this, a wider search costs little
 }
 

@@ -97,9 +97,6 @@ func (w *window) appraise(o *offer) {
 	*o, h.isAppraised = offer{rank: rank{grade: hopeless}, node: n, area: o.area, revision: n.Revision()}, true
 	room := make(model.Vector, 0, 8)
 	if w.steps.Spend(4 + 2*len(n.Pods)); !w.hasRoom {
-		if !w.cluster.Admits(w.shape, n) {
-			return
-		}
 		if room, o.slots = append(room, n.Free...), w.cluster.Slots(w.shape, n); o.slots > 0 {
 			o.grade = 0
 		}
