@@ -5,6 +5,8 @@ kind: Namespace
 metadata:
   name: berth-system
   labels: {pod-security.kubernetes.io/enforce: restricted}
+  # YuniKorn's admission controller would have berth's own pods wait for berth.
+  annotations: {yunikorn.apache.org/namespace.enableYuniKorn: "false"}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -210,7 +212,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [create, update, delete]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update]}
+  # berth deletes no Gang. With OwnerReferencesPermissionEnforcement, changing the owner of one takes that right.
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update, delete]}
   - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -5,6 +5,8 @@ kind: Namespace
 metadata:
   name: berth-shadow
   labels: {pod-security.kubernetes.io/enforce: restricted}
+  # YuniKorn's admission controller would have berth's own pods wait for berth.
+  annotations: {yunikorn.apache.org/namespace.enableYuniKorn: "false"}
 ---
 apiVersion: v1
 kind: ServiceAccount

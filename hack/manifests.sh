@@ -19,6 +19,8 @@ whole() {
 		metadata:
 		  name: $1
 		  labels: {pod-security.kubernetes.io/enforce: restricted}
+		  # YuniKorn's admission controller would have berth's own pods wait for berth.
+		  annotations: {yunikorn.apache.org/namespace.enableYuniKorn: "false"}
 	END
 	render "$@"
 }

@@ -38,6 +38,9 @@ func migrateCommand() *cobra.Command {
 			for _, note := range result.Notes {
 				cmd.PrintErrln(note)
 			}
+			if result.IsEmpty() {
+				return errors.New("the input holds no queue or configuration of Volcano's, KAI's or YuniKorn's to convert")
+			}
 			if err := writeConfig(&result, cmd, configPath); err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -24,6 +25,7 @@ type Source struct {
 	*cache.ListWatch
 	Name              string
 	isPaged, isCustom bool
+	metadata          metadata.ResourceInterface
 }
 
 // A Reader makes the sources of one cluster.
@@ -32,6 +34,8 @@ type Reader struct {
 	BuiltIn rest.Interface
 	// Custom objects are decoded one by one, so that a bad one cannot fail a list.
 	Custom dynamic.Interface
+
+	metadata metadata.Interface
 }
 
 // NewReader makes no request.
@@ -40,7 +44,8 @@ func NewReader(cluster *rest.Config) (Reader, error) {
 	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
 	builtIn, err1 := rest.UnversionedRESTClientFor(config)
 	custom, err2 := dynamic.NewForConfig(cluster)
-	return Reader{builtIn, custom}, cmp.Or(err1, err2)
+	partial, err3 := metadata.NewForConfig(cluster)
+	return Reader{builtIn, custom, partial}, cmp.Or(err1, err2, err3)
 }
 
 // All is the objects of a kind, in every namespace.
@@ -51,7 +56,7 @@ func (r Reader) Within(kind kinds.Kind, namespace string) Source {
 	if kind.Scope == kinds.Cluster {
 		namespace = metav1.NamespaceAll
 	}
-	from := Source{Name: kind.Name(), isCustom: kind.IsCustom()}
+	from := Source{Name: kind.Name(), isCustom: kind.IsCustom(), metadata: r.metadata.Resource(kind.Resource).Namespace(namespace)}
 	if from.isCustom {
 		objects := r.Custom.Resource(kind.Resource).Namespace(namespace)
 		from.ListWatch = &cache.ListWatch{

@@ -13,6 +13,7 @@ import (
 	"berth.dev/berth/internal/ingest/coscheduling"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/koordinator"
 	"berth.dev/berth/internal/ingest/kube"
 	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/ingest/volcano"
@@ -23,7 +24,7 @@ import (
 )
 
 // dialects are in the order in which they may claim a pod.
-var dialects = []dialect.Dialect{kai.Dialect, volcano.Dialect, kube.Dialect, coscheduling.Dialect, yunikorn.Dialect}
+var dialects = []dialect.Dialect{kai.Dialect, volcano.Dialect, kube.Dialect, coscheduling.Dialect, yunikorn.Dialect, koordinator.Dialect}
 
 // ReadOwner reduces a pod's owner to what bears on the pod's gang.
 func ReadOwner(object *unstructured.Unstructured) *dialect.Owner { return operator.ReadOwner(object) }

@@ -126,7 +126,7 @@ func (r *reporter) syncForeignQueue(ctx context.Context, resource *foreignResour
 		}
 		return r.queueLimit.Wait(ctx)
 	}
-	if len(annotations.Metadata.Annotations) > 0 {
+	if len(annotations.Metadata.Annotations) > 0 && (seen.note.queue == nil || !seen.note.queue.IsFrozen()) {
 		if err := write(&annotations); err != nil {
 			return err
 		}

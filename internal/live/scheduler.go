@@ -25,6 +25,8 @@ type scheduler struct {
 	hasRead, leads chan struct{}
 	// hasChanged is whether a standby's engine has had events since it was pruned.
 	hasChanged bool
+	// rivalSeen is when another scheduler last bound a pod of berth's, or zero if none has lately.
+	rivalSeen time.Time
 
 	loop     *loop
 	rush     rush
@@ -90,8 +92,7 @@ func (s *scheduler) lead(ctx context.Context) {
 	if await(ctx, s.hasRead); ctx.Err() != nil {
 		return
 	}
-	configure := func(e *engine.Engine) { e.Configure(s.settings.Current()) }
-	s.loop.tell(configure)
+	s.loop.tell(s.configure)
 	s.loop.lead()
 	close(s.leads)
 	s.log.Info("scheduling")
@@ -113,7 +114,7 @@ func (s *scheduler) lead(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-s.settings.Changed():
-			s.loop.post(message{apply: configure})
+			s.loop.post(message{apply: s.configure})
 		}
 	}
 }
@@ -137,7 +138,7 @@ func (s *scheduler) apply(changes Changes, served func()) {
 			if bearsOnPools(before, after) {
 				s.reporter.poolsChanged()
 			}
-			if after != nil {
+			if s.watchForRival(e, before, after); after != nil {
 				e.Set(after)
 			} else {
 				e.Remove(before)
@@ -146,12 +147,19 @@ func (s *scheduler) apply(changes Changes, served func()) {
 	}})
 }
 
+func (s *scheduler) isLeading() bool {
+	select {
+	case <-s.leads:
+		return true
+	default:
+		return false
+	}
+}
+
 // state answers a scrape, with no need of the engine.
 func (s *scheduler) state() monitor.State {
 	state := monitor.State{IsConfigRefused: s.settings.IsRefused()}
-	select {
-	case <-s.leads:
-	default:
+	if !s.isLeading() {
 		return state
 	}
 	r := s.reporter

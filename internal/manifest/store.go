@@ -52,9 +52,9 @@ func (s *store) apply(e entry) {
 }
 
 func (s *store) objects() []object {
-	objects := make([]object, len(s.entries))
+	objects := make([]object, 0, len(s.entries)+len(s.children))
 	for i := range s.entries {
-		objects[i] = s.entries[i].object
+		objects = append(objects, s.entries[i].object)
 	}
 	return append(objects, s.children...)
 }

@@ -2,6 +2,8 @@
 package migrate
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	stream "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
@@ -24,6 +27,8 @@ import (
 const (
 	maxFileMiB = 16
 	maxNesting = 8 // of Lists and ConfigMaps
+
+	yuniKornKey = "queues.yaml"
 )
 
 // Result is what the input so far comes to.
@@ -35,8 +40,10 @@ type Result struct {
 	// Notes say what was left out or changed, each with where it was.
 	Notes []string
 
-	names   map[string]bool // of the Queues
-	nesting int
+	names     map[string]bool // of the Queues
+	nesting   int
+	unpacked  int // bytes
+	hasConfig bool
 }
 
 // Config is the part of berth's configuration file that other schedulers' can set.
@@ -109,8 +116,9 @@ func (r *Result) readDocument(document json.RawMessage) error {
 	var head struct {
 		metav1.PartialObjectMetadata
 
-		Items []json.RawMessage `json:"items"`
-		Data  map[string]string `json:"data"`
+		Items      []json.RawMessage `json:"items"`
+		Data       map[string]string `json:"data"`
+		BinaryData map[string][]byte `json:"binaryData"`
 	}
 	var all fields
 	if json.Unmarshal(document, &all) != nil {
@@ -121,11 +129,13 @@ func (r *Result) readDocument(document json.RawMessage) error {
 	}
 	switch {
 	case all["actions"] != nil || all["tiers"] != nil:
+		r.hasConfig = true
 		return r.readVolcano(all)
 	case all["partitions"] != nil:
+		r.hasConfig = true
 		return r.readYuniKorn(all)
 	case head.Kind == "ConfigMap":
-		return r.readConfigMap(head.Name, head.Data)
+		return r.readConfigMap(head.Name, head.Data, head.BinaryData)
 	case head.Kind == "Namespace":
 		return r.readNamespace(&head.ObjectMeta)
 	case strings.HasSuffix(head.Kind, "List"):
@@ -141,9 +151,26 @@ func (r *Result) readDocument(document json.RawMessage) error {
 	}
 }
 
-func (r *Result) readConfigMap(name string, data map[string]string) error {
+func (r *Result) readConfigMap(name string, data map[string]string, binary map[string][]byte) error {
+	data = labels.Merge(data, nil)
+	for _, key := range slices.Sorted(maps.Keys(binary)) {
+		if !strings.EqualFold(key, yuniKornKey+".gz") { // which YuniKorn reads in the place of the plain one
+			r.note("ConfigMap "+name, "%s has no equal", key)
+			continue
+		}
+		unpacked, err := gzip.NewReader(bytes.NewReader(binary[key]))
+		if err == nil {
+			data[yuniKornKey], err = userfile.Read(unpacked, maxFileMiB)
+		}
+		if r.unpacked += len(data[yuniKornKey]); r.unpacked > maxFileMiB<<20 {
+			err = fmt.Errorf("all that is compressed comes to over the limit of %d MiB", maxFileMiB)
+		}
+		if err != nil {
+			return fmt.Errorf("ConfigMap %s: %s: %w", name, key, err)
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if isVolcanos := strings.Contains(key, "scheduler") && strings.HasSuffix(key, ".conf"); key != "queues.yaml" && !isVolcanos {
+		if isVolcanos := strings.Contains(key, "scheduler") && strings.HasSuffix(key, ".conf"); key != yuniKornKey && !isVolcanos {
 			r.note("ConfigMap "+name, "%s has no equal", key)
 		} else if err := r.Read(strings.NewReader(data[key])); err != nil {
 			return fmt.Errorf("ConfigMap %s: %s: %w", name, key, err)
@@ -151,6 +178,9 @@ func (r *Result) readConfigMap(name string, data map[string]string) error {
 	}
 	return nil
 }
+
+// IsEmpty reports whether the input had nothing to convert.
+func (r *Result) IsEmpty() bool { return len(r.Queues) == 0 && !r.hasConfig }
 
 // WriteQueues writes the Queues as a YAML stream, after their Pools.
 func (r *Result) WriteQueues(out io.Writer) error {

@@ -49,6 +49,8 @@ type GangSpec struct {
 	NodeSelector string
 	// DefaultPriority, if set, stands in for a class that is unset or missing, unless the cluster has a default one.
 	DefaultPriority *int32
+	// IsClassImplied is whether no one wrote its PriorityClass, which is then not missed.
+	IsClassImplied bool
 	// NeverPreempts is whether it may evict no one, and EvictionDelay how long it waits before it may.
 	NeverPreempts bool
 	EvictionDelay time.Duration

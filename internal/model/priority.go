@@ -61,7 +61,7 @@ func (c *Cluster) prioritize(g *Gang, l *links) {
 	case spec.PriorityClass == "":
 	case spec.DefaultPriority == nil:
 		l.Problem = missing // what runs keeps its pods' priority
-	case !spec.Generated:
+	case !spec.IsClassImplied:
 		fault = missing.String()
 	}
 	if spec.DefaultPriority != nil {

@@ -34,6 +34,8 @@ var (
 		"pod-group-name", "kai.scheduler/topology", "kai.scheduler/topology-required-placement", "kai.scheduler/topology-preferred-placement",
 		"kai.scheduler/segment-topology-required-placement", "kai.scheduler/segment-topology-preferred-placement",
 
+		"gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/groups", "gang.scheduling.koordinator.sh/network-topology-spec",
+
 		"yunikorn.apache.org/app-id", "yunikorn.apache.org/queue", "yunikorn.apache.org/task-group-name", taskGroupsKey, yunikorn.ParentKey,
 	)
 	settingAnnotations = sets.New(
@@ -47,6 +49,8 @@ var (
 
 		"gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", "kai.scheduler/skip-podgrouper", "kai.scheduler/segment-size",
 		"kai.scheduler/batch-min-member", "kai.scheduler/preemption-delay", "kai.scheduler/staleness-grace-period", "kai.scheduler/last-start-timestamp",
+
+		"gang.scheduling.koordinator.sh/min-available",
 
 		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters", "yunikorn.apache.org/placeholder",
 		yunikorn.QuotaKey, yunikorn.GuaranteedKey, yunikorn.MaxAppsKey,

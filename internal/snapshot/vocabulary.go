@@ -25,13 +25,14 @@ var publicDomains = sets.New(
 	"apps.kubernetes.io", "pv.kubernetes.io", "volume.kubernetes.io", "volume.beta.kubernetes.io", "storageclass.kubernetes.io", "resource.kubernetes.io",
 	"scheduling.k8s.io", "scheduling.x-k8s.io", "leaderworkerset.sigs.k8s.io", "jobset.sigs.k8s.io", "alpha.jobset.sigs.k8s.io",
 	"volcano.sh", "scheduling.volcano.sh", "kai.scheduler", "yunikorn.apache.org", "training.kubeflow.org", "ray.io", "nvidia.com",
+	"gang.scheduling.koordinator.sh", "quota.scheduling.koordinator.sh", "pod-group.scheduling.sigs.k8s.io",
 )
 
 // settings are the keys whose values are words, numbers or times that berth reads.
 var settings = settingAnnotations.Clone().Insert(
 	"spark-role", "ray.io/node-type", "training.kubeflow.org/job-role", "training.kubeflow.org/operator-name", "training.kubeflow.org/replica-index",
 	"leaderworkerset.sigs.k8s.io/worker-index", "apps.kubernetes.io/pod-index", "kai.scheduler/preemptibility",
-	"training.kubeflow.org/replica-type", "jobset.sigs.k8s.io/job-index",
+	"training.kubeflow.org/replica-type", "jobset.sigs.k8s.io/job-index", "pod-group.scheduling.sigs.k8s.io/min-available",
 
 	v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel, v1alpha1.PreemptibilityLabel,
 	v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel, v1alpha1.FirstWaveLabel, v1alpha1.IndexLabel,

@@ -126,6 +126,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--endpoint-reconciler-type=none",
 		// Both wait for controllers that do not run here.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement", // as on OpenShift, which asks more rights of berth
 	)
 	if err != nil {
 		return err

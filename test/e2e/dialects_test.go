@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -286,4 +287,21 @@ func TestRayClusterIsAGangUnderBerthsOwnNameThroughAnEviction(t *testing.T) {
 	s.addPod("urgent", gpus(4), inQueue("tuning"), s.priority(10))
 	s.expectRunning("urgent", 1)
 	s.eventually(func() error { return equal("evicted pods", len(s.evicted(pods)), 2) })
+}
+
+func TestClosingVolcanoQueueStillHasItsUseWritten(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.define(volcanoQueue)
+	queue := s.addForeign(volcanoQueue, "main", `{}`)
+	s.must(s.cluster.Status().Patch(s.Context(), queue, client.RawPatch(types.MergePatchType, []byte(`{"status": {"state": "Closing"}}`))))
+	s.addPod("work", gpus(2), inQueue("main"), testbed.OnNode("a-0"))
+	s.startBerth("--scheduler-name=berth", "--scheduler-name=volcano", s.through(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/queues/main") { // as Volcano's webhook does
+			w.WriteHeader(http.StatusBadRequest)
+		} else {
+			pass.ServeHTTP(w, r)
+		}
+	}))
+	s.expectField(queue, "nvidia.com/gpu:2", "status", "allocated")
 }

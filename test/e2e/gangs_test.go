@@ -2,8 +2,12 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/testbed"
@@ -104,4 +108,28 @@ func TestOtherSchedulersPodsTakeRoomAndAreLeftAlone(t *testing.T) {
 	s.addPod("too-many", gpus(1))
 	s.expectWaiting("too-many", 1, unschedulable)
 	s.expectWaiting("theirs-unbound", 1, "")
+}
+
+func TestGangPassesToTheNewReplicaSetInARollout(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.startBerth()
+	s.addDeployment("serve", 2, gpus(1), label(v1alpha1.MinMemberLabel, "2"))
+	s.expectRunning("serve", 2)
+	expectOwner := func(isWanted func(name string) bool) (owner string) {
+		s.eventually(func() error {
+			var gangs v1alpha1.GangList
+			if s.must(s.cluster.List(s.Context(), &gangs, client.InNamespace(s.namespace))); len(gangs.Items) != 1 {
+				return equal("gangs", len(gangs.Items), 1)
+			}
+			owner = gangs.Items[0].OwnerReferences[0].Name
+			return equal("whether "+owner+" is the owner that is wanted", isWanted(owner), true)
+		})
+		return owner
+	}
+	old := expectOwner(func(string) bool { return true })
+
+	time.Sleep(time.Second) // the newest pod names the owner, and pods' ages are in seconds
+	s.patch(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "serve"}}, `{"spec": {"template": {"metadata": {"labels": {"v": "2"}}}}}`)
+	expectOwner(func(name string) bool { return name != old })
 }

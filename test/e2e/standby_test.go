@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,8 +24,17 @@ func (l laggard) Write(data []byte) (int, error) {
 
 func (l laggard) Unwrap() http.ResponseWriter { return l.ResponseWriter }
 
+// Each of the two proofs that a standby has caught up must do by itself.
 func TestStandbyThatLagsCatchesUpBeforeItDecides(t *testing.T) {
-	s := newStory(t)
+	t.Run("with every watch held up", func(t *testing.T) {
+		lagAndTakeOver(newStory(t), func(query url.Values) bool { return query.Has("watch") })
+	})
+	t.Run("with its own watch and long lists held up", func(t *testing.T) {
+		lagAndTakeOver(newStory(t), func(query url.Values) bool { return query.Get("limit") != "1" && query.Get("timeoutSeconds") != "3" })
+	})
+}
+
+func lagAndTakeOver(s *story, isHeldUp func(url.Values) bool) {
 	elect := []string{"--leader-elect", "--lease-namespace=" + s.namespace}
 	leader := s.startBerth(elect...)
 	firstHolder := s.expectLeaseHolder("")
@@ -34,7 +44,7 @@ func TestStandbyThatLagsCatchesUpBeforeItDecides(t *testing.T) {
 	var lags atomic.Bool
 	var log writeLog
 	standby := s.startBerth(append(elect, s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/pods") && r.URL.Query().Has("allowWatchBookmarks") {
+		if strings.HasSuffix(r.URL.Path, "/pods") && isHeldUp(r.URL.Query()) {
 			w = laggard{w, &lags}
 		}
 		log.note(w, r, apiServer)

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -41,5 +43,22 @@ func TestTakingOverAndHandingBackDisturbsNoRunningPod(t *testing.T) {
 	s.must(kube.Restart())
 	s.addPod("work-last", gpus(2), byKube)
 	s.expectRunning("work", 4)
+	s.must(equal("evicted pods", len(s.evicted(running)), 0))
+}
+
+func TestNothingIsEvictedWhileAnotherSchedulerBindsPodsOfBerthsName(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.startBerth()
+	s.addPod("work", gpus(8))
+	running := s.expectRunning("work", 1)
+	s.addPod("stray", label(v1alpha1.GangLabel, "missing"))
+	s.expectWaiting("stray", 1, "GangNotFound")
+
+	s.must(s.cluster.Clientset.CoreV1().Pods(s.namespace).Bind(s.Context(), &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: "stray"}, Target: corev1.ObjectReference{Kind: "Node", Name: "a-0"},
+	}, metav1.CreateOptions{}))
+	s.addPod("urgent", gpus(8), s.priority(10))
+	s.expectWaiting("urgent", 1, unschedulable, "pause")
 	s.must(equal("evicted pods", len(s.evicted(running)), 0))
 }

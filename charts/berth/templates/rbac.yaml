@@ -32,7 +32,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [create, update, delete]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update]}
+  # berth deletes no Gang. With OwnerReferencesPermissionEnforcement, changing the owner of one takes that right.
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update, delete]}
   - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status], verbs: [patch]}
 ---
 {{ include "berth.grant" (list . "-writer") }}

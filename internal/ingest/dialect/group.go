@@ -70,6 +70,8 @@ type Reporter interface {
 type Accountant interface {
 	// Account returns a merge patch that brings the status up to date, or nil.
 	Account(used corev1.ResourceList) json.RawMessage
+	// IsFrozen reports whether nothing but its status can be written at present.
+	IsFrozen() bool
 }
 
 // A Change is a merge patch of a status. The zero Change is none.

@@ -31,7 +31,7 @@ type Split struct {
 	Name     string
 	Selector labels.Selector
 	Keys     []string
-	// Min is how many sets must start, and Each is the pattern for one. Its own Min is at least 1.
+	// Min is how many sets must start, and Each is the pattern for one. Its own Min is at least 1, and a set may be larger.
 	Min  int
 	Each model.GroupSpec
 }
@@ -67,31 +67,44 @@ func (r *Roster) LeafOf(p *model.Pod) (string, reason.Reason) {
 
 // A census counts a gang's pods that are live or have succeeded, as its roster divides them.
 type census struct {
-	// sets holds the names in each split, and splitOf the split that a role's pods are in, if any.
-	sets    []map[string]struct{}
+	// sets holds those of each split by name, and splitOf the split that a role's pods are in, if any.
+	sets    []map[string]headcount
 	splitOf map[string]int
 	// loose is how many pods are in no set.
 	loose int
 }
 
+// A headcount is how many pods a set has, and how many of those have started.
+type headcount struct{ pods, started int }
+
 func (r *Roster) census(g *model.Gang) census {
 	c := census{splitOf: map[string]int{}}
 	for range r.Splits {
-		c.sets = append(c.sets, map[string]struct{}{})
+		c.sets = append(c.sets, map[string]headcount{})
+	}
+	count := func(split int, set string, pods int, haveStarted bool) {
+		if split < 0 {
+			c.loose += pods
+			return
+		}
+		has := c.sets[split][set]
+		if has.pods += pods; haveStarted {
+			has.started += pods
+		}
+		c.sets[split][set] = has
 	}
 	for _, p := range g.Pods {
-		if split, set := r.setOf(p); split >= 0 {
-			c.sets[split][set], c.splitOf[p.SubGroup] = struct{}{}, split
-		} else if p.IsLive() {
-			c.loose++
+		split, set := r.setOf(p)
+		if split >= 0 {
+			c.splitOf[p.SubGroup] = split
+			count(split, set, 0, false)
+		}
+		if p.IsLive() {
+			count(split, set, 1, p.Node != nil)
 		}
 	}
 	for _, run := range g.Runs() {
-		if split := slices.IndexFunc(r.Splits, func(s Split) bool { return strings.HasPrefix(run.SubGroup, s.Name+"[") }); split >= 0 {
-			c.sets[split][run.SubGroup] = struct{}{}
-		} else {
-			c.loose += len(run.Pods)
-		}
+		count(slices.IndexFunc(r.Splits, func(s Split) bool { return strings.HasPrefix(run.SubGroup, s.Name+"[") }), run.SubGroup, len(run.Pods), true)
 	}
 	return c
 }
@@ -111,36 +124,55 @@ func (r *Roster) Tree(_ *model.Cluster, g *model.Gang) (*model.GroupSpec, reason
 		}
 		root.Children, left, count.loose = append(root.Children, leaf), left-leaf.Min, count.loose-leaf.Min
 	}
-	var splits []*model.GroupSpec
 	for i, s := range r.Splits {
-		splits = append(splits, &model.GroupSpec{Name: s.Name + "[]", Min: max(s.Min, setsFor(inSets[i], s.Each.Min))})
-		left -= splits[i].Min * s.Each.Min
+		inSets[i] = max(inSets[i], s.Min*s.Each.Min)
+		left -= inSets[i]
 	}
-	for i, s := range r.Splits { // further sets make up what the loose pods cannot
-		more := max(min(setsFor(left-max(count.loose, 0), s.Each.Min), len(count.sets[i])-splits[i].Min), 0)
-		splits[i].Min, left = splits[i].Min+more, left-more*s.Each.Min
-		splits[i].Children = s.sets(count.sets[i], splits[i].Min)
-		splits[i].Min = min(splits[i].Min, len(splits[i].Children))
+	for i, s := range r.Splits { // the sets make up what the loose pods cannot
+		split, pods := s.group(count.sets[i], inSets[i]+max(left-max(count.loose, 0), 0))
+		if pods < inSets[i] || split.Min < s.Min { // an empty set stands for the next that is missing
+			split.Children, split.Min = append(split.Children, s.set(s.Name+"[?]")), split.Min+1
+		}
+		root.Children, left = append(root.Children, split), left-max(pods-inSets[i], 0)
 	}
-	root.Children = append(append(root.Children, splits...), &model.GroupSpec{Name: anyRole, Min: max(left, 0)})
+	root.Children = append(root.Children, &model.GroupSpec{Name: anyRole, Min: max(left, 0)})
 	root.Min = len(root.Children)
 	return &root, nil
 }
 
-func setsFor(pods, size int) int { return (max(pods, 0) + size - 1) / size }
+func (s *Split) set(name string) *model.GroupSpec {
+	set := s.Each
+	set.Name = name
+	return &set
+}
 
-// sets returns a leaf for each name, and if that is too few, an empty one for the next that is missing.
-func (s *Split) sets(names map[string]struct{}, least int) (sets []*model.GroupSpec) {
-	sorted := slices.Sorted(maps.Keys(names))
-	if len(sorted) < least {
-		sorted = append(sorted, s.Name+"[?]")
+// group returns a leaf for each set, with minimums that come to so many pods if the sets have those, and what they do
+// come to. The sets that run are drawn on first. Within either kind, a further set comes before a larger one.
+func (s *Split) group(sets map[string]headcount, wanted int) (group *model.GroupSpec, pods int) {
+	group = &model.GroupSpec{Name: s.Name + "[]"}
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		group.Children = append(group.Children, s.set(name))
 	}
-	for _, name := range sorted {
-		set := s.Each
-		set.Name = name
-		sets = append(sets, &set)
+	enlarge := func(set *model.GroupSpec, most int) {
+		owed := max(s.Min-group.Min, 0) * s.Each.Min
+		more := max(min(most-set.Min, wanted-owed-pods), 0)
+		set.Min, pods = set.Min+more, pods+more
 	}
-	return sets
+	for _, runs := range []bool{true, false} {
+		var needed []*model.GroupSpec
+		for _, set := range group.Children {
+			if (sets[set.Name].started >= s.Each.Min) == runs && (pods < wanted || group.Min < s.Min) {
+				needed, group.Min, pods = append(needed, set), group.Min+1, pods+s.Each.Min
+			}
+		}
+		for _, set := range needed {
+			enlarge(set, sets[set.Name].started)
+		}
+		for _, set := range needed {
+			enlarge(set, sets[set.Name].pods)
+		}
+	}
+	return group, pods
 }
 
 // Balance moves what a role has beyond its minimum to the leaf that makes up the total. Placed pods stay first.

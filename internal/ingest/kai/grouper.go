@@ -18,6 +18,8 @@ var awaitsGrouper = reason.Ungrouped{Controller: "KAI's pod-grouper"}
 // Owners from these API groups have a shape of their own in KAI, which berth does not work out.
 var groupersOwn = []string{"grove.io", "serving.knative.dev", "run.ai", "amlarc.azureml.com", "egx.nvidia.io"}
 
+var usualClasses = map[string]string{"Deployment": "inference", "ReplicaSet": "inference", "Notebook": "build"}
+
 // adopt does the work of KAI's pod-grouper, for a pod that has no PodGroup.
 func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	if pod.Spec.SchedulerName != SchedulerName || spec.Pin.DaemonSet != "" {
@@ -38,6 +40,9 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 	}
 	gang.NodeSelector, gang.Root = nodesOf(r, owners.Labels), nil
 	group.describe(r, gang)
+	if gang.IsClassImplied = gang.PriorityClass == ""; gang.IsClassImplied {
+		gang.PriorityClass = cmp.Or(usualClasses[owners.Kind], "train")
+	}
 	owners.Topology().Apply(r, "spec", root)
 	r.Finish(gang, root)
 	owners.Seat(pod, spec)
@@ -47,14 +52,13 @@ func adopt(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 
 func settingsOf(owners *operator.Chain, pod *corev1.Pod) *groupSpec {
 	labels, annotations := owners.Labels, owners.Annotations
-	usual := map[string]string{"Deployment": "inference", "ReplicaSet": "inference", "Notebook": "build"}[owners.Kind]
 	project := labels["project"]
 	if pool := pod.Labels[PoolLabel]; project != "" && pool != "" {
 		project += "-" + pool
 	}
 	return &groupSpec{
 		Queue:             cmp.Or(labels[prefix+"queue"], project),
-		PriorityClassName: cmp.Or(labels["ray.io/priority-class-name"], labels["priorityClassName"], pod.Spec.PriorityClassName, usual, "train"),
+		PriorityClassName: cmp.Or(labels["ray.io/priority-class-name"], labels["priorityClassName"], pod.Spec.PriorityClassName),
 		Preemptibility:    labels[prefix+"preemptibility"],
 		PreemptionDelay:   annotations[prefix+"preemption-delay"], StalenessGracePeriod: annotations[prefix+"staleness-grace-period"],
 	}

@@ -30,6 +30,7 @@ var Dialect = dialect.Dialect{
 // vet refuses a share of a GPU. That is no resource request, so such a pod would be placed as if it needed none.
 func vet(r *dialect.Reading, pod *corev1.Pod, _ *model.PodSpec) {
 	r.Forbid(pod.Annotations, "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices")
+	r.WarnIf(pod.Labels[prefix+"task-priority"] != "", "label "+prefix+"task-priority", "berth ignores it, and ranks a gang's pods by their own priority")
 }
 
 func join(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {

@@ -64,6 +64,7 @@ func (j *Job) Submit(name string) *PodGroup {
 	group := &PodGroup{}
 	group.Start(PodGroups, j, name)
 	group.Labels, group.Annotations = j.Labels, j.Annotations
+	group.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(j, Jobs.GroupVersionKind)}
 	spec := &group.Spec
 	spec.Queue, spec.PriorityClassName, spec.NetworkTopology = j.Spec.Queue, j.Spec.PriorityClassName, j.Spec.NetworkTopology
 	spec.MinTaskMember = map[string]int32{}

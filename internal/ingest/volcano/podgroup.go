@@ -76,7 +76,8 @@ func (g *PodGroup) roles(r *dialect.Reading) map[string]int {
 		}
 	}
 	if sum > int(g.Spec.MinMember) {
-		r.WarnIf(true, "spec.minTaskMember", "adds up to more than minMember, so it is ignored, as Volcano does")
+		owner := metav1.GetControllerOfNoCopy(g) // a Job's controller fills it in, also for an elastic one
+		r.WarnIf(owner == nil || owner.APIVersion != Jobs.GroupVersion().String(), "spec.minTaskMember", "adds up to more than minMember, so it is ignored, as Volcano does")
 		return nil
 	}
 	return roles

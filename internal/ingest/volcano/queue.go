@@ -111,6 +111,11 @@ func nodesOf(r *dialect.Reading, with, without nodeGroups) string {
 	return requirement.String()
 }
 
+// IsFrozen implements dialect.Accountant. Volcano's webhook refuses any update to a queue that is neither open nor closed.
+func (q *Queue) IsFrozen() bool {
+	return !slices.Contains([]string{"", "Open", "Closed"}, q.Status.State)
+}
+
 // Account implements dialect.Accountant. The rest of the status is Volcano's controller's. Its webhook goes by the
 // count of pods to refuse the deletion of a queue that is in use.
 func (q *Queue) Account(used corev1.ResourceList) json.RawMessage {

@@ -48,11 +48,18 @@ func (d *domain) Divide(c *model.Cluster, level string) model.Division {
 	if !d.isWithin(level) {
 		return nil
 	}
-	widest := sync.OnceValue(func() map[string]string { return widestDomains(c, domainsUpTo(c, level)) })
-	return func(n *model.Node) (string, bool) {
-		name, has := widest()[n.Name]
-		return name, has
-	}
+	division := sync.OnceValue(func() model.Division {
+		domains := domainsUpTo(c, level)
+		if domains == nil {
+			return func(*model.Node) (string, bool) { return "the cluster", true }
+		}
+		widest := widestDomains(c, domains)
+		return func(n *model.Node) (string, bool) {
+			name, has := widest[n.Name]
+			return name, has
+		}
+	})
+	return func(n *model.Node) (string, bool) { return division()(n) }
 }
 
 // isWithin reports whether a level is named after the domain's tier, or has the number of that or a higher one.
@@ -65,6 +72,7 @@ func (d *domain) isWithin(level string) bool {
 }
 
 // domainsUpTo returns those of a level's tier and all lower ones, the highest first. The level must exist.
+// It returns nil for a tier above them all, where Volcano has the whole cluster.
 func domainsUpTo(c *model.Cluster, level string) (all []*domain) {
 	for t := range c.Topologies() {
 		if d, is := t.Divider.(*domain); is {
@@ -72,6 +80,9 @@ func domainsUpTo(c *model.Cluster, level string) (all []*domain) {
 		}
 	}
 	slices.SortFunc(all, func(a, b *domain) int { return cmp.Or(cmp.Compare(b.tier, a.tier), cmp.Compare(a.name, b.name)) })
+	if all[0].isWithin(level) && level != tierLevel(all[0].tier) && level != namedTierLevel(all[0].tierName) {
+		return nil
+	}
 	top := all[slices.IndexFunc(all, func(d *domain) bool { return d.isWithin(level) })]
 	return slices.DeleteFunc(all, func(d *domain) bool { return d.tier > top.tier })
 }

@@ -22,7 +22,7 @@ func (inv *Inventory) Commit(p *model.Pod, n *model.Node, writes *model.Preparat
 			open = append(open, want{c, c.object})
 		} else if c.object != nil {
 			writes.Devices = append(writes.Devices, model.DeviceReservation{Claim: c.object, Allocation: c.allocation()})
-			c.users.Invalidate(inv.cluster) // it may become the one that is charged
+			c.invalidate(inv.cluster) // it may become the one that is charged
 		}
 	}
 	if own := inv.plainClaim(inv.plainRequests(p), n); own != nil {
@@ -53,7 +53,7 @@ func (inv *Inventory) Abandon(p *model.Pod) {
 		if !inUse {
 			c.promised = nil
 		}
-		c.users.Invalidate(inv.cluster)
+		c.invalidate(inv.cluster)
 		inv.settle(c)
 	}
 }

@@ -39,6 +39,8 @@ type claim struct {
 	ended []types.UID
 	// returning holds the pods for which it is being given back.
 	returning []types.UID
+	// tooMany holds the waiting pods that it has no room for. It is nil until that is asked.
+	tooMany sets.Set[*model.Pod]
 }
 
 func newLedger() ledger {
@@ -199,7 +201,7 @@ func (inv *Inventory) observeClaim(o *resourcev1.ResourceClaim, exists bool) {
 	if o.Annotations[resourcev1.ExtendedResourceClaimAnnotation] == "" || !exists { // one that berth made is returned by deleting it
 		c.returning = slices.DeleteFunc(c.returning, isOver)
 	}
-	c.users.Invalidate(inv.cluster)
+	c.invalidate(inv.cluster)
 	inv.settle(c)
 }
 
@@ -233,7 +235,7 @@ func (inv *Inventory) Forget(p *model.Pod, gone bool) {
 	delete(inv.pods, p)
 	for _, c := range claims {
 		c.users.Remove(inv.cluster, p)
-		c.users.Invalidate(inv.cluster) // it may have been the one that is charged
+		c.invalidate(inv.cluster) // it may have been the one that is charged
 		if gone && c.isReservedFor(p.UID) {
 			c.ended = append(c.ended, p.UID)
 		}
@@ -265,7 +267,7 @@ func (inv *Inventory) Abandoned() (returns []Return) {
 		for p := range c.users {
 			if c.isAbandonedBy(p) && !slices.Contains(c.returning, p.UID) {
 				c.returning, returns = append(c.returning, p.UID), append(returns, Return{c.key, p.UID})
-				c.users.Invalidate(inv.cluster)
+				c.invalidate(inv.cluster)
 			}
 		}
 	}

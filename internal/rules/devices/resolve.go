@@ -75,9 +75,11 @@ func (inv *Inventory) plainRequests(p *model.Pod) (plain model.Amounts) {
 func (inv *Inventory) use(p *model.Pod, name string, placed bool) *claim {
 	c := inv.claimNamed(model.Key{Namespace: p.Namespace, Name: name})
 	if !slices.Contains(inv.pods[p], c) {
-		c.users.Invalidate(inv.cluster) // it may become the one that is charged
+		c.invalidate(inv.cluster) // it may become the one that is charged
 		c.users.Add(inv.cluster, p)
-		inv.pods[p] = append(inv.pods[p], c)
+		if inv.pods[p] = append(inv.pods[p], c); c.isCrowded() {
+			inv.cluster.InvalidatePod(p)
+		}
 	}
 	if !placed && c.object != nil {
 		inv.unbound[c] = struct{}{}
@@ -95,8 +97,8 @@ func (inv *Inventory) faultOf(c *claim, p *model.Pod, isOwn bool) string {
 		return "was not made for this pod"
 	case len(c.returning) > 0:
 		return "is giving back the devices of a placement that was abandoned"
-	case c.allocation() != nil && !c.isReservedFor(p.UID) && len(o.Status.ReservedFor) >= resourcev1.ResourceClaimReservedForMaxSize:
-		return "is reserved for as many pods as it can be"
+	case p.Gang != nil && c.hasNoRoomFor(p): // a pod that has only just come is resolved again, once for all that come with it
+		return fmt.Sprintf("can be reserved for %d pods, and has too little room left", resourcev1.ResourceClaimReservedForMaxSize)
 	case c.allocation() != nil:
 		return ""
 	}
