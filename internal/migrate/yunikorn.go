@@ -12,6 +12,7 @@ import (
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/yunikorn"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/quantity"
 	"berth.dev/berth/internal/text"
 )
 
@@ -105,6 +106,22 @@ func (r *Result) readNamespace(namespace *metav1.ObjectMeta) error {
 			return fmt.Errorf("%s: annotation %s: %w", where, amounts.key, err)
 		}
 		*amounts.to = withCPU(resources)
+	}
+	for _, older := range []struct {
+		key string
+		of  corev1.ResourceName
+	}{{yunikorn.MaxCPUKey, corev1.ResourceCPU}, {yunikorn.MaxMemoryKey, corev1.ResourceMemory}} {
+		if annotations[older.key] == "" || annotations[yunikorn.QuotaKey] != "" {
+			continue
+		}
+		most, err := quantity.Parse(annotations[older.key])
+		if err != nil {
+			return fmt.Errorf("%s: annotation %s: %w", where, older.key, err)
+		}
+		if spec.Limit == nil {
+			spec.Limit = corev1.ResourceList{}
+		}
+		spec.Limit[older.of] = most
 	}
 	name := namespace.Name
 	if parent := annotations[yunikorn.ParentKey]; parent != "" && !isRoot(parent) {

@@ -53,7 +53,7 @@ var (
 		"gang.scheduling.koordinator.sh/min-available",
 
 		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters", "yunikorn.apache.org/placeholder",
-		yunikorn.QuotaKey, yunikorn.GuaranteedKey, yunikorn.MaxAppsKey,
+		yunikorn.QuotaKey, yunikorn.GuaranteedKey, yunikorn.MaxAppsKey, yunikorn.MaxCPUKey, yunikorn.MaxMemoryKey,
 	)
 )
 

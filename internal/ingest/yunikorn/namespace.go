@@ -17,11 +17,16 @@ const (
 	QuotaKey      = prefix + "namespace.quota"
 	GuaranteedKey = prefix + "namespace.guaranteed"
 	MaxAppsKey    = prefix + "namespace.maxApps"
+	// These two are the older form of the quota.
+	MaxCPUKey    = prefix + "namespace.max.cpu"
+	MaxMemoryKey = prefix + "namespace.max.memory"
 )
 
 // UnkeptIn returns the warning for a namespace's gangs, if it has settings that only a Queue of its own can keep.
 func UnkeptIn(namespace *corev1.Namespace) reason.Reason {
-	keys := slices.DeleteFunc([]string{QueueKey, ParentKey, QuotaKey, GuaranteedKey, MaxAppsKey}, func(key string) bool { return namespace.Annotations[key] == "" })
+	keys := slices.DeleteFunc([]string{QueueKey, ParentKey, QuotaKey, GuaranteedKey, MaxAppsKey, MaxCPUKey, MaxMemoryKey}, func(key string) bool {
+		return namespace.Annotations[key] == ""
+	})
 	if len(keys) == 0 {
 		return nil
 	}
