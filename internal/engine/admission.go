@@ -6,6 +6,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/admit"
+	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/model"
 )
 
@@ -38,7 +39,7 @@ type admission struct {
 // is from before this engine began: any later one would be its own.
 func (e *Engine) recall(g *model.Gang) admission {
 	r := g.Record
-	if r.AdmittedAt.After(e.began) {
+	if r.AdmittedAt.After(e.pass.first) {
 		r.AdmittedAt.Time = time.Time{}
 	}
 	return admission{
@@ -49,15 +50,15 @@ func (e *Engine) recall(g *model.Gang) admission {
 
 // reviewAdmission ends an admission that no longer holds, and grants one to a gang that runs.
 func (e *Engine) reviewAdmission(w *entry) {
-	g := w.gang
+	g := w.Gang
 	if w.incarnation != g.Incarnation {
 		e.revoke(w)
 		w.admission = e.recall(g)
 	}
 	if w.hasPods {
-		w.podsSeen = e.now
+		w.podsSeen = e.pass.now
 	}
-	w.hasPods = w.cohort != nil
+	w.hasPods = w.Cohort != nil
 	w.finished = g.HasEnded() || (w.finished && !slices.ContainsFunc(g.Pods, (*model.Pod).IsLive))
 	timeout := e.config.Admission.HoldTimeout
 	switch {
@@ -72,12 +73,12 @@ func (e *Engine) reviewAdmission(w *entry) {
 	case !w.admitted:
 	case w.started, w.terms != nil && (w.queue != g.Queue || !slices.Equal(w.terms.MinResources, g.Spec.MinResources)):
 		e.revoke(w)
-	case len(g.Spec.MinResources) == 0 && (!w.hasPods || w.cohort.hopeless):
+	case len(g.Spec.MinResources) == 0 && (!w.hasPods || w.Cohort.IsHopeless):
 		e.revoke(w)
-	case !w.hasPods && e.hasCome(w, later(w.admittedAt, w.podsSeen).Add(timeout)):
+	case !w.hasPods && e.hasCome(w, timer.Later(w.admittedAt, w.podsSeen).Add(timeout)):
 		e.revoke(w)
 		w.lapses++
-		w.retry = e.now.Add(w.pause(timeout))
+		w.retry = e.pass.now.Add(w.pause(timeout))
 	case w.terms == nil:
 		e.enrol(w)
 	}
@@ -95,12 +96,12 @@ func (a *admission) pause(timeout time.Duration) time.Duration {
 
 // isCandidate reports whether the gang is to be put to the vote.
 func (w *entry) isCandidate(now time.Time) bool {
-	g := w.gang
+	g := w.Gang
 	switch {
 	case w.admitted || w.finished || g.Gone || g.Problem != nil:
 		return false
-	case w.cohort != nil:
-		return !w.cohort.hopeless
+	case w.Cohort != nil:
+		return !w.Cohort.IsHopeless
 	default:
 		return len(g.Spec.MinResources) > 0 && !w.retry.After(now)
 	}
@@ -108,7 +109,7 @@ func (w *entry) isCandidate(now time.Time) bool {
 
 // countsMinResources reports whether a gang is still owed its minResources. Once it runs, that lasts only a while.
 func (e *Engine) countsMinResources(w *entry) bool {
-	g := w.gang
+	g := w.Gang
 	switch {
 	case len(g.Spec.MinResources) == 0:
 		return false
@@ -121,26 +122,26 @@ func (e *Engine) countsMinResources(w *entry) bool {
 
 func (e *Engine) request(w *entry) *admit.Request {
 	return &admit.Request{
-		Gang: w.gang, Charge: &w.charge, Need: w.need, Unborn: w.unborn, Vast: w.minimum != nil && w.minimum.vast, Overdue: !w.rank.overdue.IsZero(),
+		Gang: w.Gang, Charge: &w.charge, Work: &w.Work, Unborn: w.unborn, Vast: w.isVast, Overdue: !w.Rank.Overdue.IsZero(),
 	}
 }
 
-// admit lets a gang into its queue. Its caller books the change.
+// admit lets a gang into its queue.
 func (e *Engine) admit(w *entry) {
-	w.admittedAt = e.now
+	w.admittedAt = e.pass.now
 	e.enrol(w)
-	e.out.Admitted = append(e.out.Admitted, w.gang.Key)
+	e.pass.out.Admitted = append(e.pass.out.Admitted, w.Gang.Key)
 }
 
 func (e *Engine) enrol(w *entry) {
-	w.admitted, w.terms, w.queue = true, w.gang.Spec, w.gang.Queue
-	w.release = e.committee.Announce(w.gang)
+	w.admitted, w.terms, w.queue = true, w.Gang.Spec, w.Gang.Queue
+	w.release = e.committee.Announce(w.Gang)
 }
 
 func (e *Engine) revoke(w *entry) {
 	if w.release != nil {
 		w.release()
-		e.released[e.tree.Root] = struct{}{}
+		e.turns.NoteReleased(e.tree.Root)
 	}
 	w.admitted, w.started, w.holdReclaimed, w.terms, w.queue, w.release = false, false, false, nil, nil, nil
 }

@@ -32,7 +32,7 @@ type QueueCensus struct {
 func (e *Engine) Census(now time.Time) Census {
 	c := Census{Capacity: e.cluster.Resources.Amounts(e.cluster.Capacity()), Used: e.cluster.Resources.Amounts(e.tree.Root.Used)}
 	waits := map[*share.Queue]time.Duration{}
-	for g, w := range e.entries {
+	for g, w := range e.byGang {
 		if w.charge.Waiting > 0 {
 			waits[w.charge.Queue] = max(waits[w.charge.Queue], waitOf(g, now))
 		}

@@ -1,55 +1,49 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
-	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/timer"
+	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
-// A claim is victims and a hold on their room, which are committed together. It ends when its gang takes the step
-// that it is for, there or elsewhere, or no longer can.
-type claim struct {
-	// holder is the claimant or, for a release, the gang that is released. A release has no hold.
-	holder *entry
-	hold   *model.Hold
-	step   stepKey
-	seats  []seat
-	need   model.Vector
-	// awaited holds every pod that must be gone.
-	awaited []*model.Pod
-	// isServed is whether its step has been taken.
-	isServed bool
-
-	// pending holds the victims that have yet to be evicted, since some were asked to checkpoint first.
-	pending      []evict.Victim
-	checkpointBy time.Time
-	alarm        timer
-	rule         reason.Rule // for a release
-}
-
 // claimant is where a gang stands with making room for itself.
 type claimant struct {
-	claims []*claim
-	// nominated holds the node of each pod that has a seat.
-	nominated map[model.Key]string
 	// claimedAt is when it first found victims for its next step, or found them protected for a time.
 	claimedAt time.Time
 	// resumes is whether it had a claim that it must make again.
 	resumes bool
-	// victims counts the pods that were evicted for it, and whose outcome is yet to be told.
-	victims int
+	// isInDoubt is whether its claims may have come good, or gone bad, since it last looked.
+	isInDoubt bool
+	// nominated holds the node of each pod that has a seat, once that has been asked for.
+	nominated map[model.Key]string
 
-	// planned is whether it has looked for victims since it was last called to, and plannedAt at which stir.
-	planned   bool
+	// victims counts the pods that were evicted for it, and whose outcome is yet to be told. heir has taken their room.
+	victims int
+	heir    *entry
+	// chosen counts its own pods that are victims, and yet to be evicted.
+	chosen int
+	// placedIn is the last pass in which it took a step. In the era setbackIn, it lost room so many times.
+	placedIn, setbackIn uint64
+	setbacks            int
+
+	// plannedAt is the count of changes when it last looked for victims, and obstacle why it found none.
 	plannedAt uint64
-	replan    timer
-	// blockedBy and outOfSteps say why it found none.
-	blockedBy  *reason.Veto
+	obstacle  obstacle
+	replan    timer.Timer
+	reserver
+	isExplained bool
+}
+
+type obstacle struct {
+	veto       *reason.Veto
 	outOfSteps bool
 }
 
@@ -59,88 +53,72 @@ func recallClaim(g *model.Gang) time.Time {
 	if g.Record.ClaimedAt.IsZero() {
 		return time.Time{}
 	}
-	return later(g.Record.ClaimedAt.Time, g.Created)
+	return timer.Later(g.Record.ClaimedAt.Time, g.Created)
 }
 
-func (w *entry) chargeClaims(charge *share.Charge) {
-	for _, c := range w.claims {
-		charge.Nominated.AddVector(c.need, 1)
+// drop ends some holds, of which any may be nil. Victims that have not been evicted are left to run.
+func (e *Engine) drop(holds ...*hold.Hold) {
+	if len(holds) > 1 {
+		holds = slices.Clone(holds) // they may be an owner's own list
 	}
-	charge.Owed = slices.Clone(charge.Owed)
-	charge.Owed.Raise(charge.Nominated)
-	charge.Core = slices.Clone(charge.Core)
-	if w.isStepAllCore() {
-		charge.Core.AddVector(charge.Nominated, 1)
-	} else {
-		charge.Core.AddVector(w.coreNeed, len(w.claims))
-	}
-}
-
-// A stepKey names a step in a way that outlasts changes to its gang. Its shape is nil for a group's minimum.
-type stepKey struct {
-	group string
-	shape *model.Shape
-}
-
-// A seat is room for some pods of one leaf and shape on one node.
-type seat struct {
-	stepKey
-	node  *model.Node
-	count int
-}
-
-func keyOfStep(step place.Step) stepKey {
-	if step.Batch == nil {
-		return stepKey{group: step.Group.Spec.Name}
-	}
-	return stepKey{step.Group.Spec.Name, step.Batch.Shape}
-}
-
-// stake holds the room of a plan for a gang, until some pods are gone from it.
-func (e *Engine) stake(w *entry, step stepKey, plan place.Plan, victims []*model.Pod) *claim {
-	c := &claim{holder: w, hold: plan.Hold(), step: step, awaited: victims}
-	for _, move := range plan {
-		c.seats = append(c.seats, seat{stepKey{move.Batch.Group.Spec.Name, move.Batch.Shape}, move.Node, move.Count})
-		c.need.Add(move.Batch.Shape.Request, move.Count)
-	}
-	isVictim := set[*model.Pod]{}
-	for _, p := range victims {
-		isVictim[p] = struct{}{}
-	}
-	for _, part := range c.hold.Claims {
-		for _, p := range part.Node.Pods {
-			if _, is := isVictim[p]; !is && p.IsLeaving() {
-				c.awaited = append(c.awaited, p)
-			} else if !is {
-				continue
-			}
-			part.Awaited = append(part.Awaited, p.Identity())
+	for _, h := range holds {
+		if h == nil {
+			continue
+		}
+		e.ledger.Release(h)
+		if e.withdraw(h); h.Owner != nil {
+			e.touch(e.byGang[h.Owner.Gang])
+		}
+		if h.Need != nil {
+			e.turns.NoteReleased(h.Owner.Work.Queue)
+			e.turns.NoteReordered(h.Owner.Work.Queue)
+			e.wakeUps.changes++
 		}
 	}
-	c.hold.For, w.claims = w.gang, append(w.claims, c)
-	e.cluster.Keep(c.hold)
-	return c
+}
+
+// reviewClaims follows a change to a gang that has claims, or may have had some before a restart.
+func (e *Engine) reviewClaims(w *entry, isNew bool) {
+	g := w.Gang
+	if isNew && e.pass.number == 1 {
+		e.resume(w)
+	} else if w.Cohort == nil || w.Cohort.IsHopeless {
+		w.resumes, w.claimedAt, w.obstacle = false, time.Time{}, obstacle{}
+		e.timers.Remove(&w.replan)
+	}
+	if !w.mayStep() {
+		e.drop(append(slices.Clip(w.Claims), w.Hold(hold.Reservation))...)
+	} else if len(w.Claims) > g.Root.Waiting { // pods that it would have grown by are gone
+		e.drop(w.Claims[g.Root.Waiting:]...)
+	}
+	if w.nominated, w.isInDoubt = nil, w.isInDoubt && len(w.Claims) > 0; w.victims > 0 {
+		e.evictions.open[w] = struct{}{}
+	}
 }
 
 // resume takes up the claims that were made before a restart, from the nodes that a gang's pods are nominated to.
 func (e *Engine) resume(w *entry) {
-	if w.cohort == nil {
+	g := w.Gang
+	if e.recallCounted(g); w.Cohort == nil {
 		return
 	}
-	for step := range place.Steps(w.gang) {
-		plan := e.nominations(step)
-		switch {
-		case step.Batch != nil:
-			for i := range plan {
-				e.stake(w, keyOfStep(step), plan[i:i+1], nil)
-			}
-		case len(plan) > 0:
-			e.stake(w, keyOfStep(step), plan, nil)
-		}
+	at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return p.IsPending() && e.cluster.Node(p.Nominated) != nil })
+	if at < 0 {
+		return
 	}
-	w.resumes = len(w.claims) > 0
-	if w.resumes {
-		w.victims = 1 // at least
+	if w.Work.InAnyPool {
+		defer e.cluster.Confine(g, e.cluster.Node(g.Pods[at].Nominated).Pool)()
+	}
+	for step := range place.Steps(g) {
+		plan := e.nominations(step)
+		size := len(plan)
+		if step.Batch != nil {
+			size = 1
+		}
+		for seats := range slices.Chunk(plan, max(size, 1)) {
+			e.ledger.Keep(hold.NewClaim(&w.Owner, step, seats, nil))
+			w.resumes, w.isInDoubt, w.victims = true, true, 1 // at least
+		}
 	}
 	if w.resumes && !w.admitted {
 		e.enrol(w)
@@ -161,188 +139,149 @@ func (e *Engine) nominations(step place.Step) (plan place.Plan) {
 	return plan
 }
 
-// dropClaim ends a claim. Victims that have not been evicted are left to run. Its caller books the change.
-func (e *Engine) dropClaim(c *claim) {
-	w := c.holder
-	if c.hold != nil {
-		e.cluster.Release(c.hold)
-		w.claims = slices.DeleteFunc(w.claims, func(other *claim) bool { return other == c })
-	} else {
-		w.releasing = nil
-	}
-	for _, victim := range c.pending {
-		e.ask(victim.Pods, time.Time{})
-	}
-	e.setPending(c, nil)
-}
-
-// dropServed ends a claim for a minimum that has found other room. A gang's growth has no right to those victims.
-func (e *Engine) dropServed(w *entry) {
-	for _, c := range slices.Clone(w.claims) {
-		if root := w.gang.Root; root.IsFormed() && c.step == (stepKey{group: root.Spec.Name}) {
-			c.isServed = true
-			e.dropClaim(c)
-		}
+// doubt has a gang look at its claims again.
+func (e *Engine) doubt(w *entry) {
+	if w.isInDoubt = len(w.Claims) > 0; w.isInDoubt {
+		e.turns.Call(w.Line)
 	}
 }
 
-func (e *Engine) dropClaims(w *entry) {
-	for len(w.claims) > 0 {
-		e.dropClaim(w.claims[0])
+// takeClaim places a gang with the help of the claim that is nearest to coming good.
+func (e *Engine) takeClaim(w *entry) (placed bool) {
+	if !w.isInDoubt {
+		return false
 	}
+	holds, effort := e.ledger.Reservations(), len(moreSteps)-1 // it comes before any reservation that was made over it
+	at := slices.IndexFunc(w.Claims, func(h *hold.Hold) bool { return h.PodsLeft() == 0 })
+	if at < 0 {
+		at, holds, effort = 0, e.ledger.Usable(e.bid(w, &w.Work)), 0
+	}
+	h := w.Claims[at]
+	if outcome, _ := e.start(w, append([]*hold.Hold{h}, holds...), effort); outcome != place.Placed {
+		return false
+	}
+	if h.IsKept() {
+		e.drop(h)
+	}
+	return true
 }
 
-func (c *claim) podsLeft() (left int) {
-	for _, p := range c.awaited {
-		if p.Node != nil {
-			left++
-		}
+// noteStep follows a step that a gang has taken. Its growth has no right to the victims of its minimum.
+func (e *Engine) noteStep(w *entry) {
+	if root := w.Gang.Root; len(w.Claims) > 0 && root.IsFormed() && w.Claims[0].Step == (hold.Step{Group: root.Spec.Name}) {
+		e.drop(w.Claims[0])
 	}
-	return left
-}
-
-// hasTerms reports whether pods on other nodes may bear on the claim.
-func (c *claim) hasTerms() bool {
-	return slices.ContainsFunc(c.seats, func(s seat) bool { return s.shape.HasTerms() })
-}
-
-// isSound reports whether a claim still waits for something, and will have its room once that is gone.
-func (e *Engine) isSound(c *claim) bool {
-	if slices.ContainsFunc(c.seats, func(s seat) bool { return e.devices.IsReleasing(s.node.Name) }) {
-		return true // its victims are gone, and their devices are about to follow
-	}
-	defer e.cluster.Undo(e.cluster.Mark())
-	e.cluster.TryLifting(c.hold)
-	for _, r := range e.reservations {
-		e.cluster.TryLifting(r.Hold)
-	}
-	waits := false
-	for _, p := range c.awaited {
-		if p.IsLeaving() {
-			e.cluster.Lift(p, true)
-			defer e.cluster.Lift(p, false)
-			waits = true
-		}
-	}
-	for _, s := range c.seats {
-		if s.node.Spec == nil || e.cluster.Slots(s.shape, s.node) < s.count {
-			return false
-		}
-		e.cluster.Try(s.shape, s.node, s.count)
-	}
-	return waits && c.holder.need.Beyond(c.need) == nil
-}
-
-// awaitAfar has a new claim wait for pods that are leaving other nodes, if its plan counted on that: one may hold its
-// volume, or keep it out of a zone. The claim would otherwise be dropped and made again without end.
-func (e *Engine) awaitAfar(c *claim) {
-	if !c.hasTerms() || e.isSound(c) {
-		return
-	}
-	for p := range e.cluster.Leaving() {
-		if slices.ContainsFunc(c.seats, func(s seat) bool { return s.shape.IsRepelledBy(p.Shape) }) && !slices.Contains(c.awaited, p) {
-			c.awaited = append(c.awaited, p)
-		}
-	}
-}
-
-// awaitQuota has a gang's claims wait for the pods that are leaving a queue, if only those keep it from its limit.
-// They are the victims of later claims, which are charged already.
-func (e *Engine) awaitQuota(w *entry, b *block) {
-	willPass := func(bound share.Bound) bool {
-		return bound.IsLimit() && bound.Queue == b.under && bound.Resource == b.lacks &&
-			bound.LeftAfter(bound.Queue.Freeing(b.lacks, w.charge.Queue)) >= w.need.Of(b.lacks)
-	}
-	if len(w.claims) == 0 || !slices.ContainsFunc(e.boundsOf(w), willPass) {
-		return
-	}
-	for _, c := range w.claims {
-		if c.podsLeft() > 0 {
-			continue
-		}
-		for p := range e.cluster.Leaving() {
-			if p.Gang != nil && b.under.Contains(e.tree.Of(p.Gang.Queue)) {
-				c.awaited = append(c.awaited, p)
-			}
-		}
+	w.placedIn, w.HasPlanned, w.obstacle = e.pass.number, false, obstacle{}
+	if e.wakeUps.changes++; len(w.Claims) == 0 {
+		w.claimedAt = time.Time{}
 	}
 }
 
 // dropUnsound ends those of a gang's claims that will not come good, and reports whether there were any.
-func (e *Engine) dropUnsound(w *entry) bool {
-	unsound := slices.DeleteFunc(slices.Clone(w.claims), e.isSound)
-	for _, c := range unsound {
-		e.dropClaim(c)
+// The block is what stops the gang at present, if anything.
+func (e *Engine) dropUnsound(w *entry, b *turn.Block) bool {
+	if len(w.Claims) == 0 || (!w.isInDoubt && b == nil) {
+		return false
 	}
-	if len(unsound) > 0 {
-		w.resumes, w.planned = true, false // it keeps its place at the front while it plans again
-		e.refile(w.gang)
+	w.isInDoubt = false
+	unsound := slices.DeleteFunc(slices.Clone(w.Claims), func(h *hold.Hold) bool {
+		return w.shut() == nil && e.isSound(w, h) && (h.PodsLeft() > 0 || b != nil || e.awaitsMore(w, h))
+	})
+	if e.drop(unsound...); len(unsound) > 0 {
+		w.resumes = true // it keeps its place at the front while it plans again
+		e.setBack(w, 1)
 	}
 	return len(unsound) > 0
 }
 
-// tryClaim places a gang with the help of the claim that is nearest to coming good.
-func (e *Engine) tryClaim(w *entry) (placed bool) {
-	c := slices.MinFunc(w.claims, func(a, b *claim) int { return a.podsLeft() - b.podsLeft() })
-	mark := e.cluster.Mark()
-	e.cluster.TryLifting(c.hold)
-	for _, r := range e.reservations { // a claim comes before any reservation that was made over it
-		if c.podsLeft() == 0 || e.mayUse(w, r) {
-			e.cluster.TryLifting(r.Hold)
-		}
-	}
-	e.placer.Reconsider()
-	result := e.placer.Next(w.gang, allowances(e.boundsOf(w)))
-	if e.cluster.Undo(mark); result.Outcome != place.Placed {
-		return false
-	}
-	c.isServed = true
-	e.dropClaim(c)
-	e.bind(w, result.Plan)
-	return true
+// isSound reports whether a claim will have its room and quota once the pods that are leaving have gone.
+func (e *Engine) isSound(w *entry, h *hold.Hold) bool {
+	return e.awaitsDevices(h) || (e.ledger.HasRoom(h) && !w.Work.Need.Exceeds(h.Need) && len(e.overdrawnBy(w, h)) == 0)
 }
 
-// nominate deals out a gang's seats to its pods.
-func (w *entry) nominate() {
-	if w.nominated = nil; len(w.claims) == 0 {
+// awaitsMore reports whether a claim whose victims are gone still waits for their devices, or for quota.
+func (e *Engine) awaitsMore(w *entry, h *hold.Hold) bool {
+	return e.awaitsDevices(h) || slices.ContainsFunc(e.boundsOf(w, &w.Work, true), func(b share.Bound) bool {
+		return b.Kind != share.Core && h.Need.Of(b.Resource) > max(b.Left(), 0)
+	})
+}
+
+func (e *Engine) awaitsDevices(h *hold.Hold) bool {
+	return slices.ContainsFunc(h.Seats, func(s hold.Seat) bool { return e.devices.IsReleasing(s.Node.Name) })
+}
+
+// overdrawnBy returns the bounds that would leave too little for a claim, even once the pods that are leaving have gone.
+func (e *Engine) overdrawnBy(w *entry, h *hold.Hold) []share.Bound {
+	if w.Gang.IsExempt() {
+		return nil
+	}
+	own := share.Account{Held: w.Kept.Held, Claimed: h.Need}
+	return slices.DeleteFunc(e.tree.AppendBounds(nil, &w.charge, &own, share.ToClaims), func(b share.Bound) bool {
+		relief := share.NewRelief(b, w.Work.Queue)
+		return h.Need.Of(b.Resource) <= max(relief.Left(), 0)
+	})
+}
+
+// A gang that keeps losing room while nothing else happens stops looking for victims, so that passes end. One that is displaced
+// gives up before the gang that displaces it does, since its victims would go in vain.
+const mostSetbacks, displacement = 12, 4
+
+// era changes with every event, and with each full retry.
+func (e *Engine) era() uint64 { return e.cluster.Events() + e.wakeUps.retriedIn }
+
+func (e *Engine) setBack(w *entry, weight int) {
+	if w.setbackIn != e.era() {
+		w.setbackIn, w.setbacks = e.era(), 0
+	}
+	w.setbacks += weight
+	w.HasPlanned = false
+	e.touch(w)
+}
+
+// nominatedNodes returns the node of each of the gang's pods for which room is claimed.
+func (w *entry) nominatedNodes() map[model.Key]string {
+	if w.nominated == nil && len(w.Claims) > 0 {
+		w.nominated = w.Nominations()
+	}
+	return w.nominated
+}
+
+// AwaitOutcome has one reported for a gang that had victims before a restart, and may have no claim to show for it.
+func (e *Engine) AwaitOutcome(key model.GangKey) {
+	if w := e.byGang[e.cluster.Gang(key)]; w != nil {
+		w.victims = max(w.victims, 1)
+	}
+}
+
+// conclude reports what has come of the evictions for each gang that has started, lost its room or stopped waiting.
+func (e *Engine) conclude() {
+	if len(e.evictions.open) == 0 {
 		return
 	}
-	w.nominated = map[model.Key]string{}
-	pods := map[stepKey][]*model.Pod{}
-	for group := range w.gang.Root.All() {
-		for _, b := range group.Batches {
-			pods[stepKey{group.Spec.Name, b.Shape}] = b.Pods
+	placed := map[model.GangKey]int{}
+	for _, b := range e.pass.placed {
+		placed[b.Gang] = 0
+	}
+	// An heir ranks above those that it inherits from, but perhaps in another queue, so their victims pass to it first.
+	open := byRank(e.evictions.open)
+	for i := 0; i < len(open); i++ {
+		w := open[i]
+		if _, started := placed[w.Gang.Key]; w.heir != nil && w.victims > 0 && !started && len(w.Claims) == 0 {
+			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: w.Gang.Key, Heir: w.heir.Gang.Key, Victims: w.victims})
+			w.heir.victims, w.victims, open = w.heir.victims+w.victims, 0, append(open, w.heir)
+			w.heir = nil
 		}
 	}
-	for _, c := range w.claims {
-		for _, s := range c.seats {
-			seated := pods[s.stepKey][:min(s.count, len(pods[s.stepKey]))]
-			for _, p := range seated {
-				w.nominated[p.Key] = s.node.Name
-			}
-			pods[s.stepKey] = pods[s.stepKey][len(seated):]
+	for _, w := range open {
+		g := w.Gang
+		_, started := placed[g.Key]
+		if w.heir = nil; w.victims > 0 && (started || g.Gone || (w.Cohort == nil && cmp.Or(g.Root, &model.Group{}).Waiting == 0)) {
+			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: g.Key, Started: started, Victims: w.victims})
+			placed[g.Key], w.victims = w.victims, 0
 		}
 	}
-}
-
-// reviewClaims follows a change to a gang that has claims, or may have had some before a restart.
-func (e *Engine) reviewClaims(w *entry, isNew bool) {
-	switch {
-	case isNew && e.pass == 1:
-		e.resume(w)
-		e.recallCounted(w.gang)
-	case w.cohort == nil || w.cohort.hopeless:
-		w.resumes, w.claimedAt, w.blockedBy, w.outOfSteps = false, time.Time{}, nil, false
-		e.timers.Remove(&w.replan)
+	for i, b := range e.pass.placed {
+		e.pass.placed[i].victims = placed[b.Gang]
 	}
-	if w.cohort == nil || w.cohort.hopeless || !w.admitted {
-		e.dropClaims(w)
-	}
-	for len(w.claims) > 0 && len(w.claims) > w.gang.Root.Waiting { // pods that it would have grown by are gone
-		e.dropClaim(w.claims[len(w.claims)-1])
-	}
-	if w.cohort == nil && (w.gang.Gone || w.gang.Root == nil || w.gang.Root.Waiting == 0) {
-		e.conclude(w, false)
-	}
-	w.nominate()
+	clear(e.evictions.open)
 }

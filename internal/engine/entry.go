@@ -1,297 +1,235 @@
 package engine
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
-	"berth.dev/berth/internal/engine/admit"
-	"berth.dev/berth/internal/engine/place"
-	"berth.dev/berth/internal/engine/protect"
-	"berth.dev/berth/internal/engine/share"
-	"berth.dev/berth/internal/heap"
+	"berth.dev/berth/internal/engine/hold"
+	"berth.dev/berth/internal/engine/timer"
+	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
 )
 
 // An entry is all that the engine keeps for one gang.
 type entry struct {
-	gang *model.Gang
+	hold.Owner
 	admission
-	// alarm is the next time at which something about it changes by itself.
-	alarm timer
-
-	// need is the least that its next step takes: admission, its minimum, or one unit of surplus.
-	// unborn is the part of its minResources that no pod asks for yet.
-	need, unborn model.Vector
-	// hopeless is whether it could not start even on an empty cluster. It is then charged nothing.
-	hopeless bool
-	// minimum is set while its minResources count.
-	minimum *minimum
-	charge  share.Charge
-	pods    admit.Pods
-
-	// cohort is set if it has the pods for a step, and line if it may try one.
-	cohort *cohort
-	line   *line
-	rank   rank
-	heap.Position
-	brief       brief
-	reservation *reservation
-	// lateRoom is the room on nodes that is held for its later pods.
-	lateRoom  *model.Hold
-	explained bool
-	spot
-
+	account
 	claimant
 	health
 	refusals
-	// coreHolds is what its core holds, and coreNeed how much of its need would be core.
-	coreHolds, coreNeed model.Vector
-	// namedQueue is the queue that it asked for when it was last charged.
-	namedQueue string
-	// takenBackIn is the last pass in which its bindings were taken back.
-	takenBackIn uint64
+	// alarm is the next time at which something about it changes by itself.
+	alarm     timer.Timer
+	isTouched bool
 }
 
-// A rank is a gang's place in its queue.
-type rank struct {
-	stage stage
-	// overdue is its deadline, once that has passed.
-	overdue  time.Time
-	priority int32
-	dominant float64 // of the cluster, so that elastic gangs grow in turns
-	since    time.Time
-	key      *model.GangKey
+// entries holds them all, and those that some duty has to go through.
+type entries struct {
+	byGang map[*model.Gang]*entry
+	// touched lists those to refile before the next turn.
+	touched []*entry
+	// blanks are for the first pass.
+	blanks []*entry
+	// releases holds the gangs that are due for release, and wantCore those whose queues lack room for all of their core.
+	releases, wantCore set[*entry]
+	// owing holds those that use up a limit with room that they have yet to find.
+	owing set[*entry]
+	// declaring holds those whose minResources count, by those, so that a change in capacity costs a look at few.
+	declaring map[string]map[*entry]struct{}
 }
 
-// stage is the kind of step that a gang takes next. An earlier stage goes first in every queue.
-type stage uint8
-
-const (
-	required   stage = iota // it is a node's own pod
-	resuming                // it has had victims, whose replacements must not get to their room first
-	completing              // it holds room that is of no use until its minimum is bound
-	admitting
-	starting
-	growing
-	yielding // its bindings were taken back
-)
-
-func (r *rank) compare(other *rank) int {
-	if r.overdue.IsZero() != other.overdue.IsZero() && r.stage == other.stage {
-		return other.overdue.Compare(r.overdue)
+func newEntries() entries {
+	return entries{
+		byGang: map[*model.Gang]*entry{}, releases: set[*entry]{}, wantCore: set[*entry]{}, owing: set[*entry]{},
+		declaring: map[string]map[*entry]struct{}{},
 	}
-	order := cmp.Or(int(r.stage)-int(other.stage), r.overdue.Compare(other.overdue),
-		cmp.Compare(other.priority, r.priority), cmp.Compare(r.dominant, other.dominant), r.since.Compare(other.since))
-	if order != 0 {
-		return order
-	}
-	return r.key.Compare(*other.key)
 }
 
-func (e *Engine) blankEntry() *entry {
-	if len(e.blanks) == 0 {
-		return &entry{}
+func (es *entries) preallocate(gangs int) {
+	if gangs > 2*len(es.blanks) {
+		es.byGang = make(map[*model.Gang]*entry, gangs)
 	}
-	w := e.blanks[0]
-	e.blanks = e.blanks[1:]
+	for len(es.blanks) < gangs {
+		es.blanks = append(es.blanks, &entry{})
+	}
+}
+
+func (es *entries) firstOf(l *turn.Line) *entry { return es.byGang[l.First().Gang] }
+
+// touch has a gang refiled before the next turn. Whatever changes an entry does this, and nothing more.
+func (es *entries) touch(w *entry) {
+	if !w.isTouched {
+		w.isTouched, es.touched = true, append(es.touched, w)
+	}
+}
+
+// touchAll touches some gangs in an order that does not depend on a map's.
+func (es *entries) touchAll(some []*entry) {
+	slices.SortFunc(some, func(a, b *entry) int { return a.Gang.Compare(b.Gang) })
+	for _, w := range some {
+		es.touch(w)
+	}
+}
+
+func byRank(some set[*entry]) []*entry {
+	return slices.SortedFunc(maps.Keys(some), func(a, b *entry) int { return a.Rank.Compare(&b.Rank) })
+}
+
+// entryOf returns a gang's entry, which it makes if there is none.
+func (e *Engine) entryOf(g *model.Gang) *entry {
+	w := e.byGang[g]
+	if w != nil {
+		return w
+	}
+	if len(e.blanks) > 0 {
+		w, e.blanks = e.blanks[0], e.blanks[1:]
+	} else {
+		w = &entry{}
+	}
+	w.Gang, w.admission, w.claimedAt, w.alarm.Fire = g, e.recall(g), recallClaim(g), func() { e.touch(w) }
+	e.byGang[g] = w
 	return w
 }
 
-// refile works out all that follows from a change to a gang, or from the time.
-func (e *Engine) refile(g *model.Gang) {
-	e.allow(g)
-	w := e.entries[g]
-	isNew := w == nil
-	if isNew {
-		w = e.blankEntry()
-		w.gang, w.admission, w.claimedAt = g, e.recall(g), recallClaim(g)
-		w.brief.entry, w.alarm.fire = w, func() { e.refile(g) }
-		e.entries[g] = w
-	}
-	e.out.Gangs = append(e.out.Gangs, g.Key)
+// refile works out all that follows from a gang, its holds and the time: its admission, charge, rank and line.
+func (e *Engine) refile(w *entry) {
+	g, isNew := w.Gang, w.Rank.Key == nil
+	e.pass.out.Gangs = append(e.pass.out.Gangs, g.Key)
 	e.timers.Remove(&w.alarm)
-	e.leaveLine(w)
+	e.turns.Leave(&w.Waiter)
 	e.joinCohort(w)
 	e.reviewAdmission(w)
+	e.followQueue(w)
 	e.reviewClaims(w, isNew)
 	e.reviewHealth(w, isNew)
-	e.keepRoom(w)
 	e.reviewCore(w, isNew)
 	e.measure(w)
-	if w.isCandidate(e.now) && (g.Rights >= model.RequiredNode || (e.committee.IsFormality(e.request(w)) && w.coreNeed == nil && w.shut() == nil)) {
+	if w.isCandidate(e.pass.now) && (g.Rights >= model.RequiredNode || (e.committee.IsFormality(e.request(w)) && w.coreNeed == nil && w.shut() == nil)) {
 		e.admit(w)
 		e.reviewAdmission(w) // for the time at which it lapses
 		e.measure(w)
 	}
 	e.rerank(w)
-	e.reviewLateRoom(w)
-	if e.enterLine(w); w.lateRoom != nil && w.line != nil && g.HasLateArrivals() {
-		e.call(w.line) // its cohort knows nothing of that room
-	}
-	e.places.note(w)
-	if g.Gone {
-		delete(e.entries, g)
+	e.holdForRefused(w)
+	e.holdForLatePods(w)
+	e.enterLine(w)
+	if e.teller.Note(&w.Waiter); g.Gone {
+		delete(e.byGang, g)
 	}
 }
 
-// measure books what a gang has and wants.
-func (e *Engine) measure(w *entry) {
-	g := w.gang
-	charge, pods := share.Charge{}, admit.Pods{}
-	e.leaveMinimum(w)
-	w.need, w.unborn, w.hopeless = nil, nil, w.cohort != nil && w.cohort.hopeless
-	w.coreHolds, w.coreNeed = nil, nil
-	if len(g.Core) > 0 {
-		w.coreHolds = protect.CoreHolds(g, g.Core)
+// joinCohort also ends the holds that were for a step which the gang no longer has.
+func (e *Engine) joinCohort(w *entry) {
+	g, old := w.Gang, w.Cohort
+	var pools []*model.Pool
+	if g.Root != nil && g.Root.Waiting > 0 {
+		pools = e.cluster.PoolsFor(g)
 	}
-	if g.Spec != nil {
-		w.namedQueue = g.Spec.Queue
+	if w.Work.InAnyPool = pools != nil; e.turns.Join(&w.Waiter, pools) && e.isHopeless(w.Cohort) {
+		e.turns.SetHopeless(w.Cohort, true)
 	}
-	isCharged := !g.Gone && !g.IsExempt()
-	if g.IsExempt() { // what it takes is no queue's to have
-		charge.Queue, w.need = e.tree.Of(nil), place.LeastStep(g)
-	}
-	if isCharged {
-		charge = share.Charge{Queue: e.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used), Leaving: g.Leaving, Core: w.coreHolds}}
-		charge.Demand = charge.Used
-		if g.IsRunning() {
-			charge.Running = 1
-		} else if !w.finished {
-			charge.Waiting = 1
-		}
-	}
-	if isCharged && g.Problem == nil && !w.finished {
-		e.measureWants(w, &charge)
-		pods = admit.Pods{Namespace: g.Key.Namespace, Class: g.Spec.PriorityClass, Born: slices.Clone(g.Used)}
-		if pods.Born.AddVector(g.Wanted, 1); w.admitted && !w.hopeless {
-			pods.Unborn = w.unborn
-		}
-	}
-	if e.tree.Replace(&w.charge, &charge) || e.committee.FreesQuota(&w.pods, &pods) {
-		e.released[w.charge.Queue] = struct{}{}
-	}
-	e.committee.Count(&w.pods, -1)
-	e.committee.Count(&pods, 1)
-	w.charge, w.pods = charge, pods
-	if charge.Held != nil {
-		e.holders[w] = struct{}{}
-	} else {
-		delete(e.holders, w)
-	}
-}
-
-func (e *Engine) measureWants(w *entry, charge *share.Charge) {
-	g := w.gang
-	step := place.LeastStep(g)
-	var lacks, promised model.Vector
-	if !g.Root.IsFormed() {
-		lacks = step
-	}
-	w.need = lacks
-	if e.countsMinResources(w) {
-		minimum := e.cluster.Resources.Vector(g.Spec.MinResources)
-		promised, w.unborn = minimum.Beyond(g.Used), minimum.Beyond(g.Requested())
-		if missing := g.Root.Lacks - g.Root.Waiting; w.unborn != nil && g.Root.IsLeaf() && missing > 0 {
-			w.unborn.Raise(model.Vector{model.PodSlots: int64(missing)}) // a ResourceQuota may count pods
-		}
-		w.need = slices.Clone(lacks)
-		w.need.Raise(promised)
-		if e.joinMinimum(w, minimum); w.minimum.vast {
-			promised, w.hopeless = nil, w.hopeless || w.cohort == nil
-		} else {
-			lacks = w.need
-		}
-	}
-	if w.admitted {
-		w.need = step
-	}
-	w.coreNeed = coreNeed(g, w.need)
-	if w.hopeless || (!g.IsRunning() && !charge.Queue.CouldHold(lacks)) {
+	if old == w.Cohort {
 		return
 	}
-	if w.admitted {
-		charge.Owed, charge.Promised = lacks, promised
-		if g.Root.Placed > 0 && g.Root.IsFormed() {
-			charge.Held = promised
-		}
-		if w.reservation != nil {
-			charge.Reserved = step
-		}
-		if len(w.claims) > 0 {
-			w.chargeClaims(charge)
-		}
-	}
-	if mayStart := w.admitted || w.isCandidate(e.now); mayStart && charge.Queue.Shut(w.shutBy()...) == nil {
-		charge.Demand = slices.Clone(lacks)
-		if w.cohort != nil {
-			charge.Demand.Raise(g.Wanted)
-		}
-		charge.Demand.Limit(model.MaxAmount)
-		charge.Demand.AddVector(g.Used, 1)
+	w.isExplained, w.HasPlanned = false, false
+	if e.drop(w.Hold(hold.Reservation)); len(w.Claims) > 0 && (w.Cohort == nil || !g.Root.IsFormed() || !slices.Equal(old.Shapes, w.Cohort.Shapes)) {
+		e.drop(w.Claims...)
+		w.resumes = true
 	}
 }
 
-// shutBy returns the states of a queue that keep the gang from its next step.
-func (w *entry) shutBy() []v1alpha1.QueueState {
-	if w.admitted {
-		return shutStates[:1]
+// followQueue moves a gang's holds to the priority that it has now. Those that rested on another queue's rights end.
+func (e *Engine) followQueue(w *entry) {
+	g := w.Gang
+	queue := e.tree.Of(g.Queue)
+	isMoved := queue != w.Work.Queue
+	if isChanged := isMoved || g.Priority != w.Work.Priority; !isChanged {
+		return
 	}
-	return shutStates
+	if isMoved || g.Gone {
+		e.drop(append(slices.Clip(w.Claims), w.Hold(hold.Reservation))...)
+	}
+	w.Work.Queue, w.Work.Priority = queue, g.Priority
+	e.ledger.Follow(&w.Owner)
 }
-
-var shutStates = []v1alpha1.QueueState{v1alpha1.QueueClosed, v1alpha1.QueueDraining}
 
 func (e *Engine) rerank(w *entry) {
-	g := w.gang
-	w.rank = rank{priority: g.Priority, since: g.Created, key: &g.Key}
-	_, yields := e.yielders[w]
-	switch {
+	g := w.Gang
+	w.Rank, w.WasEvicted = turn.Rank{Priority: g.Priority, Since: g.Created, Key: &g.Key}, e.evictions.hasHit(g)
+	switch r := &w.Rank; {
 	case g.Problem != nil || g.Gone:
 		return
 	case g.Rights >= model.RequiredNode:
-		w.rank.stage = required
+		r.Stage = turn.Required
 		return
 	case !w.admitted:
-		w.rank.stage = admitting
-		if w.lapses > 0 && w.cohort == nil { // it has had its turn
-			w.rank.since = w.admittedAt
+		if r.Stage = turn.Admitting; w.lapses > 0 && w.Cohort == nil { // it has had its turn
+			r.Since = w.admittedAt
 			return
 		}
-	case yields:
-		w.rank.stage = yielding
 	case g.Root.IsFormed() && g.IsLoose() && len(g.Root.Batches) > 0:
-		w.rank.stage, w.rank.since = starting, g.Root.Batches[0].Pods[0].Created
+		r.Stage, r.Since = turn.Starting, g.Root.Batches[0].Pods[0].Created
 		return
 	case g.Root.IsFormed():
-		w.rank.stage, w.rank.dominant = growing, e.cluster.Dominant(g.Used)
+		r.Stage, r.Dominant = turn.Growing, e.cluster.Dominant(g.Used)
 		return
 	case w.resumes:
-		w.rank.stage = resuming
-	case g.Root.Placed > 0 || len(w.claims) > 0:
-		w.rank.stage = completing
+		r.Stage = turn.Resuming
+	case g.Root.Placed > 0 || len(w.Claims) > 0:
+		r.Stage = turn.Completing
 	default:
-		w.rank.stage = starting
+		r.Stage = turn.Starting
 	}
 	if deadline, has := g.Deadline(); has && e.hasCome(w, deadline) {
-		w.rank.overdue = deadline
+		w.Rank.Overdue = deadline
 	}
 }
 
+func (e *Engine) enterLine(w *entry) {
+	g := w.Gang
+	key := turn.Key{Queue: w.Work.Queue, Stage: w.Rank.Stage, Priority: w.Rank.Priority, NeverPreempts: g.NeverPreempts, WasEvicted: w.WasEvicted}
+	switch {
+	case w.isCandidate(e.pass.now):
+		key.Class, key.IsOverdue = e.committee.Class(e.request(w)), !w.Rank.Overdue.IsZero()
+	case w.mayStep():
+		key.Cohort, key.IsEvictable = w.Cohort, key.Stage == turn.Starting && e.filter.IsAtOnceEvictable(g)
+		if w.HasHolds() || g.Spec.Staged || w.chosen > 0 {
+			key.Alone = &w.Waiter
+		}
+	default:
+		return
+	}
+	if key.Delay = g.Spec.EvictionDelay; w.coreNeed != nil {
+		key.Core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
+	}
+	var runtime time.Duration
+	if !e.sureEnd(g).IsZero() {
+		runtime = g.Spec.MaxRuntime
+	}
+	// Its cohort knows nothing of the room that is held for it.
+	if e.turns.Enter(&w.Waiter, key, runtime); w.isInDoubt || (w.Hold(hold.LatePods) != nil && g.HasLateArrivals()) {
+		e.turns.Call(w.Line)
+	}
+}
+
+// mayStep reports whether the gang is admitted, and has the pods for a step that is not hopeless.
+func (w *entry) mayStep() bool { return w.admitted && w.Cohort != nil && !w.Cohort.IsHopeless }
+
 // hasCome reports whether a time has come. If it has not, the gang is looked at again when it does.
 func (e *Engine) hasCome(w *entry, at time.Time) bool {
-	if at.After(e.now) {
-		e.timers.setUnlessSooner(&w.alarm, at)
+	if at.After(e.pass.now) {
+		e.timers.Start(&w.alarm, at)
 	}
-	return !at.After(e.now)
+	return !at.After(e.pass.now)
 }
 
 func (w *entry) phase() v1alpha1.GangPhase {
 	switch {
 	case w.finished:
 		return v1alpha1.GangFinished
-	case w.gang.IsRunning():
+	case w.Gang.IsRunning():
 		return v1alpha1.GangRunning
 	case w.admitted:
 		return v1alpha1.GangAdmitted

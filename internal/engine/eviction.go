@@ -1,94 +1,289 @@
 package engine
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/plugin"
 )
 
-// refusedFor is how long a pod is passed over after the API server refused to evict it.
-const refusedFor = 30 * time.Second
+const (
+	// refusedFor is how long a pod is passed over after the API server refused to evict it.
+	refusedFor = 30 * time.Second
+	// backWithin is how long evicted pods are given to be created again.
+	backWithin = time.Minute
+	// ownersRemembered is how long the pods of a controller count as evicted after one of them was, if they are no gang.
+	ownersRemembered = time.Hour
+)
 
-// Evictions are victims that go together. If one of them is refused, those that have not gone are to be spared.
-type Evictions struct {
-	// For is the claimant. It is zero for a release.
-	For model.GangKey
-	// ForUID stands for it where its name may not be given.
-	ForUID types.UID
-	// Nominated are its pods, whose nominations are to be stored before any victim goes.
-	Nominated []model.Key
-	// Trials are to pass as dry runs before that, since the claimant was refused before.
-	Trials  []Binding
-	Victims []Eviction
-
-	claim *claim
-	units []evict.Victim
+// evictions follows victims from when they are chosen until they have gone.
+type evictions struct {
+	// chosen holds the holds that got victims in this pass, and checkpointing those of earlier ones whose victims wait.
+	chosen, checkpointing []*hold.Hold
+	// deadlines holds the end of each asked pod's time, and next fires at the first.
+	deadlines map[model.Key]time.Time
+	next      timer.Timer
+	checkedAt uint64 // the count of changes when they were last looked at
+	// open holds the claimants that have had victims, and may have an outcome in this pass.
+	open set[*entry]
+	// counted holds the pods that the last leader was evicting, until the claims from before have been taken up.
+	counted []*model.Pod
+	owners  map[types.UID]time.Time
+	paidBy  map[tenant]time.Time
+	// expecting holds the queues whose evicted work is expected back, each with the end of that.
+	expecting map[*share.Queue]*timer.Timer
 }
 
-// An Eviction is one pod that is to go.
-type Eviction struct {
-	Pod  model.Key
-	UID  types.UID
-	Gang model.GangKey
-	Node string
-	// To is the node that is held for a pod that is moved.
-	To   string
-	Kind plugin.EvictionKind
-	Why  reason.Evicted
-	// IsBudgeted is whether a PodDisruptionBudget could refuse it.
-	IsBudgeted bool
-	// GraceSeconds, if set, stands in for a grace period that is longer than its queue allows.
-	GraceSeconds *int64
-	// GPUs counts its accelerators, and Owner is its controller.
-	GPUs  int64
-	Owner types.UID
-	// Queue is its gang's. LostGPUSeconds is its accelerators, times the time since its start or last checkpoint.
-	Queue          string
-	LostGPUSeconds float64
+func newEvictions() evictions {
+	return evictions{
+		deadlines: map[model.Key]time.Time{}, open: set[*entry]{}, owners: map[types.UID]time.Time{}, paidBy: map[tenant]time.Time{},
+		expecting: map[*share.Queue]*timer.Timer{},
+	}
 }
 
-// evict is the one place where a pod becomes a victim: what is evicted, counted and named is what it is given.
-func (e *Engine) evict(c *claim, victims []evict.Victim) {
-	if len(victims) == 0 {
+// hasHit reports whether a gang was evicted, or is a single pod that replaces one which was.
+func (ev *evictions) hasHit(g *model.Gang) bool {
+	if g.Evictions > 0 || !g.Key.Lone || len(ev.owners) == 0 || len(g.Pods) == 0 {
+		return g.Evictions > 0
+	}
+	at, has := ev.owners[g.Pods[0].Owner]
+	return has && g.Pods[0].Created.Sub(at).Abs() < ownersRemembered
+}
+
+// choose marks some victims as leaving, and returns those that are bound. The pods that this pass has placed have lost
+// nothing, and only go back to waiting.
+func (e *Engine) choose(victims []evict.Victim, claimant *entry, resumes bool) (bound []evict.Victim) {
+	for _, victim := range victims {
+		w, askedAt := e.byGang[victim.Gang], e.pass.now
+		if victim.IsGang && len(w.Claims) > 0 {
+			e.drop(w.Claims...)
+			e.displace(w, claimant)
+		}
+		if victim.Pods = slices.DeleteFunc(victim.Pods, func(p *model.Pod) bool { return e.unplace(w, p, claimant) }); len(victim.Pods) == 0 {
+			continue
+		}
+		if before := victim.Pods[0].Signals.Asked; resumes && !before.IsZero() && before.Before(askedAt) {
+			askedAt = before
+		}
+		e.ask(victim.Pods, askedAt)
+		bound = append(bound, victim)
+	}
+	return bound
+}
+
+// placing returns the index of a gang's pod among those that this pass has placed, or -1.
+func (e *Engine) placing(w *entry, p *model.Pod) int {
+	if w.placedIn != e.pass.number || !p.IsAssumed() {
+		return -1
+	}
+	return slices.IndexFunc(e.pass.placed, func(b Binding) bool { return b.Pod == p.Key })
+}
+
+// unplace takes a pod off its node if this pass has put it there, and reports whether it had.
+func (e *Engine) unplace(w *entry, p *model.Pod, claimant *entry) bool {
+	at := e.placing(w, p)
+	if at < 0 {
+		return p.Node == nil
+	}
+	// Later pods may share the volumes or devices that it was given, so their gangs are placed again.
+	sharers := set[model.GangKey]{}
+	for _, b := range e.pass.placed[at+1:] {
+		if b.Prepare != nil && e.pass.placed[at].Prepare != nil {
+			sharers[b.Gang] = struct{}{}
+		}
+	}
+	e.pass.placed = slices.DeleteFunc(e.pass.placed, func(b Binding) bool {
+		if _, shares := sharers[b.Gang]; !shares && b.Pod != p.Key {
+			return false
+		}
+		pod := e.cluster.Pod(b.Pod)
+		if e.cluster.Unassume(pod); pod.Gang == w.Gang && !w.isTouched {
+			e.displace(w, claimant)
+		}
+		return true
+	})
+	return true
+}
+
+// ask notes since when some pods are victims, or with the zero time that they no longer are.
+func (e *Engine) ask(pods []*model.Pod, at time.Time) {
+	for _, p := range pods {
+		if _, wasTold := e.evictions.deadlines[p.Key]; wasTold && at.IsZero() {
+			e.pass.out.Pods = append(e.pass.out.Pods, p.Key)
+			delete(e.evictions.deadlines, p.Key)
+		}
+		if p.Node != nil {
+			e.cluster.Ask(p, at)
+		}
+	}
+}
+
+// withdraw leaves the victims of a hold that has ended to run.
+func (e *Engine) withdraw(h *hold.Hold) {
+	for _, victim := range h.Victims {
+		e.ask(victim.Pods, time.Time{})
+	}
+	h.Victims = nil
+}
+
+// evictChosen evicts the victims of the holds that stand, or asks them for checkpoints first.
+func (e *Engine) evictChosen() {
+	ev, now := &e.evictions, e.pass.now
+	waiting := ev.checkpointing
+	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
+		e.timers.Remove(&ev.next)
+		for _, h := range waiting {
+			e.advance(h)
+		}
+	}
+	for _, h := range ev.chosen {
+		if !h.IsKept() {
+			continue
+		}
+		// Those before it may have used up the rate limit, or have lost victims that it counted on.
+		if w := e.byGang[h.Owner.Gang]; len(h.Victims) > 0 && (e.rateVeto(w) != nil || (h.Kind == hold.Claim && !e.isSound(w, h))) {
+			e.drop(h)
+			e.setBack(w, displacement)
+		} else if e.advance(h); h.Kind == hold.Claim && h.IsKept() {
+			w.claimedAt = cmp.Or(w.claimedAt, now)
+		}
+	}
+	ev.checkpointing = slices.DeleteFunc(append(waiting, ev.chosen...), func(h *hold.Hold) bool { return len(h.Victims) == 0 })
+	if ev.chosen, ev.checkedAt = nil, e.wakeUps.changes; len(ev.checkpointing) == 0 {
+		e.timers.Remove(&ev.next)
+	}
+}
+
+// advance evicts each of a hold's victims that has checkpointed or run out of time. Those that were not asked to run
+// on until all have, since the room is of no use before.
+func (e *Engine) advance(h *hold.Hold) {
+	if len(h.Victims) == 0 {
 		return
 	}
-	batch := Evictions{claim: c, units: victims}
-	why := reason.Evicted{Rule: c.rule}
-	if w := c.holder; c.hold != nil {
-		batch.ForUID = identity(w.gang)
-		batch.For, why.For, why.Queue = w.gang.Key, w.gang.Key.String(), w.charge.Queue.Spec.Name
-		batch.Nominated = e.Nominees(batch.For)
+	ev, now := &e.evictions, e.pass.now
+	var ready, waiting, unasked []evict.Victim
+	h.End = time.Time{}
+	for _, victim := range h.Victims {
+		for _, p := range victim.Pods {
+			if _, wasTold := ev.deadlines[p.Key]; wasTold && (p.Node == nil || !p.IsLive()) {
+				delete(ev.deadlines, p.Key)
+			}
+		}
+		if victim = victim.Refreshed(); len(victim.Pods) == 0 {
+			continue
+		}
+		if victim.AskedAt().IsZero() { // another hold had it too, and has ended
+			e.ask(victim.Pods, now)
+		}
+		switch by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), now); {
+		case by.After(now):
+			waiting, h.End = append(waiting, victim), timer.Later(h.End, by)
+		case victim.Gang.Spec != nil && victim.Gang.Spec.CheckpointTimeout > 0:
+			ready = append(ready, victim)
+		default:
+			unasked = append(unasked, victim)
+		}
+	}
+	if len(waiting) == 0 {
+		ready, unasked = append(ready, unasked...), nil
+	}
+	// A protection that has come up meanwhile ends the whole hold, before any victim goes in vain.
+	all := slices.Concat(ready, waiting, unasked)
+	if e.planner.Objection(all, now) != nil {
+		e.drop(h)
+		e.setBack(e.byGang[h.Owner.Gang], displacement)
+		return
+	}
+	for _, victim := range waiting {
+		by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), now)
+		for _, p := range victim.Pods {
+			if !ev.deadlines[p.Key].Equal(by) {
+				ev.deadlines[p.Key], e.pass.out.Pods = by, append(e.pass.out.Pods, p.Key)
+			}
+		}
+		e.timers.Start(&ev.next, by)
+	}
+	if h.Victims = all[len(ready):]; len(ready) > 0 {
+		e.evict(h, ready)
+	}
+	if h.Kind == hold.Release && len(h.Victims) == 0 {
+		e.drop(h)
+	}
+}
+
+// evict is the one place where a pod is evicted: what is evicted, counted and named is what it is given.
+func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
+	w, now := e.byGang[h.Owner.Gang], e.pass.now
+	batch, why := Evictions{units: victims, payer: w.tenant()}, reason.Evicted{}
+	if h.Kind == hold.Claim {
+		batch.hold, batch.For, batch.ForUID = h, w.Gang.Key, identity(w.Gang)
+		why.For, why.Queue = w.Gang.Key.String(), w.Work.Queue.Spec.Name
+		if last := e.pass.out.Evictions; len(last) > 0 && last[len(last)-1].For == batch.For { // a gang that grows has many claims
+			batch.Nominated = last[len(last)-1].Nominated
+		} else {
+			batch.Nominated = e.Nominees(batch.For)
+		}
 		batch.Trials = e.trials(w, batch.Nominated)
 	}
 	hit := set[*model.Gang]{}
 	for _, victim := range victims {
-		kind := victim.Context.Kind
-		if _, counted := hit[victim.Gang]; !counted && kind != plugin.Release && !victim.IsCounted() {
-			hit[victim.Gang] = struct{}{}
-			victim.Gang.Evictions++
+		g, kind := victim.Gang, victim.Context.Kind
+		if _, counted := hit[g]; !counted && kind != plugin.Release && !victim.IsCounted() {
+			hit[g] = struct{}{}
+			g.CountEviction()
+			e.evictions.noteOwner(victim.Pods[0], now)
+			e.expectBack(e.tree.Of(g.Queue))
 		}
 		for _, p := range victim.Pods {
 			batch.Victims = append(batch.Victims, Eviction{
-				Pod: p.Key, UID: p.UID, Gang: victim.Gang.Key, Node: p.Node.Name, Kind: kind,
+				Pod: p.Key, UID: p.UID, Gang: g.Key, Node: p.Node.Name, Kind: kind,
 				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p), GraceSeconds: graceSeconds(p),
 				GPUs: p.Shape.Accelerators, Owner: p.Owner,
-				Queue: queueName(victim.Gang), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(e.now).Seconds(),
+				Queue: queueName(g), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(now).Seconds(),
 			})
 			e.cluster.Doom(p)
-			p.IsCounted = kind != plugin.Release && victim.Gang.Spec != nil && victim.Gang.Spec.MaxEvictions != nil
+			p.MarkCounted(kind != plugin.Release && g.Spec != nil && g.Spec.MaxEvictions != nil)
+			delete(e.evictions.deadlines, p.Key)
 		}
 	}
-	if c.hold != nil {
-		c.holder.victims += len(batch.Victims)
+	if e.chargeRate(batch.payer, len(batch.Victims), now); h.Kind == hold.Claim {
+		w.victims, h.HasCost = w.victims+len(batch.Victims), true
 	}
-	e.out.Evictions, e.out.Gangs = append(e.out.Evictions, batch), append(e.out.Gangs, c.holder.gang.Key)
+	e.pass.out.Evictions, e.pass.out.Gangs = append(e.pass.out.Evictions, batch), append(e.pass.out.Gangs, w.Gang.Key)
+}
+
+func (e *Engine) expectBack(q *share.Queue) {
+	t := e.evictions.expecting[q]
+	if t == nil {
+		t = &timer.Timer{Fire: func() {
+			e.tree.Forget(q)
+			delete(e.evictions.expecting, q)
+		}}
+		e.evictions.expecting[q] = t
+	}
+	e.tree.Expect(q)
+	e.timers.Remove(t)
+	e.timers.Start(t, e.pass.now.Add(backWithin))
+}
+
+func (ev *evictions) noteOwner(p *model.Pod, now time.Time) {
+	if !p.Gang.Key.Lone || p.Owner == "" {
+		return
+	}
+	if ev.owners[p.Owner] = now; len(ev.owners)%1024 == 0 {
+		maps.DeleteFunc(ev.owners, func(_ types.UID, at time.Time) bool { return now.Sub(at) > ownersRemembered })
+	}
 }
 
 func graceSeconds(p *model.Pod) *int64 {
@@ -99,16 +294,7 @@ func graceSeconds(p *model.Pod) *int64 {
 }
 
 func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
-	switch victim.Context.Kind {
-	case plugin.GangPreempt, plugin.TaskPreempt:
-		why.Rule = reason.LowerPriority
-	case plugin.GangReclaim, plugin.TaskReclaim:
-		why.Rule = reason.AboveShare
-	case plugin.RequiredNode:
-		why.Rule = reason.NodesOwnPod
-	default:
-	}
-	switch {
+	switch why.Rule = victim.Rule; {
 	case len(victim.Pods) == 1:
 	case victim.IsGang:
 		why.Whole = "gang"
@@ -116,57 +302,4 @@ func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 		why.Whole = "subgroup"
 	}
 	return why
-}
-
-// IsWanted reports whether some evictions still have a claimant, or needed none, and no victim has become busy.
-func (e *Engine) IsWanted(batch *Evictions) bool {
-	if slices.ContainsFunc(batch.units, func(v evict.Victim) bool { return protect.HasBecomeBusy(v.Context, &v.Unit, e.now) }) {
-		return false
-	}
-	w := e.entries[e.cluster.Gang(batch.For)]
-	return batch.For == model.GangKey{} || (w != nil && len(w.claims) > 0 && !batch.claim.isServed)
-}
-
-// recallServed takes back this pass's evictions for claimants that have found other room since.
-func (e *Engine) recallServed() {
-	e.out.Evictions = slices.DeleteFunc(e.out.Evictions, func(batch Evictions) bool {
-		if batch.claim.isServed {
-			e.Spare(&batch, batch.Victims, nil, e.now)
-			e.unfinished = true
-		}
-		return batch.claim.isServed
-	})
-}
-
-// IsEvicting reports whether a victim is still there, and has not been seen to go.
-func (e *Engine) IsEvicting(victim Eviction) bool {
-	p := e.cluster.Pod(victim.Pod)
-	return p != nil && p.UID == victim.UID && p.Node != nil && !p.IsLive() && !p.Deleting
-}
-
-// Spare tells the engine that some victims were not evicted after all, because the API server refused one of them
-// or because they are no longer wanted. Their claimant plans again.
-func (e *Engine) Spare(batch *Evictions, spared []Eviction, refused *Eviction, now time.Time) {
-	gangs := set[*model.Gang]{}
-	for _, victim := range spared {
-		if p := e.cluster.Pod(victim.Pod); e.IsEvicting(victim) {
-			var until time.Time
-			if refused != nil && refused.Pod == victim.Pod {
-				until = now.Add(refusedFor)
-			}
-			e.cluster.Spare(p, until)
-			gangs[p.Gang] = struct{}{}
-		}
-	}
-	for g := range gangs {
-		lostAny := slices.ContainsFunc(batch.Victims, func(victim Eviction) bool { return victim.Gang == g.Key && !slices.Contains(spared, victim) })
-		if !lostAny && batch.For != (model.GangKey{}) {
-			g.Evictions = max(g.Evictions-1, 0)
-		}
-	}
-	if w := e.entries[e.cluster.Gang(batch.For)]; w != nil {
-		if w.victims = max(w.victims-len(spared), 0); w.line != nil {
-			e.call(w.line)
-		}
-	}
 }

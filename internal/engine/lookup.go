@@ -34,5 +34,5 @@ func (e *Engine) IsAdmittedAhead(key model.GangKey) bool {
 
 // Waited returns how long the pod of one of the last pass's bindings has existed.
 func (e *Engine) Waited(b Binding) time.Duration {
-	return max(e.now.Sub(e.cluster.Pod(b.Pod).Created), 0)
+	return max(e.pass.now.Sub(e.cluster.Pod(b.Pod).Created), 0)
 }

@@ -178,17 +178,21 @@ func TestEvictionsComeToRest(t *testing.T) {
 	})
 }
 
-// recreateAndCheckHolds ends the victims. If all has gone well, each gang that had room held starts pods or waits on.
+// recreateAndCheckHolds ends the victims. If all has gone well, each gang that had room held starts pods or waits on,
+// or has a stronger heir of which that is true.
 func recreateAndCheckHolds(s *story, wentWell bool) {
-	before, evicted, passes := s.storedPods(), len(s.evicted), s.world.engine.Passes()
+	before := s.storedPods()
+	clear(s.heirs)
 	s.do("recreate")
-	wentWell = wentWell && len(s.evicted) == evicted // a stronger claim may have overtaken it
 	isNominated := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName != "" }
 	for _, claimant := range those(before, func(pod *corev1.Pod) bool { return wentWell && isNominated(pod) && pod.DeletionTimestamp == nil }) {
-		wasVictim := s.world.engine.LastTakeBack(refTo(claimant).Key) > passes // it had its room, and a stronger claim took it unbound
-		s.require(wasVictim || slices.ContainsFunc(before, func(old *corev1.Pod) bool {
-			pod := s.world.pod(refTo(old).Key)
-			return old.Labels[v1alpha1.GangLabel] == claimant.Labels[v1alpha1.GangLabel] && old.Spec.NodeName == "" && (pod.Spec.NodeName != "" || isNominated(pod))
+		gang := claimant.Labels[v1alpha1.GangLabel]
+		for s.heirs[gang] != "" && s.heirs[s.heirs[gang]] != gang {
+			gang = s.heirs[gang]
+		}
+		s.require(slices.ContainsFunc(s.storedPods(), func(pod *corev1.Pod) bool {
+			wasBound := slices.ContainsFunc(before, func(old *corev1.Pod) bool { return old.UID == pod.UID && old.Spec.NodeName != "" })
+			return pod.Labels[v1alpha1.GangLabel] == gang && !wasBound && (pod.Spec.NodeName != "" || isNominated(pod))
 		}), "room was made for %s in vain", claimant.Name)
 	}
 }
@@ -220,7 +224,7 @@ func requireNothingHeld(s *story, sc *scene) {
 	s.require(s.world.engine.Claims() == 0, "claims are left")
 	for _, q := range sc.queues {
 		account := s.world.engine.Account(q.name)
-		s.require(account.Nominated.Equal(nil) && account.Leaving.Equal(nil), "%s is left with %+v", q.name, account)
+		s.require(account.Claimed.Equal(nil) && account.Leaving.Equal(nil), "%s is left with %+v", q.name, account)
 	}
 	for _, o := range s.world.all() {
 		if kind := refTo(o).kind; kind == "pod" || kind == "gang" {

@@ -184,7 +184,7 @@ func (r *queueRun) dumpAccounts(e *engine.Engine) (lines []string) {
 	for _, name := range r.names("queue") {
 		a := e.Account(name)
 		queue, _ := e.Queue(name)
-		lines = append(lines, fmt.Sprintln(name, "uses", amounts(a.Used), "is owed", amounts(a.Owed), "was promised", amounts(a.Promised),
+		lines = append(lines, fmt.Sprintln(name, "uses", amounts(a.Used), "declares", amounts(a.Declared),
 			"holds", amounts(a.Held), "wants", amounts(a.Demand), "gangs", a.Running, a.Waiting, "share", queue.Share, queue.Deserved))
 	}
 	return lines

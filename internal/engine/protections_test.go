@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
 )
@@ -51,7 +52,8 @@ func TestEveryProtectionAgainstEveryKind(t *testing.T) {
 		"a pause of evictions":            {holds: "xxxxxxx", queue: "{spec: {evictionsPaused: true}}"},
 		"a system-critical priority":      {holds: "xxxxxxx", pod: "{spec: {priority: 2000000000}}"},
 		"a gang's minimum":                {holds: "--xx---", gang: "{spec: {minMember: 1}}"},
-		"a queue's share":                 {holds: "-x-x---", queue: "{spec: {guarantee: {gpu: 1}}}"},
+		"a queue's promise":               {holds: "-x-x---", queue: "{spec: {deserved: {gpu: 2}}}", says: "no queue borrows"},
+		protect.Worth:                     {holds: "-x-x---", command: "queue own", amend: age},
 		"a PodDisruptionBudget":           {holds: "xxxxxxx", command: "budget victim 0"},
 		"its own preemption delay":        {holds: "xxxxx-x", amend: delayClaimant},
 		"a queue that is not reclaimable": {holds: "-x-x---", amend: each(func(q *model.QueueSpec) { q.KeepsBorrowed = true })},
@@ -108,6 +110,12 @@ func delayClaimant(o model.Object) {
 	}
 }
 
+func age(o model.Object) {
+	if pod, is := o.(*model.PodSpec); is && pod.NodeName != "" {
+		pod.Scheduled = epoch.Add(-time.Hour)
+	}
+}
+
 func setMinRuntime(q *model.QueueSpec) {
 	hour := model.Span{Length: time.Hour, IsSet: true}
 	q.MinRuntime = model.MinRuntime{Preempt: hour, Reclaim: hour}
@@ -123,6 +131,7 @@ func (o occasion) play(s *story, g guard) {
 	s.do("node n0 {gpu: 2, cpu: 1}")
 	s.do("queue own {deserved: {gpu: 2}}")
 	s.do("queue other")
+	s.do("queue idle {deserved: {gpu: 1}}")
 	s.do("object {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 0}")
 	s.do("gang victim {queue: %s, priorityClassName: low, minMember: 0}", queue)
 	s.do("pods victim 1 {gpu: 2, cpu: 1, labels: {budget: victim}, on: [n0]}")

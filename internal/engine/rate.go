@@ -1,36 +1,37 @@
 package engine
 
 import (
+	"cmp"
+	"maps"
 	"time"
 
-	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/engine/timer"
+	"berth.dev/berth/internal/reason"
 )
 
-const (
-	rateLimit = "the rate limit on evictions"
-	// leastRateLimit keeps the limit that follows a cluster's size from tripping in a small one.
-	leastRateLimit = 200
-)
+// leastRateLimit keeps the limit that follows a cluster's size from tripping in a small one.
+const leastRateLimit = 200
 
-// rate trips when evictions run away. It lets a plan of any size through while it has any credit, and then
-// lets none until that is paid off.
-type rate struct {
-	cluster *model.Cluster
-	limit   int
-	period  time.Duration
-	// paidBy is when all evictions so far will have been paid off.
-	paidBy time.Time
-}
+// A tenant has a rate limit of its own on the evictions that are for its gangs, so that it cannot use up another's.
+type tenant struct{ namespace, queue string }
 
-func (r *rate) spend(pods int, now time.Time) {
-	limit := r.limit
-	if limit == 0 {
-		limit = max(r.cluster.Pods(), leastRateLimit)
+func (w *entry) tenant() tenant { return tenant{w.Gang.Key.Namespace, queueName(w.Gang)} }
+
+// chargeRate notes some evictions, or with a negative number that they did not happen.
+func (e *Engine) chargeRate(payer tenant, pods int, now time.Time) {
+	settings, paidBy := e.config.Eviction, e.evictions.paidBy
+	if _, has := paidBy[payer]; !has && len(paidBy)%64 == 0 {
+		maps.DeleteFunc(paidBy, func(_ tenant, at time.Time) bool { return at.Before(now) })
 	}
-	r.paidBy = later(r.paidBy, now).Add(time.Duration(float64(r.period) * float64(pods) / float64(limit)))
+	limit := cmp.Or(settings.RateLimit, max(e.cluster.Pods(), leastRateLimit))
+	paidBy[payer] = timer.Later(paidBy[payer], now).Add(time.Duration(float64(settings.RatePeriod) * float64(pods) / float64(limit)))
 }
 
-func (r *rate) isTripped(now time.Time) (until time.Time, tripped bool) {
-	even := r.paidBy.Add(-r.period)
-	return even.Add(time.Second).Truncate(time.Second), !even.Before(now)
+// rateVeto returns one while a tenant's evictions have run away. A plan of any size passes while it has any credit,
+// and then none until that is paid off.
+func (e *Engine) rateVeto(w *entry) *reason.Veto {
+	if even := e.evictions.paidBy[w.tenant()].Add(-e.config.Eviction.RatePeriod); !even.Before(e.pass.now) {
+		return &reason.Veto{Protection: "the rate limit on evictions", Until: even.Add(time.Second).Truncate(time.Second)}
+	}
+	return nil
 }

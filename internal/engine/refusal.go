@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -22,8 +24,6 @@ type refusals struct {
 	wasRefused bool
 	// neverStarted is whether its remains are those of a start that was refused.
 	neverStarted bool
-	// kept is the room of refused members, which stays theirs during their pause.
-	kept *model.Hold
 }
 
 // IsPending reports whether a binding still holds room that its pod has not been seen to take.
@@ -64,17 +64,17 @@ func (e *Engine) Refused(b Binding, answer string, now time.Time) {
 	if isNominee := p != nil && b.IsNomination && p.IsPending() && p.BlockedBy() == nil; !isNominee && !e.IsPending(b) {
 		return
 	}
-	if w := e.entries[p.Gang]; w != nil {
+	if w := e.byGang[p.Gang]; w != nil {
 		w.wasRefused, w.neverStarted = true, w.neverStarted || b.starts
 		w.victims = max(w.victims, b.victims) // they may yet have gone in vain
 	}
 	refusals := e.cluster.Refuse(p, reason.BindRefused{Node: b.Node, Answer: answer})
-	retry := &timer{fire: func() {
+	retry := &timer.Timer{Fire: func() {
 		if p := e.pod(b); p != nil {
 			e.cluster.Retry(p)
 		}
 	}}
-	e.timers.setUnlessSooner(retry, now.Add(min(firstRetry<<min(refusals-1, 16), longestRetry)))
+	e.timers.Start(retry, now.Add(min(firstRetry<<min(refusals-1, 16), longestRetry)))
 }
 
 func (e *Engine) pod(b Binding) *model.Pod {
@@ -90,38 +90,33 @@ func (e *Engine) trials(w *entry, nominees []model.Key) (bindings []Binding) {
 		return nil
 	}
 	for _, key := range nominees {
-		bindings = append(bindings, Binding{Pod: key, UID: e.cluster.Pod(key).UID, Gang: w.gang.Key, Node: w.nominated[key], IsNomination: true})
+		bindings = append(bindings, Binding{Pod: key, UID: e.cluster.Pod(key).UID, Gang: w.Gang.Key, Node: w.nominatedNodes()[key], IsNomination: true})
 	}
 	return bindings
 }
 
 // isRetrying reports whether a gang may look whole only because of a pod that was refused before.
 func (w *entry) isRetrying() bool {
-	return w.wasRefused && slices.ContainsFunc(w.gang.Pods, (*model.Pod).IsRetried)
+	return w.wasRefused && slices.ContainsFunc(w.Gang.Pods, (*model.Pod).IsRetried)
 }
 
-// keepRoom holds the room of a gang's refused members while its others wait for them, bound and idle.
-func (e *Engine) keepRoom(w *entry) {
-	if w.kept != nil {
-		e.cluster.Release(w.kept)
-		w.kept = nil
-	}
-	if !w.wasRefused || !w.healBy.After(e.now) || e.config.Reservations.Policy == config.None {
+// holdForRefused holds the room of a gang's refused members while its others wait for them, bound and idle.
+func (e *Engine) holdForRefused(w *entry) {
+	e.drop(w.Hold(hold.Refused))
+	if !w.wasRefused || !w.healBy.After(e.pass.now) || e.config.Reservations.Policy == config.None {
 		return
 	}
 	var plan place.Plan
+	e.cluster.LiftLeaving(false)
 	mark := e.cluster.Mark()
-	for _, r := range e.reservations {
-		e.cluster.TryLifting(r.Hold)
-	}
-	for _, p := range w.gang.Pods {
+	e.ledger.Lift(e.ledger.Reservations()...)
+	for _, p := range w.Gang.Pods {
 		if n := e.cluster.Node(p.RefusedOn()); n != nil && p.IsPending() && p.Group != nil && !p.Group.IsFormed() && e.cluster.Slots(p.Shape, n) > 0 {
 			e.cluster.Try(p.Shape, n, 1)
 			plan = append(plan, place.Move{Batch: &model.Batch{Group: p.Group, Shape: p.Shape}, Node: n, Count: 1})
 		}
 	}
 	if e.cluster.Undo(mark); len(plan) > 0 {
-		w.kept = plan.Hold()
-		e.cluster.Keep(w.kept)
+		e.ledger.Keep(hold.New(hold.Refused, &w.Owner, plan))
 	}
 }

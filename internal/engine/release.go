@@ -3,11 +3,11 @@ package engine
 import (
 	"cmp"
 	"reflect"
-	"slices"
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -22,10 +22,9 @@ type health struct {
 	// wasStaged is whether its minimum left out later pods. Their coming does not count as raising it.
 	wasStaged bool
 
-	// dueSince is when it became due for release, and releasing is set while that waits for a checkpoint.
-	dueSince  time.Time
-	releasing *claim
-	veto      *reason.Veto
+	// dueSince is when it became due for release, and veto what keeps it from that.
+	dueSince time.Time
+	veto     *reason.Veto
 }
 
 // remains returns the highest groups that have pods running but lack their minimum.
@@ -45,17 +44,21 @@ func remains(g *model.Group) (groups []*model.Group) {
 
 // reviewHealth notes whether a gang is due for release, or when it will be.
 func (e *Engine) reviewHealth(w *entry, isNew bool) {
-	g, h := w.gang, &w.health
+	g, h := w.Gang, &w.health
 	var root *model.GroupSpec
 	var placed int
 	if g.Root != nil {
 		root, placed = g.Root.Spec, g.Root.Placed
 	}
+	if placed == 0 {
+		w.whole = nil
+		e.cluster.PromiseEnd(g, time.Time{})
+	}
 	timeout := model.Span{Length: e.config.Eviction.HealTimeout}
 	if g.Spec != nil && g.Spec.HealTimeout.IsSet {
 		timeout = g.Spec.HealTimeout
 	}
-	hasRemains, grace := timeout != model.Longest && len(remains(g.Root)) > 0, e.now.Add(timeout.Length)
+	hasRemains, grace := timeout != model.Longest && len(remains(g.Root)) > 0, e.pass.now.Add(timeout.Length)
 	switch record := g.Record; {
 	case !hasRemains && w.isRetrying(): // or each try would start the time to heal anew
 	case !hasRemains:
@@ -71,59 +74,53 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	h.hasRemains, h.root, h.placed, h.wasStaged = hasRemains, root, placed, g.Spec != nil && g.Spec.Staged
 
 	if groups, _ := e.dueForRelease(w); len(groups) > 0 {
-		h.dueSince, e.releases[w] = cmp.Or(h.dueSince, e.now), struct{}{}
+		h.dueSince, e.releases[w] = cmp.Or(h.dueSince, e.pass.now), struct{}{}
 		return
 	}
-	if h.releasing != nil {
-		e.dropClaim(h.releasing)
-	}
+	e.drop(w.Hold(hold.Release))
 	h.dueSince, h.veto = time.Time{}, nil
 	delete(e.releases, w)
 }
 
 func (e *Engine) dueForRelease(w *entry) ([]*model.Group, reason.Rule) {
-	g := w.gang
+	g := w.Gang
 	if g.Root == nil || g.Root.Placed == 0 {
 		return nil, 0
 	}
-	if end, ends := g.End(e.now); ends && e.hasCome(w, end) {
+	if end, ends := g.End(e.pass.now); ends && e.hasCome(w, end) {
 		return []*model.Group{g.Root}, reason.PastMaxRuntime
 	}
-	if !w.healBy.IsZero() && len(w.claims) == 0 && e.hasCome(w, w.healBy) {
+	if !w.healBy.IsZero() && len(w.Claims) == 0 && e.hasCome(w, w.healBy) {
 		return remains(g.Root), reason.DidNotHeal
 	}
 	return nil, 0
 }
 
-// releaseDue evicts what is due for release, once every gang has had its chance to heal. It reports whether it did.
+// releaseDue chooses as victims what is due for release, once every gang has had its chance to heal. It reports whether it did.
 func (e *Engine) releaseDue() (released bool) {
-	for _, w := range slices.Backward(sortedByRank(e.releases)) {
-		if w.releasing != nil {
+	for _, w := range byRank(e.releases) {
+		if w.Hold(hold.Release) != nil || w.chosen > 0 {
 			continue
 		}
 		groups, rule := e.dueForRelease(w)
 		var victims []evict.Victim
 		for _, group := range groups {
-			victim := evict.Released(group, w.dueSince, e.now)
-			victim.Context.NeverStarted, victims = w.neverStarted, append(victims, victim)
+			victim := evict.Released(group, w.dueSince, e.pass.now)
+			victim.Rule, victim.Context.NeverStarted = rule, w.neverStarted
+			victims = append(victims, victim)
 		}
-		veto := e.planner.Objection(victims, e.now)
-		if until, tripped := e.rate.isTripped(e.now); veto == nil && tripped {
-			veto = &reason.Veto{Protection: rateLimit, Until: until}
-		}
+		veto := cmp.Or(e.planner.Objection(victims, e.pass.now), e.rateVeto(w))
 		if !reflect.DeepEqual(veto, w.veto) {
-			w.veto, e.out.Gangs = veto, append(e.out.Gangs, w.gang.Key)
+			w.veto, e.pass.out.Gangs = veto, append(e.pass.out.Gangs, w.Gang.Key)
 		}
 		if veto != nil {
 			e.hasCome(w, veto.Until)
 			continue
 		}
 		if len(victims) > 0 {
-			c := &claim{holder: w, rule: rule}
-			if e.begin(c, victims, true); len(c.pending) > 0 {
-				w.releasing = c
-			}
-			released = true
+			h := &hold.Hold{Kind: hold.Release, Owner: &w.Owner, Victims: e.choose(victims, nil, true)}
+			e.ledger.Keep(h)
+			e.evictions.chosen, released = append(e.evictions.chosen, h), true
 		}
 	}
 	return released

@@ -1,168 +1,236 @@
 package engine
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"time"
 
+	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
 )
 
-// serve gives a line its turn: one of its gangs takes a step, or the line leaves the agenda.
-func (e *Engine) serve(l *line) {
-	w := l.first()
-	l.due = false
-	e.allow(w.gang)
-	if b := e.gate(l); b != nil {
-		e.serveBlocked(l, b)
-		return
-	}
-	e.setBlock(l, nil)
-	if l.stage == admitting {
+// moreSteps is what a search is allowed beyond the usual, after so many in a row have run out.
+var moreSteps = [...]int{0, 250_000, 1_000_000, 4_000_000}
+
+// serve gives a line its turn. Its first gang is admitted, takes a step, claims room for one, or waits.
+func (e *Engine) serve(l *turn.Line) {
+	w := e.firstOf(l)
+	b := e.gate(w)
+	switch {
+	case b == nil && l.Stage == turn.Admitting:
 		e.admit(w)
-		e.refile(w.gang)
+		e.touch(w)
 		return
-	}
-	if e.tryLateRoom(w) || e.findRoom(l) || e.takeLateRoom(w) || e.makeRoom(l) {
-		return
-	}
-	l.tried = true
-	e.agenda.update(l)
-	e.reserve(l)
-}
-
-// findRoom looks for room that needs no new eviction. It reports whether that ended the line's turn.
-func (e *Engine) findRoom(l *line) (over bool) {
-	w := l.first()
-	if len(w.claims) > 0 {
-		return e.tryClaim(w) || e.dropUnsound(w) || (l.cohort.room == untried && e.tryFreeRoom(l))
-	}
-	if l.cohort.room == untried && e.tryFreeRoom(l) {
-		return true
-	}
-	return l.cohort.room == onlyReserved && (e.tryReservedRoom(w) || (l.briefest.Len() > 0 && e.tryReservedRoom(l.briefest.First().entry)))
-}
-
-func (e *Engine) serveBlocked(l *line, b *block) {
-	if holders := e.reclaimableHolds(l, b); len(holders) > 0 {
-		for _, holder := range holders {
-			holder.holdReclaimed = true
-			e.refile(holder.gang)
-		}
-		return
-	}
-	if !b.yields && len(l.first().claims) > 0 {
-		e.dropClaims(l.first())
-		e.refile(l.first().gang)
-		return
-	}
-	if e.awaitQuota(l.first(), b); e.dropUnsound(l.first()) || (b.yields && e.makeRoom(l)) {
-		return
-	}
-	e.stop(l, b)
-	if b.under == e.tree.Root && l.stage != admitting { // room is kept from it, and more will free up
-		e.reserve(l)
-	} else if w := l.first(); w.reservation != nil {
-		e.unreserve(w)
-		e.refile(w.gang)
-	}
-}
-
-// tryFreeRoom looks for room that no one has reserved. It reports whether that ended the line's turn.
-func (e *Engine) tryFreeRoom(l *line) (over bool) {
-	w, c := l.first(), l.cohort
-	result := e.placer.Next(w.gang, allowances(e.boundsOf(w)))
-	switch result.Outcome {
-	case place.Placed:
-		e.bind(w, result.Plan)
-		return true
-	case place.OverAllowance:
-		b := e.blockAt(e.bounds[result.Exceeded], result.Wanted)
-		b.anyRoom = true
-		e.serveBlocked(l, b)
-		return true
-	case place.OutOfSteps:
-		c.restsUntil = e.now.Add(hardGangRest)
-	case place.NoRoom:
-	}
-	if result.Outcome != c.outcome {
-		c.outcome, c.why = result.Outcome, nil
-		e.rewordSoon()
-	}
-	room := noRoom
-	if e.hasSlotsWithout(w.gang, e.reservations) {
-		room = onlyReserved
-	}
-	e.setRoom(c, room)
-	return false
-}
-
-func (e *Engine) hasSlotsWithout(g *model.Gang, reservations []*reservation) bool {
-	defer e.cluster.Undo(e.cluster.Mark())
-	return e.lift(reservations) && e.placer.HasSlotsFor(g)
-}
-
-// lift takes reservations off the nodes until that is undone, and reports whether any of them kept room empty.
-func (e *Engine) lift(reservations []*reservation) (idle bool) {
-	for _, r := range reservations {
-		if slices.ContainsFunc(r.Claims, (*model.Claim).IsIdle) {
-			e.cluster.TryLifting(r.Hold)
-			idle = true
+	case b == nil:
+		var isOver bool
+		if isOver, b = e.findRoom(w); isOver {
+			return
 		}
 	}
-	return idle
+	if e.dropUnsound(w, b) || ((b == nil || b.Yields) && e.makeRoom(w)) {
+		return
+	}
+	if e.turns.Wait(l, b); b != nil {
+		e.hasCome(w, b.Until)
+	}
+	if b == nil || (b.Under == e.tree.Root && l.Stage != turn.Admitting) { // more will free up
+		e.reserve(w)
+	} else {
+		e.drop(w.Hold(hold.Reservation))
+	}
 }
 
-// tryReservedRoom places a gang with the help of the reservations whose room it may use.
-func (e *Engine) tryReservedRoom(w *entry) (placed bool) {
-	usable := e.usableBy(w)
-	if len(usable) == 0 || slices.Equal(usable, w.cohort.refused) {
+// findRoom looks for room that needs no new eviction: held for the gang, free, or reserved and yielding to it.
+// It reports whether that has ended the turn, or else the bound that was in the way, if any.
+func (e *Engine) findRoom(w *entry) (isOver bool, _ *turn.Block) {
+	c := w.Cohort
+	if e.takeLatePodsRoom(w) || e.takeClaim(w) {
+		return true, nil
+	}
+	if c.Room == turn.Untried {
+		outcome, b := e.start(w, nil, c.Effort)
+		if outcome == place.Placed || b != nil {
+			return b == nil, b
+		}
+		if gaveUp := outcome == place.OutOfSteps; gaveUp != c.GaveUp {
+			c.GaveUp = gaveUp
+			e.teller.Soon(e.pass.now)
+		}
+		if c.GaveUp && e.tryHarder(w) {
+			return true, nil
+		}
+		e.park(c)
+	}
+	if c.Room != turn.OnlyReserved || len(w.Claims) > 0 {
+		return false, nil
+	}
+	briefest := w.Line.Briefest()
+	return e.borrowReserved(w) || (briefest != nil && briefest != &w.Waiter && e.borrowReserved(e.byGang[briefest.Gang])), nil
+}
+
+// tryHarder puts off a turn whose search ran out of steps, to go on with more. It reports false if there are no more.
+func (e *Engine) tryHarder(w *entry) bool {
+	if w.Cohort.Effort == len(moreSteps)-1 {
 		return false
 	}
-	mark := e.cluster.Mark()
-	e.lift(usable)
-	e.placer.Reconsider()
-	result := e.placer.Next(w.gang, allowances(e.boundsOf(w)))
-	e.cluster.Undo(mark)
-	if result.Outcome != place.Placed {
-		if result.Outcome != place.OverAllowance {
-			w.cohort.refused = usable
-		}
-		return false
-	}
-	for _, r := range usable {
-		if r.holder != w && !e.endsBefore(w, r) {
-			e.replanSoon(r)
-		}
-	}
-	e.bind(w, result.Plan)
+	w.Cohort.Effort++
+	e.turns.Defer(w.Line)
 	return true
 }
 
-func (e *Engine) bind(w *entry, plan place.Plan) {
-	e.unreserve(w)
-	victims := w.victims
-	e.conclude(w, true)
-	e.sweeps.stirs++
-	e.sweeps.steps += shapeSteps * (len(w.cohort.shapes) - 1)
-	plan = e.keepLateRoom(w, plan)
-	var surplus uint64
-	if w.gang.Root.IsFormed() {
-		surplus = e.sweeps.stirs
+// park notes that a cohort has no free room.
+func (e *Engine) park(c *turn.Cohort) {
+	room := turn.NoRoom
+	if e.hasSlotsWithout(c.Sample().Gang, e.ledger.Reservations()) {
+		room = turn.OnlyReserved
 	}
-	starts, needsTrial := w.gang.Root.Placed == 0, w.wasRefused && (len(plan) > 1 || plan[0].Count > 1)
-	for _, move := range plan {
-		for range move.Count {
-			p, writes := e.cluster.Assume(move.Batch, move.Node, e.now)
-			e.out.Bindings = append(e.out.Bindings, Binding{
-				Pod: p.Key, UID: p.UID, Gang: w.gang.Key, Node: move.Node.Name, Surplus: surplus, Prepare: writes, NeedsTrial: needsTrial, starts: starts,
-				victims: victims,
-			})
+	e.turns.SetRoom(c, room)
+	var owing []*entry
+	for w := range e.owing {
+		if w.Cohort == c {
+			owing = append(owing, w)
 		}
 	}
-	e.dropServed(w)
-	if w.planned = false; len(w.claims) == 0 {
-		w.claimedAt, w.blockedBy, w.outOfSteps = time.Time{}, nil, false
+	e.touchAll(owing)
+}
+
+func (e *Engine) hasSlotsWithout(g *model.Gang, holds []*hold.Hold) bool {
+	defer e.cluster.Undo(e.cluster.Mark())
+	return e.liftIdle(holds) && e.placer.HasSlotsFor(g)
+}
+
+// liftIdle lifts those of some holds that keep room empty, and reports whether there are any.
+func (e *Engine) liftIdle(holds []*hold.Hold) (hasAny bool) {
+	for _, h := range holds {
+		if h.IsIdle() {
+			e.ledger.Lift(h)
+			hasAny = true
+		}
 	}
-	e.refile(w.gang)
+	return hasAny
+}
+
+// choices confines a gang to each pool that it may use in turn, first those where it would be promised, and yields
+// its next step there. With no Pools there is one choice.
+func (e *Engine) choices(w *entry) iter.Seq[*share.Work] {
+	return func(yield func(*share.Work) bool) {
+		if !w.Work.InAnyPool {
+			yield(&w.Work)
+			return
+		}
+		pools, works := e.cluster.PoolsFor(w.Gang), map[*model.Pool]*share.Work{}
+		for _, pool := range pools {
+			undo := e.cluster.Confine(w.Gang, pool)
+			works[pool] = w.workOf(place.LeastStep(w.Gang))
+			undo()
+		}
+		fit := func(pool *model.Pool) share.Fit { return w.Work.Queue.FitOf(works[pool], share.Holding) }
+		slices.SortStableFunc(pools, func(a, b *model.Pool) int { return cmp.Compare(fit(a), fit(b)) })
+		for _, pool := range pools {
+			undo := e.cluster.Confine(w.Gang, pool)
+			e.placer.Reconsider()
+			goesOn := yield(works[pool])
+			if undo(); !goesOn {
+				return
+			}
+		}
+	}
+}
+
+func (w *entry) workOf(need model.Vector) *share.Work {
+	q := w.Work.Queue
+	return &share.Work{Queue: q, Priority: w.Work.Priority, Need: need, Leads: q.AppendLeads(nil, w.Gang.Used, need)}
+}
+
+// start places a gang's next step, with the room of some holds. If only a bound is in the way, it returns that as a block.
+func (e *Engine) start(w *entry, holds []*hold.Hold, effort int) (outcome place.Outcome, b *turn.Block) {
+	e.cluster.LiftLeaving(false)
+	takesClaim := len(holds) > 0 && holds[0].Kind == hold.Claim
+	for work := range e.choices(w) {
+		bounds, mark, spent := e.boundsOf(w, work, takesClaim), e.cluster.Mark(), e.budget.Spent()
+		if e.ledger.Lift(holds...); len(holds) > 0 {
+			e.placer.Reconsider()
+		}
+		left := allowances(bounds)
+		e.allow(w.Gang, effort)
+		result := e.placer.Next(w.Gang, left)
+		if e.cluster.Undo(mark); result.Outcome == place.Placed {
+			if e.budget.Spent()-spent < e.placer.StepsFor(w.Gang) {
+				w.Cohort.Effort = 0
+			}
+			if e.bind(w, result.Plan); len(holds) == 0 {
+				e.growOn(w, result.Plan, left)
+			}
+			return place.Placed, nil
+		}
+		if outcome = max(outcome, result.Outcome); result.Outcome == place.OverAllowance && b == nil {
+			b = e.blockAt(w, bounds[result.Exceeded], result.Wanted)
+			b.AnyRoom, b.IsBarrier = true, false
+		}
+	}
+	return outcome, b
+}
+
+// growOn lets a growing gang take step after step while no other has a turn coming, which spares refiling it for each.
+func (e *Engine) growOn(w *entry, last place.Plan, left []place.Allowance) {
+	limit := e.budget.Spent() + passSteps
+	for w.Rank.Stage == turn.Growing && !w.HasHolds() && e.turns.IsAlone(w.Line) && e.budget.Spent() < limit {
+		for i := range left {
+			left[i].Left -= last.Need().Of(left[i].Resource)
+		}
+		if w.Work.InAnyPool {
+			return
+		}
+		e.allow(w.Gang, 0)
+		result := e.placer.Next(w.Gang, left)
+		if last = result.Plan; result.Outcome != place.Placed {
+			return
+		}
+		e.bind(w, last)
+	}
+}
+
+// allow gives the searches that follow the steps for one gang.
+func (e *Engine) allow(g *model.Gang, effort int) {
+	e.budget.Allow(e.placer.StepsFor(g) + moreSteps[effort])
+}
+
+// bid returns a gang's wish for held room for some work.
+func (e *Engine) bid(w *entry, work *share.Work) *hold.Bid {
+	return &hold.Bid{Owner: &w.Owner, Claimant: evict.NewClaimant(w.Gang, work, w.Rank.Stage == turn.Growing, w.WasEvicted), End: e.sureEnd(w.Gang)}
+}
+
+// sureEnd returns when a gang will be gone if it starts now and nothing that is known delays that, or zero.
+func (e *Engine) sureEnd(g *model.Gang) time.Time {
+	if end, ends := g.End(e.pass.now); ends && end.After(e.pass.now) && e.filter.IsEvictableAfter(g, g.Spec.MaxRuntime) {
+		return end
+	}
+	return time.Time{}
+}
+
+// bind puts a plan's pods on their nodes. They are bound when the pass commits, unless a stronger gang displaces them.
+func (e *Engine) bind(w *entry, plan place.Plan) {
+	g, p := w.Gang, &e.pass
+	e.drop(w.Hold(hold.Reservation))
+	e.promiseEnd(w, plan)
+	p.steps++
+	step := Binding{Gang: g.Key, starts: g.Root.Placed == 0}
+	if plan = e.keepLatePodsRoom(w, plan); g.Root.IsFormed() {
+		step.Surplus = p.steps
+	}
+	step.NeedsTrial = w.wasRefused && (len(plan) > 1 || plan[0].Count > 1)
+	for _, move := range plan {
+		for range move.Count {
+			pod, writes := e.cluster.Assume(move.Batch, move.Node, p.now)
+			step.Pod, step.UID, step.Node, step.Prepare = pod.Key, pod.UID, move.Node.Name, writes
+			p.placed = append(p.placed, step)
+		}
+	}
+	e.noteStep(w)
+	e.touch(w)
 }

@@ -9,6 +9,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/tell"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -31,7 +32,7 @@ type GangStatus struct {
 	Place int
 	// Core is what its core holds and Elastic the rest, unless it is preemptible.
 	Core, Elastic model.Amounts
-	Warnings      []Warning
+	Warnings      []tell.Warning
 	// Record is what its status must keep.
 	Record v1alpha1.GangRecord
 }
@@ -52,14 +53,14 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	if g == nil || g.IsDormant() {
 		return GangStatus{}, false
 	}
-	w := e.entries[g]
+	w := e.byGang[g]
 	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: g.NewRecord()}
-	status.Place = w.place
+	status.Place = e.teller.Place(&w.Waiter)
 	status.Record.Phase, status.Record.Lapses, status.Record.HealBy.Time, status.Record.ClaimedAt.Time = w.phase(), int32(w.lapses), w.healBy, w.claimedAt
 	if status.Warnings = e.warnings(w); g.Core != nil {
 		status.Core, status.Elastic = e.cluster.Resources.Amounts(w.coreHolds), e.cluster.Resources.Amounts(g.Used.Beyond(w.coreHolds))
 	}
-	if status.Reason != nil && !w.healBy.IsZero() && w.healBy.After(e.now) {
+	if status.Reason != nil && !w.healBy.IsZero() && w.healBy.After(e.pass.now) {
 		status.Reason = reason.Healing{Reason: status.Reason, By: w.healBy}
 	}
 	if g.Spec != nil && len(g.Spec.MinResources) > 0 {
@@ -74,11 +75,22 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 		} else if p.IsLive() {
 			status.Bound++
 		}
-		if _, asked := e.deadlines[p.Key]; asked {
+		if _, asked := e.evictions.deadlines[p.Key]; asked {
 			status.Asked = append(status.Asked, p.Key)
 		}
 	}
 	return status, true
+}
+
+func (e *Engine) warnings(w *entry) []tell.Warning {
+	var more []reason.Reason
+	if _, short := e.wantCore[w]; short {
+		more = append(more, reason.Invalid{Field: "preemptibility", Fault: "a part of its core can be evicted until what its queue deserves has room for it"})
+	}
+	if w.veto != nil {
+		more = append(more, reason.Invalid{Field: "release", Fault: "it is due, but blocked by " + w.veto.String()})
+	}
+	return tell.Warnings(w.Gang, e.pass.now, more...)
 }
 
 func (s *GangStatus) count(p *model.Pod) {
@@ -119,13 +131,12 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	if p == nil || p.Gang == nil {
 		return PodStatus{}
 	}
-	w := e.entries[p.Gang]
-	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominated[key], IsEvicted: !p.IsLive(), Gang: p.Gang.Key}
+	w := e.byGang[p.Gang]
+	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: !p.IsLive(), Gang: p.Gang.Key}
 	if speaksForGang(p) {
-		e.beginTelling()
-		status.Speaks = &Standing{w.phase(), queueName(p.Gang), w.place}
+		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter)}
 	}
-	if by, asked := e.deadlines[key]; asked {
+	if by, asked := e.evictions.deadlines[key]; asked {
 		status.AskedAt, status.CheckpointBy = p.AskedAt, by
 	}
 	return status
@@ -140,7 +151,7 @@ func speaksForGang(p *model.Pod) bool {
 // Identities yields every gang with the UID that stands for it, in no order.
 func (e *Engine) Identities() iter.Seq2[model.GangKey, types.UID] {
 	return func(yield func(model.GangKey, types.UID) bool) {
-		for g := range e.entries {
+		for g := range e.byGang {
 			if !yield(g.Key, identity(g)) {
 				return
 			}
@@ -164,9 +175,9 @@ func identity(g *model.Gang) types.UID {
 
 // Nominees returns the pods of a gang for which room is held.
 func (e *Engine) Nominees(key model.GangKey) (pods []model.Key) {
-	if w := e.entries[e.cluster.Gang(key)]; w != nil && len(w.nominated) > 0 {
-		for _, p := range w.gang.Pods {
-			if w.nominated[p.Key] != "" {
+	if w := e.byGang[e.cluster.Gang(key)]; w != nil && len(w.Claims) > 0 {
+		for _, p := range w.Gang.Pods {
+			if w.nominatedNodes()[p.Key] != "" {
 				pods = append(pods, p.Key)
 			}
 		}
@@ -190,3 +201,6 @@ func (e *Engine) Queue(name string) (share.Status, bool) {
 	}
 	return e.tree.Status(q), true
 }
+
+// Pool returns a Pool's status, or false if there is no such Pool.
+func (e *Engine) Pool(name string) (model.PoolStatus, bool) { return e.cluster.PoolStatus(name) }

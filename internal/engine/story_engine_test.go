@@ -72,6 +72,12 @@ func (s *story) pass(when string) (published bool) {
 	for _, line := range s.describe(decisions.Bindings) {
 		s.printf("%s%s", when, line)
 	}
+	for _, outcome := range decisions.Outcomes {
+		if outcome.Heir.Name != "" {
+			s.heirs[outcome.For.Name] = outcome.Heir.Name
+			s.printf("%s%s inherits from %s", when, nameOf(outcome.Heir.Key), nameOf(outcome.For.Key))
+		}
+	}
 	s.inFlight = append(s.inFlight, decisions.Bindings...)
 	published = s.world.publishQueues(decisions.Queues)
 	published = s.world.publish(decisions.Gangs) || published

@@ -107,6 +107,7 @@ type story struct {
 	refusals map[model.Key]int // how many of a pod's next bindings are refused
 	inFlight []engine.Binding
 	evicted  []engine.Eviction
+	heirs    map[string]string // by the gang whose victims they inherited
 	faults
 }
 
@@ -155,7 +156,7 @@ func (s *story) do(format string, args ...any) {
 }
 
 func (s *story) begin(call) {
-	s.faults = faults{}
+	s.faults, s.heirs = faults{}, map[string]string{}
 	s.world, s.numbered, s.refusals, s.inFlight, s.evicted = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil, nil
 	if s.hasStandby {
 		s.world.history = new([]func())

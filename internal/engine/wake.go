@@ -4,107 +4,173 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/timer"
+	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
 )
 
-// absorb takes in what has changed, and puts on the agenda whatever that could help.
+const (
+	// retryPeriod is how long after a change every waiting gang is tried again, in case a wake-up was missed.
+	retryPeriod = time.Minute
+	// sweepSteps is what a sweep costs for each line.
+	sweepSteps = 20
+)
+
+// wakeUps is what it takes to give a turn only to those that a change could help.
+type wakeUps struct {
+	// changes counts those that could alter a plan, and swept is its value at the last sweep.
+	changes, swept uint64
+	// sweeps paces the plans that find nothing, and hard the searches that have run out of steps before.
+	sweeps, hard timer.Pacer
+	retry, stuck timer.Timer
+	retriedIn    uint64
+	// capacity is the cluster's, when minResources were last held against it.
+	capacity       model.Vector
+	isReconfigured bool
+}
+
+// absorb takes in what has changed in the model and in the entries, and calls whoever that could help.
 func (e *Engine) absorb() {
-	changes, isFirst := e.cluster.Settle(), len(e.entries) == 0
-	if changes.Queues {
-		e.tree.Rebuild()
-		e.agenda.regrow()
-	}
-	e.refreshShares()
-	if changes.Layout || changes.Peers || len(changes.Freed) > 0 {
-		e.placer.Reconsider()
-		e.retrySoon()
-	}
-	for _, g := range changes.Gangs {
-		e.refile(g)
-		if w := e.entries[g]; w != nil && w.cohort != nil && g.Root.Placed > 0 && place.HasRequirement(g.Root) {
-			e.reassess(slices.Values([]*cohort{w.cohort})) // its placed pods may now tie it to another domain
-			e.wakeCohort(w.cohort)
+	for isFirst := true; isFirst || len(e.touched) > 0 || !e.cluster.IsSettled(); isFirst = false {
+		changes := e.cluster.Settle()
+		if changes.Queues {
+			e.tree.Rebuild()
+			e.turns.FollowTree()
+		}
+		e.refreshShares()
+		if changes.Layout || changes.Peers || len(changes.Freed) > 0 {
+			e.placer.Reconsider()
+			e.retrySoon()
+		}
+		e.followGangs(changes)
+		e.followNodes(changes)
+		e.followHolds(changes)
+		e.refreshShares()
+		if changes.Queues || changes.Quotas || changes.Sizes {
+			e.reviewAll()
+		}
+		e.callReservers()
+		for _, l := range e.turns.TakeUnblocked() {
+			e.review(l)
 		}
 	}
-	if changes.Queues && !isFirst {
-		e.refileAll()
-		for _, r := range e.reservations { // its queue may no longer let it start
-			e.replanSoon(r)
-		}
-	}
-	if changes.Layout || changes.Sizes {
-		e.reassessHopes()
-	} else if len(changes.Ceilings) > 0 {
-		cohorts := slices.Collect(maps.Values(e.cohorts))
-		e.reassess(slices.Values(slices.DeleteFunc(cohorts, func(c *cohort) bool { return !c.isAffectedBy(e.cluster.Bare(), changes.Ceilings) })))
-	}
-	e.reassessMinimums()
-	e.wakeForRoom(changes)
-	e.followEvictions(changes)
-	e.refreshShares()
 	e.callReservers()
-	if changes.Queues || changes.Quotas || changes.Sizes {
-		e.reviewAll()
-	}
-	e.reviewReleased()
 }
 
 func (e *Engine) refreshShares() {
 	for _, q := range e.tree.Refresh() {
-		e.stirred[q], e.reordered[q] = struct{}{}, struct{}{}
-		if len(e.holders) > 0 { // a hold may have become another queue's to reclaim
-			e.released[q] = struct{}{}
+		e.turns.NoteChanged(q)
+		e.turns.NoteReordered(q)
+		e.wakeUps.changes++
+	}
+}
+
+func (e *Engine) followGangs(changes model.Changes) {
+	var all []*entry
+	if changes.Queues {
+		all = slices.Collect(maps.Values(e.byGang))
+	}
+	for _, g := range changes.Gangs {
+		w := e.entryOf(g)
+		w.shape, w.chosen = hardestShape(g), g.Chosen()
+		e.touch(w)
+	}
+	e.touchAll(all)
+	for i := 0; i < len(e.touched); i++ {
+		w := e.touched[i]
+		e.refile(w)
+		w.isTouched = false
+	}
+	clear(e.touched)
+	e.touched = e.touched[:0]
+	for _, g := range changes.Gangs {
+		if w := e.byGang[g]; w != nil && w.Cohort != nil && g.Root.Placed > 0 && place.HasRequirement(g.Root) {
+			e.reassess(slices.Values([]*turn.Cohort{w.Cohort})) // its placed pods may now tie it to another domain
+			e.wake(w.Cohort)
 		}
-		e.sweeps.stirs++
 	}
 }
 
-func (e *Engine) refileAll() { e.refileByName(slices.Collect(maps.Keys(e.entries))) }
-
-// refileByName refiles some gangs, in an order that does not depend on a map's.
-func (e *Engine) refileByName(gangs []*model.Gang) {
-	slices.SortFunc(gangs, (*model.Gang).Compare)
-	for _, g := range gangs {
-		e.refile(g)
-	}
-}
-
-// reassessHopes asks again which gangs could start on the empty cluster.
-func (e *Engine) reassessHopes() {
-	e.reassess(maps.Values(e.cohorts))
-	var growers []*model.Gang // whose ranks are parts of the cluster
-	for _, l := range e.lines {
-		for i := 0; l.stage == growing && i < l.gangs.Len(); i++ {
-			growers = append(growers, l.gangs.All()[i].gang)
-		}
-	}
-	e.refileByName(growers)
-}
-
-func (e *Engine) reassess(cohorts iter.Seq[*cohort]) {
-	changed := set[*entry]{}
-	for c := range cohorts {
-		if e.allow(c.sample()); c.hopeless == e.barePlacer.MayFit(c.sample()) {
-			if c.hopeless = !c.hopeless; c.hopeless {
-				e.setRoom(c, noRoom)
-			} else {
-				e.setRoom(c, untried)
+func (e *Engine) followNodes(changes model.Changes) {
+	if changes.Layout || changes.Sizes {
+		e.reassess(e.turns.Cohorts())
+		var stale []*entry
+		for l := range e.turns.Lines() {
+			for _, w := range l.All() {
+				if l.Stage != turn.Growing && !w.Work.InAnyPool { // only those have ranks or choices that follow the nodes
+					break
+				}
+				stale = append(stale, e.byGang[w.Gang])
 			}
-			maps.Copy(changed, c.members)
 		}
+		e.touchAll(stale)
+	} else if len(changes.Ceilings) > 0 {
+		e.reassess(slices.Values(slices.DeleteFunc(slices.Collect(e.turns.Cohorts()), func(c *turn.Cohort) bool {
+			return !isAffected(c, e.cluster.Bare(), changes.Ceilings)
+		})))
 	}
-	for _, w := range sortedByRank(changed) {
-		e.refile(w.gang)
+	e.followCapacity()
+	if changes.Layout || changes.Peers || len(changes.Freed) > 0 {
+		e.wakeForRoom(changes)
 	}
 }
 
-// isAffectedBy reports whether a change to what some nodes can hold at the most could alter a cohort's hopes.
-func (c *cohort) isAffectedBy(bare model.View, nodes []*model.Node) bool {
-	return slices.ContainsFunc(c.shapes, func(shape *model.Shape) bool {
-		if c.hopeless {
+// followCapacity touches the gangs whose minResources have come to be more than the cluster has, or no longer are.
+func (e *Engine) followCapacity() {
+	if e.wakeUps.capacity.Equal(e.cluster.Capacity()) {
+		return
+	}
+	e.wakeUps.capacity = slices.Clone(e.cluster.Capacity())
+	e.turns.NoteReleased(e.tree.Root)
+	var changed []*entry
+	for _, alike := range e.declaring {
+		for w := range alike {
+			if w.isVast == e.isVast(w) {
+				break
+			}
+			changed = append(changed, w)
+		}
+	}
+	e.touchAll(changed)
+}
+
+func (e *Engine) isHopeless(c *turn.Cohort) bool {
+	w := e.byGang[c.Sample().Gang]
+	if !w.Work.InAnyPool {
+		e.allow(w.Gang, 0)
+		return !e.barePlacer.MayFit(w.Gang)
+	}
+	return !slices.ContainsFunc(e.cluster.PoolsFor(w.Gang), func(pool *model.Pool) bool {
+		defer e.cluster.Confine(w.Gang, pool)()
+		e.allow(w.Gang, 0)
+		return e.barePlacer.MayFit(w.Gang)
+	})
+}
+
+// reassess asks again whether some cohorts could start on the empty cluster.
+func (e *Engine) reassess(cohorts iter.Seq[*turn.Cohort]) {
+	var changed []*entry
+	for c := range cohorts {
+		if c.IsHopeless != e.isHopeless(c) {
+			e.turns.SetHopeless(c, !c.IsHopeless)
+			for w := range c.Members() {
+				changed = append(changed, e.byGang[w.Gang])
+			}
+		}
+	}
+	e.touchAll(changed)
+}
+
+// isAffected reports whether a change to what some nodes can hold at the most could alter a cohort's hopes.
+func isAffected(c *turn.Cohort, bare model.View, nodes []*model.Node) bool {
+	return slices.ContainsFunc(c.Shapes, func(shape *model.Shape) bool {
+		if c.IsHopeless {
 			return hasSlotOn(bare, shape, nodes)
 		}
 		return slices.ContainsFunc(nodes, func(n *model.Node) bool { return n.Spec != nil && bare.Admits(shape, n) })
@@ -117,132 +183,179 @@ func hasSlotOn(view model.View, shape *model.Shape, nodes []*model.Node) bool {
 
 // wakeForRoom wakes the cohorts for which a node that changed has a slot, be it a reserved one.
 func (e *Engine) wakeForRoom(changes model.Changes) {
-	if !changes.Layout && !changes.Peers && len(changes.Freed) == 0 {
-		return
-	}
-	var woken []*cohort
+	e.cluster.LiftLeaving(false)
 	mark := e.cluster.Mark()
-	e.lift(e.reservations)
-	for shape, cohorts := range e.parked {
+	e.liftIdle(e.ledger.Reservations())
+	woken := slices.DeleteFunc(e.turns.Parked(func(shape *model.Shape) bool {
 		// A pod that seeks a sibling has no slot until that is placed, so for it any room counts.
-		if changes.Layout || (shape.HasTerms() && (changes.Peers || len(shape.Seeks) > 0)) || hasSlotOn(e.cluster.Present(), shape, changes.Freed) {
-			for c := range cohorts {
-				if !c.hopeless && (c.outcome != place.NoRoom || e.placer.HasSlotsFor(c.sample())) {
-					woken = append(woken, c)
-				}
-			}
-		}
-	}
+		return changes.Layout || (shape.HasTerms() && (changes.Peers || len(shape.Seeks) > 0)) || hasSlotOn(e.cluster.Present(), shape, changes.Freed)
+	}), func(c *turn.Cohort) bool { return !c.GaveUp && !e.placer.HasSlotsFor(c.Sample().Gang) })
 	e.cluster.Undo(mark)
 	for _, c := range woken {
-		e.wakeCohort(c)
+		e.wake(c)
 	}
-	for _, r := range e.reservations {
-		if r.plannedIn != e.pass {
+	for _, r := range e.ledger.Reservations() {
+		if e.byGang[r.Owner.Gang].reservedIn != e.pass.number {
 			e.replanSoon(r)
 		}
 	}
 }
 
-func (e *Engine) wakeCohort(c *cohort) {
-	switch {
-	case c.restsUntil.After(e.now):
-		e.timers.setUnlessSooner(&c.rest, c.restsUntil)
-	case !c.hopeless:
+func (e *Engine) wake(c *turn.Cohort) {
+	if !c.IsHopeless {
 		e.placer.Reconsider()
-		e.setRoom(c, untried)
+		e.turns.SetRoom(c, turn.Untried)
 	}
 }
 
-// followEvictions passes on the changes that bear on claims, made or yet to be made.
-func (e *Engine) followEvictions(changes model.Changes) {
-	e.watchDeletions(changes.Deleting)
-	if changes.Layout || changes.Sizes {
-		e.callClaimants(func(*claim) bool { return true })
-	} else if changes.Peers { // its last victim may have left another node than those that it holds
-		e.callClaimants(func(c *claim) bool { return c.hasTerms() && c.podsLeft() == 0 })
+// followHolds passes on the changes that bear on holds, made or yet to be made.
+func (e *Engine) followHolds(changes model.Changes) {
+	for _, key := range changes.Nominees {
+		e.drop(e.ledger.NominationOf(key))
+		if p, n := e.cluster.Nominee(key); n != nil {
+			e.ledger.Keep(hold.NewNomination(p, n))
+		}
+	}
+	for _, p := range changes.Deleting {
+		if p.IsLeaving() {
+			e.timers.Start(&e.wakeUps.stuck, p.EndsBy().Add(e.config.Eviction.StuckAfter))
+		}
+	}
+	if isWide := changes.Layout || changes.Sizes || changes.Queues; isWide || changes.Peers {
+		for _, h := range e.ledger.All() {
+			if h.Kind == hold.Reservation && changes.Queues { // its queue may no longer let it start
+				e.replanSoon(h)
+			} else if h.Kind == hold.Claim && (isWide || (h.HasTerms() && h.PodsLeft() == 0)) { // its last victim may have left another node
+				e.doubt(e.byGang[h.Owner.Gang])
+			}
+		}
 	}
 	for _, n := range changes.Freed {
 		for g := range n.Claimants() {
-			e.call(e.entries[g].line)
+			e.doubt(e.byGang[g])
 		}
 	}
 	if changes.Protections || changes.Queues || changes.Layout || changes.Peers || len(changes.Freed) > 0 {
-		e.sweeps.stirs++
-		e.advanceAll()
+		e.wakeUps.changes++
 	}
 }
 
-func (e *Engine) callClaimants(isDue func(*claim) bool) {
-	for _, l := range e.lines {
-		if l.alone != nil && slices.ContainsFunc(l.alone.claims, isDue) {
-			e.call(l)
+// giveUpOnStuckPods stops counting on the room of pods that are still there well after their grace periods.
+func (e *Engine) giveUpOnStuckPods() {
+	for _, p := range slices.Collect(e.cluster.Leaving()) {
+		if at := p.EndsBy().Add(e.config.Eviction.StuckAfter); p.Deleting && at.After(e.pass.now) {
+			e.timers.Start(&e.wakeUps.stuck, at)
+		} else if p.Deleting {
+			e.cluster.GiveUpOn(p)
 		}
 	}
 }
 
-// reviewReleased looks again at the lines that are blocked at or above the queues that have given up room,
-// and at those of the queues that were stirred.
-func (e *Engine) reviewReleased() {
-	var lines []*line
-	seen := set[*share.Queue]{}
-	for q := range e.released {
-		for ; q != nil && len(e.blocked) > 0; q = q.Parent {
-			if _, done := seen[q]; !done {
-				seen[q], lines = struct{}{}, slices.AppendSeq(lines, maps.Keys(e.blocked[q]))
-			}
-		}
+// review looks again at a line that is blocked. It gets a turn only if it may pass.
+func (e *Engine) review(l *turn.Line) {
+	w := e.firstOf(l)
+	b := e.gate(w)
+	if e.turns.Reblock(l, b); b == nil {
+		e.doubt(w)
+	} else {
+		e.hasCome(w, b.Until)
 	}
-	for q := range e.stirred {
-		if d := e.desks[q]; d != nil {
-			for l := range d.blocked {
-				if _, done := seen[e.watchedBy(l.block)]; !done {
-					lines = append(lines, l)
-				}
-			}
-		}
-	}
-	clear(e.released)
-	clear(e.stirred)
-	for _, l := range lines {
-		e.review(l)
-	}
-	if len(lines) > 0 {
-		e.rewordSoon()
-	}
+	e.teller.Soon(e.pass.now)
 }
 
 func (e *Engine) reviewAll() {
-	for _, l := range e.lines {
-		if l.cannotReserve {
-			l.cannotReserve, e.reordered[l.queue] = false, struct{}{}
+	for l := range e.turns.Lines() {
+		if l.CannotReserve {
+			l.CannotReserve = false
+			e.turns.NoteReordered(l.Queue)
 		}
-		if l.block != nil {
+		if l.Block != nil {
 			e.review(l)
 		}
 	}
-	e.callReservers()
+}
+
+// sweep calls the lines that might now find victims, if that is not too often. It reports whether it called any.
+func (e *Engine) sweep() (called bool) {
+	ws := &e.wakeUps
+	if ws.swept == ws.changes || e.turns.IsEmpty() || !ws.sweeps.Allows(e.timers, e.pass.now) {
+		return false
+	}
+	ws.swept = ws.changes
+	for l := range e.turns.Lines() {
+		if l.Stage != turn.Admitting {
+			ws.sweeps.Spend(sweepSteps, e.pass.now)
+			called = (e.firstOf(l).plannedAt != ws.changes && e.callToPlan(l)) || called
+		}
+	}
+	return called
+}
+
+// callToPlan lets a line look for victims, if it could have any. The line may be nil.
+func (e *Engine) callToPlan(l *turn.Line) bool {
+	if l == nil || l.Stage == turn.Admitting {
+		return false
+	}
+	w := e.firstOf(l)
+	switch {
+	case len(w.Claims) > 0 && l.Block != nil: // the quota that it waits for may no longer be coming
+	case len(w.Claims) > 0 && len(w.Claims) >= w.Gang.Root.Waiting, len(w.Claims) > 0 && !w.Gang.Root.IsFormed():
+		return false
+	case (l.Block != nil && !l.Block.Yields) || !e.mayMakeRoom(w):
+		before := w.obstacle
+		w.obstacle = obstacle{}
+		e.tellObstacle(w, before)
+		return false
+	}
+	w.HasPlanned = false
+	e.turns.Call(l)
+	return true
 }
 
 func (e *Engine) retrySoon() {
-	if len(e.cohorts)+len(e.lines) > 0 && e.retriedIn != e.pass {
-		e.timers.setUnlessSooner(&e.retry, e.now.Add(retryPeriod))
+	if !e.turns.IsEmpty() && e.wakeUps.retriedIn != e.pass.number {
+		e.timers.Start(&e.wakeUps.retry, e.pass.now.Add(retryPeriod))
 	}
 }
 
 // retryAll tries everything again, in case a wake-up was missed.
 func (e *Engine) retryAll() {
-	e.retriedIn = e.pass
-	e.reassess(maps.Values(e.cohorts))
-	for _, c := range e.cohorts {
-		e.wakeCohort(c)
+	e.wakeUps.retriedIn = e.pass.number
+	e.reassess(e.turns.Cohorts())
+	for c := range e.turns.Cohorts() {
+		e.wake(c)
 	}
-	e.callClaimants(func(*claim) bool { return true })
-	e.sweeps.stirs++
+	e.followHolds(model.Changes{Layout: true})
 	e.reviewAll()
 }
 
-// sortedByRank lists some gangs from the last in rank to the first.
-func sortedByRank(entries set[*entry]) []*entry {
-	return slices.SortedFunc(maps.Keys(entries), func(a, b *entry) int { return b.rank.compare(&a.rank) })
+// followSettings starts afresh with whatever rests on the settings, if they have changed.
+func (e *Engine) followSettings() {
+	if e.wakeUps.isReconfigured {
+		e.wakeUps.isReconfigured = false
+		e.drop(e.ledger.Reservations()...)
+		e.touchAll(slices.Collect(maps.Values(e.byGang)))
+		e.absorb()
+		e.retryAll()
+	}
+}
+
+// callReservers gives a turn to the lines that have become the next to reserve in their queues.
+func (e *Engine) callReservers() {
+	call := func(q *share.Queue) bool {
+		l := e.nextToReserve(q)
+		e.turns.Call(l)
+		return l != nil
+	}
+	e.turns.TakeReordered(func(q *share.Queue) {
+		if e.config.Reservations.Policy == config.Strict {
+			e.turns.NoteChanged(q)
+		}
+		if _, waits := e.slots.waiting[q]; !waits {
+			call(q)
+		}
+	})
+	for len(e.slots.line) > 0 && len(e.ledger.Reservations()) < e.config.Reservations.Total && !call(e.slots.line[0]) {
+		e.slots.advance()
+	}
 }

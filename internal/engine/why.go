@@ -3,10 +3,13 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"time"
+	"sort"
 
-	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/tell"
+	"berth.dev/berth/internal/engine/timer"
+	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -17,35 +20,28 @@ func (e *Engine) PodReason(key model.Key) reason.Reason {
 	if p == nil || p.Gang == nil || !p.IsPending() {
 		return nil
 	}
-	if hold := p.BlockedBy(); hold != nil {
-		return hold
+	if why := tell.OwnReason(p); why != nil {
+		return why
 	}
-	if g := p.Gang; g.Problem == nil && g.Root.IsFormed() {
-		for group := p.Group; group != nil; group = group.Parent {
-			if !group.CanForm {
-				return lacking(group)
-			}
-		}
-	}
-	return e.gangReason(e.entries[p.Gang])
+	return e.gangReason(e.byGang[p.Gang])
 }
 
 func (e *Engine) gangReason(w *entry) reason.Reason {
-	e.beginTelling()
-	g := w.gang
+	e.teller.Begin()
+	g := w.Gang
 	switch {
 	case g.Problem != nil:
 		return g.Problem
 	case w.finished:
 		return nil
-	case w.cohort != nil && g.Root.IsFormed():
+	case w.Cohort != nil && g.Root.IsFormed():
 		return reason.Surplus{Reason: e.stepReason(w)}
-	case w.cohort != nil || w.line != nil:
+	case w.Cohort != nil || w.Line != nil:
 		return e.stepReason(w)
 	case w.lapses > 0 && !w.admitted:
 		return reason.AdmissionLapsed{Until: w.retry}
 	case !g.Root.CanForm:
-		return lacking(g.Root)
+		return tell.TooFewPods(g.Root)
 	}
 	if i := slices.IndexFunc(g.Pods, (*model.Pod).IsPending); i >= 0 {
 		if hold := g.Pods[i].BlockedBy(); hold != nil {
@@ -58,136 +54,112 @@ func (e *Engine) gangReason(w *entry) reason.Reason {
 
 // stepReason says what keeps a gang from its next step.
 func (e *Engine) stepReason(w *entry) reason.Reason {
-	if w.line == nil {
-		why := withLatePods(w, e.obstacle(w))
-		if w.cohort.hopeless && why.Code().LacksNodes() {
-			return reason.Hopeless{Reason: why}
-		}
-		return why
-	}
-	why := e.lineReason(w)
-	w.line.bulletin.post(why)
-	return reason.Edit(why, func(r reason.BehindReservation) reason.BehindReservation {
-		r.IsProtected = !e.filter.IsEvictableAfter(w.gang, cmp.Or(w.gang.Spec.MaxRuntime, model.Longest.Length))
+	why := e.sharedReason(w)
+	e.teller.Post(&w.Waiter, why)
+	return reason.Edit(why, func(r reason.BehindHold) reason.BehindHold {
+		r.IsProtected = !e.filter.IsEvictableAfter(w.Gang, cmp.Or(w.Gang.Spec.MaxRuntime, model.Longest.Length))
 		return r
 	})
 }
 
-// lineReason is the part of a gang's reason that is the same for all of its line.
-func (e *Engine) lineReason(w *entry) reason.Reason {
-	if len(w.claims) > 0 {
-		return makingRoom(w.claims)
+// sharedReason is the part of a gang's reason that is the same for all of its line.
+func (e *Engine) sharedReason(w *entry) reason.Reason {
+	if len(w.Claims) > 0 {
+		return makingRoom(w.Claims)
 	}
-	why, planner := e.obstacle(w), w.line.first()
-	_, wouldFit := why.(reason.BehindReservation)
+	why := e.obstacle(w)
+	_, wouldFit := why.(reason.BehindHold)
 	lacksRoom := !wouldFit && w.admitted && (why.Code() == reason.CodeNoRoom || why.Code() == reason.CodeWithheld)
-	switch why = withLatePods(w, why); {
-	case planner.blockedBy != nil:
-		return reason.Protected{Reason: why, Veto: *planner.blockedBy}
-	case planner.outOfSteps:
-		return reason.NoPlanYet{Reason: why}
-	case !lacksRoom || w.gang.Queue == nil || w.line.queue.FitOf(w.need, share.Claiming) != share.WithinPromise:
+	if pods := w.Gang.LatePods(); pods > 0 {
+		why = reason.WithLatePods{Reason: why, Pods: pods}
+	}
+	if w.Line == nil {
+		if w.Cohort.IsHopeless && why.Code().LacksNodes() {
+			return reason.Hopeless{Reason: why}
+		}
 		return why
-	case w.gang.NeverPreempts:
+	}
+	switch found := e.firstOf(w.Line).obstacle; {
+	case found.veto != nil:
+		return reason.Protected{Reason: why, Veto: *found.veto}
+	case found.outOfSteps:
+		return reason.NoPlanYet{Reason: why}
+	case !lacksRoom || !w.Work.IsDeserved():
+		return why
+	case w.Gang.NeverPreempts:
 		return reason.NothingToReclaim{Reason: why, Because: reason.NeverEvicts}
-	case e.tree.AnyAboveShare(w.need):
+	case share.RightsOf(&w.Work, share.Holding).ReachAny():
 		return reason.NothingToReclaim{Reason: why, Because: reason.NoneWouldHelp}
 	default:
-		return reason.NothingToReclaim{Reason: why, Because: reason.NoneAboveShare}
+		return reason.NothingToReclaim{Reason: why, Because: reason.NoneBorrows}
 	}
 }
 
-func withLatePods(w *entry, why reason.Reason) reason.Reason {
-	if pods := w.gang.LatePods(); pods > 0 {
-		return reason.WithLatePods{Reason: why, Pods: pods}
-	}
-	return why
-}
-
-func makingRoom(claims []*claim) (why reason.MakingRoom) {
-	for _, c := range claims {
-		why.Pods, why.CheckpointBy = why.Pods+c.podsLeft(), later(why.CheckpointBy, c.checkpointBy)
-		for _, p := range c.awaited {
+func makingRoom(claims []*hold.Hold) (why reason.MakingRoom) {
+	for _, h := range claims {
+		why.Pods, why.CheckpointBy = why.Pods+h.PodsLeft(), timer.Later(why.CheckpointBy, h.End)
+		for _, p := range h.Awaited {
 			if p.Node != nil {
-				why.FreeBy = later(why.FreeBy, p.DeleteBy)
+				why.FreeBy = timer.Later(why.FreeBy, p.DeleteBy)
 			}
 		}
 	}
-	why.FreeBy = later(why.FreeBy, why.CheckpointBy)
+	why.FreeBy = timer.Later(why.FreeBy, why.CheckpointBy)
 	return why
 }
 
 // obstacle puts a rule of the queue before a lack of room, since more nodes would not lift it.
 func (e *Engine) obstacle(w *entry) reason.Reason {
 	b := w.shut()
-	if l := w.line; l != nil {
-		b = cmp.Or(e.gate(l), l.block) // asked afresh, since the amounts have moved on, or it has had no turn
+	if l := w.Line; l != nil {
+		b = cmp.Or(e.gate(e.firstOf(l)), l.Block) // asked afresh, since the amounts have moved on, or it has had no turn
 	}
 	if b != nil {
-		return b.why
+		return b.Why
 	}
-	for _, bound := range e.boundsOf(w) {
-		if need := w.need.Of(bound.Resource); bound.IsLimit() && need > bound.Total {
-			return e.tree.Explain(bound, need)
+	if c := w.Cohort; c == nil || (c.Room == turn.Untried && !c.GaveUp && w.Line != nil) { // the pass ended before its turn
+		return reason.InLine{Queue: w.Work.Queue.Spec.Name}
+	}
+	for _, bound := range e.boundsOf(w, &w.Work, false) {
+		if need := w.Work.Need.Of(bound.Resource); bound.Kind == share.Limit && need > bound.Total {
+			return e.tree.Explain(bound, w.Work.Queue, need)
 		}
 	}
-	if r := w.reservation; r != nil {
-		if r.why == nil || r.whyAt != e.cluster.Version() { // each of its pods asks
-			r.why, r.whyAt = e.explainRoom(w), e.cluster.Version()
-		}
-		why := reason.Reserving{Reason: r.why, Due: r.Due}
-		if r.Open || !r.Due.After(e.now) {
-			why.Due = time.Time{}
-		}
-		return why
+	version, r := e.cluster.Version(), w.Hold(hold.Reservation)
+	if r == nil { // a newcomer gets today's amounts, and the others make do with the cohort's until they are all told
+		isNew := !w.isExplained
+		w.isExplained = true
+		return e.teller.Shortage(w.Cohort, version, isNew, func() reason.Reason { return e.roomReason(w) })
 	}
-	return e.cohortReason(w)
-}
-
-func (e *Engine) cohortReason(w *entry) reason.Reason {
-	c := w.cohort
-	// A newcomer gets today's amounts; the others make do with the cohort's until they are all reworded.
-	if c.why == nil || (!w.explained && c.whyAt != e.cluster.Version()) {
-		c.why, c.whyAt = e.roomReason(w), e.cluster.Version()
+	if w.lacks == nil || w.lacksAt != version { // each of its pods asks
+		mark := e.cluster.Mark()
+		e.ledger.Lift(r)
+		w.lacks, w.lacksAt = e.roomReason(w), version
+		e.cluster.Undo(mark)
 	}
-	if w.explained = true; c.hopeless {
-		c.bulletin.post(c.why)
+	if r.IsOpen || !r.End.After(e.pass.now) {
+		return reason.Reserving{Reason: w.lacks}
 	}
-	return c.why
+	return reason.Reserving{Reason: w.lacks, Due: r.End}
 }
 
 func (e *Engine) roomReason(w *entry) reason.Reason {
-	switch {
-	case w.cohort.outcome == place.OutOfSteps:
+	g := w.Gang
+	if w.Cohort.GaveUp {
 		return reason.SearchLimit{}
-	case e.hasSlotsWithout(w.gang, e.reservations) && !e.placer.HasSlotsFor(w.gang):
-		return reason.BehindReservation{Reason: e.placer.Explain(w.gang)}
-	default:
+	}
+	// The holds that could be in its way are lifted in turn, until one makes the difference.
+	holds := slices.DeleteFunc(e.ledger.All(), func(h *hold.Hold) bool { return !h.IsIdle() || h == w.Hold(hold.Reservation) })
+	if e.placer.HasSlotsFor(g) || !e.hasSlotsWithout(g, holds) {
 		return e.explainRoom(w)
 	}
+	last := sort.Search(len(holds)-1, func(i int) bool { return e.hasSlotsWithout(g, holds[:i+1]) })
+	return reason.BehindHold{Reason: e.placer.Explain(g), Holder: holds[last].Holder()}
 }
 
 // explainRoom says what a gang would lack even if nothing were reserved.
 func (e *Engine) explainRoom(w *entry) reason.Reason {
 	defer e.cluster.Undo(e.cluster.Mark())
-	for _, r := range e.reservations {
-		e.cluster.TryLifting(r.Hold)
-	}
-	return e.placer.Explain(w.gang)
-}
-
-// lacking says why a group has too few pods for its minimum.
-func lacking(g *model.Group) reason.Reason {
-	for !g.IsLeaf() {
-		g = g.Children[slices.IndexFunc(g.Children, func(child *model.Group) bool { return !child.CanForm })]
-	}
-	for _, p := range g.Gang.Pods {
-		if hold := p.BlockedBy(); hold != nil && p.IsPending() && (p.Group == g || p.Group == nil) {
-			if g.Gang.Key.Lone {
-				return hold
-			}
-			return reason.HeldByPod{Pod: p.Name, Reason: hold}
-		}
-	}
-	return reason.TooFewPods{SubGroup: g.Spec.Name, Want: g.Spec.Min, Have: g.Placed + g.Succeeded + g.Waiting}
+	e.ledger.Lift(e.ledger.Reservations()...)
+	return e.placer.Explain(w.Gang)
 }

@@ -28,7 +28,7 @@ func (t Translator) Schedules(pod *corev1.Pod) bool {
 func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec := &model.PodSpec{
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: model.PackLabels(pod.Labels),
-		NodeName: pod.Spec.NodeName, Priority: scheduling.PodPriority(pod), PriorityClass: pod.Spec.PriorityClassName,
+		NodeName: pod.Spec.NodeName, Nominated: pod.Status.NominatedNodeName, Priority: scheduling.PodPriority(pod), PriorityClass: pod.Spec.PriorityClassName,
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
 		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 	}
@@ -57,7 +57,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	}
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Blocked = cmp.Or(gated, tooLarge, unkept)
-	spec.Nominated, spec.Pin, spec.Index = pod.Status.NominatedNodeName, pin(pod), index(pod)
+	spec.Pin, spec.Index = pin(pod), index(pod)
 	spec.Preempted = isPreempted(pod)
 	spec.Membership, spec.Implied = membership(pod)
 	protectPod(pod, spec)

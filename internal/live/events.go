@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/record/util"
 
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/engine/tell"
 	"berth.dev/berth/internal/model"
 )
 
@@ -48,7 +49,7 @@ func (r *reporter) emit(e event) {
 }
 
 // warn tells a pod of a setting of its own that does not hold, once.
-func (r *reporter) warn(gang model.GangKey, warning engine.Warning) {
+func (r *reporter) warn(gang model.GangKey, warning tell.Warning) {
 	if gang.Lone {
 		warning.Pod = gang.Key
 	}

@@ -48,6 +48,8 @@ type Cluster struct {
 	ownQueues       map[string]*Queue // likewise
 	size, capacity  Vector
 	version, events uint64
+	// leavingAreLifted is whether the nodes are as they will be once the leaving pods have gone.
+	leavingAreLifted bool
 
 	layout        layout
 	pools         pools
@@ -72,6 +74,7 @@ type Changes struct {
 	Sizes       bool    // nodes changed what they can hold, or for whom
 	Freed       []*Node // have more room than they had
 	Deleting    []*Pod  // were seen being deleted while they hold room
+	Nominees    []Key   // other schedulers' pods that gained or lost a nomination
 	Protections bool    // something that may keep a pod from being evicted
 	Ceilings    []*Node // have gained or lost a permanent pod
 	Layout      bool    // nodes came or went, or may have moved to other domains
@@ -162,6 +165,9 @@ func (c *Cluster) IsSettled() bool {
 
 // Version changes with any node's room, but not with trials.
 func (c *Cluster) Version() uint64 { return c.version }
+
+// Offers reports whether any node has a resource, in service or not.
+func (c *Cluster) Offers(r Resource) bool { return c.size.Of(r) > 0 }
 
 // Pods is how many pods the model holds.
 func (c *Cluster) Pods() int { return len(c.pods) }

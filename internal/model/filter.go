@@ -99,6 +99,14 @@ func (c *Cluster) domainsPassing(f *filter, label string) int {
 	return count
 }
 
+// FilterKey is equal for shapes that the same rules keep off nodes, whatever nodes there are.
+func (s *Shape) FilterKey() (key string) {
+	for _, f := range s.filters {
+		key += f.Key()
+	}
+	return key
+}
+
 // FilterHash is equal for shapes that admit the same nodes and, but for their terms, dislike the same.
 func (c *Cluster) FilterHash(s *Shape) (hash uint64) {
 	for _, f := range s.filters {

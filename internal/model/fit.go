@@ -33,10 +33,8 @@ func (c *Cluster) IsCrowdedOut(p *Pod) bool {
 		return false
 	}
 	defer c.Undo(c.Mark())
-	for _, claim := range p.Node.claims {
-		if !claim.hold.lifted {
-			c.TryLifting(claim.hold)
-		}
+	for _, part := range p.Node.holds {
+		c.TryLifting(part.hold)
 	}
 	return slices.ContainsFunc(p.Shape.Request, isShort)
 }

@@ -35,10 +35,10 @@ func (n *Node) grant(as presence, shape *Shape, count int) {
 	}
 }
 
-// lendSupplies frees the volumes and devices of the pods that a claim waits for, until that is undone. The claim can
+// lendSupplies frees the volumes and devices of the pods that a hold waits for, until that is undone. The hold can
 // then take those, and need not close its node to all other allocations.
-func (c *Cluster) lendSupplies(claim *Claim) (undo func()) {
-	lenders := slices.DeleteFunc(slices.Clone(claim.Node.Pods), func(p *Pod) bool { return p.lifted || !claim.awaits(p) })
+func (c *Cluster) lendSupplies(part *NodeHold) (undo func()) {
+	lenders := slices.DeleteFunc(slices.Clone(part.Node.Pods), func(p *Pod) bool { return p.lifted || !part.awaits(p) })
 	lift := func(lifted bool) {
 		for _, p := range lenders {
 			p.lifted = lifted

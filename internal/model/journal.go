@@ -50,9 +50,9 @@ func (c *Cluster) play(t trial, count int) {
 	switch {
 	case t.hold != nil:
 		t.hold.lifted = count < 0
-		for _, claim := range t.hold.Claims {
-			c.applyClaim(claim, count)
-			claim.Node.cover()
+		for _, part := range t.hold.Nodes {
+			c.applyHold(part, count)
+			part.Node.cover()
 		}
 	case t.pod != nil:
 		c.Lift(t.pod, count < 0)

@@ -3,15 +3,22 @@ package model
 import (
 	"iter"
 	"maps"
-	"slices"
 	"time"
-
-	"github.com/bits-and-blooms/bitset"
 )
 
 // IsLeaving reports whether the pod holds room that it is about to give up, at once or after a checkpoint.
 func (p *Pod) IsLeaving() bool {
 	return p.Node != nil && (p.Deleting || p.doomed || !p.AskedAt.IsZero()) && !p.stuck
+}
+
+// Chosen counts the gang's pods that are victims, and yet to be evicted.
+func (g *Gang) Chosen() (pods int) {
+	for i := 0; g.Leaving != nil && i < len(g.Pods); i++ {
+		if p := g.Pods[i]; p.IsLive() && p.IsLeaving() {
+			pods++
+		}
+	}
+	return pods
 }
 
 // Leaving yields the pods that are about to give up their room, in no order.
@@ -22,6 +29,9 @@ func (c *Cluster) noteLeaving(p *Pod) {
 		c.leaving[p] = struct{}{}
 	} else {
 		delete(c.leaving, p)
+	}
+	if c.leavingAreLifted && p.Node != nil {
+		c.Lift(p, p.IsLeaving())
 	}
 }
 
@@ -42,7 +52,7 @@ func (c *Cluster) Spare(p *Pod, until time.Time) {
 	c.noteFreed(p.Node) // those who wait for it must look again
 }
 
-// Ask notes when a pod was asked to checkpoint, or with the zero time that it no longer is.
+// Ask notes when a pod was chosen as a victim, and so asked for any checkpoint, or with the zero time that it no longer is.
 func (c *Cluster) Ask(p *Pod, at time.Time) {
 	if c.restate(p, func() { p.AskedAt = at }); at.IsZero() {
 		c.noteFreed(p.Node) // those who wait for it must look again
@@ -67,43 +77,26 @@ func (c *Cluster) restate(p *Pod, change func()) {
 // Lift takes a pod off its node's books, or with false puts it back. Unlike trials, lifts are taken back in any
 // order, and are not journalled: whoever lifts a pod puts it back before the next event.
 func (c *Cluster) Lift(p *Pod, lifted bool) {
-	if c.lift(p, lifted) && len(p.Node.claims) > 0 {
-		p.Node.cover()
-	}
-}
-
-// LiftLeaving is Lift for every pod that is leaving.
-func (c *Cluster) LiftLeaving() (putBack func()) {
-	pods := slices.AppendSeq(make([]*Pod, 0, len(c.leaving)), c.Leaving())
-	var seen bitset.BitSet
-	var claimed []*Node
-	for _, p := range pods {
-		if n := p.Node; len(n.claims) > 0 && !seen.Test(uint(n.ID)) {
-			seen.Set(uint(n.ID))
-			claimed = append(claimed, n)
-		}
-	}
-	lift := func(lifted bool) {
-		for _, p := range pods {
-			c.lift(p, lifted)
-		}
-		for _, n := range claimed {
-			n.cover()
-		}
-	}
-	lift(true)
-	return func() { lift(false) }
-}
-
-func (c *Cluster) lift(p *Pod, lifted bool) (changed bool) {
 	if p.lifted == lifted {
-		return false
+		return
 	}
 	count := 1
 	if p.lifted = lifted; lifted {
 		count = -1
 	}
 	c.chargeAs(present, p.Shape, p.Node, count)
-	c.liftSupplies(p)
-	return true
+	if c.liftSupplies(p); len(p.Node.holds) > 0 {
+		p.Node.cover()
+	}
+}
+
+// LiftLeaving is Lift for every pod that is leaving, or comes to be. It costs nothing if they are as it asks already,
+// so that plan after plan need not pay for the victims of those before.
+func (c *Cluster) LiftLeaving(lifted bool) {
+	if c.leavingAreLifted != lifted {
+		c.leavingAreLifted = lifted
+		for p := range c.leaving {
+			c.Lift(p, lifted)
+		}
+	}
 }

@@ -49,17 +49,17 @@ type Node struct {
 	Pods         []*Pod
 
 	portHolders []*Shape
-	claims      []*Claim
+	holds       []*NodeHold
 	grants      []grant
-	covered     Vector // the part of its claims that awaited pods hold
-	keepsRoom   bool   // whether its claims are more than that
+	covered     Vector // the part of its holds that awaited pods hold
+	keepsRoom   bool   // whether its holds are more than that
 	down        bool
 	version     uint64 // of the layout, when its traits last changed
 	revision    uint64
 	freed       bool
 }
 
-// Revision changes with the node's pods, their ends and its claims, but not when pods are tried or lifted.
+// Revision changes with the node's pods, their ends and its holds, but not when pods are tried or lifted.
 func (n *Node) Revision() uint64 { return n.revision }
 
 func (c *Cluster) revise(n *Node) {
@@ -150,7 +150,7 @@ func (c *Cluster) nodeNamed(name string) *Node {
 }
 
 func (c *Cluster) forgetIfUnused(n *Node) {
-	if n.Spec == nil && len(n.Pods)+len(n.claims) == 0 {
+	if n.Spec == nil && len(n.Pods)+len(n.holds) == 0 {
 		delete(c.nodes, n.Name)
 		c.layout.spareIDs = append(c.layout.spareIDs, n.ID)
 	}

@@ -105,7 +105,7 @@ type Pod struct {
 
 	// Permanent marks a pod that berth cannot expect to leave: another scheduler's, or a node's own.
 	Permanent bool
-	// AskedAt is set while berth waits for it to checkpoint. SparedUntil is set after its eviction was refused.
+	// AskedAt is set from when it is chosen as a victim until it is evicted. SparedUntil is set after its eviction was refused.
 	AskedAt, SparedUntil time.Time
 	// IsCounted marks a pod whose eviction counts toward its gang's maxEvictions. It is set by MarkCounted.
 	IsCounted bool
@@ -202,9 +202,28 @@ func (s *PodSpec) setIn(c *Cluster) {
 	if p.PodSpec, p.Gang, p.Group = s, nil, nil; !wasPlaced {
 		p.Since = s.Scheduled
 	}
-	if holdsRoom := nodeName != "" && s.Outcome == Unfinished; holdsRoom || s.GangKey != (GangKey{}) {
+	if holdsRoom := nodeName != "" && s.Outcome == Unfinished; holdsRoom || s.GangKey != (GangKey{}) || s.isNominee() {
 		p.Permanent = s.GangKey == GangKey{}
 		c.addPod(p, nodeName)
+	}
+}
+
+// isNominee reports whether another scheduler is making room for the pod.
+func (s *PodSpec) isNominee() bool {
+	return s.GangKey == GangKey{} && s.Nominated != "" && s.NodeName == "" && s.Outcome == Unfinished && !s.Deleting
+}
+
+// Nominee returns another scheduler's pod with the node that it is nominated to, if both exist.
+func (c *Cluster) Nominee(key Key) (*Pod, *Node) {
+	if p := c.pods[key]; p != nil && p.isNominee() {
+		return p, c.Node(p.Nominated)
+	}
+	return nil, nil
+}
+
+func (c *Cluster) noteNominee(p *Pod) {
+	if p.isNominee() {
+		c.changes.Nominees = append(c.changes.Nominees, p.Key)
 	}
 }
 
@@ -229,7 +248,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 // isUnchangedBy is true of most updates, such as a binding that lands where it was assumed.
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
-	return stays && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.DeleteBy.Equal(s.DeleteBy) &&
+	return stays && (!p.isNominee() || p.Nominated == s.Nominated) && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.DeleteBy.Equal(s.DeleteBy) &&
 		p.Needs.Key == s.Needs.Key && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Blocked == s.Blocked &&
 		p.Membership == s.Membership && p.Workload == s.Workload && p.Index == s.Index && p.Implied.equal(s.Implied) &&
 		p.Priority == s.Priority && p.Created.Equal(s.Created) && p.Labels.Equal(s.Labels)
@@ -242,6 +261,7 @@ func sameUses(a, b *corev1.Pod) bool {
 
 func (c *Cluster) addPod(p *Pod, nodeName string) {
 	c.pods[p.Key] = p
+	c.noteNominee(p)
 	if p.Outcome == Unfinished {
 		c.putInWorkload(p, true)
 		c.joinTerms(p)
@@ -263,6 +283,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 		supply.Forget(p, gone)
 	}
 	delete(c.pods, p.Key)
+	c.noteNominee(p)
 	if p.Gang != nil {
 		c.leave(p)
 		c.daemonPods.put(p, false)
@@ -304,6 +325,7 @@ func (c *Cluster) vacate(p *Pod) {
 
 func (c *Cluster) setPermanent(p *Pod, permanent bool) {
 	if p.Permanent != permanent && p.Node != nil {
+		c.LiftLeaving(false)
 		c.alter(p.Node, func() {
 			c.chargePod(p, -1)
 			p.Permanent = permanent

@@ -9,6 +9,7 @@ func (c *Cluster) Prune() (gangs int) {
 	changes.Gangs = slices.DeleteFunc(changes.Gangs, c.forgetIfGone)
 	changes.Deleting = slices.DeleteFunc(changes.Deleting, func(p *Pod) bool { return p.Node == nil })
 	changes.Freed = slices.DeleteFunc(changes.Freed, func(n *Node) bool { return c.nodes[n.Name] != n })
+	changes.Nominees = slices.DeleteFunc(changes.Nominees, func(key Key) bool { p, _ := c.Nominee(key); return p == nil })
 	changes.Ceilings = nil // the first Settle shows a new layout, which says more
 	c.settleSupplies()
 	return len(c.gangs)

@@ -143,6 +143,7 @@ func (c *Cluster) settleSupplies() {
 		supply.Flush()
 	}
 	for len(c.supplies.stale) > 0 {
+		c.LiftLeaving(false)
 		stale := slices.Collect(maps.Keys(c.supplies.stale))
 		clear(c.supplies.stale)
 		for _, p := range stale {

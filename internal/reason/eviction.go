@@ -7,8 +7,9 @@ import (
 
 // The codes of eviction.
 const (
-	CodeMakingRoom Code = "MakingRoom"
-	CodeCoreQuota  Code = "CoreQuota"
+	CodeMakingRoom   Code = "MakingRoom"
+	CodeCoreQuota    Code = "CoreQuota"
+	CodeBeingEvicted Code = "BeingEvicted"
 )
 
 // CoreQuota is a gang whose core does not fit what its queue deserves.
@@ -25,6 +26,9 @@ type MakingRoom struct {
 	// FreeBy is when the last of them is due to be gone, if that is known.
 	FreeBy time.Time
 }
+
+// BeingEvicted is a gang that starts no pod while others of its pods are about to be evicted.
+type BeingEvicted struct{}
 
 // A Veto is a protection that keeps a pod from being evicted.
 type Veto struct {
@@ -57,7 +61,7 @@ type Restraint uint8
 
 // The restraints.
 const (
-	NoneAboveShare Restraint = iota
+	NoneBorrows Restraint = iota
 	NoneWouldHelp
 	NeverEvicts
 )
@@ -70,6 +74,10 @@ type Healing struct {
 
 func (CoreQuota) Code() Code  { return CodeCoreQuota }
 func (MakingRoom) Code() Code { return CodeMakingRoom }
+
+func (BeingEvicted) Code() Code { return CodeBeingEvicted }
+
+func (BeingEvicted) String() string { return "some of its pods are about to be evicted" }
 
 func (r CoreQuota) String() string {
 	return r.words(fmt.Sprintf("of work that cannot be evicted, Queue %q may run", r.Queue), "runs")
@@ -103,9 +111,9 @@ func (r NoPlanYet) String() string {
 
 func (r NothingToReclaim) String() string {
 	return r.Reason.String() + "; it is within what its queue deserves, but " + [...]string{
-		NoneAboveShare: "no queue is above its share, so nothing is evicted",
-		NoneWouldHelp:  "nothing that it may reclaim would make room",
-		NeverEvicts:    "its preemptionPolicy is Never",
+		NoneBorrows:   "no queue borrows, so nothing is evicted",
+		NoneWouldHelp: "nothing that it may reclaim would make room",
+		NeverEvicts:   "its preemptionPolicy is Never",
 	}[r.Because]
 }
 
@@ -132,15 +140,18 @@ const (
 	NodesOwnPod
 	DidNotHeal
 	PastMaxRuntime
+	Borrowed
+	Scavenged
+	EqualsSurplus
 )
 
 func (r Rule) String() string {
-	return [...]string{"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime"}[r]
+	return [...]string{"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime", "Borrowed", "Scavenged", "EqualsSurplus"}[r]
 }
 
 // Kind is the kind of eviction that the rule is a ground for.
 func (r Rule) Kind() string {
-	return [...]string{"preempt", "reclaim", "required-node", "release", "release"}[r]
+	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt"}[r]
 }
 
 // Anonymous returns the same for a victim that may not know the claimant, who goes by a mention instead.
@@ -156,6 +167,9 @@ func (r Evicted) String() string {
 	text := map[Rule]string{
 		LowerPriority:  fmt.Sprintf("preempted for %s, which has a higher priority in Queue %q", r.For, r.Queue),
 		AboveShare:     fmt.Sprintf("reclaimed for %s: its Queue %q is within its share, and this pod's is above its own", r.For, r.Queue),
+		Borrowed:       fmt.Sprintf("reclaimed for %s: its Queue %q is promised the room, which this pod had borrowed", r.For, r.Queue),
+		Scavenged:      fmt.Sprintf("reclaimed for %s, of Queue %q: this pod's queue has no weight, and gets only what no other wants", r.For, r.Queue),
+		EqualsSurplus:  fmt.Sprintf("preempted for the minimum of %s, which comes before surplus of the same priority in Queue %q", r.For, r.Queue),
 		NodesOwnPod:    fmt.Sprintf("evicted for %s, which can run only on this node", r.For),
 		DidNotHeal:     "released: too few of the pods that it runs with came back",
 		PastMaxRuntime: "released: its gang has run for its maxRuntime",

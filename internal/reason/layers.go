@@ -26,8 +26,8 @@ func peel(why Reason) (inner Reason, wrap func(Reason) Reason) {
 		return r.Reason, func(inner Reason) Reason { return NothingToReclaim{inner, r.Because} }
 	case Reserving:
 		return r.Reason, func(inner Reason) Reason { return Reserving{inner, r.Due} }
-	case BehindReservation:
-		return r.Reason, func(inner Reason) Reason { return BehindReservation{inner, r.IsProtected} }
+	case BehindHold:
+		return r.Reason, func(inner Reason) Reason { return BehindHold{inner, r.Holder, r.IsProtected} }
 	default:
 		return nil, nil
 	}
@@ -46,6 +46,12 @@ func Edit[Layer Reason](why Reason, change func(Layer) Layer) Reason {
 
 // ForTenant returns a reason as it may be written in a namespace: without what it may say of another.
 func ForTenant(why Reason, namespace string) Reason {
+	why = Edit(why, func(r BehindHold) BehindHold {
+		if r.Namespace != namespace {
+			r.Namespace, r.Name = "", ""
+		}
+		return r
+	})
 	return Edit(why, func(r Protected) Protected {
 		if r.Veto.IsPrivate && r.Veto.Namespace != namespace {
 			r.Veto.Detail = ""

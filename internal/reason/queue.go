@@ -46,6 +46,8 @@ type QueueLimit struct {
 type Withheld struct {
 	Wanted     Amount
 	Free, Kept int64
+	// Queue is the one whose guarantee keeps the most, if any keeps some.
+	Queue string
 }
 
 // ResourceQuota is a gang whose pods the namespace's quota would refuse.
@@ -76,11 +78,66 @@ type Reserving struct {
 	Due time.Time
 }
 
-// BehindReservation is a gang that would fit but for reserved room.
-type BehindReservation struct {
+// BehindHold is a gang that would fit but for room that is held for another.
+type BehindHold struct {
 	Reason
+	Holder
 	// IsProtected is whether it could not be evicted when its maxRuntime is over, so that none would be short enough.
 	IsProtected bool
+}
+
+// A Holder is whom room is held for. Only its own namespace is told its name.
+type Holder struct {
+	Purpose                HoldPurpose
+	Namespace, Name, Queue string
+}
+
+// HoldPurpose is why room is held.
+type HoldPurpose uint8
+
+// The purposes.
+const (
+	ForReservation HoldPurpose = iota
+	ForClaimant
+	ForRunningGang
+	ForNominee
+)
+
+// NoNodeHas is an amount of a queue's whose resource the cluster lacks.
+type NoNodeHas struct{ Amount Amount }
+
+// Unguaranteed is a guarantee that is beyond what its queue deserves, or of which less is kept.
+type Unguaranteed struct {
+	Guarantee      Amount
+	Kept, Deserved int64
+}
+
+// Oversold is promises that add up to more than their parent deserves or, with no parent, than the cluster has.
+type Oversold struct {
+	Promised Amount
+	Total    int64
+	Parent   string
+}
+
+func (NoNodeHas) Code() Code    { return CodeInvalid }
+func (Unguaranteed) Code() Code { return CodeInvalid }
+func (Oversold) Code() Code     { return CodeInvalid }
+
+func (r NoNodeHas) String() string { return fmt.Sprintf("it names %s, but no node has any", r.Amount) }
+
+func (r Unguaranteed) String() string {
+	if r.Kept < r.Guarantee.Value {
+		return fmt.Sprintf("its guarantee of %s cannot hold: there is room to keep %s", r.Guarantee, r.Guarantee.figureOf(r.Kept))
+	}
+	return fmt.Sprintf("its guarantee of %s is more than the %s that it deserves", r.Guarantee, r.Guarantee.figureOf(r.Deserved))
+}
+
+func (r Oversold) String() string {
+	whole := "the cluster has"
+	if r.Parent != "" {
+		whole = fmt.Sprintf("Queue %q deserves", r.Parent)
+	}
+	return fmt.Sprintf("promises are oversold: with its siblings it deserves %s, and %s %s", r.Promised, whole, r.Promised.figureOf(r.Total))
 }
 
 func (BadQueue) Code() Code        { return CodeBadQueue }
@@ -118,7 +175,11 @@ func (r QueueLimit) String() string {
 }
 
 func (r Withheld) String() string {
-	return fmt.Sprintf("wants %s; of the %s free, guarantees and other gangs' later pods keep %s", r.Wanted, r.Wanted.figureOf(r.Free), r.Wanted.figureOf(r.Kept))
+	keeper := "other gangs' later pods"
+	if r.Queue != "" {
+		keeper = fmt.Sprintf("guarantees and holds, as for Queue %q,", r.Queue)
+	}
+	return fmt.Sprintf("wants %s; of the %s free, %s keep %s", r.Wanted, r.Wanted.figureOf(r.Free), keeper, r.Wanted.figureOf(r.Kept))
 }
 
 func (r ResourceQuota) String() string {
@@ -150,11 +211,31 @@ func (r Reserving) String() string {
 	return r.Reason.String() + "; room is reserved for it, due by " + clock(r.Due)
 }
 
-func (r BehindReservation) String() string {
-	if r.IsProtected {
-		return r.Reason.String() + "; more is reserved for a gang ahead of it, which it cannot borrow because it is protected from eviction"
+func (r BehindHold) String() string {
+	text := r.Reason.String() + "; more is " + [...]string{
+		ForReservation: "reserved for a gang ahead of it",
+		ForClaimant:    "held for a gang that evictions make room for",
+		ForRunningGang: "held for the missing pods of a running gang",
+		ForNominee:     "held for a pod that another scheduler has nominated",
+	}[r.Purpose]
+	var names []string
+	if r.Name != "" {
+		names = append(names, r.Namespace+"/"+r.Name)
 	}
-	return r.Reason.String() + "; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow"
+	if r.Queue != "" {
+		names = append(names, fmt.Sprintf("in Queue %q", r.Queue))
+	}
+	if len(names) > 0 {
+		text += " (" + strings.Join(names, ", ") + ")"
+	}
+	switch {
+	case r.Purpose != ForReservation:
+		return text
+	case r.IsProtected:
+		return text + ", which it cannot borrow because it is protected from eviction"
+	default:
+		return text + ", and needs a maxRuntime short enough to borrow"
+	}
 }
 
 func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }

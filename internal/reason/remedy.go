@@ -12,7 +12,10 @@ func Remedy(why Reason) string {
 		return ""
 	case Protected:
 		return Remedy(r.Reason) + "; or evictions are no longer blocked by " + r.Veto.Protection
-	case BehindReservation:
+	case BehindHold:
+		if r.Purpose != ForReservation {
+			return Remedy(r.Reason) + "; or that room is no longer held"
+		}
 		if r.IsProtected {
 			return "the gang ahead of it starts; or it gives up its protections, and has a maxRuntime that ends before the reserved room is due"
 		}
@@ -79,7 +82,8 @@ func (r ClaimNotReady) remedy() string { return fmt.Sprintf("%s %q can be used",
 func (BindRefused) remedy() string {
 	return "the API server accepts the binding, which berth tries again"
 }
-func (MakingRoom) remedy() string { return "those pods have ended" }
+func (BeingEvicted) remedy() string { return "those pods have been evicted" }
+func (MakingRoom) remedy() string   { return "those pods have ended" }
 
 func (r Placed) remedy() string {
 	if r.AwaitsClaims {

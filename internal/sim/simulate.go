@@ -71,8 +71,6 @@ func (s *simulation) create(object runtime.Object, translator ingest.Translator)
 		volcano.LiftAllocationGate(o)
 	case *corev1.Node:
 		s.unreachable[o.Name] = slices.ContainsFunc(o.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
-	case *v1alpha1.Queue:
-		s.queues = append(s.queues, o.Name)
 	case *v1alpha1.Pool:
 		s.pools = append(s.pools, o.Name)
 	case dialect.Object:
@@ -85,6 +83,9 @@ func (s *simulation) create(object runtime.Object, translator ingest.Translator)
 		return
 	}
 	s.engine.Set(o)
+	if q, isQueue := o.(*model.QueueSpec); isQueue {
+		s.queues = append(s.queues, q.Name)
+	}
 	switch p, isPod := o.(*model.PodSpec); {
 	case isPod && p.Deleting:
 		s.ending = append(s.ending, p)

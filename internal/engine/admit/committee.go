@@ -18,7 +18,8 @@ type Request struct {
 	Gang   *model.Gang
 	Charge *share.Charge
 	// Need is what admitting it would add to its queue's account, and Unborn the part that no pod asks for yet.
-	Need, Unborn model.Vector
+	*share.Work
+	Unborn model.Vector
 	// Vast is whether its minResources are more than the cluster has.
 	Vast, Overdue bool
 }

@@ -10,24 +10,24 @@ import (
 )
 
 // voteOnLimit rejects a gang that would take its queue, or one above, past its limit, unless the room is the
-// gang's to take: from lower priorities in its queue, or from a sibling that is above its share.
+// gang's to take: by preempting in its queue, or from a sibling that borrows.
 func (c *Committee) voteOnLimit(r *Request, _ time.Time) Ballot {
-	q := r.Charge.Queue
-	c.bounds = c.tree.Bounds(c.bounds[:0], r.Charge, share.ToAll)
+	c.bounds = c.tree.AppendBounds(c.bounds[:0], r.Charge, &share.Account{}, share.ToAll)
 	for _, b := range c.bounds {
 		need := r.Need.Of(b.Resource)
-		if !b.IsLimit() || need == 0 || need <= b.Left {
+		if b.Kind != share.Limit || need == 0 || need <= b.Left() {
 			continue
 		}
 		ballot := Ballot{Vote: plugin.Reject, Blocker: b.Queue}
 		if need <= b.Total {
-			lower := q.Below(r.Gang.Priority)
-			if need <= b.Left+lower.Owed.Of(b.Resource)+evictable(r, &lower, b.Resource) || (b.Queue != q && couldReclaim(r)) {
+			lower := r.Queue.Below(r.Priority)
+			unbound := lower.Owed.Of(b.Resource) + lower.Reserved.Of(b.Resource) + lower.Claimed.Of(b.Resource) + lower.Held.Of(b.Resource)
+			if need <= b.LeftAfter(unbound+preemptible(r, b.Resource)) || (b.Queue != r.Queue && couldReclaim(r)) {
 				continue
 			}
 			ballot.Lacks = b.Resource
 		}
-		ballot.Why = c.tree.Explain(b, need)
+		ballot.Why = c.tree.Explain(b, r.Queue, need)
 		return ballot
 	}
 	return Ballot{}
@@ -51,12 +51,11 @@ func (c *Committee) voteOnOvercommit(r *Request, _ time.Time) Ballot {
 	root := c.tree.Root
 	for id, need := range r.Need {
 		resource := model.Resource(id)
-		total, taken := int64(c.factor*float64(c.cluster.Capacity().Of(resource))+1e-6), root.Used.Of(resource)+root.Promised.Of(resource)
+		total, taken := int64(c.factor*float64(c.cluster.Capacity().Of(resource))+1e-6), root.Used.Of(resource)+root.Declared.Of(resource)
 		if need == 0 || taken+need <= total {
 			continue
 		}
-		lower := r.Charge.Queue.Below(r.Gang.Priority)
-		if taken+need-lower.Promised.Of(resource)-evictable(r, &lower, resource) <= total || couldReclaim(r) {
+		if taken+need-r.Queue.Below(r.Priority).Declared.Of(resource)-preemptible(r, resource) <= total || couldReclaim(r) {
 			continue
 		}
 		wanted := model.Amount{Resource: c.cluster.Resources.Name(resource), Value: need}
@@ -75,13 +74,13 @@ func Exceeds(cluster *model.Cluster, minResources model.Amounts) reason.Reason {
 	return nil
 }
 
-func evictable(r *Request, lower *share.Account, resource model.Resource) int64 {
+func preemptible(r *Request, resource model.Resource) int64 {
 	if r.Gang.NeverPreempts {
 		return 0
 	}
-	return lower.Used.Of(resource)
+	return r.Queue.Preemptible(r.Priority, resource)
 }
 
 func couldReclaim(r *Request) bool {
-	return r.Charge.Queue.FitOf(r.Need, share.Admitting) != share.BeyondShare
+	return r.IsDue(share.Admitting)
 }

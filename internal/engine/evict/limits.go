@@ -118,7 +118,7 @@ func (s *selection) isValid() bool {
 		switch {
 		case b.draws[protect.Binding] > 0:
 			s.noteVeto(b.veto())
-		case s.limits.withinShares && b.draws[protect.Indivisible]+b.draws[protect.Wished] > 0:
+		case s.limits.withinShares && b.draws[protect.Indivisible] > 0:
 		case b.draws[protect.Indivisible] > 0 && b.drawn-s.largestDraw(b) >= b.allowed:
 		default:
 			continue

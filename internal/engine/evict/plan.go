@@ -7,13 +7,33 @@ import (
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
-// A Claim is a gang's wish for room for one step.
+// A Claimant is a gang that lacks room, with the rights that it has as things stand.
+type Claimant struct {
+	Gang   *model.Gang
+	Work   *share.Work
+	Rights share.Rights
+	// IsGrowth is whether it runs. SparesPromised is whether it may preempt only borrowed work.
+	IsGrowth, SparesPromised bool
+}
+
+// NewClaimant returns a gang as the claimant of some work. One that was evicted does not even out shares, and preempts
+// promised work only if it would be promised itself. Either could bring about its own eviction again.
+func NewClaimant(g *model.Gang, w *share.Work, isGrowth, wasEvicted bool) Claimant {
+	c := Claimant{Gang: g, Work: w, Rights: share.RightsOf(w, share.Holding), IsGrowth: isGrowth}
+	if wasEvicted {
+		c.Rights.Share, c.SparesPromised = nil, !w.IsPromised()
+	}
+	return c
+}
+
+// A Claim is a claimant's wish for room for one step.
 type Claim struct {
-	Step   place.Step
-	Charge *share.Charge
+	Claimant
+	Step place.Step
 	// Bounds are what its queues allow it as things stand.
 	Bounds []share.Bound
 	// Skip is how many pods of the step's batch have room held already.
@@ -30,6 +50,8 @@ type Result struct {
 	// Plan is where the claimant goes once Victims, and the pods that are leaving already, are gone.
 	Plan    place.Plan
 	Victims []Victim
+	// Rights are those that the plan rests on.
+	Rights share.Rights
 
 	// Veto is what blocks a plan that would work. Wake is when to ask again although nothing has changed.
 	Veto       *reason.Veto
@@ -41,19 +63,23 @@ type Result struct {
 type Victim struct {
 	protect.Unit
 	Context *protect.Context
+	Rule    reason.Rule
 }
 
-// Plan makes room for a claim. Any holds that the claimant may use must be lifted.
+// Fit returns where a claimant would go with no victim, or nil. It is to be asked as Plan is.
+func (p *Planner) Fit(c *Claim) place.Plan { return slices.Clone(p.newSelection(c, source{}).fit()) }
+
+// Plan makes room for a claim. The pods that are leaving must be lifted, and any holds that the claimant may use.
 func (p *Planner) Plan(c *Claim) (result Result) {
-	defer p.cluster.LiftLeaving()()
-	if plan := p.newSelection(c, source{}).fit(); plan != nil {
-		return Result{Plan: slices.Clone(plan)}
+	if plan := p.Fit(c); plan != nil {
+		return Result{Plan: plan}
 	}
-	sources := p.sources(c)
+	sources := slices.Collect(c.sources)
 	for i, from := range sources {
 		release := p.steps.Keep(p.steps.Left() / 4 * (len(sources) - 1 - i)) // for the sources that follow
 		found := p.newSelection(c, from).search(c, from)
 		if release(); found.Plan != nil {
+			found.Rights = from.rights
 			return found
 		}
 		if from.overrides { // what it may pass is no obstacle

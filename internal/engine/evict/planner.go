@@ -132,7 +132,7 @@ func (s *selection) confirm(found *solution) (stands bool) {
 				ctx.Domain = s.level.Locate(found.Plan[0].Node)
 			}
 		}
-		victim := Victim{u.describe(), ctx}
+		victim := Victim{Unit: u.describe(), Context: ctx, Rule: s.filter.RuleFor(ctx, u.candidate.gang)}
 		if veto := s.filter.Judge(ctx, &victim.Unit).Veto; veto != nil {
 			u.ruling = &ruling{Verdict: protect.Verdict{Veto: veto}}
 			s.noteVeto(veto)

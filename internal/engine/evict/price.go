@@ -57,8 +57,17 @@ func (p prices) weigh(shape *model.Shape) float64 {
 	return 1000 * max(p.part(shape.Request.Of(p.scarce), p.scarce), slight*dominant)
 }
 
-// workOf is a pod's weight times the time since it started or checkpointed, raised for each earlier eviction.
+// loss returns the work that a pod would lose, in seconds of one accelerator, and by how much that grows each second.
+func (p prices) loss(pod *model.Pod, now time.Time) (lost, rate float64) {
+	weight := p.weigh(pod.Shape)
+	return weight * secondsLost(pod, now), weight
+}
+
+func secondsLost(p *model.Pod, now time.Time) float64 {
+	return min(p.Unsaved(now), oldestWork).Truncate(time.Second).Seconds()
+}
+
+// workOf is a pod's loss, raised for each earlier eviction.
 func workOf(p *model.Pod, weight float64, now time.Time) cost {
-	seconds := min(p.Unsaved(now), oldestWork).Truncate(time.Second).Seconds() + 1
-	return cost(weight*seconds*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
+	return cost(weight*(secondsLost(p, now)+1)*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
 }

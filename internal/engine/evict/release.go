@@ -14,8 +14,8 @@ import (
 func Released(group *model.Group, since, now time.Time) Victim {
 	isGang := group.Parent == nil
 	return Victim{
-		protect.Unit{Gang: group.Gang, Group: group, IsGang: isGang, Breaks: isGang},
-		&protect.Context{Kind: plugin.Release, Since: since, Now: now},
+		Unit:    protect.Unit{Gang: group.Gang, Group: group, IsGang: isGang, Breaks: isGang},
+		Context: &protect.Context{Kind: plugin.Release, Since: since, Now: now},
 	}.Refreshed()
 }
 

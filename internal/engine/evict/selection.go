@@ -25,7 +25,7 @@ type selection struct {
 	level  *model.Level
 	sought []*model.Term
 	// bounds and allowances are its quota, which victims may add to. If hasRoom, that is all that it lacks.
-	bounds     []share.Bound
+	bounds     []share.Relief
 	allowances []place.Allowance
 	need       model.Vector
 	hasRoom    bool

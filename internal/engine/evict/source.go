@@ -1,6 +1,8 @@
 package evict
 
 import (
+	"slices"
+
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
@@ -9,56 +11,72 @@ import (
 )
 
 // A source is where victims may come from.
-type source struct{ preempt, reclaim, node, overrides bool }
+type source struct {
+	preempt, reclaim, node, overrides bool
+	rights                            share.Rights
+}
 
 // A sourceKey is equal for claimants that may take from the same gangs.
 type sourceKey struct {
 	source
-	queue    *share.Queue
 	priority int32
 }
 
 func (from source) key(c *Claim) sourceKey {
-	if from.reclaim && !from.preempt { // siblings reclaim from the same queues
-		return sourceKey{source: from, queue: c.Charge.Queue.Parent}
+	if from.preempt || from.node {
+		return sourceKey{from, c.Work.Priority}
 	}
-	return sourceKey{from, c.Charge.Queue, c.Step.Group.Gang.Priority}
+	parent := func(q *share.Queue) *share.Queue { // siblings reclaim from the same queues
+		if q == nil {
+			return nil
+		}
+		return q.Parent
+	}
+	from.rights = share.Rights{Queue: from.rights.Queue.Parent, Promise: parent(from.rights.Promise), Share: parent(from.rights.Share)}
+	return sourceKey{source: from}
 }
 
-// sources lists where to look. Reclaiming comes before preempting, whose victim would only reclaim in its turn.
-func (p *Planner) sources(c *Claim) (sources []source) {
-	g, q, need := c.Step.Group.Gang, c.Charge.Queue, c.Step.Least()
-	switch g.Rights {
-	case model.CriticalNode:
-		return []source{{node: true}, {node: true, overrides: true}}
-	case model.RequiredNode:
-		return []source{{node: true}}
-	default:
+// sources yields where to look. Reclaiming comes before preempting, whose victim would only reclaim in its turn.
+// Last come the plans in which victims from the claimant's own side bring it within a promise further up.
+func (c *Claimant) sources(yield func(source) bool) {
+	g, w := c.Gang, c.Work
+	own := share.Rights{Queue: w.Queue}
+	switch {
+	case g.NeverPreempts:
+		return
+	case g.Rights >= model.RequiredNode:
+		_ = yield(source{node: true, rights: own}) && g.Rights == model.CriticalNode && yield(source{node: true, overrides: true, rights: own})
+		return
 	}
-	others, own := p.tree.AnyAboveShare(need), q.HasBelow(g.Priority)
-	if others && q.FitOf(need, share.Claiming) != share.BeyondShare {
-		sources = append(sources, source{reclaim: true})
+	reclaims, preempts := c.Rights.ReachAny(), w.Queue.HasPreemptible(w.Priority, c.IsGrowth)
+	higher := func(preempt bool) bool {
+		for q := range w.Queue.Path() {
+			rights := share.Rights{Queue: w.Queue, Promise: q, Share: c.Rights.Share}
+			isHigher := c.Rights.Promise == nil || !c.Rights.Promise.Contains(q)
+			if isHigher && q.HasBorrowingSibling() && rights.CouldHold(w, preempt) && !yield(source{preempt: preempt, reclaim: true, rights: rights}) {
+				return false
+			}
+		}
+		return true
 	}
-	if own {
-		sources = append(sources, source{preempt: true})
-	}
-	if own && others {
-		sources = append(sources, source{preempt: true, reclaim: true})
-	}
-	return sources
+	_ = (!reclaims || yield(source{reclaim: true, rights: c.Rights})) && (c.Rights.Promise == nil || higher(false)) &&
+		preempts && yield(source{preempt: true, rights: own}) &&
+		(!reclaims || yield(source{preempt: true, reclaim: true, rights: c.Rights})) && higher(true)
 }
 
-// HasSources reports, at next to no cost, whether a gang could have any victim.
-func (p *Planner) HasSources(g *model.Gang, q *share.Queue, need model.Vector) bool {
-	return !g.NeverPreempts && (g.Rights >= model.RequiredNode || q.HasBelow(g.Priority) ||
-		(p.tree.AnyAboveShare(need) && q.FitOf(need, share.Claiming) != share.BeyondShare))
+// HasSources reports, at next to no cost, whether the claimant could have any victim.
+func (c *Claimant) HasSources() bool {
+	for range c.sources {
+		return true
+	}
+	return false
 }
 
 // contexts returns one for each kind of eviction that a source allows.
 func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context) {
 	base := protect.Context{
-		Now: c.Now, Since: c.Since, Claimant: c.Step.Group.Gang, Queue: c.Charge.Queue,
-		Asks: s.need, Need: s.need, Overrides: from.overrides,
+		Now: c.Now, Since: c.Since, Claimant: c.Gang, Rights: from.rights, Overrides: from.overrides,
+		Loss: func(p *model.Pod) (lost, rate float64) { return s.prices.loss(p, c.Now) },
 	}
 	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
 	if b := c.Step.Batch; b != nil {
@@ -72,12 +90,14 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 	} else {
 		base.Pods = firstPods(c.Step.Group)
 	}
-	if from.preempt && from.reclaim { // its own queue's victims may be what brings it within its share
-		base.Need = s.need.Beyond(c.Charge.Queue.Below(base.Claimant.Priority).Used)
+	for _, p := range base.Pods {
+		if base.Size += s.prices.weigh(p.Shape); !p.Created.IsZero() {
+			base.Waited = max(base.Waited, c.Now.Sub(p.Created))
+		}
 	}
 	add := func(wanted bool, kind plugin.EvictionKind) {
 		if ctx := base; wanted {
-			ctx.Kind, contexts = kind, append(contexts, &ctx)
+			ctx.Kind, ctx.SparesPromised, contexts = kind, kind == preempt && c.SparesPromised, append(contexts, &ctx)
 		}
 	}
 	add(from.preempt, preempt)
@@ -88,18 +108,13 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 
 // setAllowances works out the quota that the claimant has before any victim adds to it.
 func (s *selection) setAllowances(c *Claim, from source) {
-	for _, b := range c.Bounds {
-		if !b.IsCore {
-			b.Left = b.LeftAfter(b.Queue.Freeing(b.Resource, c.Charge.Queue))
-		}
-		b.Left -= c.Charge.Nominated.Of(b.Resource)
-		s.bounds = append(s.bounds, b)
-	}
+	bounds := c.Bounds
 	if from.reclaim {
-		s.bounds = share.AppendShareBounds(s.bounds, c.Charge.Queue, s.need)
+		bounds = from.rights.AppendBounds(slices.Clip(bounds), c.Work)
 	}
-	for _, b := range s.bounds {
-		s.allowances = append(s.allowances, place.Allowance{Resource: b.Resource, Left: b.Left})
+	for i, b := range bounds {
+		s.bounds = append(s.bounds, share.NewRelief(b, c.Work.Queue))
+		s.allowances = append(s.allowances, place.Allowance{Resource: b.Resource, Left: s.bounds[i].Left()})
 	}
 }
 
@@ -110,7 +125,7 @@ func (s *selection) candidateIn(queue *share.Queue, from source) *candidate {
 		cand.queue = queue
 	}
 	for i, b := range s.bounds {
-		if !b.IsCore && b.Queue.Contains(queue) {
+		if b.Kind != share.Core && b.Queue.Contains(queue) {
 			cand.relieves = append(cand.relieves, i)
 		}
 	}
@@ -124,11 +139,12 @@ func (s *selection) vacate(cand *candidate, p *model.Pod, gone bool) {
 		if !s.eases(p, i) {
 			continue
 		}
-		if amount := p.Shape.Request.Of(s.allowances[i].Resource); gone {
-			s.allowances[i].Left += amount
-		} else {
-			s.allowances[i].Left -= amount
+		amount := p.Shape.Request.Of(s.allowances[i].Resource)
+		if !gone {
+			amount = -amount
 		}
+		s.bounds[i].Add(s.tree.Of(p.Gang.Queue), amount)
+		s.allowances[i].Left = s.bounds[i].Left()
 	}
 }
 

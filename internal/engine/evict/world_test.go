@@ -130,7 +130,10 @@ func (w *world) settle() {
 
 func (w *world) claim(g *model.Gang) *Claim {
 	w.settle()
-	return &Claim{Step: place.Step{Group: g.Root}, Charge: w.charges[g], Since: w.now, Now: w.now}
+	w.cluster.LiftLeaving(true)
+	q, need := w.tree.Of(g.Queue), place.LeastStep(g)
+	work := &share.Work{Queue: q, Priority: g.Priority, Need: need, Leads: q.AppendLeads(nil, g.Used, need)}
+	return &Claim{Claimant: NewClaimant(g, work, false, false), Step: place.Step{Group: g.Root}, Since: w.now, Now: w.now}
 }
 
 // plan allows what the planner asks for, and returns the steps that it took.

@@ -16,15 +16,23 @@ type Move struct {
 func (plan Plan) Hold() *model.Hold {
 	hold, positions := &model.Hold{}, map[*model.Node]int{}
 	for _, move := range plan {
-		at := positionOf(positions, move.Node, &hold.Claims, &model.Claim{Node: move.Node})
-		claim := hold.Claims[at]
-		if last := len(claim.PodSets) - 1; last >= 0 && claim.PodSets[last].Shape == move.Batch.Shape {
-			claim.PodSets[last].Count += move.Count
+		at := positionOf(positions, move.Node, &hold.Nodes, &model.NodeHold{Node: move.Node})
+		part := hold.Nodes[at]
+		if last := len(part.PodSets) - 1; last >= 0 && part.PodSets[last].Shape == move.Batch.Shape {
+			part.PodSets[last].Count += move.Count
 		} else {
-			claim.PodSets = append(claim.PodSets, model.PodSet{Shape: move.Batch.Shape, Count: move.Count})
+			part.PodSets = append(part.PodSets, model.PodSet{Shape: move.Batch.Shape, Count: move.Count})
 		}
 	}
 	return hold
+}
+
+// Need returns what the plan's pods ask for together.
+func (plan Plan) Need() (need model.Vector) {
+	for _, move := range plan {
+		need.Add(move.Batch.Shape.Request, move.Count)
+	}
+	return need
 }
 
 // Pods returns the pods that the plan places, move by move, if so many of each batch are passed over.

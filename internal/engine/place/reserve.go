@@ -45,8 +45,8 @@ func (p *Placer) Reserve(g *model.Gang, current *model.Hold) (Reservation, bool)
 func inLeavingOrder(g *model.Gang, nodes []*model.Node, current *model.Hold) (leavers []*model.Pod) {
 	held, listed := map[*model.Node]bool{}, map[*model.Node]bool{}
 	if current != nil {
-		for _, claim := range current.Claims {
-			held[claim.Node], nodes = true, append(nodes, claim.Node)
+		for _, part := range current.Nodes {
+			held[part.Node], nodes = true, append(nodes, part.Node)
 		}
 	}
 	for _, first := range []bool{true, false} {
@@ -96,24 +96,24 @@ func (p *Placer) fewestGone(g *model.Gang, leavers []*model.Pod) (int, Plan) {
 // reservationFor turns a plan into a hold, which waits only for those of the pods that are in its way.
 func reservationFor(cluster model.View, plan Plan, gone []*model.Pod) Reservation {
 	r := Reservation{Hold: plan.Hold()}
-	claims := make(map[*model.Node]*model.Claim, len(r.Claims))
-	for _, claim := range r.Claims {
-		claims[claim.Node] = claim
-		for _, l := range claim.PodSets {
-			cluster.Try(l.Shape, claim.Node, l.Count)
+	parts := make(map[*model.Node]*model.NodeHold, len(r.Nodes))
+	for _, part := range r.Nodes {
+		parts[part.Node] = part
+		for _, l := range part.PodSets {
+			cluster.Try(l.Shape, part.Node, l.Count)
 		}
 	}
 	var due int64
 	for _, p := range slices.Backward(gone) {
-		claim := claims[p.Node]
-		if claim == nil {
+		part := parts[p.Node]
+		if part == nil {
 			continue
 		}
-		if len(claim.PodSets[0].Shape.Allocators) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
+		if len(part.PodSets[0].Shape.Allocators) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
 			cluster.TryWithout(p, false)
 			continue
 		}
-		claim.Awaited = append(claim.Awaited, p.Identity())
+		part.Awaited = append(part.Awaited, p.Identity())
 		if end := endOf(p); end == unknown {
 			r.Open = true
 		} else {

@@ -102,12 +102,14 @@ func CoreHolds(g *model.Gang, core []model.CorePart) (holds model.Vector) {
 
 // DueCore returns the core that a gang's mode gives it, of the pods that run, in name order. A subgroup that is core
 // stays so for as long as it is formed; only then does another take its place.
-func DueCore(g *model.Gang) []model.CorePart {
+func DueCore(g *model.Gang) []model.CorePart { return coreOf(g, g.Spec.Mode) }
+
+func coreOf(g *model.Gang, mode model.Mode) []model.CorePart {
 	core := []model.CorePart{}
 	var add func(*model.Group)
 	add = func(group *model.Group) {
 		pods, children := group.Placed, group.Children
-		if g.Spec.Mode == model.SemiPreemptible {
+		if mode == model.SemiPreemptible {
 			pods = min(pods, group.Spec.Min-group.Spec.Trimmable)
 			children = slices.SortedStableFunc(slices.Values(children), func(a, b *model.Group) int {
 				return cmp.Or(model.TrueFirst(a.IsFormed(), b.IsFormed()), model.TrueFirst(hasCore(a), hasCore(b)), model.TrueFirst(a.Placed > 0, b.Placed > 0))

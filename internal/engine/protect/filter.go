@@ -17,12 +17,17 @@ type Context struct {
 
 	// Claimant is nil for a release.
 	Claimant *model.Gang
-	Queue    *share.Queue
+	// Rights say from where it may reclaim. With SparesPromised, it may preempt only borrowed work.
+	Rights         share.Rights
+	SparesPromised bool
 	// Pods are those being placed, and Domain is where, if the claimant has a required topology.
 	Pods   []*model.Pod
 	Domain *model.Domain
-	// Asks is what they ask for, and Need what they would add to the queue's use.
-	Asks, Need model.Vector
+	// Size is how large those pods are, and Waited how long they have waited. Loss is the work that a pod would lose,
+	// and how fast that grows. Sizes are in accelerators, and work in their seconds.
+	Size   float64
+	Waited time.Duration
+	Loss   func(*model.Pod) (lost, rate float64)
 	// Since is when the claim began.
 	Since time.Time
 	// Overrides is for a system-critical pod's last resort, which passes a tenant's own protections.
@@ -36,15 +41,14 @@ type Context struct {
 	IsSettled bool
 
 	// These hold answers for as long as the cluster stays as it is.
-	cores       map[*model.Gang]spares
-	reclaimable map[*model.Queue]bool
-	described   *plugin.EvictionContext
+	cores     map[*model.Gang]spares
+	described *plugin.EvictionContext
 }
 
 // With returns the context for other pods, or at another time.
 func (ctx *Context) With(pods []*model.Pod, now time.Time) *Context {
 	other := *ctx
-	other.Pods, other.Now, other.cores, other.reclaimable, other.described = pods, now, nil, nil, nil
+	other.Pods, other.Now, other.cores, other.described = pods, now, nil, nil
 	return &other
 }
 
@@ -80,8 +84,7 @@ type Budget struct {
 
 	queue       *share.Queue
 	resource    model.Resource
-	aboveLevel  bool // whether it is what the queue holds from a priority up
-	level       int32
+	priority    int32
 	leaf        *model.Group
 	shape       *model.Shape
 	ofBound     bool
@@ -97,14 +100,16 @@ const (
 	Binding Force = iota
 	// Indivisible ones may do so by the last unit, if no plan can do without that.
 	Indivisible
-	// Wished ones may do so freely, if no plan can do without that.
-	Wished
 	// Counted ones are held to nothing, but use up what others draw on.
 	Counted
 )
 
-// Minimum names the protection that keeps a gang from being broken for less than another's start.
-const Minimum = "a gang's minimum"
+const (
+	// Minimum names the protection that keeps a gang from being broken for less than another's start.
+	Minimum = "a gang's minimum"
+	// Worth names the one that keeps work from being lost for a claimant that has waited less than that is worth.
+	Worth = "the work that they would lose"
+)
 
 type filter struct {
 	name string
@@ -132,7 +137,8 @@ func New(cluster *model.Cluster, tree *share.Tree, plugins []plugin.Plugin) *Fil
 		{name: "a pause of evictions", judge: f.judgePause},
 		{name: "a system-critical priority", judge: judgeCritical},
 		{name: Minimum, judge: judgeMinimum},
-		{name: "a queue's share", judge: f.judgeShare},
+		{name: "a queue's promise", judge: f.judgePromise},
+		{name: Worth, judge: f.judgeWorth},
 		{name: "a PodDisruptionBudget", judge: f.judgeBudgets},
 		{name: "its own preemption delay", judge: judgeDelay},
 		{name: "a queue that is not reclaimable", judge: judgeKeeping},

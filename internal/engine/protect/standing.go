@@ -56,7 +56,7 @@ func (f *Filter) judgeMinRuntime(ctx *Context, u *Unit, r *ruling) {
 	}
 	q, reclaims := f.tree.Of(u.Gang.Queue), isReclaim(ctx.Kind)
 	if reclaims {
-		_, q = share.Branches(ctx.Queue, q)
+		_, q = share.Branches(ctx.Rights.Queue, q)
 	}
 	var span model.Span
 	for ; q != nil && !span.IsSet; q = q.Parent {

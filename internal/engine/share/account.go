@@ -1,7 +1,7 @@
 package share
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -9,94 +9,108 @@ import (
 
 // Account is what some gangs have and want.
 type Account struct {
-	// Used is on nodes.
-	Used model.Vector
-	// Owed is what admitted gangs lack of their minimum. Promised is the part of it that goes by minResources,
-	// and Held the part of that which is kept free because the gang has started.
-	Owed, Promised, Held model.Vector
-	// Reserved is kept on nodes for gangs that wait, and Nominated for those that evictions are making room for.
-	Reserved, Nominated model.Vector
-	// Leaving is the part of Used that is about to be given up.
-	Leaving model.Vector
+	// Used is on nodes. Leaving is the part that is about to be given up, and Elastic that of gangs with surplus.
+	Used, Leaving, Elastic model.Vector
+	// Lost is what running gangs have lost of their minimum. It stays charged, for the replacements.
+	Lost model.Vector
+	// Owed is what admitted gangs lack of their minimum, and Declared what their minResources ask beyond Used.
+	Owed, Declared model.Vector
 	// Core is what cannot be evicted, or will not be once it is bound.
 	Core model.Vector
 	// Demand is what they would use if there were room, Used included.
 	Demand model.Vector
+	// These are kept by holds: for later pods, by reservations, and where evictions are making room.
+	Held, Reserved, Claimed model.Vector
 
 	Running, Waiting int
 }
 
 func (a *Account) add(other *Account, sign int) {
-	a.Used.AddVector(other.Used, sign)
-	a.Owed.AddVector(other.Owed, sign)
-	a.Promised.AddVector(other.Promised, sign)
-	a.Held.AddVector(other.Held, sign)
-	a.Reserved.AddVector(other.Reserved, sign)
-	a.Nominated.AddVector(other.Nominated, sign)
-	a.Leaving.AddVector(other.Leaving, sign)
-	a.Core.AddVector(other.Core, sign)
-	a.Demand.AddVector(other.Demand, sign)
+	add := func(to *model.Vector, v model.Vector) {
+		if len(v) > 0 {
+			to.AddVector(v, sign)
+		}
+	}
+	add(&a.Used, other.Used)
+	add(&a.Leaving, other.Leaving)
+	add(&a.Elastic, other.Elastic)
+	add(&a.Lost, other.Lost)
+	add(&a.Owed, other.Owed)
+	add(&a.Declared, other.Declared)
+	add(&a.Core, other.Core)
+	add(&a.Demand, other.Demand)
+	add(&a.Held, other.Held)
+	add(&a.Reserved, other.Reserved)
+	add(&a.Claimed, other.Claimed)
 	a.Running += sign * other.Running
 	a.Waiting += sign * other.Waiting
 }
 
-// A Charge is one gang's account, and where it is booked. The zero value is booked nowhere.
+// A Charge is the account of one gang or hold, and where it is booked. The zero value is booked nowhere.
 type Charge struct {
 	Queue    *Queue
 	Priority int32
+	// Shape tells which nodes the gang's work can use. It is nil if that is not known.
+	Shape *model.Shape
+	Account
+
+	reach reach
+}
+
+// A tier is the charges of one queue and priority.
+type tier struct {
+	priority int32
+	charges  int
 	Account
 }
 
 // Replace books a gang's new charge in place of its old one. It reports whether that gave up any room.
 func (t *Tree) Replace(old, now *Charge) (released bool) {
-	t.book(old, -1)
-	t.book(now, 1)
 	moved := old.Queue != now.Queue || old.Priority != now.Priority
-	if moved || !old.Demand.Equal(now.Demand) {
-		old.Queue.markStale()
-		now.Queue.markStale()
+	if now.reach = old.reach; moved || old.Shape != now.Shape || len(old.Demand) == 0 || len(now.Demand) == 0 {
+		now.reach = t.usable.reachOf(now)
 	}
-	for id := range max(len(old.Used), len(old.Owed)) {
+	t.Book(now, 1) // first, so that its tier lives on
+	t.Book(old, -1)
+	if moved || old.reach != now.reach {
+		t.usable.count(old, -1)
+		t.usable.count(now, 1)
+	}
+	for _, c := range [...]*Charge{old, now} {
+		for q := c.Queue; q != nil; q = q.Parent {
+			q.stale = q.stale || moved || old.reach != now.reach || !old.Demand.Equal(now.Demand)
+			t.noteChanged(q)
+		}
+	}
+	for id := range max(len(old.Used), len(old.Owed), len(old.Lost)) {
 		r := model.Resource(id)
-		// Limits count what it is owed, overcommit what it was promised, and other gangs what is held for it.
-		fell := max(old.Owed.Of(r)-now.Owed.Of(r), old.Promised.Of(r)-now.Promised.Of(r), old.Held.Of(r)-now.Held.Of(r))
+		fell := max(old.Owed.Of(r)-now.Owed.Of(r), old.Declared.Of(r)-now.Declared.Of(r), old.Lost.Of(r)-now.Lost.Of(r))
 		if fell > now.Used.Of(r)-old.Used.Of(r) || (moved && old.Used.Of(r)+old.Owed.Of(r) > 0) {
 			return true
 		}
 	}
-	return old.Core.Exceeds(now.Core) || old.Nominated.Exceeds(now.Nominated)
+	return old.Core.Exceeds(now.Core) || (old.Elastic == nil && now.Elastic != nil) // surplus is its equals' to take
 }
 
-func (t *Tree) book(c *Charge, sign int) {
+// Book adds a charge to the accounts, or with a sign of -1 takes it out. One that has any demand goes through Replace.
+func (t *Tree) Book(c *Charge, sign int) {
 	q := c.Queue
 	if q == nil {
 		return
 	}
-	q.own.add(&c.Account, sign)
-	t.overdrawn, t.version = t.overdrawn[:0], t.version+1
-	if len(c.Used)+len(c.Owed) > 0 {
-		rank := q.byPriority[c.Priority]
-		if rank == nil {
-			rank = &Account{}
-			q.byPriority[c.Priority] = rank
-		}
-		rank.add(&Account{Used: c.Used, Owed: c.Owed, Promised: c.Promised, Running: 1}, sign)
-		if rank.Running == 0 {
-			delete(q.byPriority, c.Priority)
-		}
+	at, has := slices.BinarySearchFunc(q.tiers, c.Priority, func(t *tier, priority int32) int { return cmp.Compare(t.priority, priority) })
+	if !has {
+		q.tiers = slices.Insert(q.tiers, at, &tier{priority: c.Priority})
 	}
-	for ; q != nil; q = q.Parent {
+	q.tiers[at].add(&c.Account, sign)
+	if q.tiers[at].charges += sign; q.tiers[at].charges == 0 {
+		q.tiers = slices.Delete(q.tiers, at, at+1)
+	}
+	for t.version++; q != nil; q = q.Parent {
 		q.add(&c.Account, sign)
-		t.noteChanged(q)
-		if t.guarantees {
+		if q.noteBorrowing(); t.guarantees {
 			q.updateKept()
 		}
-	}
-}
-
-func (q *Queue) markStale() {
-	for ; q != nil && !q.stale; q = q.Parent {
-		q.stale = true
 	}
 }
 
@@ -104,8 +118,8 @@ func (q *Queue) markStale() {
 func (q *Queue) updateKept() {
 	for id := range q.terms {
 		terms, r := &q.terms[id], model.Resource(id)
-		claim := terms.firm - float64(q.Used.Of(r))
-		unused, kept := terms.unused.set(claim), terms.kept.set(claim-float64(q.Held.Of(r)))
+		idle := terms.firm - q.Used.Of(r)
+		unused, kept := terms.unused.set(idle), terms.kept.set(idle-q.Held.Of(r)-q.Claimed.Of(r))
 		if q.Parent != nil {
 			q.Parent.terms[id].unused.below += unused
 			q.Parent.terms[id].kept.below += kept
@@ -113,29 +127,32 @@ func (q *Queue) updateKept() {
 	}
 }
 
-// HasBelow reports whether any of the queue's own gangs of lower priority holds room.
-func (q *Queue) HasBelow(priority int32) bool {
-	for other, rank := range q.byPriority {
-		if other < priority && !rank.Used.Equal(nil) {
-			return true
+// Below adds up the accounts of the queue's own gangs of lower priority.
+func (q *Queue) Below(priority int32) (lower Account) {
+	for _, t := range q.tiers {
+		if t.priority < priority {
+			lower.add(&t.Account, 1)
 		}
 	}
-	return false
+	return lower
 }
 
-// Priorities returns those of the queue's own gangs that hold room or are owed any, from the lowest.
-func (q *Queue) Priorities() []int32 { return slices.Sorted(maps.Keys(q.byPriority)) }
-
-// Below adds up Used, Owed and Promised for the queue's own gangs of lower priority.
-func (q *Queue) Below(priority int32) Account {
-	return q.sum(func(other int32) bool { return other < priority })
-}
-
-func (q *Queue) sum(counts func(priority int32) bool) (sum Account) {
-	for priority, rank := range q.byPriority {
-		if counts(priority) {
-			sum.add(rank, 1)
+// Preemptible returns the most of a resource that a gang's minimum could take from its own queue: all of the lower
+// priorities' use, and that of its equals which have surplus.
+func (q *Queue) Preemptible(priority int32, r model.Resource) (most int64) {
+	for _, t := range q.tiers {
+		if t.priority < priority {
+			most += t.Used.Of(r)
+		} else if t.priority == priority {
+			most += t.Elastic.Of(r)
 		}
 	}
-	return sum
+	return most
+}
+
+// HasPreemptible reports whether the queue runs anything that a step of some priority could preempt.
+func (q *Queue) HasPreemptible(priority int32, isSurplus bool) bool {
+	return slices.ContainsFunc(q.tiers, func(t *tier) bool {
+		return (t.priority < priority && t.Used.Exceeds(t.Leaving)) || (t.priority == priority && !isSurplus && t.Elastic.Exceeds(nil))
+	})
 }

@@ -9,75 +9,95 @@ import (
 
 // A Bound is the most of one resource that a gang may take, whatever room the nodes have.
 type Bound struct {
+	Kind     BoundKind
 	Resource model.Resource
-	// Queue is the one whose limit it is, or the root for what is kept free for others.
+	// Queue is the one whose bound it is, or the root for what is kept free for others.
 	Queue *Queue
-	// Total is the limit or the cluster's size. Left is what remains of it, and may be negative.
-	Total, Left int64
-	// IsCore marks a bound on work that cannot be evicted, to which no victim adds.
-	IsCore bool
+	Total int64
 
-	// net is what others' holds and guarantees leave, and unheld what guarantees alone would.
-	net, unheld int64
+	// net is what others' use, holds and guarantees leave of the total.
+	net int64
+	// own is what is kept for this very gang. It is the gang's even where more is kept than there is, as far as there
+	// is room that is free and not guaranteed to others, or that is guaranteed to the gang's own queues.
+	own, free, othersGuarantees, ownGuarantees int64
+	// charged is what the gang is charged for already.
+	charged int64
 }
 
-// LeftWithout returns what would be left if others held so much less.
-func (b Bound) LeftWithout(held int64) int64 { return max(b.Left, min(b.net+held, b.unheld)) }
+// BoundKind is what a bound comes from.
+type BoundKind uint8
 
-// LeftAfter returns what would be left once so much is freed. Promises beyond a limit are made good first.
-func (b Bound) LeftAfter(freed int64) int64 {
-	if b.IsLimit() && b.Left <= 0 {
-		return min(b.Left, b.net) + freed
-	}
-	return b.Left + freed
-}
-
-// Yield says whose admissions a gang must leave room for within its limits.
-type Yield uint8
-
-// The yields.
+// The kinds.
 const (
-	// ToHigher is for an admitted gang: it leaves room for its own queue's higher priorities.
-	ToHigher Yield = iota
-	// ToAll is for a gang that seeks admission, and for surplus.
-	ToAll
-	// ToClaims is for a gang that has victims. They would go in vain if it gave way to a later admission.
-	ToClaims
+	Limit BoundKind = iota
+	// Kept is what guarantees, and holds for other gangs' later pods, leave of the cluster.
+	Kept
+	// Core is a bound on work that cannot be evicted, to which no victim adds.
+	Core
+	// Promise is a promise or share within which a claimant must end.
+	Promise
 )
 
-// Bounds appends all that bounds a gang, from its own queue upward.
-func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
-	if !c.Queue.limited && !t.guarantees && t.Root.Held.Equal(nil) {
-		return bounds
+func newBound(kind BoundKind, q *Queue, r model.Resource, total, taken int64) Bound {
+	return Bound{Kind: kind, Resource: r, Queue: q, Total: total, net: total - taken}
+}
+
+// Left returns what remains of the total, which may be negative.
+func (b Bound) Left() int64 { return b.LeftAfter(0) }
+
+// LeftAfter returns what would be left once so much is freed.
+func (b Bound) LeftAfter(freed int64) int64 {
+	left, free := b.net+freed, b.free+freed
+	if b.own > 0 {
+		left = max(left, min(b.own, free, max(free-b.othersGuarantees, b.ownGuarantees)))
 	}
-	var higher Account
-	if yield == ToHigher && c.Queue.limited {
-		higher = c.Queue.sum(func(priority int32) bool { return priority > c.Priority })
+	if b.charged > 0 {
+		left = max(left, b.charged)
+	}
+	return left
+}
+
+// Yield says whom a gang must leave room for within its limits.
+type Yield uint8
+
+// The yields, each of which leaves more than the last.
+const (
+	// ToNone is for a gang that is about to take the room that it has claimed.
+	ToNone Yield = iota
+	// ToClaims is for one that has had victims. They would go in vain if it gave way to a later admission.
+	ToClaims
+	// ToHigher is for an admitted gang: it also leaves room for its own queue's higher priorities.
+	ToHigher
+	// ToAll is for a gang that seeks admission, and for surplus.
+	ToAll
+)
+
+// AppendBounds appends what limits and guarantees allow a gang, from its own queue upward. Holds is what its holds keep.
+func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yield) []Bound {
+	if !c.Queue.limited && !t.guarantees && !t.Root.Held.Exceeds(nil) {
+		return bounds
 	}
 	for id := range c.Queue.terms {
 		r := model.Resource(id)
-		// What guarantees keep for this gang's own branch, it may use.
-		var ownUnused, ownKept int64
+		var ownUnused, ownKept int64 // what guarantees keep for this gang's own branch, it may use
 		for q := c.Queue; q != nil; q = q.Parent {
 			terms := &q.terms[r]
-			total, taken := int64(-1), q.Used.Of(r)+q.Held.Of(r)-c.Held.Of(r)
-			switch {
-			case q == t.Root:
-				total = t.capacity.Of(r)
-			case !math.IsInf(terms.limit, 1) && yield == ToAll:
-				total, taken = int64(terms.limit), q.Used.Of(r)+max(q.Owed.Of(r)-c.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
-			case !math.IsInf(terms.limit, 1):
-				total, taken = int64(terms.limit), taken+max(higher.Owed.Of(r), q.Nominated.Of(r)-c.Nominated.Of(r))
+			kept := q.Held.Of(r) - holds.Held.Of(r) + terms.kept.below - ownKept
+			taken := q.Used.Of(r) + kept
+			if yield >= ToClaims {
+				taken += q.Claimed.Of(r) - holds.Claimed.Of(r)
 			}
-			keptFromIt := int64(terms.kept.below) - ownKept
-			if total >= 0 && (q != t.Root || keptFromIt+taken > q.Used.Of(r)) {
-				if q == t.Root {
-					taken += q.Nominated.Of(r) - c.Nominated.Of(r)
-				}
-				// What is kept for it is its own, even where more is kept than there is. But a hold yields to guarantees.
-				free, guaranteed := total-q.Used.Of(r), int64(terms.unused.below)-ownUnused
-				net, unheld := total-taken-keptFromIt, min(free, max(free-guaranteed, ownUnused))
-				bounds = append(bounds, Bound{r, q, total, max(net, min(ownKept+c.Held.Of(r), unheld)), false, net, unheld})
+			var b Bound
+			if q == t.Root && kept > 0 {
+				b = newBound(Kept, q, r, t.capacity.Of(r), taken)
+			} else if !math.IsInf(terms.limit, 1) {
+				b = newBound(Limit, q, r, int64(terms.limit), taken+q.owedToOthers(r, c, holds, yield))
+				b.charged = c.Lost.Of(r)
+			}
+			if b.Queue != nil {
+				b.own, b.free = ownKept+holds.Held.Of(r), b.Total-q.Used.Of(r)
+				b.othersGuarantees, b.ownGuarantees = terms.unused.below-ownUnused, ownUnused
+				bounds = append(bounds, b)
 			}
 			ownUnused, ownKept = ownUnused+terms.unused.own(), ownKept+terms.kept.own()
 		}
@@ -85,21 +105,134 @@ func (t *Tree) Bounds(bounds []Bound, c *Charge, yield Yield) []Bound {
 	return bounds
 }
 
-// IsLimit reports whether the bound is a queue's limit.
-func (b Bound) IsLimit() bool { return b.Queue.Parent != nil && !b.IsCore }
-
-// Explain says why a gang cannot have so much.
-func (t *Tree) Explain(b Bound, wanted int64) reason.Reason {
-	amount := model.Amount{Resource: t.cluster.Resources.Name(b.Resource), Value: wanted}
-	switch shortfall := (reason.Shortfall{Wanted: amount, Total: b.Total, Taken: b.Total - b.Left}); {
-	case b.IsCore:
-		return reason.CoreQuota{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
-	case b.IsLimit():
-		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
+// owedToOthers returns how much of the queue's limit a gang must leave to others that have no room yet.
+func (q *Queue) owedToOthers(r model.Resource, c *Charge, holds *Account, yield Yield) (owed int64) {
+	switch owed = q.Lost.Of(r) - c.Lost.Of(r); yield {
+	case ToAll:
+		owed += q.Owed.Of(r) - c.Owed.Of(r) + q.Reserved.Of(r) - holds.Reserved.Of(r)
+	case ToHigher:
+		for _, t := range c.Queue.tiers {
+			if t.priority > c.Priority {
+				owed += t.Owed.Of(r) + t.Reserved.Of(r)
+			}
+		}
+	default:
 	}
-	free := t.Free(b.Resource)
-	return reason.Withheld{Wanted: amount, Free: free, Kept: free - max(b.Left, 0)}
+	return owed
+}
+
+// AppendCoreBounds appends the bounds on more work that cannot be evicted. It must fit the promise as written or,
+// where none is, the weighted part that its queues would have if all their siblings had work. Others is the core that
+// is charged, less the gang's own, whose pods hold so much.
+func (w *Work) AppendCoreBounds(bounds []Bound, charged, holds model.Vector) []Bound {
+	for q := range w.Queue.Path() {
+		for _, r := range w.Leads {
+			terms := &q.terms[r]
+			due, covers := q.promise(r, w)
+			if terms.isByWeight {
+				if due = terms.sure; terms.isNamedAnywhere {
+					due = float64(terms.firm)
+				}
+			}
+			if covers && due < model.MaxAmount {
+				bounds = append(bounds, newBound(Core, q, r, whole(due), q.Core.Of(r)-charged.Of(r)+holds.Of(r)))
+			}
+		}
+	}
+	return bounds
+}
+
+// Covering returns the bound with so much that the gang is charged for already.
+func (b Bound) Covering(charged int64) Bound {
+	b.charged = max(b.charged, charged)
+	return b
+}
+
+// HadCore reports whether the queue's cores, with one more, are within those that its status had before a restart.
+// Tenants can forge a gang's past, but not a queue's. With no status, it takes their word.
+func (t *Tree) HadCore(q *Queue, holds model.Vector) bool {
+	var all model.Vector
+	all.AddVector(holds, 1)
+	all.AddVector(q.Core, 1)
+	return q.Spec.Record.At.IsZero() || !all.Exceeds(t.cluster.Resources.Vector(q.Spec.Record.Core))
+}
+
+// Explain says why a gang of some queue cannot have so much.
+func (t *Tree) Explain(b Bound, of *Queue, wanted int64) reason.Reason {
+	amount := model.Amount{Resource: t.cluster.Resources.Name(b.Resource), Value: wanted}
+	switch shortfall := (reason.Shortfall{Wanted: amount, Total: b.Total, Taken: b.Total - b.Left()}); b.Kind {
+	case Core:
+		return reason.CoreQuota{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
+	case Limit:
+		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
+	default:
+		free := t.Free(b.Resource)
+		return reason.Withheld{Wanted: amount, Free: free, Kept: free - max(b.Left(), 0), Queue: t.Root.keepsMost(b.Resource, of)}
+	}
+}
+
+// keepsMost names the queue below q whose idle guarantee keeps the most from another, if any keeps some.
+func (q *Queue) keepsMost(r model.Resource, from *Queue) (name string) {
+	var most int64
+	var visit func(*Queue)
+	visit = func(q *Queue) {
+		if kept := q.terms[r].kept.own(); kept > most && !q.Contains(from) {
+			name, most = q.Spec.Name, kept
+		}
+		for _, child := range q.Children {
+			visit(child)
+		}
+	}
+	visit(q)
+	return name
 }
 
 // Free returns how much of a resource no gang uses.
 func (t *Tree) Free(r model.Resource) int64 { return max(t.capacity.Of(r)-t.Root.Used.Of(r), 0) }
+
+// A Relief adds up what the end of some pods would free of one bound. What another queue gives up of its guarantee
+// stays kept for it.
+type Relief struct {
+	Bound
+	claimant *Queue
+	freed    int64
+	// below holds what each queue with a guarantee gives up.
+	below map[*Queue]int64
+}
+
+// NewRelief counts the pods that are leaving already.
+func NewRelief(b Bound, claimant *Queue) Relief {
+	r := Relief{Bound: b, claimant: claimant}
+	if b.Kind == Limit || b.Kind == Kept {
+		r.addLeaving(b.Queue)
+	}
+	return r
+}
+
+func (r *Relief) addLeaving(q *Queue) {
+	if leaving := q.Leaving.Of(r.Resource); leaving > 0 && (len(q.Children) == 0 || !q.tree.guarantees) {
+		r.Add(q, leaving)
+	} else if leaving > 0 {
+		for _, child := range q.Children {
+			r.addLeaving(child)
+		}
+	}
+}
+
+// Add counts so much more of a queue's use as gone, or less if it is negative.
+func (r *Relief) Add(q *Queue, amount int64) {
+	for ; r.Kind != Promise && q.tree.guarantees && !q.Contains(r.claimant); q = q.Parent {
+		if firm := q.terms[r.Resource].firm; firm > 0 {
+			if r.below == nil {
+				r.below = map[*Queue]int64{}
+			}
+			above, before := max(q.Used.Of(r.Resource)+q.Held.Of(r.Resource)+q.Claimed.Of(r.Resource)-firm, 0), r.below[q]
+			r.below[q] += amount
+			amount = min(before+amount, above) - min(before, above)
+		}
+	}
+	r.freed += amount
+}
+
+// Left returns what would remain of the bound.
+func (r *Relief) Left() int64 { return r.LeftAfter(r.freed) }

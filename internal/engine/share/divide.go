@@ -8,31 +8,31 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// Refresh brings the shares up to date, and returns the queues whose share changed. It looks only at the
+// Refresh brings the shares up to date, and returns the queues whose share or promise changed. It looks only at the
 // siblings of queues whose demand or share changed.
-func (t *Tree) Refresh() (reshared []*Queue) {
+func (t *Tree) Refresh() (changed []*Queue) {
 	switch {
 	case len(t.Root.terms) != t.cluster.Resources.Len():
 		t.Rebuild()
-	case !t.capacity.Equal(t.cluster.Capacity()):
+	case !t.capacity.Equal(t.cluster.Capacity()) || t.traits != t.cluster.TraitsVersion():
 		t.rescale()
 	}
 	if t.Root.stale {
-		t.overdrawn, t.version = t.overdrawn[:0], t.version+1
+		t.version++
 		t.Root.sumWants()
+		t.followRooms()
 		t.divide(t.Root)
 	}
-	reshared, t.reshared = t.reshared, nil
-	return reshared
+	changed, t.reshared = t.reshared, nil
+	return changed
 }
 
 // rescale works out what depends on the cluster's size but not on demand.
 func (t *Tree) rescale() {
-	t.capacity = slices.Clone(t.cluster.Capacity())
+	t.capacity, t.traits, t.rooms = slices.Clone(t.cluster.Capacity()), t.cluster.TraitsVersion(), nil
 	for r := range t.Root.terms {
 		terms := &t.Root.terms[r]
-		terms.part = float64(t.capacity.Of(model.Resource(r)))
-		terms.sure, terms.firm = terms.part, min(terms.guarantee, terms.part)
+		terms.sure, terms.firm = float64(t.capacity.Of(model.Resource(r))), t.capacity.Of(model.Resource(r))
 	}
 	t.scale(t.Root)
 	for r := range t.Root.terms {
@@ -43,43 +43,99 @@ func (t *Tree) rescale() {
 
 func (t *Tree) scale(q *Queue) {
 	q.stale = true
+	t.noteChanged(q)
 	for r := range q.terms {
-		q.terms[r].unused, q.terms[r].kept = margin{}, margin{}
-		var guaranteed float64
-		for _, child := range q.Children {
-			guaranteed += child.terms[r].guarantee
+		own := &q.terms[r]
+		own.unused, own.kept = margin{}, margin{}
+		if len(q.Children) == 0 {
+			continue
 		}
-		for _, child := range q.Children {
-			// Whole units, so that adding and taking away never drifts.
-			child.terms[r].firm = math.Floor(child.terms[r].guarantee*min(q.terms[r].firm/max(guaranteed, 1), 1) + tolerance)
+		for i, p := range t.guarantee(q, r) {
+			q.Children[i].terms[r].firm = whole(p.amount) // whole units, so that adding and taking away never drifts
 		}
-		for i, sure := range t.split(q, r, q.terms[r].sure, func(child *terms) float64 { return child.limit }) {
-			terms := &q.Children[i].terms[r]
-			before := terms.promise()
-			if terms.sure = sure.amount; terms.promise() != before {
-				t.noteChanged(q.Children[i])
+		portions := t.newPortions(q)
+		fill(own.sure, q, r, portions, func(c *Queue, terms *terms) (float64, float64) { return terms.limit, c.Spec.Weight })
+		for i, child := range q.Children {
+			terms := &child.terms[r]
+			if terms.sure = max(portions[i].amount, float64(terms.firm)); !terms.isByWeight {
+				terms.sure = min(max(terms.deserved, float64(terms.firm)), own.sure)
 			}
 		}
 	}
 	for _, child := range q.Children {
 		t.scale(child)
 		child.updateKept()
+		child.noteBorrowing()
+	}
+}
+
+// guarantee returns what is kept free for each of a queue's children. Where the guarantees cannot all hold, the small
+// ones do, and one that is beyond its queue's promise or the cluster yields to the siblings' promises.
+func (t *Tree) guarantee(q *Queue, r int) []portion {
+	total, portions, asked := float64(q.terms[r].firm), t.newPortions(q), 0.0
+	for _, child := range q.Children {
+		asked += child.terms[r].guarantee
+	}
+	left := total
+	if asked > total {
+		left = fill(total, q, r, portions, func(_ *Queue, terms *terms) (float64, float64) {
+			if terms.guarantee > total {
+				return 0, 0
+			}
+			return min(terms.guarantee, cmp.Or(terms.deserved, terms.guarantee)), 1
+		})
+		for i, child := range q.Children {
+			if terms := &child.terms[r]; terms.guarantee <= terms.deserved && terms.guarantee <= total && !terms.isUnbounded() {
+				left -= terms.deserved - portions[i].amount
+			}
+		}
+	}
+	fill(left, q, r, portions, func(_ *Queue, terms *terms) (float64, float64) { return terms.guarantee, 1 })
+	return portions
+}
+
+// Expect has a leaf's present demand count until Forget. Evicted work comes back, and shares that moved while it was
+// gone would bring about evictions that its return undoes.
+func (t *Tree) Expect(q *Queue) {
+	q.expected.Raise(q.Demand)
+	for kind := range q.kinds {
+		if !slices.Contains(q.expectedKinds, kind) {
+			q.expectedKinds = append(q.expectedKinds, kind)
+			t.usable.count(&Charge{Queue: q, reach: kind}, 1)
+		}
+	}
+}
+
+// Forget undoes Expect.
+func (t *Tree) Forget(q *Queue) {
+	for _, kind := range q.expectedKinds {
+		t.usable.count(&Charge{Queue: q, reach: kind}, -1)
+	}
+	for q.expected, q.expectedKinds = nil, nil; q != nil; q = q.Parent {
+		q.stale = true
 	}
 }
 
 func (q *Queue) sumWants() {
+	q.reach = 0
+	for kind := range q.kinds {
+		q.reach |= kind
+	}
 	for r := range q.terms {
-		// A demand that has overflowed still counts as large.
-		q.terms[r].want, q.terms[r].idle = float64(uint64(q.own.Demand.Of(model.Resource(r)))), 0
+		terms := &q.terms[r]
+		if terms.want, terms.idle = 0, 0; len(q.Children) == 0 {
+			terms.want = float64(max(uint64(q.Demand.Of(model.Resource(r))), uint64(q.expected.Of(model.Resource(r))))) // one that has overflowed still counts as large
+		}
 	}
 	for _, child := range q.Children {
 		if child.stale {
 			child.sumWants()
 		}
+		q.reach |= child.reach
 		for r := range q.terms {
 			below := &child.terms[r]
-			q.terms[r].want += max(below.want, below.firm)
-			q.terms[r].idle += below.idle + max(below.firm-below.want, 0)
+			q.terms[r].want += max(below.want, float64(below.firm))
+			q.terms[r].idle += below.idle + max(float64(below.firm)-below.want, 0)
 		}
 	}
 	for r := range q.terms {
@@ -87,23 +143,52 @@ func (q *Queue) sumWants() {
 	}
 }
 
-// divide shares out a queue's part among its children, and on down wherever that changes anything.
+// followRooms gives the root the room that there is to divide.
+func (t *Tree) followRooms() {
+	if t.rooms == nil || t.usable.isStale {
+		t.usable.follow()
+	} else if t.active == t.usable.active {
+		return
+	}
+	t.rooms, t.active = append([]room{}, t.usable.divide()...), t.usable.active
+	for r := range t.Root.terms {
+		terms := &t.Root.terms[r]
+		terms.rooms = terms.rooms[:0]
+		for _, room := range t.rooms {
+			terms.rooms = append(terms.rooms, float64(max(room.capacity.Of(model.Resource(r)), 0)))
+		}
+	}
+	for _, q := range t.queues {
+		q.stale = true
+	}
+}
+
+// divide shares out a queue's rooms among its children, and on down wherever that changes anything.
 func (t *Tree) divide(q *Queue) {
-	q.stale = false
-	if len(q.Children) == 0 {
+	if q.stale = false; len(q.Children) == 0 {
 		return
 	}
 	for r := range q.terms {
-		for i, p := range t.split(q, r, q.terms[r].part, func(child *terms) float64 { return child.want }) {
-			child := q.Children[i]
-			terms := &child.terms[r]
-			share := max(min(p.amount, terms.want)-terms.idle, 0)
-			if share != terms.share {
-				t.noteChanged(child)
-				t.reshared = append(t.reshared, child)
+		portions := t.newPortions(q)
+		for at := range t.rooms {
+			t.divideRoom(q, r, at, portions)
+		}
+		busy := 0
+		for _, child := range q.Children {
+			if child.hasWorkFor(r) {
+				busy++
 			}
-			child.stale = child.stale || p.amount != terms.part
-			terms.part, terms.share = p.amount, share
+		}
+		for i, child := range q.Children {
+			terms, p := &child.terms[r], &portions[i]
+			if busy == 1 && p.part > 0 && q != t.Root { // with no sibling to yield to, it has all that its parent has
+				p.part = math.Inf(1)
+			}
+			if share := max(min(p.amount, terms.want)-terms.idle, 0); share != terms.share || p.part != terms.part {
+				terms.share, terms.part, t.reshared = share, p.part, append(t.reshared, child)
+				t.noteChanged(child)
+				child.noteBorrowing()
+			}
 		}
 	}
 	for _, child := range q.Children {
@@ -113,44 +198,77 @@ func (t *Tree) divide(q *Queue) {
 	}
 }
 
-// A portion is one child's amount while a total is being split, with how much more it may take and how fast.
-type portion struct{ amount, room, weight float64 }
-
-// split divides a total of one resource among a queue's children: first their guarantees, then what they deserve,
-// then what those with no bound on that want, and the rest by weight. The result is valid until the next call.
-func (t *Tree) split(q *Queue, r int, total float64, want func(*terms) float64) []portion {
-	portions, anyUnbounded := t.scratch[:0], false
-	for _, child := range q.Children {
-		terms := &child.terms[r]
-		p := portion{terms.firm, min(terms.deserved, want(terms)) - terms.firm, terms.deserved - terms.firm}
-		if terms.isUnbounded() {
-			p.room, anyUnbounded = 0, true
-		}
-		portions, total = append(portions, p), total-terms.firm
-	}
-	t.scratch = portions
-	total = pour(total, portions)
-	byWeight := func(onlyUnbounded bool) {
-		for i, child := range q.Children {
-			if portions[i].room = 0; !onlyUnbounded || child.terms[r].isUnbounded() {
-				portions[i].room, portions[i].weight = want(&child.terms[r])-portions[i].amount, child.Spec.Weight
-			}
-		}
-		total = pour(total, portions)
-	}
-	if anyUnbounded {
-		byWeight(true)
-	}
-	byWeight(false)
-	return portions
+func (q *Queue) hasWorkFor(r int) bool {
+	return q.Spec.Weight > 0 && q.terms[r].want > q.terms[r].idle
 }
 
-// pour raises the portions in proportion to their weights, each until its room is full, and returns what is left.
-func pour(total float64, portions []portion) (left float64) {
+// divideRoom adds one room to the portions of those who can use it: first for their guarantees, then for what they
+// deserve, then for those with no bound on that, then by weight, and last for scavengers.
+func (t *Tree) divideRoom(q *Queue, r, at int, portions []portion) {
+	total, reach, weights := q.terms[r].rooms[at], t.rooms[at].reach, 0.0
+	want := func(c *Queue, terms *terms) float64 {
+		if c.reach&reach == 0 {
+			return 0
+		}
+		return terms.want
+	}
+	for i, child := range q.Children {
+		if portions[i].before = portions[i].amount; child.reach&reach != 0 && child.hasWorkFor(r) {
+			weights += child.Spec.Weight
+		}
+	}
+	left := total
+	for _, round := range [...]func(*Queue, *terms) (upTo, weight float64){
+		func(c *Queue, terms *terms) (float64, float64) {
+			if c.reach != 0 && c.reach&reach == 0 {
+				return 0, 0
+			}
+			return float64(terms.firm), 1
+		},
+		func(c *Queue, terms *terms) (float64, float64) {
+			if terms.isUnbounded() {
+				return 0, 0
+			}
+			return min(terms.deserved, want(c, terms)), terms.deserved - float64(terms.firm)
+		},
+		func(c *Queue, terms *terms) (float64, float64) {
+			return min(terms.deserved, want(c, terms)), c.Spec.Weight
+		},
+		func(c *Queue, terms *terms) (float64, float64) { return want(c, terms), c.Spec.Weight },
+		func(c *Queue, terms *terms) (float64, float64) { return want(c, terms), c.scavengerWeight() },
+	} {
+		if left > 0 && q.terms[r].want > 0 {
+			left = fill(left, q, r, portions, round)
+		}
+	}
+	for i, child := range q.Children {
+		terms, p := &child.terms[r], &portions[i]
+		if child.reach&reach != 0 && child.hasWorkFor(r) {
+			p.part += total * child.Spec.Weight / weights
+		}
+		if len(child.Children) > 0 {
+			terms.rooms = append(terms.rooms, make([]float64, max(at+1-len(terms.rooms), 0))...)
+			child.stale, terms.rooms[at] = child.stale || terms.rooms[at] != p.amount-p.before, p.amount-p.before
+		}
+	}
+}
+
+// A portion is one child's amount while a total is being divided, with how much more it may take and how fast.
+type portion struct{ amount, before, part, room, weight float64 }
+
+// newPortions returns an empty one for each child. They are valid until the next call.
+func (t *Tree) newPortions(q *Queue) []portion {
+	t.scratch = append(t.scratch[:0], make([]portion, len(q.Children))...)
+	return t.scratch
+}
+
+// fill raises the children's portions in proportion to their weights, each up to a level, and returns what is left.
+func fill(total float64, q *Queue, r int, portions []portion, round func(*Queue, *terms) (upTo, weight float64)) (left float64) {
 	var room, weight float64
-	for i := range portions {
+	for i, child := range q.Children {
 		p := &portions[i]
-		if p.room <= 0 || p.weight <= 0 {
+		upTo, w := round(child, &child.terms[r])
+		if p.room, p.weight = upTo-p.amount, w; p.room <= 0 || w <= 0 {
 			p.room, p.weight = 0, 0
 		}
 		room, weight = room+p.room, weight+p.weight
@@ -173,4 +291,12 @@ func pour(total float64, portions []portion) (left float64) {
 		}
 	}
 	return max(total-room, 0)
+}
+
+// scavengerWeight gives scavengers equal parts of what no one else wants, and none to the gangs that are in no queue.
+func (q *Queue) scavengerWeight() float64 {
+	if q.source == nil {
+		return 0
+	}
+	return 1
 }

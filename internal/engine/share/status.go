@@ -2,6 +2,7 @@ package share
 
 import (
 	"cmp"
+	"slices"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -25,20 +26,54 @@ func (t *Tree) Status(q *Queue) Status {
 		Deserved: model.Fractions{}, Share: model.Fractions{}, Borrowed: model.Fractions{},
 		Used: resources.Amounts(q.Used), Waiting: resources.Amounts(q.Demand.Beyond(q.Used)),
 		Core: resources.Amounts(q.Core), Elastic: resources.Amounts(q.Used.Beyond(q.Core)),
-		RunningGangs: q.Running, WaitingGangs: q.Waiting, Problem: cmp.Or(q.source.Problem, q.source.Warning), Record: q.history.record(resources),
+		RunningGangs: q.Running, WaitingGangs: q.Waiting, Record: q.history.record(resources),
+	}
+	if s.Problem = cmp.Or(q.source.Problem, q.source.Warning); s.Problem == nil {
+		s.Problem = t.cannotHold(q)
 	}
 	for id := range q.terms {
 		r, terms := model.Resource(id), &q.terms[id]
 		name, used := resources.Name(r), q.Used.Of(r)
-		if terms.named {
-			s.Deserved[name] = terms.promise()
-		}
-		if terms.named && !terms.isUnbounded() && exceeds(used, terms.promise()) {
-			s.Borrowed[name] = float64(used) - terms.promise()
+		if promise := max(terms.deserved, float64(terms.firm)); terms.isNamed {
+			if s.Deserved[name] = promise; terms.isUnbounded() {
+				s.Deserved[name] = float64(t.capacity.Of(r))
+			} else if borrowed := beyond(used, promise); borrowed > 0 {
+				s.Borrowed[name] = borrowed
+			}
 		}
 		if terms.share > 0 && q.isShared(r) {
 			s.Share[name] = terms.share
 		}
 	}
 	return s
+}
+
+// cannotHold returns the first of a queue's amounts that the cluster cannot honour as it is written, or nil.
+func (t *Tree) cannotHold(q *Queue) reason.Reason {
+	resources := &t.cluster.Resources
+	for _, ask := range resources.Request(slices.Concat(q.Spec.Deserved, q.Spec.Guarantee, q.Spec.Limit)) {
+		if ask.Value > 0 && ask.Value < model.MaxAmount && !t.cluster.Offers(ask.ID) {
+			return reason.NoNodeHas{Amount: ask.Amount}
+		}
+	}
+	for _, ask := range resources.Request(q.Spec.Guarantee) {
+		if terms := &q.terms[ask.ID]; terms.firm < ask.Value || (terms.isWritten && terms.deserved < float64(ask.Value)) {
+			return reason.Unguaranteed{Guarantee: ask.Amount, Kept: terms.firm, Deserved: whole(terms.deserved)}
+		}
+	}
+	for _, ask := range resources.Request(q.Spec.Deserved) {
+		all, total, parent := 0.0, float64(t.capacity.Of(ask.ID)), ""
+		for _, sibling := range q.Parent.Children {
+			if terms := &sibling.terms[ask.ID]; !terms.isUnbounded() {
+				all += terms.deserved
+			}
+		}
+		if above := &q.Parent.terms[ask.ID]; above.isWritten && !above.isUnbounded() {
+			total, parent = above.deserved, q.Parent.Spec.Name
+		}
+		if ask.Value > 0 && ask.Value < model.MaxAmount && all > total {
+			return reason.Oversold{Promised: model.Amount{Resource: ask.Resource, Value: whole(all)}, Total: whole(total), Parent: parent}
+		}
+	}
+	return nil
 }

@@ -20,15 +20,22 @@ type Tree struct {
 	cluster *model.Cluster
 	queues  map[*model.Queue]*Queue
 	byName  map[string]*Queue
-	// strays takes the gangs that run in no queue. It is due nothing.
-	strays     *Queue
-	capacity   model.Vector
+	// unqueued takes the gangs that run in no queue. It is due nothing.
+	unqueued   *Queue
 	guarantees bool
-	changed    []*Queue
-	reshared   []*Queue
-	overdrawn  []bool // by resource, whether any queue is above its share; empty until asked
-	version    uint64 // changes with any account or share
-	scratch    []portion
+	// scavengers counts the queues of no weight that borrow.
+	scavengers int
+
+	// rooms is what is divided, as of the cluster's capacity and traits and the kinds of work that were active.
+	usable   usable
+	rooms    []room
+	capacity model.Vector
+	traits   uint64
+	active   reach
+
+	changed, reshared []*Queue
+	version           uint64 // changes with any account or share
+	scratch           []portion
 }
 
 // Queue is a queue with its account.
@@ -39,73 +46,85 @@ type Queue struct {
 	// Account covers the queue and those below it.
 	Account
 
-	source     *model.Queue
-	strays     *Queue // for a queue with children: takes the gangs that are left in it, and is due nothing
-	own        Account
-	byPriority map[int32]*Account
-	terms      []terms // by resource
-	limited    bool    // it, or a queue above it, has a limit
-	history    history
+	tree   *Tree
+	source *model.Queue
+	// unqueued is a child that takes the gangs that are left in a queue with children, and is due nothing.
+	unqueued *Queue
+	tiers    []*tier // of its own gangs, from the lowest priority
+	terms    []terms // by resource
+	// kinds counts its own gangs by their kind of work, and reach has those of all below it.
+	kinds   map[reach]int
+	reach   reach
+	history history
+	// expected is a demand that it counts as having at the least, with its kinds of work.
+	expected      model.Vector
+	expectedKinds []reach
+	// borrows is whether it may be beyond any promise, and borrowers how many of its children may.
+	borrows   bool
+	borrowers int
+	limited   bool // it, or a queue above it, has a limit
 
 	stale, changed bool
 }
 
 // terms is what a queue is due of one resource.
 type terms struct {
+	// deserved is as written. Where only pools have theirs written, it is their sum.
 	deserved, guarantee, limit float64
-	// named is whether it or a sibling names the resource as deserved.
-	named bool
-	// besideBounded is whether it or a sibling deserves some of the resource, but not without bound.
-	besideBounded bool
-
-	// sure is its part when every queue wants everything, and firm its guarantee as far as there is that much.
-	sure, firm float64
+	// isWritten is whether the queue's deserved names the resource, and isNamed whether any sibling's does.
+	isWritten, isNamed bool
+	// isByWeight is whether no sibling deserves any, in any pool. isNamedAnywhere is whether one names it all the same.
+	isByWeight, isNamedAnywhere bool
+	// firm is its guarantee, as far as there is that much. sure is its weighted part if every sibling had work.
+	firm int64
+	sure float64
 	// want is its demand within its limit. idle is the part of that which only guarantees below it ask for.
 	want, idle float64
-	// part is its piece of its parent's part, and share what of that it has a use for.
+	// part is its weighted part among the siblings that have work, and share what it is due at present.
 	part, share float64
+	// rooms is what a parent has of each of the tree's rooms, to divide in turn.
+	rooms []float64
 	// unused is how much guarantees keep empty, and kept the part of that which is not held for any gang.
 	unused, kept margin
-	// rightfulBelow is as of a version of the tree.
-	rightfulBelow float64
-	rightfulAt    uint64
+	// oversold is how far its children's promised work is beyond its own promise, as of a version of the tree.
+	oversold   float64
+	oversoldAt uint64
 }
 
 // A margin is room that guarantees keep at a queue: in all, and by those of its children alone.
-type margin struct{ all, below float64 }
+type margin struct{ all, below int64 }
 
-func (m margin) own() int64 { return int64(m.all - m.below) }
+func (m margin) own() int64 { return m.all - m.below }
 
-// set gives the queue's own guarantee a claim to so much, and returns by how much the whole has grown.
-func (m *margin) set(claim float64) (grown float64) {
+// set has the queue's own guarantee keep so much, and returns by how much the whole has grown.
+func (m *margin) set(idle int64) (grown int64) {
 	before := m.all
-	m.all = max(claim, m.below)
+	m.all = max(idle, m.below)
 	return m.all - before
 }
-
-// promise is what the queue deserves, as far as there is that much.
-func (t *terms) promise() float64 { return min(max(t.deserved, t.guarantee), t.sure) }
 
 // isUnbounded reports whether the queue deserves however much it asks for.
 func (t *terms) isUnbounded() bool { return t.deserved >= model.MaxAmount }
 
 // New returns a tree with no queues. Call Rebuild before using it.
 func New(cluster *model.Cluster) *Tree {
-	return &Tree{cluster: cluster, Root: newQueue(&model.QueueSpec{}), strays: newQueue(&model.QueueSpec{})}
+	t := &Tree{cluster: cluster, usable: usable{cluster: cluster, bits: map[kind]reach{}, isStale: true}}
+	t.Root, t.unqueued = t.newQueue(&model.QueueSpec{}), t.newQueue(&model.QueueSpec{})
+	return t
 }
 
-func newQueue(spec *model.QueueSpec) *Queue {
-	return &Queue{Spec: spec, byPriority: map[int32]*Account{}}
+func (t *Tree) newQueue(spec *model.QueueSpec) *Queue {
+	return &Queue{Spec: spec, tree: t, kinds: map[reach]int{}}
 }
 
 // Of returns the account that a gang is charged to by its queue, which is nil if it has none.
 func (t *Tree) Of(q *model.Queue) *Queue {
 	if q == nil {
-		return t.strays
+		return t.unqueued
 	}
 	account := t.queues[q]
 	if account != nil && len(account.Children) > 0 {
-		return account.strays
+		return account.unqueued
 	}
 	return account
 }
@@ -118,22 +137,22 @@ func (t *Tree) Rebuild() {
 	old, sources := t.queues, t.cluster.Queues()
 	for _, q := range old {
 		q.Parent, q.Children = nil, nil
-		if q.strays != nil {
-			q.strays.Parent = nil
+		if q.unqueued != nil {
+			q.unqueued.Parent = nil
 		}
 	}
 	t.queues, t.byName = map[*model.Queue]*Queue{}, map[string]*Queue{}
 	for _, source := range sources {
 		q := old[source]
 		if q == nil {
-			q = newQueue(source.Spec)
+			q = t.newQueue(source.Spec)
 			q.source, q.history = source, newHistory(source.Spec.Record, &t.cluster.Resources)
 		}
 		q.Spec, t.queues[source], t.byName[source.Spec.Name] = source.Spec, q, q
 		q.history.forgetRetired(&t.cluster.Resources)
 		t.noteChanged(q)
 	}
-	t.Root.Children, t.strays.Parent = []*Queue{t.strays}, t.Root
+	t.Root.Children, t.unqueued.Parent = []*Queue{t.unqueued}, t.Root
 	for _, source := range sources {
 		q := t.queues[source]
 		if q.Parent = t.queues[source.Parent]; q.Parent == nil {
@@ -141,7 +160,7 @@ func (t *Tree) Rebuild() {
 		}
 		q.Parent.adopt(q)
 	}
-	t.guarantees = false
+	t.guarantees, t.scavengers = false, 0
 	t.readTerms(t.Root)
 	t.rescale()
 }
@@ -150,25 +169,27 @@ func (t *Tree) Rebuild() {
 // reclaim from those as from any sibling.
 func (q *Queue) adopt(child *Queue) {
 	if len(q.Children) == 0 {
-		if q.strays == nil {
-			q.strays = newQueue(&model.QueueSpec{Name: q.Spec.Name})
+		if q.unqueued == nil {
+			q.unqueued = q.tree.newQueue(&model.QueueSpec{Name: q.Spec.Name})
 		}
-		q.strays.Parent, q.Children = q, []*Queue{q.strays}
+		q.unqueued.Parent, q.Children = q, []*Queue{q.unqueued}
 	}
 	q.Children = append(q.Children, child)
 }
 
 func (t *Tree) readTerms(q *Queue) {
 	resources := &t.cluster.Resources
-	q.terms, q.Account = make([]terms, resources.Len()), Account{}
-	q.add(&q.own, 1)
+	q.terms, q.Account, q.borrows, q.borrowers = make([]terms, resources.Len()), Account{}, false, 0
+	for _, tier := range q.tiers {
+		q.add(&tier.Account, 1)
+	}
 	q.limited = len(q.Spec.Limit) > 0 || (q.Parent != nil && q.Parent.limited)
 	t.guarantees = t.guarantees || len(q.Spec.Guarantee) > 0
 	for _, child := range q.Children {
 		t.readTerms(child)
 		q.add(&child.Account, 1)
 	}
-	deserved, guarantee := resources.Vector(resources.WithClasses(q.Spec.Deserved)), resources.Vector(resources.WithClasses(q.Spec.Guarantee))
+	guarantee := resources.Vector(resources.WithClasses(q.Spec.Guarantee))
 	if q.source != nil && q.source.Problem != nil {
 		guarantee = nil // no gang could use it
 	}
@@ -178,24 +199,37 @@ func (t *Tree) readTerms(q *Queue) {
 	for _, limit := range resources.Request(resources.WithClasses(q.Spec.Limit)) {
 		q.terms[limit.ID].limit = float64(limit.Value)
 	}
+	for _, ask := range resources.Request(resources.WithClasses(q.Spec.Deserved)) {
+		q.terms[ask.ID].deserved, q.terms[ask.ID].isWritten = float64(ask.Value), true
+	}
 	for r := range q.terms {
 		terms, below := &q.terms[r], 0.0
 		for _, child := range q.Children {
 			below += child.terms[r].guarantee
 		}
-		terms.deserved = min(float64(deserved.Of(model.Resource(r))), terms.limit)
 		terms.guarantee = min(max(float64(guarantee.Of(model.Resource(r))), below), terms.limit)
-	}
-	anyBounded := map[model.Resource]bool{} // of those that are named
-	for _, child := range q.Children {
-		for _, ask := range resources.Request(resources.WithClasses(child.Spec.Deserved)) {
-			terms := &child.terms[ask.ID]
-			anyBounded[ask.ID] = anyBounded[ask.ID] || (terms.deserved > 0 && !terms.isUnbounded())
+		if base := &q.terms[resources.Base(model.Resource(r))]; !base.isWritten {
+			base.deserved += terms.deserved
 		}
 	}
-	for _, child := range q.Children {
-		for r, bounded := range anyBounded {
-			child.terms[r].named, child.terms[r].besideBounded = true, bounded
+	t.compareSiblings(q.Children)
+}
+
+// compareSiblings notes which resources some queues divide by what they deserve, and which by weight.
+func (t *Tree) compareSiblings(siblings []*Queue) {
+	resources := &t.cluster.Resources
+	named, namedAnywhere, deserved := make([]bool, resources.Len()), make([]bool, resources.Len()), make([]bool, resources.Len())
+	for _, q := range siblings {
+		for r := range q.terms {
+			terms, base := &q.terms[r], resources.Base(model.Resource(r))
+			named[r], namedAnywhere[base] = named[r] || terms.isWritten, namedAnywhere[base] || terms.isWritten
+			deserved[base], terms.deserved = deserved[base] || terms.deserved > 0, min(terms.deserved, terms.limit)
+		}
+	}
+	for _, q := range siblings {
+		for r := range q.terms {
+			terms, base := &q.terms[r], resources.Base(model.Resource(r))
+			terms.isNamed, terms.isNamedAnywhere, terms.isByWeight = named[r], namedAnywhere[base], !deserved[base]
 		}
 	}
 }

@@ -338,7 +338,7 @@ status two
 > two: Pending, Overcommit: wants 10 CPUs; the cluster admits up to 12, and uses or has promised 10
 pods one 1 {cpu: 5}
 schedule
-> one: 1 on n0
+> nothing
 
 story Room is held for a started gang's later pods, across a restart, until that expires
 node n0 {cpu: 10}
@@ -348,7 +348,7 @@ schedule
 > spark: 0 on n0
 pods other 1 {cpu: 4, lone: true}
 status other-0
-> other-0: Admitted, Withheld: wants 4 CPUs; of the 8 free, guarantees and other gangs' later pods keep 6
+> other-0: Admitted, Withheld: wants 4 CPUs; of the 8 free, other gangs' later pods keep 6
 wait 2m
 restart
 wait 1h
@@ -369,7 +369,7 @@ schedule
 story It is not reclaimed by a gang that would still lack room
 nodes n 2 {cpu: 10}
 queue owner {deserved: {cpu: 20}}
-queue guest
+queue guest {evictionsPaused: true}
 gang spark {queue: guest, minResources: {cpu: 18}, minMember: 2}
 pods spark 2 {cpu: 6}
 schedule

@@ -71,7 +71,7 @@ schedule
 > guest-1: on n0
 pods owner 1 {lone: true, labels: {berth.dev/queue: owner}, devices: {class: h100}}
 schedule
-> gang-reclaim of guest-0: reclaimed for default/owner-0: its Queue "owner" is within its share, and this pod's is above its own
+> gang-reclaim of guest-0: reclaimed for default/owner-0: its Queue "owner" is within its promise, and this pod's room was borrowed
 end
 > owner-0: on n0
 

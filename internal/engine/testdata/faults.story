@@ -173,9 +173,9 @@ gang train {queue: a, minMember: 4}
 pods train 4 {gpu: 4, on: [n0, n0, n1, n1]}
 pods owed 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 crash 1
-> gang-reclaim of train-0, train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole
+> gang-reclaim of train-0, train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
 recreate
-> gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its share, and this pod's is above its own; its gang goes whole
+> gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
 recreate
 > owed-0: on n0
 
@@ -235,9 +235,9 @@ schedule
 > gang-preempt of slow-0: preempted for default/second-0, which has a higher priority in Queue "default"
 delete pod quick-0
 nominated
-> first-0 to n0, second-0 to n1
-end
 > first-0: on n0
+> second-0 to n1
+end
 > second-0: on n1
 
 story No bound pod of a core goes on account of one whose binding has yet to land
@@ -251,7 +251,7 @@ pods urgent 1 {gpu: 8, priority: 9, lone: true, spec: {nodeSelector: {kubernetes
 decide
 land
 wait 2s
-> after 1s, gang-preempt of serve-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> gang-preempt of serve-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 
 story A request for a checkpoint that one claim withdraws still stands for another
 nodes n 2 {gpu: 8}

@@ -54,9 +54,9 @@ schedule
 pods long 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 3h}}
 pods careful 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 5m, berth.dev/checkpoint-timeout: 1m}}
 outlook long-0 careful-0
-> long-0: wants 2 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow
+> long-0: wants 2 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large-0, in Queue "default"), and needs a maxRuntime short enough to borrow
 >   place 2, starts when the gang ahead of it starts; or it has a maxRuntime that ends before the reserved room is due
-> careful-0: wants 2 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it, which it cannot borrow because it is protected from eviction
+> careful-0: wants 2 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large-0, in Queue "default"), which it cannot borrow because it is protected from eviction
 >   place 3, starts when the gang ahead of it starts; or it gives up its protections, and has a maxRuntime that ends before the reserved room is due
 
 story A cooldown gives an expected start, and then the victim's end does
@@ -86,7 +86,7 @@ schedule
 > spread-1: on n1
 pods whole 1 {gpu: 8, lone: true, labels: {berth.dev/queue: a}}
 outlook whole-0
-> whole-0: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); room is reserved for it as it frees up; it is within what its queue deserves, but no queue is above its share, so nothing is evicted
+> whole-0: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); room is reserved for it as it frees up; it is within what its queue deserves, but no queue borrows, so nothing is evicted
 >   place 1, starts when there is room for 1 more of its pods on nodes that it may use
 delete pod whole-0
 pods patient 1 {gpu: 8, lone: true, labels: {berth.dev/queue: a}, spec: {preemptionPolicy: Never}}

@@ -87,7 +87,7 @@ pods own 1 {gpu: 2, lone: true, labels: {berth.dev/queue: a}, on: [small]}
 pods other 1 {gpu: 4, lone: true, labels: {berth.dev/queue: b}, on: [big]}
 pods urgent 1 {gpu: 4, priority: 9, lone: true, labels: {berth.dev/queue: a}}
 schedule
-> gang-reclaim of other-0: reclaimed for default/urgent-0: its Queue "a" is within its share, and this pod's is above its own
+> gang-reclaim of other-0: reclaimed for default/urgent-0: its Queue "a" is within its promise, and this pod's room was borrowed
 > gang-preempt of own-0: preempted for default/urgent-0, which has a higher priority in Queue "a"
 delete pod other-0
 why urgent-0
@@ -139,7 +139,7 @@ end
 > urgent-0: on n0
 budget web 1
 wait 5s
-> after 1s, gang-preempt of web-1: preempted for default/urgent-1, which has a higher priority in Queue "default"
+> gang-preempt of web-1: preempted for default/urgent-1, which has a higher priority in Queue "default"
 
 story Growth takes surplus, and never breaks a gang
 nodes n 2 {gpu: 4}
@@ -173,7 +173,7 @@ wait 1m
 pods greater 1 {gpu: 4, priority: 2000, lone: true, labels: {berth.dev/queue: inflated}, on: [n2]}
 pods owner 1 {gpu: 4, lone: true, labels: {berth.dev/queue: owner}}
 schedule
-> gang-reclaim of lesser-0: reclaimed for default/owner-0: its Queue "owner" is within its share, and this pod's is above its own
+> gang-reclaim of lesser-0: reclaimed for default/owner-0: its Queue "owner" is within its promise, and this pod's room was borrowed
 
 story A pause stops evictions while binding goes on
 node n0 {gpu: 4}
@@ -203,10 +203,10 @@ schedule
 > gang-preempt of low-0, low-1: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
 > urgent-0: on n0
+> gang-preempt of low-2, low-3: preempted for default/urgent-1, which has a higher priority in Queue "default"
 why urgent-2
-> urgent-2: NoRoom: wants 2 GPUs; the nodes it may use have 0 free; evictions that would make room are blocked by the rate limit on evictions until 2030-01-01T00:00:01Z
+> urgent-2: NoRoom: wants 2 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the rate limit on evictions until 2030-01-01T00:01:01Z
 wait 2m
-> after 1s, gang-preempt of low-2, low-3: preempted for default/urgent-1, which has a higher priority in Queue "default"
 > after 1m1s, gang-preempt of low-4, low-5: preempted for default/urgent-2, which has a higher priority in Queue "default"
 
 story A DaemonSet's pod takes ordinary pods first, then those that opted out, then a driver
@@ -251,7 +251,7 @@ why critical-0
 > critical-0: NoRoom: wants 1 CPU; the nodes it may use have 0 free; evictions that would make room are blocked by a PodDisruptionBudget
 budget web 1
 wait 5s
-> after 1s, required-node of web-0: evicted for default/critical-0, which can run only on this node
+> required-node of web-0: evicted for default/critical-0, which can run only on this node
 
 story A filter is told the kind, the pods of this attempt and their domain, and a task only for growth
 node n0 {gpu: 2, rack: a}
@@ -316,7 +316,7 @@ schedule
 > train-0: on n0
 pods guest 1 {cpu: 4, lone: true, labels: {berth.dev/queue: b}}
 why guest-0
-> guest-0: NoRoom: wants 4 CPUs; the nodes it may use have 2 free; room is reserved for it as it frees up; evictions that would make room are blocked by a queue's share
+> guest-0: NoRoom: wants 4 CPUs; the nodes it may use have 2 free; room is reserved for it as it frees up
 
 story A Gang cannot name its way above a system-critical pod
 node n0 {cpu: 1}
@@ -410,7 +410,7 @@ schedule
 queue team {parent: org}
 pods new 1 {gpu: 2, lone: true, labels: {berth.dev/queue: team}}
 schedule
-> gang-reclaim of old-0, old-1: reclaimed for default/new-0: its Queue "team" is within its share, and this pod's is above its own
+> gang-reclaim of old-0, old-1: reclaimed for default/new-0: its Queue "team" is within its promise, and this pod's room was borrowed
 end
 > new-0: on n0
 usage org team
@@ -425,7 +425,7 @@ pods train 1 {gpu: 2, cpu: 2, lone: true, labels: {berth.dev/queue: a}, on: [n0]
 pods prep 5 {cpu: 2, priority: 9, lone: true, labels: {berth.dev/queue: a}, on: [n0, n0, n0, n0, n0]}
 pods wide 1 {cpu: 6, lone: true, labels: {berth.dev/queue: b}}
 why wide-0
-> wide-0: NoRoom: wants 6 CPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by a queue's share
+> wide-0: NoRoom: wants 6 CPUs; the nodes it may use have 0 free; room is reserved for it as it frees up
 
 story A pod on a cordoned node is no victim for room that a guarantee keeps, since its own goes with it
 node up {gpu: 2}
@@ -447,22 +447,6 @@ delete gang old
 pods new 1 {gpu: 8, lone: true}
 schedule
 > nothing
-
-story A gang that gets its minimum back while it has a claim for that makes no more claims than it has pods
-node a {gpu: 2, labels: {pool: a}}
-node b {gpu: 4}
-pods low 1 {gpu: 4, lone: true, on: [b]}
-gang mid {minMember: 1}
-pods mid 1 {gpu: 2, priority: 1, on: [a]}
-pods mid 1 {gpu: 2, priority: 1}
-pods top 1 {gpu: 2, priority: 2, lone: true, spec: {nodeSelector: {pool: a}}}
-refuse mid-0
-schedule
-> gang-preempt of mid-0: preempted for default/top-0, which has a higher priority in Queue "default"
-> mid-0 is refused
-> gang-preempt of low-0: preempted for default/mid, which has a higher priority in Queue "default"
-end
-> mid: 1 on b
 
 story A gang that would end before a reservation is due may preempt in its room
 nodes n 2 {gpu: 8}
@@ -499,7 +483,7 @@ schedule
 gang owner {queue: b}
 pods owner 1 {gpu: 8}
 schedule
-> nothing
+> owner inherits from high
 skip 2s
 end
 > owner: 0 on n0

@@ -93,6 +93,6 @@ schedule
 > filler-0: on n1
 delete pod peer-0
 wait 5s
-> after 1s, gang-preempt of filler-0: preempted for default/big, which has a higher priority in Queue "default"
+> gang-preempt of filler-0: preempted for default/big, which has a higher priority in Queue "default"
 end
 > big: 0 on n0, 1 on n1

@@ -15,7 +15,7 @@ succeed pod old-0 old-1 old-2
 wait 1m
 status large small-0
 > large: Admitted, NoRoom: wants 16 GPUs; the nodes it may use have 12 free; room is reserved for it as it frees up
-> small-0: Admitted, NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow
+> small-0: Admitted, NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large, in Queue "default"), and needs a maxRuntime short enough to borrow
 succeed pod old-3
 schedule
 > large: 0 on n0, 1 on n1
@@ -59,7 +59,7 @@ pods large 1 {gpu: 8, lone: true}
 pods brief 1 {gpu: 2, lone: true, labels: {berth.dev/max-runtime: 1m}}
 status
 > old-0: on n0
-> brief-0: Admitted, NoRoom: wants 2 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow
+> brief-0: Admitted, NoRoom: wants 2 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large-0, in Queue "default"), and needs a maxRuntime short enough to borrow
 > large-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 4 free; room is reserved for it as it frees up
 > old-0: Running
 
@@ -170,7 +170,7 @@ schedule
 restart
 status large-0 small-0
 > large-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 4 free; room is reserved for it as it frees up
-> small-0: Admitted, NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it, and needs a maxRuntime short enough to borrow
+> small-0: Admitted, NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large-0, in Queue "default"), and needs a maxRuntime short enough to borrow
 
 story The policy strict starts nothing behind a blocked gang, and none lets all pass
 configure {reservations: {policy: strict}}

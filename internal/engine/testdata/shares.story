@@ -98,7 +98,7 @@ gang guest {queue: guest}
 pods guest 8 {gpu: 1}
 status guest
 > guest: 0..4 on n0
-> guest: Running, Withheld: runs, but its surplus waits: wants 1 GPU; of the 3 free, guarantees and other gangs' later pods keep 3
+> guest: Running, Withheld: runs, but its surplus waits: wants 1 GPU; of the 3 free, guarantees and holds, as for Queue "owner", keep 3
 pods owner 1 {gpu: 3, lone: true, labels: {berth.dev/queue: owner}}
 schedule
 > owner-0: on n0
@@ -123,7 +123,6 @@ gang a {queue: a}
 pods a 8 {gpu: 1}
 schedule
 > a: 0..3 on n0
-> task-reclaim of guest-1: reclaimed for default/a: its Queue "a" is within its share, and this pod's is above its own
 
 story A limit holds up the tree, for surplus too
 configure {eviction: {paused: true}}
@@ -177,7 +176,7 @@ status
 > mixed: 1..2 on n0
 > mixed: Running, QueueLimit: runs, but its surplus waits: wants 4 GPUs; Queue "default" is limited to 4, and uses or has promised 2
 
-story One failed GPU stops no tenant: the promises shrink
+story One failed GPU stops no tenant, and the promises stay as written
 nodes n 2 {gpu: 8}
 queue a {deserved: {gpu: 12}, guarantee: {gpu: 12}}
 queue b {deserved: {gpu: 4}, guarantee: {gpu: 4}}
@@ -189,8 +188,8 @@ pods b 4 {gpu: 1}
 shares gpu
 > a: 0..4 on n1, 5..10 on n0
 > b: 0..1 on n1, 2..3 on n0
-> a: deserved 11.5, share 11.5, used 11, waiting 1
-> b: deserved 3.5, share 3.5, used 4, borrowed 0.5
+> a: deserved 12, share 11, used 11, waiting 1, its guarantee of 12 GPUs cannot hold: there is room to keep 11
+> b: deserved 4, share 4, used 4, promises are oversold: with its siblings it deserves 16 GPUs, and the cluster has 15
 
 story A GPU shortage does not stop CPU-only work
 node n0 {gpu: 8}

@@ -177,4 +177,4 @@ schedule
 > nothing
 patch node n0 {metadata: {labels: {disk: fast}}}
 wait 2s
-> after 1s, required-node of work-0: evicted for default/agent-0, which can run only on this node
+> required-node of work-0: evicted for default/agent-0, which can run only on this node

@@ -62,13 +62,15 @@ func (al *allocator) seal() bool {
 
 func (al *allocator) Key() string { return al.key }
 
-func (al *allocator) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.Cause) {
+func (al *allocator) Take(n *model.Node, isHeld bool) (giveBack func(), lacks reason.Cause) {
 	inv := al.inventory
 	var open []want
 	for _, w := range al.wants {
 		switch {
 		case w.claim == nil || w.claim.tried == nil:
 			open = append(open, w)
+		case w.claim.isOnlyHeld && !isHeld: // the devices may still be a victim's
+			return nil, reason.NoDevice
 		case !reaches(w.claim.tried, n):
 			return nil, reason.DeviceElsewhere
 		}
@@ -88,9 +90,9 @@ func (al *allocator) Take(n *model.Node, _ bool) (giveBack func(), lacks reason.
 		for i, w := range open {
 			inv.count(&allocations[i], sign)
 			if w.claim != nil && sign > 0 {
-				w.claim.tried = &allocations[i]
+				w.claim.tried, w.claim.isOnlyHeld = &allocations[i], isHeld
 			} else if w.claim != nil {
-				w.claim.tried = nil
+				w.claim.tried, w.claim.isOnlyHeld = nil, false
 			}
 			if w.claim != nil || inv.nodeOfAllocation(&allocations[i]) == "" {
 				inv.cluster.InvalidateAllocations()

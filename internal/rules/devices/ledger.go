@@ -35,6 +35,8 @@ type claim struct {
 	users  rules.Users
 	// promised is an allocation that has yet to be seen, tried one of a trial, and counted the one that the ledger has.
 	promised, tried, counted *resourcev1.AllocationResult
+	// isOnlyHeld is whether tried is for a pod that room is being made for.
+	isOnlyHeld bool
 	// ended holds the pods that it is reserved for and that were seen to end.
 	ended []types.UID
 	// returning holds the pods for which it is being given back.

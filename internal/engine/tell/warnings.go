@@ -1,4 +1,4 @@
-package engine
+package tell
 
 import (
 	"slices"
@@ -27,8 +27,8 @@ func (w Warning) String() string {
 	return reason.HeldByPod{Pod: w.Pod.Name, Reason: w.Why}.String()
 }
 
-func (e *Engine) warnings(w *entry) (warnings []Warning) {
-	g := w.gang
+// Warnings returns those of a gang and its pods, and some more that only the engine knows of, which may be nil.
+func Warnings(g *model.Gang, now time.Time, more ...reason.Reason) (warnings []Warning) {
 	if g.Root == nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 	}
 	checkLease := func(pod model.Key, signals model.Signals) {
 		if warn(pod, signals.Warning); signals.Warning == nil && !signals.BusyUntil.IsZero() {
-			check(pod, "annotation "+v1alpha1.BusyUntilAnnotation, min(signals.BusyUntil.Sub(e.now), model.Longest.Length-1))
+			check(pod, "annotation "+v1alpha1.BusyUntilAnnotation, min(signals.BusyUntil.Sub(now), model.Longest.Length-1))
 		}
 	}
 	for _, why := range g.Spec.Unkept {
@@ -65,17 +65,14 @@ func (e *Engine) warnings(w *entry) (warnings []Warning) {
 			warn(p.Key, overruled(p))
 		}
 	}
-	if !g.SavedAt(e.now).Equal(g.Checkpointed) {
+	if !g.SavedAt(now).Equal(g.Checkpointed) {
 		warn(model.Key{}, reason.Invalid{Field: "annotation " + v1alpha1.CheckpointedAnnotation, Fault: "it is in the future, so it counts as no checkpoint"})
 	}
 	if g.Spec.MaxRuntime > 0 && g.Spec.Mode != model.Preemptible {
 		warn(model.Key{}, reason.Invalid{Field: "maxRuntime", Fault: "a core is never released, so the gang runs on and cannot use reserved room"})
 	}
-	if _, short := e.wantCore[w]; short {
-		warn(model.Key{}, reason.Invalid{Field: "preemptibility", Fault: "a part of its core can be evicted until what its queue deserves has room for it"})
-	}
-	if w.veto != nil {
-		warn(model.Key{}, reason.Invalid{Field: "release", Fault: "it is due, but blocked by " + w.veto.String()})
+	for _, why := range more {
+		warn(model.Key{}, why)
 	}
 	return warnings
 }

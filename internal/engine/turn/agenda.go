@@ -1,4 +1,4 @@
-package engine
+package turn
 
 import (
 	"cmp"
@@ -13,34 +13,35 @@ import (
 type agenda struct {
 	tree     *share.Tree
 	vertices map[*share.Queue]*vertex
+	lines    int
 }
 
 type vertex struct {
 	heap.Position
 	queue    *share.Queue
 	parent   *vertex
-	lines    heap.Heap[*line]
+	lines    heap.Heap[*Line]
 	children heap.Heap[*vertex]
 	// stale lists the children whose first line may have changed, and isStale is whether it is listed.
 	stale   []*vertex
 	isStale bool
 
-	first    *line
-	rank     rank
+	first    *Line
+	rank     Rank
 	standing share.Standing
 }
 
 func (v *vertex) compare(other *vertex) int {
-	if order := cmp.Or(int(v.rank.stage)-int(other.rank.stage), v.standing.Compare(other.standing)); order != 0 {
+	if order := cmp.Or(int(v.rank.Stage)-int(other.rank.Stage), v.standing.Compare(other.standing)); order != 0 {
 		return order
 	}
-	return v.rank.compare(&other.rank)
+	return v.rank.Compare(&other.rank)
 }
 
 func (a *agenda) vertexOf(q *share.Queue) *vertex {
 	v := a.vertices[q]
 	if v == nil {
-		v = &vertex{queue: q, lines: heap.New(func(a, b *line) int { return a.rank.compare(&b.rank) }), children: heap.New((*vertex).compare)}
+		v = &vertex{queue: q, lines: heap.New(func(a, b *Line) int { return a.rank.Compare(&b.rank) }), children: heap.New((*vertex).compare)}
 		if a.vertices[q] = v; q.Parent != nil {
 			v.parent = a.vertexOf(q.Parent)
 		}
@@ -49,16 +50,18 @@ func (a *agenda) vertexOf(q *share.Queue) *vertex {
 }
 
 // update puts a line on the agenda, moves it or takes it off, as it now needs.
-func (a *agenda) update(l *line) {
+func (a *agenda) update(l *Line) {
 	if !l.hasTurn() && !l.InHeap() {
 		return
 	}
-	v := a.vertexOf(l.queue)
+	v := a.vertexOf(l.Queue)
+	a.lines -= v.lines.Len()
 	if l.hasTurn() {
 		v.lines.Put(l)
 	} else {
 		v.lines.Remove(l)
 	}
+	a.lines += v.lines.Len()
 	for ; v.parent != nil && !v.isStale; v = v.parent {
 		v.isStale, v.parent.stale = true, append(v.parent.stale, v)
 	}
@@ -67,7 +70,7 @@ func (a *agenda) update(l *line) {
 // regrow follows a change to the queue tree.
 func (a *agenda) regrow() {
 	old := a.vertices
-	a.vertices = map[*share.Queue]*vertex{}
+	a.vertices, a.lines = map[*share.Queue]*vertex{}, 0
 	for _, v := range old {
 		for v.lines.Len() > 0 {
 			l := v.lines.First()
@@ -78,7 +81,7 @@ func (a *agenda) regrow() {
 }
 
 // next returns the line whose turn it is, or nil.
-func (a *agenda) next(now time.Time) *line {
+func (a *agenda) next(now time.Time) *Line {
 	root := a.vertexOf(a.tree.Root)
 	a.refresh(root, now)
 	return root.first
@@ -91,17 +94,12 @@ func (a *agenda) refresh(v *vertex, now time.Time) {
 			continue
 		}
 		child.rank = child.first.rank
-		if len(v.queue.Children) > 2 || v.parent != nil { // alone beside the strays, it has no one to stand against
-			need, basis := child.first.first().need, share.Placing
-			switch {
-			case child.rank.stage == admitting:
+		if len(v.queue.Children) > 2 || v.parent != nil { // the root's first child takes only gangs that are in no queue
+			basis := share.Holding
+			if child.rank.Stage == Admitting {
 				basis = share.Admitting
-			case child.first.first().reservation != nil:
-				basis = share.Claiming
-			case child.first.alone != nil: // what is held for it counts as taken already
-				need = nil
 			}
-			child.standing = a.tree.Standing(child.queue, need, basis, now)
+			child.standing = a.tree.Standing(child.queue, &child.first.First().Work, basis, now)
 		}
 		v.children.Put(child)
 	}

@@ -1,0 +1,241 @@
+package engine
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
+	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/engine/timer"
+	"berth.dev/berth/internal/engine/turn"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+)
+
+const (
+	// mostStepsTried bounds the kinds of surplus for which one gang looks for victims.
+	mostStepsTried = 4
+	// leastRun is how long tooSoon lets a pod run.
+	leastRun = time.Minute
+	// claimSteps is what the engine spends on a plan beside the search for it.
+	claimSteps = 200
+)
+
+// mayMakeRoom reports, at next to no cost, whether a gang could have any victim or any other's hold.
+func (e *Engine) mayMakeRoom(w *entry) bool {
+	for work := range e.choices(w) {
+		if bid := e.bid(w, work); bid.Claimant.HasSources() || e.ledger.HasWeaker(bid) {
+			return true
+		}
+	}
+	return false
+}
+
+// makeRoom looks for victims for a line's first gang, and reports whether that has ended the line's turn.
+func (e *Engine) makeRoom(w *entry) bool {
+	// A claim for each pod that waits is enough, even if one of them was for a minimum that the gang has got back.
+	root := w.Gang.Root
+	if w.HasPlanned || (len(w.Claims) > 0 && (!root.IsFormed() || len(w.Claims) >= root.Waiting || e.nextCoreBlock(w) != nil)) {
+		return false
+	}
+	resumes, before, spent := w.resumes, w.obstacle, e.budget.Spent()
+	w.HasPlanned, w.plannedAt, w.obstacle, w.resumes = true, e.wakeUps.changes, obstacle{}, false
+	if (w.setbackIn != e.era() || w.setbacks < mostSetbacks) && (resumes || e.mayMakeRoom(w)) {
+		for work := range e.choices(w) {
+			if e.claimSomeStep(w, work, resumes) {
+				return true
+			}
+		}
+		e.wakeUps.sweeps.Spend(e.budget.Spent()-spent, e.pass.now)
+	}
+	if w.obstacle.outOfSteps && e.tryHarder(w) {
+		w.HasPlanned, w.resumes = false, resumes
+		return true
+	}
+	e.tellObstacle(w, before)
+	// A wait behind a pause, a budget or a core must not use up the time that its victims have for a checkpoint.
+	if veto := w.obstacle.veto; veto != nil && !veto.Until.IsZero() && w.claimedAt.IsZero() {
+		w.claimedAt, e.pass.out.Gangs = e.pass.now, append(e.pass.out.Gangs, w.Gang.Key)
+	}
+	if resumes { // it loses its place at the front
+		e.touch(w)
+	}
+	return resumes
+}
+
+// tellObstacle names a gang whose obstacle is no longer what it was.
+func (e *Engine) tellObstacle(w *entry, before obstacle) {
+	if !reflect.DeepEqual(before, w.obstacle) {
+		e.pass.out.Gangs = append(e.pass.out.Gangs, w.Gang.Key)
+		e.teller.Soon(e.pass.now)
+	}
+}
+
+func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
+	now, tried := e.pass.now, 0
+	for step := range place.Steps(w.Gang) {
+		skip, isOpen := w.claimsOn(step)
+		if !isOpen {
+			continue
+		}
+		if w.Rank.Stage == turn.Growing {
+			work = w.workOf(step.Least())
+		}
+		bid := e.bid(w, work)
+		result, weaker := e.plan(w, bid, &evict.Claim{Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes})
+		if veto := cmp.Or(e.rateVeto(w), e.tooSoon(w, result.Victims)); veto != nil && len(result.Victims) > 0 {
+			result = evict.Result{Veto: veto, Wake: veto.Until}
+		}
+		if result.Plan != nil {
+			e.claim(w, step, result, weaker, resumes)
+			return true
+		}
+		if e.noteObstacle(w, result); tried == mostStepsTried-1 {
+			break
+		}
+		tried++
+	}
+	return false
+}
+
+// tooSoon puts off a plan for growth, or for evening out shares, that would undo what berth did while the claimant
+// looked on: a start that has only just come about, or that others were evicted for.
+func (e *Engine) tooSoon(w *entry, victims []evict.Victim) *reason.Veto {
+	var until time.Time
+	for _, victim := range victims {
+		theirs := e.byGang[victim.Gang]
+		if theirs.placedIn == 0 || (w.Rank.Stage != turn.Growing && victim.Rule != reason.AboveShare) {
+			continue
+		}
+		for _, p := range victim.Pods {
+			if e.pass.now.Sub(p.Since) <= waitOf(w.Gang, e.pass.now) && (theirs.victims > 0 || e.placing(theirs, p) < 0) {
+				until = timer.Later(until, p.Since.Add(leastRun))
+			}
+		}
+	}
+	if !until.After(e.pass.now) {
+		return nil
+	}
+	return &reason.Veto{Protection: "a start that has only just come about", Until: until}
+}
+
+// claimsOn counts a gang's claims for one kind of step, and reports whether it may have another.
+func (w *entry) claimsOn(step place.Step) (count int, isOpen bool) {
+	key := hold.StepOf(step)
+	for _, h := range w.Claims {
+		if h.Step == key {
+			count++
+		}
+	}
+	switch {
+	case len(w.Claims) == 0:
+		return 0, true
+	case step.Batch == nil:
+		return 0, count == 0 && w.Gang.Root.Placed > 0
+	default: // until a pod is bound, nothing ties the next to its domain
+		return count, count < len(step.Batch.Pods) && (step.Group.Placed > 0 || !place.HasRequirement(w.Gang.Root))
+	}
+}
+
+// plan asks the planner for room, with the holds that yield to the gang out of the way. Those are victims that lose no
+// work, and it returns them.
+func (e *Engine) plan(w *entry, bid *hold.Bid, c *evict.Claim) (result evict.Result, weaker []*hold.Hold) {
+	e.cluster.LiftLeaving(true)
+	defer e.cluster.Undo(e.cluster.Mark())
+	e.ledger.Lift(e.ledger.Usable(bid)...)
+	e.budget.Spend(claimSteps)
+	e.budget.Allow(e.planner.StepsFor(c.Step) + moreSteps[w.Cohort.Effort])
+	if c.Bounds = e.boundsOf(w, c.Work, false); !e.ledger.HasWeaker(bid) {
+		return e.planner.Plan(c), nil
+	}
+	if result.Plan = e.planner.Fit(c); result.Plan != nil {
+		return result, nil
+	}
+	weaker, putBack := e.ledger.LiftWeaker(bid)
+	defer putBack()
+	c.Claimant, c.Bounds = e.bid(w, c.Work).Claimant, e.boundsOf(w, c.Work, false)
+	return e.planner.Plan(c), weaker
+}
+
+func (e *Engine) noteObstacle(w *entry, result evict.Result) {
+	if result.Veto != nil || result.OutOfSteps {
+		w.obstacle = obstacle{result.Veto, result.OutOfSteps}
+	}
+	// There is no telling when several victims together come to be worth it, so it looks less and less often.
+	if veto := result.Veto; veto != nil && veto.Protection == protect.Worth && veto.Detail != "" {
+		result.Wake = e.pass.now.Add(max(waitOf(w.Gang, e.pass.now)/4, time.Minute))
+	}
+	if result.Wake.After(e.pass.now) {
+		w.replan.Fire = func() {
+			w.setbacks = 0
+			e.callToPlan(w.Line)
+		}
+		e.timers.Start(&w.replan, result.Wake)
+	}
+}
+
+// claim holds a plan's room. Its victims are evicted when the pass commits, if the claim still stands.
+func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []*hold.Hold, resumes bool) {
+	e.drop(w.Hold(hold.Reservation))
+	for _, r := range e.ledger.Reservations() { // the room may have been theirs
+		e.replanSoon(r)
+	}
+	h := hold.NewClaim(&w.Owner, step, result.Plan, e.choose(result.Victims, w, resumes))
+	e.ledger.Keep(h)
+	e.evictions.chosen = append(e.evictions.chosen, h)
+	for _, other := range weaker {
+		if other.IsKept() && e.displaces(w, h, result.Rights, other) {
+			e.inherit(w, h, other)
+		}
+	}
+	// Its plan may have counted on a pod that is leaving another node, with its volume or its claim to a zone.
+	if h.HasTerms() {
+		for p := range e.cluster.Leaving() {
+			if slices.ContainsFunc(h.Seats, func(s hold.Seat) bool { return s.Shape.IsRepelledBy(p.Shape) }) && !slices.Contains(h.Awaited, p) {
+				h.Awaited = append(h.Awaited, p)
+			}
+		}
+	}
+	// A gang that grows may have had more claims than this one.
+	w.HasPlanned, w.resumes, w.isInDoubt = false, resumes && w.Gang.Root.IsFormed(), w.isInDoubt || h.PodsLeft() == 0
+	e.wakeUps.changes++
+	e.touch(w)
+}
+
+// displaces reports whether a new claim has taken room or quota that a weaker hold needs.
+func (e *Engine) displaces(w *entry, h *hold.Hold, rights share.Rights, weaker *hold.Hold) bool {
+	short := e.overdrawnBy(w, h)
+	if rights.Queue != nil {
+		short = append(short, slices.DeleteFunc(rights.AppendBounds(nil, w.workOf(h.Need)), func(b share.Bound) bool { return b.Left() >= 0 })...)
+	}
+	return slices.ContainsFunc(short, weaker.CountsIn) || !e.ledger.HasRoom(weaker)
+}
+
+// inherit ends a weaker hold. The evictions that are under way for it go on for the heir, which also takes over the
+// victims that it needs. One from another queue has other rights, so it plans again, and may choose them itself.
+func (e *Engine) inherit(heir *entry, claim, weaker *hold.Hold) {
+	heir.isInDoubt = heir.isInDoubt || len(weaker.Victims) > 0
+	if len(weaker.Victims) > 0 && weaker.Owner.Work.Queue == heir.Work.Queue {
+		e.ledger.PassOnVictims(weaker, claim)
+	}
+	if slices.ContainsFunc(weaker.Awaited, func(p *model.Pod) bool { return !p.IsLive() && slices.Contains(claim.Awaited, p) }) {
+		weaker.Heir, claim.HasCost = claim, true
+	}
+	if e.drop(weaker); weaker.Owner == nil {
+		return
+	}
+	w := e.byGang[weaker.Owner.Gang]
+	w.holdReclaimed = w.holdReclaimed || weaker.Kind == hold.LatePods || weaker.Kind == hold.MinResources
+	e.displace(w, heir)
+}
+
+// displace notes that a gang has lost room, which it had not begun to use, to a stronger one.
+func (e *Engine) displace(w, by *entry) {
+	w.heir, w.resumes = by, w.victims > 0
+	e.setBack(w, displacement)
+}

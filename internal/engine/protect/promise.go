@@ -1,0 +1,134 @@
+package protect
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
+)
+
+// workOf returns a running gang as promises see it. Its leads are appended to a buffer.
+func (f *Filter) workOf(g *model.Gang, buffer []model.Resource) share.Work {
+	q := f.tree.Of(g.Queue)
+	return share.Work{Queue: q, Priority: g.Priority, Leads: q.AppendLeads(buffer, g.Used, nil)}
+}
+
+func (f *Filter) mayReclaim(ctx *Context, victim *model.Gang) bool {
+	if ground, _ := ctx.Rights.Against(f.tree.Of(victim.Queue)); ground == share.NoGround {
+		return false
+	}
+	var leads [4]model.Resource
+	work := f.workOf(victim, leads[:0])
+	return ctx.Rights.Allow(&work, share.Running)
+}
+
+// RuleFor returns the one under which a claimant takes from a gang.
+func (f *Filter) RuleFor(ctx *Context, victim *model.Gang) reason.Rule {
+	switch ground, _ := f.ground(ctx, victim); {
+	case ctx.Kind == plugin.RequiredNode:
+		return reason.NodesOwnPod
+	case ground != share.NoGround:
+		return map[share.Ground]reason.Rule{share.ByPromise: reason.Borrowed, share.ByWeight: reason.Scavenged, share.ByShare: reason.AboveShare}[ground]
+	case victim.Priority == ctx.Claimant.Priority:
+		return reason.EqualsSurplus
+	default:
+		return reason.LowerPriority
+	}
+}
+
+func (f *Filter) ground(ctx *Context, victim *model.Gang) (share.Ground, *share.Queue) {
+	if !isReclaim(ctx.Kind) {
+		return share.NoGround, nil
+	}
+	return ctx.Rights.Against(f.tree.Of(victim.Queue))
+}
+
+// judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may
+// straddle the line, unless the plan only evens out shares.
+func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
+	if ctx.IsSettled || (!isReclaim(ctx.Kind) && !ctx.SparesPromised) {
+		return
+	}
+	var leads [4]model.Resource
+	var buffer [8]share.Loan
+	work := f.workOf(u.Gang, leads[:0])
+	ground, branch := f.ground(ctx, u.Gang)
+	if ground == share.NoGround {
+		branch = work.Queue
+	}
+	loans := work.AppendLoans(buffer[:0], branch, share.Running)
+	if len(loans) == 0 {
+		r.veto(time.Time{}, "")
+		return
+	}
+	if ground != share.ByShare {
+		drawOn(loans, "", Indivisible, u, r)
+		return
+	}
+	drawOn(loans, "", Binding, u, r)
+	drawOn(work.AppendExcessShares(buffer[:0], branch, share.Running), "its share", Indivisible, u, r)
+}
+
+func drawOn(loans []share.Loan, name string, force Force, u *Unit, r *ruling) {
+	var minimum model.Vector
+	hasSurplus := u.IsGang && force == Indivisible && HasSurplus(u.Gang)
+	if hasSurplus { // that goes first, and only the minimum may straddle
+		minimum = CoreHolds(u.Gang, coreOf(u.Gang, model.SemiPreemptible))
+	}
+	for _, loan := range loans {
+		budget, amount := Budget{Name: name, queue: loan.Queue, resource: loan.Resource, priority: loan.Priority}, int64(0)
+		for _, p := range u.Pods {
+			amount += p.Shape.Request.Of(loan.Resource)
+		}
+		if least := min(minimum.Of(loan.Resource), amount); hasSurplus {
+			r.draw(budget, float64(least), loan.Amount, force)
+			r.draw(budget, float64(amount-least), loan.Amount, Counted)
+		} else {
+			r.draw(budget, float64(amount), loan.Amount, force)
+		}
+	}
+}
+
+// HasSurplus reports whether a gang runs more than its minimum.
+func HasSurplus(g *model.Gang) bool { return g.Root != nil && !g.IsLoose() && hasSurplus(g.Root) }
+
+func hasSurplus(g *model.Group) bool {
+	if g.IsLeaf() {
+		return g.Placed > 0 && g.Placed+g.Succeeded > g.Spec.Min-g.Spec.Trimmable
+	}
+	running := 0
+	return slices.ContainsFunc(g.Children, func(child *model.Group) bool {
+		running += min(child.Placed+child.Succeeded, 1)
+		return running > g.Spec.Min || hasSurplus(child)
+	})
+}
+
+// leastWait is how long every claimant counts as having waited.
+const leastWait = 5 * time.Minute
+
+// judgeWorth holds a plan that has no promise behind it to losing no more work than its claimant has lost by waiting.
+// For evening out shares the wait counts twice, so that weights tell in the end against work of any age.
+func (f *Filter) judgeWorth(ctx *Context, u *Unit, r *ruling) {
+	if ground, _ := f.ground(ctx, u.Gang); ctx.IsSettled || ground != share.ByShare {
+		return
+	}
+	gainRate := 2 * ctx.Size
+	var lost, lossRate float64
+	for _, p := range u.Pods {
+		each, rate := ctx.Loss(p)
+		lost, lossRate = lost+each, lossRate+rate
+	}
+	gained := gainRate * ctx.Waited.Seconds()
+	switch worth := max(gained, ctx.Size*leastWait.Seconds()); {
+	case lost <= worth:
+		r.draw(Budget{Name: "together"}, lost, worth, Binding)
+	case gainRate > lossRate:
+		const longest = 365 * 24 * 3600
+		r.veto(ctx.Now.Add(time.Duration(min((lost-gained)/(gainRate-lossRate), longest)+2)*time.Second), "")
+	default:
+		r.veto(time.Time{}, "")
+	}
+}

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/model"
+)
+
+// These are for a driver that carries out evictions, which takes time and can fail.
+
+// IsWanted reports whether the hold that some evictions are for still stands, or they needed none, and no victim has
+// become busy.
+func (e *Engine) IsWanted(batch *Evictions) bool {
+	return (batch.hold == nil || batch.hold.Stands()) &&
+		!slices.ContainsFunc(batch.units, func(v evict.Victim) bool { return protect.HasBecomeBusy(v.Context, &v.Unit, e.pass.now) })
+}
+
+// IsEvicting reports whether a victim is still there, and has not been seen to go.
+func (e *Engine) IsEvicting(victim Eviction) bool {
+	p := e.cluster.Pod(victim.Pod)
+	return p != nil && p.UID == victim.UID && p.Node != nil && !p.IsLive() && !p.Deleting
+}
+
+// Spare tells the engine that some victims were not evicted after all, because the API server refused one of them
+// or because they are no longer wanted. Their claimant plans again.
+func (e *Engine) Spare(batch *Evictions, spared []Eviction, refused *Eviction, now time.Time) {
+	gangs := set[*model.Gang]{}
+	for _, victim := range spared {
+		if p := e.cluster.Pod(victim.Pod); e.IsEvicting(victim) {
+			var until time.Time
+			if refused != nil && refused.Pod == victim.Pod {
+				until = now.Add(refusedFor)
+			}
+			e.cluster.Spare(p, until)
+			gangs[p.Gang] = struct{}{}
+		}
+	}
+	for g := range gangs {
+		lostAny := slices.ContainsFunc(batch.Victims, func(victim Eviction) bool { return victim.Gang == g.Key && !slices.Contains(spared, victim) })
+		if !lostAny && batch.hold != nil {
+			g.UncountEviction()
+		}
+	}
+	e.chargeRate(batch.payer, -len(spared), now)
+	for h := batch.hold; h != nil; h = h.Heir {
+		if w := e.byGang[h.Owner.Gang]; w != nil {
+			w.victims = max(w.victims-len(spared), 0)
+			e.doubt(w)
+		}
+	}
+}
+
+// A gang with maxEvictions has each eviction counted in its status before any pod goes, or a restart could lose the
+// count. The status also names those pods, so that the next leader can finish that eviction without counting it again.
+
+// IsRecorded reports whether all that a restart must know of an eviction has been seen stored.
+func (e *Engine) IsRecorded(victim Eviction) bool {
+	p := e.cluster.Pod(victim.Pod)
+	return p == nil || !p.IsCounted || !p.Gang.CanKeepRecord() || p.Gang.RecordsEviction(victim.UID)
+}
+
+// recallCounted takes up an eviction that the last leader did not finish.
+func (e *Engine) recallCounted(g *model.Gang) {
+	for _, p := range g.Pods {
+		if g.RecordsEviction(p.UID) {
+			p.MarkCounted(true)
+			e.evictions.counted = append(e.evictions.counted, p)
+		}
+	}
+}
+
+// forgetCounted protects again the pods that no claimant has come back for.
+func (e *Engine) forgetCounted() {
+	for _, p := range e.evictions.counted {
+		if p.IsLive() {
+			p.MarkCounted(false)
+			e.pass.out.Gangs = append(e.pass.out.Gangs, p.GangKey)
+		}
+	}
+	e.evictions.counted = nil
+}
