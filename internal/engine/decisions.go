@@ -36,6 +36,8 @@ type Binding struct {
 	Node string
 	// Surplus is zero for a gang's minimum. Otherwise it is the same for the pods of one step, and for no others.
 	Surplus uint64
+	// IsVital is whether other pods of its gang would be of no use without it.
+	IsVital bool
 	// Prepare, if set, is to be written first. No pod of a step is bound until all are ready, nor any surplus before the minimum.
 	Prepare *model.Preparation
 	// NeedsTrial is set in a gang that was refused before. No pod of the step is bound until all have passed a dry run.

@@ -99,6 +99,9 @@ func (e *Engine) refile(w *entry) {
 	e.pass.out.Gangs = append(e.pass.out.Gangs, g.Key)
 	e.timers.Remove(&w.alarm)
 	e.turns.Leave(&w.Waiter)
+	if e.goesAhead(g) {
+		g.CountLatePods(false)
+	}
 	e.joinCohort(w)
 	e.reviewAdmission(w)
 	e.followQueue(w)

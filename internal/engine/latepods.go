@@ -14,7 +14,7 @@ import (
 // Where those have stand-ins, the search sees to that.
 func (e *Engine) stagedBlock(w *entry) *turn.Block {
 	g := w.Gang
-	if !g.Spec.Staged || w.Rank.Stage == turn.Admitting || g.Root.Placed > 0 || g.HasStandIns() {
+	if !g.Spec.Staged || w.Rank.Stage == turn.Admitting || g.Root.Placed > 0 || g.HasStandIns() || e.goesAhead(g) {
 		return nil
 	}
 	for _, ask := range e.cluster.Resources.Request(g.Spec.MinResources) {
@@ -27,6 +27,22 @@ func (e *Engine) stagedBlock(w *entry) *turn.Block {
 		}
 	}
 	return nil
+}
+
+// goesAhead reports whether a gang's first pods are to start with no room for the rest, because its queue counts on more
+// nodes for those. No autoscaler knows of a pod that does not exist.
+func (e *Engine) goesAhead(g *model.Gang) (goes bool) {
+	if g.Problem != nil || g.Gone || !g.Spec.Staged || g.Root.Placed > 0 {
+		return false
+	}
+	for _, ask := range e.cluster.Resources.Request(g.Spec.MinResources) {
+		if ask.Value > e.tree.Free(ask.ID)-e.tree.Root.Held.Of(ask.ID) {
+			if goes = e.tree.Of(g.Queue).CountsOnNodes(ask.ID, ask.Value); !goes {
+				break
+			}
+		}
+	}
+	return goes
 }
 
 func isForStandIns(move place.Move) bool { return move.Batch.IsStandIn }

@@ -223,11 +223,13 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	if plan = e.keepLatePodsRoom(w, plan); g.Root.IsFormed() {
 		step.Surplus = p.steps
 	}
+	isShared := step.Surplus == 0 && (g.Root.Placed > 0 || len(plan) > 1 || plan[0].Count > 1 || g.IsIncomplete())
 	step.NeedsTrial = w.wasRefused && (len(plan) > 1 || plan[0].Count > 1)
 	for _, move := range plan {
 		for range move.Count {
 			pod, writes := e.cluster.Assume(move.Batch, move.Node, p.now)
 			step.Pod, step.UID, step.Node, step.Prepare = pod.Key, pod.UID, move.Node.Name, writes
+			step.IsVital = !g.Key.Lone && !g.IsLoose() && (isShared || pod.IsHub)
 			p.placed = append(p.placed, step)
 		}
 	}

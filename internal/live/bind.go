@@ -101,7 +101,11 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	case obstacle != nil:
 		return b.giveUp(ctx, job, obstacle)
 	}
-	err := b.clients.bind(ctx, job.Binding, version, false)
+	var marks map[string]string
+	if job.IsVital && seen != nil && seen.note != nil {
+		marks = seen.note.marks
+	}
+	err := b.clients.bind(ctx, job.Binding, version, marks, false)
 	switch code := statusCode(err); {
 	case err == nil:
 		job.hasLanded = true
@@ -195,14 +199,14 @@ func (b *binder) lookAtPod(ctx context.Context, job *bind, answer error) (waits 
 	}
 }
 
-func (c *clients) bind(ctx context.Context, b engine.Binding, version string, isTrial bool) error {
+func (c *clients) bind(ctx context.Context, b engine.Binding, version string, annotations map[string]string, isTrial bool) error {
 	subresource := "binding"
 	if isTrial {
 		subresource += "?dryRun=" + metav1.DryRunAll
 	}
 	return c.subresources.post(ctx, b.Pod, subresource, &corev1.Binding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Binding"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: b.UID, ResourceVersion: version},
+		ObjectMeta: metav1.ObjectMeta{Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: b.UID, ResourceVersion: version, Annotations: annotations},
 		Target:     corev1.ObjectReference{Kind: "Node", Name: b.Node},
 	})
 }
@@ -214,7 +218,7 @@ type trialError struct{ error }
 func (c *clients) tryBinding(ctx context.Context, b engine.Binding) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := c.bind(ctx, b, "", true)
+	err := c.bind(ctx, b, "", nil, true)
 	if statusCode(err) != 0 && !isThrottling(err) {
 		return trialError{err}
 	}

@@ -45,7 +45,7 @@ func TestBindingsHaveAConnectionEachAndKeepIt(t *testing.T) {
 		var binds sync.WaitGroup
 		for range bindsInFlight {
 			binds.Go(func() {
-				if err := clients.bind(t.Context(), engine.Binding{Pod: model.Key{Namespace: "team", Name: "train"}}, "", false); err != nil {
+				if err := clients.bind(t.Context(), engine.Binding{Pod: model.Key{Namespace: "team", Name: "train"}}, "", nil, false); err != nil {
 					t.Error(err)
 				}
 			})

@@ -31,6 +31,8 @@ type podNote struct {
 
 	request           checkpointRequest
 	hasAllocationGate bool
+	// marks are the annotations that its binding is to add, if its gang depends on it.
+	marks map[string]string
 }
 
 // checkpointRequest is a pod's annotations of that meaning.
@@ -45,7 +47,7 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 		return nil
 	}
 	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request, hasAllocationGate: hasAllocationGate}
-	note.outlook = pod.Annotations[v1alpha1.OutlookAnnotation]
+	note.outlook, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], marksLacking(pod)
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime

@@ -40,19 +40,27 @@ func voteOnSLA(r *Request, _ time.Time) Ballot {
 	return Ballot{}
 }
 
-// voteOnOvercommit keeps pods from being made that would have long to wait. It has nothing to say of pods that exist.
+// voteOnOvercommit keeps pods from being made that would have long to wait. It has nothing to say of a resource
+// of which most is asked for by pods that exist, nor of one that more nodes are to bring: those pods must be seen to wait.
 func (c *Committee) voteOnOvercommit(r *Request, _ time.Time) Ballot {
 	if r.Unborn == nil {
 		return Ballot{}
 	}
+	countsOnNodes := func(resource model.Resource) bool {
+		return r.Queue.CountsOnNodes(resource, r.Queue.Declared.Of(resource)+r.Need.Of(resource))
+	}
 	if r.Vast {
-		return Ballot{Vote: plugin.Reject, Why: Exceeds(c.cluster, r.Gang.Spec.MinResources)}
+		for _, ask := range c.cluster.Resources.Request(r.Gang.Spec.MinResources) {
+			if why := Exceeds(c.cluster, model.Amounts{ask.Amount}); why != nil && !countsOnNodes(ask.ID) {
+				return Ballot{Vote: plugin.Reject, Why: why}
+			}
+		}
 	}
 	root := c.tree.Root
 	for id, need := range r.Need {
 		resource := model.Resource(id)
 		total, taken := int64(c.factor*float64(c.cluster.Capacity().Of(resource))+1e-6), root.Used.Of(resource)+root.Declared.Of(resource)
-		if need == 0 || taken+need <= total {
+		if need == 0 || taken+need <= total || 2*r.Unborn.Of(resource) < need || countsOnNodes(resource) {
 			continue
 		}
 		if taken+need-r.Queue.Below(r.Priority).Declared.Of(resource)-preemptible(r, resource) <= total || couldReclaim(r) {

@@ -143,18 +143,15 @@ gang vast {minResources: {gpu: 17}}
 gang wide {minResources: {gpu: 16}}
 pods wide 1 {gpu: 16}
 wait 1m
+> vast: admitted
 gang sound {minResources: {gpu: 16}}
 status
 > sound: admitted
 > sound: Admitted, TooFewPods: needs 1 pod to start and has 0
-> vast: Pending, QueueLimit: wants 17 GPUs; Queue "default" is limited to 20, and uses or has promised 16
+> vast: Admitted, TooFewPods: needs 1 pod to start and has 0
 > wide: Pending, NoRoom: wants 1 pod of 16 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); it would not fit even if berth ran nothing else
 shares gpu
 > default: share 16, waiting 16
-delete gang sound
-node n2 {gpu: 8}
-schedule
-> vast: admitted
 
 story Nor is one whose pods turn out to fit no node
 nodes n 2 {gpu: 8}
