@@ -140,13 +140,17 @@ func (r *run) read(from *life, request *http.Request, body []byte) *call {
 	}
 	if last := from.deposedAfter.Load(); last == nil {
 		if r.network.leader.Swap(from) != from {
-			r.locked(r.observer.NewLeader)
+			r.locked(func() {
+				r.readHeirs()
+				r.observer.NewLeader()
+			})
 		}
 		r.network.hasWritten.Store(true)
 	} else if c.job > *last {
 		r.fail(fmt.Errorf("%s had lost its lease before %s was made, and sent %s %s", from, c.job, c.method, at))
 	}
-	if c.action == "eviction" {
+	switch {
+	case c.action == "eviction":
 		var eviction policyv1.Eviction
 		if err := runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), body, &eviction); err != nil {
 			r.fail(err)
@@ -154,7 +158,9 @@ func (r *run) read(from *life, request *http.Request, body []byte) *call {
 		}
 		_, c.claimant, _ = strings.Cut(eviction.Annotations[v1alpha1.EvictedForAnnotation], "/")
 		r.locked(func() { r.observer.Evicting(*eviction.DeleteOptions.Preconditions.UID, eviction.Name, c.claimant) })
-	} else if c.method == http.MethodDelete {
+	case c.action == "binding":
+		r.locked(func() { r.observer.Binding(c.pod) })
+	case c.method == http.MethodDelete:
 		r.fail(fmt.Errorf("%s went around the Eviction API with DELETE %s", from, at))
 	}
 	return c
@@ -167,7 +173,7 @@ func (r *run) narrow(c *call, request *http.Request) {
 	case c.method != http.MethodGet:
 	case c.action == "pods" || c.action == "gangs":
 		query.Set("fieldSelector", "metadata.namespace="+r.namespace)
-	case c.action == "nodes" || c.action == "queues":
+	case c.action == "nodes" || c.action == "queues" || c.action == "pools":
 		query.Set("labelSelector", runLabel+"="+r.namespace)
 	case c.action == "namespaces":
 		query.Set("fieldSelector", "metadata.name="+r.namespace)

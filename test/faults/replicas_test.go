@@ -89,6 +89,7 @@ func (r *run) live(replica *replica, flags ...string) (wasMeant bool) {
 		r.fail(err)
 		return false
 	}
+	r.locked(func() { r.heirsRead[l] = 0 })
 	close(l.started)
 	replica.lives = append(replica.lives, l)
 	defer context.AfterFunc(r.ctx, l.Kill)()

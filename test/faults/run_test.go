@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,8 @@ type plan struct {
 	// replicas is 1 for a berth with no lease.
 	replicas int
 	reserves bool
+	// hasTaint is for one node. With pools, each rack is one. Oversold promises add up to half as much again as there is.
+	hasTaint, hasPools, isOversold bool
 }
 
 // planOf leads with the seed's own fault, so that a range of seeds covers them all evenly, and adds up to two more.
@@ -52,6 +55,7 @@ func planOf(seed uint64) plan {
 	if slices.ContainsFunc(p.faults, func(f fault) bool { return f.needsStandby }) {
 		p.replicas = 2
 	}
+	p.hasTaint, p.hasPools, p.isOversold = dice.IntN(3) == 0, dice.IntN(3) == 0, dice.IntN(3) == 0
 	return p
 }
 
@@ -62,7 +66,8 @@ func (p plan) String() string {
 	for _, f := range p.faults {
 		names = append(names, f.name)
 	}
-	return fmt.Sprintf("seed %d, %d replicas, reservations %t: %s", p.seed, p.replicas, p.reserves, strings.Join(names, "; "))
+	return fmt.Sprintf("seed %d, %d replicas, reservations %t, a taint %t, pools %t, oversold %t: %s",
+		p.seed, p.replicas, p.reserves, p.hasTaint, p.hasPools, p.isOversold, strings.Join(names, "; "))
 }
 
 // A run is one plan being played.
@@ -89,11 +94,16 @@ type run struct {
 	observer *observer.Observer
 	world    world
 	journal  []string
+	// heirsRead counts the heirs that have been read from each life's log.
+	heirsRead map[*life]int
 }
 
 func (p *plane) play(t *testing.T, plan plan, joinOutage func() error) {
 	t.Helper()
-	r := &run{plan: plan, plane: p, joinOutage: joinOutage, namespace: fmt.Sprint("r", p.started.Add(1)), observer: observer.New(plan.reserves), world: newWorld()}
+	r := &run{
+		plan: plan, plane: p, joinOutage: joinOutage, namespace: fmt.Sprint("r", p.started.Add(1)),
+		observer: observer.New(plan.reserves), world: newWorld(), heirsRead: map[*life]int{},
+	}
 	r.ctx, r.fail = context.WithCancelCause(t.Context())
 	p.runs.Store(r.namespace, r)
 	var background sync.WaitGroup
@@ -157,6 +167,7 @@ func (r *run) unrest() (unrest []string) {
 	if chores := r.chores(); len(chores) > 0 || r.world.isEnding() {
 		return []string{"pods still come and go"}
 	}
+	r.readHeirs()
 	for _, v := range r.observer.Unrest() {
 		unrest = append(unrest, v.String())
 	}
@@ -166,8 +177,8 @@ func (r *run) unrest() (unrest []string) {
 // refill replaces all jobs by some that need every node and all of a limit, so that whatever is still held shows.
 func (r *run) refill() {
 	r.locked(func() { clear(r.world.jobs) })
-	r.submit(&job{Terms: observer.Terms{Queue: r.queue(capped), Min: 1}, pods: cappedLimit / 4, gpus: 4})
-	r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Min: 1}, pods: 4, gpus: 2})
+	r.submit(&job{Terms: observer.Terms{Queue: r.queue(capped), Min: 1, Tolerates: true}, pods: cappedLimit / 4, gpus: 4})
+	r.submit(&job{Terms: observer.Terms{Queue: r.queue(open), Min: 1, Tolerates: true}, pods: 4, gpus: 2})
 }
 
 func (r *run) record(object client.Object, gone bool) {
@@ -176,9 +187,25 @@ func (r *run) record(object client.Object, gone bool) {
 	if news := r.world.record(object, gone); news != "" {
 		r.journal = append(r.journal, stamped(news))
 	}
+	if _, isPod := object.(*corev1.Pod); isPod {
+		r.readHeirs()
+	}
 	r.observer.Record(object, gone)
 	if len(r.observer.Violations()) > 0 {
 		r.fail(errOver)
+	}
+}
+
+var heirsInLog = regexp.MustCompile(`msg="room inherited" gang=\S*/(\S+) heir=\S*/(\S+) `)
+
+// readHeirs tells the observer whom berth has named. It logs that before it acts on it, so no crash can lose it.
+func (r *run) readHeirs() {
+	for life, read := range r.heirsRead {
+		named := heirsInLog.FindAllStringSubmatch(life.WholeLog(), -1)
+		for _, names := range named[read:] {
+			r.observer.Inherited(names[1], names[2])
+		}
+		r.heirsRead[life] = len(named)
 	}
 }
 
@@ -268,13 +295,17 @@ func (r *run) report(t *testing.T) {
 	}
 }
 
-// furnish makes the run's namespace and nodes. Its Queues are chores.
+// furnish makes the run's namespace, nodes and Pools. Its Queues are chores.
 func (r *run) furnish() {
 	r.insist(func() error {
 		return r.plane.Create(r.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.namespace}})
 	})
 	for i := range nodes + 1 {
 		r.insist(func() error { return r.plane.Create(r.ctx, r.node(i)) })
+	}
+	for _, pool := range r.pools() {
+		r.insist(func() error { return r.plane.Create(r.ctx, pool.DeepCopy()) })
+		r.locked(func() { r.observer.Record(pool, false) })
 	}
 }
 
@@ -286,7 +317,7 @@ func (r *run) clear(t *testing.T) {
 			t.Log(err)
 		}
 	}
-	for _, kind := range []client.Object{&corev1.Node{}, &v1alpha1.Queue{}} {
+	for _, kind := range []client.Object{&corev1.Node{}, &v1alpha1.Queue{}, &v1alpha1.Pool{}} {
 		if err := r.plane.DeleteAllOf(t.Context(), kind, client.MatchingLabels{runLabel: r.namespace}); err != nil {
 			t.Log(err)
 		}

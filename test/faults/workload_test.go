@@ -24,6 +24,8 @@ const (
 	nodes       = 4
 	usualJobs   = 8
 	deserved    = 12
+	oversold    = 24
+	taint       = "faults.example.com/special"
 	cappedLimit = 24
 )
 
@@ -40,16 +42,44 @@ func gpus(count int64) corev1.ResourceList {
 }
 
 func (r *run) queues() (queues []*v1alpha1.Queue) {
-	for name, spec := range map[string]v1alpha1.QueueSpec{capped: {Deserved: gpus(deserved), Limit: gpus(cappedLimit)}, open: {Deserved: gpus(deserved)}, spare: {}} {
+	promise := int64(deserved)
+	if r.isOversold {
+		promise = oversold
+	}
+	// Each queue has most of its promise in another pool.
+	specOf := func(byPool ...int64) v1alpha1.QueueSpec {
+		spec := v1alpha1.QueueSpec{Deserved: gpus(promise)}
+		for i, pool := range r.pools() {
+			spec.Pools = append(spec.Pools, v1alpha1.QueuePool{Name: pool.Name, Deserved: gpus(byPool[i])})
+		}
+		return spec
+	}
+	limited := specOf(promise*2/3, promise/2)
+	limited.Limit = gpus(cappedLimit)
+	for name, spec := range map[string]v1alpha1.QueueSpec{capped: limited, open: specOf(promise/2, promise*2/3), spare: {}} {
 		queues = append(queues, &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: r.queue(name), Labels: map[string]string{runLabel: r.namespace}}, Spec: spec})
 	}
 	return queues
+}
+
+func (r *run) pools() (pools []*v1alpha1.Pool) {
+	for i := 0; r.hasPools && i < nodes/2; i++ {
+		rack := fmt.Sprint("rack", i)
+		pools = append(pools, &v1alpha1.Pool{
+			ObjectMeta: metav1.ObjectMeta{Name: r.namespace + "-" + rack, Labels: map[string]string{runLabel: r.namespace}},
+			Spec:       v1alpha1.PoolSpec{NodeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{testbed.RackLabel: rack}}},
+		})
+	}
+	return pools
 }
 
 func (r *run) node(i int) *corev1.Node {
 	node := testbed.Node(fmt.Sprint(r.namespace, "-n", i), fmt.Sprint("rack", i/2))
 	if node.Labels[runLabel] = r.namespace; i == nodes {
 		delete(node.Status.Allocatable, testbed.GPU)
+	}
+	if r.hasTaint && i == 0 {
+		node.Spec.Taints = []corev1.Taint{{Key: taint, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	return node
 }
@@ -73,7 +103,6 @@ type job struct {
 	gpus int64
 	// reusesNames has a pod replaced once it is gone, under its name. Otherwise that is as soon as it begins to end.
 	reusesNames bool
-	isBusy      bool // each pod, for its first seconds
 
 	generations map[int]int // by the pod's index
 }
@@ -88,6 +117,7 @@ func (r *run) randomJob(dice *rand.Rand) *job {
 	if dice.IntN(3) == 0 {
 		j.Min = 1 + dice.IntN(j.pods)
 	}
+	j.Tolerates = r.hasTaint && dice.IntN(3) == 0
 	switch dice.IntN(12) {
 	case 0:
 		j.Preemptibility = v1alpha1.NonPreemptible
@@ -96,7 +126,7 @@ func (r *run) randomJob(dice *rand.Rand) *job {
 	case 2:
 		j.Cooldown = 2 * time.Second
 	case 3:
-		j.isBusy = true
+		j.IsBusy = true
 	case 4:
 		j.Checkpoints = true
 	case 5, 6, 7:
@@ -151,7 +181,10 @@ func (r *run) pod(name string, options ...testbed.PodOption) *corev1.Pod {
 func (r *run) podOf(j *job, index int) *corev1.Pod {
 	pod := r.pod(j.podName(index), testbed.GPUs(j.gpus))
 	pod.Labels, pod.Annotations, pod.Spec.PriorityClassName = map[string]string{}, map[string]string{}, priorityClass(j.Priority)
-	if j.isBusy {
+	if j.Tolerates {
+		pod.Spec.Tolerations = []corev1.Toleration{{Key: taint, Operator: corev1.TolerationOpExists}}
+	}
+	if j.IsBusy {
 		pod.Annotations[v1alpha1.BusyUntilAnnotation] = timestamp(time.Now().Add(3 * time.Second))
 	}
 	switch j.form {

@@ -19,10 +19,10 @@ func (o *Observer) Answered(gang string) { o.gangs[gang].hasHeard = o.gangs[gang
 // NewLeader tells that another process schedules, which has heard no refusal.
 func (o *Observer) NewLeader() {
 	for _, g := range o.gangs {
-		if g.refusal = (refusal{isRefused: g.isRefused}); g.claim != nil && o.needsReclaim(g) {
-			g.claim.isReopened = true
-		}
+		g.refusal = refusal{isRefused: g.isRefused}
+		o.reopenAttempts(g)
 	}
+	o.newsAt = o.now + 1
 }
 
 func (o *Observer) judgeBinding(p *pod) {
@@ -38,6 +38,9 @@ func (o *Observer) judgeBinding(p *pod) {
 		g.wholeAt = o.now
 	}
 	o.judgeRoom(p)
+	if n := o.nodes[p.Spec.NodeName]; n != nil && n.isTainted && !g.Tolerates {
+		o.broken.add(NoOvercommit, "%s was bound to %s, whose taint it does not tolerate", p.Name, p.Spec.NodeName)
+	}
 	if limit, has := o.queues[g.Queue].Spec.Limit[gpu]; has && !g.wasDeleted {
 		used := o.gpusOf(func(other *pod) bool {
 			return other.holdsRoom() && other.gang != nil && other.gang.Queue == g.Queue && !other.gang.wasDeleted
@@ -71,5 +74,15 @@ func (o *Observer) judgeRoom(p *pod) {
 	})
 	if taken > most {
 		o.broken.add(NoOvercommit, "%s took %s to %d GPUs, and it offered %d", p.Name, p.Spec.NodeName, taken, most)
+	}
+	// The scheduler had heard of the end of any pod without which this one would not have fitted.
+	p.podsKnown = p.born
+	for _, gone := range o.pods {
+		isUnheard := func(other *pod) bool {
+			return other.Spec.NodeName == p.Spec.NodeName && !other.isForeign() && other.went >= gone.went
+		}
+		if gone.went > p.podsKnown && isUnheard(gone) && taken+o.gpusOf(isUnheard) > most {
+			p.podsKnown = gone.went
+		}
 	}
 }

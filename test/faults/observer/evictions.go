@@ -16,31 +16,6 @@ type loss struct {
 	since moment
 }
 
-// An attempt lasts from a claimant's first victim until a pod of its own is bound or goes.
-type attempt struct {
-	since    moment
-	nominees []*pod
-	nodes    []string
-	// isOutranked is whether its room or quota has gone to a gang that could have evicted it at once.
-	isOutranked bool
-	// isReopened is whether a new leader had to reclaim for it anew, which the shares may no longer allow.
-	isReopened bool
-}
-
-// holds reports whether room on a node was held for the attempt from the first, and still is.
-func (c *attempt) holds(node string) bool {
-	return slices.Contains(c.nodes, node) && slices.ContainsFunc(c.nominees, func(p *pod) bool { return p.place() == node })
-}
-
-// needsReclaim reports whether a claimant's room is still in use, and by another queue among others.
-func (o *Observer) needsReclaim(g *gang) bool {
-	return slices.ContainsFunc(g.claim.nodes, func(node string) bool {
-		isThere := func(p *pod) bool { return p.runs() && p.Spec.NodeName == node }
-		wanted := o.gpusOf(func(p *pod) bool { return isThere(p) || (p.gang == g && p.waits() && p.place() == node) })
-		return wanted > o.nodes[node].room().gpus && o.gpusOf(func(p *pod) bool { return isThere(p) && p.gang != nil && p.gang.Queue != g.Queue }) > 0
-	})
-}
-
 // Evicting tells of a request to evict a pod, before the API server sees it. The claimant is empty for a release.
 func (o *Observer) Evicting(victim types.UID, name, claimant string) {
 	o.requests[victim] = o.gangs[GangOf(claimant)]
@@ -69,6 +44,7 @@ func (o *Observer) judgeEviction(p *pod, at time.Time) {
 	}
 	if claimant != nil {
 		o.judgeLoss(p, claimant)
+		o.judgeReclaim(p, claimant)
 		return
 	}
 	if g.shortAt <= max(p.bound, g.wholeAt) {
@@ -90,7 +66,10 @@ func hasSaved(p *pod) bool {
 
 func (o *Observer) judgeLoss(p *pod, claimant *gang) {
 	g := p.gang
-	if claimant.Queue == g.Queue && claimant.Priority <= g.Priority {
+	// A minimum may take the surplus of an equal.
+	takesSurplus := claimant.Priority == g.Priority && claimant.count((*pod).runs) < claimant.Min &&
+		g.count(func(other *pod) bool { return !other.isVictim && other.bound > 0 && other.outlasted(p.born) }) >= g.Min
+	if claimant.Queue == g.Queue && claimant.Priority <= g.Priority && !takesSurplus {
 		o.broken.add(Protections, "%s was evicted for %s, of the same queue and no higher priority", p.Name, claimant.name)
 	}
 	// A pod that was lost to another cause counts as kept, since the scheduler may not have heard.
@@ -104,57 +83,4 @@ func (o *Observer) judgeLoss(p *pod, claimant *gang) {
 			o.broken.add(Protections, "%s was evicted for %s, past its gang's maxEvictions of %d", p.Name, claimant.name, g.MaxEvictions)
 		}
 	}
-}
-
-func (o *Observer) judgeClaim(victim *pod, g *gang) {
-	if !g.wasNominated {
-		o.broken.add(KeptClaims, "%s was evicted for %s before any room was held for that", victim.Name, g.name)
-	}
-	if g.claim == nil {
-		c := &attempt{since: o.now}
-		for _, p := range g.pods {
-			if p.waits() && p.Status.NominatedNodeName != "" {
-				c.nominees, c.nodes = append(c.nominees, p), append(c.nodes, p.Status.NominatedNodeName)
-			}
-		}
-		if len(c.nominees) > 0 {
-			g.claim = c
-		}
-	} else if victim.born > g.claim.since && g.claim.holds(victim.Spec.NodeName) && !o.isUpset(g) {
-		o.broken.add(KeptClaims, "%s was given room that was held for %s, and was evicted for it in turn", victim.Name, g.name)
-	}
-}
-
-// noteRival follows a pod that is bound or nominated to a node.
-func (o *Observer) noteRival(rival *gang, node string) {
-	for _, g := range o.gangs {
-		if g.claim == nil || g == rival {
-			continue
-		}
-		spec, isThere := o.queues[g.Queue].Spec, slices.Contains(g.claim.nodes, node)
-		if rival.Queue == g.Queue {
-			g.claim.isOutranked = g.claim.isOutranked || (rival.Priority > g.Priority && (isThere || len(spec.Limit) > 0))
-		} else if isThere {
-			used := o.gpusOf(func(p *pod) bool { // room that is held for the queue's other claimants counts as its own
-				return p.gang != nil && p.gang.Queue == g.Queue && (p.runs() || (p.gang != g && p.waits() && p.place() != ""))
-			})
-			g.claim.isOutranked = g.claim.isOutranked || used+g.need() > o.promise(gpusIn(spec.Deserved))
-		}
-	}
-}
-
-// isUpset reports whether something beyond the scheduler's control may have ended a gang's claim.
-func (o *Observer) isUpset(g *gang) bool {
-	if g.claim.isOutranked || g.claim.isReopened || g.wasDeleted || g.isRefused || o.queues[g.Queue].wasDeleted {
-		return true
-	}
-	first := g.claim.nominees[0]
-	for _, name := range g.claim.nodes {
-		n := o.nodes[name]
-		intruders := o.gpusOf(func(p *pod) bool { return p.isForeign() && p.Spec.NodeName == name && p.bound > first.born })
-		if intruders > 0 || (len(n.rooms) > 1 && n.room().since > first.nodesKnown) {
-			return true
-		}
-	}
-	return false
 }

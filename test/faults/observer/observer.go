@@ -7,6 +7,7 @@ package observer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,7 @@ const (
 	WholeGangs   Property = "no gang stays partly bound"
 	Protections  Property = "no protection is broken"
 	KeptClaims   Property = "no victim goes in vain"
+	Promises     Property = "promises hold"
 	NoLeak       Property = "no quota leaks"
 	AllRuns      Property = "all that fits runs"
 )
@@ -60,11 +62,14 @@ type Terms struct {
 	Priority int32
 	Min      int
 	OneRack  bool
+	// Tolerates is whether it may use a node with a taint.
+	Tolerates bool
 
 	Preemptibility v1alpha1.Preemptibility
 	Cooldown       time.Duration
 	MaxEvictions   int // 0 for no limit
 	Checkpoints    bool
+	IsBusy         bool // each pod, for its first seconds
 }
 
 // GangOf returns the gang that a pod, a Gang or a claimant belongs to: the start of its name.
@@ -87,12 +92,18 @@ type Observer struct {
 	gangs  map[string]*gang
 	nodes  map[string]*node
 	queues map[string]*queue
+	// pools holds the name of the Pool that each rack is.
+	pools map[string]string
+	// asked holds the names of the pods for which a binding was sent.
+	asked map[string]bool
 	// requests holds who each eviction was said to be for: nil for a release.
 	requests map[types.UID]*gang
 
 	// epochs holds when each was set, and nodesKnown is the latest that the scheduler has proved to know.
 	epochs     map[string]moment
 	nodesKnown moment
+	// newsAt is when anything but a node last changed in a way that could let a gang start, and nodesAt when a node did.
+	newsAt, nodesAt moment
 }
 
 type pod struct {
@@ -102,8 +113,9 @@ type pod struct {
 
 	born, bound, went moment
 	nodesKnown        moment // when it was born
+	podsKnown         moment // when it was placed
 	// isVictim is whether it was evicted for another gang.
-	isVictim bool
+	isVictim, wasNominated bool
 }
 
 func (p *pod) holdsRoom() bool          { return p.went == 0 && p.bound > 0 }
@@ -126,9 +138,15 @@ type gang struct {
 
 	// shortAt is the last write that found it below its minimum, and wholeAt the last that bound all of it.
 	shortAt, wholeAt moment
-	losses           []loss
-	claim            *attempt
-	wasNominated     bool
+	// lostAt is when a pod of its own last went or began to end.
+	lostAt moment
+	// unheardUntil is the first write that shows that the scheduler knows its Gang.
+	unheardUntil moment
+	losses       []loss
+	// bequest is the last attempt that it left to an heir, and inheritance those that were left to it.
+	claim, bequest *attempt
+	inheritance    []*attempt
+	wasNominated   bool
 	refusal
 }
 
@@ -141,8 +159,16 @@ func (g *gang) count(is func(*pod) bool) (count int) {
 	return count
 }
 
+func (g *gang) firstWaiting() *pod {
+	if at := slices.IndexFunc(g.pods, (*pod).waits); at >= 0 {
+		return g.pods[at]
+	}
+	return nil
+}
+
 type node struct {
-	rack string
+	rack      string
+	isTainted bool
 	// rooms holds the GPUs that it has offered to new pods, from its first version to its last.
 	rooms []room
 }
@@ -162,7 +188,7 @@ type queue struct {
 // New returns an observer of an empty cluster.
 func New(reserves bool) *Observer {
 	return &Observer{
-		reserves: reserves, epochs: map[string]moment{}, requests: map[types.UID]*gang{},
+		reserves: reserves, pools: map[string]string{}, asked: map[string]bool{}, epochs: map[string]moment{}, requests: map[types.UID]*gang{},
 		pods: map[types.UID]*pod{}, gangs: map[string]*gang{}, nodes: map[string]*node{}, queues: map[string]*queue{},
 	}
 }
@@ -173,7 +199,7 @@ func (o *Observer) Declare(name string, terms Terms) { o.gangs[name] = &gang{Ter
 // Violations returns what has gone wrong so far, and cannot be mended.
 func (o *Observer) Violations() []Violation { return slices.Clone(o.broken) }
 
-// Record takes the next write to a pod, node, Gang or Queue.
+// Record takes the next write to a pod, node, Gang, Queue or Pool. A Pool selects one rack.
 func (o *Observer) Record(object runtime.Object, gone bool) {
 	o.now++
 	switch object := object.(type) {
@@ -183,20 +209,29 @@ func (o *Observer) Record(object runtime.Object, gone bool) {
 		o.recordNode(object, gone)
 	case *v1alpha1.Gang:
 		g := o.gangs[GangOf(object.Name)]
+		if object.Status.Phase == "" {
+			g.unheardUntil = math.MaxInt
+		} else {
+			g.unheardUntil = min(g.unheardUntil, o.now)
+		}
 		if g.object = object; gone {
 			g.object, g.wasDeleted = nil, true
 		}
 	case *v1alpha1.Queue:
 		before := o.queues[object.Name]
 		o.queues[object.Name] = &queue{object, gone || (before != nil && before.wasDeleted)}
+	case *v1alpha1.Pool:
+		o.pools[object.Spec.NodeSelector.MatchLabels[rackLabel]] = object.Name
 	}
 }
 
 func (o *Observer) recordNode(object *corev1.Node, gone bool) {
 	n := o.nodes[object.Name]
 	if n == nil {
-		n = &node{rack: object.Labels[rackLabel]}
+		n = &node{rack: object.Labels[rackLabel], isTainted: len(object.Spec.Taints) > 0}
 		o.nodes[object.Name] = n
+	} else if object.Labels[EpochLabel] == "" {
+		o.nodesAt = o.now
 	}
 	offers := gpusIn(object.Status.Allocatable)
 	if gone || object.Spec.Unschedulable {
@@ -212,11 +247,11 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 	p := o.pods[object.UID]
 	if p == nil {
 		p = &pod{Pod: object, gang: o.gangs[GangOf(object.Name)], gpus: gpusIn(object.Spec.Containers[0].Resources.Limits), born: o.now, nodesKnown: o.nodesKnown}
-		if o.pods[object.UID] = p; p.gang != nil {
+		if o.pods[object.UID], o.newsAt = p, o.now; p.gang != nil {
 			p.gang.pods = append(p.gang.pods, p)
 		}
 	}
-	g, wasLive, wasAt := p.gang, p.isLive(), p.place()
+	g, wasLive := p.gang, p.isLive()
 	if g != nil && g.count((*pod).runs) < g.Min {
 		g.shortAt = o.now
 	}
@@ -227,18 +262,17 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 		p.bound = o.now
 		o.judgeBinding(p)
 	}
-	if g == nil {
-		return
+	if g != nil && object.Status.NominatedNodeName != "" {
+		g.wasNominated, p.wasNominated = true, true
 	}
-	g.wasNominated = g.wasNominated || object.Status.NominatedNodeName != ""
-	if p.place() != wasAt && p.place() != "" {
-		o.noteRival(g, p.place())
-	}
-	if wasLive && !p.isLive() {
-		g.claim = nil // it is no longer the gang that the room was for
+	if g != nil && wasLive && !p.isLive() {
+		g.claim, g.lostAt = nil, o.now // it is no longer the gang that the room was for
 		if at, was := conditionSince(object, corev1.DisruptionTarget); was {
 			o.judgeEviction(p, at)
 		}
+	}
+	if !p.isLive() || p.isForeign() {
+		o.newsAt = o.now
 	}
 }
 

@@ -124,12 +124,85 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 			h.replace("low-0")
 			h.bind(pick(bad, "low-0", "high-0"), "n0")
 		}},
-		{"a claimant's room goes to a gang that could not have evicted it", KeptClaims, func(h *history, bad bool) {
-			h.run("full", Terms{}, 8, "n1")
+		{"a claimant's room goes to a stronger gang that is not named", KeptClaims, func(h *history, bad bool) {
+			h.outrank(urgent + 1)
+			h.unless(bad, func() { h.Inherited("high", "other") })
+			h.bind("other-0", "n0")
+		}},
+		{"an heir could not have evicted the claimant", KeptClaims, func(h *history, bad bool) {
+			h.outrank(pick[int32](bad, urgent, urgent+1))
+			h.Inherited("high", "other")
+			h.bind("other-0", "n0")
+		}},
+		{"an heir does not start", KeptClaims, func(h *history, bad bool) {
+			h.outrank(urgent + 1)
+			h.Inherited("high", "other")
+			h.unless(!bad, func() { h.run("third", Terms{}, 8, "n0") })
+			h.unless(bad, func() { h.bind("other-0", "n0") })
+		}},
+		{"an heir has no use for the room", KeptClaims, func(h *history, bad bool) {
+			h.run("half", Terms{}, 4, "n1")
 			h.run("low", Terms{}, 8, "n0")
 			h.claim("high", "n0", "low-0")
 			h.remove("low-0")
-			h.run("other", Terms{Priority: pick[int32](bad, urgent, urgent+1)}, 8, "n0")
+			h.submit("other", Terms{Priority: urgent + 1}, 4, 1)
+			h.Inherited("high", "other")
+			h.bind("other-0", pick(bad, "n1", "n0"))
+			h.run("third", Terms{}, pick[int64](bad, 8, 4), "n0")
+		}},
+		{"a pod is bound only to be evicted", KeptClaims, func(h *history, bad bool) {
+			h.run("full", Terms{}, 8, "n1")
+			h.run("done", Terms{}, 8, "n0")
+			h.submit("low", Terms{}, 8, 1)
+			h.unless(!bad, func() { h.submit("high", Terms{Priority: urgent}, 8, 1) })
+			h.remove("done-0")
+			h.unless(bad, func() { h.submit("high", Terms{Priority: urgent}, 8, 1) }) // which the scheduler may not have heard of
+			h.bind("low-0", "n0")
+			h.change("high-0", func(pod *corev1.Pod) { pod.Status.NominatedNodeName = "n0" })
+			h.evict("low-0", "high")
+			h.remove("low-0")
+			h.bind("high-0", "n0")
+		}},
+		{"promised work is reclaimed in an oversold cluster", Promises, func(h *history, bad bool) {
+			h.promise("open", 100, nil)
+			h.promise("capped", pick[int64](bad, 8, 4), nil)
+			h.run("low", Terms{Queue: "capped"}, 8, "n0")
+			h.preempt("high", "low-0")
+		}},
+		{"work that is promised in its pool is reclaimed", Promises, func(h *history, bad bool) {
+			h.promise("capped", 8, map[string]int64{"a": pick[int64](bad, 8, 4), "b": 0})
+			h.run("low", Terms{Queue: "capped"}, 8, "n0")
+			h.preempt("high", "low-0")
+		}},
+		{"borrowed work does not yield, beside idle room that is of no use", Promises, func(h *history, bad bool) {
+			h.taint("n2")
+			h.promise("capped", pick[int64](bad, 8, 4), nil)
+			h.run("borrower", Terms{}, 8, "n0", "n1")
+			h.submit("owner", Terms{Queue: "capped"}, 8, 1)
+		}},
+		{"work that is borrowed in its pool does not yield", Promises, func(h *history, bad bool) {
+			h.promise("open", 16, map[string]int64{"a": 0, "b": 8})
+			h.promise("capped", 8, map[string]int64{"a": pick[int64](bad, 8, 0), "b": pick[int64](bad, 0, 8)})
+			h.run("borrower", Terms{}, 8, "n0")
+			h.run("promised", Terms{}, 8, "n1")
+			h.submit("owner", Terms{Queue: "capped"}, 8, 1)
+		}},
+		{"a pod is bound past a taint", NoOvercommit, func(h *history, bad bool) {
+			h.taint("n2")
+			h.run("a", Terms{Tolerates: !bad}, 8, "n2")
+		}},
+		{"room is idle that no waiting gang could be reserving", AllRuns, func(h *history, bad bool) {
+			h.reserves = true
+			h.taint("n2")
+			h.run("busy", Terms{}, 8, "n0", "n1")
+			h.submit("large", Terms{Min: 2, Tolerates: !bad}, 8, 2)
+			h.submit("small", Terms{Tolerates: true}, 1, 1)
+		}},
+		{"more room is idle than a waiting gang could be reserving", AllRuns, func(h *history, bad bool) {
+			h.reserves = true
+			h.run("busy", Terms{}, 4, "n0", "n1")
+			h.submit("large", Terms{Min: pick(bad, 1, 2)}, 8, pick(bad, 1, 2))
+			h.submit("small", Terms{}, 1, 1)
 		}},
 		{"the same room is made twice", KeptClaims, func(h *history, bad bool) {
 			h.run("low", Terms{}, 8, "n0")
@@ -197,10 +270,12 @@ type history struct {
 	queues map[string]string // by gang
 	made   int
 	leaked int64
+	specs  map[string]*v1alpha1.QueueSpec
 }
 
 func newHistory() *history {
 	h := &history{Observer: New(false), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), pods: map[string]*corev1.Pod{}, queues: map[string]string{}}
+	h.specs = map[string]*v1alpha1.QueueSpec{"open": {}, "capped": {Limit: gpus(8)}}
 	h.Record(testbed.Node("n0", "a"), false)
 	h.Record(testbed.Node("n1", "b"), false)
 	h.charge()
@@ -212,18 +287,47 @@ func (h *history) end() []Violation {
 	return append(h.Violations(), h.Unrest()...)
 }
 
-func (h *history) charge() {
-	gpus := func(count int64) corev1.ResourceList {
-		return corev1.ResourceList{testbed.GPU: *resource.NewQuantity(count, resource.DecimalSI)}
+func gpus(count int64) corev1.ResourceList {
+	return corev1.ResourceList{testbed.GPU: *resource.NewQuantity(count, resource.DecimalSI)}
+}
+
+// promise gives a queue what it deserves in all, and in some racks, which become pools.
+func (h *history) promise(queue string, deserved int64, byRack map[string]int64) {
+	spec := h.specs[queue]
+	spec.Deserved = gpus(deserved)
+	for rack, there := range byRack {
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{testbed.RackLabel: rack}}
+		h.Record(&v1alpha1.Pool{ObjectMeta: metav1.ObjectMeta{Name: rack}, Spec: v1alpha1.PoolSpec{NodeSelector: selector}}, false)
+		spec.Pools = append(spec.Pools, v1alpha1.QueuePool{Name: rack, Deserved: gpus(there)})
 	}
-	for name, limit := range map[string]corev1.ResourceList{"open": nil, "capped": gpus(8)} {
+	h.charge()
+}
+
+// taint adds a node that has one.
+func (h *history) taint(name string) {
+	node := testbed.Node(name, "c")
+	node.Spec.Taints = []corev1.Taint{{Key: "special", Effect: corev1.TaintEffectNoSchedule}}
+	h.Record(node, false)
+}
+
+// outrank has the gang other come, once the only room has been made for high.
+func (h *history) outrank(priority int32) {
+	h.run("full", Terms{}, 8, "n1")
+	h.run("low", Terms{}, 8, "n0")
+	h.claim("high", "n0", "low-0")
+	h.remove("low-0")
+	h.submit("other", Terms{Priority: priority}, 8, 1)
+}
+
+func (h *history) charge() {
+	for name, spec := range h.specs {
 		used := h.leaked
 		for _, pod := range h.pods {
 			if pod.Spec.NodeName != "" && h.queues[GangOf(pod.Name)] == name {
 				used += pod.Spec.Containers[0].Resources.Limits.Name(testbed.GPU, "").Value()
 			}
 		}
-		h.Record(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Limit: limit}, Status: v1alpha1.QueueStatus{Used: gpus(used)}}, false)
+		h.Record(&v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: *spec, Status: v1alpha1.QueueStatus{Used: gpus(used)}}, false)
 	}
 }
 

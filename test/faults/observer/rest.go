@@ -17,14 +17,18 @@ func (o *Observer) Unrest() []Violation {
 		if running > 0 && running < g.Min && !g.isKeptFromRelease() {
 			unrest.add(WholeGangs, "%s has %d of %d pods bound", name, running, g.Min)
 		}
-		if g.claim != nil && !o.isUpset(g) {
-			unrest.add(KeptClaims, "%s has had victims, and still waits", name)
+		if complaint := o.unkept(g); complaint != "" {
+			unrest.add(KeptClaims, "%s %s", name, complaint)
 		}
 		if g.object != nil && !g.wasDeleted && g.MaxEvictions > 0 && int(g.object.Status.Evictions) < len(g.losses) {
 			unrest.add(Protections, "%s was evicted %d times, and its status counts %d", name, len(g.losses), g.object.Status.Evictions)
 		}
-		if waiting > 0 && !g.isRefused && o.hasRoom(g) && o.hasQuota(g) && !o.mayYield() {
+		switch {
+		case waiting == 0 || g.isRefused || !o.isWithinLimit(g):
+		case o.mustStart(g, o.freeRoom(), func(rack string) bool { return !g.hasCore() || o.isWithinPromises(g, rack, cores) }):
 			unrest.add(AllRuns, "%s waits for %d GPUs that are free", name, g.need())
+		case !g.wasDeleted && o.isDenied(g):
+			unrest.add(Promises, "%s waits for %d GPUs that Queue %s is promised, and that others have borrowed", name, g.need(), g.Queue)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.queues)) {
@@ -57,64 +61,15 @@ func (g *gang) need() int64 {
 	return g.step() * g.pods[0].gpus
 }
 
-func (o *Observer) hasRoom(g *gang) bool {
-	slots := map[string]int64{} // by rack
-	for name, n := range o.nodes {
-		free := n.room().gpus - o.gpusOf(func(p *pod) bool { return p.holdsRoom() && p.Spec.NodeName == name })
-		slots[g.rackOf(n)] += max(free, 0) / g.pods[0].gpus
-	}
-	for _, p := range g.pods {
-		if p.runs() {
-			return slots[g.rackOf(o.nodes[p.Spec.NodeName])] >= g.step()
-		}
-	}
-	return slices.Max(slices.Collect(maps.Values(slots))) >= g.step()
-}
+func cores(g *gang) (runs, steps bool) { return g.hasCore(), g.hasCore() }
 
-func (g *gang) rackOf(n *node) string {
-	if g.OneRack {
-		return n.rack
-	}
-	return ""
-}
-
-// hasQuota reports whether a gang's queue has enough for it, beside what it may have promised to others that wait.
-func (o *Observer) hasQuota(g *gang) bool {
-	var all, core int64
-	for _, other := range o.gangs {
-		if other.Queue != g.Queue || len(other.pods) == 0 {
-			continue
+// isWithinLimit reports whether a gang's queue has enough for it, beside what it may have promised to others that wait.
+func (o *Observer) isWithinLimit(g *gang) bool {
+	limit, has := o.queues[g.Queue].Spec.Limit[gpu]
+	return !has || limit.Value() >= o.sumOver(func(other *gang) int64 {
+		if other.Queue != g.Queue {
+			return 0
 		}
-		gpus := int64(other.count((*pod).runs))*other.pods[0].gpus + other.need()
-		if all += gpus; other.hasCore() {
-			core += gpus
-		}
-	}
-	spec := o.queues[g.Queue].Spec
-	if limit, has := spec.Limit[gpu]; has && all > limit.Value() {
-		return false
-	}
-	return !g.hasCore() || core <= o.promise(gpusIn(spec.Deserved))
-}
-
-// promise scales down what a queue deserves, if the cluster cannot keep all promises.
-func (o *Observer) promise(deserved int64) int64 {
-	capacity, promised := -o.gpusOf(func(p *pod) bool { return p.holdsRoom() && p.isForeign() }), int64(0)
-	for _, n := range o.nodes {
-		capacity += n.room().gpus
-	}
-	for _, q := range o.queues {
-		promised += gpusIn(q.Spec.Deserved)
-	}
-	return min(deserved, deserved*capacity/max(promised, 1))
-}
-
-// mayYield reports whether free room may be reserved for a gang that needs more.
-func (o *Observer) mayYield() bool {
-	for _, g := range o.gangs {
-		if o.reserves && g.count((*pod).waits) > 0 && g.count((*pod).runs) < g.Min && !o.hasRoom(g) {
-			return true
-		}
-	}
-	return false
+		return o.runningUnder(promise{}, other, len(other.pods)) + other.need()
+	})
 }
