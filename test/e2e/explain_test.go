@@ -195,6 +195,33 @@ func TestVictimLearnsThatItsClaimantGaveUp(t *testing.T) {
 	admin.expect("explain batch", "gave up before it started")
 }
 
+func TestVictimLearnsWhoInheritedItsRoomButNotTheirName(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	berth := s.startBerth()
+	s.addGang("train", `{}`)
+	s.addMembers("train", 1, gpus(8), lingers)
+	s.addPod("bystander", gpus(8), s.priority(10))
+	train, bystander := s.expectRunning("train", 1), s.expectRunning("bystander", 1)
+	other, admin, tenant := s.neighbour(), s.admin(), s.tenant("tenant", "pods", "events", "gangs")
+	s.addPod("urgent", gpus(8), s.priority(100), func(pod *corev1.Pod) {
+		pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: train[0].Spec.NodeName}
+	})
+	tenant.expect("explain train", "Taken by: "+s.namespace+"/urgent", "which has yet to start")
+
+	other.addPod("secret", gpus(8), other.priority(1000))
+	tenant.expect("explain train", "which lost its room to claimant/", "which has yet to start")
+	s.annotate(train[0], testbed.LingersAnnotation, "null")
+	other.expectRunning("secret", 1)
+	told := tenant.expect("explain train", "which lost its room to claimant/", "which then started")
+	told += tenant.expect("explain train-0", "which lost its room to claimant/", "which then started")
+	s.must(equal("whether the tenant hears of its neighbour", strings.Contains(told, "secret") || strings.Contains(told, other.namespace), false))
+	s.expectEvent("train-0", corev1.EventTypeNormal, "lost its room to claimant/")
+	admin.expect("explain train", "which lost its room to "+other.namespace+"/secret, which then started")
+	s.expectEvicted(bystander, 0)
+	s.expectSamples(berth, "berth_futile_evictions_total 0")
+}
+
 func TestEveryDialectIsExplained(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
