@@ -22,9 +22,9 @@ type EvictionKind uint8
 const (
 	// Unknown is never asked about: berth refuses it.
 	Unknown EvictionKind = iota
-	// GangPreempt and TaskPreempt take from strictly lower priorities in the claimant's queue.
+	// GangPreempt and TaskPreempt take from lower priorities in the claimant's queue, or an equal's surplus.
 	GangPreempt
-	// GangReclaim and TaskReclaim take from other queues that are above their share.
+	// GangReclaim and TaskReclaim take borrowed work from other queues.
 	GangReclaim
 	TaskPreempt
 	TaskReclaim
@@ -32,10 +32,12 @@ const (
 	RequiredNode
 	// Release ends the remains of a gang that did not heal, or a gang past its maxRuntime. It has no claimant.
 	Release
+	// Move ends pods for which other room is held first. It has no claimant if their gang cannot heal where it is.
+	Move
 )
 
 func (k EvictionKind) String() string {
-	names := [...]string{"unknown", "gang-preempt", "gang-reclaim", "task-preempt", "task-reclaim", "required-node", "release"}
+	names := [...]string{"unknown", "gang-preempt", "gang-reclaim", "task-preempt", "task-reclaim", "required-node", "release", "move"}
 	if int(k) >= len(names) {
 		return names[Unknown]
 	}
