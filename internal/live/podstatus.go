@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -132,7 +133,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	want.reason, want.message, want.nominated = conditionReason(pod.Reason.Code()), pod.Reason.String(), pod.Nominated
 	isNews := want.reason != seen.note.reason
 	switch {
-	case want == *seen.note:
+	case reflect.DeepEqual(want, *seen.note):
 		return nil
 	case !isNews && want.nominated == seen.note.nominated && !mayReword:
 		r.rewords.Add(reword{pod: key})
