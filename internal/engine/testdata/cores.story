@@ -40,8 +40,8 @@ queue a {deserved: {gpu: 0}}
 queue b {deserved: {gpu: 4}}
 pods owner 4 {gpu: 1, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of serve-3: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed
-> gang-reclaim of serve-2: reclaimed for default/owner-1: its Queue "b" is within its promise, and this pod's room was borrowed
+> gang-reclaim of serve-3: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed
+> gang-reclaim of serve-2: reclaimed for default/owner-1: its Queue "b" is promised the room, which this pod had borrowed
 end
 > owner-0: on n0
 > owner-1: on n0
@@ -217,7 +217,7 @@ schedule
 > etl: driver-0 on n0, tiny-0 on n0
 pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of driver-0: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed
+> gang-reclaim of driver-0: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed
 
 story Nor do the labels of many drivers
 node n0 {gpu: 8}
@@ -230,7 +230,7 @@ schedule
 > etl: driver-0..1 on n0, tiny-0 on n0
 pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of driver-1, driver-0: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed
+> gang-reclaim of driver-1, driver-0: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed
 
 story A driver in a surplus subgroup takes only that with it
 node n0 {gpu: 8}
@@ -244,7 +244,7 @@ schedule
 > etl: more/driver-0 on n0, more/executor-0 on n0, core/tiny-0 on n0
 pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of driver-0, executor-0: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed; its subgroup goes whole
+> gang-reclaim of driver-0, executor-0: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed; its subgroup goes whole
 
 story A late driver that would outgrow its queue's room for cores is not core
 node n0 {gpu: 8}
@@ -259,4 +259,4 @@ schedule
 > etl: driver-0 on n0
 pods owner 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of driver-0, tiny-0: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
+> gang-reclaim of driver-0, tiny-0: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed; its gang goes whole

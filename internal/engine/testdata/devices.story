@@ -71,7 +71,7 @@ schedule
 > guest-1: on n0
 pods owner 1 {lone: true, labels: {berth.dev/queue: owner}, devices: {class: h100}}
 schedule
-> gang-reclaim of guest-0: reclaimed for default/owner-0: its Queue "owner" is within its promise, and this pod's room was borrowed
+> gang-reclaim of guest-0: reclaimed for default/owner-0: its Queue "owner" is promised the room, which this pod had borrowed
 end
 > owner-0: on n0
 

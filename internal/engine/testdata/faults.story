@@ -10,7 +10,7 @@ wait 2s
 > after 1s, train: 1 on n1
 > after 1s, train-1 is denied
 why rival-0
-> rival-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up
+> rival-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; more is held for the missing pods of a running gang (default/train, in Queue "default"); room is reserved for it as it frees up
 deny
 wait 2s
 > after 1s, train: 1 on n1
@@ -173,9 +173,9 @@ gang train {queue: a, minMember: 4}
 pods train 4 {gpu: 4, on: [n0, n0, n1, n1]}
 pods owed 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}}
 crash 1
-> gang-reclaim of train-0, train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
+> gang-reclaim of train-0, train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is promised the room, which this pod had borrowed; its gang goes whole
 recreate
-> gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
+> gang-reclaim of train-1, train-2, train-3: reclaimed for default/owed-0: its Queue "b" is promised the room, which this pod had borrowed; its gang goes whole
 recreate
 > owed-0: on n0
 

@@ -87,7 +87,7 @@ pods own 1 {gpu: 2, lone: true, labels: {berth.dev/queue: a}, on: [small]}
 pods other 1 {gpu: 4, lone: true, labels: {berth.dev/queue: b}, on: [big]}
 pods urgent 1 {gpu: 4, priority: 9, lone: true, labels: {berth.dev/queue: a}}
 schedule
-> gang-reclaim of other-0: reclaimed for default/urgent-0: its Queue "a" is within its promise, and this pod's room was borrowed
+> gang-reclaim of other-0: reclaimed for default/urgent-0: its Queue "a" is promised the room, which this pod had borrowed
 > gang-preempt of own-0: preempted for default/urgent-0, which has a higher priority in Queue "a"
 delete pod other-0
 why urgent-0
@@ -173,7 +173,7 @@ wait 1m
 pods greater 1 {gpu: 4, priority: 2000, lone: true, labels: {berth.dev/queue: inflated}, on: [n2]}
 pods owner 1 {gpu: 4, lone: true, labels: {berth.dev/queue: owner}}
 schedule
-> gang-reclaim of lesser-0: reclaimed for default/owner-0: its Queue "owner" is within its promise, and this pod's room was borrowed
+> gang-reclaim of lesser-0: reclaimed for default/owner-0: its Queue "owner" is promised the room, which this pod had borrowed
 
 story A pause stops evictions while binding goes on
 node n0 {gpu: 4}
@@ -207,7 +207,7 @@ end
 why urgent-2
 > urgent-2: NoRoom: wants 2 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the rate limit on evictions until 2030-01-01T00:01:01Z
 wait 2m
-> after 1m1s, gang-preempt of low-4, low-5: preempted for default/urgent-2, which has a higher priority in Queue "default"
+> after 1m0s, gang-preempt of low-4, low-5: preempted for default/urgent-2, which has a higher priority in Queue "default"
 
 story A DaemonSet's pod takes ordinary pods first, then those that opted out, then a driver
 node n0 {cpu: 3}
@@ -301,7 +301,7 @@ schedule
 pods patient 1 {gpu: 1, priority: 5, lone: true}
 delete pod low-0
 why patient-0
-> patient-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up
+> patient-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/urgent-0, in Queue "default"); room is reserved for it as it frees up
 end
 > urgent-0: on n0
 
@@ -410,7 +410,7 @@ schedule
 queue team {parent: org}
 pods new 1 {gpu: 2, lone: true, labels: {berth.dev/queue: team}}
 schedule
-> gang-reclaim of old-0, old-1: reclaimed for default/new-0: its Queue "team" is within its promise, and this pod's room was borrowed
+> gang-reclaim of old-0, old-1: reclaimed for default/new-0: its Queue "team" is promised the room, which this pod had borrowed
 end
 > new-0: on n0
 usage org team

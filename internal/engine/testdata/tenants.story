@@ -101,7 +101,7 @@ schedule
 > a/big-0: on n0
 pods owner 1 {cpu: 7, lone: true}
 schedule
-> gang-reclaim of a/big-0: reclaimed for default/owner-0: its Queue "default" is within its promise, and this pod's room was borrowed
+> gang-reclaim of a/big-0: reclaimed for default/owner-0: its Queue "default" is promised the room, which this pod had borrowed
 
 story A Gang that names a system class has its pods' priority
 node n0 {gpu: 1}
@@ -124,7 +124,7 @@ record train
 > train: evictions 0; core [{ 1}] of 1 GPUs, 3 elastic; preemptibility: a part of its core can be evicted until what its queue deserves has room for it
 pods owner 1 {gpu: 3, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of train-3, train-2, train-1: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed
+> gang-reclaim of train-3, train-2, train-1: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed
 end
 > owner-0: on n0
 
@@ -177,7 +177,7 @@ schedule
 patch gang serve {spec: {maxWait: never}}
 pods owner 1 {gpu: 3, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of serve-0, serve-1, serve-2, serve-3: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
+> gang-reclaim of serve-0, serve-1, serve-2, serve-3: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed; its gang goes whole
 
 story A restart believes no more core than the queue's own status had
 node n0 {gpu: 6}
@@ -201,8 +201,8 @@ record honest liar
 > liar: evictions 0; core [] of 0 GPUs, 2 elastic; preemptibility: a part of its core can be evicted until what its queue deserves has room for it
 pods owner 1 {gpu: 4, lone: true, labels: {berth.dev/queue: b}}
 schedule
-> gang-reclaim of liar-0, liar-1: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed; its gang goes whole
-> gang-reclaim of lone-0: reclaimed for default/owner-0: its Queue "b" is within its promise, and this pod's room was borrowed
+> gang-reclaim of liar-0, liar-1: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed; its gang goes whole
+> gang-reclaim of lone-0: reclaimed for default/owner-0: its Queue "b" is promised the room, which this pod had borrowed
 
 story An admission that berth did not grant is put to the vote
 node n0 {gpu: 4}

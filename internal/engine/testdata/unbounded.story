@@ -12,8 +12,8 @@ schedule
 > open-3: on n0
 pods team 3 {gpu: 2, lone: true, labels: {berth.dev/queue: team}}
 schedule
-> gang-reclaim of open-0: reclaimed for default/team-0: its Queue "team" is within its promise, and this pod's room was borrowed
-> gang-reclaim of open-1: reclaimed for default/team-1: its Queue "team" is within its promise, and this pod's room was borrowed
+> gang-reclaim of open-0: reclaimed for default/team-0: its Queue "team" is promised the room, which this pod had borrowed
+> gang-reclaim of open-1: reclaimed for default/team-1: its Queue "team" is promised the room, which this pod had borrowed
 
 story Its CPU is no ground for eviction while its parent's has no bound either
 node n0 {gpu: 8, cpu: 16}
@@ -29,7 +29,7 @@ schedule
 > modest-0: on n0
 pods owner 1 {gpu: 2, cpu: 2, lone: true, labels: {berth.dev/queue: d}}
 schedule
-> gang-reclaim of greedy-0: reclaimed for default/owner-0: its Queue "d" is within its promise, and this pod's room was borrowed
+> gang-reclaim of greedy-0: reclaimed for default/owner-0: its Queue "d" is promised the room, which this pod had borrowed
 
 story It reclaims whatever a sibling has borrowed
 node n0 {gpu: 8}
@@ -40,7 +40,7 @@ schedule
 > six-0: on n0
 pods eight 1 {gpu: 8, lone: true, labels: {berth.dev/queue: open}}
 schedule
-> gang-reclaim of six-0: reclaimed for default/eight-0: its Queue "open" is within its promise, and this pod's room was borrowed
+> gang-reclaim of six-0: reclaimed for default/eight-0: its Queue "open" is promised the room, which this pod had borrowed
 
 story It never takes a sibling's promised work, and among promises a queue's priority decides
 node n0 {gpu: 8}

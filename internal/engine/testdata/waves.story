@@ -21,11 +21,11 @@ pods other 1 {gpu: 3, lone: true}
 pods small 1 {gpu: 2, lone: true}
 status other-0
 > small-0: on n0
-> other-0: Admitted, NoRoom: wants 1 pod of 3 GPUs; the nodes it may use have room for 0 (3 nodes short of GPUs); room is reserved for it as it frees up
+> other-0: Admitted, NoRoom: wants 1 pod of 3 GPUs; the nodes it may use have room for 0 (3 nodes short of GPUs); more is held for the missing pods of a running gang (default/a, in Queue "default"); room is reserved for it as it frees up
 pods a 1 {gpu: 6}
 status other-0
 > a: 1 on n1
-> other-0: Admitted, NoRoom: wants 1 pod of 3 GPUs; the nodes it may use have room for 0 (3 nodes short of GPUs); room is reserved for it as it frees up
+> other-0: Admitted, NoRoom: wants 1 pod of 3 GPUs; the nodes it may use have room for 0 (3 nodes short of GPUs); more is held for the missing pods of a running gang (default/a, in Queue "default"); room is reserved for it as it frees up
 pods a 1 {gpu: 6}
 status a
 > a: 2 on n2
