@@ -68,6 +68,9 @@ const EvictedForAnnotation = "berth.dev/evicted-for"
 // FenceAnnotation is written on a pod to change its version, so that a binding that had no answer can no longer land.
 const FenceAnnotation = "berth.dev/fence"
 
+// UntrackedAnnotation marks a victim whose Job's finalizer berth has taken off, and is to put back if the pod stays.
+const UntrackedAnnotation = "berth.dev/untracked"
+
 // Annotations that berth writes on other schedulers' objects, whose status has no place for them.
 const (
 	// RecordAnnotation holds, as JSON, a Queue's status or the fields of a Gang's status that a restart or berth explain needs.

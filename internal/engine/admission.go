@@ -59,7 +59,7 @@ func (e *Engine) reviewAdmission(w *entry) {
 		w.podsSeen = e.pass.now
 	}
 	w.hasPods = w.Cohort != nil
-	w.finished = g.HasEnded() || (w.finished && !slices.ContainsFunc(g.Pods, (*model.Pod).IsLive))
+	w.finished = g.HasEnded() || ((w.finished || e.cluster.JobsHaveEnded(g)) && !slices.ContainsFunc(g.Pods, (*model.Pod).IsLive))
 	timeout := e.config.Admission.HoldTimeout
 	switch {
 	case g.Gone || g.Problem != nil || w.finished:

@@ -83,7 +83,7 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 }
 
 func (e *Engine) warnings(w *entry) []tell.Warning {
-	var more []reason.Reason
+	more := []reason.Reason{e.cluster.JobWarning(w.Gang)}
 	if _, short := e.wantCore[w]; short {
 		more = append(more, reason.Invalid{Field: "preemptibility", Fault: "a part of its core can be evicted until what its queue deserves has room for it"})
 	}

@@ -40,6 +40,8 @@ func (e *Engine) gangReason(w *entry) reason.Reason {
 		return e.stepReason(w)
 	case w.lapses > 0 && !w.admitted:
 		return reason.AdmissionLapsed{Until: w.retry}
+	case !g.Root.CanForm && e.cluster.SuspendedJob(g) != "":
+		return reason.Suspended{Job: e.cluster.SuspendedJob(g)}
 	case !g.Root.CanForm:
 		return tell.TooFewPods(g.Root)
 	}

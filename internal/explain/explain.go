@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,7 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/text"
 )
 
 // An Explanation is all that berth has said of a subject.
@@ -58,7 +61,25 @@ type workload struct {
 	Spec struct {
 		Selector *metav1.LabelSelector  `json:"selector"`
 		Template corev1.PodTemplateSpec `json:"template"`
+		Suspend  bool                   `json:"suspend"`
 	} `json:"spec"`
+	Status struct {
+		Conditions []batchv1.JobCondition `json:"conditions"`
+	} `json:"status"`
+}
+
+// state says why a Job makes no pods, or nothing.
+func (w *workload) state() string {
+	switch end := ingest.EndOf(w.Status.Conditions); {
+	case end != nil && (end.Type == batchv1.JobFailed || end.Type == batchv1.JobFailureTarget):
+		return "The Job has failed, with " + text.Printable(end.Reason+": "+end.Message)
+	case end != nil:
+		return "The Job has completed"
+	case w.Spec.Suspend:
+		return "The Job is suspended, and makes no pods until its owner, or Kueue, resumes it"
+	default:
+		return ""
+	}
 }
 
 // Explain says why a subject waits, and who evicted it.
@@ -353,6 +374,8 @@ func (s *search) annotate(e *Explanation) {
 	switch {
 	case s.isForbidden(pods, s.namespace) && (len(e.Gangs) == 0 || slices.ContainsFunc(e.Gangs, isUnknown)):
 		note("You may not read pods, so what they say is left out.")
+	case s.workload != nil && s.workload.state() != "":
+		note("%s.", s.workload.state())
 	case s.workload != nil && len(s.pods) == 0:
 		note("It has no pods. If it should, kubectl describe may say why.")
 	}

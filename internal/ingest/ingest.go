@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -46,6 +47,8 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return budget(o)
 	case *appsv1.DaemonSet:
 		return daemonSet(o)
+	case *batchv1.Job:
+		return t.job(o)
 	case *corev1.ResourceQuota:
 		return quota(o)
 	case *v1alpha1.Gang:

@@ -34,7 +34,7 @@ var Native = []Kind{
 	Of[appsv1.Deployment]("apps/v1", "deployments", Namespaced, Workload),
 	Of[appsv1.ReplicaSet]("apps/v1", "replicasets", Namespaced, Workload),
 	Of[appsv1.StatefulSet]("apps/v1", "statefulsets", Namespaced, Workload),
-	Of[batchv1.Job]("batch/v1", "jobs", Namespaced, Workload),
+	Jobs,
 
 	Of[corev1.PersistentVolume]("v1", "persistentvolumes", Cluster, Volumes),
 	Of[corev1.PersistentVolumeClaim]("v1", "persistentvolumeclaims", Namespaced, Volumes),
@@ -59,6 +59,7 @@ var Native = []Kind{
 // The kinds that some reader treats apart.
 var (
 	Pods   = Of[corev1.Pod]("v1", "pods", Namespaced, Basic)
+	Jobs   = Of[batchv1.Job]("batch/v1", "jobs", Namespaced, Workload)
 	Events = Of[eventsv1.Event]("events.k8s.io/v1", "events", Namespaced, Context)
 	Queues = Of[v1alpha1.Queue](v1alpha1.GroupVersion.String(), v1alpha1.Queues.Resource, Cluster, Own)
 	Gangs  = Of[v1alpha1.Gang](v1alpha1.GroupVersion.String(), v1alpha1.Gangs.Resource, Namespaced, Own)
@@ -104,7 +105,7 @@ const (
 	Own
 	// Optional kinds may be installed at any time, or never.
 	Optional
-	// Workload kinds are read only from manifests, for the pods that their controllers would make.
+	// Workload kinds are read only from manifests, for the pods that their controllers would make. Jobs are followed too.
 	Workload
 	// Context kinds are in manifests and snapshots, but are nothing to the engine.
 	Context

@@ -42,6 +42,8 @@ type eviction struct {
 	tried bool
 	// failures counts the tries after which a victim was found not to have gone.
 	failures int
+	// tracked holds the victims that their Jobs may yet count as failures.
+	tracked []engine.Eviction
 
 	mu    sync.Mutex
 	begun bool
@@ -67,7 +69,10 @@ func newEvictor(base actor, r *reporter, m *monitor.Monitor) *evictor {
 func (e *evictor) add(batches []engine.Evictions) {
 	e.rush.add(len(batches))
 	for i := range batches {
-		e.Add(&eviction{Evictions: &batches[i], cause: e.reporter.chronicle.causeOf(&batches[i]), since: time.Now(), left: slices.Clone(batches[i].Victims)})
+		batch := &batches[i]
+		e.Add(&eviction{
+			Evictions: batch, cause: e.reporter.chronicle.causeOf(batch), since: time.Now(), left: slices.Clone(batch.Victims), tracked: slices.Clone(batch.Victims),
+		})
 	}
 }
 
@@ -91,6 +96,9 @@ func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 	}
 	if len(job.left) > 0 {
 		e.loop.tell(func(eng *engine.Engine) { eng.Spare(job.Evictions, job.left, job.refused, time.Now()) })
+		for _, victim := range job.left {
+			e.reporter.requests.Add(victim.Pod)
+		}
 	}
 	return false
 }
@@ -132,7 +140,7 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 			}
 		}
 	})
-	return over
+	return over && e.untrack(ctx, job)
 }
 
 // makeSure finds out what came of the requests that had no clear answer, and reports whether it could.

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,11 +83,12 @@ type mirror struct {
 	feeds   []followed
 }
 
-// watches holds what was last seen of the objects that berth writes to.
+// watches holds what was last seen of the objects that berth writes to, and of Jobs.
 type watches struct {
 	pods   seen[*podNote]
 	gangs  seen[gangNote]
 	queues seen[v1alpha1.QueueStatus]
+	jobs   seen[jobNote]
 }
 
 // A digest is all that is kept of an API object: what the model needs, and a note for writing to it.
@@ -109,7 +111,12 @@ var errEngineIsBehind = apierrors.NewConflict(schema.GroupResource{}, "", errors
 type seen[Note any] struct{ feed *feed.Feed[digest[Note]] }
 
 // get returns the digest of an object, or nil.
-func (s seen[Note]) get(key model.Key) *digest[Note] { return s.feed.Get(key) }
+func (s seen[Note]) get(key model.Key) *digest[Note] {
+	if s.feed == nil {
+		return nil
+	}
+	return s.feed.Get(key)
+}
 
 // followed is a feed of any kind.
 type followed struct {
@@ -134,7 +141,7 @@ func (m *mirror) read(ctx context.Context) bool {
 	for _, kind := range kinds.Native {
 		from := m.clients.reader.All(kind)
 		mayLack := kind.Role == kinds.Own || kind.Role == kinds.Devices
-		if isFollowed := kind.Role == kinds.Basic || kind.Role == kinds.Volumes || (mayLack && m.isServed(ctx, from)); !isFollowed {
+		if isFollowed := kind.Role == kinds.Basic || kind.Role == kinds.Volumes || (mayLack && m.isServed(ctx, from, m.isOnlooker)); !isFollowed {
 			continue
 		}
 		switch blank := kind.New().(type) {
@@ -147,6 +154,9 @@ func (m *mirror) read(ctx context.Context) bool {
 			m.readOnly(ctx, from, blank)
 		}
 	}
+	if from := m.clients.reader.All(kinds.Jobs); m.isServed(ctx, from, true) { // an older installation's role does not allow it
+		m.watches.jobs = follow(ctx, m, from, &batchv1.Job{}, noteJob, func(*reporter, *digest[jobNote]) {})
+	}
 	awaitForeign()
 	for _, f := range m.allFeeds() {
 		await(ctx, f.synced)
@@ -156,10 +166,10 @@ func (m *mirror) read(ctx context.Context) bool {
 }
 
 // isServed asks until it is certain, or the context ends.
-func (m *mirror) isServed(ctx context.Context, from feed.Source) (is bool) {
+func (m *mirror) isServed(ctx context.Context, from feed.Source, mayBeForbidden bool) (is bool) {
 	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (isCertain bool, _ error) { // ends only with the context
 		err := from.Probe(ctx)
-		if is = err == nil; m.isOnlooker && apierrors.IsForbidden(err) {
+		if is = err == nil; mayBeForbidden && apierrors.IsForbidden(err) {
 			m.log.Warn("may not read a resource, so it counts as missing", "resource", from.Name)
 		} else if !is && !apierrors.IsNotFound(err) {
 			m.log.Warn("cannot tell whether a resource is served", "resource", from.Name, "error", err)

@@ -21,7 +21,7 @@ import (
 	"berth.dev/berth/internal/status"
 )
 
-// podNote is what berth has written on one of its pods. A running pod that it has written nothing on has no note.
+// podNote is what berth has written on one of its pods. A running pod has no note if there is nothing, unless it is a Job's.
 type podNote struct {
 	// waits is whether the pod has no node, and the next three are then its PodScheduled condition.
 	waits           bool
@@ -30,6 +30,7 @@ type podNote struct {
 	nominated       string
 	outlook         string
 
+	tracking
 	request           checkpointRequest
 	hasAllocationGate bool
 	// marks are the annotations that its binding is to add, if its gang depends on it.
@@ -43,11 +44,11 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	request := checkpointRequest{pod.Annotations[v1alpha1.CheckpointRequestedAnnotation], pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]}
 	// The API server itself says why a gated pod waits.
 	waits := pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0
-	hasAllocationGate := volcano.HasAllocationGate(pod)
-	if !m.translator.Schedules(pod) || (!waits && !hasAllocationGate && request == checkpointRequest{}) {
+	hasAllocationGate, tracking := volcano.HasAllocationGate(pod), trackingOf(pod)
+	if !m.translator.Schedules(pod) || (!waits && !hasAllocationGate && request == checkpointRequest{} && tracking.job == "") {
 		return nil
 	}
-	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, request: request, hasAllocationGate: hasAllocationGate}
+	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
 	note.outlook, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], marksLacking(pod)
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
@@ -68,7 +69,7 @@ func (r *reporter) podSeen(pod *digest[*podNote]) {
 	case note == nil:
 	case note.hasAllocationGate:
 		r.gates.Add(pod.Key)
-	case !note.waits:
+	case note.isUntracked, note.request != checkpointRequest{}:
 		r.requests.Add(pod.Key)
 	case note.reason != "":
 		r.pods.Add(pod.Key)
@@ -166,6 +167,9 @@ type podPatch struct {
 		UID             types.UID          `json:"uid,omitempty"`
 		ResourceVersion string             `json:"resourceVersion,omitempty"`
 		Annotations     map[string]*string `json:"annotations,omitempty"`
+		// Finalizers are added to the pod's.
+		Finalizers        []string `json:"finalizers,omitempty"`
+		WithoutFinalizers []string `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
 	} `json:"metadata"`
 	Status struct {
 		Conditions        []corev1.PodCondition `json:"conditions"`

@@ -43,7 +43,7 @@ type reporter struct {
 	setUp   *lane[struct{}]
 	rewords *lane[reword]
 	events  *lane[*event]
-	// Requests for checkpoints, and notices to victims, do not queue behind the rest.
+	// What is written on victims, and notices to them, do not queue behind the rest.
 	rounds   *lane[*round]
 	requests *lane[model.Key]
 	notices  *lane[notice]
@@ -87,7 +87,9 @@ func newReporter(base actor, foreign foreignResources, options Options) *reporte
 	r.rewords = newLane(1, r.reword)
 	r.events = newLane(eventsInFlight, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
-	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncRequest(ctx, key)) })
+	r.requests = newLane(8, func(ctx context.Context, key model.Key) bool {
+		return r.failed(ctx, r.retrack(ctx, key)) || r.failed(ctx, r.syncRequest(ctx, key))
+	})
 	r.notices = newLane(4, r.notify)
 	r.chronicle = newChronicle(r)
 	return r

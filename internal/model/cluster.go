@@ -17,7 +17,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *PoolSpec, *Quota, *Budget, *DaemonSet, *Supplied, *Namespace, *PriorityClass or *Topology.
+// *QueueSpec, *PoolSpec, *Quota, *Budget, *DaemonSet, *Job, *Supplied, *Namespace, *PriorityClass or *Topology.
 // The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
@@ -43,6 +43,7 @@ type Cluster struct {
 	budgets         map[string][]*Budget // by namespace
 	daemonSets      map[Key]*DaemonSet
 	daemonPods      daemonPods
+	jobs            jobs
 	leaving         map[*Pod]struct{}
 	homeQueues      map[string]string // by namespace, until the next relink
 	ownQueues       map[string]*Queue // likewise
@@ -98,6 +99,7 @@ func New() *Cluster {
 		budgets:       map[string][]*Budget{},
 		daemonSets:    map[Key]*DaemonSet{},
 		daemonPods:    daemonPods{},
+		jobs:          newJobs(),
 		leaving:       map[*Pod]struct{}{},
 		homeQueues:    map[string]string{},
 		ownQueues:     map[string]*Queue{},
