@@ -88,6 +88,7 @@ rules:
   - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
@@ -97,7 +98,6 @@ rules:
   - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
   - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, mxjobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
@@ -169,6 +169,7 @@ rules:
   - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
@@ -178,7 +179,6 @@ rules:
   - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
   - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, mxjobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}

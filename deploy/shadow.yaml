@@ -71,6 +71,7 @@ rules:
   - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
@@ -80,7 +81,6 @@ rules:
   - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
   - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, mxjobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
@@ -123,6 +123,7 @@ rules:
   - {apiGroups: [""], resources: [pods, persistentvolumes], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
@@ -132,7 +133,6 @@ rules:
   - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
   - {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, mxjobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}

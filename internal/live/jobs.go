@@ -31,7 +31,7 @@ type tracking struct {
 
 func trackingOf(pod *corev1.Pod) tracking {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil || pod.Spec.NodeName == "" || pod.DeletionTimestamp != nil {
+	if owner == nil || pod.DeletionTimestamp != nil {
 		return tracking{}
 	}
 	if _, isUntracked := pod.Annotations[v1alpha1.UntrackedAnnotation]; isUntracked || slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer) {
@@ -45,17 +45,17 @@ type jobNote struct{ countsEvictions bool }
 func noteJob(job *batchv1.Job) jobNote { return jobNote{ingest.CountsEvictions(job)} }
 
 // untrack keeps the victims' Jobs from counting them as failures, and reports whether that is over.
-func (e *evictor) untrack(ctx context.Context, job *eviction) (over bool) {
+func (e *evictor) untrack(ctx context.Context, batch *eviction) (over bool) {
 	var mu sync.Mutex
 	var writes errgroup.Group
 	writes.SetLimit(writesPerBatch)
-	job.tracked = slices.DeleteFunc(job.tracked, func(victim engine.Eviction) bool { return !e.isToBeUntracked(victim) })
+	batch.tracked = slices.DeleteFunc(batch.tracked, func(victim engine.Eviction) bool { return !e.isToBeUntracked(victim) })
 	var left []engine.Eviction
-	for _, victim := range job.tracked {
+	for _, victim := range batch.tracked {
 		writes.Go(func() error {
 			switch err := e.untrackPod(ctx, victim); {
 			case err == nil, apierrors.IsNotFound(err):
-			case isRefusal(statusCode(err)) || time.Since(job.since) > longestRecording: // no tenant can hold off an eviction this way
+			case isRefusal(statusCode(err)) || time.Since(batch.since) > longestRecording: // no tenant can hold off an eviction this way
 				e.log.Warn("cannot keep a Job from counting an eviction as a failure", "pod", victim.Pod, "error", err)
 			default:
 				mu.Lock()
@@ -66,7 +66,7 @@ func (e *evictor) untrack(ctx context.Context, job *eviction) (over bool) {
 		})
 	}
 	_ = writes.Wait() // none fails
-	job.tracked = left
+	batch.tracked = left
 	return len(left) == 0
 }
 

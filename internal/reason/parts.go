@@ -11,6 +11,10 @@ type TooFewParts struct {
 // Ungrouped is a pod that waits for a controller to say which gang it is in.
 type Ungrouped struct{ Controller string }
 
+// Suspended is a gang that lacks pods because its Job is suspended.
+type Suspended struct{ Job string }
+
+func (Suspended) Code() Code   { return CodeTooFewPods }
 func (TooFewParts) Code() Code { return CodeTooFewPods }
 func (Ungrouped) Code() Code   { return CodeGangNotFound }
 
@@ -19,6 +23,8 @@ func (r TooFewParts) String() string {
 }
 
 func (r Ungrouped) String() string { return "waits for " + r.Controller + " to put it in a PodGroup" }
+
+func (r Suspended) String() string { return fmt.Sprintf("Job %q is suspended", r.Job) }
 
 // WithLatePods is a gang that must have room for pods that do not exist yet.
 type WithLatePods struct {

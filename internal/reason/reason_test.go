@@ -43,6 +43,7 @@ var examples = []Reason{
 	Placed{},
 	TooFewPods{Want: 4, Have: 3},
 	TooFewParts{Group: "serve", Want: 3, Have: 2},
+	Suspended{Job: "train"},
 	Ungrouped{Controller: "Volcano's controller"},
 	NotFound{CodeGangNotFound, "train"},
 	NotFound{CodeSubGroupNotFound, "worker"},

@@ -62,6 +62,8 @@ func (r TooFewParts) remedy() string {
 	return fmt.Sprintf("%q gets %s below it", r.Group, Count(r.Want-r.Have, "more group"))
 }
 
+func (Suspended) remedy() string { return "its owner, or Kueue, resumes the Job" }
+
 func (r Ungrouped) remedy() string { return r.Controller + " makes its PodGroup" }
 
 func (r NotFound) remedy() string {
