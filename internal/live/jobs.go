@@ -51,11 +51,12 @@ func (e *evictor) untrack(ctx context.Context, batch *eviction) (over bool) {
 	writes.SetLimit(writesPerBatch)
 	batch.tracked = slices.DeleteFunc(batch.tracked, func(victim engine.Eviction) bool { return !e.isToBeUntracked(victim) })
 	var left []engine.Eviction
+	isLastTry := e.NumRequeues(batch) >= mostFailures && time.Since(batch.since) > longestRecording
 	for _, victim := range batch.tracked {
 		writes.Go(func() error {
 			switch err := e.untrackPod(ctx, victim); {
 			case err == nil, apierrors.IsNotFound(err):
-			case isRefusal(statusCode(err)) || time.Since(batch.since) > longestRecording: // no tenant can hold off an eviction this way
+			case isRefusal(statusCode(err)), isLastTry && statusCode(err) != 0: // or a tenant could hold off an eviction by writing to its pod
 				e.log.Warn("cannot keep a Job from counting an eviction as a failure", "pod", victim.Pod, "error", err)
 			default:
 				mu.Lock()

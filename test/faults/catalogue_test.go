@@ -62,6 +62,7 @@ var catalogue = []fault{
 	{name: "a Queue is deleted while in use", strike: deleteQueue},
 	{name: "Gangs are deleted while in use", strike: deleteGangs},
 	{name: "kube-scheduler fills the same nodes", strike: intrude},
+	{name: "kill -9 between taking off a Job's finalizer and evicting", strike: killBeforeJobGoes},
 }
 
 func mergePatch(format string, args ...any) client.Patch {
@@ -126,6 +127,25 @@ func stopAt(when moment, signal syscall.Signal) func(*run, *rand.Rand) {
 			r.step(2)
 		}
 	}
+}
+
+// killBeforeJobGoes has the claimant withdrawn while there is no leader, or not.
+func killBeforeJobGoes(r *run, dice *rand.Rand) {
+	r.onProcesses.Lock()
+	defer r.onProcesses.Unlock()
+	var claimant string
+	old := r.signalAt(func(*rand.Rand) func(*call) bool {
+		return func(c *call) bool {
+			claimant = c.claimant
+			return c.action == "eviction" && c.isOfJob
+		}
+	}, syscall.SIGKILL, dice)
+	r.locked(func() {
+		if name := observer.GangOf(claimant); dice.IntN(3) > 0 && !r.world.kept[name] {
+			delete(r.world.jobs, name)
+		}
+	})
+	r.awaitSuccessor(old)
 }
 
 // pauseLeader wakes it while another leads, or just after that one has given the lease up.

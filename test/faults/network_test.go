@@ -46,6 +46,8 @@ type call struct {
 	action, job, pod string
 	// claimant is who an eviction is said to be for.
 	claimant string
+	// isOfJob is whether an eviction's victim has a Job for its owner.
+	isOfJob bool
 	// resumes is whether it is a watch that goes on from an earlier one.
 	isWatch, resumes, isLease bool
 }
@@ -157,7 +159,10 @@ func (r *run) read(from *life, request *http.Request, body []byte) *call {
 			return c
 		}
 		_, c.claimant, _ = strings.Cut(eviction.Annotations[v1alpha1.EvictedForAnnotation], "/")
-		r.locked(func() { r.observer.Evicting(*eviction.DeleteOptions.Preconditions.UID, eviction.Name, c.claimant) })
+		r.locked(func() {
+			r.observer.Evicting(*eviction.DeleteOptions.Preconditions.UID, eviction.Name, c.claimant)
+			c.isOfJob = r.world.jobs[c.job] != nil && r.world.jobs[c.job].form == withOwner
+		})
 	case c.action == "binding":
 		r.locked(func() { r.observer.Binding(c.pod) })
 	case c.method == http.MethodDelete:

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -195,6 +196,7 @@ func (r *run) podOf(j *job, index int) *corev1.Pod {
 		pod.Labels[v1alpha1.GangLabel] = j.name
 	case withOwner:
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: j.name, UID: types.UID(j.name), Controller: new(true)}}
+		pod.Finalizers = []string{batchv1.JobTrackingFinalizer}
 	case alone:
 	}
 	set := func(keys map[string]string, key, value string, applies bool) {

@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -180,13 +179,12 @@ func (r *run) tend(pod *corev1.Pod) chore {
 	hasLingered := time.Since(w.changed[pod.Name]) > lingering
 	isWithdrawn := w.jobs[observer.GangOf(pod.Name)] == nil && strings.HasPrefix(pod.Name, "job")
 	switch {
+	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0:
+		return r.patch(pod, `{"metadata": {"uid": %q, "finalizers": null}}`, pod.UID)
 	case isWithdrawn, w.lost[pod.Spec.NodeName], pod.DeletionTimestamp != nil && hasLingered:
 		return r.delete(pod)
 	case pod.Annotations[v1alpha1.CheckpointRequestedAnnotation] > pod.Annotations[v1alpha1.CheckpointedAnnotation] && hasLingered:
-		patch := fmt.Appendf(nil, `{"metadata": {"uid": %q, "annotations": {%q: %q}}}`, pod.UID, v1alpha1.CheckpointedAnnotation, timestamp(time.Now()))
-		return func(ctx context.Context) error {
-			return r.plane.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
-		}
+		return r.patch(pod, `{"metadata": {"uid": %q, "annotations": {%q: %q}}}`, pod.UID, v1alpha1.CheckpointedAnnotation, timestamp(time.Now()))
 	default:
 		return nil
 	}
@@ -194,6 +192,12 @@ func (r *run) tend(pod *corev1.Pod) chore {
 
 func (r *run) create(object client.Object) chore {
 	return func(ctx context.Context) error { return r.plane.Create(ctx, object) }
+}
+
+func (r *run) patch(pod *corev1.Pod, format string, args ...any) chore {
+	return func(ctx context.Context) error {
+		return r.plane.Patch(ctx, pod.DeepCopy(), mergePatch(format, args...))
+	}
 }
 
 func (r *run) delete(object client.Object) chore {

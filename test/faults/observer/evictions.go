@@ -26,7 +26,9 @@ func (o *Observer) Evicting(victim types.UID, name, claimant string) {
 
 func (o *Observer) judgeEviction(p *pod, at time.Time) {
 	g, claimant := p.gang, o.requests[p.UID]
-	p.isVictim = claimant != nil
+	if p.isVictim = claimant != nil; p.isTracked() {
+		o.broken.add(SparedJobs, "%s was evicted, which its Job counts as a failure", p.Name)
+	}
 	if until, err := time.Parse(time.RFC3339, p.Annotations[v1alpha1.BusyUntilAnnotation]); err == nil && at.Before(until) {
 		o.broken.add(Protections, "%s was evicted %s before its busy lease ended", p.Name, until.Sub(at))
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,6 +38,7 @@ const (
 	WholeGangs   Property = "no gang stays partly bound"
 	Protections  Property = "no protection is broken"
 	KeptClaims   Property = "no victim goes in vain"
+	SparedJobs   Property = "no Job pays for an eviction"
 	Promises     Property = "promises hold"
 	NoLeak       Property = "no quota leaks"
 	AllRuns      Property = "all that fits runs"
@@ -116,6 +118,8 @@ type pod struct {
 	podsKnown         moment // when it was placed
 	// isVictim is whether it was evicted for another gang.
 	isVictim, wasNominated bool
+	// isOfJob is whether the Job controller made it.
+	isOfJob bool
 }
 
 func (p *pod) holdsRoom() bool          { return p.went == 0 && p.bound > 0 }
@@ -124,6 +128,9 @@ func (p *pod) runs() bool               { return p.isLive() && p.bound > 0 }
 func (p *pod) waits() bool              { return p.isLive() && p.bound == 0 }
 func (p *pod) outlasted(at moment) bool { return p.went == 0 || p.went > at }
 func (p *pod) isForeign() bool          { return p.Spec.SchedulerName == corev1.DefaultSchedulerName }
+
+// isTracked reports whether the Job controller would count the pod's end, as a success or as a failure.
+func (p *pod) isTracked() bool { return slices.Contains(p.Finalizers, batchv1.JobTrackingFinalizer) }
 
 // place is the node that the pod is bound or nominated to, if any.
 func (p *pod) place() string { return cmp.Or(p.Spec.NodeName, p.Status.NominatedNodeName) }
@@ -247,6 +254,7 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 	p := o.pods[object.UID]
 	if p == nil {
 		p = &pod{Pod: object, gang: o.gangs[GangOf(object.Name)], gpus: gpusIn(object.Spec.Containers[0].Resources.Limits), born: o.now, nodesKnown: o.nodesKnown}
+		p.isOfJob = p.isTracked()
 		if o.pods[object.UID], o.newsAt = p, o.now; p.gang != nil {
 			p.gang.pods = append(p.gang.pods, p)
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -110,6 +111,20 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 		{"another scheduler's pod is evicted", Protections, func(h *history, bad bool) {
 			h.intrude("n0")
 			h.unless(!bad, func() { h.Evicting(h.pods["foreign"].UID, "foreign", "") })
+		}},
+		{"a Job counts an eviction", SparedJobs, func(h *history, bad bool) {
+			h.submit("low", Terms{}, 8, 0)
+			h.add("low-0", 8, tracked(true))
+			h.bind("low-0", "n0")
+			h.change("low-0", tracked(bad))
+			h.preempt("high", "low-0")
+		}},
+		{"a Job would not count a spared pod", SparedJobs, func(h *history, bad bool) {
+			h.submit("low", Terms{}, 8, 0)
+			h.add("low-0", 8, tracked(true))
+			h.bind("low-0", "n0")
+			h.change("low-0", tracked(false))
+			h.change("low-0", tracked(!bad))
 		}},
 		{"a victim goes before its room is held", KeptClaims, func(h *history, bad bool) {
 			h.run("low", Terms{}, 8, "n0")
@@ -258,6 +273,10 @@ func pick[T any](bad bool, ifBad, ifGood T) T {
 		return ifBad
 	}
 	return ifGood
+}
+
+func tracked(is bool) testbed.PodOption {
+	return func(pod *corev1.Pod) { pod.Finalizers = pick(is, []string{batchv1.JobTrackingFinalizer}, nil) }
 }
 
 const urgent = 100

@@ -17,6 +17,9 @@ func (o *Observer) Unrest() []Violation {
 		if running > 0 && running < g.Min && !g.isKeptFromRelease() {
 			unrest.add(WholeGangs, "%s has %d of %d pods bound", name, running, g.Min)
 		}
+		if untracked := g.count(func(p *pod) bool { return p.isLive() && p.isOfJob && !p.isTracked() }); untracked > 0 {
+			unrest.add(SparedJobs, "%s has %d pods whose success its Job would not count", name, untracked)
+		}
 		if complaint := o.unkept(g); complaint != "" {
 			unrest.add(KeptClaims, "%s %s", name, complaint)
 		}
