@@ -102,3 +102,6 @@ func (e *Engine) commit() {
 	p.out.Gangs = e.teller.Flush(p.out.Gangs, p.now)
 	p.version, p.out.Queues = e.cluster.Version(), e.tree.Commit(p.now)
 }
+
+// Steps returns how much searching the engine has done, in steps that are the same on every machine.
+func (e *Engine) Steps() int { return e.budget.Spent() }
