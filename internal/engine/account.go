@@ -79,7 +79,7 @@ func (e *Engine) measure(w *entry) {
 
 func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	g := w.Gang
-	*charge = share.Charge{Queue: w.Work.Queue, Priority: g.Priority, Shape: w.shape}
+	*charge = share.Charge{Queue: w.Work.Queue, Priority: g.Priority, Gang: g, Shape: w.shape}
 	charge.Used, charge.Leaving, charge.Core = slices.Clone(g.Used), g.Leaving, w.coreHolds
 	if charge.Demand = charge.Used; protect.HasSurplus(g) {
 		charge.Elastic = charge.Used

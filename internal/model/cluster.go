@@ -5,7 +5,6 @@ package model
 import (
 	"iter"
 	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -190,15 +189,3 @@ func (c *Cluster) Gang(key GangKey) *Gang { return c.gangs[key] }
 
 // Gangs yields every gang, in no order.
 func (c *Cluster) Gangs() iter.Seq[*Gang] { return maps.Values(c.gangs) }
-
-// PlacedGangs returns the gangs that hold room, by name.
-func (c *Cluster) PlacedGangs() []*Gang {
-	placed := map[*Gang]struct{}{}
-	for _, n := range c.nodes {
-		for _, p := range n.Pods {
-			placed[p.Gang] = struct{}{}
-		}
-	}
-	delete(placed, nil)
-	return slices.SortedFunc(maps.Keys(placed), (*Gang).Compare)
-}

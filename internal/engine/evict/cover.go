@@ -61,9 +61,15 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, tho
 		}
 	}
 	s.covering = c
+	wasStuck := s.gotStuck
 	covered := c.fill()
-	s.gotStuck = s.gotStuck || (!covered && len(s.picks) > 0)
-	if thorough && need > 1 && len(s.picks) > c.base {
+	hasChosen := len(s.picks) > c.base
+	if s.gotStuck = s.gotStuck || (!covered && len(s.picks) > 0); !covered && s.gotStuck && s.isPlain() {
+		if c.restart(); c.isHopeless() {
+			s.gotStuck, hasChosen = wasStuck, false
+		}
+	}
+	if thorough && need > 1 && hasChosen {
 		covered = c.improve()
 	}
 	s.covering = nil

@@ -9,11 +9,12 @@ import (
 )
 
 // An exhaustive search decides for each item whether it stays or goes, and asks only the real placer, so it holds for
-// any claimant under any rule. It starts with all of them off their nodes, and puts back the dearest first: its first
-// answer has no victim to spare, and given the steps its last is the cheapest.
+// any claimant under any rule. It starts with all of them off their nodes, and puts back the dearest that is in the way
+// first: its first answer has no victim to spare, and given the steps its last is the cheapest.
 type exhaustive struct {
 	*selection
-	items []item
+	items  []item
+	shapes []*model.Shape
 	// peers is how many of the first items hold pods that the claimant seeks. With those off, nothing can be ruled out.
 	peers int
 	// stop is how many steps it leaves.
@@ -50,7 +51,7 @@ func (s *selection) items() (items []item) {
 
 // exhaust returns a solution that costs less than one that was found, if any, and else that one.
 func (s *selection) exhaust(items []item, found *solution) *solution {
-	x := &exhaustive{selection: s, items: items, least: failed, stop: s.steps.Left() * 7 / 8}
+	x := &exhaustive{selection: s, items: items, shapes: place.WaitingShapes(s.claim.Gang), least: failed, stop: s.steps.Left() * 7 / 8}
 	if found != nil {
 		x.least = found.cost
 	}
@@ -73,39 +74,71 @@ func (s *selection) exhaust(items []item, found *solution) *solution {
 	return cmp.Or(s.trim(), found)
 }
 
-// decide goes on from an item. The witness, if there is one, is the nodes of a placement that still stands.
-func (x *exhaustive) decide(from int, witness map[*model.Node]bool) {
+// decide goes on after so many decisions. The witness, if there is one, is the nodes of a placement that still stands.
+func (x *exhaustive) decide(decided int, witness map[*model.Node]bool) {
 	if x.cost >= x.least || x.isSpent() {
 		return
 	}
-	if witness == nil && from >= x.peers {
-		plan := x.fit()
-		if plan == nil {
-			return
-		}
-		witness = nodesOf(plan)
-	}
-	if from == len(x.items) {
+	var it item
+	if decided < x.peers {
+		it = x.items[decided]
+	} else if witness = x.witness(witness); witness == nil {
+		return
+	} else if it = x.inTheWayOf(witness); it == nil {
 		x.best, x.least = slices.Clone(x.picks), x.cost
 		return
 	}
-	it := x.items[from]
 	x.liftAll(it, false)
 	defer x.liftAll(it, true)
-	isIdle := witness != nil && !mayDisturb(it, witness)
-	switch {
-	case isIdle:
-		x.decide(from+1, witness)
-	case x.steps.Left() > x.stop:
-		x.decide(from+1, nil)
+	if x.steps.Left() > x.stop {
+		x.decide(decided+1, nil)
 	}
 	// With its steps spent, it only finishes its first answer.
-	goesOn := x.steps.Left() > x.stop || (!isIdle && x.least == failed && x.steps.Left() > x.stop/2)
+	goesOn := x.steps.Left() > x.stop || (x.least == failed && x.steps.Left() > x.stop/2)
 	if picks := len(x.picks); goesOn && !it[0].out && x.choose(it[0]) {
 		if len(x.sought) > 0 { // it may have taken a peer with it
 			witness = nil
 		}
-		x.decide(from+1, witness)
+		x.decide(decided+1, witness)
 		x.keepFirst(picks)
 	}
+}
+
+// witness finds one unless the last still stands. It returns nil if there is none, or none that needs all of the victims.
+func (x *exhaustive) witness(last map[*model.Node]bool) map[*model.Node]bool {
+	if last != nil {
+		return last
+	}
+	if slices.ContainsFunc(x.units, func(u *unit) bool { return !x.isOfUse(u) }) {
+		return nil
+	}
+	if plan := x.fit(); plan != nil {
+		return nodesOf(plan)
+	}
+	return nil
+}
+
+// isOfUse reports whether the claimant could still gain by a victim, beside the items that stay.
+func (x *exhaustive) isOfUse(u *unit) bool {
+	if x.steps.Spend(1); u.pod == nil {
+		return slices.ContainsFunc(u.children, x.isOfUse)
+	}
+	return u.mattersAfar() || slices.ContainsFunc(x.shapes, func(shape *model.Shape) bool { return shape.Request.FitsIn(u.host.node.Free) > 0 })
+}
+
+// inTheWayOf returns the dearest item that is yet to be decided and is on some nodes, or else one that matters elsewhere.
+func (x *exhaustive) inTheWayOf(nodes map[*model.Node]bool) (afar item) {
+	x.steps.Spend(1 + len(x.items)/4)
+	for _, it := range x.items {
+		for _, pod := range it {
+			switch {
+			case !pod.lifted || pod.out:
+			case nodes[pod.pod.Node]:
+				return it
+			case afar == nil && pod.mattersAfar():
+				afar = it
+			}
+		}
+	}
+	return afar
 }

@@ -52,6 +52,9 @@ func firstPods(g *model.Group) (pods []*model.Pod) {
 // chooseGreedily chooses victims for the claimant's room, and then for its quota.
 func (s *selection) chooseGreedily() bool {
 	defer s.steps.Keep(s.steps.Left() / 2)()
+	if !s.couldPayQuota() {
+		return false
+	}
 	mark := s.cluster.Mark()
 	made := s.hasRoom || (&greedy{selection: s}).descend(s.claim.Step.Group.Path(), s.nodes, true, domains{})
 	s.cluster.Undo(mark)
@@ -208,7 +211,7 @@ func (s *selection) payQuota() bool {
 		}
 		payers := slices.DeleteFunc(slices.Clone(s.pods), func(pod *unit) bool {
 			pod.rate = rateOf(pod, allowance.Resource, need-allowance.Left)
-			return pod.rate == never || !slices.Contains(pod.candidate.relieves, i) || !s.eases(pod.pod, i)
+			return s.pays(pod, i) == 0
 		})
 		slices.SortStableFunc(payers, func(a, b *unit) int { return cmp.Compare(a.rate, b.rate) })
 		for _, pod := range payers {
@@ -218,6 +221,24 @@ func (s *selection) payQuota() bool {
 		}
 		if allowance.Left < need {
 			s.gotStuck = s.gotStuck || len(s.picks) > 0
+			return false
+		}
+	}
+	return true
+}
+
+// pays returns how much a pod's end could add to an allowance.
+func (s *selection) pays(pod *unit, allowance int) int64 {
+	if !slices.Contains(pod.candidate.relieves, allowance) || !s.eases(pod.pod, allowance) {
+		return 0
+	}
+	return pod.pod.Shape.Request.Of(s.allowances[allowance].Resource)
+}
+
+// couldPayQuota reports false if amounts alone show that no choice of victims gives the claimant its quota.
+func (s *selection) couldPayQuota() bool {
+	for i, a := range s.allowances {
+		if need := s.need.Of(a.Resource); need > max(a.Left, 0) && s.mostOf(func(pod *unit) int64 { return s.pays(pod, i) }) < need-a.Left {
 			return false
 		}
 	}

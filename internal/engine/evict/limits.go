@@ -130,9 +130,7 @@ func (s *selection) isValid() bool {
 
 func (s *selection) largestDraw(b *budget) (largest float64) {
 	for _, u := range s.units {
-		if i := slices.Index(u.ruling.budgets, b); i >= 0 && u.ruling.Draws[i].Force == protect.Indivisible {
-			largest = max(largest, u.ruling.Draws[i].Amount)
-		}
+		largest = max(largest, u.drawOn(b, protect.Indivisible))
 	}
 	return largest
 }

@@ -78,14 +78,35 @@ func (s *selection) search(c *Claim, from source) Result {
 	case from.node:
 		s.includeNodes(slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return !s.cluster.Admits(s.wanted[0].Shape, n) }))
 		return s.conclude()
-	case len(nodes) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods):
+	case len(nodes) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods) && s.hasManyInReach():
 		if result, isFinal := s.searchBestNodes(); isFinal {
 			return result
 		}
 	}
 	s.nodes, s.isPartial = s.cluster.Nodes(), false
-	s.include(s.cluster.PlacedGangs())
+	s.include(slices.Collect(s.gangsInReach))
 	return s.conclude()
+}
+
+// gangsInReach yields some gangs, in no order, among which are all that the claimant may take from.
+func (s *selection) gangsInReach(yield func(*model.Gang) bool) {
+	for _, ctx := range s.kinds {
+		for g := range s.filter.InReach(ctx) {
+			if !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+func (s *selection) hasManyInReach() bool {
+	count := 0
+	for range s.gangsInReach {
+		if count++; count > s.FewVictims {
+			return true
+		}
+	}
+	return false
 }
 
 // shortAllowance returns one that is less than the claimant needs, or nil.
@@ -100,11 +121,11 @@ func (s *selection) shortAllowance() *place.Allowance {
 
 // conclude returns a plan or says why there is none, once every gang that could help is in the search.
 func (s *selection) conclude() Result {
-	if found := s.confirmed(true); found != nil {
-		return found.Result
-	}
 	if !s.couldHelp() {
 		return Result{OutOfSteps: s.isSpent()}
+	}
+	if found := s.confirmed(true); found != nil {
+		return found.Result
 	}
 	return s.explain()
 }

@@ -17,6 +17,7 @@ type candidate struct {
 	queue *share.Queue
 	// relieves lists the allowances that its pods count against.
 	relieves []int
+	root     *unit
 	pods     []*unit
 	// booked is how many of its units are in the selection.
 	booked int
@@ -99,12 +100,12 @@ func (s *selection) buildUnits(cand *candidate) {
 	g := cand.gang
 	s.steps.Spend(4 + 4*len(g.Pods))
 	cand.isBroken = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
-	root := newUnit(cand, nil, g.Root)
+	cand.root = newUnit(cand, nil, g.Root)
 	below := map[*model.Group]*unit{}
 	var unitOf func(*model.Group) *unit
 	unitOf = func(group *model.Group) *unit {
 		if group == nil || group == g.Root {
-			return root
+			return cand.root
 		}
 		if below[group] == nil {
 			below[group] = newUnit(cand, unitOf(group.Parent), group)

@@ -178,7 +178,6 @@ func (s *selection) includeNodes(nodes []*model.Node) {
 			}
 		}
 	}
-	slices.SortFunc(gangs, (*model.Gang).Compare)
 	s.include(gangs)
 }
 
@@ -191,9 +190,14 @@ func (s *selection) addNode(h *host) {
 // include adds to the search those of some gangs that the claimant may take from.
 func (s *selection) include(gangs []*model.Gang) {
 	s.steps.Spend(2 * len(gangs))
+	var added []*candidate
 	for _, g := range gangs {
 		if c := s.candidateOf(g); c != nil && !c.isIncluded {
-			c.isIncluded, s.pods = true, append(s.pods, c.pods...)
+			c.isIncluded, added = true, append(added, c)
 		}
+	}
+	slices.SortFunc(added, func(a, b *candidate) int { return a.gang.Compare(b.gang) })
+	for _, c := range added {
+		s.pods = append(s.pods, c.pods...)
 	}
 }

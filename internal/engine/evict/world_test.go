@@ -118,7 +118,7 @@ func (w *world) settle() {
 		w.tree.Rebuild()
 	}
 	for _, g := range changes.Gangs {
-		charge := &share.Charge{Queue: w.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used), Demand: g.Requested()}}
+		charge := &share.Charge{Gang: g, Queue: w.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used), Demand: g.Requested()}}
 		if w.charges[g] == nil {
 			w.charges[g] = &share.Charge{}
 		}

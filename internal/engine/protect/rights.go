@@ -1,6 +1,8 @@
 package protect
 
 import (
+	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -27,6 +29,18 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 		return claimant.Rights >= model.RequiredNode && victim.Rights == model.NoRights && victim.Priority <= claimant.Priority
 	default:
 		return false
+	}
+}
+
+// InReach yields some gangs, in no order, among which are all that run and that MayTakeFrom holds for.
+func (f *Filter) InReach(ctx *Context) iter.Seq[*model.Gang] {
+	switch ctx.Kind {
+	case plugin.GangPreempt, plugin.TaskPreempt:
+		return f.tree.Of(ctx.Claimant.Queue).Gangs(ctx.Claimant.Priority)
+	case plugin.GangReclaim, plugin.TaskReclaim:
+		return ctx.Rights.Borrowers()
+	default:
+		return f.tree.Root.Gangs(math.MaxInt32)
 	}
 }
 

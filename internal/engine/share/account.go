@@ -2,6 +2,7 @@ package share
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -50,6 +51,8 @@ func (a *Account) add(other *Account, sign int) {
 type Charge struct {
 	Queue    *Queue
 	Priority int32
+	// Gang is nil for a hold.
+	Gang *model.Gang
 	// Shape tells which nodes the gang's work can use. It is nil if that is not known.
 	Shape *model.Shape
 	Account
@@ -61,6 +64,8 @@ type Charge struct {
 type tier struct {
 	priority int32
 	charges  int
+	// gangs holds those that use anything.
+	gangs map[*model.Gang]struct{}
 	Account
 }
 
@@ -71,6 +76,14 @@ func (t *Tree) Replace(old, now *Charge) (released bool) {
 		now.reach = t.usable.reachOf(now)
 	}
 	t.Book(now, 1) // first, so that its tier lives on
+	if moved || old.isRunning() != now.isRunning() {
+		if old.isRunning() {
+			delete(old.Queue.tierOf(old.Priority).gangs, old.Gang)
+		}
+		if now.isRunning() {
+			now.Queue.tierOf(now.Priority).gangs[now.Gang] = struct{}{}
+		}
+	}
 	t.Book(old, -1)
 	if moved || old.reach != now.reach {
 		t.usable.count(old, -1)
@@ -98,13 +111,10 @@ func (t *Tree) Book(c *Charge, sign int) {
 	if q == nil {
 		return
 	}
-	at, has := slices.BinarySearchFunc(q.tiers, c.Priority, func(t *tier, priority int32) int { return cmp.Compare(t.priority, priority) })
-	if !has {
-		q.tiers = slices.Insert(q.tiers, at, &tier{priority: c.Priority})
-	}
-	q.tiers[at].add(&c.Account, sign)
-	if q.tiers[at].charges += sign; q.tiers[at].charges == 0 {
-		q.tiers = slices.Delete(q.tiers, at, at+1)
+	own := q.tierOf(c.Priority)
+	own.add(&c.Account, sign)
+	if own.charges += sign; own.charges == 0 {
+		q.tiers = slices.DeleteFunc(q.tiers, func(other *tier) bool { return other == own })
 	}
 	for t.version++; q != nil; q = q.Parent {
 		q.add(&c.Account, sign)
@@ -112,6 +122,33 @@ func (t *Tree) Book(c *Charge, sign int) {
 			q.updateKept()
 		}
 	}
+}
+
+func (c *Charge) isRunning() bool { return c.Gang != nil && len(c.Used) > 0 }
+
+// tierOf makes one if there is none.
+func (q *Queue) tierOf(priority int32) *tier {
+	at, has := slices.BinarySearchFunc(q.tiers, priority, func(t *tier, priority int32) int { return cmp.Compare(t.priority, priority) })
+	if !has {
+		q.tiers = slices.Insert(q.tiers, at, &tier{priority: priority, gangs: map[*model.Gang]struct{}{}})
+	}
+	return q.tiers[at]
+}
+
+// Gangs yields those that use anything in the queue or below it, up to a priority, in no order.
+func (q *Queue) Gangs(upTo int32) iter.Seq[*model.Gang] {
+	return func(yield func(*model.Gang) bool) { q.eachGang(upTo, yield) }
+}
+
+func (q *Queue) eachGang(upTo int32, yield func(*model.Gang) bool) bool {
+	for i := 0; i < len(q.tiers) && q.tiers[i].priority <= upTo; i++ {
+		for g := range q.tiers[i].gangs {
+			if !yield(g) {
+				return false
+			}
+		}
+	}
+	return !slices.ContainsFunc(q.Children, func(child *Queue) (stop bool) { return !child.eachGang(upTo, yield) })
 }
 
 // updateKept works out what guarantees keep empty at a queue, and passes the difference up.

@@ -149,16 +149,18 @@ func (q *Queue) aboveShare(w *Work, basis Basis) (worst model.Resource, amount f
 
 // noteBorrowing keeps track, erring toward yes, of which queues have anything to give back.
 func (q *Queue) noteBorrowing() {
-	borrows := false
-	for r := model.PodSlots; int(r) < min(len(q.terms), max(len(q.Used), len(q.Claimed), len(q.Held), len(q.Reserved))) && !borrows; r++ {
-		promise, covers := q.promise(r, &Work{})
-		borrows = covers && float64(q.taken(r, Reserving)) > promise+tolerance
+	q.borrows = false
+	runs := false
+	for r := model.PodSlots; int(r) < min(len(q.terms), max(len(q.Used), len(q.Claimed), len(q.Held), len(q.Reserved))) && !runs; r++ {
+		if promise, covers := q.promise(r, &Work{}); covers && float64(q.taken(r, Reserving)) > promise+tolerance {
+			q.borrows, runs = true, float64(q.taken(r, Running)) > promise+tolerance
+		}
 	}
-	if q.Parent == nil || borrows == q.borrows {
+	if q.Parent == nil || runs == q.runsBorrowed {
 		return
 	}
 	change := -1
-	if q.borrows = borrows; borrows {
+	if q.runsBorrowed = runs; runs {
 		change = 1
 	}
 	if q.Parent.borrowers += change; q.Spec.Weight == 0 {
@@ -169,9 +171,9 @@ func (q *Queue) noteBorrowing() {
 // MayBorrow reports whether any of the queue's work could be borrowed, in it or in a queue above.
 func (q *Queue) MayBorrow() bool { return q != nil && (q.borrows || q.Parent.MayBorrow()) }
 
-// HasBorrowingSibling reports whether another child of the queue's parent may be beyond a promise.
+// HasBorrowingSibling reports whether another child of the queue's parent may run work beyond a promise.
 func (q *Queue) HasBorrowingSibling() bool {
-	return q.Parent.borrowers > 1 || (q.Parent.borrowers == 1 && !q.borrows)
+	return q.Parent.borrowers > 1 || (q.Parent.borrowers == 1 && !q.runsBorrowed)
 }
 
 // A Loan is how much of a resource a queue holds beyond what it is due, and so may be taken from it.

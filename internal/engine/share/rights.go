@@ -1,6 +1,7 @@
 package share
 
 import (
+	"iter"
 	"math"
 
 	"berth.dev/berth/internal/model"
@@ -90,6 +91,19 @@ func (r Rights) Allow(victim *Work, basis Basis) bool {
 	ground, branch := r.Against(victim.Queue)
 	return ground != NoGround && len(victim.AppendLoans(buffer[:0], branch, basis)) > 0 &&
 		(ground != ByShare || len(victim.AppendExcessShares(buffer[:0], branch, basis)) > 0)
+}
+
+// Borrowers yields the gangs, in no order, of the branches beside the claimant's that run anything borrowed.
+func (r Rights) Borrowers() iter.Seq[*model.Gang] {
+	return func(yield func(*model.Gang) bool) {
+		for q := range r.Queue.Path() {
+			for i := 0; q.HasBorrowingSibling() && i < len(q.Parent.Children); i++ {
+				if sibling := q.Parent.Children[i]; sibling != q && sibling.runsBorrowed && !sibling.eachGang(math.MaxInt32, yield) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // ReachAny reports, at next to no cost, whether the rights may reach any work.

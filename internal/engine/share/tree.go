@@ -59,10 +59,11 @@ type Queue struct {
 	// expected is a demand that it counts as having at the least, with its kinds of work.
 	expected      model.Vector
 	expectedKinds []reach
-	// borrows is whether it may be beyond any promise, and borrowers how many of its children may.
-	borrows   bool
-	borrowers int
-	limited   bool // it, or a queue above it, has a limit
+	// borrows is whether it may be beyond any promise, and runsBorrowed whether it may be so without its holds.
+	// borrowers counts its children of which that is true.
+	borrows, runsBorrowed bool
+	borrowers             int
+	limited               bool // it, or a queue above it, has a limit
 
 	stale, changed bool
 }
@@ -179,7 +180,7 @@ func (q *Queue) adopt(child *Queue) {
 
 func (t *Tree) readTerms(q *Queue) {
 	resources := &t.cluster.Resources
-	q.terms, q.Account, q.borrows, q.borrowers = make([]terms, resources.Len()), Account{}, false, 0
+	q.terms, q.Account, q.runsBorrowed, q.borrowers = make([]terms, resources.Len()), Account{}, false, 0
 	for _, tier := range q.tiers {
 		q.add(&tier.Account, 1)
 	}
