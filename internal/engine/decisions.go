@@ -86,7 +86,7 @@ type Eviction struct {
 	IsBudgeted bool
 	// GraceSeconds, if set, stands in for a grace period that is longer than its queue allows.
 	GraceSeconds *int64
-	// GPUs counts its accelerators, and Owner is its controller.
+	// GPUs counts its accelerators, rounded up, and Owner is its controller.
 	GPUs  int64
 	Owner types.UID
 	// Queue is its gang's. LostGPUSeconds is its accelerators, times the time since its start or last checkpoint.

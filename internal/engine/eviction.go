@@ -249,8 +249,8 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 			batch.Victims = append(batch.Victims, Eviction{
 				Pod: p.Key, UID: p.UID, Gang: g.Key, Node: p.Node.Name, Kind: kind,
 				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p), GraceSeconds: graceSeconds(p),
-				GPUs: p.Shape.Accelerators, Owner: p.Owner,
-				Queue: queueName(g), LostGPUSeconds: float64(p.Shape.Accelerators) * p.Unsaved(now).Seconds(),
+				GPUs: wholeGPUs(p), Owner: p.Owner,
+				Queue: queueName(g), LostGPUSeconds: p.Shape.Accelerators * p.Unsaved(now).Seconds(),
 			})
 			e.cluster.Doom(p)
 			p.MarkCounted(kind != plugin.Release && g.Spec != nil && g.Spec.MaxEvictions != nil)

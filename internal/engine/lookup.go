@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"time"
 
 	"berth.dev/berth/internal/model"
@@ -8,13 +9,15 @@ import (
 
 // These answer single questions, for a driver that reports on the decisions of a pass.
 
-// Accelerators returns how many a pod asks for, also through its claims. One that has ended has none.
+// Accelerators returns how many a pod asks for, also through its claims, rounded up. One that has ended has none.
 func (e *Engine) Accelerators(pod model.Key) int64 {
 	if p := e.cluster.Pod(pod); p != nil && p.Shape != nil {
-		return p.Shape.Accelerators
+		return wholeGPUs(p)
 	}
 	return 0
 }
+
+func wholeGPUs(p *model.Pod) int64 { return int64(math.Ceil(p.Shape.Accelerators)) }
 
 // QueueOf returns the name of a gang's queue, which is empty if it is in none.
 func (e *Engine) QueueOf(key model.GangKey) string { return queueName(e.cluster.Gang(key)) }

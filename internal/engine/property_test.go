@@ -82,7 +82,7 @@ func (r *randomRun) audit(t *rapid.T) (rebuilt *engine.Engine) {
 
 // introduceGPUs evens out the one thing that a model remembers: a resource's name outlives the nodes that offered it.
 func introduceGPUs(e *engine.Engine) {
-	passing := &model.NodeSpec{Name: "passing", Allocatable: model.Amounts{{Resource: gpu, Value: 1}}}
+	passing := &model.NodeSpec{Name: "passing", Allocatable: model.Amounts{model.Count(gpu, 1)}}
 	e.Set(passing)
 	e.Remove(passing)
 }

@@ -227,6 +227,6 @@ func (s *story) usage(c call) {
 	for _, name := range c.words {
 		queue, exists := s.world.engine.Queue(name)
 		s.require(exists, "there is no queue %s", name)
-		s.printf("%s: %d running, %d waiting, uses %v, deserves %v", name, queue.RunningGangs, queue.WaitingGangs, queue.Used, queue.Deserved)
+		s.printf("%s: %d running, %d waiting, uses %v, deserves %v", name, queue.RunningGangs, queue.WaitingGangs, queue.Used, queue.Deserved.InUnits())
 	}
 }

@@ -9,17 +9,13 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// Fractions holds amounts that need not be whole: millicores of CPU, and units of any other resource.
+// Fractions holds amounts that need not be whole: in the units of an Amount.
 type Fractions map[corev1.ResourceName]float64
 
 // Read is the reverse of ListIn.
 func (f Fractions) Read(list corev1.ResourceList, pool string) {
 	for name, quantity := range list {
-		value := quantity.AsApproximateFloat64()
-		if name == corev1.ResourceCPU {
-			value *= 1000
-		}
-		f[reason.InPool(name, pool)] = value
+		f[reason.InPool(name, pool)] = quantity.AsApproximateFloat64() * float64(reason.Unit(name))
 	}
 }
 
@@ -29,7 +25,7 @@ func (f Fractions) ListIn(pool string) corev1.ResourceList {
 	for name, value := range f {
 		switch name, in := reason.CutPool(name); {
 		case in != pool:
-		case name != corev1.ResourceCPU && value < 1e6:
+		case reason.Unit(name) == 1 && value < 1e6:
 			list[name] = *resource.NewMilliQuantity(int64(math.Round(value*1000)), resource.DecimalSI)
 		default:
 			list[name] = Amount{Resource: name, Value: int64(math.Round(value))}.Quantity()
@@ -40,3 +36,12 @@ func (f Fractions) ListIn(pool string) corev1.ResourceList {
 
 // List returns those in no pool.
 func (f Fractions) List() corev1.ResourceList { return f.ListIn("") }
+
+// InUnits returns the amounts in CPUs, accelerators and bytes.
+func (f Fractions) InUnits() map[corev1.ResourceName]float64 {
+	units := make(map[corev1.ResourceName]float64, len(f))
+	for name, value := range f {
+		units[name] = value / float64(reason.Unit(name))
+	}
+	return units
+}

@@ -36,7 +36,7 @@ func (f ofKinds) Rejects(n *NodeSpec) reason.Cause {
 
 // nodeOfKind is of the kind that its name starts with.
 func nodeOfKind(name string) *NodeSpec {
-	return &NodeSpec{Name: name, Labels: labels.Set{"kind": name[:1]}, Allocatable: Amounts{{Resource: "cpu", Value: 8000}, {Resource: poolGPU, Value: 8}}}
+	return &NodeSpec{Name: name, Labels: labels.Set{"kind": name[:1]}, Allocatable: Amounts{{Resource: "cpu", Value: 8000}, Count(poolGPU, 8)}}
 }
 
 func poolOfKind(name, kind string) *PoolSpec {
@@ -54,7 +54,7 @@ func queueNaming(resource corev1.ResourceName, pools ...string) *QueueSpec {
 var pooledGang = &GangSpec{Key: GangKey{Key: Key{Name: "g"}}, Root: &GroupSpec{Min: 1}}
 
 func memberAsking(name string, resource corev1.ResourceName, kinds, node string) *PodSpec {
-	needs := &Needs{Key: string(resource) + " " + kinds, Amounts: Amounts{{Resource: resource, Value: 2}}, Filter: ofKinds(kinds)}
+	needs := &Needs{Key: string(resource) + " " + kinds, Amounts: Amounts{Count(resource, 2)}, Filter: ofKinds(kinds)}
 	return &PodSpec{Key: Key{Name: name}, Needs: needs, NodeName: node, Membership: Membership{GangKey: pooledGang.Key}}
 }
 

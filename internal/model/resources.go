@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"encoding/binary"
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +10,7 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// MaxAmount is the largest amount of one resource that is counted, in millicores, bytes or devices.
+// MaxAmount is the largest amount of one resource that is counted, in bytes, or in thousandths of a CPU or an accelerator.
 // Thousands of them add up without overflow.
 const MaxAmount = 1 << 50
 
@@ -93,12 +92,6 @@ func newResources() Resources {
 	return r
 }
 
-// Device plugins also advertise NICs, VFs and slices of GPU memory, which are not worth keeping whole.
-var acceleratorName = regexp.MustCompile(`(?i)/(v?gpu|tpu|[nxd]pu|dcu|mlu|gaudi|neuron(device)?|ascend[0-9a-z]*|mig-.*|i915|xe)$|\.deviceclass\.resource\.k8s\.io/devices$`)
-
-// IsAccelerator reports whether a name is that of a GPU or the like.
-func IsAccelerator(name corev1.ResourceName) bool { return acceleratorName.MatchString(string(name)) }
-
 func (r *Resources) add(name corev1.ResourceName) {
 	plain, pool := reason.CutPool(name)
 	if pool != "" && r.ids[plain] == Unoffered {
@@ -159,7 +152,7 @@ func (r *Resources) WithClasses(amounts Amounts) Amounts {
 		plain, pool := reason.CutPool(amount.Resource)
 		class := reason.InPool(r.classes[plain], pool)
 		if r.ids[class] != Unoffered && !slices.ContainsFunc(all, func(other Amount) bool { return other.Resource == class }) {
-			all = append(all, Amount{Resource: class, Value: amount.Value})
+			all = append(all, As(amount, class))
 		}
 	}
 	return all

@@ -56,8 +56,8 @@ type Shape struct {
 	// Perhaps is the most that one pod may get beyond its Request, of devices that are counted once it has them.
 	Perhaps Request
 	Ports   []HostPort
-	// Accelerators is how many it asks for, of any kind. Of those, Repeats are counted both plain and by class.
-	Accelerators, Repeats int64
+	// Accelerators is how many it asks for, of any kind.
+	Accelerators float64
 	// Seeks and Avoids are its own terms, and SelectedBy all terms that select its pods.
 	Seeks, Avoids, SelectedBy []*Term
 	Spreads                   []Spread
@@ -228,14 +228,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 		Seeks: c.terms.lookUp(needs.Seeks), Avoids: c.terms.lookUp(needs.Avoids), SelectedBy: slices.Clip(selectedBy),
 		needs: needs, key: key,
 	}
-	for _, ask := range shape.Request {
-		if c.Resources.IsAccelerator(ask.ID) {
-			shape.Accelerators += ask.Value
-			if c.Resources.classes[ask.Resource] != "" {
-				shape.Repeats += ask.Value
-			}
-		}
-	}
+	shape.Accelerators = c.Resources.Accelerators(Vector{}.Plus(shape.Request, 1))
 	for _, spread := range needs.Spreads {
 		shape.Spreads = append(shape.Spreads, Spread{c.terms.byKey[spread.Term.Key], spread.MaxSkew, spread.MinDomains})
 	}

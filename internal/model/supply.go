@@ -183,7 +183,7 @@ func (c *Cluster) allocatableOf(spec *NodeSpec) Vector {
 	}
 	for _, own := range spec.Allocatable {
 		if class := c.Resources.ids[c.Resources.classes[own.Resource]]; class != Unoffered && allocatable.Of(class) != Boundless {
-			allocatable.Add(Request{{Amount: own, ID: class}}, 1)
+			allocatable.Add(Request{{Amount: As(own, c.Resources.names[class]), ID: class}}, 1)
 		}
 	}
 	return allocatable

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	corev1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
@@ -124,12 +123,10 @@ func (s scrape) queue(q *engine.QueueCensus) {
 
 // amounts gives a series for each resource in keys, with CPU in cores.
 func (s scrape) amounts(m measure, values, keys model.Fractions, labels ...string) {
+	units := values.InUnits()
 	for name := range keys {
-		value := values[name]
+		value := units[name]
 		resource, pool := reason.CutPool(name)
-		if resource == corev1.ResourceCPU {
-			value /= 1000
-		}
 		if pool == "" {
 			s.set(m.overall, value, append(labels, string(resource))...)
 		} else {

@@ -12,7 +12,7 @@ import (
 // Quantity is the amount as Kubernetes writes it.
 func (a Amount) Quantity() resource.Quantity {
 	switch {
-	case a.plain() == corev1.ResourceCPU:
+	case Unit(a.Resource) == Whole:
 		return *resource.NewMilliQuantity(a.Value, resource.DecimalSI)
 	case a.inBytes() && a.Value%(1<<20) == 0:
 		return *resource.NewQuantity(a.Value, resource.BinarySI)
@@ -27,8 +27,8 @@ func (a Amount) Figure() string {
 		quantity := a.Quantity()
 		return quantity.String()
 	}
-	if a.plain() == corev1.ResourceCPU {
-		return strconv.FormatFloat(float64(a.Value)/1000, 'f', -1, 64)
+	if Unit(a.Resource) == Whole {
+		return strconv.FormatFloat(float64(a.Value)/Whole, 'f', -1, 64)
 	}
 	return strconv.FormatInt(a.Value, 10)
 }

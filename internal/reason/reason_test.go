@@ -23,15 +23,15 @@ var (
 	noon = time.Date(2030, 1, 31, 12, 10, 0, 0, time.UTC)
 	rack = "topology.example.com/rack"
 	// short is the reason that others add to.
-	short = NoRoom{Wanted: gpus(16), Level: rack, Free: 12}
+	short = NoRoom{Wanted: gpus(16), Level: rack, Free: 12_000}
 )
 
-func gpus(count int64) Amount { return Amount{"nvidia.com/gpu", count} }
+func gpus(count int64) Amount { return Amount{"nvidia.com/gpu", count * Whole} }
 
 // examples has every way of wording every reason.
 var examples = []Reason{
 	short,
-	NoRoom{Wanted: gpus(8), Level: rack, Domain: "a", Free: 4, SubGroup: "workers"},
+	NoRoom{Wanted: gpus(8), Level: rack, Domain: "a", Free: 4_000, SubGroup: "workers"},
 	NoRoom{Pods: 2, Each: gpus(8), Fit: 1},
 	NoRoom{Copies: 3, SubGroup: "replica-1", Level: rack, Fit: 2},
 	NoRoom{},
@@ -59,14 +59,14 @@ var examples = []Reason{
 	BadQueue{"research", "it has queues below it, and gangs go in those"},
 	QueueForbidden{"vision", "default"},
 	QueueClosed{"vision", "Draining"},
-	QueueLimit{"vision", Shortfall{gpus(8), 32, 32}},
-	CoreQuota{"vision", Shortfall{gpus(24), 16, 0}},
-	Withheld{gpus(48), 48, 8, "speech"},
-	Withheld{gpus(48), 48, 8, ""},
+	QueueLimit{"vision", Shortfall{gpus(8), 32_000, 32_000}},
+	CoreQuota{"vision", Shortfall{gpus(24), 16_000, 0}},
+	Withheld{gpus(48), 48_000, 8_000, "speech"},
+	Withheld{gpus(48), 48_000, 8_000, ""},
 	BeingEvicted{},
-	ResourceQuota{"gpus", Shortfall{gpus(16), 8, 0}},
-	Overcommit{Shortfall{gpus(40), 57, 40}},
-	ExceedsCluster{Shortfall{gpus(64), 48, 0}},
+	ResourceQuota{"gpus", Shortfall{gpus(16), 8_000, 0}},
+	Overcommit{Shortfall{gpus(40), 57_000, 40_000}},
+	ExceedsCluster{Shortfall{gpus(64), 48_000, 0}},
 	Rejected{"per-user", "ada may have 2 gangs admitted at a time"},
 	InLine{"vision"},
 	AdmissionLapsed{noon},

@@ -62,8 +62,8 @@ func Amounts(list corev1.ResourceList) model.Amounts {
 	amounts := make(model.Amounts, 0, len(list))
 	for name, quantity := range list {
 		scale, perUnit := resource.Scale(0), 1.0
-		if name == corev1.ResourceCPU {
-			scale, perUnit = resource.Milli, 1000
+		if reason.Unit(name) == reason.Whole {
+			scale, perUnit = resource.Milli, reason.Whole
 		}
 		value := int64(model.MaxAmount)
 		if quantity.AsApproximateFloat64()*perUnit < model.MaxAmount {

@@ -27,12 +27,7 @@ type prices struct {
 }
 
 func newPrices(cluster *model.Cluster, demand model.Vector) prices {
-	p := prices{capacity: cluster.Capacity(), scarce: model.CPU}
-	for id, amount := range p.capacity {
-		if cluster.Resources.IsAccelerator(model.Resource(id)) {
-			p.accelerators += float64(amount)
-		}
-	}
+	p := prices{accelerators: cluster.Resources.Accelerators(cluster.Capacity()), capacity: cluster.Capacity(), scarce: model.CPU}
 	if p.part(demand.Of(model.Memory), model.Memory) > p.part(demand.Of(model.CPU), model.CPU) {
 		p.scarce = model.Memory
 	}
@@ -48,7 +43,7 @@ func (p prices) part(amount int64, of model.Resource) float64 {
 func (p prices) weigh(shape *model.Shape) float64 {
 	const slight = 1e-3
 	if shape.Accelerators > 0 {
-		return float64(min(shape.Accelerators-shape.Repeats, 1024))
+		return min(shape.Accelerators, 1024)
 	}
 	dominant := max(p.part(shape.Request.Of(model.CPU), model.CPU), p.part(shape.Request.Of(model.Memory), model.Memory))
 	if p.accelerators > 0 {

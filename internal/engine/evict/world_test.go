@@ -42,7 +42,7 @@ func newWorld(t *testing.T, nodes int) *world {
 
 func nodeName(i int) string { return fmt.Sprint("n", i) }
 
-func gpus(count int) model.Amounts { return model.Amounts{{Resource: gpu, Value: int64(count)}} }
+func gpus(count int) model.Amounts { return model.Amounts{model.Count(gpu, int64(count))} }
 
 func (w *world) queue(name string, deserved int) {
 	w.cluster.Set(&model.QueueSpec{Name: name, Weight: 1, Deserved: gpus(deserved)})
@@ -172,7 +172,7 @@ func (w *world) carryOut(result Result) {
 func (w *world) lost(result Result) (seconds float64) {
 	for _, victim := range result.Victims {
 		for _, p := range victim.Pods {
-			seconds += float64(p.Shape.Accelerators) * p.Unsaved(w.now).Seconds()
+			seconds += p.Shape.Accelerators * p.Unsaved(w.now).Seconds()
 		}
 	}
 	return seconds

@@ -85,7 +85,10 @@ func (p *Placer) leastOfFamily(shape *model.Shape) *model.Shape {
 	least.Request, least.Ports, least.Allocators = slices.Clone(shape.Request), nil, nil
 	for i, ask := range least.Request {
 		if least.Request[i].Value = 1; ask == lead {
-			least.Request[i].Value <<= bits.Len64(uint64(ask.Value)) - 1
+			if p.cluster.Resources.IsAccelerator(ask.ID) && ask.Value >= model.Whole {
+				least.Request[i].Value = model.Whole
+			}
+			least.Request[i].Value <<= bits.Len64(uint64(ask.Value/least.Request[i].Value)) - 1
 		}
 	}
 	return least

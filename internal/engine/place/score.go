@@ -34,7 +34,7 @@ func scoreOf(c model.View, shape *model.Shape, n *model.Node, spread bool) score
 	if all > 0 {
 		cpu, memory := room.Of(model.CPU), room.Of(model.Memory)
 		before := strandedOn(n, all, free, cpu, memory)
-		after := strandedOn(n, all, free-shape.Accelerators, cpu-shape.Request.Of(model.CPU), memory-shape.Request.Of(model.Memory))
+		after := strandedOn(n, all, free-int64(shape.Accelerators), cpu-shape.Request.Of(model.CPU), memory-shape.Request.Of(model.Memory))
 		stranded, left, detail = after-before, free, freePart(n, room, model.CPU, detailBits)
 		if shape.Accelerators == 0 {
 			s = misfit
@@ -56,7 +56,7 @@ func accelerators(n *model.Node, room model.Vector) (free, all int64) {
 	for _, id := range n.Accelerators {
 		free, all = free+max(room[id], 0), all+n.Allocatable[id]
 	}
-	return free, all
+	return free / model.Whole, all / model.Whole
 }
 
 // strandedOn counts the free accelerators that lack even half of their part of the node's CPU or memory.

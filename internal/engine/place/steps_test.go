@@ -31,7 +31,7 @@ var workloads = map[string]func(w *world, nodes int){
 	"a shape for each gang, and a reason for those that find no room": func(w *world, nodes int) {
 		for i := range nodes * 5 / 2 {
 			g := w.gang(fmt.Sprint("g", i), whole(4), times(4, pod{gpus: 1, megabytes: int64(1000 + i)})...)
-			if _, outcome := w.step(g); (outcome == Placed) != (i < 2*nodes) || (outcome != Placed && w.placer.Explain(g).Wanted.Value != 4) {
+			if _, outcome := w.step(g); (outcome == Placed) != (i < 2*nodes) || (outcome != Placed && w.placer.Explain(g).Wanted.Value != 4*model.Whole) {
 				w.t.Fatalf("gang %d has the outcome %d", i, outcome)
 			}
 		}

@@ -76,7 +76,7 @@ func (w *world) rebuilt() *world {
 func (w *world) node(name string, gpus int64, has labels) {
 	has[host] = name
 	w.set(name, &model.NodeSpec{Name: name, Labels: has, Allocatable: model.Amounts{
-		{Resource: "cpu", Value: 96_000}, {Resource: "memory", Value: 768 << 30}, {Resource: gpu, Value: gpus}, {Resource: "pods", Value: 110},
+		{Resource: "cpu", Value: 96_000}, {Resource: "memory", Value: 768 << 30}, model.Count(gpu, gpus), {Resource: "pods", Value: 110},
 	}})
 }
 

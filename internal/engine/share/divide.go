@@ -51,7 +51,11 @@ func (t *Tree) scale(q *Queue) {
 			continue
 		}
 		for i, p := range t.guarantee(q, r) {
-			q.Children[i].terms[r].firm = whole(p.amount) // whole units, so that adding and taking away never drifts
+			terms := &q.Children[i].terms[r]
+			terms.firm = whole(p.amount) // whole units, so that adding and taking away never drifts
+			if resources := &t.cluster.Resources; float64(terms.firm) < terms.guarantee && resources.IsAccelerator(resources.Base(model.Resource(r))) {
+				terms.firm -= terms.firm % model.Whole // one that is scaled down keeps no part of a GPU idle
+			}
 		}
 		portions := t.newPortions(q)
 		fill(own.sure, q, r, portions, func(c *Queue, terms *terms) (float64, float64) { return terms.limit, c.Spec.Weight })

@@ -59,10 +59,10 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 			Preempt: r.Span("spec.preemptMinRuntime", q.Spec.PreemptMinRuntime), Reclaim: r.Span("spec.reclaimMinRuntime", q.Spec.ReclaimMinRuntime),
 		},
 	}
-	gpu.addTo(spec, "amd.com/gpu", 1)
+	gpu.addTo(spec, "amd.com/gpu", model.Whole)
 	cpu.addTo(spec, corev1.ResourceCPU, 1)
 	memory.addTo(spec, corev1.ResourceMemory, megabyte)
-	gpu.addTo(spec, "nvidia.com/gpu", 1)
+	gpu.addTo(spec, "nvidia.com/gpu", model.Whole)
 	if pool := q.Labels[PoolLabel]; pool != "" {
 		spec.NodeSelector = nodesOf(r, q.Labels)
 		spec.Pool = &model.PoolSpec{Name: pool, Nodes: labels.SelectorFromValidatedSet(labels.Set{PoolLabel: pool})}
@@ -71,7 +71,6 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 		spec.Limit = append(spec.Limit, slices.Clone(spec.Limit).InPool(pool)...).Sorted()
 		spec.Invalid = r.Fault
 	}
-	r.WarnIf(gpu.Quota != math.Floor(gpu.Quota) || gpu.Limit != math.Floor(gpu.Limit), "spec.resources.gpu", "fractions of a GPU are rounded down")
 	r.WarnIf(cpu.Weight != gpu.Weight || memory.Weight != gpu.Weight, "spec.resources", "the GPUs' overQuotaWeight holds for CPU and memory too")
 	return spec
 }
@@ -81,7 +80,7 @@ func (t terms) addTo(spec *model.QueueSpec, resource corev1.ResourceName, unit f
 		if value < 0 {
 			return model.Amount{Resource: resource, Value: model.MaxAmount}
 		}
-		return model.Amount{Resource: resource, Value: int64(min(value*unit, model.MaxAmount))}
+		return model.Amount{Resource: resource, Value: int64(min(math.Round(value*unit), model.MaxAmount))}
 	}
 	if spec.Deserved = append(spec.Deserved, amount(t.Quota)); t.Limit >= 0 {
 		spec.Limit = append(spec.Limit, amount(t.Limit))

@@ -45,7 +45,11 @@ func (f *forecast) restPerPod(missing int) (each model.Amounts) {
 	born := f.bornRequest()
 	for _, total := range f.gang.Spec.MinResources {
 		if total.Resource != corev1.ResourcePods {
-			each = append(each, model.Amount{Resource: total.Resource, Value: max(total.Value-amountOf(born, total.Resource), 0) / int64(missing)})
+			value := max(total.Value-amountOf(born, total.Resource), 0) / int64(missing)
+			if model.IsAccelerator(total.Resource) {
+				value -= value % model.Whole
+			}
+			each = append(each, model.Amount{Resource: total.Resource, Value: value})
 		}
 	}
 	return each

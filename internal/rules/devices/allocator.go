@@ -120,7 +120,7 @@ func (inv *Inventory) plainClaim(plain model.Amounts, n *model.Node) (own *resou
 		name := fmt.Sprint("request-", i)
 		own.Annotations[name] = string(amount.Resource)
 		own.Spec.Devices.Requests = append(own.Spec.Devices.Requests, resourcev1.DeviceRequest{Name: name, Exactly: &resourcev1.ExactDeviceRequest{
-			DeviceClassName: inv.byResource[amount.Resource], AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: amount.Value,
+			DeviceClassName: inv.byResource[amount.Resource], AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: amount.Value / reason.Unit(amount.Resource),
 		}})
 	}
 	return own

@@ -26,17 +26,20 @@ func (c *claim) isChargedTo(p *model.Pod, placed bool) bool {
 func (c *claim) amounts() (amounts model.Amounts) {
 	if allocation := c.allocation(); allocation != nil {
 		for class := range c.devicesIn(allocation) {
-			amounts = append(amounts, model.Amount{Resource: Resource(class), Value: 1})
+			amounts = append(amounts, model.Count(Resource(class), 1))
 		}
 		return amounts
 	}
 	for _, request := range c.object.Spec.Devices.Requests {
 		if exactly := request.Exactly; exactly != nil && !ptr.Deref(exactly.AdminAccess, false) {
-			amounts = append(amounts, model.Amount{Resource: Resource(exactly.DeviceClassName), Value: min(max(exactly.Count, 1), model.Boundless/2)})
+			amounts = append(amounts, model.Count(Resource(exactly.DeviceClassName), countOf(exactly.Count)))
 		}
 	}
 	return amounts
 }
+
+// countOf returns how many devices a request is for, short of what would pass for no bound.
+func countOf(count int64) int64 { return min(max(count, 1), model.Boundless/model.Whole/2) }
 
 // perhaps returns the most that a claim may get beyond its amounts: by the largest of its options in each class,
 // or by all that one node can reach.
@@ -44,7 +47,7 @@ func (inv *Inventory) perhaps(c *claim) (amounts model.Amounts) {
 	for _, request := range c.object.Spec.Devices.Requests {
 		most := map[string]int64{}
 		for _, option := range request.FirstAvailable {
-			count := min(max(option.Count, 1), model.Boundless/2)
+			count := countOf(option.Count)
 			if option.AllocationMode == resourcev1.DeviceAllocationModeAll {
 				count = inv.mostInReach[option.DeviceClassName]
 			}
@@ -55,7 +58,7 @@ func (inv *Inventory) perhaps(c *claim) (amounts model.Amounts) {
 		}
 		for class, count := range most {
 			if count > 0 {
-				amounts = append(amounts, model.Amount{Resource: Resource(class), Value: count})
+				amounts = append(amounts, model.Count(Resource(class), count))
 			}
 		}
 	}

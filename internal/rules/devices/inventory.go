@@ -265,11 +265,18 @@ func (inv *Inventory) Offer(node string) model.Amounts {
 
 // amounts lists a value for each class, under each name that the class goes by.
 func (inv *Inventory) amounts(counts map[string]int64, value func(class string, count int64) int64) (amounts model.Amounts) {
+	add := func(name corev1.ResourceName, class string) {
+		amount := model.Amount{Resource: name, Value: value(class, counts[class])}
+		if amount.Value != model.Boundless {
+			amount = model.Count(name, amount.Value)
+		}
+		amounts = append(amounts, amount)
+	}
 	for class := range sets.KeySet(counts).Union(sets.KeySet(inv.classes)) {
-		amounts = append(amounts, model.Amount{Resource: Resource(class), Value: value(class, counts[class])})
+		add(Resource(class), class)
 	}
 	for name, class := range inv.byResource {
-		amounts = append(amounts, model.Amount{Resource: name, Value: value(class, counts[class])})
+		add(name, class)
 	}
 	return amounts.Sorted()
 }

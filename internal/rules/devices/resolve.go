@@ -27,7 +27,7 @@ func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 		}
 	}
 	for _, plain := range al.plain { // on any node, as a ResourceQuota has it
-		demand.Amounts = append(demand.Amounts, model.Amount{Resource: Resource(inv.byResource[plain.Resource]), Value: plain.Value})
+		demand.Amounts = append(demand.Amounts, model.As(plain, Resource(inv.byResource[plain.Resource])))
 	}
 	if len(al.plain) > 0 && p.GangKey != (model.GangKey{}) {
 		if own := inv.use(p, ownClaimName(p), placed); own.object != nil && !placed {

@@ -22,18 +22,18 @@ type rack struct {
 }
 
 type node struct {
-	Name string `json:"name"`
-	GPUs int64  `json:"gpus"`
+	Name string  `json:"name"`
+	GPUs float64 `json:"gpus"`
 	// Held is pairs of a gang's index and how many GPUs it has here.
-	Held []int64 `json:"held"`
+	Held []float64 `json:"held"`
 	// Closed says why no pod can be placed here, if that is so.
 	Closed string `json:"closed,omitempty"`
 }
 
 type holder struct {
-	Gang  string `json:"gang"`
-	Queue string `json:"queue,omitempty"`
-	GPUs  int64  `json:"gpus"`
+	Gang  string  `json:"gang"`
+	Queue string  `json:"queue,omitempty"`
+	GPUs  float64 `json:"gpus"`
 	// Foreign is whether another scheduler placed it.
 	Foreign bool `json:"foreign,omitempty"`
 }
@@ -70,7 +70,7 @@ func compareNames(a, b string) int {
 }
 
 func (m *mapper) node(n *model.Node) node {
-	drawn := node{Name: n.Name, Held: []int64{}}
+	drawn := node{Name: n.Name, Held: []float64{}}
 	if n.Spec.Cordoned {
 		drawn.Closed = "cordoned"
 	} else if n.IsDown() {
@@ -84,10 +84,10 @@ func (m *mapper) node(n *model.Node) node {
 			continue
 		}
 		index := m.indexOf(p)
-		if last := len(drawn.Held) - 2; last >= 0 && drawn.Held[last] == index {
+		if last := len(drawn.Held) - 2; last >= 0 && drawn.Held[last] == float64(index) {
 			drawn.Held[last+1] += gpus
 		} else {
-			drawn.Held = append(drawn.Held, index, gpus)
+			drawn.Held = append(drawn.Held, float64(index), gpus)
 		}
 		m.holders[index].GPUs += gpus
 		drawn.GPUs += gpus
@@ -97,13 +97,14 @@ func (m *mapper) node(n *model.Node) node {
 }
 
 // gpusOn does not add up classes, since several may select the same devices, and a plain resource may stand for one.
-func (m *mapper) gpusOn(n *model.Node) int64 {
-	var plain, largestClass int64
+func (m *mapper) gpusOn(n *model.Node) float64 {
+	var plain, largestClass float64
 	for _, id := range n.Accelerators {
+		size := model.SizeOf(model.Amount{Resource: m.Resources.Name(id), Value: n.Allocatable.Of(id)})
 		if _, isClass := classOf(m.Resources.Name(id)); !isClass {
-			plain += n.Allocatable.Of(id)
+			plain += size
 		} else if m.isGPU[id] {
-			largestClass = max(largestClass, n.Allocatable.Of(id))
+			largestClass = max(largestClass, size)
 		}
 	}
 	return max(plain, largestClass)

@@ -125,16 +125,16 @@ func (r *reading) add(d *digest) {
 }
 
 // gpusOf counts what a pod holds, or else what it asks for. A plain resource that stands for a class is listed under both names.
-func (r *reading) gpusOf(p *model.Pod) int64 {
-	var plain, byClass int64
+func (r *reading) gpusOf(p *model.Pod) float64 {
+	var plain, byClass float64
 	for _, ask := range p.Shape.Request {
 		if counts := r.isGPU[ask.ID] || (ask.ID == model.Unoffered && isGPU(ask.Resource)); !counts {
 			continue
 		}
 		if _, isClass := classOf(ask.Resource); isClass {
-			byClass += ask.Value
+			byClass += model.SizeOf(ask.Amount)
 		} else {
-			plain += ask.Value
+			plain += model.SizeOf(ask.Amount)
 		}
 	}
 	return max(plain, byClass)

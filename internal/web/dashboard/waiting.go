@@ -14,12 +14,12 @@ type waitingList struct {
 }
 
 type waitingRow struct {
-	Gang   string `json:"gang"`
-	Queue  string `json:"queue,omitempty"`
-	Pods   int32  `json:"pods"`
-	GPUs   int64  `json:"gpus"`
-	Since  int64  `json:"since,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Gang   string  `json:"gang"`
+	Queue  string  `json:"queue,omitempty"`
+	Pods   int32   `json:"pods"`
+	GPUs   float64 `json:"gpus"`
+	Since  int64   `json:"since,omitempty"`
+	Reason string  `json:"reason,omitempty"`
 	// Message and Remedy are indexes of sentences.
 	Message       int   `json:"message"`
 	Remedy        int   `json:"remedy"`
@@ -48,8 +48,8 @@ func (r *reading) waitingList() waitingList {
 	return list
 }
 
-func (r *reading) gpusWanted() map[inspect.ID]int64 {
-	wanted := map[inspect.ID]int64{}
+func (r *reading) gpusWanted() map[inspect.ID]float64 {
+	wanted := map[inspect.ID]float64{}
 	for g := range r.Gangs() {
 		for _, p := range g.Pods {
 			if p.IsPending() {

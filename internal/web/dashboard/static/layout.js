@@ -7,12 +7,12 @@ const tallestNode = 8;
 const mostCells = 64;
 const labelHeight = 17;
 
-export const cellsOf = (node) => Math.min(node.gpus, mostCells);
+export const cellsOf = (node) => Math.min(Math.ceil(node.gpus), mostCells);
 
 /** Returns a layout whose height suits the cluster's size, with large cells and little room left empty. */
 export function layOut(racks, width) {
   const nodes = racks.flatMap((rack) => rack.nodes);
-  const rows = nodes.reduce((most, node) => Math.max(most, Math.min(node.gpus, tallestNode)), 1);
+  const rows = nodes.reduce((most, node) => Math.max(most, Math.min(cellsOf(node), tallestNode)), 1);
   const height = Math.min(300 + nodes.length / 4, 760);
   const all = pitches.map((pitch) => flow(racks, width, rows, pitch));
   const density = (layout) => layout.pitch ** 2 / layout.height;
