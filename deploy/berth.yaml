@@ -95,7 +95,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools, windows], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
@@ -155,7 +155,7 @@ metadata:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth"
 rules:
-  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools, windows], verbs: [get, list, watch]}
 ---
 # All that berth reads. It is enough for shadow mode.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -176,7 +176,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools, windows], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
@@ -214,7 +214,7 @@ rules:
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   # berth deletes no Gang. With OwnerReferencesPermissionEnforcement, changing the owner of one takes that right.
   - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update, delete]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status], verbs: [patch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status, windows/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

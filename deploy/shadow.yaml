@@ -78,7 +78,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools, windows], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
@@ -130,7 +130,7 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools], verbs: [list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs, queues, pools, windows], verbs: [list, watch]}
   # The owners by which operators' pods are grouped.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}

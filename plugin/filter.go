@@ -34,10 +34,12 @@ const (
 	Release
 	// Move ends pods for which other room is held first. It has no claimant if their gang cannot heal where it is.
 	Move
+	// Window clears nodes that a Window sets aside. It has no claimant.
+	Window
 )
 
 func (k EvictionKind) String() string {
-	names := [...]string{"unknown", "gang-preempt", "gang-reclaim", "task-preempt", "task-reclaim", "required-node", "release", "move"}
+	names := [...]string{"unknown", "gang-preempt", "gang-reclaim", "task-preempt", "task-reclaim", "required-node", "release", "move", "window"}
 	if int(k) >= len(names) {
 		return names[Unknown]
 	}
@@ -51,7 +53,7 @@ func (k EvictionKind) IsTask() bool { return k == TaskPreempt || k == TaskReclai
 type EvictionContext struct {
 	Kind EvictionKind
 	Now  time.Time
-	// Claimant is the gang that needs the room. It is nil for Release.
+	// Claimant is the gang that needs the room. It is nil for Release and Window.
 	Claimant *Gang
 	// Pods are those being placed in this attempt, which need not be all that wait.
 	Pods []Pod

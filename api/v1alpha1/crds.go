@@ -9,7 +9,9 @@ var (
 	queueCRD string
 	//go:embed crds/scheduling.berth.dev_pools.yaml
 	poolCRD string
+	//go:embed crds/scheduling.berth.dev_windows.yaml
+	windowCRD string
 )
 
 // CRDs returns the CustomResourceDefinitions, as YAML documents.
-func CRDs() string { return gangCRD + queueCRD + poolCRD }
+func CRDs() string { return gangCRD + queueCRD + poolCRD + windowCRD }

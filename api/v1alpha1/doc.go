@@ -16,11 +16,12 @@ var (
 	Gangs        = GroupVersion.WithResource("gangs")
 	Queues       = GroupVersion.WithResource("queues")
 	Pools        = GroupVersion.WithResource("pools")
+	Windows      = GroupVersion.WithResource("windows")
 )
 
 // AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Gang{}, &GangList{}, &Queue{}, &QueueList{}, &Pool{}, &PoolList{})
+	scheme.AddKnownTypes(GroupVersion, &Gang{}, &GangList{}, &Queue{}, &QueueList{}, &Pool{}, &PoolList{}, &Window{}, &WindowList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -13,7 +13,7 @@ type Eviction struct {
 	// When the pods were evicted.
 	Time metav1.Time `json:"time"`
 
-	// One of preempt, reclaim, required-node and release.
+	// One of preempt, reclaim, required-node, move, window and release.
 	Kind string `json:"kind"`
 
 	// The ground for it: LowerPriority, AboveShare, NodesOwnPod, DidNotHeal or PastMaxRuntime.

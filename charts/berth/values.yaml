@@ -17,7 +17,7 @@ config: {}
 # Only record what berth would do: one replica, with no right to change anything.
 shadow: false
 
-# Install and upgrade the CRDs of Gang, Queue and Pool. They are kept when the release is uninstalled.
+# Install and upgrade the CRDs of Gang, Queue, Pool and Window. They are kept when the release is uninstalled.
 # By default true, but false in shadow mode, which needs none.
 crds:
 

@@ -41,7 +41,7 @@ func rootCommand(setup *setup) *cobra.Command {
 func crdsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "crds",
-		Short:   "Print the CustomResourceDefinitions of Gang, Queue and Pool",
+		Short:   "Print the CustomResourceDefinitions of Gang, Queue, Pool and Window",
 		Example: "  berth crds | kubectl apply -f -",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -26,6 +26,8 @@ type Decisions struct {
 	// Gangs and Queues name those whose status may have changed, some perhaps twice.
 	Gangs  []model.GangKey
 	Queues []string
+	// Windows is whether the status of any of those may have.
+	Windows bool
 }
 
 // A Binding puts a pod on a node. The room is charged until the pod is seen bound or gone, or the binding is refused.

@@ -44,6 +44,7 @@ type Engine struct {
 	pass      pass
 	wakeUps   wakeUps
 	evictions evictions
+	windows   windows
 	slots     reservationSlots
 }
 
@@ -65,6 +66,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		cluster: cluster, devices: devices.New(cluster), tree: tree, turns: turn.New(tree), ledger: hold.NewLedger(cluster, tree),
 		timers: timer.NewSet(), committee: admit.New(cluster, tree, plugins), budget: budget,
 		placer: place.New(cluster.Present(), budget), barePlacer: place.New(cluster.Bare(), budget), filter: protect.New(cluster, tree, plugins),
+		windows: windows{due: set[*entry]{}, blocked: set[*entry]{}},
 		entries: newEntries(), evictions: newEvictions(), slots: reservationSlots{waiting: set[*share.Queue]{}},
 	}
 	cluster.Supply(volumes.New(cluster), e.devices)

@@ -20,6 +20,8 @@ type entry struct {
 	claimant
 	health
 	refusals
+	// guest is nil while there is no Window.
+	guest *guest
 	// alarm is the next time at which something about it changes by itself.
 	alarm     timer.Timer
 	isTouched bool

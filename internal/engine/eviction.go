@@ -217,7 +217,7 @@ func (e *Engine) advance(h *hold.Hold) {
 	if h.Victims = all[len(ready):]; len(ready) > 0 {
 		e.evict(h, ready)
 	}
-	if h.Kind == hold.Release && len(h.Victims) == 0 {
+	if h.HasOnlyVictims() && len(h.Victims) == 0 {
 		e.drop(h)
 	}
 }
@@ -294,7 +294,7 @@ func graceSeconds(p *model.Pod) *int64 {
 }
 
 func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
-	switch why.Rule = victim.Rule; {
+	switch why.Rule, why.Window = victim.Rule, victim.Context.Window; {
 	case len(victim.Pods) == 1:
 	case victim.IsGang:
 		why.Whole = "gang"

@@ -36,6 +36,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.followSettings()
 	e.timers.FireDue(now)
 	e.grantCores()
+	e.clearWindows()
 	p.isUnfinished = !e.decide()
 	e.commit()
 	return p.out
@@ -92,7 +93,7 @@ func (e *Engine) commit() {
 	e.conclude()
 	p.out.Bindings, p.placed = p.placed, nil
 	e.absorb()
-	if p.isUnfinished = p.isUnfinished || e.turns.Next(p.now) != nil || e.sweep(); !p.isUnfinished {
+	if p.isUnfinished = p.isUnfinished || len(e.windows.due) > 0 || e.turns.Next(p.now) != nil || e.sweep(); !p.isUnfinished {
 		p.out.GiveBack = e.devices.Abandoned()
 		e.forgetCounted()
 	}

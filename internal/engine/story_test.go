@@ -24,6 +24,8 @@ var commands = map[string]func(*story, call){
 	"node":      (*story).putNode,      // node NAME {nodeBody}
 	"nodes":     (*story).putNodes,     // nodes PREFIX COUNT {nodeBody}: n0, n1 and so on
 	"queue":     (*story).putQueue,     // queue NAME {QueueSpec}
+	"window":    (*story).putWindow,    // window NAME {windowBody}
+	"windows":   (*story).windows,      // windows NAME...: stores their statuses, and prints them
 	"gang":      (*story).putGang,      // gang NAME {GangSpec}
 	"pods":      (*story).putPods,      // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
 	"object":    (*story).putObject,    // object {apiVersion: ..., kind: ...}

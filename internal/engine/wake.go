@@ -48,7 +48,9 @@ func (e *Engine) absorb() {
 			e.placer.Reconsider()
 			e.retrySoon()
 		}
+		e.followWindows(&changes)
 		e.followGangs(changes)
+		e.setNodesAside()
 		e.followNodes(changes)
 		e.followHolds(changes)
 		e.refreshShares()
@@ -234,6 +236,9 @@ func (e *Engine) followHolds(changes model.Changes) {
 		for g := range n.Claimants() {
 			e.doubt(e.byGang[g])
 		}
+	}
+	if changes.Protections || changes.Queues || changes.Layout {
+		maps.Copy(e.windows.due, e.windows.blocked)
 	}
 	if changes.Protections || changes.Queues || changes.Layout || changes.Peers || len(changes.Freed) > 0 {
 		e.wakeUps.changes++

@@ -57,6 +57,8 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return queue(o)
 	case *v1alpha1.Pool:
 		return pool(o)
+	case *v1alpha1.Window:
+		return window(o)
 	case dialect.Object:
 		return t.foreign(o)
 	case kinds.Object:

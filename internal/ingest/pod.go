@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -23,6 +24,12 @@ import (
 func (t Translator) Schedules(pod *corev1.Pod) bool {
 	_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return !isMirror && slices.Contains(t.SchedulerNames, pod.Spec.SchedulerName)
+}
+
+func isNodesOwn(pod *corev1.Pod) bool {
+	_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return isMirror || (owner != nil && owner.Kind == "DaemonSet")
 }
 
 func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
@@ -48,7 +55,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		spec.Uses = rules.Uses(pod)
 	}
 	if !t.Schedules(pod) {
-		spec.Needs = rules.Footprint(pod)
+		spec.Needs, spec.IsNodesOwn = rules.Footprint(pod), isNodesOwn(pod)
 		return spec
 	}
 	var gated, unkept reason.Reason

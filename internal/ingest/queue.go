@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
@@ -104,10 +103,6 @@ func queueRecord(status *v1alpha1.QueueStatus) model.QueueRecord {
 
 func pool(p *v1alpha1.Pool) *model.PoolSpec {
 	var check checker
-	nodes, err := metav1.LabelSelectorAsSelector(p.Spec.NodeSelector)
-	check.that(p.Spec.NodeSelector != nil, "spec.nodeSelector", "missing")
-	if check.that(err == nil, "spec.nodeSelector", "%v", err); err != nil {
-		nodes = labels.Nothing()
-	}
+	nodes := check.nodeSelector(p.Spec.NodeSelector)
 	return &model.PoolSpec{Name: p.Name, Nodes: nodes, Invalid: check.fault}
 }

@@ -52,6 +52,7 @@ var Native = []Kind{
 
 	Events,
 	Pools,
+	Windows,
 	Queues,
 	Gangs,
 }
@@ -63,8 +64,9 @@ var (
 	Events = Of[eventsv1.Event]("events.k8s.io/v1", "events", Namespaced, Context)
 	Queues = Of[v1alpha1.Queue](v1alpha1.GroupVersion.String(), v1alpha1.Queues.Resource, Cluster, Own)
 	Gangs  = Of[v1alpha1.Gang](v1alpha1.GroupVersion.String(), v1alpha1.Gangs.Resource, Namespaced, Own)
-	// Pools are optional, so that a cluster whose CRDs are older than they are still works.
-	Pools = Of[v1alpha1.Pool](v1alpha1.GroupVersion.String(), v1alpha1.Pools.Resource, Cluster, Optional)
+	// Pools and Windows are optional, so that a cluster whose CRDs are older than they are still works.
+	Pools   = Of[v1alpha1.Pool](v1alpha1.GroupVersion.String(), v1alpha1.Pools.Resource, Cluster, Optional)
+	Windows = Of[v1alpha1.Window](v1alpha1.GroupVersion.String(), v1alpha1.Windows.Resource, Cluster, Optional)
 )
 
 // A Kind is one version of one resource.

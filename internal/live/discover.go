@@ -22,7 +22,7 @@ const mostProbes = 10
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
-// A foreignResource is one of another scheduler's, or Pools, which the cluster may or may not serve.
+// A foreignResource is one of another scheduler's, or Pools or Windows, which the cluster may or may not serve.
 type foreignResource struct {
 	versions []kinds.Kind
 

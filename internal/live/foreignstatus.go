@@ -26,8 +26,9 @@ type foreignNote struct {
 	record, warnings string
 	// unkept is what the warnings should be, unless it is a gang.
 	unkept []string
-	// pool is the status of a Pool, which is followed in the same way since a cluster may lack its CRD.
-	pool v1alpha1.PoolStatus
+	// Pools and Windows are followed in the same way, since a cluster may lack their CRDs.
+	pool   v1alpha1.PoolStatus
+	window *windowNote
 }
 
 // A foreignObject names one that is not a gang.
@@ -37,8 +38,11 @@ type foreignObject struct {
 }
 
 func (m *mirror) noteForeign(object feed.Object) foreignNote {
-	if pool, is := object.(*v1alpha1.Pool); is {
-		return foreignNote{pool: pool.Status}
+	switch o := object.(type) {
+	case *v1alpha1.Pool:
+		return foreignNote{pool: o.Status}
+	case *v1alpha1.Window:
+		return foreignNote{window: &windowNote{o.Status, o.Generation}}
 	}
 	o, _ := object.(dialect.Object)
 	note := foreignNote{record: o.GetAnnotations()[v1alpha1.RecordAnnotation], warnings: o.GetAnnotations()[v1alpha1.WarningsAnnotation]}
@@ -57,6 +61,8 @@ func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNo
 		r.gangChanged(gang.Key)
 	} else if _, is := seen.object.(*model.PoolSpec); is {
 		r.poolsChanged()
+	} else if seen.note.window != nil {
+		r.windowsChanged()
 	} else {
 		r.objects.Add(foreignObject{resource, seen.Key})
 	}

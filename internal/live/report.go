@@ -37,6 +37,7 @@ type reporter struct {
 	pods    *lane[model.Key]
 	queues  *lane[string]
 	pools   *lane[struct{}]
+	windows *lane[struct{}]
 	objects *lane[foreignObject]
 	gates   *lane[model.Key]
 	// setUp has one item, which is added whenever berth may have to create Volcano's first queues.
@@ -81,6 +82,7 @@ func newReporter(base actor, foreign foreignResources, options Options) *reporte
 	r.pods = newLane(4, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.syncPod(ctx, key, false)) })
 	r.queues = newLane(1, func(ctx context.Context, name string) bool { return r.failed(ctx, r.syncQueue(ctx, name)) })
 	r.pools = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.syncPools(ctx)) })
+	r.windows = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.syncWindows(ctx)) })
 	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
 	r.gates = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.liftGate(ctx, key)) })
 	r.setUp = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.createFirstQueues(ctx)) })
@@ -100,6 +102,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.pods.start(ctx, workers)
 	r.queues.start(ctx, workers)
 	r.pools.start(ctx, workers)
+	r.windows.start(ctx, workers)
 	r.objects.start(ctx, workers)
 	r.gates.start(ctx, workers)
 	r.setUp.start(ctx, workers)
@@ -126,6 +129,9 @@ func (r *reporter) add(e *engine.Engine, decisions engine.Decisions) {
 	}
 	if len(decisions.Pods) > 0 {
 		r.rounds.Add(&round{decisions.Pods, decisions.Gangs})
+	}
+	if decisions.Windows {
+		r.windowsChanged()
 	}
 	for _, name := range decisions.Queues {
 		r.queues.Add(name)

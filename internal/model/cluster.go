@@ -16,7 +16,7 @@ import (
 type Key = types.NamespacedName
 
 // An Object is what the model knows of one API object, in no dialect: a *NodeSpec, *PodSpec, *GangSpec,
-// *QueueSpec, *PoolSpec, *Quota, *Budget, *DaemonSet, *Job, *Supplied, *Namespace, *PriorityClass or *Topology.
+// *QueueSpec, *PoolSpec, *WindowSpec, *Quota, *Budget, *DaemonSet, *Job, *Supplied, *Namespace, *PriorityClass or *Topology.
 // The model owns it once it is set.
 type Object interface {
 	setIn(*Cluster)
@@ -53,6 +53,7 @@ type Cluster struct {
 
 	layout        layout
 	pools         pools
+	windows       windows
 	shapes        shapes
 	terms         terms
 	journal       journal
@@ -106,6 +107,7 @@ func New() *Cluster {
 		subGroups:     map[GangKey]*GangSpec{},
 		subGroupsOf:   map[GangKey][]*GangSpec{},
 		pools:         newPools(),
+		windows:       windows{byName: map[string]*Window{}},
 		layout:        layout{labels: map[string]labelUse{}, levels: map[string]*Level{}, topologies: map[string]*Topology{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),

@@ -90,7 +90,8 @@ func (c *Cluster) suited(s *Shape) []*Pool {
 		for _, n := range c.Nodes() {
 			if !found[n.Pool] && s.Request.FitsIn(n.Allocatable) > 0 {
 				f := c.rejecter(s, n)
-				found[n.Pool] = f == nil || (n.down && slices.Contains([]reason.Cause{reason.Cordoned, reason.Tainted}, f.Rejects(n.Spec)))
+				found[n.Pool] = f == nil || f.Rejects(n.Spec) == reason.SetAside ||
+					(n.down && slices.Contains([]reason.Cause{reason.Cordoned, reason.Tainted}, f.Rejects(n.Spec)))
 			}
 		}
 		s.suited, s.suitedAt = those(c.pools.all, func(p *Pool) bool { return found[p] }), c.pools.version

@@ -121,6 +121,7 @@ type Gang struct {
 	evicting []types.UID // as its object last had it
 	pools    []*Pool     // where its pods with accelerators run
 	runs     runs
+	access   Access
 	// checkpoints are the last two that it has reported, the later last.
 	checkpoints [2]time.Time
 	late        []LateLeaf

@@ -50,6 +50,7 @@ type Node struct {
 
 	portHolders []*Shape
 	holds       []*NodeHold
+	windows     []*Window
 	grants      []grant
 	covered     Vector // the part of its holds that awaited pods hold
 	keepsRoom   bool   // whether its holds are more than that
@@ -67,7 +68,7 @@ func (c *Cluster) revise(n *Node) {
 	c.Touch(n)
 }
 
-// IsDown reports whether the node is cordoned, or tainted by Kubernetes as unfit.
+// IsDown reports whether the node is cordoned, tainted by Kubernetes as unfit, or in an open window for maintenance.
 func (n *Node) IsDown() bool { return n.down }
 
 // Label returns the value of one of the node's labels.
@@ -111,7 +112,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 			c.chargePod(p, -1)
 		}
 		n.Pool.accelerated -= len(n.Accelerators)
-		n.Spec, n.Pool, n.down, n.Accelerators = spec, pool, spec.isDown(), nil
+		n.Spec, n.Pool, n.down, n.Accelerators = spec, pool, spec.isDown() || n.isUnderMaintenance(), nil
 		n.Allocatable, n.Free, n.Ceiling = allocatable, slices.Clone(allocatable), slices.Clone(allocatable)
 		for id, amount := range allocatable {
 			if amount > 0 && amount != Boundless && c.Resources.IsAccelerator(Resource(id)) {

@@ -38,6 +38,8 @@ type PodSpec struct {
 	// Nominated is the node that its status says room is being made on.
 	Nominated string
 	Pin       Pin
+	// IsNodesOwn is set for another scheduler's pod that stays through a drain: a DaemonSet's, or a mirror pod.
+	IsNodesOwn bool
 	// Index is its place among its owner's pods, or -1.
 	Index int
 

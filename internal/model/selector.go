@@ -8,8 +8,12 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// nodeSelectors keep a gang's pods to some nodes, whatever they say themselves. Each is a label selector, or empty.
-type nodeSelectors struct{ ofGang, ofQueue string }
+// nodeSelectors keep a gang's pods to some nodes, whatever they say themselves.
+type nodeSelectors struct {
+	// ofGang and ofQueue are label selectors, or empty.
+	ofGang, ofQueue string
+	access          Access
+}
 
 func (s nodeSelectors) filters() (filters []NodeFilter) {
 	add := func(text string, cause reason.Cause) {

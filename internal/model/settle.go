@@ -137,7 +137,7 @@ func (c *Cluster) resolve(g *Gang) links {
 	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
 		l.Warning = c.unkept[g.Key.Namespace]
 	}
-	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector()}
+	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector(), g.access}
 	c.prioritize(g, &l)
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}

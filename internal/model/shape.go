@@ -194,7 +194,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 		key = binary.AppendUvarint(key, t.id)
 	}
 	key = append(append(append(key, p.nodes.ofGang...), 0), p.nodes.ofQueue...)
-	key = c.appendDemand(key, p.demand)
+	key = c.appendDemand(p.nodes.access.appendKey(key), p.demand)
 	c.shapes.key = key
 	shape := c.shapes.byKey[string(key)]
 	if shape == nil {
@@ -239,6 +239,9 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 		if rule != nil {
 			shape.filters = append(shape.filters, c.shapes.takeFilter(rule))
 		}
+	}
+	if nodes.access != (Access{}) { // last, so that a node counts as set aside only if it would otherwise do
+		shape.filters = append(shape.filters, c.shapes.takeFilter(windowFilter{c, nodes.access}))
 	}
 	if needs.Filter != nil && shape.Accelerators > 0 {
 		shape.selector = c.shapes.filters[needs.Filter.Key()]

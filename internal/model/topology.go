@@ -40,14 +40,20 @@ func (l *layout) invalidate() {
 	maps.DeleteFunc(l.levels, func(label string, _ *Level) bool { return strings.Contains(label, " ") })
 }
 
-// relocate follows a change to a node's traits.
-func (c *Cluster) relocate(n *Node, old *NodeSpec) {
-	l := &c.layout
-	if len(l.altered) >= len(c.nodes) {
+// note has the filters look at a node again.
+func (l *layout) note(n *Node) {
+	if len(l.altered) >= l.ids {
 		l.altered = nil
 	}
 	l.version++
-	n.version, l.altered, l.racks = l.version, append(l.altered, n), nil
+	n.version, l.altered = l.version, append(l.altered, n)
+}
+
+// relocate follows a change to a node's traits.
+func (c *Cluster) relocate(n *Node, old *NodeSpec) {
+	l := &c.layout
+	l.note(n)
+	l.racks = nil
 	l.existing.SetTo(uint(n.ID), n.Spec != nil)
 	l.countLabels(n.Spec, 1)
 	l.countLabels(old, -1)
@@ -270,4 +276,16 @@ func (c *Cluster) Racks() *Level {
 	}
 	c.layout.racks = racks
 	return racks
+}
+
+// TopologyLevels returns the racks, and then the other levels that look like topology, from the smallest domains up.
+func (c *Cluster) TopologyLevels() []*Level {
+	var wider []*Level
+	for label, use := range c.layout.labels {
+		if use.looksLikeTopology && len(c.Level(label).Domains) < len(c.Racks().Domains) {
+			wider = append(wider, c.Level(label))
+		}
+	}
+	slices.SortFunc(wider, func(a, b *Level) int { return cmp.Or(len(b.Domains)-len(a.Domains), strings.Compare(a.Label, b.Label)) })
+	return append([]*Level{c.Racks()}, wider...)
 }

@@ -60,7 +60,7 @@ func New(log Log, version string) *Monitor {
 			Name: "berth_write_errors_total", Help: "Writes that the API server refused or did not answer.",
 		}, []string{"resource", "code"}),
 	}
-	for kind := plugin.GangPreempt; kind <= plugin.Release; kind++ {
+	for kind := plugin.GangPreempt; kind <= plugin.Window; kind++ {
 		m.evictions.WithLabelValues(kind.String()) // Prometheus sees no increase in a series' first sample
 	}
 	add.NewGauge(prometheus.GaugeOpts{Name: "berth_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}}).Set(1)

@@ -126,6 +126,8 @@ type Evicted struct {
 	Rule Rule
 	// For names the claimant and Queue its queue.
 	For, Queue string
+	// Window names the one whose nodes were cleared.
+	Window string
 	// Whole is "gang" or "subgroup" if the pod goes with the rest of that, and empty if it was surplus.
 	Whole string
 }
@@ -143,15 +145,16 @@ const (
 	Borrowed
 	Scavenged
 	EqualsSurplus
+	WindowStarts
 )
 
 func (r Rule) String() string {
-	return [...]string{"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime", "Borrowed", "Scavenged", "EqualsSurplus"}[r]
+	return [...]string{"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime", "Borrowed", "Scavenged", "EqualsSurplus", "WindowStarts"}[r]
 }
 
 // Kind is the kind of eviction that the rule is a ground for.
 func (r Rule) Kind() string {
-	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt"}[r]
+	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt", "window"}[r]
 }
 
 // Anonymous returns the same for a victim that may not know the claimant, who goes by a mention instead.
@@ -173,8 +176,9 @@ func (r Evicted) String() string {
 		NodesOwnPod:    fmt.Sprintf("evicted for %s, which can run only on this node", r.For),
 		DidNotHeal:     "released: too few of the pods that it runs with came back",
 		PastMaxRuntime: "released: its gang has run for its maxRuntime",
+		WindowStarts:   fmt.Sprintf("evicted to clear nodes for Window %q", r.Window),
 	}[r.Rule]
-	if r.Whole != "" && r.For != "" {
+	if r.Whole != "" && r.For+r.Window != "" {
 		text += "; its " + r.Whole + " goes whole"
 	}
 	return text

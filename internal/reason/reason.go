@@ -98,6 +98,7 @@ const (
 	NoDevice
 	OtherPool
 	NotForQueue
+	SetAside
 )
 
 // SearchLimit is a gang for which the search ended before it found a placement or ruled one out.

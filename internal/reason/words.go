@@ -77,6 +77,7 @@ func (o Obstacle) String() string {
 		NoDevice:        "without the devices that it claims",
 		OtherPool:       "in another pool",
 		NotForQueue:     "outside its Queue's node selector",
+		SetAside:        "set aside by a Window",
 	}[o.Cause]
 }
 

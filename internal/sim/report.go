@@ -45,7 +45,7 @@ type Eviction struct {
 	Pod string `json:"pod"`
 	// For is the claimant, if there is one.
 	For string `json:"for,omitempty"`
-	// Kind is preempt, reclaim, required-node, move or release.
+	// Kind is preempt, reclaim, required-node, move, window or release.
 	Kind string `json:"kind"`
 	Gang string `json:"gang"`
 	Node string `json:"node"`

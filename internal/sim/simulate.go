@@ -26,8 +26,8 @@ type simulation struct {
 	unbound map[model.Key]*model.PodSpec
 	ending  []*model.PodSpec
 	// These are all that is kept of the objects, whose memory the engine may then have.
-	unreachable   map[string]bool
-	queues, pools []string
+	unreachable            map[string]bool
+	queues, pools, windows []string
 }
 
 // Simulate returns what a new engine does with a cluster that holds these objects, from a time on and for a period.
@@ -59,6 +59,11 @@ func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Tran
 			s.report.Warnings = append(s.report.Warnings, Warning{Object: "Pool/" + name, Message: status.Problem.String()})
 		}
 	}
+	for _, name := range s.windows {
+		if status, _ := e.Window(name); status.Summary.Problem != nil || status.Summary.Kept > 0 {
+			s.report.Warnings = append(s.report.Warnings, Warning{Object: "Window/" + name, Message: status.Summary.String()})
+		}
+	}
 	return s.report
 }
 
@@ -73,6 +78,8 @@ func (s *simulation) create(object runtime.Object, translator ingest.Translator)
 		s.unreachable[o.Name] = slices.ContainsFunc(o.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
 	case *v1alpha1.Pool:
 		s.pools = append(s.pools, o.Name)
+	case *v1alpha1.Window:
+		s.windows = append(s.windows, o.Name)
 	case dialect.Object:
 		for _, why := range translator.Unkept(o) {
 			s.report.Warnings = append(s.report.Warnings, Warning{Object: o.GetObjectKind().GroupVersionKind().Kind + "/" + o.GetName(), Message: why.String()})

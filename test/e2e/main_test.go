@@ -101,7 +101,7 @@ func (p *clusterPool) giveBack(cluster *testbed.Cluster, namespace string) error
 func wipe(ctx context.Context, cluster *testbed.Cluster, namespace string) error {
 	for _, kind := range []client.Object{
 		&appsv1.DaemonSet{}, &appsv1.Deployment{}, &appsv1.ReplicaSet{}, &batchv1.Job{}, &policyv1.PodDisruptionBudget{},
-		&corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &v1alpha1.Pool{}, &corev1.Node{}, &corev1.ResourceQuota{},
+		&corev1.Pod{}, &v1alpha1.Gang{}, &v1alpha1.Queue{}, &v1alpha1.Pool{}, &v1alpha1.Window{}, &corev1.Node{}, &corev1.ResourceQuota{},
 		&resourcev1.ResourceClaim{}, &resourcev1.ResourceSlice{}, &resourcev1.DeviceClass{},
 		&admissionv1.ValidatingAdmissionPolicyBinding{}, &admissionv1.ValidatingAdmissionPolicy{}, &admissionv1.ValidatingWebhookConfiguration{},
 	} {

@@ -529,7 +529,8 @@ spec:
                     - reference
                     type: object
                   kind:
-                    description: One of preempt, reclaim, required-node and release.
+                    description: One of preempt, reclaim, required-node, move, window
+                      and release.
                     type: string
                   message:
                     description: The same as a sentence, for people.

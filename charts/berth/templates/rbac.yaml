@@ -34,7 +34,7 @@ rules:
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   # berth deletes no Gang. With OwnerReferencesPermissionEnforcement, changing the owner of one takes that right.
   - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update, delete]}
-  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status], verbs: [patch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status, windows/status], verbs: [patch]}
 ---
 {{ include "berth.grant" (list . "-writer") }}
 {{- end }}

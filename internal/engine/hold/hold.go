@@ -25,8 +25,9 @@ const (
 	MinResources
 	// Refused is the room of members whose bindings were refused, which stays theirs during their pause.
 	Refused
-	// Release has victims and no room.
+	// Release and Window have victims and no room. A Window's nodes are kept by the gangs' access to them.
 	Release
+	Window
 	// Claim is room that evictions are making. A gang that grows has one for each step.
 	Claim
 	// Nomination is room that another scheduler is making for a pod of its own.
@@ -159,6 +160,9 @@ func (h *Hold) awaitLeaving(isAwaited map[*model.Pod]bool) {
 
 // IsKept reports whether the hold is in the ledger.
 func (h *Hold) IsKept() bool { return h.stands }
+
+// HasOnlyVictims reports whether it is for evictions that have no claimant, and so ends with them.
+func (h *Hold) HasOnlyVictims() bool { return h.Kind == Release || h.Kind == Window }
 
 // IsOn reports whether it keeps room on a node.
 func (h *Hold) IsOn(n *model.Node) bool {

@@ -104,7 +104,7 @@ func without(holds []*Hold, h *Hold) []*Hold {
 }
 
 func (l *Ledger) file(h *Hold) {
-	if h.Kind == Release {
+	if h.HasOnlyVictims() {
 		return
 	}
 	q := h.Owner.Work.Queue
@@ -126,7 +126,7 @@ func (l *Ledger) file(h *Hold) {
 }
 
 func (l *Ledger) unfile(h *Hold) {
-	if h.Kind == Release {
+	if h.HasOnlyVictims() {
 		return
 	}
 	if l.book(h, -1); h.Kind == Reservation {

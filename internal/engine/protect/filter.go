@@ -17,6 +17,8 @@ type Context struct {
 
 	// Claimant is nil for a release.
 	Claimant *model.Gang
+	// Window names the one whose nodes are being cleared, which has no claimant either.
+	Window string
 	// Rights say from where it may reclaim. With SparesPromised, it may preempt only borrowed work.
 	Rights         share.Rights
 	SparesPromised bool

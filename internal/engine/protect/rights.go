@@ -13,7 +13,7 @@ import (
 // MayTakeFrom reports whether a gang can be a victim of this kind of eviction at all, protections aside.
 func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 	claimant := ctx.Claimant
-	if ctx.Kind == plugin.Release {
+	if ctx.Kind == plugin.Release || ctx.Kind == plugin.Window {
 		return true
 	}
 	if claimant == nil || claimant == victim || claimant.NeverPreempts || victim.IsExempt() {

@@ -1,0 +1,131 @@
+package evict
+
+import (
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
+)
+
+// A Clearing is a plan with no claimant, which takes certain pods whatever they cost. Its gangs share their budgets.
+type Clearing struct {
+	*Planner
+	prices prices
+	drawn  map[protect.Budget]float64
+}
+
+// Cleared is one gang's part in a clearing.
+type Cleared struct {
+	Victims []Victim
+	// Veto is what keeps any of the pods from going, or nil.
+	Veto *reason.Veto
+	// Pods counts those that must go for the nodes to be clear, protected or not, and Lost is their work in seconds
+	// of one accelerator.
+	Pods int
+	Lost float64
+}
+
+// NewClearing returns one that has no victim yet.
+func (p *Planner) NewClearing() *Clearing {
+	return &Clearing{p, newPrices(p.cluster, p.tree.Root.Demand), map[protect.Budget]float64{}}
+}
+
+// Clear takes some running pods of a gang for a window, with all that goes with them. Where that is protected, it takes
+// as many of them as the gang can spare.
+func (c *Clearing) Clear(pods []*model.Pod, window string, since, now time.Time) Cleared {
+	g := pods[0].Gang
+	t := gangClearing{Clearing: c, ctx: &protect.Context{Kind: plugin.Window, Window: window, Since: since, Now: now}, inLeaf: map[*model.Group][]*model.Pod{}, hub: g.OnlyHub()}
+	for _, p := range pods {
+		t.inLeaf[p.Group] = append(t.inLeaf[p.Group], p)
+	}
+	whole := protect.Unit{Gang: g, Group: g.Root, IsGang: true, Breaks: true}
+	if g.Root != nil && !t.breaks(g.Root) {
+		t.trim(g.Root)
+	} else if t.take(whole) || g.Root == nil {
+		return t.Cleared
+	} else {
+		needed := t.Cleared
+		t.trim(g.Root)
+		t.Pods, t.Lost = needed.Pods, needed.Lost
+	}
+	for _, p := range t.inLeaf[nil] { // a pod in no leaf adds nothing to a minimum
+		t.take(protect.Unit{Gang: g, Pods: []*model.Pod{p}})
+	}
+	return t.Cleared
+}
+
+// A gangClearing is a clearing at work on one gang.
+type gangClearing struct {
+	*Clearing
+	Cleared
+	ctx    *protect.Context
+	inLeaf map[*model.Group][]*model.Pod
+	hub    *model.Pod
+}
+
+func (t *gangClearing) spare(group *model.Group) int {
+	if group.Spec.Indivisible {
+		return 0
+	}
+	return max(spareOf(group), 0)
+}
+
+// breaks reports whether a group would lose more than it can spare.
+func (t *gangClearing) breaks(group *model.Group) bool {
+	lost := len(t.inLeaf[group])
+	for _, child := range group.Children {
+		if child.IsFormed() && t.breaks(child) {
+			lost++
+		}
+	}
+	return lost > t.spare(group) || (t.hub != nil && slices.Contains(t.inLeaf[group], t.hub))
+}
+
+// trim takes the pods and subgroups that are in the way, as far as a group can spare them.
+func (t *gangClearing) trim(group *model.Group) {
+	g, spare := group.Gang, t.spare(group)
+	for _, p := range slices.Backward(t.inLeaf[group]) {
+		if spare > 0 && p != t.hub && t.take(protect.Unit{Gang: g, Pods: []*model.Pod{p}, Breaks: g.IsLoose()}) {
+			spare--
+		}
+	}
+	for _, child := range slices.Backward(group.Children) {
+		if isFormed := child.IsFormed(); !t.breaks(child) || (isFormed && spare == 0) || !t.take(protect.Unit{Gang: g, Group: child}) {
+			t.trim(child)
+		} else if isFormed {
+			spare--
+		}
+	}
+}
+
+// take makes a unit a victim if the filter and the budgets allow, and reports whether they do.
+func (t *gangClearing) take(u protect.Unit) bool {
+	victim := Victim{Unit: u, Context: t.ctx, Rule: reason.WindowStarts}
+	if u.Pods == nil {
+		victim = victim.Refreshed()
+	}
+	for _, p := range victim.Pods {
+		lost, _ := t.prices.loss(p, t.ctx.Now)
+		t.Pods, t.Lost = t.Pods+1, t.Lost+lost
+	}
+	verdict := t.filter.Judge(t.ctx, &victim.Unit)
+	for _, d := range verdict.Draws {
+		if verdict.Veto == nil && d.Force == protect.Binding && t.drawn[d.Budget]+d.Amount > d.Allowed {
+			verdict.Veto = (&budget{Budget: d.Budget}).veto()
+		}
+	}
+	if verdict.Veto != nil {
+		if t.Veto == nil || endsSooner(verdict.Veto.Until, t.Veto.Until) {
+			t.Veto = verdict.Veto
+		}
+		return false
+	}
+	for _, d := range verdict.Draws {
+		t.drawn[d.Budget] += d.Amount
+	}
+	t.Victims = append(t.Victims, victim)
+	return true
+}
