@@ -53,7 +53,7 @@ func holdPlansAgainstBruteForce(t *testing.T, asLarge bool) {
 	eachScene(t, *scenes, func(s *story, d dice) {
 		sc := d.newScene()
 		d.addClaimant(sc)
-		if sc.fits(sc.steps(), 0, false) {
+		if _, err := sc.judge(sc.steps(), 0); err == nil {
 			return
 		}
 		victims := playClaim(s, sc, asLarge)
@@ -62,9 +62,8 @@ func holdPlansAgainstBruteForce(t *testing.T, asLarge bool) {
 			s.require(len(plans) == 0, "no plan is found, though there are %d, such as %v", len(plans), sc.names(plans))
 			return
 		}
-		chosen, err := sc.judge(victims)
+		chosen, err := sc.judge(sc.steps(), victims)
 		s.check(err)
-		s.require(sc.fits(sc.steps(), victims, chosen.reclaims), "the claimant has no room or no right to it")
 		s.require(slices.ContainsFunc(plans, func(pl *plan) bool { return pl.victims == victims }), "a victim could be spared: %v", sc.names(plans))
 		total.add(sc, chosen, plans)
 	})
@@ -108,7 +107,9 @@ func playClaim(s *story, sc *scene, asLarge bool) (victims podSet) {
 		s.printf("%s has a share of %v", q.name, q.share)
 	}
 	s.do("configure {}")
-	s.do("wait 15s") // for checkpoints
+	if s.do("schedule"); len(s.nominations()) > 0 {
+		s.do("wait 15s") // for checkpoints
+	}
 	for _, victim := range s.evicted {
 		victims |= first(sc.running, func(p *scenePod) bool { return p.name == victim.Pod.Name }).bit
 	}

@@ -17,6 +17,7 @@ type scene struct {
 	// running holds the pods that could be victims. A set of them is a bit for each.
 	running  []*scenePod
 	claimant *sceneGang
+	waited   time.Duration
 	// allowed is what the PodDisruptionBudget allows, and pluginPods what the plugin does, if there is one.
 	allowed, pluginPods int
 	// asksCPUs has the sizes count in CPUs too.
@@ -29,10 +30,10 @@ type sceneNode struct {
 }
 
 type sceneQueue struct {
-	name                       string
-	deserved, guarantee, limit int
-	paused                     bool
-	share                      float64
+	name                               string
+	deserved, guarantee, limit, weight int
+	paused                             bool
+	share                              float64
 }
 
 type sceneGang struct {
@@ -88,6 +89,8 @@ func (d dice) oneIn(n int) bool            { return d.IntN(n) == 0 }
 // mostRunning keeps a brute force over every set of victims quick.
 const mostRunning = 12
 
+const mostPriority = 2
+
 // newScene returns a scene with no claimant yet.
 func (d dice) newScene() *scene {
 	sc := &scene{allowed: d.between(0, 3)}
@@ -97,8 +100,10 @@ func (d dice) newScene() *scene {
 	for i := range d.between(2, 4) {
 		sc.nodes = append(sc.nodes, &sceneNode{fmt.Sprint("n", i), fmt.Sprint("r", i%2), d.between(3, 6)})
 	}
+	mostDeserved := []int{0, 3, 8, 8, 8}[d.IntN(5)]
 	for i := range d.between(1, 3) {
-		sc.queues = append(sc.queues, &sceneQueue{name: fmt.Sprint("q", i), deserved: d.between(0, 8), paused: d.oneIn(40)})
+		weight := []int{0, 1, 1, 1, 3}[d.IntN(5)]
+		sc.queues = append(sc.queues, &sceneQueue{name: fmt.Sprint("q", i), deserved: d.between(0, mostDeserved), weight: weight, paused: d.oneIn(40)})
 	}
 	for range 30 {
 		if g := d.newGang(sc, fmt.Sprint("g", len(sc.gangs))); d.start(sc, g, g.pods()) {
@@ -112,14 +117,14 @@ func (d dice) newScene() *scene {
 			q.limit = max(used+d.between(0, 2), q.deserved, 1)
 		}
 		if d.oneIn(5) {
-			q.guarantee = min(d.between(1, 4), used, q.deserved)
+			q.guarantee = min(d.between(1, 4), used+1, q.deserved)
 		}
 	}
 	return sc
 }
 
 func (d dice) newGang(sc *scene, name string) *sceneGang {
-	g := &sceneGang{name: name, queue: sc.queues[d.IntN(len(sc.queues))], priority: d.between(0, 2), mode: "preemptible"}
+	g := &sceneGang{name: name, queue: sc.queues[d.IntN(len(sc.queues))], priority: d.between(0, mostPriority), mode: "preemptible"}
 	names, mostPods := []string{""}, 4
 	if d.oneIn(4) {
 		names, mostPods = []string{"a", "b", "c"}[:d.between(2, 3)], 2
@@ -187,7 +192,7 @@ func (d dice) protect(sc *scene, g *sceneGang) {
 // addClaimant adds a gang that waits to start, one that would grow by a pod, or a node's own pod.
 func (d dice) addClaimant(sc *scene) {
 	g := d.newGang(sc, "claimant")
-	sc.claimant, g.priority = g, d.between(1, 3)
+	sc.claimant, g.priority, sc.waited = g, d.between(1, mostPriority+1), time.Duration(d.between(0, 2))*20*time.Minute
 	switch pods := g.pods(); d.IntN(6) {
 	case 0:
 		g.pinnedTo, g.isCritical, g.queue, sc.asksCPUs = sc.nodes[0], d.oneIn(2), nil, true
@@ -199,7 +204,7 @@ func (d dice) addClaimant(sc *scene) {
 		pods[0].name, sc.running = "claimant-1", append(sc.running, first)
 		g.leaves, g.minLeaves = []*sceneLeaf{{min: 1, protected: 1, pods: []*scenePod{first, pods[0]}}}, 1
 	default:
-		g.inOneRack = d.oneIn(3)
+		g.inOneRack, g.evictions = d.oneIn(3), max(d.between(-2, 1), 0)
 	}
 }
 
@@ -225,7 +230,7 @@ func (sc *scene) stage(s *story) {
 		s.do("node %s {rack: %s, gpu: %d, cpu: %[3]d}", n.name, n.rack, n.size)
 	}
 	for _, q := range sc.queues {
-		spec := fields{fmt.Sprintf("deserved: {gpu: %d}", q.deserved)}
+		spec := fields{fmt.Sprintf("deserved: {gpu: %d}, weight: %d", q.deserved, q.weight)}
 		spec.add(q.limit > 0, "limit: {gpu: %d}", q.limit)
 		spec.add(q.guarantee > 0, "guarantee: {gpu: %d}", q.guarantee)
 		spec.add(q.paused, "evictionsPaused: true")
@@ -236,7 +241,9 @@ func (sc *scene) stage(s *story) {
 		sc.stageGang(s, g)
 	}
 	if sc.claimant != nil {
+		s.do("skip %s", -sc.waited)
 		sc.stageGang(s, sc.claimant)
+		s.do("skip %s", sc.waited)
 	}
 }
 

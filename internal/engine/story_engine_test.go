@@ -16,7 +16,7 @@ import (
 
 func (s *story) restart(call) {
 	s.world.restart()
-	s.inFlight = nil
+	s.inFlight, s.batches = nil, nil
 }
 
 func (s *story) refuse(c call) {

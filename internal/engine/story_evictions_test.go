@@ -82,6 +82,7 @@ func (s *story) evict(when string, batch *engine.Evictions) {
 	if !s.passesTrials(when, batch) {
 		return
 	}
+	s.batches = append(s.batches, batch)
 	var names []string
 	for i, victim := range batch.Victims {
 		names = append(names, nameOf(victim.Pod))
@@ -108,6 +109,12 @@ func (s *story) evict(when string, batch *engine.Evictions) {
 		pod.DeletionTimestamp = new(metav1.NewTime(s.world.now.Add(gracePeriod)))
 		s.world.put(pod)
 		s.evicted = append(s.evicted, victim)
+	}
+}
+
+func (s *story) wanted(call) {
+	for _, batch := range s.batches {
+		s.printf("%s for %s: %t", nameOf(batch.Victims[0].Pod), nameOf(batch.For.Key), s.world.engine.IsWanted(batch))
 	}
 }
 

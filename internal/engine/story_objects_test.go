@@ -134,6 +134,12 @@ func (s *story) putQueue(c call) {
 	s.world.put(queue)
 }
 
+func (s *story) putPool(c call) {
+	pool := &v1alpha1.Pool{ObjectMeta: metav1.ObjectMeta{Name: s.name(c)}}
+	pool.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: labels.Set{"pool": pool.Name}}
+	s.world.put(pool)
+}
+
 func (s *story) putGang(c call) {
 	key := keyOf(s.name(c))
 	gang := cmp.Or(s.world.gang(key), &v1alpha1.Gang{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}})

@@ -26,6 +26,7 @@ var commands = map[string]func(*story, call){
 	"queue":     (*story).putQueue,     // queue NAME {QueueSpec}
 	"window":    (*story).putWindow,    // window NAME {windowBody}
 	"windows":   (*story).windows,      // windows NAME...: stores their statuses, and prints them
+	"pool":      (*story).putPool,      // pool NAME: of the nodes with the label pool: NAME
 	"gang":      (*story).putGang,      // gang NAME {GangSpec}
 	"pods":      (*story).putPods,      // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
 	"object":    (*story).putObject,    // object {apiVersion: ..., kind: ...}
@@ -57,6 +58,7 @@ var commands = map[string]func(*story, call){
 	"end":       (*story).end,          // end: the pods that are being deleted go, and it schedules
 	"recreate":  (*story).recreate,     // recreate: like end, but each comes back as a pending pod
 	"nominated": (*story).nominated,    // nominated: prints the stored nominations
+	"wanted":    (*story).wanted,       // wanted: prints whether a driver that was slow would still send each batch of evictions
 	"record":    (*story).record,       // record GANG...: prints the stored count of evictions, core and warnings
 	"devices":   (*story).putDevices,   // devices CLASS COUNT {devicesBody}: the class, and so many on each of some nodes
 	"claim":     (*story).putClaim,     // claim NAME {claimBody}: a ResourceClaim
@@ -109,6 +111,7 @@ type story struct {
 	refusals map[model.Key]int // how many of a pod's next bindings are refused
 	inFlight []engine.Binding
 	evicted  []engine.Eviction
+	batches  []*engine.Evictions
 	heirs    map[string]string // by the gang whose victims they inherited
 	faults
 }
@@ -158,7 +161,7 @@ func (s *story) do(format string, args ...any) {
 }
 
 func (s *story) begin(call) {
-	s.faults, s.heirs = faults{}, map[string]string{}
+	s.faults, s.heirs, s.batches = faults{}, map[string]string{}, nil
 	s.world, s.numbered, s.refusals, s.inFlight, s.evicted = newWorld(), map[model.Key]int{}, map[model.Key]int{}, nil, nil
 	if s.hasStandby {
 		s.world.history = new([]func())

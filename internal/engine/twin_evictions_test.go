@@ -3,6 +3,7 @@ package engine_test
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"time"
 )
@@ -70,17 +71,26 @@ func (sc *scene) steps() (steps [][]*scenePod) {
 	return steps
 }
 
-// fits reports whether the claimant can take a step without some victims. If it reclaims, that must be within its share.
-func (sc *scene) fits(steps [][]*scenePod, victims podSet, reclaims bool) bool {
+// fits reports whether the claimant can take a step without some victims, within its limit and others' guarantees.
+func (sc *scene) fits(step []*scenePod, victims podSet) bool {
 	rest := those(sc.running, func(p *scenePod) bool { return p.bit&victims == 0 })
-	return slices.ContainsFunc(steps, func(step []*scenePod) bool {
-		if q := sc.claimant.queue; q != nil {
-			if after := sc.used(q, victims) + sizeOf(step); (q.limit > 0 && after > q.limit) || (reclaims && float64(after) > q.share) {
-				return false
-			}
+	if own := sc.claimant.queue; own != nil {
+		free := sc.size() - sizeOf(rest) - sizeOf(step)
+		for _, q := range those(sc.queues, func(q *sceneQueue) bool { return q != own }) {
+			free -= max(q.guarantee-sc.used(q, victims), 0)
 		}
-		return sc.place(step, rest, "")
-	})
+		if free < 0 || (own.limit > 0 && sc.used(own, victims)+sizeOf(step) > own.limit) {
+			return false
+		}
+	}
+	return sc.place(step, rest, "")
+}
+
+func (sc *scene) size() (size int) {
+	for _, n := range sc.nodes {
+		size += n.size
+	}
+	return size
 }
 
 func (sc *scene) place(pods, placed []*scenePod, rack string) bool {
@@ -147,28 +157,66 @@ func (p *scenePod) standsInFor(other *scenePod) bool {
 	return shape == other.podShape
 }
 
+// minimum is the size of the pods that a running gang needs.
+func (g *sceneGang) minimum() (size int) {
+	for _, leaf := range g.leaves[:g.minLeaves] {
+		size += sizeOf(leaf.pods[:leaf.protected])
+	}
+	return size
+}
+
+// loss is the price of a pod: the work that it would lose, in seconds of one GPU.
+func (p *scenePod) loss() float64 {
+	return float64(p.size) * min(p.age, cmp.Or(p.gang.savedAgo, p.age)).Seconds()
+}
+
+// promise is what a queue deserves or, if no queue deserves any, its weighted part among those that have work.
+func (sc *scene) promise(q *sceneQueue) (part float64) {
+	if slices.ContainsFunc(sc.queues, func(q *sceneQueue) bool { return q.deserved > 0 }) {
+		return float64(q.deserved)
+	}
+	for _, n := range sc.nodes {
+		weights := map[*sceneQueue]int{}
+		for _, p := range slices.Concat(sc.running, sc.claimant.pods()) {
+			if p.gang.queue != nil && p.size <= n.size {
+				weights[p.gang.queue] = p.gang.queue.weight
+			}
+		}
+		all := 0
+		for _, weight := range weights {
+			all += weight
+		}
+		part += float64(n.size*weights[q]) / float64(max(all, 1))
+	}
+	return math.Round(part*1e6) / 1e6
+}
+
+// borrowedAt is how far a queue's work of a priority and above is beyond its promise.
+func (sc *scene) borrowedAt(q *sceneQueue, priority int) float64 {
+	return float64(sizeOf(those(sc.running, func(p *scenePod) bool { return p.gang.queue == q && p.gang.priority >= priority }))) - sc.promise(q)
+}
+
 // A plan is a set of victims that breaks no rule, with its place in the order of preference.
 type plan struct {
 	victims podSet
+	losses  map[*sceneGang]loss
 	tier    tier
 	// tops holds the highest priority that is broken and the highest that loses a pod, for each queue.
-	tops     map[*sceneQueue][2]int
-	work     float64
-	reclaims bool
+	tops map[*sceneQueue][2]int
+	work float64
 }
 
-// A tier is the grounds for a plan, whether it leaves a queue below its share, and the worst that it does to a gang.
+// A tier is the grounds for a plan, whether a victim straddles its queue's line, and the worst that it does to a gang.
 type tier [3]int
 
-// judge returns the plan that some victims make, if the claimant then fits, or the rule that they break.
-func (sc *scene) judge(victims podSet) (*plan, error) {
-	c, pl := sc.claimant, &plan{victims: victims, tops: map[*sceneQueue][2]int{}}
+// judge returns the plan that some victims make, or the rule that they break.
+func (sc *scene) judge(steps [][]*scenePod, victims podSet) (*plan, error) {
+	c, pl := sc.claimant, &plan{victims: victims, losses: map[*sceneGang]loss{}, tops: map[*sceneQueue][2]int{}}
 	lost := among(sc.running, victims)
 	if len(those(lost, func(p *scenePod) bool { return p.isBudgeted })) > sc.allowed || (sc.pluginPods > 0 && len(lost) > sc.pluginPods) {
 		return nil, errors.New("a budget is overdrawn")
 	}
-	var preempts, overrides bool
-	largest := map[*sceneQueue]int{}
+	var preempts, reclaims, overrides bool
 	for _, g := range those(sc.gangs, func(g *sceneGang) bool { return setOf(g.pods())&victims != 0 }) {
 		l, err := g.lose(victims)
 		isProtected := g.isSpent || (c.isCritical && g.wantsCheckpoints) || !g.keepsCore(victims) ||
@@ -176,45 +224,97 @@ func (sc *scene) judge(victims podSet) (*plan, error) {
 		if err = cmp.Or(err, sc.objection(g, l, isProtected)); err != nil {
 			return nil, err
 		}
-		preempts, overrides = preempts || g.queue == c.queue, overrides || isProtected
-		for _, unit := range l.units {
-			if c.pinnedTo == nil && g.queue != c.queue {
-				pl.reclaims, largest[g.queue] = true, max(largest[g.queue], sizeOf(unit))
-			}
-		}
+		preempts, reclaims, overrides = preempts || g.queue == c.queue, reclaims || (c.queue != nil && g.queue != c.queue), overrides || isProtected
 		pl.add(g, l, c.pinnedTo != nil)
 	}
-	for q, lastUnit := range largest {
-		left := sc.used(q, victims)
-		if left < q.guarantee || float64(left+lastUnit) <= q.share {
-			return nil, errors.New("a queue gives what is its own")
-		}
-		if float64(left) < q.share {
-			pl.tier[1] = 1
-		}
-	}
 	switch {
-	case preempts && pl.reclaims:
+	case preempts && reclaims:
 		pl.tier[0] = 2
 	case preempts, overrides:
 		pl.tier[0] = 1
 	}
-	return pl, nil
+	err := errors.New("the claimant has no room")
+	for _, step := range steps {
+		if sc.fits(step, victims) {
+			if err = sc.judgePromises(pl, step); err == nil {
+				return pl, nil
+			}
+		}
+	}
+	return nil, err
 }
 
 func (sc *scene) objection(g *sceneGang, l loss, isProtected bool) error {
-	switch c := sc.claimant; {
+	c := sc.claimant
+	switch grows := c.pods()[0].node != nil; {
 	case g.isVetoed || g.queue.paused || (c.queue != nil && c.queue.paused):
 		return errors.New("a veto is passed")
 	case isProtected && !c.isCritical:
 		return errors.New("a protection is passed")
-	case g.queue == c.queue && g.priority >= c.priority, c.pinnedTo != nil && !c.isCritical && g.priority > c.priority:
+	case g.priority > c.priority && (g.queue == c.queue || (c.pinnedTo != nil && !c.isCritical)):
 		return errors.New("a victim's priority is too high")
-	case l.isBroken && c.pods()[0].node != nil:
+	case g.priority == c.priority && g.queue == c.queue && (grows || l.isBroken):
+		return errors.New("more than an equal's surplus is taken, or not for a minimum")
+	case l.isBroken && grows:
 		return errors.New("growth breaks a gang")
 	default:
 		return nil
 	}
+}
+
+// judgePromises holds what a plan takes from each queue to the rules of docs/queues.md.
+func (sc *scene) judgePromises(pl *plan, step []*scenePod) error {
+	c, size := sc.claimant, sizeOf(step)
+	if pl.tier[1] = 0; c.queue == nil {
+		return nil
+	}
+	var forShares float64
+	for _, q := range those(sc.queues, func(q *sceneQueue) bool { return sc.used(q, pl.victims) < sc.used(q, 0) }) {
+		evensOut := false
+		switch {
+		case q == c.queue && (c.evictions == 0 || sc.borrowedAt(q, c.priority)+float64(size) <= 0):
+			continue
+		case q == c.queue, float64(sc.used(c.queue, pl.victims)+size) <= sc.promise(c.queue), q.weight == 0 && c.queue.weight > 0:
+		case c.evictions > 0 || c.queue.weight == 0 || float64(sc.used(c.queue, 0)+size) > c.queue.share:
+			return errors.New("the claimant has no ground to reclaim")
+		case !pl.takesAtMost(float64(sc.used(q, 0))-q.share, true, func(g *sceneGang) bool { return g.queue == q }):
+			return errors.New("a queue gives of its share")
+		default:
+			evensOut = true
+		}
+		for priority := range mostPriority + 1 {
+			if !pl.takesAtMost(sc.borrowedAt(q, priority), !evensOut, func(g *sceneGang) bool { return g.queue == q && g.priority == priority }) {
+				return errors.New("promised work is taken")
+			}
+		}
+		for _, p := range those(among(sc.running, pl.victims), func(p *scenePod) bool { return evensOut && p.gang.queue == q }) {
+			forShares += p.loss()
+		}
+	}
+	if forShares > float64(size)*max(2*sc.waited, 5*time.Minute).Seconds() {
+		return errors.New("evening out shares is not worth it")
+	}
+	return nil
+}
+
+// takesAtMost reports whether the plan takes no more than an amount from some gangs. If one minimum or unit of surplus
+// may straddle the line, a plan that needs that is in a worse tier.
+func (pl *plan) takesAtMost(amount float64, mayStraddle bool, from func(*sceneGang) bool) bool {
+	var taken, largest int
+	for g, l := range pl.losses {
+		for _, unit := range l.units {
+			if size := sizeOf(unit); from(g) && l.isBroken {
+				taken, largest = taken+size, max(largest, g.minimum())
+			} else if from(g) {
+				taken, largest = taken+size, max(largest, size)
+			}
+		}
+	}
+	if taken == 0 || float64(taken) <= amount {
+		return true
+	}
+	pl.tier[1] = 1
+	return mayStraddle && float64(taken-largest) < amount
 }
 
 func (pl *plan) add(g *sceneGang, l loss, forNode bool) {
@@ -234,10 +334,9 @@ func (pl *plan) add(g *sceneGang, l loss, forNode bool) {
 			level += p.reluctance
 		}
 		top[1] = max(top[1], level)
-		unsaved := min(p.age, cmp.Or(g.savedAgo, p.age)) + time.Second
-		pl.work += float64(p.size*(1+g.evictions)) * unsaved.Seconds()
+		pl.work += p.loss() * float64(1+g.evictions)
 	}
-	pl.tops[queue] = top
+	pl.losses[g], pl.tops[queue] = l, top
 }
 
 // plans returns every plan with which the claimant fits, and that has no victim to spare.
@@ -247,7 +346,7 @@ func (sc *scene) plans() (plans []*plan) {
 		if slices.ContainsFunc(plans, func(smaller *plan) bool { return smaller.victims&^victims == 0 }) {
 			continue
 		}
-		if pl, err := sc.judge(victims); err == nil && sc.fits(steps, victims, pl.reclaims) {
+		if pl, err := sc.judge(steps, victims); err == nil {
 			plans = append(plans, pl)
 		}
 	}

@@ -40,7 +40,7 @@ func (l ledger) breach(before ledger) error {
 	for _, node := range l.openNodes() {
 		all += node.Status.Allocatable.Name(gpu, "").MilliValue()
 	}
-	// Guarantees that exceed the cluster are scaled down, which the tests of shares cover.
+	// Guarantees that exceed the cluster cannot all hold, which the tests of shares cover.
 	if asked := l.kept("", func(string) int64 { return 0 }); asked <= all && l.lendable() < min(before.lendable(), 0) {
 		return fmt.Errorf("%dm guaranteed GPUs are lent", -l.lendable())
 	}

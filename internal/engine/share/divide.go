@@ -236,7 +236,7 @@ func (t *Tree) divideRoom(q *Queue, r, at int, portions []portion) {
 			return min(terms.deserved, want(c, terms)), terms.deserved - float64(terms.firm)
 		},
 		func(c *Queue, terms *terms) (float64, float64) {
-			return min(terms.deserved, want(c, terms)), c.Spec.Weight
+			return min(terms.deserved, want(c, terms)), cmp.Or(c.Spec.Weight, 1)
 		},
 		func(c *Queue, terms *terms) (float64, float64) { return want(c, terms), c.Spec.Weight },
 		func(c *Queue, terms *terms) (float64, float64) { return want(c, terms), c.scavengerWeight() },

@@ -1,6 +1,7 @@
 package share_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -57,7 +58,7 @@ func TestSharesOfRandomTrees(t *testing.T) {
 			"ask":    func(t *rapid.T) { ask(t, leaves[rapid.IntRange(0, len(leaves)-1).Draw(t, "leaf")]) },
 			"": func(t *rapid.T) {
 				tree.Refresh()
-				root.scaleGuarantees(root.limit)
+				root.keepGuarantees(root.limit)
 				root.divide(root.limit)
 				root.check(t, tree, root.limit)
 			},
@@ -71,7 +72,7 @@ func drawTree(t *rapid.T, cluster *model.Cluster) (root *twin, queues []*twin) {
 	root = &twin{}
 	for i := range rapid.IntRange(1, 12).Draw(t, "queues") {
 		parent := append(slices.Clip(queues), root)[rapid.IntRange(0, i).Draw(t, "parent")]
-		q := &twin{name: fmt.Sprint("q", i), limit: math.Inf(1), weight: float64(rapid.IntRange(1, 4).Draw(t, "weight"))}
+		q := &twin{name: fmt.Sprint("q", i), limit: math.Inf(1), weight: float64(rapid.IntRange(0, 4).Draw(t, "weight"))}
 		maybe := func(name string, field *float64, most int) model.Amounts {
 			if !rapid.Bool().Draw(t, "has "+name) {
 				return nil
@@ -79,10 +80,15 @@ func drawTree(t *rapid.T, cluster *model.Cluster) (root *twin, queues []*twin) {
 			*field = float64(rapid.IntRange(0, most).Draw(t, name))
 			return gpus(*field)
 		}
-		cluster.Set(&model.QueueSpec{
+		spec := &model.QueueSpec{
 			Name: q.name, Parent: parent.name, Weight: q.weight,
 			Deserved: maybe("deserved", &q.deserved, 50), Guarantee: maybe("guarantee", &q.guarantee, 20), Limit: maybe("limit", &q.limit, 80),
-		})
+		}
+		if q.deserved > 45 {
+			q.deserved, spec.Deserved = model.MaxAmount, gpus(model.MaxAmount)
+		}
+		q.deserved = min(q.deserved, q.limit)
+		cluster.Set(spec)
 		parent.children, queues = append(parent.children, q), append(queues, q)
 	}
 	return root, queues
@@ -97,8 +103,8 @@ func (q *twin) check(t *rapid.T, tree *share.Tree, total float64) {
 		switch sum += got; {
 		case got > child.limit+rounding:
 			t.Fatalf("%s has a share of %v, past its limit", child.name, got)
-		case len(child.children) == 0 && got < min(child.demand, status.Deserved[gpu])-rounding:
-			t.Fatalf("%s wants %v and was promised %v, but its share is %v", child.name, child.demand, status.Deserved[gpu], got)
+		case child.deserved > 0 && !child.isUnbounded() && status.Deserved[gpu] != max(child.deserved, child.firm):
+			t.Fatalf("%s deserves %v, but its status says %v", child.name, child.deserved, status.Deserved[gpu])
 		case math.Abs(got-child.share) > rounding:
 			t.Fatalf("%s has a share of %v, want %v", child.name, got, child.share)
 		}
@@ -129,15 +135,32 @@ func (q *twin) sum(of func(*twin) float64) (sum float64) {
 	return sum
 }
 
-func (q *twin) scaleGuarantees(firm float64) {
+func (q *twin) isUnbounded() bool { return q.deserved == model.MaxAmount }
+
+// keepGuarantees divides what is kept for a queue. Where its children ask for more, the sound guarantees come first,
+// then their queues' promises, and last the rest.
+func (q *twin) keepGuarantees(firm float64) {
 	q.firm = firm
-	asked := q.sum((*twin).guaranteed)
 	for _, child := range q.children {
-		if asked > firm {
-			child.scaleGuarantees(math.Floor(child.guaranteed() * firm / asked))
-		} else {
-			child.scaleGuarantees(child.guaranteed())
-		}
+		child.part = 0
+	}
+	if q.sum((*twin).guaranteed) > firm {
+		q.fill(firm, func(child *twin) (most, rate float64) {
+			if child.guaranteed() > q.firm {
+				return 0, 0
+			}
+			return min(child.guaranteed(), cmp.Or(child.deserved, child.guaranteed())), 1
+		})
+		firm -= q.sum(func(child *twin) float64 {
+			if child.guaranteed() > min(child.deserved, q.firm) || child.isUnbounded() {
+				return 0
+			}
+			return child.deserved - child.part
+		})
+	}
+	q.fill(firm, func(child *twin) (most, rate float64) { return child.guaranteed(), 1 })
+	for _, child := range q.children {
+		child.keepGuarantees(math.Floor(child.part + rounding))
 	}
 }
 
@@ -151,10 +174,14 @@ func (q *twin) divide(total float64) {
 		child.part = child.firm
 	}
 	q.fill(total, func(child *twin) (most, rate float64) {
-		deserved := min(child.deserved, child.limit)
-		return min(deserved, child.want()), deserved - child.firm
+		if child.isUnbounded() {
+			return 0, 0
+		}
+		return min(child.deserved, child.want()), child.deserved - child.firm
 	})
+	q.fill(total, func(child *twin) (most, rate float64) { return min(child.deserved, child.want()), max(child.weight, 1) })
 	q.fill(total, func(child *twin) (most, rate float64) { return child.want(), child.weight })
+	q.fill(total, func(child *twin) (most, rate float64) { return child.want(), 1 }) // scavengers
 	for _, child := range q.children {
 		child.divide(child.part)
 	}

@@ -1,0 +1,242 @@
+story A stronger gang inherits a claim with its victims, and evicts no one else
+nodes n 2 {gpu: 8}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods middling 1 {lone: true, gpu: 8, priority: 5, on: [n1]}
+pods weak 1 {lone: true, gpu: 8, priority: 1}
+schedule
+> gang-preempt of low-0: preempted for default/weak-0, which has a higher priority in Queue "default"
+pods strong 1 {lone: true, gpu: 8, priority: 9}
+schedule
+> strong-0 inherits from weak-0
+nominated
+> strong-0 to n0
+wanted
+> low-0 for weak-0: true
+restart
+nominated
+> strong-0 to n0
+end
+> strong-0: on n0
+
+story It does so when it meets the claim only after a restart
+nodes n 2 {gpu: 8}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods middling 1 {lone: true, gpu: 8, priority: 5, on: [n1]}
+pods weak 1 {lone: true, gpu: 8, priority: 1}
+schedule
+> gang-preempt of low-0: preempted for default/weak-0, which has a higher priority in Queue "default"
+restart
+pods strong 1 {lone: true, gpu: 8, priority: 9}
+nominated
+> strong-0 inherits from weak-0
+> strong-0 to n0
+end
+> strong-0: on n0
+
+story An equal inherits nothing, and is told whose the room is
+node n0 {gpu: 8}
+pods low 2 {lone: true, gpu: 4, on: [n0, n0]}
+pods first 1 {lone: true, gpu: 8, priority: 1}
+schedule
+> gang-preempt of low-0, low-1: preempted for default/first-0, which has a higher priority in Queue "default"
+pods second 1 {lone: true, gpu: 4, priority: 1}
+delete pod low-0
+why second-0
+> second-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/first-0, in Queue "default")
+restart
+why second-0
+> second-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/first-0, in Queue "default")
+end
+> first-0: on n0
+
+story A victim that has yet to checkpoint is passed on with the time that it has left
+node n0 {gpu: 8}
+gang low {protection: {checkpointTimeout: 10m}}
+pods low 1 {gpu: 8, on: [n0]}
+pods weak 1 {lone: true, gpu: 8, priority: 1}
+wait 4m
+> low-0 is asked to checkpoint by 00:10:00
+pods strong 1 {lone: true, gpu: 8, priority: 9}
+nominated
+> strong-0 to n0
+restart
+wait 7m
+> after 6m0s, gang-preempt of low-0: preempted for default/strong-0, which has a higher priority in Queue "default"
+end
+> strong-0: on n0
+
+story A queue's promised gang inherits from another queue's borrower
+node n0 {gpu: 8}
+queue owner {deserved: {gpu: 8}}
+queue guest
+gang low {queue: guest}
+pods low 1 {gpu: 8, on: [n0]}
+gang urgent {queue: guest}
+pods urgent 1 {gpu: 8, priority: 9}
+schedule
+> gang-preempt of low-0: preempted for default/urgent, which has a higher priority in Queue "guest"
+gang due {queue: owner}
+pods due 1 {gpu: 8}
+schedule
+> due inherits from urgent
+wanted
+> low-0 for urgent: true
+restart
+end
+> due: 0 on n0
+
+story An eviction is wanted only while the very hold that it serves stands
+nodes n 2 {gpu: 8}
+pods young 1 {lone: true, gpu: 8, on: [n0]}
+pods other 1 {lone: true, gpu: 8, priority: 1, on: [n1]}
+pods urgent 1 {lone: true, gpu: 8, priority: 9}
+schedule
+> gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+wanted
+> young-0 for urgent-0: true
+patch node n0 {spec: {unschedulable: true}}
+schedule
+> gang-preempt of other-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+wanted
+> young-0 for urgent-0: false
+> other-0 for urgent-0: true
+delete pod urgent-0
+schedule
+> nothing
+wanted
+> young-0 for urgent-0: false
+> other-0 for urgent-0: false
+
+story No pod is bound only to be evicted
+node n0 {gpu: 8}
+queue owner {deserved: {gpu: 8}}
+queue guest
+gang old {queue: guest}
+pods old 1 {gpu: 4, on: [n0]}
+gang small {queue: guest}
+pods small 1 {gpu: 4}
+gang large {queue: owner}
+pods large 1 {gpu: 8}
+schedule
+> gang-reclaim of old-0: reclaimed for default/large: its Queue "owner" is promised the room, which this pod had borrowed
+status small
+> small: Admitted, NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/large, in Queue "owner")
+restart
+recreate
+> large: 0 on n0
+
+story With several claimants, whoever is evicted for starts
+nodes n 2 {gpu: 8}
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+queue guest
+pods hog 4 {lone: true, gpu: 4, labels: {berth.dev/queue: guest}, on: [n0, n0, n1, n1]}
+gang a-low {queue: a}
+pods a-low 1 {gpu: 4}
+gang a-high {queue: a}
+pods a-high 1 {gpu: 8, priority: 9}
+gang b-only {queue: b}
+pods b-only 1 {gpu: 4}
+schedule
+> gang-reclaim of hog-0, hog-1: reclaimed for default/a-high: its Queue "a" is promised the room, which this pod had borrowed
+> gang-reclaim of hog-2: reclaimed for default/b-only: its Queue "b" is promised the room, which this pod had borrowed
+restart
+recreate
+> b-only: 0 on n1
+> a-high: 0 on n0
+
+story No one is evicted for a gang that a guarantee would then stop
+node n0 {gpu: 8}
+queue kept {deserved: {gpu: 4}, guarantee: {gpu: 4}}
+queue team {deserved: {gpu: 4}}
+gang low {queue: team}
+pods low 1 {gpu: 4, on: [n0]}
+gang urgent {queue: team}
+pods urgent 1 {gpu: 6, priority: 9}
+status urgent
+> urgent: Admitted, NoRoom: wants 6 GPUs; the nodes it may use have 4 free
+restart
+schedule
+> nothing
+
+story One tenant cannot use up another's rate limit
+configure {eviction: {rateLimit: 1, ratePeriod: 10m}}
+nodes n 4 {gpu: 8}
+pods low 4 {lone: true, gpu: 8, on: [n0, n1, n2, n3]}
+pods noisy/job 3 {lone: true, gpu: 8, priority: 9}
+schedule
+> gang-preempt of low-0: preempted for noisy/job-0, which has a higher priority in Queue "default"
+pods quiet/job 1 {lone: true, gpu: 8, priority: 9}
+schedule
+> gang-preempt of low-1: preempted for noisy/job-1, which has a higher priority in Queue "default"
+> gang-preempt of low-3: preempted for quiet/job-0, which has a higher priority in Queue "default"
+end
+> noisy/job-0: on n0
+> noisy/job-1: on n1
+> quiet/job-0: on n3
+why noisy/job-2
+> noisy/job-2: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the rate limit on evictions until 2030-01-01T00:10:01Z
+
+story The rate limit is not charged for an eviction that did not happen
+configure {eviction: {rateLimit: 2, ratePeriod: 10m}}
+nodes n 2 {gpu: 8}
+gang wide {minMember: 4}
+pods wide 4 {gpu: 2, on: [n0, n0, n0, n0]}
+pods other 1 {lone: true, gpu: 8, priority: 1, on: [n1]}
+refuse wide-0
+pods urgent 1 {lone: true, gpu: 8, priority: 9}
+schedule
+> gang-preempt of wide-0, wide-1, wide-2, wide-3: preempted for default/urgent-0, which has a higher priority in Queue "default"; its gang goes whole
+> wide-0 is refused
+> gang-preempt of other-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story Room that another scheduler has cleared is left to its pod, except by a higher priority
+nodes n 2 {gpu: 8}
+pods theirs 1 {foreign: true, gpu: 8, priority: 5, status: {nominatedNodeName: n0}}
+pods theirs 1 {foreign: true, gpu: 8, priority: 5, status: {nominatedNodeName: n1}}
+pods equal 1 {lone: true, gpu: 8, priority: 5}
+why equal-0
+> equal-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; more is held for a pod that another scheduler has nominated (default/theirs-0)
+restart
+schedule
+> nothing
+pods higher 1 {lone: true, gpu: 8, priority: 6}
+schedule
+> higher-0: on n0
+delete pod theirs-0 theirs-1
+schedule
+> equal-0: on n1
+
+story Its nomination also covers the room that its victims have yet to leave
+node n0 {gpu: 8}
+pods victim 1 {foreign: true, gpu: 8, on: [n0]}
+terminate pod victim-0
+pods theirs 1 {foreign: true, gpu: 8, priority: 5, status: {nominatedNodeName: n0}}
+pods ours 1 {lone: true, gpu: 8}
+nominated
+> theirs-0 to n0
+end
+> nothing
+patch pod theirs-0 {status: {nominatedNodeName: null}}
+schedule
+> ours-0: on n0
+
+story A gang that backfills keeps the end that it promised, whatever becomes of its maxRuntime
+nodes n 2 {gpu: 8}
+gang long {maxRuntime: 1h}
+pods long 1 {gpu: 8}
+schedule
+> long: 0 on n0
+gang large {minMember: 2}
+pods large 2 {gpu: 8}
+schedule
+> nothing
+gang brief {maxRuntime: 10m}
+pods brief 1 {gpu: 8}
+schedule
+> brief: 0 on n1
+gang brief
+wait 5m
+restart
+wait 6m
+> after 5m0s, release of brief-0: released: its gang has run for its maxRuntime

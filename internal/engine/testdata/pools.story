@@ -1,0 +1,157 @@
+story A limit in one pool sends the rest to another
+pool a100
+pool h100
+nodes h 2 {gpu: 8, labels: {pool: h100}}
+node a0 {gpu: 8, labels: {pool: a100}}
+queue team {pools: [{name: h100, limit: {gpu: 8}}]}
+pods job 3 {lone: true, gpu: 8, labels: {berth.dev/queue: team}}
+schedule
+> job-0: on a0
+> job-1: on h0
+restart
+why job-2
+> job-2: QueueLimit: wants 8 GPUs in Pool "h100"; Queue "team" is limited to 8, and uses or has promised 8
+
+story A promise in one pool does not shelter work in another
+pool a100
+pool h100
+node h0 {gpu: 8, labels: {pool: h100}}
+node a0 {gpu: 8, labels: {pool: a100}}
+queue research {pools: [{name: h100, deserved: {gpu: 8}}]}
+queue sales {pools: [{name: a100, deserved: {gpu: 8}}]}
+gang guest {queue: sales}
+pods guest 1 {gpu: 8, on: [h0]}
+gang train {queue: research}
+pods train 1 {gpu: 8, spec: {nodeSelector: {pool: h100}}}
+schedule
+> gang-reclaim of guest-0: reclaimed for default/train: its Queue "research" is promised the room, which this pod had borrowed
+restart
+recreate
+> train: 0 on h0
+> guest: 0 on a0
+
+story Nor does it give a right to another
+pool a100
+pool h100
+node h0 {gpu: 8, labels: {pool: h100}}
+node a0 {gpu: 8, labels: {pool: a100}}
+queue research {pools: [{name: h100, deserved: {gpu: 8}}]}
+queue sales {pools: [{name: a100, deserved: {gpu: 8}}]}
+gang train {queue: research}
+pods train 1 {gpu: 8, on: [h0]}
+gang want {queue: sales}
+pods want 1 {gpu: 8, spec: {nodeSelector: {pool: h100}}}
+wait 3h
+
+story A gang goes where its queue has a promise left, and reclaims only there
+pool a100
+pool h100
+nodes h 2 {gpu: 8, labels: {pool: h100}}
+nodes a 2 {gpu: 8, labels: {pool: a100}}
+queue research {pools: [{name: h100, deserved: {gpu: 16}}]}
+queue guest
+pods first 1 {lone: true, gpu: 8, labels: {berth.dev/queue: research}}
+schedule
+> first-0: on h0
+pods guest 3 {lone: true, gpu: 8, labels: {berth.dev/queue: guest}}
+wait 1h
+> guest-0: on a0
+> guest-1: on a1
+> guest-2: on h1
+pods second 1 {lone: true, gpu: 8, labels: {berth.dev/queue: research}}
+schedule
+> gang-reclaim of guest-2: reclaimed for default/second-0: its Queue "research" is promised the room, which this pod had borrowed
+restart
+end
+> second-0: on h1
+
+story A gang's accelerator pods stay in one pool, and later ones join those that run
+pool a100
+pool h100
+nodes h 2 {gpu: 8, labels: {pool: h100}}
+node a0 {gpu: 8, labels: {pool: a100}}
+gang wide {minMember: 3}
+pods wide 3 {gpu: 8}
+status wide
+> wide: Pending, NoRoom: has pods that fit apart, but not all together; it would not fit even if berth ran nothing else
+gang wide {minMember: 2}
+schedule
+> wide: 0 on h0, 1 on h1
+restart
+why wide-2
+> wide-2: NoRoom: runs, but its surplus waits: has found no node for its pod
+
+story Unless their own selectors say otherwise
+pool a100
+pool h100
+node h0 {gpu: 8, labels: {pool: h100}}
+node a0 {gpu: 8, labels: {pool: a100}}
+gang mixed {minMember: 2}
+pods mixed 1 {gpu: 8, spec: {nodeSelector: {pool: h100}}}
+pods mixed 1 {gpu: 8, spec: {nodeSelector: {pool: a100}}}
+schedule
+> mixed: 0 on h0, 1 on a0
+
+story A guarantee in a pool keeps room there, and nowhere else
+pool a100
+pool h100
+node h0 {gpu: 8, labels: {pool: h100}}
+node a0 {gpu: 8, labels: {pool: a100}}
+queue serving {pools: [{name: h100, deserved: {gpu: 8}, guarantee: {gpu: 8}}]}
+queue team
+pods job 2 {lone: true, gpu: 8, labels: {berth.dev/queue: team}}
+why job-1
+> job-0: on a0
+> job-1: Withheld: wants 8 GPUs in Pool "h100"; of the 8 free, guarantees and holds, as for Queue "serving", keep 8
+restart
+pods serve 1 {lone: true, gpu: 8, labels: {berth.dev/queue: serving}}
+schedule
+> serve-0: on h0
+
+story A promise at the top and one in a pool both cover the work there
+pool h100
+nodes h 2 {gpu: 8, labels: {pool: h100}}
+node other {gpu: 8}
+queue a {deserved: {gpu: 16}, pools: [{name: h100, deserved: {gpu: 8}}]}
+queue b {deserved: {gpu: 8}, pools: [{name: h100, deserved: {gpu: 8}}]}
+pods a 2 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [h0, h1]}
+pods b 1 {lone: true, gpu: 8, labels: {berth.dev/queue: b}, spec: {nodeSelector: {pool: h100}}}
+schedule
+> gang-reclaim of a-0: reclaimed for default/b-0: its Queue "b" is promised the room, which this pod had borrowed
+recreate
+> b-0: on h0
+> a-0: on other
+
+story Work counts in the pool that its node is in now
+pool a100
+pool h100
+nodes n 2 {gpu: 8, labels: {pool: a100}}
+queue team {pools: [{name: h100, limit: {gpu: 8}}]}
+pods old 1 {lone: true, gpu: 8, labels: {berth.dev/queue: team}, on: [n0]}
+schedule
+> nothing
+patch node n0 n1 {metadata: {labels: {pool: h100}}}
+pods new 1 {lone: true, gpu: 8, labels: {berth.dev/queue: team}}
+why new-0
+> new-0: QueueLimit: wants 8 GPUs in Pool "h100"; Queue "team" is limited to 8, and uses or has promised 8
+delete pool h100
+schedule
+> new-0: on n1
+shares gpu
+> team: share 16, used 16, spec.pools: Pool "h100" does not exist
+
+story With or without pools, a pod keeps off the nodes that waiting work needs more
+node n0 {gpu: 8, labels: {pool: a}}
+node n1 {gpu: 8, labels: {pool: b}}
+pods any 1 {lone: true, gpu: 8}
+pods choosy 1 {lone: true, gpu: 8, spec: {nodeSelector: {pool: a}}}
+schedule
+> any-0: on n1
+> choosy-0: on n0
+delete pod any-0 choosy-0
+pool a
+pool b
+pods any 1 {lone: true, gpu: 8}
+pods choosy 1 {lone: true, gpu: 8, spec: {nodeSelector: {pool: a}}}
+schedule
+> any-1: on n0

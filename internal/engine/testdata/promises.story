@@ -1,0 +1,390 @@
+story Idle fragments do not excuse a borrower
+nodes n 3 {gpu: 8}
+queue owner {deserved: {gpu: 24}}
+queue guest
+pods small 3 {lone: true, gpu: 1, labels: {berth.dev/queue: guest}, on: [n0, n1, n2]}
+gang want {queue: owner}
+pods want 1 {gpu: 8}
+schedule
+> gang-reclaim of small-0: reclaimed for default/want: its Queue "owner" is promised the room, which this pod had borrowed
+restart
+recreate
+> want: 0 on n0
+> small-0: on n1
+
+story Nor does idle room of another type, or behind a taint
+node h100 {gpu: 8, labels: {type: h100}}
+node t4 {gpu: 8}
+node tainted {gpu: 8, labels: {type: h100}, spec: {taints: [{key: repair, effect: NoSchedule}]}}
+queue owner {deserved: {gpu: 8}}
+queue guest
+gang borrower {queue: guest}
+pods borrower 1 {gpu: 8, on: [h100]}
+gang want {queue: owner}
+pods want 1 {gpu: 8, spec: {nodeSelector: {type: h100}}}
+schedule
+> gang-reclaim of borrower-0: reclaimed for default/want: its Queue "owner" is promised the room, which this pod had borrowed
+recreate
+> want: 0 on h100
+> borrower: 0 on t4
+
+story A queue's highest priorities are its promised work, and the rest is borrowed, however old
+nodes n 3 {gpu: 8}
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 24}}
+pods low 2 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n0, n1], status: {startTime: "2029-12-01T00:00:00Z"}}
+pods high 1 {lone: true, gpu: 8, priority: 9, labels: {berth.dev/queue: a}, on: [n2]}
+pods want 3 {lone: true, gpu: 8, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of low-0: reclaimed for default/want-0: its Queue "b" is promised the room, which this pod had borrowed
+> gang-reclaim of low-1: reclaimed for default/want-1: its Queue "b" is promised the room, which this pod had borrowed
+restart
+recreate
+> want-0: on n0
+> want-1: on n1
+why want-2
+> want-2: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but nothing that it may reclaim would make room
+
+story A gang's surplus is borrowed before its minimum
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 4}}
+queue b {deserved: {gpu: 8}}
+gang elastic {queue: a, minMember: 2}
+pods elastic 4 {gpu: 2, on: [n0, n0, n0, n0]}
+gang large {queue: b}
+pods large 1 {gpu: 6}
+status large
+> large: Admitted, NoRoom: wants 6 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but nothing that it may reclaim would make room
+gang small {queue: b}
+pods small 1 {gpu: 4}
+schedule
+> nothing
+
+story Promised work is not reclaimed when the cluster shrinks
+nodes n 3 {gpu: 8}
+queue a {deserved: {gpu: 16}}
+queue b {deserved: {gpu: 8}}
+gang train {queue: a, minMember: 2}
+pods train 2 {gpu: 8, on: [n0, n1]}
+patch node n2 {spec: {unschedulable: true}}
+gang small {queue: b}
+pods small 1 {gpu: 1}
+status small
+> small: Admitted, NoRoom: wants 1 GPU; the nodes it may use have 0 free (1 node cordoned); room is reserved for it as it frees up; it is within what its queue deserves, but no queue borrows, so nothing is evicted
+delete node n2
+restart
+wait 3h
+shares gpu
+> a: deserved 16, share 15, used 16, promises are oversold: with its siblings it deserves 24 GPUs, and the cluster has 16
+> b: deserved 8, share 1, waiting 1, promises are oversold: with its siblings it deserves 24 GPUs, and the cluster has 16
+
+story Nor for another resource than the one that it is judged by
+node n0 {gpu: 8, cpu: 16}
+queue a {deserved: {gpu: 8, cpu: 4}}
+queue b {deserved: {cpu: 12}}
+gang train {queue: a}
+pods train 1 {gpu: 8, cpu: 16, on: [n0]}
+gang etl {queue: b}
+pods etl 1 {cpu: 2}
+wait 3h
+status etl
+> etl: Admitted, NoRoom: wants 2 CPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but nothing that it may reclaim would make room
+
+story Where promises are oversold, a minimum that straddles its own is borrowed
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 6}}
+queue b {deserved: {gpu: 6}}
+gang hog {queue: a}
+pods hog 1 {gpu: 8, on: [n0]}
+gang train {queue: b}
+pods train 1 {gpu: 6}
+schedule
+> gang-reclaim of hog-0: reclaimed for default/train: its Queue "b" is promised the room, which this pod had borrowed
+recreate
+> train: 0 on n0
+restart
+wait 3h
+
+story One plan takes from a sibling and from another department
+nodes n 2 {gpu: 8}
+queue research {deserved: {gpu: 16}}
+queue vision {parent: research, deserved: {gpu: 16}}
+queue speech {parent: research}
+queue sales
+gang near {queue: speech}
+pods near 1 {gpu: 8, on: [n0]}
+gang far {queue: sales}
+pods far 1 {gpu: 8, on: [n1]}
+gang train {queue: vision, minMember: 2}
+pods train 2 {gpu: 8}
+schedule
+> gang-reclaim of far-0, near-0: reclaimed for default/train: its Queue "vision" is promised the room, which this pod had borrowed
+restart
+recreate
+> train: 0 on n0, 1 on n1
+
+story A department gives back its children's borrowed work, whatever its priority, and keeps their promised work
+nodes n 2 {gpu: 8}
+queue research {deserved: {gpu: 8}}
+queue vision {parent: research, deserved: {gpu: 8}}
+queue speech {parent: research}
+queue sales {deserved: {gpu: 16}}
+gang promised {queue: vision}
+pods promised 1 {gpu: 8, on: [n0]}
+gang borrowed {queue: speech}
+pods borrowed 1 {gpu: 8, priority: 9, on: [n1], status: {startTime: "2029-12-01T00:00:00Z"}}
+pods want 2 {lone: true, gpu: 8, labels: {berth.dev/queue: sales}}
+schedule
+> gang-reclaim of borrowed-0: reclaimed for default/want-0: its Queue "sales" is promised the room, which this pod had borrowed
+recreate
+> want-0: on n1
+
+story What a team borrows within its department's promise is safe from other departments
+node n0 {gpu: 8}
+queue research {deserved: {gpu: 8}}
+queue vision {parent: research, deserved: {gpu: 8}}
+queue speech {parent: research}
+queue sales {deserved: {gpu: 8}}
+gang asr {queue: speech}
+pods asr 1 {gpu: 8, on: [n0]}
+gang want {queue: sales}
+pods want 1 {gpu: 8}
+wait 3h
+
+story With no promise written, equal queues share the room that their work can use
+node open {cpu: 12}
+node closed {cpu: 100, spec: {taints: [{key: special, effect: NoSchedule}]}}
+queue a
+queue b
+queue c
+pods a 6 {lone: true, cpu: 2, labels: {berth.dev/queue: a}, on: [open, open, open, open, open, open]}
+pods b 3 {lone: true, cpu: 2, labels: {berth.dev/queue: b}}
+pods c 3 {lone: true, cpu: 2, labels: {berth.dev/queue: c}}
+schedule
+> gang-reclaim of a-0: reclaimed for default/b-0: its Queue "b" is promised the room, which this pod had borrowed
+> gang-reclaim of a-1: reclaimed for default/c-0: its Queue "c" is promised the room, which this pod had borrowed
+> gang-reclaim of a-2: reclaimed for default/b-1: its Queue "b" is promised the room, which this pod had borrowed
+> gang-reclaim of a-3: reclaimed for default/c-1: its Queue "c" is promised the room, which this pod had borrowed
+restart
+recreate
+> b-0: on open
+> b-1: on open
+> c-0: on open
+> c-1: on open
+shares cpu
+> a: share 4, used 4, waiting 8
+> b: share 4, used 4, waiting 2
+> c: share 4, used 4, waiting 2
+
+story Between borrowers, a reclaim waits until it is worth the work that it loses
+nodes n 2 {gpu: 8}
+queue idle {deserved: {gpu: 16}}
+queue a
+queue b
+pods a 2 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n0, n1], status: {startTime: "2029-12-31T23:00:00Z"}}
+gang want {queue: b}
+pods want 1 {gpu: 8}
+status want
+> want: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the work that they would lose until 2030-01-01T01:00:01Z
+wait 30m
+restart
+wait 40m
+> after 30m1s, gang-reclaim of a-0: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
+> after 32m31s, gang-reclaim of a-1: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
+
+story A gang that was evicted does not even out shares
+nodes n 2 {gpu: 8}
+queue idle {deserved: {gpu: 16}}
+queue a
+queue b
+pods a 2 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n0, n1]}
+gang back {queue: b}
+patch gang back {status: {evictions: 1}}
+pods back 1 {gpu: 8}
+restart
+wait 3h
+
+story A scavenger's borrowed work yields to any queue that has a weight, and what it deserves does not
+nodes n 3 {gpu: 8}
+queue idle {deserved: {gpu: 16}}
+queue scavenger {weight: 0, deserved: {gpu: 8}}
+queue team
+pods old 3 {lone: true, gpu: 8, labels: {berth.dev/queue: scavenger}, on: [n0, n1, n2], status: {startTime: "2029-12-01T00:00:00Z"}}
+pods want 3 {lone: true, gpu: 8, labels: {berth.dev/queue: team}}
+schedule
+> gang-reclaim of old-0: reclaimed for default/want-0, of Queue "team": this pod's queue has no weight, and gets only what no other wants
+> gang-reclaim of old-1: reclaimed for default/want-1, of Queue "team": this pod's queue has no weight, and gets only what no other wants
+restart
+recreate
+> want-0: on n0
+> want-1: on n1
+shares gpu scavenger team
+> scavenger: deserved 8, share 8, used 8, waiting 16
+> team: deserved 0, share 16, used 16, borrowed 16, waiting 8
+
+story A scavenger gets only what no one else wants, and takes nothing from another
+nodes n 2 {gpu: 8}
+queue first {weight: 0}
+queue second {weight: 0}
+queue team
+pods first 2 {lone: true, gpu: 8, labels: {berth.dev/queue: first}}
+pods team 2 {lone: true, gpu: 8, labels: {berth.dev/queue: team}}
+schedule
+> team-0: on n0
+> team-1: on n1
+succeed pod team-0 team-1
+schedule
+> first-0: on n0
+> first-1: on n1
+pods second 1 {lone: true, gpu: 8, labels: {berth.dev/queue: second}}
+wait 3h
+
+story A minimum takes the surplus of an equal, but never its minimum
+node n0 {gpu: 8}
+gang elastic {minMember: 3}
+pods elastic 4 {gpu: 2, on: [n0, n0, n0, n0]}
+pods new 2 {lone: true, gpu: 2}
+schedule
+> gang-preempt of elastic-3: preempted for the minimum of default/new-0, which comes before surplus of the same priority in Queue "default"
+restart
+recreate
+> new-0: on n0
+
+story Two queues, each with a small job and an urgent one that straddles, come to rest
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 4}}
+queue b {deserved: {gpu: 4}}
+gang a-small {queue: a}
+gang a-urgent {queue: a}
+gang b-small {queue: b}
+gang b-urgent {queue: b}
+pods a-small 1 {gpu: 2, on: [n0]}
+pods a-urgent 1 {gpu: 8, priority: 9}
+pods b-small 1 {gpu: 2}
+pods b-urgent 1 {gpu: 8, priority: 9}
+schedule
+> b-small: 0 on n0
+recreate
+> nothing
+recreate
+> nothing
+restart
+recreate
+> nothing
+recreate
+> nothing
+wait 3h
+status
+> a-small: Running
+> a-urgent: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 4 free
+> b-small: Running
+> b-urgent: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 4 free
+
+story A core within its written promise heals on a cluster that has shrunk, or asks for nodes
+nodes n 3 {gpu: 8}
+queue a {deserved: {gpu: 16}}
+queue b {deserved: {gpu: 64}}
+gang serve {queue: a, minMember: 2, preemptibility: non-preemptible}
+pods serve 2 {gpu: 8}
+schedule
+> serve: 0 on n0, 1 on n1
+delete pod serve-0
+delete node n0
+pods serve 1 {gpu: 8}
+schedule
+> serve: 2 on n2
+delete pod serve-1
+delete node n1
+pods serve 1 {gpu: 8}
+restart
+why serve-3
+> serve-3: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; it is within what its queue deserves, but no queue borrows, so nothing is evicted
+
+story A lost member stays charged, so no limit stops its replacement
+nodes n 3 {gpu: 8}
+queue a {limit: {gpu: 16}}
+gang train {queue: a, minMember: 2}
+pods train 2 {gpu: 8}
+schedule
+> train: 0 on n0, 1 on n1
+delete pod train-0
+gang next {queue: a}
+pods next 1 {gpu: 8}
+status next
+> next: Pending, QueueLimit: wants 8 GPUs; Queue "a" is limited to 16, and uses or has promised 16
+restart
+patch queue a {spec: {limit: {gpu: 8}}}
+pods train 1 {gpu: 8}
+schedule
+> train: 2 on n0
+
+story A gang that has no room leaves its queue's limit to those that have, unless it reserves
+configure {reservations: {policy: none}}
+nodes n 2 {gpu: 8}
+queue a {limit: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+pods b 2 {lone: true, gpu: 4, labels: {berth.dev/queue: b}, on: [n0, n1]}
+gang large {queue: a}
+pods large 1 {gpu: 8}
+schedule
+> nothing
+gang small {queue: a}
+pods small 1 {gpu: 2}
+restart
+schedule
+> small: 0 on n0
+succeed pod small-0
+configure {}
+schedule
+> nothing
+gang later {queue: a}
+pods later 1 {gpu: 2}
+status large later
+> large: Admitted, NoRoom: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); room is reserved for it as it frees up
+> later: Pending, QueueLimit: wants 2 GPUs; Queue "a" is limited to 8, and uses or has promised 8
+
+story A Queue reports what cannot hold, and one absurd guarantee stops no one within their own
+nodes n 2 {gpu: 8}
+queue absurd {guarantee: {gpu: 1000}}
+queue modest {deserved: {gpu: 8}, guarantee: {gpu: 4}}
+queue misspelt {limit: {nvidia.com/gpus: 8}}
+gang job {queue: modest}
+pods job 1 {gpu: 8}
+shares gpu
+> job: 0 on n0
+> absurd: deserved 8, its guarantee of 1000 GPUs cannot hold: there is room to keep 8
+> misspelt: deserved 0, it names 8 nvidia.com/gpus, but no node has any
+> modest: deserved 8, share 8, used 8
+queue absurd {deserved: {gpu: 2}, guarantee: {gpu: 4}}
+queue misspelt {deserved: {gpu: 8}}
+restart
+shares gpu
+> absurd: deserved 4, its guarantee of 4 GPUs is more than the 2 that it deserves
+> misspelt: deserved 8, promises are oversold: with its siblings it deserves 18 GPUs, and the cluster has 16
+> modest: deserved 8, share 8, used 8, promises are oversold: with its siblings it deserves 18 GPUs, and the cluster has 16
+node n2 {gpu: 8}
+queue child {parent: misspelt, deserved: {gpu: 12}}
+shares gpu modest child
+> child: deserved 12, promises are oversold: with its siblings it deserves 12 GPUs, and Queue "misspelt" deserves 8
+> modest: deserved 8, share 8, used 8
+
+story A pod that waits alone is told what is in its way, and never that its pods fit apart
+nodes n 2 {gpu: 8}
+queue kept {guarantee: {gpu: 4}}
+queue team
+pods run 1 {lone: true, gpu: 8, labels: {berth.dev/queue: team}, on: [n0]}
+pods one 1 {lone: true, gpu: 6, labels: {berth.dev/queue: team}}
+why one-0
+> one-0: Withheld: wants 6 GPUs; of the 8 free, guarantees and holds, as for Queue "kept", keep 4
+delete pod one-0
+delete queue kept
+gang large {queue: team, minMember: 2}
+pods large 2 {gpu: 8}
+schedule
+> nothing
+pods two 1 {lone: true, gpu: 6, labels: {berth.dev/queue: team}}
+why two-0
+> two-0: NoRoom: wants 6 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large, in Queue "team"), and needs a maxRuntime short enough to borrow
+restart
+why two-0
+> two-0: NoRoom: wants 6 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large, in Queue "team"), and needs a maxRuntime short enough to borrow
