@@ -105,6 +105,9 @@ func (e *Engine) refile(w *entry) {
 		g.CountLatePods(false)
 	}
 	e.joinCohort(w)
+	if w.Cohort != nil { // with thousands of kinds of pod, this is most of what a step costs
+		e.budget.Spend(2 * len(w.Cohort.Shapes))
+	}
 	e.reviewAdmission(w)
 	e.followQueue(w)
 	e.reviewClaims(w, isNew)

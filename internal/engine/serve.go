@@ -115,22 +115,22 @@ func (e *Engine) liftIdle(holds []*hold.Hold) (hasAny bool) {
 	return hasAny
 }
 
-// choices confines a gang to each pool that it may use in turn, first those where it would be promised, and yields
-// its next step there. With no Pools there is one choice.
+// choices confines a gang to each pool that it may use in turn, first those where it would be promised and then those
+// that it prefers, and yields its next step there. With no Pools there is one choice.
 func (e *Engine) choices(w *entry) iter.Seq[*share.Work] {
 	return func(yield func(*share.Work) bool) {
 		if !w.Work.InAnyPool {
 			yield(&w.Work)
 			return
 		}
-		pools, works := e.cluster.PoolsFor(w.Gang), map[*model.Pool]*share.Work{}
+		pools, works, dislikes := e.cluster.PoolsFor(w.Gang), map[*model.Pool]*share.Work{}, map[*model.Pool]int{}
 		for _, pool := range pools {
 			undo := e.cluster.Confine(w.Gang, pool)
-			works[pool] = w.workOf(place.LeastStep(w.Gang))
+			works[pool], dislikes[pool] = w.workOf(place.LeastStep(w.Gang)), e.cluster.LeastDislike(w.Gang, pool)
 			undo()
 		}
 		fit := func(pool *model.Pool) share.Fit { return w.Work.Queue.FitOf(works[pool], share.Holding) }
-		slices.SortStableFunc(pools, func(a, b *model.Pool) int { return cmp.Compare(fit(a), fit(b)) })
+		slices.SortStableFunc(pools, func(a, b *model.Pool) int { return cmp.Or(cmp.Compare(fit(a), fit(b)), dislikes[a]-dislikes[b]) })
 		for _, pool := range pools {
 			undo := e.cluster.Confine(w.Gang, pool)
 			e.placer.Reconsider()

@@ -145,22 +145,38 @@ func (e *Engine) obstacle(w *entry) reason.Reason {
 	return reason.Reserving{Reason: w.lacks, Due: r.End}
 }
 
+// roomReason speaks of the pool in which a gang lacks least.
 func (e *Engine) roomReason(w *entry) reason.Reason {
-	g := w.Gang
 	if w.Cohort.GaveUp {
 		return reason.SearchLimit{}
 	}
+	var best reason.NoRoom
+	most := int64(-1)
+	for range e.choices(w) {
+		if behind := e.holdInTheWay(w); behind != nil {
+			return behind
+		}
+		if why := e.explainRoom(w); why.Free+int64(why.Fit) > most {
+			best, most = why, why.Free+int64(why.Fit)
+		}
+	}
+	return best
+}
+
+// holdInTheWay names the hold but for which a gang might fit, or returns nil.
+func (e *Engine) holdInTheWay(w *entry) reason.Reason {
+	g := w.Gang
 	// The holds that could be in its way are lifted in turn, until one makes the difference.
 	holds := slices.DeleteFunc(e.ledger.All(), func(h *hold.Hold) bool { return !h.IsIdle() || h == w.Hold(hold.Reservation) })
 	if e.placer.HasSlotsFor(g) || !e.hasSlotsWithout(g, holds) {
-		return e.explainRoom(w)
+		return nil
 	}
 	last := sort.Search(len(holds)-1, func(i int) bool { return e.hasSlotsWithout(g, holds[:i+1]) })
 	return reason.BehindHold{Reason: e.placer.Explain(g), Holder: holds[last].Holder()}
 }
 
 // explainRoom says what a gang would lack even if nothing were reserved.
-func (e *Engine) explainRoom(w *entry) reason.Reason {
+func (e *Engine) explainRoom(w *entry) reason.NoRoom {
 	defer e.cluster.Undo(e.cluster.Mark())
 	e.ledger.Lift(e.ledger.Reservations()...)
 	return e.placer.Explain(w.Gang)

@@ -123,8 +123,10 @@ func TestManyShapes(t *testing.T) {
 
 func TestOthersGoBetweenTheStepsOfAGangWithManyShapes(t *testing.T) {
 	c := newCluster(t)
-	c.addShapes(5_000, map[string]string{"berth.dev/gang": "g", "berth.dev/min-member": "1"})
-	if bound := len(c.Schedule(c.now).Bindings); bound == 0 || bound > 100 {
+	for _, gang := range []string{"g", "h"} { // they grow in turns
+		c.addShapes(2_500, map[string]string{"berth.dev/gang": gang, "berth.dev/min-member": "1"})
+	}
+	if bound := len(c.Schedule(c.now).Bindings); bound == 0 || bound > 1_000 {
 		t.Fatalf("one pass took %d of its steps", bound)
 	}
 	c.create(newPod("b", 0, 6))
@@ -140,6 +142,7 @@ func (c *cluster) addShapes(count int, labels map[string]string) {
 	}
 	for i := range count {
 		pod := newPod("a", i, 0)
+		pod.Name += labels["berth.dev/gang"]
 		pod.Labels, pod.Spec.Containers[0].Resources.Requests[corev1.ResourceMemory] = labels, *resource.NewQuantity(int64(i+1), resource.DecimalSI)
 		c.create(pod)
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"berth.dev/berth/internal/reason"
@@ -63,6 +64,24 @@ func (c *Cluster) Confine(g *Gang, choice *Pool) (undo func()) {
 			b.Shape = before[i]
 		}
 	}
+}
+
+// LeastDislike says how far a pool's best node is from what a gang's accelerator pods prefer.
+func (c *Cluster) LeastDislike(g *Gang, choice *Pool) int {
+	batches := g.batches()
+	at := slices.IndexFunc(batches, func(b *Batch) bool { return b.Shape.Accelerators > 0 })
+	if at < 0 {
+		return 0
+	}
+	s, least := batches[at].Shape, math.MaxInt32
+	for _, n := range c.Nodes() {
+		if n.Pool == choice.narrow && c.rejecter(s, n) == nil {
+			if least = min(least, c.Dislike(s, n)); least == 0 {
+				break
+			}
+		}
+	}
+	return least
 }
 
 func (c *Cluster) confined(s *Shape, choice *Pool, besideAccelerators bool) *Shape {

@@ -36,7 +36,7 @@ func reclaim(t *testing.T) *scene {
 func TestReclaimShowsInTheMetricsAndTheLog(t *testing.T) {
 	s := reclaim(t)
 	s.expectLog(`level=INFO msg=evicting gang=ns/borrower queue=speech kind=gang-reclaim for=ns/owner pods=2 nodes=n0,n1 lostGPUSeconds=9600 ` +
-		`why="reclaimed for ns/owner: its Queue \"vision\" is within its share, and this pod's is above its own; its gang goes whole"`)
+		`why="reclaimed for ns/owner: its Queue \"vision\" is promised the room, which this pod had borrowed; its gang goes whole"`)
 	s.expectSamples(
 		`berth_leader 1`,
 		`berth_cluster_capacity{resource="nvidia.com/gpu"} 16`,

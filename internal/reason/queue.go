@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // The codes of queues and admission.
@@ -103,8 +105,8 @@ const (
 	ForNominee
 )
 
-// NoNodeHas is an amount of a queue's whose resource the cluster lacks.
-type NoNodeHas struct{ Amount Amount }
+// NoNodeHas is a resource that a queue names and the cluster lacks.
+type NoNodeHas struct{ Resource corev1.ResourceName }
 
 // Unguaranteed is a guarantee that is beyond what its queue deserves, or of which less is kept.
 type Unguaranteed struct {
@@ -123,7 +125,12 @@ func (NoNodeHas) Code() Code    { return CodeInvalid }
 func (Unguaranteed) Code() Code { return CodeInvalid }
 func (Oversold) Code() Code     { return CodeInvalid }
 
-func (r NoNodeHas) String() string { return fmt.Sprintf("it names %s, but no node has any", r.Amount) }
+func (r NoNodeHas) String() string {
+	if plain, pool := CutPool(r.Resource); pool != "" {
+		return fmt.Sprintf("it names %s, but no node in Pool %q has any", plain, pool)
+	}
+	return fmt.Sprintf("it names %s, but no node has any", r.Resource)
+}
 
 func (r Unguaranteed) String() string {
 	if r.Kept < r.Guarantee.Value {

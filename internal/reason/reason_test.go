@@ -70,6 +70,11 @@ var examples = []Reason{
 	Rejected{"per-user", "ada may have 2 gangs admitted at a time"},
 	InLine{"vision"},
 	AdmissionLapsed{noon},
+	NoNodeHas{"nvidia.com/gpus"},
+	Unguaranteed{gpus(64), 40, 64},
+	Unguaranteed{gpus(16), 16, 8},
+	Oversold{gpus(64), 48, ""},
+	Oversold{gpus(24), 16, "research"},
 
 	Hopeless{short},
 	Surplus{short},

@@ -138,3 +138,7 @@ func (InLine) remedy() string {
 	return "the gang ahead of it starts, or it has a higher priority than that one"
 }
 func (AdmissionLapsed) remedy() string { return "its pods are created" }
+
+func (NoNodeHas) remedy() string    { return "the name is corrected, or such nodes are added" }
+func (Unguaranteed) remedy() string { return "the guarantee is lowered" }
+func (Oversold) remedy() string     { return "the promises are lowered, or what they divide grows" }

@@ -51,9 +51,9 @@ func (t *Tree) Status(q *Queue) Status {
 // cannotHold returns the first of a queue's amounts that the cluster cannot honour as it is written, or nil.
 func (t *Tree) cannotHold(q *Queue) reason.Reason {
 	resources := &t.cluster.Resources
-	for _, ask := range resources.Request(slices.Concat(q.Spec.Deserved, q.Spec.Guarantee, q.Spec.Limit)) {
-		if ask.Value > 0 && ask.Value < model.MaxAmount && !t.cluster.Offers(ask.ID) {
-			return reason.NoNodeHas{Amount: ask.Amount}
+	for _, amounts := range []model.Amounts{q.Spec.Deserved, q.Spec.Guarantee, q.Spec.Limit} {
+		if missing := t.missingFrom(resources.Request(amounts)); missing != nil {
+			return missing
 		}
 	}
 	for _, ask := range resources.Request(q.Spec.Guarantee) {
@@ -73,6 +73,21 @@ func (t *Tree) cannotHold(q *Queue) reason.Reason {
 		}
 		if ask.Value > 0 && ask.Value < model.MaxAmount && all > total {
 			return reason.Oversold{Promised: model.Amount{Resource: ask.Resource, Value: whole(all)}, Total: whole(total), Parent: parent}
+		}
+	}
+	return nil
+}
+
+// missingFrom returns the first of some amounts that no node has, or nil. One that is repeated for each make of
+// accelerator is no mistake.
+func (t *Tree) missingFrom(asks model.Request) reason.Reason {
+	resources := &t.cluster.Resources
+	isAccelerator := func(ask model.Ask) bool { return resources.IsAccelerator(resources.Base(ask.ID)) }
+	for _, ask := range asks {
+		if ask.Value > 0 && ask.Value < model.MaxAmount && !slices.ContainsFunc(asks, func(other model.Ask) bool {
+			return t.cluster.Offers(other.ID) && (other == ask || (other.Value == ask.Value && isAccelerator(other) && isAccelerator(ask)))
+		}) {
+			return reason.NoNodeHas{Resource: ask.Resource}
 		}
 	}
 	return nil

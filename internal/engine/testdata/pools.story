@@ -155,3 +155,11 @@ pods any 1 {lone: true, gpu: 8}
 pods choosy 1 {lone: true, gpu: 8, spec: {nodeSelector: {pool: a}}}
 schedule
 > any-1: on n0
+
+story Among pools where it is promised as much, a gang goes to the one that it prefers
+pool a100
+pool h100
+node a0 {gpu: 8, labels: {pool: a100}}
+node h0 {gpu: 8, labels: {pool: h100}}
+pods fast 2 {lone: true, gpu: 8, spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: pool, operator: In, values: [h100]}]}}]}}}}
+schedule

@@ -55,6 +55,7 @@ gang large {queue: b}
 pods large 1 {gpu: 6}
 status large
 > large: Admitted, NoRoom: wants 6 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but nothing that it may reclaim would make room
+delete pod large-0
 gang small {queue: b}
 pods small 1 {gpu: 4}
 schedule
@@ -188,7 +189,8 @@ status want
 > want: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the work that they would lose until 2030-01-01T01:00:01Z
 wait 30m
 restart
-wait 40m
+wait 31m
+recreate
 > after 30m1s, gang-reclaim of a-0: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
 > after 32m31s, gang-reclaim of a-1: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
 
@@ -388,3 +390,15 @@ why two-0
 restart
 why two-0
 > two-0: NoRoom: wants 6 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/large, in Queue "team"), and needs a maxRuntime short enough to borrow
+
+story A guarantee is taken back from a borrower, although another's is not in use either
+nodes n 2 {gpu: 3}
+queue a {deserved: {gpu: 6}, guarantee: {gpu: 2}}
+queue b {deserved: {gpu: 5}, guarantee: {gpu: 2}}
+queue guest
+pods a 1 {lone: true, gpu: 1, labels: {berth.dev/queue: a}, on: [n0]}
+pods b 1 {lone: true, gpu: 1, labels: {berth.dev/queue: b}, on: [n0]}
+pods guest 4 {lone: true, gpu: 1, labels: {berth.dev/queue: guest}, on: [n0, n1, n1, n1]}
+pods want 1 {lone: true, gpu: 1, labels: {berth.dev/queue: a}}
+schedule
+recreate

@@ -82,7 +82,8 @@ func TestOnlyTheFirstOfALineIsTried(t *testing.T) {
 	w.enter("third", "owner", turn.Starting, 0)
 	w.expectTurns(t)
 	w.Leave(first)
-	w.expectTurns(t, "second")
+	w.Enter(first, turn.Key{Queue: first.Work.Queue, Stage: turn.Starting, Cohort: first.Cohort}, 0)
+	w.expectTurns(t, "first") // it has changed
 }
 
 func TestACohortIsWokenAsOneInEveryQueue(t *testing.T) {
