@@ -95,7 +95,8 @@ func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yie
 				b.charged = c.Lost.Of(r)
 			}
 			if b.Queue != nil {
-				b.own, b.free = ownKept+holds.Held.Of(r), b.Total-q.Used.Of(r)
+				// A guarantee stays the gang's once it has claimed the room.
+				b.own, b.free = ownKept+holds.Held.Of(r)+min(holds.Claimed.Of(r), ownUnused-ownKept), b.Total-q.Used.Of(r)
 				b.othersGuarantees, b.ownGuarantees = terms.unused.below-ownUnused, ownUnused
 				bounds = append(bounds, b)
 			}

@@ -73,13 +73,13 @@ node a0 {gpu: 8, labels: {pool: a100}}
 gang wide {minMember: 3}
 pods wide 3 {gpu: 8}
 status wide
-> wide: Pending, NoRoom: has pods that fit apart, but not all together; it would not fit even if berth ran nothing else
+> wide: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 16 free (1 node in another pool); it would not fit even if berth ran nothing else
 gang wide {minMember: 2}
 schedule
 > wide: 0 on h0, 1 on h1
 restart
 why wide-2
-> wide-2: NoRoom: runs, but its surplus waits: has found no node for its pod
+> wide-2: NoRoom: runs, but its surplus waits: wants 8 GPUs; the nodes it may use have 0 free (1 node in another pool)
 
 story Unless their own selectors say otherwise
 pool a100
@@ -154,7 +154,8 @@ pool b
 pods any 1 {lone: true, gpu: 8}
 pods choosy 1 {lone: true, gpu: 8, spec: {nodeSelector: {pool: a}}}
 schedule
-> any-1: on n0
+> any-1: on n1
+> choosy-1: on n0
 
 story Among pools where it is promised as much, a gang goes to the one that it prefers
 pool a100
@@ -163,3 +164,5 @@ node a0 {gpu: 8, labels: {pool: a100}}
 node h0 {gpu: 8, labels: {pool: h100}}
 pods fast 2 {lone: true, gpu: 8, spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: pool, operator: In, values: [h100]}]}}]}}}}
 schedule
+> fast-0: on h0
+> fast-1: on a0

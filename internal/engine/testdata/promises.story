@@ -59,7 +59,7 @@ delete pod large-0
 gang small {queue: b}
 pods small 1 {gpu: 4}
 schedule
-> nothing
+> gang-reclaim of elastic-3, elastic-2: reclaimed for default/small: its Queue "b" is promised the room, which this pod had borrowed
 
 story Promised work is not reclaimed when the cluster shrinks
 nodes n 3 {gpu: 8}
@@ -190,9 +190,9 @@ status want
 wait 30m
 restart
 wait 31m
-recreate
 > after 30m1s, gang-reclaim of a-0: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
-> after 32m31s, gang-reclaim of a-1: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
+recreate
+> want: 0 on n0
 
 story A gang that was evicted does not even out shares
 nodes n 2 {gpu: 8}
@@ -355,7 +355,7 @@ pods job 1 {gpu: 8}
 shares gpu
 > job: 0 on n0
 > absurd: deserved 8, its guarantee of 1000 GPUs cannot hold: there is room to keep 8
-> misspelt: deserved 0, it names 8 nvidia.com/gpus, but no node has any
+> misspelt: deserved 0, it names nvidia.com/gpus, but no node has any
 > modest: deserved 8, share 8, used 8
 queue absurd {deserved: {gpu: 2}, guarantee: {gpu: 4}}
 queue misspelt {deserved: {gpu: 8}}
@@ -401,4 +401,6 @@ pods b 1 {lone: true, gpu: 1, labels: {berth.dev/queue: b}, on: [n0]}
 pods guest 4 {lone: true, gpu: 1, labels: {berth.dev/queue: guest}, on: [n0, n1, n1, n1]}
 pods want 1 {lone: true, gpu: 1, labels: {berth.dev/queue: a}}
 schedule
+> gang-reclaim of guest-0: reclaimed for default/want-0: its Queue "a" is promised the room, which this pod had borrowed
 recreate
+> want-0: on n0
