@@ -8,6 +8,8 @@ const (
 	SubGroupLabel = "berth.dev/subgroup"
 	// QueueLabel names the queue of a pod that has no Gang object.
 	QueueLabel = "berth.dev/queue"
+	// UserLabel names the user of a pod, or of a Gang. With none, that is its namespace.
+	UserLabel = "berth.dev/user"
 	// MinMemberLabel makes one gang of all the pods of an owner, with no Gang object.
 	MinMemberLabel = "berth.dev/min-member"
 	// StrategyLabel sets the Strategy of a pod that has no Gang object.
@@ -54,6 +56,14 @@ const (
 	BusyUntilAnnotation = "berth.dev/busy-until"
 	// CheckpointedAnnotation is when the gang last saved its work.
 	CheckpointedAnnotation = "berth.dev/checkpointed-at"
+)
+
+// Annotations that a user writes on a Gang, or on any of its pods. Each is "true" or "false".
+const (
+	// HoldAnnotation keeps a gang from starting.
+	HoldAnnotation = "berth.dev/hold"
+	// BumpAnnotation puts a gang before its user's others of the same queue and priority.
+	BumpAnnotation = "berth.dev/bump"
 )
 
 // Annotations that berth writes on a pod that it is about to evict, for as long as it waits for a checkpoint.

@@ -63,6 +63,10 @@ type QueueSpec struct {
 	// +optional
 	Pools []QueuePool `json:"pools,omitempty"`
 
+	// What holds for each user. A gang's user is its label berth.dev/user, or else its namespace.
+	// +optional
+	PerUser PerUser `json:"perUser,omitzero"`
+
 	// The queue's part, among its siblings, of what is not promised or not wanted. The default is 1.
 	// With 0 the queue is a scavenger, which borrows only what no queue with a weight wants.
 	// +kubebuilder:validation:Minimum=0
@@ -91,6 +95,14 @@ type QueueSpec struct {
 	// +optional
 	MinWait *Duration `json:"minWait,omitempty"`
 
+	// The maxRuntime of gangs that set none, here and below. The default is the parent's, or else the queue's maxRuntime.
+	// +optional
+	DefaultRuntime *Duration `json:"defaultRuntime,omitempty"`
+
+	// A gang's maxRuntime counts as no longer than this, here and below.
+	// +optional
+	MaxRuntime *Duration `json:"maxRuntime,omitempty"`
+
 	// How long a gang may wait for room to free by itself, where evicting would lose much work. With 0 it never waits.
 	// It is the default for gangs in this queue and those below it.
 	// +optional
@@ -108,6 +120,18 @@ type QueueSpec struct {
 	// +optional
 	EvictionsPaused bool `json:"evictionsPaused,omitempty"`
 }
+
+// PerUser holds for each user of a queue.
+type PerUser struct {
+	// What one user never passes, in the queue and those below it together.
+	// +kubebuilder:validation:MaxProperties=64
+	// +kubebuilder:validation:XValidation:rule="self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith('-'))",message="amounts cannot be negative"
+	// +optional
+	Limit corev1.ResourceList `json:"limit,omitempty"`
+}
+
+// MaxPastUsers is how many users' past use a Queue's status keeps.
+const MaxPastUsers = 64
 
 // MaxQueuePools is how many Pools one Queue may have amounts for.
 const MaxQueuePools = 64
@@ -248,6 +272,10 @@ type PastUse struct {
 
 	// When the queue's use last changed.
 	Time metav1.Time `json:"time"`
+
+	// The same for its heaviest users, in millionths of the cluster. Each goes by a digest of its name.
+	// +optional
+	Users map[string]int32 `json:"users,omitempty"`
 }
 
 // QueueList is a list of Queues.

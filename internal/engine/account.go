@@ -68,7 +68,7 @@ func (e *Engine) measure(w *entry) {
 	if w.Work.Need != nil {
 		w.Work.Leads = w.Work.Queue.AppendLeads(w.Work.Leads[:0], g.Used, w.Work.Need)
 	}
-	if e.tree.Replace(&w.charge, &charge) || e.committee.FreesQuota(&w.pods, &pods) {
+	if charge.User = w.User; e.tree.Replace(&w.charge, &charge) || e.committee.FreesQuota(&w.pods, &pods) {
 		e.turns.NoteReleased(w.charge.Queue)
 	}
 	e.committee.Count(&w.pods, -1)

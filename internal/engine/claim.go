@@ -202,7 +202,7 @@ func (e *Engine) isSound(w *entry, h *hold.Hold) bool {
 // awaitsMore reports whether a claim whose victims are gone still waits for their devices, or for quota.
 func (e *Engine) awaitsMore(w *entry, h *hold.Hold) bool {
 	return e.awaitsDevices(h) || slices.ContainsFunc(e.boundsOf(w, &w.Work, true), func(b share.Bound) bool {
-		return b.Kind != share.Core && h.Need.Of(b.Resource) > max(b.Left(), 0)
+		return b.Kind.GrowsByEviction() && h.Need.Of(b.Resource) > max(b.Left(), 0)
 	})
 }
 

@@ -152,14 +152,18 @@ func (e *Engine) joinCohort(w *entry) {
 func (e *Engine) followQueue(w *entry) {
 	g := w.Gang
 	queue := e.tree.Of(g.Queue)
-	isMoved := queue != w.Work.Queue
+	user := w.User
+	if !g.Gone {
+		user = e.tree.User(queue, g.User)
+	}
+	isMoved := queue != w.Work.Queue || user != w.User
 	if isChanged := isMoved || g.Priority != w.Work.Priority; !isChanged {
 		return
 	}
 	if isMoved || g.Gone {
 		e.drop(append(slices.Clip(w.Claims), w.Hold(hold.Reservation))...)
 	}
-	w.Work.Queue, w.Work.Priority = queue, g.Priority
+	w.Work.Queue, w.User, w.Work.Priority = queue, user, g.Priority
 	e.ledger.Follow(&w.Owner)
 }
 
@@ -212,9 +216,13 @@ func (e *Engine) enterLine(w *entry) {
 	if key.Delay = g.Spec.EvictionDelay; w.coreNeed != nil {
 		key.Core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
 	}
+	if key.Queue.LimitsUsers() {
+		key.Limited = w.User
+	}
+	w.KeepsTurn = w.KeepsTurn && w.Hold(hold.Reservation) != nil
 	var runtime time.Duration
 	if !e.sureEnd(g).IsZero() {
-		runtime = g.Spec.MaxRuntime
+		runtime = g.MaxRuntime
 	}
 	// Its cohort knows nothing of the room that is held for it.
 	if e.turns.Enter(&w.Waiter, key, runtime); w.isInDoubt || (w.Hold(hold.LatePods) != nil && g.HasLateArrivals()) {

@@ -33,7 +33,7 @@ func (e *Engine) gate(w *entry) *turn.Block {
 	}
 	for _, b := range e.boundsOf(w, &w.Work, len(w.Claims) > 0) {
 		// Where the nodes are short of it anyway, that is the better reason.
-		if need := w.Work.Need.Of(b.Resource); need > max(b.Left(), 0) && (b.Kind == share.Limit || need <= e.tree.Free(b.Resource)) {
+		if need := w.Work.Need.Of(b.Resource); need > max(b.Left(), 0) && (b.Kind == share.Limit || b.Kind == share.PerUser || need <= e.tree.Free(b.Resource)) {
 			return e.blockAt(w, b, need)
 		}
 	}
@@ -65,7 +65,7 @@ func (w *entry) beingEvicted() *turn.Block {
 }
 
 func (e *Engine) blockAt(w *entry, b share.Bound, wanted int64) *turn.Block {
-	block := &turn.Block{Why: e.tree.Explain(b, w.Work.Queue, wanted), Under: b.Queue, Yields: true}
+	block := &turn.Block{Why: e.tree.Explain(b, w.Work.Queue, wanted), Under: b.Queue, Yields: b.Kind != share.PerUser}
 	if b.Kind == share.Limit && w.Rank.Stage == turn.Starting && wanted <= b.Total {
 		block.Lacks = b.Resource
 	}

@@ -86,6 +86,7 @@ func (e *Engine) reserve(w *entry) {
 	l, old := w.Line, w.Hold(hold.Reservation)
 	if old != nil {
 		e.replan(w, old)
+		e.keepTurn(w)
 		return
 	}
 	if e.nextToReserve(l.Queue) != l || !e.slots.take(l.Queue, len(e.ledger.Reservations()) < e.config.Reservations.Total) {
@@ -102,6 +103,16 @@ func (e *Engine) reserve(w *entry) {
 	e.ledger.Keep(h)
 	e.teller.Soon(e.pass.now)
 	e.touch(w)
+}
+
+// keepTurn stops users with less load from passing a gang that has waited long, once room has begun to gather for it.
+// A stream of their small gangs would starve it.
+func (e *Engine) keepTurn(w *entry) {
+	r := w.Hold(hold.Reservation)
+	if r != nil && r.IsIdle() && w.Rank.Load() > 0 && e.hasCome(w, w.Rank.Since.Add(w.Work.Queue.Spec.MinWait)) {
+		w.KeepsTurn = true
+		e.touch(w)
+	}
 }
 
 // planReservation returns the room for a gang's minimum that will be free soonest, or nil if there never will be any.

@@ -207,7 +207,7 @@ func (e *Engine) bid(w *entry, work *share.Work) *hold.Bid {
 
 // sureEnd returns when a gang will be gone if it starts now and nothing that is known delays that, or zero.
 func (e *Engine) sureEnd(g *model.Gang) time.Time {
-	if end, ends := g.End(e.pass.now); ends && end.After(e.pass.now) && e.filter.IsEvictableAfter(g, g.Spec.MaxRuntime) {
+	if end, ends := g.End(e.pass.now); ends && end.After(e.pass.now) && e.filter.IsEvictableAfter(g, g.MaxRuntime) {
 		return end
 	}
 	return time.Time{}

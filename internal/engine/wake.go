@@ -66,6 +66,9 @@ func (e *Engine) absorb() {
 }
 
 func (e *Engine) refreshShares() {
+	for _, u := range e.tree.RefreshUsers(e.pass.now) {
+		e.turns.FollowUser(u)
+	}
 	for _, q := range e.tree.Refresh() {
 		e.turns.NoteChanged(q)
 		e.turns.NoteReordered(q)

@@ -59,7 +59,7 @@ func (e *Engine) stepReason(w *entry) reason.Reason {
 	why := e.sharedReason(w)
 	e.teller.Post(&w.Waiter, why)
 	return reason.Edit(why, func(r reason.BehindHold) reason.BehindHold {
-		r.IsProtected = !e.filter.IsEvictableAfter(w.Gang, cmp.Or(w.Gang.Spec.MaxRuntime, model.Longest.Length))
+		r.IsProtected = !e.filter.IsEvictableAfter(w.Gang, cmp.Or(w.Gang.MaxRuntime, model.Longest.Length))
 		return r
 	})
 }

@@ -91,7 +91,14 @@ func signals(annotations map[string]string, warn *checker) model.Signals {
 		}
 		return at.UTC()
 	}
+	isSet := func(key string) bool {
+		text := strings.ToLower(cmp.Or(strings.TrimSpace(annotations[key]), "false"))
+		warn.that(text == "true" || text == "false", "annotation "+key, "%.64q is neither true nor false; it counts as true", text)
+		return text != "false"
+	}
+	isOnHold, isBumped := isSet(v1alpha1.HoldAnnotation), isSet(v1alpha1.BumpAnnotation)
 	return model.Signals{
+		IsOnHold: isOnHold, IsBumped: isBumped,
 		BusyUntil: read(v1alpha1.BusyUntilAnnotation, farFuture), Checkpointed: read(v1alpha1.CheckpointedAnnotation, time.Time{}),
 		Asked: read(v1alpha1.CheckpointRequestedAnnotation, time.Time{}), Warning: warn.fault,
 	}

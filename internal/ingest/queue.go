@@ -24,6 +24,8 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 		MinWait: check.duration("spec.minWait", q.Spec.MinWait, model.DefaultMinWait), Patience: check.optional("spec.patience", q.Spec.Patience),
 	}
 	readAmounts(spec, &q.Spec, &check)
+	spec.UserLimit = check.amounts("spec.perUser.limit", q.Spec.PerUser.Limit, "")
+	spec.DefaultRuntime, spec.MaxRuntime = check.duration("spec.defaultRuntime", q.Spec.DefaultRuntime, 0), check.duration("spec.maxRuntime", q.Spec.MaxRuntime, 0)
 	var warn checker
 	spec.Cooldown, spec.EvictionsPaused = warn.span("spec.protection.cooldown", q.Spec.Protection.Cooldown), q.Spec.EvictionsPaused
 	if q.Spec.MaxProtection != nil {
@@ -31,6 +33,7 @@ func queue(q *v1alpha1.Queue) *model.QueueSpec {
 		check.that(err == nil, "spec.maxProtection", "%v", err)
 		spec.MaxProtection = model.Span{Length: length, IsSet: err == nil}
 	}
+	warn.that(spec.MaxRuntime == 0 || spec.DefaultRuntime <= spec.MaxRuntime, "spec.defaultRuntime", "it is longer than maxRuntime, and counts as that")
 	spec.Warning = warn.fault
 	check.that(ptr.Deref(q.Spec.Weight, 1) >= 0, "spec.weight", "cannot be negative")
 	check.that(slices.Contains([]v1alpha1.QueueState{v1alpha1.QueueOpen, v1alpha1.QueueDraining, v1alpha1.QueueClosed}, spec.State),
@@ -90,7 +93,10 @@ func queueRecord(status *v1alpha1.QueueStatus) model.QueueRecord {
 	if status.PastUse == nil {
 		return model.QueueRecord{}
 	}
-	record := model.QueueRecord{At: status.PastUse.Time.Time, Average: model.Fractions{}}
+	record := model.QueueRecord{At: status.PastUse.Time.Time, Average: model.Fractions{}, Users: map[string]float64{}}
+	for user, millionths := range status.PastUse.Users {
+		record.Users[user] = float64(max(millionths, 0)) / 1e6
+	}
 	all := v1alpha1.QueuePoolStatus{PastUse: status.PastUse.Average, Used: status.Used, Core: status.Core}
 	for _, p := range append(slices.Clip(status.Pools), all) {
 		record.Average.Read(p.PastUse, p.Name)

@@ -93,6 +93,9 @@ type Gang struct {
 	Spec *GangSpec
 	links
 	Created time.Time
+	// User is whose it is, and IsBumped whether it goes before that user's other gangs.
+	User     string
+	IsBumped bool
 	// Pods are in order of rank.
 	Pods []*Pod
 	// Root is nil unless Spec has one.
@@ -140,6 +143,8 @@ type links struct {
 	// NeverPreempts is whether it may evict no one.
 	NeverPreempts bool
 	Rights        Rights
+	// MaxRuntime is its own or its queue's, or zero.
+	MaxRuntime time.Duration
 	// Problem is why it cannot be scheduled at all, or nil.
 	Problem reason.Reason
 	// Warning is a reference that resolves otherwise than it is written, or nil.

@@ -45,6 +45,8 @@ type Signals struct {
 	BusyUntil, Checkpointed time.Time
 	// Shielded is whether it is not evicted for another gang, for as long as its queue allows.
 	Shielded bool
+	// IsOnHold and IsBumped are what its user has said of its turn.
+	IsOnHold, IsBumped bool
 	// Asked is when berth asked a pod for a checkpoint, as the pod's annotation has it.
 	Asked time.Time
 	// Warning is the first of its settings or signals that does not parse, or nil.

@@ -33,6 +33,7 @@ type QueueSpec struct {
 
 	// Deserved, Guarantee and Limit hold the amounts for a pool under the names that reason.InPool gives.
 	Deserved, Guarantee, Limit Amounts
+	UserLimit                  Amounts
 	Weight                     float64
 	Priority                   int32
 	// NodeSelector is a label selector for the only nodes that its gangs may use. If it is empty, its parent's holds.
@@ -48,6 +49,8 @@ type QueueSpec struct {
 
 	// Patience holds for the gangs here and below that set none.
 	Patience Span
+	// DefaultRuntime and MaxRuntime are zero if unset.
+	DefaultRuntime, MaxRuntime time.Duration
 
 	Cooldown, MaxProtection Span
 	EvictionsPaused         bool
@@ -70,6 +73,8 @@ type QueueRecord struct {
 	Used    Amounts
 	// Core is what its gangs' cores held.
 	Core Amounts
+	// Users holds its users' average parts of the cluster, by a digest of their names.
+	Users map[string]float64
 }
 
 // Queue is a queue in the model. Its exported fields are current as of the last Settle.
@@ -111,7 +116,7 @@ func (s *QueueSpec) setIn(c *Cluster) {
 	}
 	q.specs[s.Kind] = s
 	c.chooseSpec(s.Name)
-	c.offer(slices.Concat(s.Deserved, s.Guarantee, s.Limit))
+	c.offer(slices.Concat(s.Deserved, s.Guarantee, s.Limit, s.UserLimit))
 }
 
 func (s *QueueSpec) removeFrom(c *Cluster) {

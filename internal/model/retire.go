@@ -46,7 +46,7 @@ func (c *Cluster) namedResources() map[corev1.ResourceName]bool {
 	}
 	for _, q := range c.queues {
 		for _, spec := range q.specs {
-			note(spec.Deserved, spec.Guarantee, spec.Limit)
+			note(spec.Deserved, spec.Guarantee, spec.Limit, spec.UserLimit)
 		}
 	}
 	for _, pool := range c.pools.all {

@@ -22,6 +22,7 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	g.recall()
 	g.readPods()
+	g.User, g.IsBumped = g.user(), g.signals(func(s *Signals) bool { return s.IsBumped })
 	root := c.treeOf(g)
 	g.links = c.resolve(g)
 	if was.Queue != nil && was.Priority != g.Priority && len(g.Pods) > 0 { // it may now evict others, or be evicted
@@ -139,6 +140,12 @@ func (c *Cluster) resolve(g *Gang) links {
 	}
 	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector(), g.access}
 	c.prioritize(g, &l)
+	if l.MaxRuntime = g.Spec.MaxRuntime; l.Rights < RequiredNode {
+		l.MaxRuntime = l.Queue.runtimeFor(l.MaxRuntime)
+	}
+	if l.Problem == nil && g.isOnHold() {
+		l.Problem = reason.OnHold{}
+	}
 	if level := c.missingLevel(g.Spec.Root); level != "" {
 		l.Problem = reason.Invalid{Field: "topology", Fault: "the cluster has no " + level}
 	}

@@ -7,14 +7,27 @@ import (
 
 // End returns when the gang is due to have been released, or false if it may run for ever.
 func (g *Gang) End(now time.Time) (time.Time, bool) {
-	if g.Spec == nil || g.Spec.MaxRuntime == 0 || g.Spec.Mode != Preemptible {
+	if g.Spec == nil || g.MaxRuntime == 0 || g.Spec.Mode != Preemptible {
 		return g.EndsBy, !g.EndsBy.IsZero()
 	}
-	end := cmp.Or(g.Started, now).Add(g.Spec.MaxRuntime)
+	end := cmp.Or(g.Started, now).Add(g.MaxRuntime)
 	if !g.EndsBy.IsZero() && g.EndsBy.Before(end) {
 		return g.EndsBy, true
 	}
 	return end, true
+}
+
+// runtimeFor returns how long a gang may run that asks for so long, or with zero does not say.
+func (q *Queue) runtimeFor(asked time.Duration) time.Duration {
+	for above := q; above != nil; above = above.Parent {
+		asked = cmp.Or(asked, above.Spec.DefaultRuntime)
+	}
+	for ; q != nil; q = q.Parent {
+		if most := q.Spec.MaxRuntime; most > 0 && (asked == 0 || asked > most) {
+			asked = most
+		}
+	}
+	return asked
 }
 
 // PromiseEnd holds a gang to an end, whatever becomes of its spec. The zero time frees it.

@@ -63,6 +63,8 @@ var examples = []Reason{
 	CoreQuota{"vision", Shortfall{gpus(24), 16_000, 0}},
 	Withheld{gpus(48), 48_000, 8_000, "speech"},
 	Withheld{gpus(48), 48_000, 8_000, ""},
+	UserLimit{"vision", Shortfall{gpus(4), 8_000, 6_000}},
+	OnHold{},
 	BeingEvicted{},
 	ResourceQuota{"gpus", Shortfall{gpus(16), 8_000, 0}},
 	Overcommit{Shortfall{gpus(40), 57_000, 40_000}},

@@ -5,6 +5,7 @@ package status
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,10 @@ func OfQueue(queue share.Status) v1alpha1.QueueStatus {
 		status.Message = queue.Problem.String()
 	}
 	if !queue.Record.At.IsZero() {
-		status.PastUse = &v1alpha1.PastUse{Average: queue.Record.Average.List(), Time: stored(queue.Record.At)}
+		status.PastUse = &v1alpha1.PastUse{Average: queue.Record.Average.List(), Time: stored(queue.Record.At), Users: map[string]int32{}}
+		for user, part := range queue.Record.Users {
+			status.PastUse.Users[user] = int32(math.Round(part * 1e6))
+		}
 	}
 	return status
 }

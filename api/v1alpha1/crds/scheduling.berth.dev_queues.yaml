@@ -66,6 +66,13 @@ spec:
           spec:
             description: What the queue is promised.
             properties:
+              defaultRuntime:
+                anyOf:
+                - type: integer
+                - type: string
+                description: The maxRuntime of gangs that set none, here and below.
+                  The default is the parent's, or else the queue's maxRuntime.
+                x-kubernetes-int-or-string: true
               deserved:
                 additionalProperties:
                   anyOf:
@@ -118,6 +125,13 @@ spec:
                 - type: string
                 description: The longest that a gang's own protections hold, here
                   and below. The default is the parent's, or 1h.
+                x-kubernetes-int-or-string: true
+              maxRuntime:
+                anyOf:
+                - type: integer
+                - type: string
+                description: A gang's maxRuntime counts as no longer than this, here
+                  and below.
                 x-kubernetes-int-or-string: true
               minWait:
                 anyOf:
@@ -234,6 +248,25 @@ spec:
                   How long a gang may wait for room to free by itself, where evicting would lose much work. With 0 it never waits.
                   It is the default for gangs in this queue and those below it.
                 x-kubernetes-int-or-string: true
+              perUser:
+                description: What holds for each user. A gang's user is its label
+                  berth.dev/user, or else its namespace.
+                properties:
+                  limit:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: What one user never passes, in the queue and those
+                      below it together.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: amounts cannot be negative
+                      rule: 'self.all(r, type(self[r]) == int ? self[r] >= 0 : !self[r].startsWith(''-''))'
+                type: object
               pools:
                 description: The same three amounts for the nodes of one Pool. Those
                   above cover all nodes together.
@@ -386,6 +419,13 @@ spec:
                     description: When the queue's use last changed.
                     format: date-time
                     type: string
+                  users:
+                    additionalProperties:
+                      format: int32
+                      type: integer
+                    description: The same for its heaviest users, in millionths of
+                      the cluster. Each goes by a digest of its name.
+                    type: object
                 required:
                 - time
                 type: object

@@ -15,6 +15,9 @@ func (c *Committee) voteOnLimit(r *Request, _ time.Time) Ballot {
 	c.bounds = c.tree.AppendBounds(c.bounds[:0], r.Charge, &share.Account{}, share.ToAll)
 	for _, b := range c.bounds {
 		need := r.Need.Of(b.Resource)
+		if b.Kind == share.PerUser && need > max(b.Left(), 0) {
+			return Ballot{Vote: plugin.Reject, Blocker: b.Queue, Why: c.tree.Explain(b, r.Queue, need)}
+		}
 		if b.Kind != share.Limit || need == 0 || need <= b.Left() {
 			continue
 		}

@@ -125,7 +125,7 @@ func (s *selection) candidateIn(queue *share.Queue, from source) *candidate {
 		cand.queue = queue
 	}
 	for i, b := range s.bounds {
-		if b.Kind != share.Core && b.Queue.Contains(queue) {
+		if b.Kind.GrowsByEviction() && b.Queue.Contains(queue) {
 			cand.relieves = append(cand.relieves, i)
 		}
 	}

@@ -109,7 +109,7 @@ func (l *Ledger) file(h *Hold) {
 	}
 	q := h.Owner.Work.Queue
 	h.work = share.Work{Queue: q, Priority: h.Owner.Work.Priority, Leads: q.AppendLeads(nil, h.Owner.Gang.Used, h.Need)}
-	h.charge = share.Charge{Queue: q, Priority: h.work.Priority}
+	h.charge = share.Charge{Queue: q, User: h.Owner.User, Priority: h.work.Priority}
 	*h.amountIn(&h.charge.Account) = h.Need
 	l.book(h, 1)
 	if h.Kind == Reservation {

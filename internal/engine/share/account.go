@@ -50,6 +50,7 @@ func (a *Account) add(other *Account, sign int) {
 // A Charge is the account of one gang or hold, and where it is booked. The zero value is booked nowhere.
 type Charge struct {
 	Queue    *Queue
+	User     *User
 	Priority int32
 	// Gang is nil for a hold.
 	Gang *model.Gang
@@ -71,7 +72,7 @@ type tier struct {
 
 // Replace books a gang's new charge in place of its old one. It reports whether that gave up any room.
 func (t *Tree) Replace(old, now *Charge) (released bool) {
-	moved := old.Queue != now.Queue || old.Priority != now.Priority
+	moved := old.Queue != now.Queue || old.User != now.User || old.Priority != now.Priority
 	if now.reach = old.reach; moved || old.Shape != now.Shape || len(old.Demand) == 0 || len(now.Demand) == 0 {
 		now.reach = t.usable.reachOf(now)
 	}
@@ -110,6 +111,11 @@ func (t *Tree) Book(c *Charge, sign int) {
 	q := c.Queue
 	if q == nil {
 		return
+	}
+	if u := c.User; u != nil {
+		u.add(&c.Account, sign)
+		u.charges += sign
+		t.users.note(u)
 	}
 	own := q.tierOf(c.Priority)
 	own.add(&c.Account, sign)

@@ -36,7 +36,12 @@ const (
 	Core
 	// Promise is a promise or share within which a claimant must end.
 	Promise
+	// PerUser is a limit on the gang's user, to which no victim adds either.
+	PerUser
 )
+
+// GrowsByEviction reports whether a victim can add to what is left of a bound.
+func (k BoundKind) GrowsByEviction() bool { return k != Core && k != PerUser }
 
 func newBound(kind BoundKind, q *Queue, r model.Resource, total, taken int64) Bound {
 	return Bound{Kind: kind, Resource: r, Queue: q, Total: total, net: total - taken}
@@ -76,6 +81,9 @@ const (
 func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yield) []Bound {
 	if !c.Queue.limited && !t.guarantees && !t.Root.Held.Exceeds(nil) {
 		return bounds
+	}
+	if c.Queue.limitsUsers && c.User != nil {
+		bounds = t.appendUserBounds(bounds, c, holds, yield)
 	}
 	for id := range c.Queue.terms {
 		r := model.Resource(id)
@@ -164,6 +172,8 @@ func (t *Tree) Explain(b Bound, of *Queue, wanted int64) reason.Reason {
 	switch shortfall := (reason.Shortfall{Wanted: amount, Total: b.Total, Taken: b.Total - b.Left()}); b.Kind {
 	case Core:
 		return reason.CoreQuota{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
+	case PerUser:
+		return reason.UserLimit{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
 	case Limit:
 		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
 	default:

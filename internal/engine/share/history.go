@@ -54,9 +54,6 @@ func (h *history) of(r model.Resource, weight float64) float64 {
 }
 
 func (h *history) note(use model.Vector, now time.Time, halfLife time.Duration) {
-	if use.Equal(h.use) {
-		return
-	}
 	weight := h.weight(now, halfLife)
 	h.average = append(h.average, make([]float64, max(len(h.use)-len(h.average), 0))...)
 	for r := range h.average {

@@ -28,6 +28,7 @@ func (t *Tree) Status(q *Queue) Status {
 		Core: resources.Amounts(q.Core), Elastic: resources.Amounts(q.Used.Beyond(q.Core)),
 		RunningGangs: q.Running, WaitingGangs: q.Waiting, Record: q.history.record(resources),
 	}
+	s.Record.Users = t.usersRecord(q)
 	if s.Problem = cmp.Or(q.source.Problem, q.source.Warning); s.Problem == nil {
 		s.Problem = t.cannotHold(q)
 	}
@@ -51,7 +52,7 @@ func (t *Tree) Status(q *Queue) Status {
 // cannotHold returns the first of a queue's amounts that the cluster cannot honour as it is written, or nil.
 func (t *Tree) cannotHold(q *Queue) reason.Reason {
 	resources := &t.cluster.Resources
-	for _, amounts := range []model.Amounts{q.Spec.Deserved, q.Spec.Guarantee, q.Spec.Limit} {
+	for _, amounts := range []model.Amounts{q.Spec.Deserved, q.Spec.Guarantee, q.Spec.Limit, q.Spec.UserLimit} {
 		if missing := t.missingFrom(resources.Request(amounts)); missing != nil {
 			return missing
 		}

@@ -3,6 +3,7 @@ package share
 
 import (
 	"iter"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -33,6 +34,8 @@ type Tree struct {
 	traits   uint64
 	active   reach
 
+	users users
+
 	changed, reshared []*Queue
 	version           uint64 // changes with any account or share
 	scratch           []portion
@@ -56,6 +59,10 @@ type Queue struct {
 	kinds   map[reach]int
 	reach   reach
 	history history
+	// users are its own gangs'. recalled has the past of those that have not been seen since a restart.
+	users     map[string]*User
+	recalled  model.QueueRecord
+	userLimit model.Request
 	// expected is a demand that it counts as having at the least, with its kinds of work.
 	expected      model.Vector
 	expectedKinds []reach
@@ -63,9 +70,10 @@ type Queue struct {
 	// borrowers counts its children of which that is true.
 	borrows, runsBorrowed bool
 	borrowers             int
-	limited               bool // it, or a queue above it, has a limit
+	// limited is whether it, or a queue above it, has a limit of any kind.
+	limited, limitsUsers bool
 
-	stale, changed bool
+	stale, changed, hasNewUse bool
 }
 
 // terms is what a queue is due of one resource.
@@ -109,13 +117,13 @@ func (t *terms) isUnbounded() bool { return t.deserved >= model.MaxAmount }
 
 // New returns a tree with no queues. Call Rebuild before using it.
 func New(cluster *model.Cluster) *Tree {
-	t := &Tree{cluster: cluster, usable: usable{cluster: cluster, bits: map[kind]reach{}, isStale: true}}
+	t := &Tree{cluster: cluster, users: users{byName: map[string][]*User{}}, usable: usable{cluster: cluster, bits: map[kind]reach{}, isStale: true}}
 	t.Root, t.unqueued = t.newQueue(&model.QueueSpec{}), t.newQueue(&model.QueueSpec{})
 	return t
 }
 
 func (t *Tree) newQueue(spec *model.QueueSpec) *Queue {
-	return &Queue{Spec: spec, tree: t, kinds: map[reach]int{}}
+	return &Queue{Spec: spec, tree: t, kinds: map[reach]int{}, users: map[string]*User{}}
 }
 
 // Of returns the account that a gang is charged to by its queue, which is nil if it has none.
@@ -148,6 +156,7 @@ func (t *Tree) Rebuild() {
 		if q == nil {
 			q = t.newQueue(source.Spec)
 			q.source, q.history = source, newHistory(source.Spec.Record, &t.cluster.Resources)
+			q.recalled = model.QueueRecord{At: source.Spec.Record.At, Users: maps.Clone(source.Spec.Record.Users)}
 		}
 		q.Spec, t.queues[source], t.byName[source.Spec.Name] = source.Spec, q, q
 		q.history.forgetRetired(&t.cluster.Resources)
@@ -184,7 +193,9 @@ func (t *Tree) readTerms(q *Queue) {
 	for _, tier := range q.tiers {
 		q.add(&tier.Account, 1)
 	}
-	q.limited = len(q.Spec.Limit) > 0 || (q.Parent != nil && q.Parent.limited)
+	q.userLimit = resources.Request(resources.WithClasses(q.Spec.UserLimit))
+	q.limitsUsers = len(q.userLimit) > 0 || (q.Parent != nil && q.Parent.limitsUsers)
+	q.limited = len(q.Spec.Limit) > 0 || q.limitsUsers || (q.Parent != nil && q.Parent.limited)
 	t.guarantees = t.guarantees || len(q.Spec.Guarantee) > 0
 	for _, child := range q.Children {
 		t.readTerms(child)
@@ -258,6 +269,9 @@ func (q *Queue) IsLimited() bool { return q.limited }
 // CouldHold reports whether an amount is within the limits of the queue and those above it.
 func (q *Queue) CouldHold(amount model.Vector) bool {
 	for ; q != nil && q.limited; q = q.Parent {
+		if q.exceedsUserLimit(amount) {
+			return false
+		}
 		for r := range q.terms {
 			if float64(amount.Of(model.Resource(r))) > q.terms[r].limit {
 				return false
@@ -286,8 +300,10 @@ func (t *Tree) noteChanged(q *Queue) {
 // Commit ends a pass, and names the queues whose status may have changed in it.
 func (t *Tree) Commit(now time.Time) (names []string) {
 	for _, q := range t.changed {
-		q.changed = false
-		q.history.note(q.Used, now, t.HalfLife)
+		if q.hasNewUse || !q.Used.Equal(q.history.use) {
+			q.history.note(q.Used, now, t.HalfLife)
+		}
+		q.changed, q.hasNewUse = false, false
 		names = append(names, q.Spec.Name)
 	}
 	t.changed = t.changed[:0]

@@ -84,7 +84,7 @@ type shortage struct {
 func New(turns *turn.Turns, timers *timer.Set, reasonOf func(*turn.Waiter)) *Teller {
 	t := &Teller{
 		turns: turns, timers: timers, reasonOf: reasonOf, posted: map[audience]*posting{}, shortages: map[*turn.Cohort]shortage{},
-		places: places{queues: map[*share.Queue][]*ticket{}, tickets: map[*turn.Waiter]*ticket{}, moved: map[*ticket]struct{}{}},
+		places: places{queues: map[*share.Queue][]*ticket{}, series: map[series][]*ticket{}, tickets: map[*turn.Waiter]*ticket{}, moved: map[*ticket]struct{}{}},
 	}
 	t.next.Fire = func() { t.isDue = true }
 	return t
@@ -99,7 +99,6 @@ func (t *Teller) Begin() {
 	for l := range t.turns.Lines() {
 		t.places.changed = append(t.places.changed, l.All()...)
 	}
-	slices.SortFunc(t.places.changed, turn.ByRank)
 	t.places.update()
 	clear(t.places.moved)
 }

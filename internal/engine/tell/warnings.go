@@ -71,6 +71,9 @@ func Warnings(g *model.Gang, now time.Time, more ...reason.Reason) (warnings []W
 	if g.Spec.MaxRuntime > 0 && g.Spec.Mode != model.Preemptible {
 		warn(model.Key{}, reason.Invalid{Field: "maxRuntime", Fault: "a core is never released, so the gang runs on and cannot use reserved room"})
 	}
+	if g.Spec.MaxRuntime > g.MaxRuntime {
+		warn(model.Key{}, reason.Invalid{Field: "maxRuntime", Fault: "it is longer than its queue allows, and counts as " + g.MaxRuntime.String()})
+	}
 	for _, why := range more {
 		warn(model.Key{}, why)
 	}

@@ -93,7 +93,7 @@ func (a *agenda) refresh(v *vertex, now time.Time) {
 			v.children.Remove(child)
 			continue
 		}
-		child.rank = child.first.rank
+		child.rank = child.first.rank.WithLoad(0)         // users take turns only within a queue
 		if len(v.queue.Children) > 2 || v.parent != nil { // the root's first child takes only gangs that are in no queue
 			basis := share.Holding
 			if child.rank.Stage == Admitting {

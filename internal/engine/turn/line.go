@@ -19,8 +19,9 @@ type Line struct {
 	CannotReserve bool
 
 	queue *Queue
-	// waiters are by rank, and briefest holds those that end in a known time, by that.
-	waiters  heap.Heap[*Waiter]
+	// lanes are by the ranks of their first gangs, and briefest holds the gangs that end in a known time, by that.
+	lanes    heap.Heap[*lane]
+	length   int
 	briefest heap.Heap[*brief]
 	rank     Rank // the first gang's
 	// hasTried is whether it has had its turn since its cohort was woken. isCalled gives it one all the same.
@@ -44,6 +45,8 @@ type Key struct {
 	Cohort    *Cohort
 	Class     string
 	IsOverdue bool
+	// Limited is set where each user has a limit.
+	Limited *share.User
 	// Alone is set for a gang that is like no other, since something is held for it.
 	Alone *Waiter
 }
@@ -53,6 +56,12 @@ type brief struct {
 	heap.Position
 	waiter  *Waiter
 	runtime time.Duration
+}
+
+// compare goes by nothing that changes while a gang is in line, as its user's load does.
+func (b *brief) compare(other *brief) int {
+	ours, theirs := b.waiter.Rank.WithLoad(0), other.waiter.Rank.WithLoad(0)
+	return cmp.Or(cmp.Compare(b.runtime, other.runtime), ours.Compare(&theirs))
 }
 
 type queuePosition struct {
@@ -71,13 +80,22 @@ type Queue struct {
 }
 
 // First returns the gang that is tried for the line.
-func (l *Line) First() *Waiter { return l.waiters.First() }
+func (l *Line) First() *Waiter { return l.lanes.First().waiters.First() }
 
 // Len is how many gangs it has. A line that has none is never used again.
-func (l *Line) Len() int { return l.waiters.Len() }
+func (l *Line) Len() int { return l.length }
 
 // All returns its gangs, in no order.
-func (l *Line) All() []*Waiter { return l.waiters.All() }
+func (l *Line) All() []*Waiter {
+	if l.lanes.Len() == 1 {
+		return l.lanes.First().waiters.All()
+	}
+	all := make([]*Waiter, 0, l.length)
+	for _, lane := range l.lanes.All() {
+		all = append(all, lane.waiters.All()...)
+	}
+	return all
+}
 
 // Briefest returns the gang that would end soonest, or nil if none has a known end.
 func (l *Line) Briefest() *Waiter {
@@ -116,7 +134,7 @@ func (t *Turns) Enter(w *Waiter, key Key, runtime time.Duration) {
 		l = t.newLine(key)
 	}
 	w.Line = l
-	if l.waiters.Put(w); runtime > 0 {
+	if t.enterLane(w); runtime > 0 {
 		w.brief.waiter, w.brief.runtime = w, runtime
 		l.briefest.Put(&w.brief)
 	}
@@ -124,12 +142,12 @@ func (t *Turns) Enter(w *Waiter, key Key, runtime time.Duration) {
 		l.hasTried = l.lacksRoom()
 	}
 	t.reorder(l)
+	t.countBumped(w.Rank.lane, 1)
 }
 
 func (t *Turns) newLine(key Key) *Line {
 	l := &Line{
-		Key: key, queue: t.queues[key.Queue], waiters: heap.New(ByRank),
-		briefest: heap.New(func(a, b *brief) int { return cmp.Or(cmp.Compare(a.runtime, b.runtime), ByRank(a.waiter, b.waiter)) }),
+		Key: key, queue: t.queues[key.Queue], lanes: heap.New((*lane).compare), briefest: heap.New((*brief).compare),
 	}
 	if l.queue == nil {
 		l.queue = &Queue{blocked: set[*Line]{}, starting: heap.New(func(a, b *queuePosition) int { return a.line.rank.Compare(&b.line.rank) })}
@@ -149,11 +167,12 @@ func (t *Turns) Leave(w *Waiter) {
 		return
 	}
 	w.Line = nil
-	l.waiters.Remove(w)
+	t.leaveLane(w)
 	if l.briefest.Remove(&w.brief); l.queue.barrier == w {
 		l.queue.barrier, t.changed[l.Queue] = nil, struct{}{}
 	}
 	t.reorder(l)
+	t.countBumped(w.Rank.lane, -1)
 }
 
 // reorder follows a change to a line's gangs.
@@ -166,12 +185,16 @@ func (t *Turns) reorder(l *Line) {
 		t.setBlock(l, nil)
 		// Its cohort may have no room, but a new gang has yet to look for victims.
 		l.rank, l.CannotReserve, l.isCalled = first.Rank, false, l.isCalled || (l.lacksRoom() && !first.HasPlanned)
-		if l.Stage == Starting || l.Stage == Completing || l.Stage == Resuming {
-			l.queue.starting.Put(&l.inQueue)
-			t.reordered[l.Queue] = struct{}{}
-		}
+		t.placeInQueue(l)
 	}
 	t.agenda.update(l)
+}
+
+func (t *Turns) placeInQueue(l *Line) {
+	if l.Stage == Starting || l.Stage == Completing || l.Stage == Resuming {
+		l.queue.starting.Put(&l.inQueue)
+		t.reordered[l.Queue] = struct{}{}
+	}
 }
 
 func (t *Turns) dropLine(l *Line) {

@@ -19,7 +19,10 @@ import (
 // A Waiter is a gang, as far as its turns go.
 type Waiter struct {
 	Gang *model.Gang
+	User *share.User
 	Rank Rank
+	// KeepsTurn is whether it goes by its age alone, whatever its user's load.
+	KeepsTurn bool
 	// Work is its next step: admission, its minimum, or one unit of surplus. The need is the least that it takes.
 	Work share.Work
 	// WasEvicted limits whom it may evict, so that evictions come to rest.
@@ -43,6 +46,24 @@ type Rank struct {
 	Dominant float64 // of the cluster, so that elastic gangs grow in turns
 	Since    time.Time
 	Key      *model.GangKey
+	// lane has its user's load, which comes after the priority. Enter sets it.
+	lane *lane
+}
+
+// Load returns that of the gang's user.
+func (r *Rank) Load() float64 {
+	if r.lane == nil {
+		return 0
+	}
+	return r.lane.load
+}
+
+// WithLoad returns the rank with a load that stays as it is.
+func (r Rank) WithLoad(load float64) Rank {
+	if r.lane = nil; load != 0 {
+		r.lane = &lane{load: load}
+	}
+	return r
 }
 
 // Stage is the kind of step that a gang takes next. An earlier stage goes first in every queue.
@@ -64,7 +85,7 @@ func (r *Rank) Compare(other *Rank) int {
 		return other.Overdue.Compare(r.Overdue)
 	}
 	order := cmp.Or(int(r.Stage)-int(other.Stage), r.Overdue.Compare(other.Overdue),
-		cmp.Compare(other.Priority, r.Priority), cmp.Compare(r.Dominant, other.Dominant), r.Since.Compare(other.Since))
+		cmp.Compare(other.Priority, r.Priority), cmp.Compare(r.Load(), other.Load()), cmp.Compare(r.Dominant, other.Dominant), r.Since.Compare(other.Since))
 	if order != 0 {
 		return order
 	}
@@ -90,6 +111,8 @@ type Turns struct {
 	cohorts map[string]*Cohort
 	lines   map[Key]*Line
 	queues  map[*share.Queue]*Queue
+	lanes   map[laneKey]*lane
+	users   map[*share.User]*user
 	agenda  agenda
 	// parked holds the cohorts that lack room under each of their shapes, and blocked the lines that a queue stops.
 	parked  map[*model.Shape]map[*Cohort]struct{}
@@ -107,6 +130,7 @@ type Turns struct {
 func New(tree *share.Tree) *Turns {
 	return &Turns{
 		tree: tree, cohorts: map[string]*Cohort{}, lines: map[Key]*Line{}, queues: map[*share.Queue]*Queue{},
+		lanes: map[laneKey]*lane{}, users: map[*share.User]*user{},
 		agenda: agenda{tree: tree, vertices: map[*share.Queue]*vertex{}},
 		parked: map[*model.Shape]map[*Cohort]struct{}{}, blocked: map[*share.Queue]map[*Line]struct{}{},
 		released: set[*share.Queue]{}, changed: set[*share.Queue]{}, reordered: set[*share.Queue]{},
