@@ -36,12 +36,7 @@ or claimant for the reference that a victim was given. It needs only your own re
 		Example: `  berth explain train
   berth explain job/train -n research -o yaml
   berth explain claimant/c3f9c2a71b0de`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 || len(args) > 2 {
-				return errors.New("name one gang, pod or job")
-			}
-			return nil
-		},
+		Args: oneSubject,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			subject, err := explain.ParseSubject(args...)
 			if err != nil {
@@ -54,6 +49,13 @@ or claimant for the reference that a victim was given. It needs only your own re
 	}
 	given.addTo(cmd, (*explain.Client).CompleteSubject)
 	return cmd
+}
+
+func oneSubject(_ *cobra.Command, args []string) error {
+	if len(args) == 0 || len(args) > 2 {
+		return errors.New("name one gang, pod or job")
+	}
+	return nil
 }
 
 func statusCommand() *cobra.Command {
@@ -83,10 +85,14 @@ func statusCommand() *cobra.Command {
 type completer func(client *explain.Client, ctx context.Context, namespace, typed string) ([]string, error)
 
 func (f *askFlags) addTo(cmd *cobra.Command, argument completer) {
+	f.output.addFlag(cmd, "the answer's form")
+	f.addConnection(cmd, argument)
+}
+
+func (f *askFlags) addConnection(cmd *cobra.Command, argument completer) {
 	flags := cmd.Flags()
 	f.addFlag(flags)
 	f.addNamespaceFlag(flags, "the namespace (default: the kubeconfig's)")
-	f.output.addFlag(cmd, "the answer's form")
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp

@@ -72,7 +72,7 @@ func runCommand(setup *setup) *cobra.Command {
 	flags.BoolVar(&leaderElect, "leader-elect", true, "schedule only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.Lease.Namespace, "lease-namespace", "kube-system", "the Lease's namespace")
 	flags.StringVar(&options.Lease.Name, "lease-name", "berth", "the Lease's name")
-	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a leader that has stopped answering")
+	durationVar(flags, &options.LeaseDuration, "lease-duration", 15*time.Second, "how long a standby waits for a leader that has stopped answering")
 	flags.StringVar(&options.Serve.Plain, "listen", "127.0.0.1:8080", "the address that serves /healthz and /readyz, and on loopback /metrics and /debug/pprof too")
 	flags.StringVar(&options.Serve.Secure, "secure-listen", "", "an address that serves /metrics and /debug/pprof over TLS, to those whom Kubernetes authorizes")
 	flags.StringVar(&options.Serve.CertFile, "tls-cert-file", "", "the certificate for --secure-listen (default: a self-signed one)")

@@ -51,7 +51,7 @@ func simulateCommand(setup *setup) *cobra.Command {
 	addSchedulerNames(flags, &schedulerNames)
 	output.addFlag(cmd, "the report's form")
 	flags.TimeVar(&now, "now", time.Time{}, []string{time.RFC3339}, "the time on the clock, as in 2030-01-31T12:00:00Z (default: a snapshot's time, or else the present)")
-	flags.DurationVar(&period, "for", 0, "how long the clock runs, as in 1h; by default it stands still")
+	durationVar(flags, &period, "for", 0, "how long the clock runs, as in 1h; by default it stands still")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }

@@ -84,6 +84,14 @@ func (w *workload) state() string {
 
 // Explain says why a subject waits, and who evicted it.
 func (c *Client) Explain(ctx context.Context, namespace string, subject Subject) (*Explanation, error) {
+	s, err := c.search(ctx, namespace, subject)
+	if err != nil {
+		return nil, err
+	}
+	return s.explain()
+}
+
+func (c *Client) search(ctx context.Context, namespace string, subject Subject) (*search, error) {
 	s := &search{inquiry: c.inquire(ctx), Subject: subject, namespace: namespace}
 	// Each step is tried only while nothing has been found. The first is alone so that the rest share its connection.
 	steps := []func() error{s.findGang, s.findByName, s.findByTraces}
@@ -98,10 +106,7 @@ func (c *Client) Explain(ctx context.Context, namespace string, subject Subject)
 			break
 		}
 	}
-	if err := s.readGroups(); err != nil {
-		return nil, err
-	}
-	return s.explain()
+	return s, s.readGroups()
 }
 
 func (s *search) findGang() error {

@@ -40,6 +40,8 @@ type Gang struct {
 	LastEviction *v1alpha1.Eviction `json:"lastEviction,omitempty"`
 	Warnings     []string           `json:"warnings,omitempty"`
 
+	// Marks are those of the annotations for hold and bump that its object has.
+	Marks []string `json:"-"`
 	// Reference is what victims in other namespaces know it by.
 	Reference string `json:"-"`
 	// Owners are those of its object. PartOf is set for a group that is only a part of a gang.
@@ -82,8 +84,17 @@ func gangOf(id ID, object metav1.Object, s *v1alpha1.GangStatus) Gang {
 	return Gang{
 		ID: id, Queue: s.Queue, Phase: s.Phase, Bound: s.Bound, Waiting: s.Waiting, Created: object.GetCreationTimestamp().Time, Started: s.StartedAt.Time,
 		Reason: s.Reason, Message: s.Message, Outlook: s.Outlook, Evictions: s.Evictions, LastEviction: s.LastEviction, Warnings: s.Warnings,
-		Reference: v1alpha1.ReferenceTo(id.Name, object.GetUID()), Owners: object.GetOwnerReferences(), hasObject: true,
+		Reference: v1alpha1.ReferenceTo(id.Name, object.GetUID()), Owners: object.GetOwnerReferences(), Marks: marksOf(object), hasObject: true,
 	}
+}
+
+func marksOf(object metav1.Object) (marks []string) {
+	for _, key := range []string{v1alpha1.HoldAnnotation, v1alpha1.BumpAnnotation} {
+		if _, has := object.GetAnnotations()[key]; has {
+			marks = append(marks, key)
+		}
+	}
+	return marks
 }
 
 // A Pod is a pod of any scheduler's.
@@ -106,6 +117,7 @@ type Pod struct {
 	UID     types.UID            `json:"-"`
 	Owner   types.UID            `json:"-"`
 	Outlook *v1alpha1.PodOutlook `json:"-"`
+	Marks   []string             `json:"-"`
 }
 
 // PodOf reads a pod. Where a dialect groups pods by their owners, it takes the pod's controller for the topmost.
@@ -127,7 +139,7 @@ func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 	}
 	p := Pod{
 		Name: pod.Name, Gang: IDOf(ingest.GangOf(pod, owners)), Scheduler: pod.Spec.SchedulerName, Phase: pod.Status.Phase, Node: pod.Spec.NodeName,
-		Created: pod.CreationTimestamp.Time, UID: pod.UID,
+		Created: pod.CreationTimestamp.Time, UID: pod.UID, Marks: marksOf(pod),
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		p.Owner = owner.UID

@@ -82,6 +82,8 @@ func gist(why Reason) string {
 		return r.Veto.Protection
 	case QueueLimit:
 		return r.Queue
+	case UserLimit:
+		return r.Queue
 	case QueueClosed, Rejected:
 		return r.String()
 	default:

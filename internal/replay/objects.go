@@ -72,8 +72,12 @@ func queueObjects(given []*v1alpha1.Queue, jobs []trace.Job) []*v1alpha1.Queue {
 }
 
 func gangObject(j *job, now time.Time) *v1alpha1.Gang {
+	set := j.Labels
+	if j.User != "" {
+		set = labels.Merge(set, labels.Set{v1alpha1.UserLabel: j.User})
+	}
 	return &v1alpha1.Gang{
-		ObjectMeta: metav1.ObjectMeta{Namespace: j.key.Namespace, Name: j.key.Name, Labels: j.Labels, CreationTimestamp: metav1.NewTime(now)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: j.key.Namespace, Name: j.key.Name, Labels: set, CreationTimestamp: metav1.NewTime(now)},
 		Spec: v1alpha1.GangSpec{
 			Queue: queueOf(j.Job), Minimum: v1alpha1.Minimum{MinMember: new(int32(j.Minimum))}, Topology: v1alpha1.Topology{Required: j.Topology},
 			MaxRuntime: optional(j.MaxRuntime), MaxWait: optional(j.MaxWait),

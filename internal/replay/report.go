@@ -1,10 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -36,6 +38,8 @@ type Report struct {
 	BySize     []Group `json:"bySize"`
 	ByQueue    []Group `json:"byQueue"`
 	ByPriority []Group `json:"byPriority"`
+	// ByUser is left out unless there are several.
+	ByUser []Group `json:"byUser,omitempty"`
 	// NeverRan still waited when nothing more could happen, and Stopped had reached their maxRuntime.
 	NeverRan []Unfinished `json:"neverRan"`
 	Stopped  []Unfinished `json:"stopped"`
@@ -47,6 +51,8 @@ type Report struct {
 	// WaitPercentiles has the wait of each percentile from 1 to 100, or nothing if no job finished.
 	WaitPercentiles []float64 `json:"-"`
 
+	// Actual is what really happened, if the trace says.
+	Actual *Actual `json:"actual,omitempty"`
 	// Compared is how the trace fared under other settings, if that was asked for.
 	Compared *Report `json:"compared,omitempty"`
 }
@@ -73,7 +79,7 @@ func (r *replay) report() *Report {
 	}
 	for _, j := range r.jobs {
 		report.Results = append(report.Results, Result{
-			Queue: queueOf(j.Job), GPUs: j.GPUs, Priority: j.Priority,
+			Queue: queueOf(j.Job), User: cmp.Or(j.User, j.Labels[v1alpha1.UserLabel]), GPUs: j.GPUs, Priority: j.Priority,
 			Finished: j.outcome == finished, WaitSeconds: j.waited.Seconds(), IsMeasured: j.outcome == finished,
 		})
 		switch j.outcome {
@@ -84,7 +90,7 @@ func (r *replay) report() *Report {
 		default:
 		}
 	}
-	report.Overran = len(report.Stopped)
+	report.Overran, report.Actual = len(report.Stopped), r.actual(report.Results)
 	if report.sumUp(); len(r.jobs) > 0 {
 		report.GPUUtilizationWhileSubmitting = r.use.part(r.use.whileSubmitting, r.jobs[len(r.jobs)-1].Submit)
 	}

@@ -3,6 +3,7 @@ package replay
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,10 +20,13 @@ func (r *Report) WriteTable(out io.Writer) error {
 	if len(r.ByQueue) > 1 {
 		tables = append(tables, groupTable("QUEUE", r.ByQueue))
 	}
+	if len(r.ByUser) > 0 {
+		tables = append(tables, groupTable("USER", busiest(r.ByUser)))
+	}
 	if len(r.ByPriority) > 1 {
 		tables = append(tables, groupTable("PRIORITY", r.ByPriority))
 	}
-	tables = append(tables, unfinishedTable("NEVER RAN", r.NeverRan), unfinishedTable("STOPPED", r.Stopped))
+	tables = append(tables, unfinishedTable("NEVER RAN", r.NeverRan), unfinishedTable("STOPPED", r.Stopped), r.besideActual())
 	if err := text.WriteTables(out, tables...); err != nil {
 		return err
 	}
@@ -72,6 +76,15 @@ func unfinishedTable(title string, jobs []Unfinished) text.Table {
 		table = append(table, []string{fmt.Sprintf("and %d more", more)})
 	}
 	return table
+}
+
+// busiest returns the groups that have the most jobs, or all if they are few.
+func busiest(groups []Group) []Group {
+	const most = 20
+	if len(groups) <= most {
+		return groups
+	}
+	return slices.SortedStableFunc(slices.Values(groups), func(a, b Group) int { return b.Jobs - a.Jobs })[:most]
 }
 
 func groupTable(title string, groups []Group) text.Table {

@@ -10,10 +10,10 @@ import (
 
 // A Result is how one job fared.
 type Result struct {
-	Queue    string
-	GPUs     int
-	Priority int32
-	Finished bool
+	Queue, User string
+	GPUs        int
+	Priority    int32
+	Finished    bool
 	// WaitSeconds counts toward the waits of the job's groups if IsMeasured.
 	WaitSeconds float64
 	IsMeasured  bool
@@ -73,6 +73,9 @@ func (r *Report) sumUp() {
 	r.Large = groupOf(strconv.Itoa(largeGPUs)+"+", slices.DeleteFunc(slices.Clone(r.Results), func(j Result) bool { return j.GPUs < largeGPUs }))
 	r.BySize = groupsBy(r.Results, sizeOf, func(i int) string { return sizes[i].name })
 	r.ByQueue = groupsBy(r.Results, func(j Result) string { return j.Queue }, func(name string) string { return name })
+	if r.ByUser = groupsBy(r.Results, func(j Result) string { return j.User }, func(name string) string { return cmp.Or(name, "-") }); len(r.ByUser) < 2 {
+		r.ByUser = nil
+	}
 	r.ByPriority = groupsBy(r.Results, func(j Result) int { return int(j.Priority) }, strconv.Itoa)
 	r.WaitPercentiles = nil
 	for p, waits := 1, sortedWaits(r.Results); p <= 100 && len(waits) > 0; p++ {

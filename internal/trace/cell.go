@@ -45,7 +45,7 @@ func (c cell) whole(least, most int) int {
 	return int(n)
 }
 
-var clockLength = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
+var clockLength = regexp.MustCompile(`^(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
 
 // length reads a length of time.
 func (c cell) length() time.Duration {
@@ -59,7 +59,7 @@ func (c cell) seconds() (float64, bool) {
 	if n, is := c.number(); is {
 		return n, true
 	}
-	d, err := v1alpha1.ParseDuration(clockLength.ReplaceAllString(c.text, "${1}h${2}m${3}s"))
+	d, err := v1alpha1.ParseDuration(clockLength.ReplaceAllString(c.text, "0${1}d${2}h${3}m${4}s"))
 	return d.Seconds(), err == nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"berth.dev/berth/internal/userfile"
 )
 
 const (
@@ -27,6 +29,17 @@ type Trace struct {
 	Skipped int
 	// Unread names the columns that mean nothing to berth.
 	Unread []string
+	// Actual is set if it is known what really happened.
+	Actual *Actual
+}
+
+// Actual is what a trace's own scheduler made of it.
+type Actual struct {
+	// Evictions counts each time that a job lost pods. It is nil if that is not known.
+	Evictions                  *int
+	GPUSeconds, LostGPUSeconds float64
+	// Makespan runs from the first submission until the last job went.
+	Makespan time.Duration
 }
 
 // Job is a gang, and how long it takes.
@@ -44,9 +57,9 @@ type Job struct {
 	Models   []string
 	Topology string
 
-	Queue    string
-	Priority int32
-	Labels   map[string]string
+	Queue, User string
+	Priority    int32
+	Labels      map[string]string
 	// MaxRuntime and MaxWait are zero if unset.
 	MaxRuntime, MaxWait time.Duration
 
@@ -55,6 +68,8 @@ type Job struct {
 	MinNonPreemptible *int32
 	// IsStateless is whether an eviction costs it only the time to start again.
 	IsStateless bool
+	// ActualWait is how long it really waited, if the trace has an Actual.
+	ActualWait time.Duration
 }
 
 // GPUsOf returns how many GPUs one of the job's pods has.
@@ -83,6 +98,7 @@ var jobFormat = format[jobRow]{
 		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.models() }},
 		{[]string{"topology"}, func(j *jobRow, c cell) { j.Topology = c.labelKey() }},
 		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
+		{[]string{"user"}, func(j *jobRow, c cell) { j.User = c.text }},
 		{[]string{"qos"}, func(j *jobRow, c cell) { j.Priority = priorityOfQoS(c.text) }},
 		{[]string{"priority"}, func(j *jobRow, c cell) { j.Priority = int32(c.whole(math.MinInt32, highestUserPriority)) }},
 		{[]string{"labels"}, func(j *jobRow, c cell) { j.Labels = c.labels() }},
@@ -112,17 +128,22 @@ func priorityOfQoS(class string) int32 {
 	return 0
 }
 
-// ReadJobs reads a trace. A job that does not say how many pods it has is cut into pods that suit the nodes.
+// ReadJobs reads a trace, or the output of sacct. A job that does not say how many pods it has is cut into pods that suit the nodes.
 func ReadJobs(path string, nodes []Node) (*Trace, error) {
 	podGPUs := 1
 	for _, n := range nodes {
 		podGPUs = max(podGPUs, min(n.GPUs, usualPodGPUs))
 	}
-	trace, totalPods := &Trace{}, 0
-	sheet, err := jobFormat.read(path, func(row jobRow, at place) {
-		at.requireFilled("submit", "gpus")
-		if !row.findDuration(at) {
-			trace.Skipped++
+	content, err := userfile.ReadFile(path, maxFileMiB)
+	if err != nil {
+		return nil, err
+	}
+	trace, totalPods, format, take := &Trace{}, 0, &jobFormat, (*Trace).takeRow
+	if isSacct(content) {
+		format, take, content, trace.Actual = &sacctFormat, (*Trace).takeSacctRow, withoutQuotes(content), &Actual{}
+	}
+	sheet, err := format.parse(path, content, func(row jobRow, at place) {
+		if !take(trace, &row, at) {
 			return
 		}
 		job := row.Job
@@ -147,12 +168,29 @@ func ReadJobs(path string, nodes []Node) (*Trace, error) {
 		sheet.firstTime.require(false, "looks like a spreadsheet's number for a date; format the column as dates or, if these are seconds, count them from 0")
 		return nil, sheet.fault
 	}
-	slices.SortStableFunc(trace.Jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
-	for i := range slices.Backward(trace.Jobs) {
-		trace.Jobs[i].Submit -= trace.Jobs[0].Submit
-	}
 	trace.Unread = sheet.unread
+	trace.Order()
 	return trace, nil
+}
+
+// Order sorts the jobs, and counts all times from the first submission.
+func (t *Trace) Order() {
+	slices.SortStableFunc(t.Jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
+	if t.Actual != nil && len(t.Jobs) > 0 {
+		t.Actual.Makespan -= t.Jobs[0].Submit
+	}
+	for i := range slices.Backward(t.Jobs) {
+		t.Jobs[i].Submit -= t.Jobs[0].Submit
+	}
+}
+
+// takeRow reports whether a row is a job to replay.
+func (t *Trace) takeRow(row *jobRow, at place) bool {
+	if at.requireFilled("submit", "gpus"); !row.findDuration(at) {
+		t.Skipped++
+		return false
+	}
+	return true
 }
 
 // areSerialDates spots days since 1900, with fractions, that all fall between the years 2000 and 2100.

@@ -74,6 +74,10 @@ func (f *format[Row]) read(path string, use func(Row, place)) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.parse(path, content, use)
+}
+
+func (f *format[Row]) parse(path, content string, use func(Row, place)) (*sheet, error) {
 	s := &sheet{file: text.Printable(path), notations: map[int]notation{}}
 	if reader := f.findHeader(s, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)); s.fault == nil {
 		s.readRows(reader, f.maxRows)

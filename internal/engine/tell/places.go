@@ -63,7 +63,8 @@ func (p *places) findInSeries(t *ticket) int {
 	return at
 }
 
-// roundOf returns the round of a ticket that goes at some index of its series. A new series joins the round that is next.
+// roundOf returns the round of a ticket that goes at some index of its series. A new series joins the round that is
+// next, at its front if its user has less load than the one who is there.
 func (p *places) roundOf(t *ticket, at int) float64 {
 	own, list := p.series[t.series], p.queues[t.queue]
 	switch {
@@ -73,14 +74,15 @@ func (p *places) roundOf(t *ticket, at int) float64 {
 		return own[at-1].order.Load() + 1
 	}
 	t.order = t.rank.WithLoad(math.Inf(-1))
-	var round float64
-	if next := p.find(t); next < len(list) {
-		round = list[next].order.Load()
+	next := p.find(t)
+	switch {
+	case next == len(list):
+		return 0
+	case t.waiter.Rank.Load() < list[next].waiter.Rank.Load():
+		return list[next].order.Load() - 0.5
+	default:
+		return list[next].order.Load()
 	}
-	if t.series.isBumped {
-		round--
-	}
-	return round
 }
 
 // renumber gives a gang the first place of the range that it is now in, and reports whether that is new.

@@ -388,8 +388,8 @@ story A length of time that makes no sense is reported on its gang
 node n0
 gang a {maxWait: soon}
 gang b {maxRuntime: -5}
-pods c 1 {lone: true, labels: {berth.dev/max-runtime: 1d}}
+pods c 1 {lone: true, labels: {berth.dev/max-runtime: 1w}}
 status
 > a: Pending, Invalid: spec.maxWait: "soon" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600
 > b: Pending, Invalid: spec.maxRuntime: "-5" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600
-> c-0: Pending, Invalid: label berth.dev/max-runtime: "1d" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600
+> c-0: Pending, Invalid: label berth.dev/max-runtime: "1w" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600

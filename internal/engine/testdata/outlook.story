@@ -116,7 +116,7 @@ pods old 1 {gpu: 8, lone: true}
 schedule
 > old-0: on n0
 pods near 1 {gpu: 8, lone: true, priority: 5}
-pods other/far 1 {gpu: 8, lone: true, priority: 5}
+pods other/far 1 {gpu: 8, lone: true, priority: 5, labels: {berth.dev/user: default}}
 outlook near-0 other/far-0
 > near-0: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by guard (hands off)
 >   place 1, starts when there is room for another 8 GPUs on nodes that it may use; or evictions are no longer blocked by guard

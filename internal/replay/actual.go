@@ -1,0 +1,74 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"berth.dev/berth/internal/text"
+)
+
+// Actual is how a trace fared under its own scheduler. Its waits are those of the jobs that the replay finished.
+type Actual struct {
+	MakespanSeconds float64 `json:"makespanSeconds"`
+	GPUUtilization  float64 `json:"gpuUtilization"`
+	Waits
+	// Evictions and LostGPUHours are nil if the trace does not say.
+	Evictions    *int     `json:"evictions,omitempty"`
+	LostGPUHours *float64 `json:"lostGPUHours,omitempty"`
+
+	Large   Group   `json:"large"`
+	BySize  []Group `json:"bySize"`
+	ByQueue []Group `json:"byQueue"`
+	ByUser  []Group `json:"byUser,omitempty"`
+}
+
+func (r *replay) actual(results []Result) *Actual {
+	known := r.Trace.Actual
+	if known == nil {
+		return nil
+	}
+	past := &Report{Results: slices.Clone(results)}
+	for i := range past.Results {
+		past.Results[i].WaitSeconds = r.jobs[i].ActualWait.Seconds()
+	}
+	past.sumUp()
+	a := &Actual{
+		MakespanSeconds: known.Makespan.Seconds(), Waits: past.Waits, Evictions: known.Evictions,
+		Large: past.Large, BySize: past.BySize, ByQueue: past.ByQueue, ByUser: past.ByUser,
+	}
+	if r.use.gpus > 0 {
+		a.GPUUtilization = r.use.part(known.GPUSeconds, known.Makespan)
+	}
+	if known.Evictions != nil {
+		a.LostGPUHours = new(known.LostGPUSeconds / 3600)
+	}
+	return a
+}
+
+// besideActual has no rows unless it is known what really happened.
+func (r *Report) besideActual() text.Table {
+	table, a := text.Table{{"COMPARED", "REALLY", "UNDER BERTH"}}, r.Actual
+	if a == nil {
+		return table
+	}
+	span := func(name string, really, ours float64) {
+		table = append(table, []string{name, text.Span(really), text.Span(ours)})
+	}
+	span("mean wait", a.Mean, r.Mean)
+	span("median wait", a.P50, r.P50)
+	span("p99 wait", a.P99, r.P99)
+	if r.Large.Measured > 0 {
+		span(fmt.Sprintf("mean wait, %d GPUs or more", largeGPUs), a.Large.Mean, r.Large.Mean)
+	}
+	for i := 0; i < len(r.ByQueue) && len(r.ByQueue) > 1; i++ {
+		span("mean wait in "+r.ByQueue[i].Name, a.ByQueue[i].Mean, r.ByQueue[i].Mean)
+	}
+	span("makespan", a.MakespanSeconds, r.MakespanSeconds)
+	table = append(table, []string{"GPUs in use", fmt.Sprintf("%.1f%%", 100*a.GPUUtilization), fmt.Sprintf("%.1f%%", 100*r.GPUUtilization)})
+	if a.Evictions != nil {
+		table = append(table, []string{"evictions", strconv.Itoa(*a.Evictions), strconv.Itoa(r.Evictions)},
+			[]string{"GPU-hours lost", fmt.Sprintf("%.1f", *a.LostGPUHours), fmt.Sprintf("%.1f", r.LostGPUHours)})
+	}
+	return table
+}
