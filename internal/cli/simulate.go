@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,9 +23,6 @@ func simulateCommand(setup *setup) *cobra.Command {
   berth snapshot | berth simulate -f - -f job.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if period < 0 {
-				return errors.New("--for cannot be negative")
-			}
 			e, err := setup.newEngine()
 			if err != nil {
 				return err

@@ -175,7 +175,7 @@ func (e *Engine) displacedBy(l *turn.Line) (displaced []*hold.Hold) {
 	slices.SortFunc(own, func(a, b *hold.Hold) int { return b.Owner.Rank.Compare(&a.Owner.Rank) })
 	for _, r := range own {
 		isFull := len(own)-len(displaced) >= e.config.Reservations.PerQueue
-		if later := &r.Owner.Rank; l.First().Rank.Compare(later) < 0 && (later.Overdue.IsZero() || isFull) {
+		if later := &r.Owner.Rank; l.First().Rank.Compare(later) < 0 && ((later.Overdue.IsZero() && r.Owner.SharesTurnWith(l.First())) || isFull) {
 			displaced = append(displaced, r)
 		}
 	}
@@ -215,8 +215,9 @@ func (e *Engine) nextToReserve(q *share.Queue) (next *turn.Line) {
 	if next == nil {
 		return nil
 	}
-	ahead := len(slices.DeleteFunc(e.reservationsOf(q), func(r *hold.Hold) bool { return turn.ByRank(&r.Owner.Waiter, next.First()) > 0 }))
-	if ahead >= e.config.Reservations.PerQueue || (ahead > 0 && next.First().Rank.Overdue.IsZero()) {
+	ahead := slices.DeleteFunc(e.reservationsOf(q), func(r *hold.Hold) bool { return turn.ByRank(&r.Owner.Waiter, next.First()) > 0 })
+	isBehind := slices.ContainsFunc(ahead, func(r *hold.Hold) bool { return r.Owner.SharesTurnWith(next.First()) })
+	if len(ahead) >= e.config.Reservations.PerQueue || (isBehind && next.First().Rank.Overdue.IsZero()) {
 		return nil
 	}
 	return next

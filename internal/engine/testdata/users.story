@@ -39,7 +39,7 @@ pods late 1 {gpu: 1, labels: {berth.dev/user: bo}}
 wait 10s
 outlook late
 > late: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up
->   place 2, starts when there is room for another 1 GPU on nodes that it may use
+>   place 1, starts when there is room for another 1 GPU on nodes that it may use
 delete pod sweep-0
 schedule
 > late: 0 on a
@@ -75,10 +75,10 @@ schedule
 > nothing
 pods small 1 {gpu: 1, lone: true, labels: {berth.dev/user: bo}}
 schedule
-> small-2: on a
+> nothing
 delete pod small-1
 schedule
-> nothing
+> large: 0..1 on a
 
 story a user's limit stops that user alone, in all queues below
 node a {gpu: 16}

@@ -37,6 +37,11 @@ type Waiter struct {
 	brief brief
 }
 
+// SharesTurnWith reports whether only one of two gangs of a queue can be first. Each user of a priority has its own first.
+func (w *Waiter) SharesTurnWith(other *Waiter) bool {
+	return w.User == other.User || w.Rank.Priority != other.Rank.Priority
+}
+
 // A Rank is a gang's place in its queue.
 type Rank struct {
 	Stage Stage
