@@ -155,7 +155,7 @@ metadata:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth"
 rules:
-  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools, windows], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools], verbs: [get, list, watch]}
 ---
 # All that berth reads. It is enough for shadow mode.
 apiVersion: rbac.authorization.k8s.io/v1

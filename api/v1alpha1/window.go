@@ -113,7 +113,7 @@ type WindowObstacle struct {
 	Node string `json:"node"`
 
 	// What keeps it from being evicted.
-	Protection string `json:"protection"`
+	Message string `json:"message"`
 }
 
 // WindowList is a list of Windows.

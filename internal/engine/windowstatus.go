@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/model"
@@ -28,12 +29,12 @@ type WindowStatus struct {
 // A Loss is what one gang, or one pod of another scheduler's, would lose to a Window if nothing changed until then.
 type Loss struct {
 	Name, Queue string
-	// Node is one of the Window's that it runs on, and InWay counts its pods on those. Pods counts all that would go.
-	Node        string
-	InWay, Pods int
-	// At is when it is told to go, and Lost its work by then, in seconds of one accelerator.
-	At   time.Time
-	Lost float64
+	// Node is one of the Window's that it runs on, and InWay counts its pods on those.
+	Node  string
+	InWay int
+	// At is when it is told to go, and Cost is as of then.
+	At time.Time
+	evict.Cost
 	// Checkpoints is whether it is asked for one first.
 	Checkpoints bool
 	// Veto is what keeps it there, or nil.
@@ -106,7 +107,7 @@ func (e *Engine) foresee(w *model.Window) (losses []Loss) {
 			if isInWay(p, w) {
 				inWay[p.Gang] = append(inWay[p.Gang], p)
 			} else if p.Gang == nil && p.IsLive() && !p.IsNodesOwn {
-				losses = append(losses, Loss{Name: p.String(), Node: n.Name, InWay: 1, Pods: 1, Veto: &reason.Veto{Protection: "another scheduler's pod"}})
+				losses = append(losses, Loss{Name: p.String(), Node: n.Name, InWay: 1, Cost: evict.Cost{Pods: 1}, Veto: &reason.Veto{Protection: "another scheduler's pod"}})
 			}
 		}
 	}
@@ -122,7 +123,7 @@ func (e *Engine) foresee(w *model.Window) (losses []Loss) {
 		}
 		cleared := clearing.Clear(pods, w.Name, cmp.Or(since, at), at)
 		losses = append(losses, Loss{
-			Name: g.Key.String(), Queue: queueName(g), Node: pods[0].Node.Name, InWay: len(pods), Pods: cleared.Pods, At: at, Lost: cleared.Lost,
+			Name: g.Key.String(), Queue: queueName(g), Node: pods[0].Node.Name, InWay: len(pods), At: at, Cost: cleared.Cost,
 			Checkpoints: g.Spec != nil && g.Spec.CheckpointTimeout > 0, Veto: cleared.Veto, gang: g,
 		})
 	}

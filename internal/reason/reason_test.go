@@ -106,6 +106,7 @@ var evictions = []Evicted{
 	{Rule: NodesOwnPod, For: "kube-system/agent-x7k2p"},
 	{Rule: DidNotHeal},
 	{Rule: PastMaxRuntime},
+	{Rule: WindowStarts, Window: "friday"},
 }
 
 func obstacles(t *testing.T) (all []Obstacle) {

@@ -14,7 +14,7 @@ type Window struct {
 	Keeper string
 	Veto   *Veto
 	// Problem is what is wrong with its spec, or nil.
-	Problem Reason
+	Problem fmt.Stringer
 }
 
 // Add counts the pods that one gang has in its way. The veto may be nil.

@@ -30,10 +30,14 @@ type simulation struct {
 	queues, pools, windows []string
 }
 
+func newSimulation(e *engine.Engine, start time.Time) *simulation {
+	return &simulation{engine: e, report: newReport(), start: start, now: start, unbound: map[model.Key]*model.PodSpec{}, unreachable: map[string]bool{}}
+}
+
 // Simulate returns what a new engine does with a cluster that holds these objects, from a time on and for a period.
 // Objects that do not say when they were created are new. Victims end at once, and are not created again.
 func Simulate(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, start time.Time, period time.Duration) *Report {
-	s := &simulation{engine: e, report: newReport(), start: start, now: start, unbound: map[model.Key]*model.PodSpec{}, unreachable: map[string]bool{}}
+	s := newSimulation(e, start)
 	for _, object := range objects {
 		s.create(object, translator)
 	}

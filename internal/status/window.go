@@ -22,7 +22,7 @@ func OfWindow(window engine.WindowStatus, stored v1alpha1.WindowStatus, generati
 	}
 	for _, loss := range window.Losses {
 		if loss.Veto != nil && len(status.Obstacles) < v1alpha1.MaxWindowObstacles {
-			status.Obstacles = append(status.Obstacles, v1alpha1.WindowObstacle{Name: loss.Name, Node: loss.Node, Protection: loss.Veto.String()})
+			status.Obstacles = append(status.Obstacles, v1alpha1.WindowObstacle{Name: loss.Name, Node: loss.Node, Message: loss.Veto.String()})
 		}
 	}
 	isClear := metav1.Condition{

@@ -39,6 +39,8 @@ func TestAPIServerRefusesImpossibleSpecs(t *testing.T) {
 		{"Queue", `{weight: -1}`, "spec.weight"},
 		{"Queue", `{pools: [{name: a}, {name: a}]}`, "Duplicate value"},
 		{"Queue", `{pools: [{name: a, limit: {cpu: -1}}]}`, "cannot be negative"},
+		{"Window", `{start: "2030-02-01T08:00:00Z", end: "2030-02-01T07:00:00Z", nodeSelector: {}}`, "end must be after start"},
+		{"Window", `{start: "2030-02-01T08:00:00Z"}`, "spec.nodeSelector"},
 		{"Pool", `{}`, "spec.nodeSelector"},
 		{"Queue", `{state: Paused}`, "spec.state"},
 	} {
@@ -57,6 +59,7 @@ func TestAPIServerAcceptsSoundSpecs(t *testing.T) {
 		{"Gang", `{minSubGroup: 2, subGroups: [{name: a, minSubGroup: 1}, {name: b, parent: ""}, {name: c, parent: a, minMember: 0}]}`},
 		{"Queue", `{}`},
 		{"Queue", `{weight: 0, pools: [{name: h100, deserved: {nvidia.com/gpu: 8}}], nodeSelector: {matchLabels: {team: red}}}`},
+		{"Window", `{start: "2030-02-01T08:00:00Z", end: "2030-02-01T07:30:00-01:00", nodeSelector: {}, nodes: 16, queues: [pretraining]}`},
 		{"Pool", `{nodeSelector: {matchLabels: {gpu: h100}}}`},
 		{"Queue", `{deserved: {nvidia.com/gpu: 16, cpu: 500m, memory: 1Ti}}`},
 		{"Gang", `{minResources: {nvidia.com/gpu: 8, cpu: 500m}, maxWait: 1h30m, maxRuntime: 600}`},
@@ -84,7 +87,7 @@ func TestKubectlExplainDescribesEveryField(t *testing.T) {
 			return err
 		}
 		s.must(json.Unmarshal(text, &document))
-		for _, kind := range []string{"Gang", "Queue", "Pool"} {
+		for _, kind := range []string{"Gang", "Queue", "Pool", "Window"} {
 			schema := document.Components.Schemas["dev.berth.scheduling.v1alpha1."+kind]
 			if schema == nil {
 				return fmt.Errorf("the API server does not describe %s", kind)

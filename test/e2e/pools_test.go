@@ -39,14 +39,14 @@ func TestQueueHasAnAccountInAPool(t *testing.T) {
 	s.expectRow("pools", row{"Nodes": "3"})
 }
 
-func TestBerthRunsWhereItCannotReadPools(t *testing.T) {
+func TestBerthRunsWhereItCannotReadPoolsOrWindows(t *testing.T) {
 	for name, code := range map[string]int{"older CRDs": http.StatusNotFound, "older roles": http.StatusForbidden} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
 			s.addRack("a", 1)
 			s.addPod("train", gpus(8))
 			s.startBerth(s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-				if strings.HasSuffix(r.URL.Path, "/pools") {
+				if strings.HasSuffix(r.URL.Path, "/pools") || strings.HasSuffix(r.URL.Path, "/windows") {
 					w.WriteHeader(code)
 				} else {
 					apiServer.ServeHTTP(w, r)

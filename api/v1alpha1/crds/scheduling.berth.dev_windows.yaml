@@ -215,6 +215,9 @@ spec:
                   description: WindowObstacle is work that keeps a Window's nodes
                     from being clear.
                   properties:
+                    message:
+                      description: What keeps it from being evicted.
+                      type: string
                     name:
                       description: The gang's namespace and name, with a slash between,
                         or those of another scheduler's pod.
@@ -222,13 +225,10 @@ spec:
                     node:
                       description: One of the Window's nodes that it runs on.
                       type: string
-                    protection:
-                      description: What keeps it from being evicted.
-                      type: string
                   required:
+                  - message
                   - name
                   - node
-                  - protection
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic

@@ -54,7 +54,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 {{ include "berth.clusterMeta" (list . "-queue-viewer") }}
 rules:
-  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools, windows], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.berth.dev], resources: [queues, pools], verbs: [get, list, watch]}
 {{- with .Values.rbac.queueViewers }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -22,10 +22,15 @@ type Cleared struct {
 	Victims []Victim
 	// Veto is what keeps any of the pods from going, or nil.
 	Veto *reason.Veto
-	// Pods counts those that must go for the nodes to be clear, protected or not, and Lost is their work in seconds
-	// of one accelerator.
+	// Cost is that of all that must go for the nodes to be clear, protected or not.
+	Cost Cost
+}
+
+// Cost is what some pods would lose.
+type Cost struct {
 	Pods int
-	Lost float64
+	// Lost is their work as the planner prices it, and GPUSeconds that of their accelerators alone.
+	Lost, GPUSeconds float64
 }
 
 // NewClearing returns one that has no victim yet.
@@ -47,9 +52,9 @@ func (c *Clearing) Clear(pods []*model.Pod, window string, since, now time.Time)
 	} else if t.take(whole) || g.Root == nil {
 		return t.Cleared
 	} else {
-		needed := t.Cleared
+		needed := t.Cost
 		t.trim(g.Root)
-		t.Pods, t.Lost = needed.Pods, needed.Lost
+		t.Cost = needed
 	}
 	for _, p := range t.inLeaf[nil] { // a pod in no leaf adds nothing to a minimum
 		t.take(protect.Unit{Gang: g, Pods: []*model.Pod{p}})
@@ -109,7 +114,7 @@ func (t *gangClearing) take(u protect.Unit) bool {
 	}
 	for _, p := range victim.Pods {
 		lost, _ := t.prices.loss(p, t.ctx.Now)
-		t.Pods, t.Lost = t.Pods+1, t.Lost+lost
+		t.Cost = Cost{t.Cost.Pods + 1, t.Cost.Lost + lost, t.Cost.GPUSeconds + p.Shape.Accelerators*p.Unsaved(t.ctx.Now).Seconds()}
 	}
 	verdict := t.filter.Judge(t.ctx, &victim.Unit)
 	for _, d := range verdict.Draws {

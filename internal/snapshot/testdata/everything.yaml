@@ -37,6 +37,11 @@ items:
   metadata: {name: acme-west}
   spec: {nodeSelector: {matchLabels: {topology.kubernetes.io/zone: acme-west}}}
   status: {nodes: 1, message: acme has another}
+- apiVersion: scheduling.berth.dev/v1alpha1
+  kind: Window
+  metadata: {name: acme-launch}
+  spec: {start: "2040-01-01T00:00:00Z", nodeSelector: {matchLabels: {topology.kubernetes.io/zone: acme-west}}, nodes: 1, queues: [acme.team-x]}
+  status: {picked: [acme-n2], obstacles: [{name: acme-ns/acme-serve, node: acme-n2, message: acme's plugin}], message: acme is in the way}
 - {apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: default}, spec: {deserved: {nvidia.com/gpu: 16}}}
 
 # A running pod as kubectl prints it, which an urgent one evicts.
