@@ -35,6 +35,9 @@ func (c *Config) check(r *reading, pluginVoters []string) {
 		r.require(len(validation.IsDNS1123Label(name)) == 0, fmt.Sprintf("eviction.requiredNodeNamespaces[%d]", i), "%s is not a namespace's name", text.Quote(name))
 	}
 
+	r.require(c.Failures.LostAfter > 0, "failures.lostAfter", "must be more than 0")
+	r.require(c.Failures.AvoidFor >= 0, "failures.avoidFor", "cannot be negative")
+
 	label := c.Topology.RackLabel
 	r.require(label == "" || len(validation.IsQualifiedName(label)) == 0, "topology.rackLabel", "%s is not a node label's key", text.Quote(label))
 }

@@ -10,6 +10,15 @@ type Config struct {
 	Reservations Reservations
 	Topology     Topology
 	Eviction     Eviction
+	Failures     Failures
+}
+
+// Failures says what a node's failure leads to.
+type Failures struct {
+	// LostAfter is how long a node may be marked as failed before the members of gangs on it are given up on.
+	LostAfter time.Duration
+	// AvoidFor is how long after its repair a node comes last for gangs.
+	AvoidFor time.Duration
 }
 
 // Eviction says when pods may be evicted at all.
@@ -91,5 +100,6 @@ func Default() Config {
 		Fairness:     Fairness{HalfLife: 24 * time.Hour},
 		Reservations: Reservations{Policy: Reserve, PerQueue: 4, Total: 16},
 		Eviction:     Eviction{RatePeriod: 5 * time.Minute, HealTimeout: 5 * time.Minute, StuckAfter: 2 * time.Minute},
+		Failures:     Failures{LostAfter: 15 * time.Second, AvoidFor: 24 * time.Hour},
 	}
 }

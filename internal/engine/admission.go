@@ -64,7 +64,7 @@ func (e *Engine) reviewAdmission(w *entry) {
 	switch {
 	case g.Gone || g.Problem != nil || w.finished:
 		e.revoke(w)
-	case g.Root.Placed > 0:
+	case g.Root.Placed > 0 || g.HasVacancies():
 		if w.terms == nil || w.queue != g.Queue {
 			e.revoke(w)
 			e.enrol(w)

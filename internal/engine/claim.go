@@ -199,9 +199,9 @@ func (e *Engine) isSound(w *entry, h *hold.Hold) bool {
 	return e.awaitsDevices(h) || (e.ledger.HasRoom(h) && !w.Work.Need.Exceeds(h.Need) && len(e.overdrawnBy(w, h)) == 0)
 }
 
-// awaitsMore reports whether a claim whose victims are gone still waits for their devices, or for quota.
+// awaitsMore reports whether a claim whose victims are gone still waits for their devices, for quota, or for its own pods.
 func (e *Engine) awaitsMore(w *entry, h *hold.Hold) bool {
-	return e.awaitsDevices(h) || slices.ContainsFunc(e.boundsOf(w, &w.Work, true), func(b share.Bound) bool {
+	return w.Gang.AwaitsReplacements() || e.awaitsDevices(h) || slices.ContainsFunc(e.boundsOf(w, &w.Work, true), func(b share.Bound) bool {
 		return b.Kind.GrowsByEviction() && h.Need.Of(b.Resource) > max(b.Left(), 0)
 	})
 }

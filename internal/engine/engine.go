@@ -45,6 +45,7 @@ type Engine struct {
 	wakeUps   wakeUps
 	evictions evictions
 	windows   windows
+	failures  failures
 	slots     reservationSlots
 }
 
@@ -67,7 +68,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		timers: timer.NewSet(), committee: admit.New(cluster, tree, plugins), budget: budget,
 		placer: place.New(cluster.Present(), budget), barePlacer: place.New(cluster.Bare(), budget), filter: protect.New(cluster, tree, plugins),
 		windows: windows{due: set[*entry]{}, blocked: set[*entry]{}},
-		entries: newEntries(), evictions: newEvictions(), slots: reservationSlots{waiting: set[*share.Queue]{}},
+		entries: newEntries(), evictions: newEvictions(), failures: newFailures(), slots: reservationSlots{waiting: set[*share.Queue]{}},
 	}
 	cluster.Supply(volumes.New(cluster), e.devices)
 	e.planner = evict.New(cluster, e.placer, tree, e.filter, budget)

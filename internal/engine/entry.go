@@ -34,7 +34,7 @@ type entries struct {
 	touched []*entry
 	// blanks are for the first pass.
 	blanks []*entry
-	// releases holds the gangs that are due for release, and wantCore those whose queues lack room for all of their core.
+	// releases holds the gangs that are broken, or due for release, and wantCore those whose queues lack room for all of their core.
 	releases, wantCore set[*entry]
 	// owing holds those that use up a limit with room that they have yet to find.
 	owing set[*entry]
@@ -110,6 +110,7 @@ func (e *Engine) refile(w *entry) {
 	}
 	e.reviewAdmission(w)
 	e.followQueue(w)
+	e.reviewVacancies(w, isNew)
 	e.reviewClaims(w, isNew)
 	e.reviewHealth(w, isNew)
 	e.reviewCore(w, isNew)
@@ -189,7 +190,7 @@ func (e *Engine) rerank(w *entry) {
 		return
 	case w.resumes:
 		r.Stage = turn.Resuming
-	case g.Root.Placed > 0 || len(w.Claims) > 0:
+	case g.Root.Placed > 0 || len(w.Claims) > 0 || g.HasVacancies():
 		r.Stage = turn.Completing
 	default:
 		r.Stage = turn.Starting
@@ -207,7 +208,7 @@ func (e *Engine) enterLine(w *entry) {
 		key.Class, key.IsOverdue = e.committee.Class(e.request(w)), !w.Rank.Overdue.IsZero()
 	case w.mayStep():
 		key.Cohort, key.IsEvictable = w.Cohort, key.Stage == turn.Starting && e.filter.IsAtOnceEvictable(g)
-		if w.HasHolds() || g.Spec.Staged || w.chosen > 0 {
+		if w.HasHolds() || g.Spec.Staged || w.chosen > 0 || g.AwaitsReplacements() {
 			key.Alone = &w.Waiter
 		}
 	default:

@@ -176,7 +176,7 @@ func (e *Engine) advance(h *hold.Hold) {
 	h.End = time.Time{}
 	for _, victim := range h.Victims {
 		for _, p := range victim.Pods {
-			if _, wasTold := ev.deadlines[p.Key]; wasTold && (p.Node == nil || !p.IsLive()) {
+			if _, wasTold := ev.deadlines[p.Key]; wasTold && (p.Node == nil || p.IsEnding()) {
 				delete(ev.deadlines, p.Key)
 			}
 		}
@@ -239,7 +239,8 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 	hit := set[*model.Gang]{}
 	for _, victim := range victims {
 		g, kind := victim.Gang, victim.Context.Kind
-		if _, counted := hit[g]; !counted && kind != plugin.Release && !victim.IsCounted() {
+		isOwn := victim.Context.IsForItself()
+		if _, counted := hit[g]; !counted && !isOwn && !victim.IsCounted() {
 			hit[g] = struct{}{}
 			g.CountEviction()
 			e.evictions.noteOwner(victim.Pods[0], now)
@@ -247,13 +248,16 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 		}
 		for _, p := range victim.Pods {
 			batch.Victims = append(batch.Victims, Eviction{
-				Pod: p.Key, UID: p.UID, Gang: g.Key, Node: p.Node.Name, Kind: kind,
+				Pod: p.Key, UID: p.UID, Gang: g.Key, Node: p.Node.Name, To: victim.To[p.Key], Kind: kind,
 				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p), GraceSeconds: graceSeconds(p),
 				GPUs: wholeGPUs(p), Owner: p.Owner,
 				Queue: queueName(g), LostGPUSeconds: p.Shape.Accelerators * p.Unsaved(now).Seconds(),
 			})
 			e.cluster.Doom(p)
-			p.MarkCounted(kind != plugin.Release && g.Spec != nil && g.Spec.MaxEvictions != nil)
+			if isOwn && kind == plugin.Move {
+				e.cluster.KeepPlaceOf(p, now)
+			}
+			p.MarkCounted(!isOwn && g.Spec != nil && g.Spec.MaxEvictions != nil)
 			delete(e.evictions.deadlines, p.Key)
 		}
 	}
@@ -295,6 +299,8 @@ func graceSeconds(p *model.Pod) *int64 {
 
 func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 	switch why.Rule, why.Window = victim.Rule, victim.Context.Window; {
+	case victim.Rule == reason.NodeFailed:
+		why.Node = victim.Pods[0].Node.Name
 	case len(victim.Pods) == 1:
 	case victim.IsGang:
 		why.Whole = "gang"

@@ -28,6 +28,9 @@ const (
 
 // mayMakeRoom reports, at next to no cost, whether a gang could have any victim or any other's hold.
 func (e *Engine) mayMakeRoom(w *entry) bool {
+	if w.Gang.HasVacancies() { // room that is free, or that its own pods are leaving, must be claimed too
+		return true
+	}
 	for work := range e.choices(w) {
 		if bid := e.bid(w, work); bid.Claimant.HasSources() || e.ledger.HasWeaker(bid) {
 			return true

@@ -31,6 +31,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		p.first = now
 	}
 	p.now, p.out = now, Decisions{Gangs: make([]model.GangKey, 0, len(e.blanks))}
+	e.followFailures()
 	e.absorb()
 	e.blanks = nil
 	e.followSettings()

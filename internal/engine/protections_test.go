@@ -169,6 +169,8 @@ func (o occasion) addClaimant(s *story) {
 		}
 	case plugin.Release:
 		s.do("patch gang victim {spec: {minMember: 2}}")
+		s.do("gang waiter {queue: own}")
+		s.do("pods waiter 1 {gpu: 1, spec: {preemptionPolicy: Never}}")
 	default:
 		s.require(false, "there is no occasion for %s", o.kind)
 	}

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"iter"
 	"reflect"
+	"slices"
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -14,7 +16,7 @@ import (
 
 // health follows whether a gang holds room that is of no use to it.
 type health struct {
-	// healBy is when its remains are released. It is zero if it has none, or has them only because a minimum was raised.
+	// healBy is from when its remains may be released. It is zero if it has none, or has them only because a minimum was raised.
 	healBy     time.Time
 	hasRemains bool
 	root       *model.GroupSpec
@@ -25,6 +27,10 @@ type health struct {
 	// dueSince is when it became due for release, and veto what keeps it from that.
 	dueSince time.Time
 	veto     *reason.Veto
+	// lookedAt is one more than the count of changes when a remedy was last sought, or zero if it has changed since.
+	lookedAt uint64
+	// awaited is whether it lacked the replacements of some pods when it was last refiled.
+	awaited bool
 }
 
 // remains returns the highest groups that have pods running but lack their minimum.
@@ -42,7 +48,7 @@ func remains(g *model.Group) (groups []*model.Group) {
 	return groups
 }
 
-// reviewHealth notes whether a gang is due for release, or when it will be.
+// reviewHealth notes whether a gang is broken or due for release, and how long it has to heal.
 func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	g, h := w.Gang, &w.health
 	var root *model.GroupSpec
@@ -73,8 +79,8 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	}
 	h.hasRemains, h.root, h.placed, h.wasStaged = hasRemains, root, placed, g.Spec != nil && g.Spec.Staged
 
-	if groups, _ := e.dueForRelease(w); len(groups) > 0 {
-		h.dueSince, e.releases[w] = cmp.Or(h.dueSince, e.pass.now), struct{}{}
+	if h.lookedAt = 0; e.hasOverrun(w) || (!h.healBy.IsZero() && hasRemains) || len(evict.Lost(g, e.pass.now)) > 0 {
+		e.releases[w] = struct{}{}
 		return
 	}
 	e.drop(w.Hold(hold.Release))
@@ -82,46 +88,137 @@ func (e *Engine) reviewHealth(w *entry, isNew bool) {
 	delete(e.releases, w)
 }
 
-func (e *Engine) dueForRelease(w *entry) ([]*model.Group, reason.Rule) {
+func (e *Engine) hasOverrun(w *entry) bool {
 	g := w.Gang
 	if g.Root == nil || g.Root.Placed == 0 {
-		return nil, 0
+		return false
 	}
-	if end, ends := g.End(e.pass.now); ends && e.hasCome(w, end) {
-		return []*model.Group{g.Root}, reason.PastMaxRuntime
-	}
-	if !w.healBy.IsZero() && len(w.Claims) == 0 && e.hasCome(w, w.healBy) {
-		return remains(g.Root), reason.DidNotHeal
-	}
-	return nil, 0
+	end, ends := g.End(e.pass.now)
+	return ends && e.hasCome(w, end)
 }
 
-// releaseDue chooses as victims what is due for release, once every gang has had its chance to heal. It reports whether it did.
+// releaseDue chooses the victims that go for their own gangs' sake, once every gang has had its chance to heal. It
+// reports whether there were any.
 func (e *Engine) releaseDue() (released bool) {
+	ws := &e.wakeUps
 	for _, w := range byRank(e.releases) {
-		if w.Hold(hold.Release) != nil || w.chosen > 0 {
+		if w.Hold(hold.Release) != nil || w.chosen > 0 || w.lookedAt > ws.changes || (w.lookedAt > 0 && !ws.sweeps.Allows(e.timers, e.pass.now)) {
 			continue
 		}
-		groups, rule := e.dueForRelease(w)
-		var victims []evict.Victim
-		for _, group := range groups {
-			victim := evict.Released(group, w.dueSince, e.pass.now)
-			victim.Rule, victim.Context.NeverStarted = rule, w.neverStarted
-			victims = append(victims, victim)
-		}
-		veto := cmp.Or(e.planner.Objection(victims, e.pass.now), e.rateVeto(w))
-		if !reflect.DeepEqual(veto, w.veto) {
-			w.veto, e.pass.out.Gangs = veto, append(e.pass.out.Gangs, w.Gang.Key)
-		}
-		if veto != nil {
-			e.hasCome(w, veto.Until)
+		spent := e.budget.Spent()
+		h := e.chooseRemedy(w)
+		if w.lookedAt = ws.changes + 1; h == nil {
+			ws.sweeps.Spend(e.budget.Spent()-spent, e.pass.now)
 			continue
 		}
-		if len(victims) > 0 {
-			h := &hold.Hold{Kind: hold.Release, Owner: &w.Owner, Victims: e.choose(victims, nil, true)}
-			e.ledger.Keep(h)
-			e.evictions.chosen, released = append(e.evictions.chosen, h), true
-		}
+		h.Victims = e.choose(h.Victims, nil, true)
+		e.ledger.Keep(h)
+		e.evictions.chosen, released = append(e.evictions.chosen, h), true
 	}
 	return released
+}
+
+// chooseRemedy returns the first of a gang's that nothing blocks, or nil. Its status tells what blocks those before it.
+func (e *Engine) chooseRemedy(w *entry) (chosen *hold.Hold) {
+	var first *reason.Veto
+	for h := range e.remedies(w) {
+		veto := cmp.Or(e.planner.Objection(h.Victims, e.pass.now), e.rateVeto(w))
+		if veto == nil {
+			chosen = h
+			break
+		}
+		first = cmp.Or(first, veto)
+		e.hasCome(w, veto.Until)
+	}
+	if !reflect.DeepEqual(first, w.veto) {
+		w.veto, e.pass.out.Gangs = first, append(e.pass.out.Gangs, w.Gang.Key)
+	}
+	return chosen
+}
+
+// remedies yields the evictions that are due for a gang, the one that does most for it first.
+func (e *Engine) remedies(w *entry) iter.Seq[*hold.Hold] {
+	g, now := w.Gang, e.pass.now
+	release := func(rule reason.Rule, groups ...*model.Group) *hold.Hold {
+		h := &hold.Hold{Kind: hold.Release, Owner: &w.Owner}
+		w.dueSince = cmp.Or(w.dueSince, now)
+		for _, group := range groups {
+			victim := evict.Released(group, w.dueSince, now)
+			victim.Rule, victim.Context.NeverStarted = rule, w.neverStarted
+			h.Victims = append(h.Victims, victim)
+		}
+		return h
+	}
+	return func(yield func(*hold.Hold) bool) {
+		if e.hasOverrun(w) && !yield(release(reason.PastMaxRuntime, g.Root)) {
+			return
+		}
+		if broken := remains(g.Root); len(broken) > 0 && !w.healBy.IsZero() && len(w.Claims) == 0 {
+			r := e.findRestart(w)
+			if h := e.move(w, r); h != nil && !yield(h) {
+				return
+			}
+			// Half of a start that was refused is taken back, whatever becomes of its room.
+			if e.hasCome(w, w.healBy) && (w.neverStarted || r != nil || e.isRoomWanted(w, broken)) && !yield(release(reason.DidNotHeal, broken...)) {
+				return
+			}
+		}
+		if lost := evict.Lost(g, now); len(lost) > 0 {
+			yield(&hold.Hold{Kind: hold.Release, Owner: &w.Owner, Victims: lost})
+		}
+	}
+}
+
+// isRoomWanted reports whether other work waits for the room or the quota that some groups of a gang hold,
+// and will not get enough from the pods that are leaving anyway.
+func (e *Engine) isRoomWanted(w *entry, groups []*model.Group) bool {
+	pods := podsIn(w.Gang, groups)
+	e.cluster.LiftLeaving(true)
+	defer e.cluster.Undo(e.cluster.Mark())
+	e.ledger.Lift(e.ledger.Reservations()...)
+	slotsFor := func(shape *model.Shape) (slots int) {
+		for _, p := range pods {
+			slots += e.cluster.Slots(shape, p.Node)
+		}
+		return slots
+	}
+	before := map[*model.Shape]int{}
+	for l := range e.turns.Lines() {
+		switch b := l.Block; {
+		case l == w.Line && len(l.All()) == 1:
+		case b != nil:
+			if b.Under != nil && b.Under.Contains(w.Work.Queue) && slices.ContainsFunc(l.First().Work.Leads, func(r model.Resource) bool { return w.Gang.Used.Of(r) > 0 }) {
+				return true
+			}
+		case l.Cohort != nil && len(e.firstOf(l).Claims) == 0 && (!e.cluster.HasLeaving() || !e.placer.HasSlotsFor(l.First().Gang)):
+			for _, shape := range l.Cohort.Shapes {
+				if _, isCounted := before[shape]; !isCounted {
+					before[shape] = slotsFor(shape)
+				}
+			}
+		}
+	}
+	for _, p := range pods {
+		e.cluster.TryWithout(p, true)
+	}
+	for shape, slots := range before {
+		if slotsFor(shape) > slots {
+			return true
+		}
+	}
+	return false
+}
+
+// podsIn returns those that run in some groups of a gang.
+func podsIn(g *model.Gang, groups []*model.Group) []*model.Pod {
+	within := set[*model.Group]{}
+	for _, top := range groups {
+		for group := range top.All() {
+			within[group] = struct{}{}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(g.Pods), func(p *model.Pod) bool {
+		_, isWithin := within[p.Group]
+		return !isWithin || !p.IsRunning()
+	})
 }

@@ -49,6 +49,10 @@ func (e *Engine) serve(l *turn.Line) {
 // It reports whether that has ended the turn, or else the bound that was in the way, if any.
 func (e *Engine) findRoom(w *entry) (isOver bool, _ *turn.Block) {
 	c := w.Cohort
+	if w.Gang.AwaitsReplacements() {
+		e.planForReplacements(w)
+		return false, nil
+	}
 	if e.takeLatePodsRoom(w) || e.takeClaim(w) {
 		return true, nil
 	}
@@ -225,6 +229,7 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	}
 	isShared := step.Surplus == 0 && (g.Root.Placed > 0 || len(plan) > 1 || plan[0].Count > 1 || g.IsIncomplete())
 	step.NeedsTrial = w.wasRefused && (len(plan) > 1 || plan[0].Count > 1)
+	e.placer.Arrange(plan)
 	for _, move := range plan {
 		for range move.Count {
 			pod, writes := e.cluster.Assume(move.Batch, move.Node, p.now)

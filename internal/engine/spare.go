@@ -21,7 +21,7 @@ func (e *Engine) IsWanted(batch *Evictions) bool {
 // IsEvicting reports whether a victim is still there, and has not been seen to go.
 func (e *Engine) IsEvicting(victim Eviction) bool {
 	p := e.cluster.Pod(victim.Pod)
-	return p != nil && p.UID == victim.UID && p.Node != nil && !p.IsLive() && !p.Deleting
+	return p != nil && p.UID == victim.UID && p.Node != nil && p.IsEnding() && !p.Deleting
 }
 
 // Spare tells the engine that some victims were not evicted after all, because the API server refused one of them

@@ -60,6 +60,9 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	if status.Warnings = e.warnings(w); g.Core != nil {
 		status.Core, status.Elastic = e.cluster.Resources.Amounts(w.coreHolds), e.cluster.Resources.Amounts(g.Used.Beyond(w.coreHolds))
 	}
+	if nodes := g.FailedNodes(); status.Reason != nil && len(nodes) > 0 && (w.hasRemains || g.HasVacancies() || !g.IsRunning()) {
+		status.Reason = reason.MembersLost{Reason: status.Reason, Node: nodes[0], Nodes: len(nodes)}
+	}
 	if status.Reason != nil && !w.healBy.IsZero() && w.healBy.After(e.pass.now) {
 		status.Reason = reason.Healing{Reason: status.Reason, By: w.healBy}
 	}
@@ -99,7 +102,7 @@ func (s *GangStatus) count(p *model.Pod) {
 		s.Succeeded++
 	case p.Outcome == model.Failed:
 		s.Failed++
-	case p.NodeName != "" && p.Health != model.Unstarted:
+	case p.NodeName != "" && p.Health != model.Unstarted && !p.IsLost():
 		s.Running++
 	}
 }
@@ -132,7 +135,7 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 		return PodStatus{}
 	}
 	w := e.byGang[p.Gang]
-	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: !p.IsLive(), Gang: p.Gang.Key}
+	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), Gang: p.Gang.Key}
 	if speaksForGang(p) {
 		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter)}
 	}

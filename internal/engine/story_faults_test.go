@@ -5,6 +5,9 @@ import (
 	"strconv"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
@@ -78,6 +81,27 @@ func (s *story) overtaken(call) {
 		} else {
 			s.printf("%s: is still to be bound", nameOf(b.Pod))
 		}
+	}
+}
+
+func (s *story) unplug(c call) {
+	s.eachNode(c, func(node *corev1.Node) {
+		node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: new(metav1.NewTime(s.world.now))}}
+	})
+}
+
+func (s *story) repair(c call) {
+	s.eachNode(c, func(node *corev1.Node) {
+		node.Spec.Taints = nil
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(s.world.now)}}
+	})
+}
+
+func (s *story) eachNode(c call, change func(*corev1.Node)) {
+	for _, o := range s.find(call{words: append([]string{"node"}, c.words...)}) {
+		node := o.(*corev1.Node).DeepCopy()
+		change(node)
+		s.world.put(node)
 	}
 }
 

@@ -67,7 +67,9 @@ func (e *Engine) stepReason(w *entry) reason.Reason {
 // sharedReason is the part of a gang's reason that is the same for all of its line.
 func (e *Engine) sharedReason(w *entry) reason.Reason {
 	if len(w.Claims) > 0 {
-		return makingRoom(w.Claims)
+		why := makingRoom(w.Claims)
+		why.AwaitsPods = w.Gang.AwaitsReplacements()
+		return why
 	}
 	why := e.obstacle(w)
 	_, wouldFit := why.(reason.BehindHold)

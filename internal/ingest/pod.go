@@ -76,6 +76,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		limitGang(spec.Implied)
 		spec.Blocked = cmp.Or(spec.Blocked, spec.Implied.Invalid)
 	}
+	readFailures(pod, spec)
 	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {
 		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one
 	}

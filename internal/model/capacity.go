@@ -24,7 +24,7 @@ func (c *Cluster) Dominant(v Vector) (part float64) {
 func (c *Cluster) countCapacity(n *Node, sign int) {
 	if n.down {
 		for _, p := range n.Pods {
-			if !p.Permanent {
+			if !p.Permanent && !p.IsLost() {
 				c.capacity.Add(p.Shape.Request, sign)
 			}
 		}

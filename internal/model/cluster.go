@@ -57,6 +57,7 @@ type Cluster struct {
 	shapes        shapes
 	terms         terms
 	journal       journal
+	troubles      troubles
 	supplies      supplies
 	scratchDemand Demand
 
@@ -111,6 +112,7 @@ func New() *Cluster {
 		layout:        layout{labels: map[string]labelUse{}, levels: map[string]*Level{}, topologies: map[string]*Topology{}},
 		shapes:        newShapes(),
 		terms:         newTerms(),
+		troubles:      troubles{unreviewed: map[*Node]struct{}{}, refusers: map[string]int{}},
 		supplies:      supplies{stale: map[*Pod]struct{}{}},
 		implicitQueue: &Queue{Spec: &QueueSpec{Name: DefaultQueue, Weight: 1, MinWait: DefaultMinWait}},
 	}

@@ -109,6 +109,7 @@ func (s *Shape) FilterKey() (key string) {
 
 // FilterHash is equal for shapes that admit the same nodes and, but for their terms, dislike the same.
 func (c *Cluster) FilterHash(s *Shape) (hash uint64) {
+	hash = c.distrustHash(s)
 	for _, f := range s.filters {
 		c.refresh(f)
 		hash += f.hash

@@ -129,6 +129,8 @@ type Gang struct {
 	checkpoints [2]time.Time
 	late        []LateLeaf
 	countsLate  bool
+	vacancies   []*vacancy
+	standIns    int // of those, in its batches
 	unsettled   bool
 	// podsQueue is the queue that the oldest pod with such a label names, if the group is another API's.
 	// Users cannot label a group that a controller makes.
@@ -189,8 +191,12 @@ func (g *Gang) Requested() (requested Vector) {
 	return requested
 }
 
-// HasEnded reports whether the gang has had pods that ended by themselves, and has no other.
+// HasEnded reports whether the gang has had pods that ended by themselves, and has no other. So has a single pod that
+// is stuck on a dead node.
 func (g *Gang) HasEnded() bool {
+	if g.Key.Lone && len(g.Pods) == 1 && g.Pods[0].IsLost() {
+		return true
+	}
 	return !slices.ContainsFunc(g.Pods, (*Pod).IsLive) &&
 		(len(g.runs) > 0 || slices.ContainsFunc(g.Pods, func(p *Pod) bool { return p.Outcome == Failed && !p.Deleting }))
 }

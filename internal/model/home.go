@@ -34,6 +34,14 @@ func (c *Cluster) PreferredHomes(g *Group) []*Domain {
 	return c.homesAt(g, g.Spec.Preferred, &g.homes[1], (*Pod).IsLive)
 }
 
+// PeersRacks returns the racks where a group has pods, the one with most first, unless it has a preferred level.
+func (c *Cluster) PeersRacks(g *Group) []*Domain {
+	if g.Placed == 0 || g.Spec.Preferred != "" {
+		return nil
+	}
+	return c.homesAt(g, c.Racks().Label, &g.homes[1], (*Pod).IsLive)
+}
+
 func (c *Cluster) homesAt(g *Group, label string, known **homes, counts func(*Pod) bool) []*Domain {
 	if g.Placed == 0 || label == "" {
 		return nil

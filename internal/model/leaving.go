@@ -8,7 +8,7 @@ import (
 
 // IsLeaving reports whether the pod holds room that it is about to give up, at once or after a checkpoint.
 func (p *Pod) IsLeaving() bool {
-	return p.Node != nil && (p.Deleting || p.doomed || !p.AskedAt.IsZero()) && !p.stuck
+	return p.Node != nil && (p.Deleting || p.doomed || !p.AskedAt.IsZero()) && !p.stuck && !p.IsLost()
 }
 
 // Chosen counts the gang's pods that are victims, and yet to be evicted.
@@ -23,6 +23,9 @@ func (g *Gang) Chosen() (pods int) {
 
 // Leaving yields the pods that are about to give up their room, in no order.
 func (c *Cluster) Leaving() iter.Seq[*Pod] { return maps.Keys(c.leaving) }
+
+// HasLeaving reports whether there are any.
+func (c *Cluster) HasLeaving() bool { return len(c.leaving) > 0 }
 
 func (c *Cluster) noteLeaving(p *Pod) {
 	if p.IsLeaving() {

@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ type NodeSpec struct {
 	Cordoned    bool
 	Features    []string
 	Allocatable Amounts
+	// Repaired is when it last came back from a failure, or zero.
+	Repaired time.Time
 }
 
 // Object returns as much of the API's Node as its libraries match on.
@@ -58,6 +61,7 @@ type Node struct {
 	version     uint64 // of the layout, when its traits last changed
 	revision    uint64
 	freed       bool
+	trouble
 }
 
 // Revision changes with the node's pods, their ends and its holds, but not when pods are tried or lifted.
@@ -92,6 +96,9 @@ func (s *NodeSpec) removeFrom(c *Cluster) {
 func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 	old, pool := n.Spec, c.pools.of(spec)
 	sameTraits := old != nil && spec != nil && spec.sameTraits(old) && pool == n.Pool
+	if !sameTraits || !spec.Repaired.Equal(old.Repaired) {
+		c.noteTrouble(n, spec)
+	}
 	var allocatable Vector
 	if spec != nil {
 		allocatable = c.allocatableOf(spec)
@@ -151,7 +158,7 @@ func (c *Cluster) nodeNamed(name string) *Node {
 }
 
 func (c *Cluster) forgetIfUnused(n *Node) {
-	if n.Spec == nil && len(n.Pods)+len(n.holds) == 0 {
+	if n.Spec == nil && len(n.Pods)+len(n.holds)+len(n.refusals) == 0 {
 		delete(c.nodes, n.Name)
 		c.layout.spareIDs = append(c.layout.spareIDs, n.ID)
 	}

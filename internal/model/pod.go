@@ -28,7 +28,7 @@ type PodSpec struct {
 	Created       time.Time
 	Outcome       Outcome
 	Deleting      bool
-	// Scheduled is when it was bound, if it says, and Ended when it succeeded.
+	// Scheduled is when it was bound, if it says, and Ended when it succeeded or was refused.
 	Scheduled, Ended time.Time
 	// DeleteBy is the end of its grace period, if it is being deleted.
 	DeleteBy time.Time
@@ -49,6 +49,12 @@ type PodSpec struct {
 	IsMovable bool
 	// Startup is how long it took from being scheduled to becoming ready, or zero if that is unknown.
 	Startup time.Duration
+
+	// IsLostWithNode is whether others depend on it, so that it is not waited for once its node has failed.
+	// IsReplacedAtOnce is whether its controller replaces it while it is still being deleted.
+	IsLostWithNode, IsReplacedAtOnce bool
+	// WasRefused is whether it failed because its node's kubelet would not admit it.
+	WasRefused bool
 
 	Health      Health
 	OwnCooldown Span
@@ -115,6 +121,7 @@ type Pod struct {
 	nodes                 nodeSelectors // its gang's
 	demand                *Demand
 	doomed, stuck, lifted bool
+	isVacant              bool
 	refusal               reason.Reason
 	refusals              int
 }
@@ -128,7 +135,10 @@ func (p *Pod) Identity() types.UID {
 }
 
 // IsLive reports whether the pod runs or may yet run.
-func (p *Pod) IsLive() bool { return p.Outcome == Unfinished && !p.Deleting && !p.doomed }
+func (p *Pod) IsLive() bool { return !p.IsEnding() && !p.IsLost() }
+
+// IsEnding reports whether the pod has ended, or has been told to.
+func (p *Pod) IsEnding() bool { return p.Outcome != Unfinished || p.Deleting || p.doomed }
 
 // IsPending reports whether the pod wants a node.
 func (p *Pod) IsPending() bool { return p.IsLive() && p.Node == nil }
@@ -194,6 +204,9 @@ func (s *PodSpec) setIn(c *Cluster) {
 		p.PodSpec = s
 		return
 	}
+	if s.WasRefused {
+		c.noteRefusal(s)
+	}
 	wasPlaced := same && p.Node != nil
 	if p != nil {
 		c.dropPod(p, !same || s.Outcome != Unfinished)
@@ -251,7 +264,7 @@ func (s *PodSpec) removeFrom(c *Cluster) {
 func (p *Pod) isUnchangedBy(s *PodSpec, nodeName string) bool {
 	stays := s.Outcome != Unfinished || (p.Node == nil && nodeName == "") || (p.Node != nil && p.Node.Name == nodeName)
 	return stays && (!p.isNominee() || p.Nominated == s.Nominated) && p.Outcome == s.Outcome && p.Deleting == s.Deleting && p.DeleteBy.Equal(s.DeleteBy) &&
-		p.Needs.Key == s.Needs.Key && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Blocked == s.Blocked &&
+		p.Needs.Key == s.Needs.Key && sameUses(p.Uses, s.Uses) && p.Pin == s.Pin && p.Blocked == s.Blocked && p.IsLostWithNode == s.IsLostWithNode &&
 		p.Membership == s.Membership && p.Workload == s.Workload && p.Index == s.Index && p.Implied.equal(s.Implied) &&
 		p.Priority == s.Priority && p.Created.Equal(s.Created) && p.Labels.Equal(s.Labels)
 }

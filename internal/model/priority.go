@@ -76,7 +76,11 @@ func (c *Cluster) prioritize(g *Gang, l *links) {
 
 // podsPriority returns the highest among a gang's pods whose class gets around no quota, or else the lowest.
 func (c *Cluster) podsPriority(g *Gang) (priority int32) {
-	for i, p := range g.Pods {
+	pods := g.Pods
+	if len(pods) == 0 && g.HasVacancies() { // it keeps its rank while it moves
+		pods = []*Pod{g.vacancies[0].of}
+	}
+	for i, p := range pods {
 		if i > 0 && p.Priority == priority {
 			continue
 		}

@@ -13,6 +13,8 @@ type nodeSelectors struct {
 	// ofGang and ofQueue are label selectors, or empty.
 	ofGang, ofQueue string
 	access          Access
+	// isWary is whether nodes that have just been repaired come last.
+	isWary bool
 }
 
 func (s nodeSelectors) filters() (filters []NodeFilter) {

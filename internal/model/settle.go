@@ -13,7 +13,7 @@ import (
 func (c *Cluster) settle(g *Gang) {
 	defer c.releaseStandIns(g.late) // once their successors have kept the shapes
 	defer func() { g.unsettled = false }()
-	g.late, g.countsLate = nil, false
+	g.late, g.countsLate, g.standIns = nil, false, 0
 	end, _ := g.End(time.Time{})
 	was := g.links
 	g.Spec, g.Root, g.links, g.Used, g.Wanted = nil, nil, links{}, g.Used[:0], g.Wanted[:0]
@@ -39,7 +39,7 @@ func (c *Cluster) settle(g *Gang) {
 		c.reviseNodesOf(g)
 	}
 	if root != nil {
-		g.growTree(c.lessOtherRevisions(g, root))
+		c.growTree(g, c.lessOtherRevisions(g, root))
 		c.stage(g)
 	}
 }
@@ -71,7 +71,7 @@ func (g *Gang) readPods() {
 	}
 	for _, p := range g.Pods {
 		p.Group = nil
-		if p.Node != nil {
+		if p.Node != nil && !p.IsLost() {
 			g.notePlaced(p)
 		}
 		if p.IsLeaving() {
@@ -138,7 +138,7 @@ func (c *Cluster) resolve(g *Gang) links {
 	if l.Queue != nil && l.Queue.Spec.Namespaces == nil {
 		l.Warning = c.unkept[g.Key.Namespace]
 	}
-	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector(), g.access}
+	l.nodes = nodeSelectors{g.Spec.NodeSelector, l.Queue.nodeSelector(), g.access, c.isWary(g.Spec)}
 	c.prioritize(g, &l)
 	if l.MaxRuntime = g.Spec.MaxRuntime; l.Rights < RequiredNode {
 		l.MaxRuntime = l.Queue.runtimeFor(l.MaxRuntime)

@@ -70,6 +70,9 @@ type Shape struct {
 	selector *filter
 	key      string
 	pods     int
+	// needsKey and isWary say which nodes it distrusts.
+	needsKey string
+	isWary   bool
 
 	// inPools holds what a plain shape is in some pools, and each of those has it as plain.
 	inPools map[string]*Shape
@@ -194,6 +197,9 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 		key = binary.AppendUvarint(key, t.id)
 	}
 	key = append(append(append(key, p.nodes.ofGang...), 0), p.nodes.ofQueue...)
+	if p.nodes.isWary {
+		key = append(key, 0, 'w')
+	}
 	key = c.appendDemand(p.nodes.access.appendKey(key), p.demand)
 	c.shapes.key = key
 	shape := c.shapes.byKey[string(key)]
@@ -226,7 +232,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 		ID: c.shapes.lastID, Request: c.Resources.Request(slices.Concat(needs.Amounts, demand.Amounts).Summed()),
 		Perhaps: c.Resources.Request(demand.Perhaps), Ports: slices.Concat(needs.Ports, demand.Ports), Allocators: demand.Allocators,
 		Seeks: c.terms.lookUp(needs.Seeks), Avoids: c.terms.lookUp(needs.Avoids), SelectedBy: slices.Clip(selectedBy),
-		needs: needs, key: key,
+		needs: needs, key: key, needsKey: needs.Key, isWary: nodes.isWary,
 	}
 	shape.Accelerators = c.Resources.Accelerators(Vector{}.Plus(shape.Request, 1))
 	for _, spread := range needs.Spreads {

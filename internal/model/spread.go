@@ -75,6 +75,7 @@ func (c *Cluster) spreadSlots(s *Shape, n *Node) int {
 
 // Dislike says how far a node is from what a shape prefers. It is zero for one that prefers nothing.
 func (c *Cluster) Dislike(s *Shape, n *Node) (dislike int) {
+	dislike = s.distrust(n)
 	for _, f := range s.filters {
 		if c.refresh(f); n.ID < len(f.dislikes) {
 			dislike += int(f.dislikes[n.ID])

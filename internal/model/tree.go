@@ -45,7 +45,7 @@ func (c *Cluster) treeOf(g *Gang) *GroupSpec {
 }
 
 // growTree builds a gang's groups, and sorts its pods into them.
-func (g *Gang) growTree(root *GroupSpec) {
+func (c *Cluster) growTree(g *Gang, root *GroupSpec) {
 	leaves := map[string]*Group{}
 	g.Root = g.newGroup(root, nil, leaves)
 	for _, p := range g.Pods {
@@ -79,6 +79,7 @@ func (g *Gang) growTree(root *GroupSpec) {
 			g.Wanted.Add(p.Shape.Request, 1)
 		}
 	}
+	c.seatStandIns(g, leaves)
 	g.Root.sumUp()
 }
 

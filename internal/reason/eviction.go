@@ -25,6 +25,8 @@ type MakingRoom struct {
 	CheckpointBy time.Time
 	// FreeBy is when the last of them is due to be gone, if that is known.
 	FreeBy time.Time
+	// AwaitsPods is whether some of the pods that the room is for have yet to be created.
+	AwaitsPods bool
 }
 
 // BeingEvicted is a gang that starts no pod while others of its pods are about to be evicted.
@@ -72,6 +74,13 @@ type Healing struct {
 	By time.Time
 }
 
+// MembersLost is a gang that has lost pods with some nodes, of which Node is the first.
+type MembersLost struct {
+	Reason
+	Node  string
+	Nodes int
+}
+
 func (CoreQuota) Code() Code  { return CodeCoreQuota }
 func (MakingRoom) Code() Code { return CodeMakingRoom }
 
@@ -84,6 +93,9 @@ func (r CoreQuota) String() string {
 }
 
 func (r MakingRoom) String() string {
+	if r.AwaitsPods && r.Pods == 0 {
+		return "room is held for it, and waits for its controller to replace its pods"
+	}
 	if !r.CheckpointBy.IsZero() {
 		return fmt.Sprintf("room is held for it, and waits for %s to checkpoint and end, by %s", Count(r.Pods, "pod"), clock(r.CheckpointBy))
 	}
@@ -118,7 +130,14 @@ func (r NothingToReclaim) String() string {
 }
 
 func (r Healing) String() string {
-	return r.Reason.String() + "; what still runs is released at " + clock(r.By)
+	return r.Reason.String() + "; what still runs may be released at " + clock(r.By)
+}
+
+func (r MembersLost) String() string {
+	if r.Nodes > 1 {
+		return fmt.Sprintf("node %s and %s have failed; %s", r.Node, Count(r.Nodes-1, "other"), r.Reason)
+	}
+	return fmt.Sprintf("node %s has failed; %s", r.Node, r.Reason)
 }
 
 // Evicted tells a victim who needed its room, and under which rule.
@@ -130,6 +149,8 @@ type Evicted struct {
 	Window string
 	// Whole is "gang" or "subgroup" if the pod goes with the rest of that, and empty if it was surplus.
 	Whole string
+	// Node is the pod's, if that has failed.
+	Node string
 }
 
 // Rule is the ground for an eviction.
@@ -146,15 +167,20 @@ const (
 	Scavenged
 	EqualsSurplus
 	WindowStarts
+	NodeFailed
+	CannotHeal
 )
 
 func (r Rule) String() string {
-	return [...]string{"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime", "Borrowed", "Scavenged", "EqualsSurplus", "WindowStarts"}[r]
+	return [...]string{
+		"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime", "Borrowed", "Scavenged", "EqualsSurplus", "WindowStarts",
+		"NodeFailed", "CannotHeal",
+	}[r]
 }
 
 // Kind is the kind of eviction that the rule is a ground for.
 func (r Rule) Kind() string {
-	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt", "window"}[r]
+	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt", "window", "release", "move"}[r]
 }
 
 // Anonymous returns the same for a victim that may not know the claimant, who goes by a mention instead.
@@ -175,6 +201,8 @@ func (r Evicted) String() string {
 		EqualsSurplus:  fmt.Sprintf("preempted for the minimum of %s, which comes before surplus of the same priority in Queue %q", r.For, r.Queue),
 		NodesOwnPod:    fmt.Sprintf("evicted for %s, which can run only on this node", r.For),
 		DidNotHeal:     "released: too few of the pods that it runs with came back",
+		NodeFailed:     fmt.Sprintf("released to be replaced: node %s has failed", r.Node),
+		CannotHeal:     "moved: its gang cannot get back to its minimum where it is, and room is held for it elsewhere",
 		PastMaxRuntime: "released: its gang has run for its maxRuntime",
 		WindowStarts:   fmt.Sprintf("evicted to clear nodes for Window %q", r.Window),
 	}[r.Rule]

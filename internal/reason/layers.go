@@ -18,6 +18,8 @@ func peel(why Reason) (inner Reason, wrap func(Reason) Reason) {
 		return r.Reason, func(inner Reason) Reason { return WithLatePods{inner, r.Pods} }
 	case Healing:
 		return r.Reason, func(inner Reason) Reason { return Healing{inner, r.By} }
+	case MembersLost:
+		return r.Reason, func(inner Reason) Reason { return MembersLost{inner, r.Node, r.Nodes} }
 	case Protected:
 		return r.Reason, func(inner Reason) Reason { return Protected{inner, r.Veto} }
 	case NoPlanYet:
@@ -84,6 +86,8 @@ func gist(why Reason) string {
 		return r.Queue
 	case UserLimit:
 		return r.Queue
+	case MembersLost:
+		return r.Node
 	case QueueClosed, Rejected:
 		return r.String()
 	default:

@@ -89,6 +89,9 @@ var examples = []Reason{
 	BehindHold{short, Holder{ForClaimant, "default", "urgent", "vision"}, false},
 	BehindHold{short, Holder{ForRunningGang, "default", "spark", "vision"}, false},
 	BehindHold{short, Holder{ForNominee, "default", "web-0", ""}, false},
+	MakingRoom{AwaitsPods: true},
+	MembersLost{Reason: short, Node: "gpu-7", Nodes: 1},
+	MembersLost{Reason: short, Node: "gpu-7", Nodes: 3},
 	Healing{short, noon},
 	NoPlanYet{short},
 	Protected{short, Veto{Protection: "a cooldown", Until: noon}},
@@ -105,6 +108,8 @@ var evictions = []Evicted{
 	{Rule: Scavenged, For: "default/asr", Queue: "speech"},
 	{Rule: NodesOwnPod, For: "kube-system/agent-x7k2p"},
 	{Rule: DidNotHeal},
+	{Rule: NodeFailed, Node: "gpu-7"},
+	{Rule: CannotHeal},
 	{Rule: PastMaxRuntime},
 	{Rule: WindowStarts, Window: "friday"},
 }

@@ -85,7 +85,12 @@ func (BindRefused) remedy() string {
 	return "the API server accepts the binding, which berth tries again"
 }
 func (BeingEvicted) remedy() string { return "those pods have been evicted" }
-func (MakingRoom) remedy() string   { return "those pods have ended" }
+func (r MakingRoom) remedy() string {
+	if r.AwaitsPods && r.Pods == 0 {
+		return "those pods are created"
+	}
+	return "those pods have ended"
+}
 
 func (r Placed) remedy() string {
 	if r.AwaitsClaims {

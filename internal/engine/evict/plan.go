@@ -64,6 +64,8 @@ type Victim struct {
 	protect.Unit
 	Context *protect.Context
 	Rule    reason.Rule
+	// To holds the node that is kept for each pod that is moved.
+	To map[model.Key]string
 }
 
 // Fit returns where a claimant would go with no victim, or nil. It is to be asked as Plan is.

@@ -19,6 +19,25 @@ func Released(group *model.Group, since, now time.Time) Victim {
 	}.Refreshed()
 }
 
+// Moved is Released for a group that starts again on other nodes.
+func Moved(group *model.Group, to map[model.Key]string, since, now time.Time) Victim {
+	victim := Released(group, since, now)
+	victim.Context.Kind, victim.Rule, victim.To = plugin.Move, reason.CannotHeal, to
+	return victim
+}
+
+// Lost returns a victim for each of a gang's lost pods that a controller would then replace. They have no work left
+// for their gang to protect.
+func Lost(g *model.Gang, now time.Time) (victims []Victim) {
+	for _, p := range g.Pods {
+		if p.IsLost() && !p.IsEnding() && p.Owner != "" {
+			ctx := &protect.Context{Kind: plugin.Release, Since: now, Now: now, Overrides: true}
+			victims = append(victims, Victim{Unit: protect.Unit{Gang: g, Pods: []*model.Pod{p}}, Context: ctx, Rule: reason.NodeFailed})
+		}
+	}
+	return victims
+}
+
 // Refreshed returns the victim with the pods that it has now: a gang or subgroup still goes whole.
 func (v Victim) Refreshed() Victim {
 	goes := func(p *model.Pod) bool {
@@ -29,7 +48,7 @@ func (v Victim) Refreshed() Victim {
 		}
 		return v.IsGang || slices.Contains(v.Pods, p)
 	}
-	v.Pods = slices.DeleteFunc(slices.Clone(v.Gang.Pods), func(p *model.Pod) bool { return p.Node == nil || !p.IsLive() || !goes(p) })
+	v.Pods = slices.DeleteFunc(slices.Clone(v.Gang.Pods), func(p *model.Pod) bool { return p.Node == nil || p.IsEnding() || !goes(p) })
 	return v
 }
 
@@ -75,7 +94,7 @@ func keepMinimums(victims []Victim) bool {
 			}
 			top = top.Parent
 		}
-		if !victim.IsGang && top != nil && top.IsFormed() {
+		if !victim.IsGang && victim.Rule != reason.NodeFailed && top != nil && top.IsFormed() {
 			if lost[top]++; lost[top] > spareOf(top) {
 				return false
 			}

@@ -25,7 +25,8 @@ const (
 	MinResources
 	// Refused is the room of members whose bindings were refused, which stays theirs during their pause.
 	Refused
-	// Release and Window have victims and no room. A Window's nodes are kept by the gangs' access to them.
+	// Release and Window have victims, and no room but where a gang is to move. A Window's nodes are kept by the gangs'
+	// access to them.
 	Release
 	Window
 	// Claim is room that evictions are making. A gang that grows has one for each step.

@@ -23,6 +23,13 @@ func (s *search) eachRootScope(l load, yield func(*scope) bool) {
 			return
 		}
 	}
+	if !s.lax && !s.spread && !g.Root.IsFormed() { // a replacement goes near its peers
+		for _, rack := range s.cluster.PeersRacks(g.Root) {
+			if !s.eachScope(g.Root, l, s.within(all, rack), yield) {
+				return
+			}
+		}
+	}
 	s.eachScope(g.Root, l, all, yield)
 }
 
@@ -110,7 +117,19 @@ func (s *search) rank(l load, r *room) int {
 	if r.score&misfit != 0 {
 		rank += 2 * plenty
 	}
-	return rank + 8*plenty*r.score.dislike()
+	dislike := r.score.dislike()
+	if l.lead.IsWary() && r.slots-s.avoidedSlots(l.lead, r.first.domain) < l.least {
+		dislike++
+	}
+	return rank + 8*plenty*dislike
+}
+
+// avoidedSlots counts a shape's slots on those of a domain's nodes that have just been repaired.
+func (s *search) avoidedSlots(shape *model.Shape, d *model.Domain) (slots int) {
+	for _, n := range d.Repaired() {
+		slots += s.cluster.Slots(shape, n)
+	}
+	return slots
 }
 
 // fewest joins as few domains as hold a load between them. It is nil if one would do, or it takes them all.

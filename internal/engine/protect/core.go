@@ -23,7 +23,7 @@ type spare struct{ pods, assumed int }
 
 func judgeCore(ctx *Context, u *Unit, r *ruling) {
 	g := u.Gang
-	if len(g.Core) == 0 || ctx.NeverStarted {
+	if len(g.Core) == 0 || ctx.NeverStarted || ctx.movesItself() {
 		return
 	}
 	if u.IsGang {

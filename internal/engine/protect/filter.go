@@ -32,7 +32,7 @@ type Context struct {
 	Loss   func(*model.Pod) (lost, rate float64)
 	// Since is when the claim began.
 	Since time.Time
-	// Overrides is for a system-critical pod's last resort, which passes a tenant's own protections.
+	// Overrides passes a tenant's own protections. It is for a system-critical pod's last resort, and for lost pods.
 	Overrides bool
 	// NeverStarted marks the release of a gang whose start was refused, which has no work for a core to protect.
 	NeverStarted bool

@@ -13,7 +13,7 @@ import (
 // MayTakeFrom reports whether a gang can be a victim of this kind of eviction at all, protections aside.
 func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 	claimant := ctx.Claimant
-	if ctx.Kind == plugin.Release || ctx.Kind == plugin.Window {
+	if ctx.IsForItself() || ctx.Kind == plugin.Window {
 		return true
 	}
 	if claimant == nil || claimant == victim || claimant.NeverPreempts || victim.IsExempt() {
@@ -43,6 +43,13 @@ func (f *Filter) InReach(ctx *Context) iter.Seq[*model.Gang] {
 		return f.tree.Root.Gangs(math.MaxInt32)
 	}
 }
+
+// IsForItself reports whether the eviction is for no one else: a release, or the move of a gang that cannot heal.
+func (ctx *Context) IsForItself() bool {
+	return ctx.Kind == plugin.Release || ctx.movesItself()
+}
+
+func (ctx *Context) movesItself() bool { return ctx.Kind == plugin.Move && ctx.Claimant == nil }
 
 // isGrowth reports whether the claimant runs, and would only grow.
 func (ctx *Context) isGrowth() bool {

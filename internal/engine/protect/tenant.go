@@ -22,7 +22,7 @@ func judgeCooldown(ctx *Context, u *Unit, r *ruling) {
 }
 
 func judgeCount(ctx *Context, u *Unit, r *ruling) {
-	if g := u.Gang; isSpent(g) && !finishesEviction(ctx, u) {
+	if g := u.Gang; isSpent(g) && !ctx.movesItself() && !finishesEviction(ctx, u) {
 		r.vetoBefore(g.Started.Add(g.MaxProtection()), ctx.Now)
 	}
 }

@@ -50,7 +50,7 @@ schedule
 > a: 0 on n0
 pods a 2 {gpu: 8}
 status a
-> a: Admitted, NoRoom: wants 16 GPUs; the nodes it may use have 0 free; it would not fit even if berth ran nothing else; what still runs is released at 2030-01-01T00:05:00Z
+> a: Admitted, NoRoom: wants 16 GPUs; the nodes it may use have 0 free; it would not fit even if berth ran nothing else; what still runs may be released at 2030-01-01T00:05:00Z
 delete pod waits-0
 nodes more 2 {gpu: 8}
 schedule

@@ -34,13 +34,13 @@ wait 11s
 recreate
 > nothing
 wait 30s
-> after 4s, train: 0 on n1, 1 on n0
+> after 4s, train: 0 on n0, 1 on n1
 > after 4s, train-1 fails its trial, and none is bound
-> after 20s, train: 0 on n1, 1 on n0
+> after 20s, train: 0 on n0, 1 on n1
 > after 20s, train-1 fails its trial, and none is bound
 deny
 wait 1m
-> after 22s, train: 0 on n1, 1 on n0
+> after 22s, train: 0 on n0, 1 on n1
 status
 > train: Running
 
@@ -55,7 +55,9 @@ wait 9s
 > train-1 is refused
 > after 1s, train: 1 on n1
 delete pod train-1
+pods next 2 {gpu: 8, lone: true}
 wait 15s
+> next-0: on n1
 > after 10s, release of train-0: released: too few of the pods that it runs with came back
 
 story A core does not keep the remains of a start that was refused

@@ -169,7 +169,7 @@ schedule
 > train: 0..1 on n0
 > train-1 is refused
 status
-> train: Admitted, BindRefused: pod train-1: the API server refused to bind it to n0: "denied by a webhook"; what still runs is released at 2030-01-01T00:05:00Z
+> train: Admitted, BindRefused: pod train-1: the API server refused to bind it to n0: "denied by a webhook"; what still runs may be released at 2030-01-01T00:05:00Z
 wait 1m
 > after 1s, train: 1 on n0
 > after 1s, train-1 is refused

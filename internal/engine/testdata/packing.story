@@ -64,7 +64,7 @@ pods busy 1 {gpu: 4, on: [n0], foreign: true}
 gang serve {minMember: 4, strategy: spread}
 pods serve 4 {gpu: 2}
 schedule
-> serve: 0 on n1, 1 on n2, 2 on n1, 3 on n2
+> serve: 0..1 on n1, 2..3 on n2
 
 story Spread is a label for pods with no Gang, and works without requests
 nodes n 3
@@ -80,4 +80,4 @@ nodes b 2 {gpu: 8, rack: b}
 gang serve {minMember: 4, strategy: spread, topology: {required: rack}}
 pods serve 4 {gpu: 1}
 schedule
-> serve: 0 on a0, 1 on a1, 2 on a0, 3 on a1
+> serve: 0..1 on a0, 2..3 on a1

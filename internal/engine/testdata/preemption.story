@@ -360,7 +360,7 @@ pods low 2 {gpu: 1, on: [n0]}
 pods urgent 1 {gpu: 1, priority: 9, lone: true}
 status low
 > urgent-0: on n1
-> low: Admitted, NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; what still runs is released at 2030-01-01T00:05:00Z
+> low: Admitted, NoRoom: wants 1 GPU; the nodes it may use have 0 free; room is reserved for it as it frees up; what still runs may be released at 2030-01-01T00:05:00Z
 
 story If the claimant needs more than the healing gang was about to take, only the remains are evicted
 nodes n 2 {gpu: 1}

@@ -5,8 +5,10 @@ pods train 2 {gpu: 4}
 schedule
 > train: 0 on n0, 1 on n1
 fail pod train-1
+gang next {minMember: 2}
+pods next 2 {gpu: 4}
 status train
-> train: Admitted, TooFewPods: needs 2 pods to start and has 1; what still runs is released at 2030-01-01T00:05:00Z
+> train: Admitted, TooFewPods: needs 2 pods to start and has 1; what still runs may be released at 2030-01-01T00:05:00Z
 wait 3m
 restart
 wait 3m
@@ -34,6 +36,8 @@ schedule
 > train: 0..1 on n0, 2 on n1
 succeed pod train-0
 fail pod train-1
+gang next {minMember: 2}
+pods next 2 {gpu: 4}
 wait 1h
 
 story Of a gang that keeps its minimum, only the broken subgroup is released
@@ -44,6 +48,7 @@ pods serve 2 {gpu: 1, subgroup: b}
 schedule
 > serve: a/0..1 on n0, b/2..3 on n0
 fail pod serve-3
+pods next 1 {gpu: 2, lone: true, spec: {preemptionPolicy: Never}}
 wait 6m
 > after 5m0s, release of serve-2: released: too few of the pods that it runs with came back
 

@@ -60,7 +60,7 @@ end
 why a/agent-1
 > a/agent-1: CoreQuota: wants 4 CPUs; of work that cannot be evicted, Queue "a" may run 4, and runs 4
 usage a
-> a: 1 running, 1 waiting, uses [4 CPUs 1 pod slot], deserves map[cpu:4000]
+> a: 1 running, 1 waiting, uses [4 CPUs 1 pod slot], deserves map[cpu:4]
 # The administrator's word takes it off the books.
 configure {eviction: {requiredNodeNamespaces: [a]}}
 wait 5s
@@ -68,7 +68,7 @@ wait 5s
 end
 > a/agent-1: on n1
 usage a
-> a: 0 running, 0 waiting, uses [], deserves map[cpu:4000]
+> a: 0 running, 0 waiting, uses [], deserves map[cpu:4]
 
 story A tenant's pinned system-critical pod must fit what its queue deserves
 node n0 {gpu: 8}
@@ -236,9 +236,11 @@ object {apiVersion: scheduling.berth.dev/v1alpha1, kind: Gang, metadata: {name: 
 pods spent 1 {gpu: 1, on: [n0]}
 object {apiVersion: scheduling.berth.dev/v1alpha1, kind: Gang, metadata: {name: broken, namespace: default}, spec: {minMember: 2}, status: {healBy: "2040-01-01T00:00:00Z"}}
 pods broken 1 {gpu: 1, on: [n0]}
+pods next 1 {gpu: 1, lone: true}
 restart
 wait 6m
 > after 5m0s, release of broken-0: released: too few of the pods that it runs with came back
+delete pod next-0
 end
 > nothing
 pods urgent 1 {gpu: 2, priority: 9, lone: true}

@@ -35,7 +35,7 @@ nodes b 2 {gpu: 8, rack: b}
 gang train {minMember: 2, topology: {required: rack}}
 pods train 2 {gpu: 8, on: [a0]}
 status
-> train: Admitted, NoRoom: wants 8 GPUs in rack "a", where it runs; that has 0 free; what still runs is released at 2030-01-01T00:05:00Z
+> train: Admitted, NoRoom: wants 8 GPUs in rack "a", where it runs; that has 0 free; what still runs may be released at 2030-01-01T00:05:00Z
 node a1 {gpu: 8, rack: a}
 schedule
 > train: 1 on a1
@@ -168,4 +168,4 @@ gang serve {subGroups: [{name: cell, topology: {required: rack}}, {name: x, pare
 pods serve 1 {gpu: 8, subgroup: x, on: [a0]}
 pods serve 1 {gpu: 8, subgroup: z}
 status
-> serve: Admitted, NoRoom: subgroup "z" wants 8 GPUs in rack "a", where it runs; that has 0 free; what still runs is released at 2030-01-01T00:05:00Z
+> serve: Admitted, NoRoom: subgroup "z" wants 8 GPUs in rack "a", where it runs; that has 0 free; what still runs may be released at 2030-01-01T00:05:00Z

@@ -41,6 +41,7 @@ pods other 1 {gpu: 8, lone: true}
 wait 1h
 > after 5m0s, other-0: on n1
 pods a 1 {gpu: 8}
+pods other 1 {gpu: 8, lone: true}
 wait 1h
 > after 5m0s, release of a-0: released: too few of the pods that it runs with came back
 
