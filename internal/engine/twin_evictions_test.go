@@ -79,7 +79,8 @@ func (sc *scene) fits(step []*scenePod, victims podSet) bool {
 		for _, q := range those(sc.queues, func(q *sceneQueue) bool { return q != own }) {
 			free -= max(q.guarantee-sc.used(q, victims), 0)
 		}
-		if free < 0 || (own.limit > 0 && sc.used(own, victims)+sizeOf(step) > own.limit) {
+		isGuaranteed := sc.used(own, 0)+sizeOf(step) <= own.guarantee
+		if (free < 0 && !isGuaranteed) || (own.limit > 0 && sc.used(own, victims)+sizeOf(step) > own.limit) {
 			return false
 		}
 	}
@@ -133,14 +134,14 @@ func (g *sceneGang) lose(victims podSet) (l loss, err error) {
 }
 
 // keepsCore reports whether each of the first leaves keeps pods like its first ones.
-func (g *sceneGang) keepsCore(victims podSet) bool {
+func (sc *scene) keepsCore(g *sceneGang, victims podSet) bool {
 	if g.mode != "semi-preemptible" {
 		return g.mode == "preemptible"
 	}
 	for _, leaf := range g.leaves[:g.minLeaves] {
 		left := among(leaf.pods, ^victims)
 		for _, core := range leaf.pods[:leaf.protected] {
-			at := slices.IndexFunc(left, func(p *scenePod) bool { return p.standsInFor(core) })
+			at := slices.IndexFunc(left, func(p *scenePod) bool { return sc.standsInFor(p, core) })
 			if at < 0 {
 				return false
 			}
@@ -150,10 +151,13 @@ func (g *sceneGang) keepsCore(victims podSet) bool {
 	return true
 }
 
-// standsInFor overlooks the one label that no placement rule reads.
-func (p *scenePod) standsInFor(other *scenePod) bool {
+// standsInFor overlooks the labels that no placement rule reads.
+func (sc *scene) standsInFor(p, other *scenePod) bool {
 	shape := p.podShape
 	shape.isBudgeted = other.isBudgeted
+	if !slices.ContainsFunc(slices.Concat(sc.running, sc.claimant.pods()), func(p *scenePod) bool { return p.avoids }) {
+		shape.isMarked = other.isMarked
+	}
 	return shape == other.podShape
 }
 
@@ -177,9 +181,9 @@ func (sc *scene) promise(q *sceneQueue) (part float64) {
 	}
 	for _, n := range sc.nodes {
 		weights := map[*sceneQueue]int{}
-		for _, p := range slices.Concat(sc.running, sc.claimant.pods()) {
-			if p.gang.queue != nil && p.size <= n.size {
-				weights[p.gang.queue] = p.gang.queue.weight
+		for _, g := range append(slices.Clip(sc.gangs), sc.claimant) {
+			if g.queue != nil && !slices.ContainsFunc(g.pods(), func(p *scenePod) bool { return p.size > n.size }) {
+				weights[g.queue] = g.queue.weight
 			}
 		}
 		all := 0
@@ -219,7 +223,7 @@ func (sc *scene) judge(steps [][]*scenePod, victims podSet) (*plan, error) {
 	var preempts, reclaims, overrides bool
 	for _, g := range those(sc.gangs, func(g *sceneGang) bool { return setOf(g.pods())&victims != 0 }) {
 		l, err := g.lose(victims)
-		isProtected := g.isSpent || (c.isCritical && g.wantsCheckpoints) || !g.keepsCore(victims) ||
+		isProtected := g.isSpent || (c.isCritical && g.wantsCheckpoints) || !sc.keepsCore(g, victims) ||
 			slices.ContainsFunc(among(g.pods(), victims), func(p *scenePod) bool { return p.isCooling || p.isBusy })
 		if err = cmp.Or(err, sc.objection(g, l, isProtected)); err != nil {
 			return nil, err

@@ -23,7 +23,7 @@ func (s *selection) best(isLastChance bool) *solution {
 	canTrim := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.parent.spare != pod.parent.firmSpare })
 	for _, withinShares := range []bool{true, false} {
 		for harm := range breaking + 1 {
-			if (!withinShares && !s.from.reclaim) || (harm == trimming && !canTrim) {
+			if (!withinShares && !s.from.reclaim && !s.claim.SparesPromised) || (harm == trimming && !canTrim) {
 				continue
 			}
 			s.limits = limits{withinShares: withinShares, harm: harm, caps: [...]map[*share.Queue]int64{{}, {}}}

@@ -15,7 +15,7 @@ import (
 
 var noon = time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
 
-func gpus(count int64) model.Amounts { return model.Amounts{{Resource: "nvidia.com/gpu", Value: count}} }
+func gpus(count int64) model.Amounts { return model.Amounts{model.Count("nvidia.com/gpu", count)} }
 
 // A world has a node of 16 GPUs, the queues a and b that deserve 4 each, and the queue guest.
 type world struct {

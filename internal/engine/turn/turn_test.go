@@ -12,7 +12,7 @@ import (
 
 var noon = time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
 
-func gpus(count int64) model.Amounts { return model.Amounts{{Resource: "nvidia.com/gpu", Value: count}} }
+func gpus(count int64) model.Amounts { return model.Amounts{model.Count("nvidia.com/gpu", count)} }
 
 // A world has a node, the queue owner that deserves all of it, and the queue guest.
 type world struct {
