@@ -17,7 +17,7 @@ func (f *Filter) workOf(g *model.Gang, buffer []model.Resource) share.Work {
 }
 
 func (f *Filter) mayReclaim(ctx *Context, victim *model.Gang) bool {
-	if ground, _ := ctx.Rights.Against(f.tree.Of(victim.Queue)); ground == share.NoGround {
+	if !f.tree.Of(victim.Queue).MayBorrow() {
 		return false
 	}
 	var leads [4]model.Resource
@@ -43,7 +43,9 @@ func (f *Filter) ground(ctx *Context, victim *model.Gang) (share.Ground, *share.
 	if !isReclaim(ctx.Kind) {
 		return share.NoGround, nil
 	}
-	return ctx.Rights.Against(f.tree.Of(victim.Queue))
+	var leads [4]model.Resource
+	work := f.workOf(victim, leads[:0])
+	return ctx.Rights.Against(&work, share.Running)
 }
 
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may

@@ -201,14 +201,14 @@ func (w *Work) appendLoans(loans []Loan, q, branch *Queue, basis Basis) (_ []Loa
 			return nil, 0, false
 		}
 	}
-	loan := Loan{Queue: q}
-	if q == w.Queue { // higher priorities come first in the promise
+	loan, lower := Loan{Queue: q}, int64(0)
+	if q == w.Queue { // higher priorities come first in the promise, and lower ones in what is oversold
 		loan.Resource, loan.Amount = q.excess(w, func(r model.Resource) int64 { return q.takenFrom(w.Priority, r, basis) })
-		loan.Priority = w.Priority
+		loan.Priority, lower = w.Priority, q.taken(loan.Resource, basis)-q.takenFrom(w.Priority, loan.Resource, basis)
 	} else {
 		loan.Resource, loan.Amount = q.excessOf(w, basis)
 	}
-	if loan.Amount = max(loan.Amount, 0) + oversold; loan.Amount <= 0 {
+	if loan.Amount = max(loan.Amount, -float64(lower)) + oversold; loan.Amount <= 0 {
 		return nil, 0, false
 	}
 	if q != w.Queue {

@@ -69,14 +69,14 @@ const (
 	ByShare
 )
 
-// Against returns the ground for reclaiming from a queue, and the branch in which its work must be borrowed.
-func (r Rights) Against(victim *Queue) (Ground, *Queue) {
-	switch ours, theirs := Branches(r.Queue, victim); {
+// Against returns the ground for reclaiming some work, and the branch in which it must be borrowed.
+func (r Rights) Against(victim *Work, basis Basis) (Ground, *Queue) {
+	switch ours, theirs := Branches(r.Queue, victim.Queue); {
 	case ours == nil || theirs == nil || !theirs.borrows:
 		return NoGround, nil
 	case r.Promise != nil && r.Promise.Contains(ours):
 		return ByPromise, theirs
-	case victim.scavengesIn(theirs) && !r.Queue.scavengesIn(ours):
+	case victim.isScavengedIn(theirs, basis) && !r.Queue.scavengesIn(ours):
 		return ByWeight, theirs
 	case r.Share != nil && r.Share.Contains(ours):
 		return ByShare, theirs
@@ -88,7 +88,7 @@ func (r Rights) Against(victim *Queue) (Ground, *Queue) {
 // Allow reports whether the rights reach some of a victim's work.
 func (r Rights) Allow(victim *Work, basis Basis) bool {
 	var buffer [4]Loan
-	ground, branch := r.Against(victim.Queue)
+	ground, branch := r.Against(victim, basis)
 	return ground != NoGround && len(victim.AppendLoans(buffer[:0], branch, basis)) > 0 &&
 		(ground != ByShare || len(victim.AppendExcessShares(buffer[:0], branch, basis)) > 0)
 }
@@ -111,6 +111,24 @@ func (r Rights) ReachAny() bool {
 	for q := range r.Queue.Path() {
 		isWithin := (r.Promise != nil && r.Promise.Contains(q)) || (r.Share != nil && r.Share.Contains(q))
 		if q.HasBorrowingSibling() && (isWithin || (q.tree.scavengers > 0 && !r.Queue.scavengesIn(q))) {
+			return true
+		}
+	}
+	return false
+}
+
+// isScavengedIn reports whether some work is beyond the promise of a queue that has no weight. Within that promise it
+// has its parent's standing, both as a victim and as a claimant.
+func (w *Work) isScavengedIn(branch *Queue, basis Basis) bool {
+	for q := w.Queue; q != branch.Parent; q = q.Parent {
+		if q.Spec.Weight > 0 {
+			continue
+		}
+		taken := func(r model.Resource) int64 { return q.taken(r, basis) }
+		if q == w.Queue {
+			taken = func(r model.Resource) int64 { return q.takenFrom(w.Priority, r, basis) }
+		}
+		if _, excess := q.excess(w, taken); excess > 0 {
 			return true
 		}
 	}
