@@ -88,6 +88,7 @@ rules:
   - {apiGroups: [sparkoperator.k8s.io], resources: [scheduledsparkapplications, sparkapplications], verbs: [get]}
   - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [list, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}

@@ -29,6 +29,9 @@ const (
 	IndexLabel = "berth.dev/index"
 )
 
+// LeaseLabel marks berth's Lease, whatever its name, so that its clients can tell whether it runs.
+const LeaseLabel = "berth.dev/scheduler"
+
 // Annotations on pods that have no Gang object. They are not labels because a label's value cannot hold a slash.
 const (
 	// RequiredTopologyAnnotation stands for a Gang's topology.required.

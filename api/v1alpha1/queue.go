@@ -221,6 +221,10 @@ type QueueStatus struct {
 	// +optional
 	WaitingGangs int32 `json:"waitingGangs"`
 
+	// Whether evictions from it and for it are paused: by its own spec, a parent's, or berth's configuration.
+	// +optional
+	EvictionsPaused bool `json:"evictionsPaused,omitempty"`
+
 	// What is wrong with the queue, if it cannot be used.
 	// +optional
 	Message string `json:"message,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -47,6 +48,8 @@ func run(pause time.Duration, exit bool) error {
 
 type demo struct {
 	cluster   *testbed.Cluster
+	berth     *testbed.Berth
+	files     fs.FS // the checkout
 	screen    *screen
 	pause     time.Duration
 	dashboard string // its address
@@ -58,7 +61,8 @@ func (d *demo) play(ctx context.Context, exit bool) error {
 	if err != nil {
 		return err
 	}
-	examples, err := filepath.Glob(filepath.Join(root, "examples", "*.yaml"))
+	d.files = os.DirFS(root)
+	examples, err := fs.Glob(d.files, "examples/*.yaml")
 	if err != nil {
 		return err
 	}
@@ -76,10 +80,13 @@ func (d *demo) play(ctx context.Context, exit bool) error {
 	if err := d.finish(ctx, "finetune", "Work that waits starts as soon as it fits whole."); err != nil {
 		return err
 	}
-	if err := d.finish(ctx, "pretrain", "Now there is room for all."); err != nil || exit {
+	if err := d.finish(ctx, "pretrain", "Now there is room for all."); err != nil {
 		return err
 	}
-	return d.handOver(ctx)
+	if err := d.submit(ctx, "docs/tutorial/urgent.yaml"); err != nil || exit {
+		return err
+	}
+	return d.handOver(ctx, root)
 }
 
 func (d *demo) start(ctx context.Context) (err error) {
@@ -90,11 +97,10 @@ func (d *demo) start(ctx context.Context) (err error) {
 		return err
 	}
 	d.screen.note("Starting berth...")
-	berth, err := d.cluster.StartBerth(ctx)
-	if err != nil {
+	if d.berth, err = d.cluster.StartBerth(ctx, "--leader-elect"); err != nil {
 		return err
 	}
-	return d.cluster.Await(ctx, func() error { return berth.Probe(ctx, "/readyz") })
+	return d.cluster.Await(ctx, func() error { return d.berth.Probe(ctx, "/readyz") })
 }
 
 // serveDashboard does what berth ui would, until the context ends.
@@ -116,14 +122,14 @@ func (d *demo) serveDashboard(ctx context.Context) error {
 			d.screen.note("The dashboard has stopped: " + err.Error())
 		}
 	}()
-	d.dashboard = "http://" + listener.Addr().String() + "/"
+	d.dashboard = listener.URL()
 	d.screen.step("The dashboard is at "+d.dashboard, "Open it to watch what follows.")
 	return nil
 }
 
 // submit creates an example's objects. The example's opening comment is the narration.
 func (d *demo) submit(ctx context.Context, path string) error {
-	text, err := os.ReadFile(path)
+	text, err := fs.ReadFile(d.files, path)
 	if err != nil {
 		return err
 	}
@@ -131,7 +137,7 @@ func (d *demo) submit(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	d.screen.step("kubectl create -f examples/"+filepath.Base(path), openingComment(string(text)))
+	d.screen.step("kubectl create -f "+path, openingComment(string(text)))
 	for _, object := range objects {
 		if err := d.cluster.CreateAll(ctx, object); err != nil {
 			return err
@@ -186,19 +192,21 @@ func (d *demo) showOutcome(ctx context.Context) error {
 	}
 }
 
-// handOver leaves the cluster to the user, and draws it whenever it changes.
-func (d *demo) handOver(ctx context.Context) error {
+// handOver leaves the cluster to the user, and draws it whenever it changes. berth is then the user's to stop and start.
+func (d *demo) handOver(ctx context.Context, root string) error {
+	go func() {
+		if d.berth.Wait(); ctx.Err() == nil {
+			d.screen.step("berth has stopped", "The cluster runs on. To start it again: berth run --listen 127.0.0.1:0")
+		}
+	}()
 	d.screen.step("Your turn", fmt.Sprintf(`In another terminal:
 
-    export KUBECONFIG=%s
-    kubectl get gangs,queues -o wide
-    kubectl explain gang.spec
-    kubectl delete -f examples/2-one-rack.yaml
-    kubectl create -f examples/2-one-rack.yaml   # waits, and says why
-    kubectl delete job train                     # makes room for it
+    export KUBECONFIG=%q PATH=%q:"$PATH" BERTH_PID=%d
+    berth status
+    berth explain serve
 
-Each change is drawn here, and at %s
-Ctrl-C removes the cluster.`, d.cluster.Kubeconfig, d.dashboard))
+docs/tutorial.md goes on from here. Each change is drawn below, and at %s
+Ctrl-C removes the cluster.`, d.cluster.Kubeconfig, filepath.Join(root, "bin"), d.berth.PID(), d.dashboard))
 	for {
 		if err := d.showNextChange(ctx); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -87,6 +88,9 @@ func (s *screen) progress(gang inspect.Gang) string {
 	text := fmt.Sprintf("%d/%d running", gang.Bound, gang.Bound+gang.Waiting)
 	if gang.Message != "" {
 		text += "\n  " + s.paint(yellow, "└ "+gang.Message)
+	}
+	if e := gang.LastEviction; e != nil {
+		text += "\n  " + s.paint(yellow, fmt.Sprintf("└ lost %s: %s", reason.Count(int(e.Pods), "pod"), e.Message))
 	}
 	return text
 }

@@ -63,7 +63,7 @@ func statusCommand() *cobra.Command {
 	var everywhere bool
 	cmd := &cobra.Command{
 		Use:   "status [QUEUE]",
-		Short: "Show the queues against their promises, and who waits",
+		Short: "Show the queues against their promises, and who runs and waits",
 		Example: `  berth status
   berth status research --all-namespaces`,
 		Args: cobra.MaximumNArgs(1),
@@ -76,7 +76,7 @@ func statusCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().BoolVarP(&everywhere, "all-namespaces", "A", false, "list who waits in every namespace")
+	cmd.Flags().BoolVarP(&everywhere, "all-namespaces", "A", false, "list the gangs of every namespace")
 	given.addTo(cmd, (*explain.Client).CompleteQueue)
 	return cmd
 }

@@ -2,15 +2,19 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/manifest"
+	"berth.dev/berth/internal/text"
 )
 
 // readManifests reads what -f names, and tells of the fields that it had to ignore.
@@ -55,18 +59,31 @@ func readPolicy(cmd *cobra.Command, paths []string) (p policy, err error) {
 	return p, nil
 }
 
-// noteUnused tells people of input that has no effect, which is often why a report looks empty.
-func noteUnused(cmd *cobra.Command, set *manifest.Set, translator ingest.Translator) {
+// schedulersOf returns the names that were given, or else those that a snapshot shows.
+func schedulersOf(cmd *cobra.Command, set *manifest.Set, given []string) []string {
+	if set.Snapshot == nil || cmd.Flags().Changed("scheduler-name") {
+		return given
+	}
+	return inspect.SchedulersIn(set.Objects, set.Translator(nil).Owners)
+}
+
+// inputNotes tell people whose pods are taken on, and of input that has no effect, which is often why a report looks empty.
+func inputNotes(cmd *cobra.Command, set *manifest.Set, translator ingest.Translator) (notes []string) {
+	if names := translator.SchedulerNames; len(names) > 1 && !cmd.Flags().Changed("scheduler-name") {
+		notes = append(notes, fmt.Sprintf("berth answers to the snapshot's schedulers: %s. To choose, add --scheduler-name.", text.Printable(strings.Join(names, ", "))))
+	}
 	others := map[string]int{}
 	for _, object := range set.Objects {
-		if pod, is := object.(*corev1.Pod); is && pod.Spec.NodeName == "" && !translator.Schedules(pod) {
+		pod, is := object.(*corev1.Pod)
+		if is && !translator.Schedules(pod) && (pod.Spec.NodeName == "" || pod.Spec.SchedulerName != corev1.DefaultSchedulerName) {
 			others[pod.Spec.SchedulerName]++
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(others)) {
-		cmd.PrintErrf("Pods left to the scheduler %q: %d. To place them, add --scheduler-name.\n", name, others[name])
+		notes = append(notes, fmt.Sprintf("Pods left to the scheduler %q: %d. To place or evict them, add --scheduler-name.", name, others[name]))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(set.Skipped)) {
-		cmd.PrintErrf("Objects of kind %q skipped: %d.\n", kind, set.Skipped[kind])
+		notes = append(notes, fmt.Sprintf("Objects of kind %q skipped: %d.", kind, set.Skipped[kind]))
 	}
+	return notes
 }

@@ -5,6 +5,7 @@ import (
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/plugin"
 )
 
@@ -29,7 +30,7 @@ func (s *setup) addFlag(flags *pflag.FlagSet) {
 }
 
 func addSchedulerNames(flags *pflag.FlagSet, names *[]string) {
-	flags.StringSliceVar(names, "scheduler-name", []string{"berth"}, "the spec.schedulerName of the pods to schedule; may be repeated")
+	flags.StringSliceVar(names, "scheduler-name", []string{inspect.DefaultSchedulerName}, "the spec.schedulerName of the pods to schedule; may be repeated")
 }
 
 func (s *setup) newEngine() (*engine.Engine, error) {

@@ -31,9 +31,11 @@ func simulateCommand(setup *setup) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			translator := set.Translator(schedulerNames)
+			translator := set.Translator(schedulersOf(cmd, set, schedulerNames))
 			if output == tableOutput {
-				noteUnused(cmd, set, translator)
+				for _, note := range inputNotes(cmd, set, translator) {
+					cmd.PrintErrln(note)
+				}
 			}
 			if now.IsZero() {
 				now = set.Time(time.Now())

@@ -51,7 +51,7 @@ func uiCommand(setup *setup) *cobra.Command {
 			debug.FreeOSMemory() // whole objects that were read from files
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			fmt.Fprintf(cmd.OutOrStdout(), "The dashboard is at http://%s/\n", listener.Addr())
+			fmt.Fprintln(cmd.OutOrStdout(), "The dashboard is at", listener.URL())
 			return board.Serve(ctx, listener)
 		},
 	}
@@ -86,11 +86,12 @@ func (f *uiFlags) board(cmd *cobra.Command, setup *setup) (*dashboard.Board, err
 	if f.Source == "-" {
 		f.Source = "standard input"
 	}
+	f.SchedulerNames = schedulersOf(cmd, set, f.SchedulerNames)
 	now := set.Time(time.Now())
 	if !f.simulate && dashboard.HasStatus(set) {
 		return dashboard.Load(set, now, f.Options), nil
 	}
-	noteUnused(cmd, set, set.Translator(f.SchedulerNames))
+	f.Notes = inputNotes(cmd, set, set.Translator(f.SchedulerNames))
 	return dashboard.Simulate(engine.New(settings, setup.plugins...), set, now, f.Options), nil
 }
 

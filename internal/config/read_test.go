@@ -3,8 +3,10 @@ package config
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,20 +81,17 @@ func TestTheDocsGiveTheDefaults(t *testing.T) {
 }
 
 func TestTheChartKnowsEveryField(t *testing.T) {
-	type schema struct {
-		Properties    map[string]schema
-		PropertyNames struct{ Enum []string }
-	}
+	type schema struct{ Properties map[string]schema }
 	var values schema
 	content, err := os.ReadFile("../../charts/berth/values.schema.json")
 	must(t, err)
 	must(t, json.Unmarshal(content, &values))
 	got, want, sections := map[string][]string{}, map[string][]string{}, reflect.TypeFor[Config]()
 	for name, section := range values.Properties["config"].Properties {
-		got[name] = section.PropertyNames.Enum
+		got[name] = slices.Sorted(maps.Keys(section.Properties))
 	}
 	for i, name := range keysOf(sections) {
-		want[name] = keysOf(sections.Field(i).Type)
+		want[name] = slices.Sorted(slices.Values(keysOf(sections.Field(i).Type)))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-code +chart:\n%s", diff)

@@ -85,6 +85,7 @@ func (e *Engine) Configure(settings config.Config) {
 	e.cluster.SetRackLabel(settings.Topology.RackLabel)
 	e.cluster.SetRequiredNodeNamespaces(settings.Eviction.RequiredNodeNamespaces)
 	e.tree.HalfLife, e.filter.Paused = settings.Fairness.HalfLife, settings.Eviction.Paused
+	e.tree.SetPaused(settings.Eviction.Paused)
 }
 
 // Set tells the engine of a new or changed object.

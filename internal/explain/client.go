@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,7 @@ const requestsInFlight = 16
 var (
 	pods   = corev1.SchemeGroupVersion.WithResource("pods")
 	events = corev1.SchemeGroupVersion.WithResource("events")
+	leases = coordinationv1.SchemeGroupVersion.WithResource("leases")
 )
 
 // A groupKind is a resource whose objects are gangs, or parts of gangs, of one inspect.ID kind.
@@ -104,6 +106,7 @@ type inquiry struct {
 	groups  []inspect.Gang
 	pods    []inspect.Pod
 	notices []inspect.Notice
+	lease   inspect.Lease
 	// forbidden holds what the asker may not read, and asked the objects that have been asked for.
 	forbidden map[scope]bool
 	asked     map[object]bool
@@ -197,6 +200,19 @@ func (q *inquiry) listNotices(namespace, selector string) {
 	}, func(list *corev1.EventList) {
 		for i := range list.Items {
 			keep(&q.notices, inspect.NoticeOf, &list.Items[i])
+		}
+	})
+}
+
+// readLease keeps the one of berth's Leases that lasts longest.
+func (q *inquiry) readLease() {
+	request(q, leases, metav1.NamespaceAll, func() (*unstructured.UnstructuredList, error) {
+		return q.custom.Resource(leases).List(q.ctx, metav1.ListOptions{LabelSelector: v1alpha1.LeaseLabel})
+	}, func(list *unstructured.UnstructuredList) {
+		for i := range list.Items {
+			if lease := new(coordinationv1.Lease); feed.Convert(&list.Items[i], lease) == nil && inspect.LeaseOf(lease).Lapses.After(q.lease.Lapses) {
+				q.lease = inspect.LeaseOf(lease)
+			}
 		}
 	})
 }

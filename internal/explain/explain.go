@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,13 +19,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"berth.dev/berth/api/v1alpha1"
-	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/inspect"
-	"berth.dev/berth/internal/text"
 )
 
 // An Explanation is all that berth has said of a subject.
 type Explanation struct {
+	// Halted is set if the subject, or its owner, is suspended or has ended.
+	Halted *Halted `json:"halted,omitempty"`
 	// Pod is set if the subject is a pod that exists.
 	Pod *inspect.Pod `json:"pod,omitempty"`
 	// Gangs are those of the subject, with the ones that wait first. A Job of separate pods has many.
@@ -50,6 +49,7 @@ type search struct {
 	pod      *inspect.Pod
 	workload *workload
 	named    []inspect.ID
+	halted   *Halted
 	// hasNotices is whether the namespace's events have been asked for.
 	hasNotices bool
 }
@@ -61,25 +61,9 @@ type workload struct {
 	Spec struct {
 		Selector *metav1.LabelSelector  `json:"selector"`
 		Template corev1.PodTemplateSpec `json:"template"`
-		Suspend  bool                   `json:"suspend"`
 	} `json:"spec"`
-	Status struct {
-		Conditions []batchv1.JobCondition `json:"conditions"`
-	} `json:"status"`
-}
 
-// state says why a Job makes no pods, or nothing.
-func (w *workload) state() string {
-	switch end := ingest.EndOf(w.Status.Conditions); {
-	case end != nil && (end.Type == batchv1.JobFailed || end.Type == batchv1.JobFailureTarget):
-		return "The Job has failed, with " + text.Printable(end.Reason+": "+end.Message)
-	case end != nil:
-		return "The Job has completed"
-	case w.Spec.Suspend:
-		return "The Job is suspended, and makes no pods until its owner, or Kueue, resumes it"
-	default:
-		return ""
-	}
+	Halted *Halted `json:"-"`
 }
 
 // Explain says why a subject waits, and who evicted it.
@@ -127,8 +111,8 @@ func (s *search) findByName() error {
 	for i, resource := range workloads {
 		if s.mayBe(resource) {
 			s.get(resource, s.namespace, s.name, func(o *unstructured.Unstructured) {
-				if found[i] = new(workload); runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, found[i]) != nil {
-					found[i] = nil
+				if w := new(workload); runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, w) == nil {
+					found[i], w.Halted = w, haltedOf(o)
 				}
 			})
 		}
@@ -143,7 +127,7 @@ func (s *search) findByName() error {
 	case len(s.groups) > 0:
 		s.pods = nil
 	case workload != nil:
-		s.pods, s.workload = nil, workload
+		s.pods, s.workload, s.halted = nil, workload, workload.Halted
 		return s.findMembers()
 	case len(s.pods) > 0:
 		s.pod = new(s.pods[0])
@@ -295,10 +279,11 @@ func (s *search) explain() (*Explanation, error) {
 			s.readNotices()
 		}
 	}
+	s.askOwners(gangs)
 	if err := s.wait(); err != nil {
 		return nil, err
 	}
-	e.Queues, e.Evictions = inspect.Tree(s.queues), s.evictions(gangs)
+	e.Halted, e.Queues, e.Evictions = s.halted, inspect.Tree(s.queues), s.evictions(gangs)
 	if len(e.Gangs)+len(e.Evictions) == 0 && s.workload == nil {
 		return nil, s.notFound()
 	}
@@ -307,8 +292,11 @@ func (s *search) explain() (*Explanation, error) {
 }
 
 func uniquePods(all []inspect.Pod) []inspect.Pod {
-	slices.SortFunc(all, func(a, b inspect.Pod) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(all, func(a, b inspect.Pod) bool { return a.Name == b.Name })
+	compare := func(a, b inspect.Pod) int {
+		return cmp.Or(cmp.Compare(a.Gang.Namespace, b.Gang.Namespace), cmp.Compare(a.Name, b.Name))
+	}
+	slices.SortFunc(all, compare)
+	return slices.CompactFunc(all, func(a, b inspect.Pod) bool { return compare(a, b) == 0 })
 }
 
 // evictions returns those of the subject by name, of its gangs that have no object, and of its controller's lone pods.
@@ -379,9 +367,7 @@ func (s *search) annotate(e *Explanation) {
 	switch {
 	case s.isForbidden(pods, s.namespace) && (len(e.Gangs) == 0 || slices.ContainsFunc(e.Gangs, isUnknown)):
 		note("You may not read pods, so what they say is left out.")
-	case s.workload != nil && s.workload.state() != "":
-		note("%s.", s.workload.state())
-	case s.workload != nil && len(s.pods) == 0:
+	case s.workload != nil && len(s.pods) == 0 && s.halted == nil:
 		note("It has no pods. If it should, kubectl describe may say why.")
 	}
 	if s.isForbidden(events, s.namespace) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -55,6 +54,11 @@ func (p *page) time(t time.Time) string {
 // WriteTable writes the explanation for people.
 func (e *Explanation) WriteTable(out io.Writer) error {
 	p := &page{now: e.now}
+	if w := e.Halted; w != nil {
+		p.heading("%s %s/%s: %s", w.Kind, w.Namespace, w.Name, w.State)
+		p.line("Because:", because(w.Reason, w.Message))
+		p.line("Starts when:", remedies[w.State])
+	}
 	if e.Pod != nil && e.Pod.Gang.Kind != inspect.KindPod {
 		p.heading("Pod %s/%s: %s", e.Pod.Gang.Namespace, e.Pod.Name, e.Pod.Phase)
 		if p.pod(e.Pod); !slices.ContainsFunc(e.Gangs, func(g inspect.Gang) bool { return g.Message == e.Pod.Message }) {
@@ -110,7 +114,7 @@ func (p *page) gang(g *inspect.Gang, queues []inspect.Queue) {
 	p.line("Started:", p.time(g.Started))
 	p.line("Waits:", because(g.Reason, g.Message))
 	if g.Place > 0 {
-		p.line("Place:", place(g.Place)+" in its queue's line")
+		p.line("Place:", inspect.PlaceInWords(g.Place)+" in its queue's line")
 	}
 	p.line("Starts when:", g.Remedy)
 	p.line("Expected:", p.time(g.ExpectedStart.Time))
@@ -178,63 +182,6 @@ func queueInWords(name string, queues []inspect.Queue) string {
 	return name + " (" + strings.Join(parts, "; ") + ")"
 }
 
-// WriteTable writes the status for people.
-func (s *Status) WriteTable(out io.Writer) error {
-	if err := text.WriteTables(out, s.queueTable(), s.waitingTable()); err != nil {
-		return err
-	}
-	return writeNotes(out, s.Notes)
-}
-
-// queueTable gives a queue a row for the first resource, and for each other that it is promised, uses or wants.
-func (s *Status) queueTable() text.Table {
-	table := text.Table{{"QUEUE", "RESOURCE", "PROMISED", "USED", "BORROWED", "WANTED", "LIMIT", "RUNNING", "WAITING", "NOTE"}}
-	resources := inspect.Resources(s.Queues)
-	for _, q := range s.Queues {
-		for i, resource := range resources {
-			row, in := []string{"", resource.String()}, q.In(resource.Pool)
-			for _, list := range []corev1.ResourceList{in.Promised, in.Used, in.Borrowed, in.Wanted, in.Limit} {
-				row = append(row, cmp.Or(amount(list, resource.Name), "-"))
-			}
-			switch {
-			case i == 0:
-				row[0] = strings.Repeat("  ", q.Depth) + q.Name
-				table = append(table, append(row, strconv.Itoa(int(q.RunningGangs)), strconv.Itoa(int(q.WaitingGangs)), queueNote(&q)))
-			case slices.ContainsFunc(row[2:6], func(cell string) bool { return cell != "-" && cell != "0" }), resource.Pool != "" && row[6] != "-" && q.Asks(resource.Name):
-				table = append(table, append(row, "", "", ""))
-			}
-		}
-	}
-	return table
-}
-
-func queueNote(q *inspect.Queue) string {
-	if q.State == v1alpha1.QueueOpen {
-		return q.Message
-	}
-	return cmp.Or(q.Message, string(q.State))
-}
-
-func (s *Status) waitingTable() text.Table {
-	table := text.Table{{"NAMESPACE", "GANG", "QUEUE", "PLACE", "PODS", "AGE", "EXPECTED", "REASON", "MESSAGE"}}
-	for _, g := range s.Waiting {
-		expected := "-"
-		if at := g.ExpectedStart.Time; !at.IsZero() {
-			expected = duration.HumanDuration(max(at.Sub(s.now), 0))
-		}
-		table = append(table, []string{
-			g.Namespace, g.Name, cmp.Or(g.Queue, "-"), place(g.Place), strconv.Itoa(int(g.Waiting)),
-			duration.HumanDuration(max(s.now.Sub(g.Created), 0)), expected, g.Reason, g.Message,
-		})
-	}
-	if s.Namespace != "" {
-		for i := range table {
-			table[i] = table[i][1:]
-		}
-	}
-	return table
-}
-
 func writeNotes(out io.Writer, notes []string) error {
 	for _, note := range notes {
 		if _, err := fmt.Fprintln(out, text.Printable(note)); err != nil {
@@ -251,25 +198,9 @@ func because(code, message string) string {
 	return message + " [" + code + "]"
 }
 
-func place(published int32) string {
-	switch first, last := v1alpha1.PlaceRange(int(published)); {
-	case published <= 0:
-		return "-"
-	case first == last:
-		return strconv.Itoa(first)
-	default:
-		return fmt.Sprintf("%d-%d", first, last)
-	}
-}
-
 func amount(list corev1.ResourceList, resource corev1.ResourceName) string {
-	quantity, has := list[resource]
-	switch figure := quantity.String(); {
-	case !has:
-		return ""
-	case strings.HasSuffix(figure, "m"): // a share need not be whole GPUs
-		return strconv.FormatFloat(float64(quantity.MilliValue())/1000, 'f', -1, 64)
-	default:
-		return figure
+	if quantity, has := list[resource]; has {
+		return text.Amount(quantity)
 	}
+	return ""
 }

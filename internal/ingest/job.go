@@ -22,7 +22,7 @@ func (t Translator) job(job *batchv1.Job) model.Object {
 	spec := &model.Job{
 		Key: model.Key{Namespace: job.Namespace, Name: job.Name}, UID: job.UID, Gang: GangOf(pod, nil), IsSuspended: ptr.Deref(job.Spec.Suspend, false),
 	}
-	if end := EndOf(job.Status.Conditions); end != nil {
+	if end := endOf(job.Status.Conditions); end != nil {
 		spec.Ended = end.LastTransitionTime.Time
 	}
 	if rule := ruleForEvictions(job); rule != nil && rule.Action != batchv1.PodFailurePolicyActionIgnore {
@@ -34,8 +34,8 @@ func (t Translator) job(job *batchv1.Job) model.Object {
 	return spec
 }
 
-// EndOf returns the condition which says that a Job has failed or completed, or is about to. It is nil if there is none.
-func EndOf(conditions []batchv1.JobCondition) *batchv1.JobCondition {
+// endOf returns the condition which says that a Job has failed or completed, or is about to. It is nil if there is none.
+func endOf(conditions []batchv1.JobCondition) *batchv1.JobCondition {
 	ends := []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed, batchv1.JobSuccessCriteriaMet, batchv1.JobComplete}
 	for i, c := range conditions {
 		if c.Status == corev1.ConditionTrue && slices.Contains(ends, c.Type) {

@@ -37,7 +37,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		Key: model.Key{Namespace: pod.Namespace, Name: pod.Name}, UID: pod.UID, Labels: model.PackLabels(pod.Labels),
 		NodeName: pod.Spec.NodeName, Nominated: pod.Status.NominatedNodeName, Priority: scheduling.PodPriority(pod), PriorityClass: pod.Spec.PriorityClassName,
 		Created: pod.CreationTimestamp.Time, Deleting: pod.DeletionTimestamp != nil,
-		Uses: rules.Uses(pod), Scheduled: scheduledTime(pod), NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
+		Uses: rules.Uses(pod), Scheduled: ScheduledTime(pod), NeverPreempts: neverPreempts(pod.Spec.PreemptionPolicy),
 	}
 	if spec.Grace = gracePeriod(pod); spec.Deleting {
 		spec.DeleteBy = pod.DeletionTimestamp.Time
@@ -83,7 +83,8 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	return spec
 }
 
-func scheduledTime(pod *corev1.Pod) time.Time {
+// ScheduledTime is when a pod was bound, as near as it says.
+func ScheduledTime(pod *corev1.Pod) time.Time {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionTrue && !condition.LastTransitionTime.IsZero() {
 			return condition.LastTransitionTime.Time

@@ -149,7 +149,7 @@ const longestStartup = time.Hour
 func startup(pod *corev1.Pod) time.Duration {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-			if took := condition.LastTransitionTime.Sub(scheduledTime(pod)); took > 0 && took <= longestStartup {
+			if took := condition.LastTransitionTime.Sub(ScheduledTime(pod)); took > 0 && took <= longestStartup {
 				return took
 			}
 		}

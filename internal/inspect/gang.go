@@ -3,11 +3,14 @@ package inspect
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -47,6 +50,9 @@ type Gang struct {
 	// Owners are those of its object. PartOf is set for a group that is only a part of a gang.
 	Owners []metav1.OwnerReference `json:"-"`
 	PartOf ID                      `json:"-"`
+
+	// Members are those of its pods that were read.
+	Members []*Pod `json:"-"`
 
 	hasObject bool
 }
@@ -113,7 +119,14 @@ type Pod struct {
 	// CheckpointBy is set while it is asked to checkpoint before it is evicted.
 	CheckpointBy time.Time `json:"checkpointBy,omitzero"`
 
-	Created time.Time            `json:"-"`
+	// Queue is the one that its label names, and GPUs counts the accelerators that it requests.
+	Queue string  `json:"-"`
+	GPUs  float64 `json:"-"`
+
+	Created time.Time `json:"-"`
+	Bound   time.Time `json:"-"`
+	// Stem is the name of its controller, or else its generateName.
+	Stem    string               `json:"-"`
 	UID     types.UID            `json:"-"`
 	Owner   types.UID            `json:"-"`
 	Outlook *v1alpha1.PodOutlook `json:"-"`
@@ -139,15 +152,17 @@ func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 	}
 	p := Pod{
 		Name: pod.Name, Gang: IDOf(ingest.GangOf(pod, owners)), Scheduler: pod.Spec.SchedulerName, Phase: pod.Status.Phase, Node: pod.Spec.NodeName,
-		Created: pod.CreationTimestamp.Time, UID: pod.UID, Marks: marksOf(pod),
+		Created: pod.CreationTimestamp.Time, UID: pod.UID, Queue: pod.Labels[v1alpha1.QueueLabel], GPUs: gpusOf(pod), Stem: pod.GenerateName,
+		Marks: marksOf(pod),
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		p.Owner = owner.UID
+		p.Owner, p.Stem = owner.UID, owner.Name
 	}
 	if deadline := pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]; deadline != "" {
 		p.CheckpointBy, _ = time.Parse(time.RFC3339, deadline) // zero if someone has spoilt it
 	}
 	if !p.Waits() {
+		p.Bound = ingest.ScheduledTime(pod)
 		return p, true
 	}
 	p.Nominated = pod.Status.NominatedNodeName
@@ -160,6 +175,33 @@ func PodAmong(object runtime.Object, owners dialect.OwnerReader) (Pod, bool) {
 		p.Outlook = nil
 	}
 	return p, true
+}
+
+func gpusOf(pod *corev1.Pod) (gpus float64) {
+	for i := range pod.Spec.Containers {
+		for name, amount := range pod.Spec.Containers[i].Resources.Requests {
+			gpus += GPUsIn(name, amount)
+		}
+	}
+	return gpus
+}
+
+// GPUsIn returns how many accelerators some of a resource comes to.
+func GPUsIn(name corev1.ResourceName, amount resource.Quantity) float64 {
+	if !model.IsAccelerator(name) {
+		return 0
+	}
+	return model.SizeOf(model.Count(name, 1)) * min(amount.AsApproximateFloat64(), model.MaxAmount)
+}
+
+// GPUs counts those that the gang's bound pods request.
+func (g *Gang) GPUs() (gpus float64) {
+	for _, p := range g.Members {
+		if p.Node != "" && !ingest.HasEnded(p.Phase) {
+			gpus += p.GPUs
+		}
+	}
+	return gpus
 }
 
 // Waits reports whether the pod wants a node.
@@ -217,6 +259,7 @@ func topOf(id ID, groups map[ID]*Gang) ID {
 func (g *Gang) join(pods []*Pod) {
 	var bound, waiting int32
 	hasStatus := g.Phase != ""
+	g.Members = pods
 	for _, p := range pods {
 		if p.Waits() {
 			waiting++
@@ -226,18 +269,33 @@ func (g *Gang) join(pods []*Pod) {
 		if g.Created.IsZero() || (!hasStatus && p.Created.Before(g.Created)) {
 			g.Created = p.Created
 		}
+		if !hasStatus && !p.Bound.IsZero() && (g.Started.IsZero() || p.Bound.Before(g.Started)) {
+			g.Started = p.Bound
+		}
 		switch o := p.Outlook; {
 		case hasStatus:
 		case o != nil:
 			g.Phase, g.Queue, g.Reason, g.Message, g.Outlook = o.Phase, o.Queue, o.Reason, p.Message, o.Outlook
 		case g.Reason == "":
-			g.Reason, g.Message = p.Reason, p.Message
+			g.Queue, g.Reason, g.Message = cmp.Or(g.Queue, p.Queue), p.Reason, p.Message
 		}
 	}
 	if g.Kind == KindPod && len(pods) > 0 {
 		g.Reference = v1alpha1.ReferenceTo(g.Name, pods[0].UID)
 	}
 	g.Bound, g.Waiting = max(g.Bound, bound), max(g.Waiting, waiting) // either may be all that was read
+}
+
+// PlaceInWords gives a published place as the range that it stands for.
+func PlaceInWords(published int32) string {
+	switch first, last := v1alpha1.PlaceRange(int(published)); {
+	case published <= 0:
+		return "-"
+	case first == last:
+		return strconv.Itoa(first)
+	default:
+		return fmt.Sprintf("%d-%d", first, last)
+	}
 }
 
 // Waiting returns the gangs that wait, whole or for their surplus: by queue, and then in line.

@@ -28,8 +28,9 @@ type Queue struct {
 	// Pools are in name order.
 	Pools []PoolAmounts `json:"pools,omitempty"`
 
-	RunningGangs int32 `json:"runningGangs"`
-	WaitingGangs int32 `json:"waitingGangs"`
+	RunningGangs    int32 `json:"runningGangs"`
+	WaitingGangs    int32 `json:"waitingGangs"`
+	EvictionsPaused bool  `json:"evictionsPaused,omitempty"`
 	// Message is what is wrong with it, if anything.
 	Message string `json:"message,omitempty"`
 }
@@ -95,7 +96,8 @@ func QueueFrom(spec *model.QueueSpec, status *v1alpha1.QueueStatus) Queue {
 	}
 	q := Queue{
 		Name: spec.Name, Parent: spec.Parent, State: spec.State, RunningGangs: status.RunningGangs, WaitingGangs: status.WaitingGangs, Message: status.Message,
-		Amounts: in("", v1alpha1.QueuePoolStatus{Deserved: status.Deserved, Share: status.Share, Used: status.Used, Borrowed: status.Borrowed, Waiting: status.Waiting}),
+		EvictionsPaused: status.EvictionsPaused || spec.EvictionsPaused,
+		Amounts:         in("", v1alpha1.QueuePoolStatus{Deserved: status.Deserved, Share: status.Share, Used: status.Used, Borrowed: status.Borrowed, Waiting: status.Waiting}),
 	}
 	pools := map[string]v1alpha1.QueuePoolStatus{}
 	for _, amount := range slices.Concat(spec.Guarantee, spec.Limit) {
@@ -161,16 +163,18 @@ func (a *Amounts) Asks(name corev1.ResourceName) bool {
 
 // Resources returns those that are worth showing for some queues: what any is promised or limited to and
 // the accelerators that any uses or wants, or else CPU. Accelerators come first, and among them those that are
-// asked for or promised: a KAI queue limits each maker's GPUs, whichever the cluster has. Each is followed by its pools.
+// asked for. Each is followed by its pools.
 func Resources(queues []Queue) []Resource {
-	shown, live := sets.New[Resource](), sets.New[corev1.ResourceName]()
+	shown, asked := sets.New[Resource](), sets.New[corev1.ResourceName]()
 	for _, q := range queues {
 		for _, in := range append([]PoolAmounts{{Amounts: q.Amounts}}, q.Pools...) {
 			for _, name := range nonZero(in.Promised, in.Limit) {
-				shown.Insert(Resource{Name: name}, Resource{name, in.Name})
+				if !in.isTwin(name) {
+					shown.Insert(Resource{Name: name}, Resource{name, in.Name})
+				}
 			}
-			for _, name := range nonZero(in.Promised, in.Used, in.Wanted) {
-				if live.Insert(name); model.IsAccelerator(name) {
+			for _, name := range nonZero(in.Used, in.Wanted) {
+				if asked.Insert(name); model.IsAccelerator(name) {
 					shown.Insert(Resource{name, in.Name})
 				}
 			}
@@ -181,9 +185,15 @@ func Resources(queues []Queue) []Resource {
 	}
 	return slices.SortedFunc(maps.Keys(shown), func(a, b Resource) int {
 		return cmp.Or(
-			model.TrueFirst(model.IsAccelerator(a.Name), model.IsAccelerator(b.Name)), model.TrueFirst(live.Has(a.Name), live.Has(b.Name)),
+			model.TrueFirst(model.IsAccelerator(a.Name), model.IsAccelerator(b.Name)), model.TrueFirst(asked.Has(a.Name), asked.Has(b.Name)),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Pool, b.Pool))
 	})
+}
+
+// isTwin reports whether the terms for AMD's GPUs only repeat those for NVIDIA's, as a KAI queue's do.
+func (a *Amounts) isTwin(name corev1.ResourceName) bool {
+	const amd, nvidia = "amd.com/gpu", "nvidia.com/gpu"
+	return name == amd && a.Limit[amd].Equal(a.Limit[nvidia]) && (a.Promised[amd].Equal(a.Promised[nvidia]) || new(a.Promised[amd]).IsZero())
 }
 
 func nonZero(lists ...corev1.ResourceList) (names []corev1.ResourceName) {

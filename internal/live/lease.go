@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
 )
 
@@ -35,6 +36,7 @@ func newLease(cluster *rest.Config, options Options) (*lease, error) {
 	client, err := coordinationv1.NewForConfig(feed.Tuned(cluster))
 	return &lease{duration: options.LeaseDuration, LeaseLock: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: options.Lease.Namespace, Name: options.Lease.Name},
+		Labels:     map[string]string{v1alpha1.LeaseLabel: "true"},
 		Client:     client,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: options.Identity},
 	}}, err

@@ -38,8 +38,8 @@ type Changes = iter.Seq2[model.Object, model.Object]
 type listener func(changes Changes, served func())
 
 // lookOn tells of all that the engine would know of a cluster, and then of every change, until the context ends. It writes
-// nothing, and needs none of berth's CRDs. It calls changed from several goroutines, and synced once all has been told.
-func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed listener, synced func()) error {
+// nothing, and needs none of berth's CRDs. It calls changed and saw from several goroutines, and synced once all has been told.
+func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, log *slog.Logger, changed listener, saw func(*corev1.Pod), synced func()) error {
 	clients, err := newClients(cluster)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func lookOn(ctx context.Context, cluster *rest.Config, schedulerNames []string, 
 		return fmt.Errorf("list pods: %w", err)
 	}
 	m := newMirror(clients, schedulerNames, log, changed)
-	m.isOnlooker = true
+	m.isOnlooker, m.saw = true, saw
 	defer m.workers.Wait()
 	running, end := context.WithCancelCause(ctx)
 	defer end(nil)
@@ -70,6 +70,8 @@ type mirror struct {
 	workers    sync.WaitGroup
 	// isOnlooker lets it do without an optional resource that it may not read, which a scheduler must not.
 	isOnlooker bool
+	// saw, if it is set, hears of each version of each pod.
+	saw func(*corev1.Pod)
 	// giveUp ends the program, for a change in the cluster that only a new start can follow.
 	giveUp func(error)
 

@@ -41,6 +41,9 @@ type podNote struct {
 type checkpointRequest struct{ at, deadline string }
 
 func (m *mirror) notePod(pod *corev1.Pod) *podNote {
+	if m.saw != nil {
+		m.saw(pod)
+	}
 	request := checkpointRequest{pod.Annotations[v1alpha1.CheckpointRequestedAnnotation], pod.Annotations[v1alpha1.CheckpointDeadlineAnnotation]}
 	// The API server itself says why a gated pod waits.
 	waits := pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0

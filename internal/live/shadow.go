@@ -1,13 +1,18 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -16,6 +21,7 @@ import (
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/server"
 	"berth.dev/berth/internal/shadow"
+	"berth.dev/berth/internal/text"
 )
 
 // summaryPeriod is how often a shadow that has seen changes logs its totals, so that a crash loses little.
@@ -30,6 +36,8 @@ type shadower struct {
 	mu     sync.Mutex
 	engine *engine.Engine
 	shadow *shadow.Shadow
+	// named holds the schedulers that pods have named.
+	named sync.Map
 }
 
 // Shadow compares berth with the cluster's scheduler until the context ends. The summary is nil if that was before
@@ -51,9 +59,12 @@ func Shadow(ctx context.Context, cluster *rest.Config, options Options, queues [
 		return nil, err
 	}
 	defer stop()
-	err = lookOn(ctx, cluster, options.SchedulerNames, options.Log, s.apply, func() {
+	err = lookOn(ctx, cluster, options.SchedulerNames, options.Log, s.apply, s.saw, func() {
 		s.locked(func(now time.Time) { s.shadow.Start(now) })
 		s.Log.Info("read the cluster; shadowing", "schedulerNames", options.SchedulerNames)
+		for _, warning := range s.summary().Warnings {
+			s.Log.Warn(warning)
+		}
 		s.health.SetReady()
 		s.run(ctx)
 	})
@@ -112,9 +123,28 @@ func (s *shadower) summary() (summary *shadow.Summary) {
 	s.locked(func(now time.Time) {
 		if s.shadow.HasStarted() {
 			summary = s.shadow.Summary(now)
+			summary.Warnings = s.unnamed()
 		}
 	})
 	return summary
+}
+
+func (s *shadower) saw(pod *corev1.Pod) { s.named.LoadOrStore(pod.Spec.SchedulerName, true) }
+
+// unnamed warns of each name that may be misspelt. No pod is expected to name berth itself.
+func (s *shadower) unnamed() (warnings []string) {
+	var seen []string
+	for name := range s.named.Range {
+		seen = append(seen, text.Quote(fmt.Sprint(name)))
+	}
+	slices.Sort(seen)
+	for _, name := range s.SchedulerNames {
+		if _, isNamed := s.named.Load(name); !isNamed && (name != "berth" || len(s.SchedulerNames) == 1) {
+			warnings = append(warnings, fmt.Sprintf("No pod has named the scheduler %q, so nothing of it is compared. Check --scheduler-name against those that pods name: %s.",
+				name, cmp.Or(strings.Join(seen, ", "), "none so far")))
+		}
+	}
+	return warnings
 }
 
 // ServeHTTP answers with the summary so far. A write fails only if the caller has left.

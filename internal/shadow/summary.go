@@ -21,6 +21,8 @@ type Summary struct {
 	Queues []Comparison `json:"queues"`
 	// HeldBack counts, by berth's reason, the gangs that really run and would still wait.
 	HeldBack map[reason.Code]int `json:"heldBack"`
+	// Warnings say why the comparison may leave work out.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A Comparison is of one queue's gangs, or of all.
@@ -148,6 +150,9 @@ func (s *Summary) WriteTable(out io.Writer) error {
 	}
 	if s.DeletedGPUs > 0 {
 		verdict += fmt.Sprintf("GPUs of running pods that were deleted with no scheduler's mark, and do not count as evicted: %d.\n", s.DeletedGPUs)
+	}
+	for _, warning := range s.Warnings {
+		verdict += warning + "\n"
 	}
 	_, err := io.WriteString(out, verdict)
 	return err

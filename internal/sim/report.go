@@ -52,6 +52,9 @@ type Eviction struct {
 	// To is where room is held for a pod that is moved.
 	To      string `json:"to,omitempty"`
 	Message string `json:"message"`
+	// Queue and GPUs are the pod's.
+	Queue string `json:"-"`
+	GPUs  int64  `json:"-"`
 	When
 }
 
@@ -88,7 +91,7 @@ func (r *Report) note(decisions engine.Decisions, after time.Duration) {
 		for _, victim := range batch.Victims {
 			r.Evictions = append(r.Evictions, Eviction{
 				Pod: victim.Pod.String(), For: victim.Why.For, Kind: victim.Why.Rule.Kind(), Gang: victim.Gang.String(),
-				Node: victim.Node, To: victim.To, Message: victim.Why.String(), When: when,
+				Node: victim.Node, To: victim.To, Queue: victim.Queue, GPUs: victim.GPUs, Message: victim.Why.String(), When: when,
 			})
 		}
 	}

@@ -13,10 +13,16 @@ import (
 // These are the allow-lists of the small kinds. Pods, volumes, devices and owners have a file each.
 
 func node(n *corev1.Node) *corev1.Node {
-	return &corev1.Node{
+	saved := &corev1.Node{
 		Spec:   corev1.NodeSpec{Taints: n.Spec.Taints, Unschedulable: n.Spec.Unschedulable},
-		Status: corev1.NodeStatus{Allocatable: n.Status.Allocatable, DeclaredFeatures: n.Status.DeclaredFeatures},
+		Status: corev1.NodeStatus{Capacity: n.Status.Capacity, Allocatable: n.Status.Allocatable, DeclaredFeatures: n.Status.DeclaredFeatures},
 	}
+	for _, c := range n.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			saved.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}}
+		}
+	}
+	return saved
 }
 
 func priorityClass(c *schedulingv1.PriorityClass) *schedulingv1.PriorityClass {

@@ -19,6 +19,7 @@ import (
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/internal/text"
 )
 
 // OfGang returns a Gang's status.
@@ -45,7 +46,7 @@ func OfQueue(queue share.Status) v1alpha1.QueueStatus {
 	status := v1alpha1.QueueStatus{
 		Deserved: queue.Deserved.List(), Share: queue.Share.List(), Borrowed: queue.Borrowed.List(),
 		Used: queue.Used.List(), Waiting: queue.Waiting.List(), Core: queue.Core.List(), Elastic: queue.Elastic.List(),
-		RunningGangs: int32(queue.RunningGangs), WaitingGangs: int32(queue.WaitingGangs),
+		RunningGangs: int32(queue.RunningGangs), WaitingGangs: int32(queue.WaitingGangs), EvictionsPaused: queue.EvictionsPaused,
 	}
 	summary := summarize(status.Used, status.Deserved, "")
 	for _, name := range poolsOf(queue) {
@@ -70,7 +71,7 @@ func OfQueue(queue share.Status) v1alpha1.QueueStatus {
 
 func summarize(used, deserved corev1.ResourceList, where string) (parts []string) {
 	for _, name := range slices.Sorted(maps.Keys(deserved)) {
-		parts = append(parts, fmt.Sprintf("%s %s/%s%s", name, new(used[name]), new(deserved[name]), where))
+		parts = append(parts, fmt.Sprintf("%s %s/%s%s", name, text.Amount(used[name]), text.Amount(deserved[name]), where))
 	}
 	return parts
 }

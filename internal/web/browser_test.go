@@ -107,7 +107,7 @@ func expectValue[T comparable](p tab, expression string, want T) {
 }
 
 func textOf(selector string) string {
-	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join(" ").replace(/\s+/g, " ")`, selector)
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join(" ").replace(/\s+/g, " ").trim()`, selector)
 }
 
 // expectText waits until the visible elements that a selector picks show all of some texts.

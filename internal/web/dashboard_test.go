@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,6 +54,11 @@ func (p tab) click(selector string) {
 	p.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+func (p tab) goBack() {
+	p.Helper()
+	expectValue(p, "history.back() ?? true", true)
+}
+
 // expectExactly waits until the visible elements that a selector picks show a text and no more.
 func (p tab) expectExactly(selector, text string) {
 	p.Helper()
@@ -63,12 +69,12 @@ func TestDashboardSimulatesManifests(t *testing.T) {
 	page := openUI(t, "", "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml")
 
 	page.expectText("#notes", "This is a simulation", "Pods placed: 2. Pods evicted: 2.")
-	page.expectExactly("#tiles dd", "30 of 40 2 with 0 whole nodes 2 on 4 nodes 1 for 64 GPUs 2 in the last hour")
+	page.expectExactly("#tiles dd", "30 of 40 2 with 0 whole nodes 8 1 node cordoned 2 with 4 pods 1 for 64 GPUs 2 in the last hour")
 	page.expectExactly("#map .legend", "prod/serve · 16 lab/keep · 12 other schedulers free out of service")
 	page.expectText("#map h2", "topology.example.com/rack")
-	page.expectText("#queues tbody", "prod 16 16 – – research 12 12 ", " lab 12 12 ")
+	page.expectText("#queues tbody", "prod 16 16 – – – research 12 12 – ", " lab 12 12 32 ")
 	page.expectText("#waiting", "lab/huge QueueLimit lab · 64 GPUs", `Queue "lab" is limited to 32`)
-	page.expectText("#evictions", "reclaim: 2 pods", "lab/sweep reclaim 2 pods", "prod/serve")
+	page.expectText("#evictions", "reclaim: 2 pods", "lab/sweep reclaim lab · 2 pods · 16 GPUs", "prod/serve")
 	page.expectCount("#evictions .bars i", 1)
 	page.expectToAdapt()
 }
@@ -100,7 +106,7 @@ func TestDashboardByKeyboard(t *testing.T) {
 	page.expectText(".tip", "Out of service", "The node is cordoned")
 	page.press(kb.Home, kb.PageDown, kb.Enter)
 	expectValue(page, `document.getElementById("find").value`, "gang:prod/serve")
-	page.expectText("#waiting", "No waiting gang matches.")
+	page.expectText("#gang h2", "prod/serve")
 	page.expectText("#evictions", "lab/sweep") // it was evicted for that gang
 
 	page.press(kb.Escape, "/", "HUGE")
@@ -122,6 +128,75 @@ func TestDashboardNarrowsToAQueueAndThoseBelow(t *testing.T) {
 	page.do(chromedp.Focus(chromedp.CSS("#map select")))
 	page.press(kb.ArrowDown)
 	page.expectText("#map .legend", "prod · 16 lab · 12")
+}
+
+func TestDashboardGivesAGangAPageAndBackUndoesAClick(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml")
+	page.click(`#queues [data-find="queue:lab"]`)
+	page.click(`#waiting [data-find="gang:lab/huge"]`)
+	page.expectText("#gang", "lab/huge Pending", "Queue lab", `Queue "lab" is limited to 32`, "Starts when", "Waiting 1 pod · 64 GPUs huge-0")
+	page.expectExactly("#queues, #tiles, #running", "")
+
+	page.goBack()
+	page.expectExactly("#queues tbody th", "lab")
+	page.goBack()
+	page.expectExactly("#queues tbody th", "prod research lab")
+
+	page.click(`#running [data-find="gang:prod/serve"]`)
+	page.do(chromedp.Reload())
+	page.expectText("#gang", "prod/serve Running", "In b 2 pods · 16 GPUs serve-0 on b")
+	page.expectText("#evictions", "lab/sweep reclaim")
+	page.expectToAdapt()
+
+	page.press(kb.Escape)
+	page.click("#find")
+	page.press("gang:lab/absent")
+	page.expectText("#gang", "No gang of this name runs or waits now.")
+	page.goBack() // past every letter at once
+	page.expectText("#tiles", "GPUs in use 30")
+}
+
+func TestDashboardCountsGPUsOutOfService(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/service.yaml")
+	page.expectText("#tiles", "GPUs in use 1 of 56", "GPUs free 20 with 1 whole node",
+		"GPUs out of service 35 1 node cordoned, 1 node not ready, 1 node tainted, 1 node unreachable, 3 failed, pods still hold 8")
+	page.expectExactly("#pools tbody", "h100 16 0 5 11 in no pool 40 1 15 24")
+	page.click(`#running [data-find="gang:default/stranded"]`)
+	page.expectText("#gang", "stranded on unreachable node unreachable")
+}
+
+func TestDashboardListsWorkWithNoGPUAndQueuesInFull(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/service.yaml")
+	page.expectText("#running", "default/prepare computer-vision-research-group-europe-west-batch · 1 pod")
+	page.expectText("#queues tbody", "west-batch – – 4,000 ", "west-interactive evictions paused – – 0 ")
+	const isWhole = `[...document.querySelectorAll("#queues [data-find]")].every(name => name.scrollWidth <= name.clientWidth)`
+	expectValue(page, isWhole, true)
+	page.expectToAdapt()
+	expectValue(page, isWhole, true)
+}
+
+func TestDashboardSimulatesASnapshotUnderItsOwnSchedulers(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/volcano-snapshot.json")
+	page.expectText("#notes", "Pods evicted: 1.", "berth answers to the snapshot's schedulers: berth, volcano.")
+	page.expectText("#evictions", "default/old reclaim speech · 1 pod · 8 GPUs")
+
+	page = openUI(t, "", "-f", "testdata/volcano-snapshot.json", "--scheduler-name=berth")
+	page.expectText("#notes", "Pods evicted: 0.", `Pods left to the scheduler "volcano": 2.`)
+}
+
+func TestDashboardShowsWindows(t *testing.T) {
+	const windows = `{apiVersion: scheduling.berth.dev/v1alpha1, kind: Window, metadata: {name: firmware},
+  spec: {start: "2020-01-01T00:00:00Z", nodeSelector: {matchLabels: {topology.example.com/rack: a}}}}
+---
+{apiVersion: scheduling.berth.dev/v1alpha1, kind: Window, metadata: {name: launch}, spec: {start: "2999-01-01T00:00:00Z", nodeSelector: {}, nodes: 1, queues: [prod]}}
+---
+{apiVersion: scheduling.berth.dev/v1alpha1, kind: Window, metadata: {name: past}, spec: {start: "2020-01-01T00:00:00Z", end: "2020-01-02T00:00:00Z", nodeSelector: {}}}`
+	page := openUI(t, windows, "-f", "testdata/cluster.yaml", "-f", "-")
+	page.expectText("#windows", "firmware Open maintenance · 2 nodes", "lab/keep on a1: ", "launch Upcoming for prod · 1 node")
+	page.expectCount("#windows li", 2)
+	page.expectText("#tiles", "GPUs out of service 24 1 node cordoned, 2 nodes under maintenance")
+	page.press(kb.Tab, kb.Tab, kb.Tab)
+	page.expectText(".tip", "Window firmware The node is under maintenance")
 }
 
 func TestDashboardCountsDevices(t *testing.T) {
@@ -157,7 +232,10 @@ func TestDashboardKeepsMarkupAsText(t *testing.T) {
 	}
 	page.click("#waiting .legend button")
 	expectValue(page, `document.getElementById("find").value`, "reason:"+markup)
-	page.expectText("#waiting", "default/train")
+	page.click("#waiting .name button")
+	for _, place := range []string{"#gang dd:first-of-type", "#gang dd .tag", "#gang dd:last-of-type"} {
+		page.expectText(place, markup)
+	}
 	page.expectCount("#planted", 0)
 	page.expectToAdapt()
 }
@@ -173,37 +251,51 @@ func TestDashboardOfALargeClusterStaysSmall(t *testing.T) {
 	page := openUI(t, objects.String(), "-f", "-")
 
 	page.expectText("#tiles", "20,000 of 40,000", "Gangs waiting 2,500")
-	expectValue(page, `document.querySelectorAll("*").length < 500 && document.querySelector("canvas").clientHeight < innerHeight`, true)
+	expectValue(page, `document.querySelectorAll("*").length < 600 && document.querySelector("canvas").clientHeight < innerHeight`, true)
 	page.click("#waiting .more")
 	page.expectCount("#waiting .rows li", 110)
 	page.press("/", "p4999")
 	page.expectExactly("#waiting .name", "default/p4999")
 }
 
+// expectStatus asks for an address under a host name, and checks the answer's status and its policy.
+func expectStatus(t *testing.T, host, address string, want int) {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+	request.Host = host
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	if response.StatusCode != want {
+		t.Errorf("%s as %s: got %s, want %d", address, host, response.Status, want)
+	}
+	if policy := response.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		t.Errorf("%s as %s has the policy %q", address, host, policy)
+	}
+}
+
 func TestDashboardAnswersOnlyToLocalNames(t *testing.T) {
 	address, _ := startUI(t, "", "-f", "testdata/cluster.yaml")
-	get := func(host, path string) *http.Response {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address+path, nil)
-		request.Host = host
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		response.Body.Close()
-		return response
-	}
 	for host, want := range map[string]int{
 		"localhost:9000": http.StatusOK, "127.0.0.1": http.StatusOK, "[::1]:8484": http.StatusOK,
 		"example.com": http.StatusForbidden, "localhost.example.com:8484": http.StatusForbidden, "127.0.0.1.example.com": http.StatusForbidden,
 	} {
-		for _, path := range []string{"", "events", "main.js"} {
-			response := get(host, path) //nolint:bodyclose // get has closed it
-			if response.StatusCode != want {
-				t.Errorf("/%s of %s: got %s, want %d", path, host, response.Status, want)
-			}
-			if policy := response.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
-				t.Errorf("/%s of %s has the policy %q", path, host, policy)
-			}
+		for _, file := range []string{"", "events", "main.js"} {
+			expectStatus(t, host, address+file, want)
 		}
 	}
+}
+
+func TestDashboardAnswersOnlyToItsToken(t *testing.T) {
+	address, _ := startUI(t, "", "-f", "testdata/cluster.yaml")
+	another, _ := startUI(t, "", "-f", "testdata/cluster.yaml")
+	root, token := path.Split(strings.TrimSuffix(address, "/"))
+	for _, wrong := range []string{"", path.Base(another) + "/", token[:len(token)-1] + "/", token + "A/"} {
+		for _, file := range []string{"", "events", "main.js"} {
+			expectStatus(t, "localhost", root+wrong+file, http.StatusForbidden)
+		}
+	}
+	open(t, root+token).expectText("#tiles", "GPUs in use 30") // a terminal may leave the last slash out of a link
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -135,6 +137,55 @@ func TestTenantIsToldWhyItsWorkWaits(t *testing.T) {
 	var answer explain.Explanation
 	s.must(yaml.UnmarshalStrict([]byte(tenant.expect("explain vlone -o yaml", "place: 2")), &answer))
 	s.must(equal("the gang's reason", answer.Gangs[0].Reason, "QueueLimit"))
+}
+
+func TestStatusFitsASweepOnAScreen(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addQueue("research", `{evictionsPaused: true}`)
+	s.addQueue("vision", `{parent: research, deserved: {nvidia.com/gpu: 4400m}}`)
+	s.addQueue("speech", `{}`)
+	berth := s.startBerth("--leader-elect", "--lease-namespace="+s.namespace)
+	s.addGang("prepare", `{queue: speech}`)
+	s.addMembers("prepare", 2)
+	s.addJob("sweep", 30, 30, gpus(1), inQueue("vision"))
+
+	admin := s.admin()
+	status := admin.expect("status", "WANTED SHARE LIMIT", "vision nvidia.com/gpu 4.4 8 3.6 22 8 - 8 22 evictions paused",
+		"prepare speech 2 -", " and 7 more vision 8 8 ", " and 21 more vision 1 22 ")
+	s.must(equal("the rows of the sweep, and the queues that are paused", []int{strings.Count(status, "sweep-"), strings.Count(status, "paused\n")}, []int{2, 2}))
+	var queue v1alpha1.Queue
+	s.must(s.cluster.Get(s.Context(), client.ObjectKey{Name: "vision"}, &queue))
+	s.must(mentions("what kubectl shows", queue.Status.Summary, "nvidia.com/gpu 8/4.4"))
+
+	s.must(berth.Terminate(s.Context()))
+	admin.expect("status", "berth has stopped: its Lease was last renewed")
+	paused := filepath.Join(t.TempDir(), "berth.yaml")
+	s.must(os.WriteFile(paused, []byte("eviction: {paused: true}"), 0o600))
+	s.startBerth("--config=" + paused)
+	admin.expect("status speech", " 1 0 evictions paused")
+}
+
+func TestExplainSaysThatAJobIsSuspendedOrHasFailed(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.startBerth()
+	s.addGang("train", `{}`)
+	s.addJob("train", 1, 1, inGang("train"))
+	s.addJob("tune", 2, 2, label(v1alpha1.MinMemberLabel, "2"))
+	s.expectRunning("train", 1)
+	s.expectRunning("tune", 2)
+	admin := s.admin()
+
+	s.patch(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "train"}}, `{"spec": {"suspend": true}}`)
+	for _, subject := range []string{"train", "job/train"} {
+		admin.expect("explain "+subject, "Job "+s.namespace+"/train: suspended", "Starts when: whoever suspended it resumes it")
+	}
+	gang := s.gang("tune").Name
+	s.patch(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "tune"}}, `{"spec": {"activeDeadlineSeconds": 1}}`)
+	for _, subject := range []string{"tune", gang} {
+		admin.expect("explain "+subject, "Job "+s.namespace+"/tune: failed", "[DeadlineExceeded]")
+	}
 }
 
 func TestVictimLearnsWhoTookItsRoomButNotTheirName(t *testing.T) {

@@ -54,6 +54,21 @@ func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
 		`msg="would wait" gang=`+s.namespace+"/train queue=tried", `msg="would start" gang=`+s.namespace+"/urgent", "GPUs evicted"))
 }
 
+func TestShadowWarnsOfASchedulerThatNoPodNames(t *testing.T) {
+	s := newStory(t)
+	s.addPod("train", testbed.ForScheduler("volcano"))
+	shadow := s.startBerth("--shadow", "--scheduler-name=volcno,kai-scheduler", "--kubeconfig="+s.cluster.Kubeconfig)
+	s.expectProbe(shadow, "/readyz")
+	s.must(mentions("the shadow's log", shadow.Log(), "level=WARN", "volcno", "kai-scheduler"))
+
+	s.addPod("tune", testbed.ForScheduler("kai-scheduler"))
+	s.expectSummary(shadow, sides{Berth: side{Waiting: 1}, Actual: side{Waiting: 1}})
+	_, summary, err := s.get(shadow.URL+"/shadow", "", nil)
+	s.must(err)
+	s.must(mentions("the summary", summary, `No pod has named the scheduler "volcno"`, `pods name: "kai-scheduler", "volcano".`))
+	s.must(equal("its warnings", strings.Count(summary, "No pod has named"), 1))
+}
+
 type (
 	sides struct{ Berth, Actual side }
 	side  struct{ Started, Waiting, InPart, EvictedGPUs int }

@@ -400,6 +400,10 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: The rest of its use.
                 type: object
+              evictionsPaused:
+                description: 'Whether evictions from it and for it are paused: by
+                  its own spec, a parent''s, or berth''s configuration.'
+                type: boolean
               message:
                 description: What is wrong with the queue, if it cannot be used.
                 type: string

@@ -61,3 +61,10 @@ subjects:
   - {apiGroups: [{{ join ", " .apiGroups }}], resources: [{{ join ", " .resources }}], verbs: [{{ join ", " .verbs }}]}
 {{- end }}
 {{- end }}
+
+{{/* The voters that the configuration names, as JSON. */}}
+{{- define "berth.voters" }}
+{{- $voters := list }}
+{{- range dig "admission" "tiers" list .Values.config }}{{ $voters = concat $voters . }}{{ end }}
+{{- toJson $voters }}
+{{- end }}

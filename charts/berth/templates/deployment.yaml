@@ -1,5 +1,7 @@
 {{- $name := include "berth.name" . -}}
 {{- $replicas := .Values.shadow | ternary (min 1 .Values.replicas) .Values.replicas | int -}}
+{{- $voters := include "berth.voters" . | fromJsonArray -}}
+{{- if ne (len $voters) (len (uniq $voters)) }}{{ fail "config.admission.tiers: a voter may vote only once" }}{{ end -}}
 apiVersion: v1
 kind: ConfigMap
 {{ include "berth.meta" (list . "") }}

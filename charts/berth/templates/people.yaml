@@ -18,6 +18,7 @@ kind: ClusterRole
 rules:
   {{- include "berth.reads" . | nindent 2 }}
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [list, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
   {{- range .Files.Get "files/dialects.yaml" | fromYaml }}
   {{- include "berth.rules" .read }}

@@ -14,9 +14,22 @@ type Status struct {
 	Used, Waiting, Core, Elastic model.Amounts
 	RunningGangs                 int
 	WaitingGangs                 int
+	EvictionsPaused              bool
 	// Problem is why it cannot be used, or a setting that does not hold as written, or nil.
 	Problem reason.Reason
 	Record  model.QueueRecord
+}
+
+// SetPaused has every queue's status say whether all evictions are paused.
+func (t *Tree) SetPaused(isPaused bool) {
+	if t.isPaused != isPaused {
+		t.isPaused = isPaused
+		for _, source := range t.cluster.Queues() {
+			if q := t.queues[source]; q != nil {
+				t.noteChanged(q)
+			}
+		}
+	}
 }
 
 // Status returns a queue's status as of the last Commit.
@@ -27,6 +40,7 @@ func (t *Tree) Status(q *Queue) Status {
 		Used: resources.Amounts(q.Used), Waiting: resources.Amounts(q.Demand.Beyond(q.Used)),
 		Core: resources.Amounts(q.Core), Elastic: resources.Amounts(q.Used.Beyond(q.Core)),
 		RunningGangs: q.Running, WaitingGangs: q.Waiting, Record: q.history.record(resources),
+		EvictionsPaused: t.isPaused || q.source.IsPaused(),
 	}
 	s.Record.Users = t.usersRecord(q)
 	if s.Problem = cmp.Or(q.source.Problem, q.source.Warning); s.Problem == nil {

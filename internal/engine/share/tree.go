@@ -24,6 +24,7 @@ type Tree struct {
 	// unqueued takes the gangs that run in no queue. It is due nothing.
 	unqueued   *Queue
 	guarantees bool
+	isPaused   bool
 	// scavengers counts the queues of no weight that borrow.
 	scavengers int
 

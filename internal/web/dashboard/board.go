@@ -5,11 +5,12 @@
 package dashboard
 
 import (
-	"iter"
+	"cmp"
 	"reflect"
 	"sync"
 	"time"
 
+	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/rules/devices"
 )
@@ -25,6 +26,8 @@ type Options struct {
 	SchedulerNames []string
 	// RackLabel groups the nodes. If it is empty, the board picks one as the scheduler does.
 	RackLabel string
+	// Notes stand at the top of the page.
+	Notes []string
 }
 
 // A Board is what the page shows. It is safe for concurrent use.
@@ -40,31 +43,33 @@ type Board struct {
 	cluster   *model.Cluster
 	unsettled int
 	digests   map[*digest]struct{}
-	notes     map[string]note // by subject
+	access    map[*kind]access
+	failures  map[*kind]string
+	vigil     vigil
+	use       useLog
 	isRead    bool
 	// encoded is nil if it is out of date.
 	encoded *encodedView
 }
 
-// A note tells the reader what the page lacks.
-type note struct {
-	text string
-	// isFailure is whether the page may be out of date.
-	isFailure bool
-}
-
 func newBoard(options Options) *Board {
-	b := &Board{options: options, cluster: model.New(), digests: map[*digest]struct{}{}, notes: map[string]note{}}
+	b := &Board{options: options, cluster: model.New(), digests: map[*digest]struct{}{}, access: map[*kind]access{}, failures: map[*kind]string{}}
 	b.cluster.Supply(devices.New(b.cluster))
 	b.cluster.SetRackLabel(options.RackLabel)
 	return b
 }
 
-// replace puts each second digest in the place of the first. Either may be nil.
-func (b *Board) replace(pairs iter.Seq2[*digest, *digest]) {
+func (b *Board) replace(changes []feed.Change[digest]) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for before, after := range pairs {
+	for _, change := range changes {
+		before, after := change.Before, change.After
+		if d := cmp.Or(after, before); d == nil {
+			continue
+		} else if d.lease != nil {
+			b.renew(*d.lease)
+			continue
+		}
 		if delete(b.digests, before); after != nil {
 			b.digests[after] = struct{}{}
 		}
@@ -75,6 +80,9 @@ func (b *Board) replace(pairs iter.Seq2[*digest, *digest]) {
 			b.cluster.Set(after.object)
 		} else if before != nil && before.object != nil {
 			b.cluster.Remove(before.object)
+		}
+		if b.frozen.IsZero() {
+			b.noteUse(before, after, time.Now().Unix())
 		}
 		b.unsettled++
 		b.outdate()
@@ -87,16 +95,6 @@ func (b *Board) replace(pairs iter.Seq2[*digest, *digest]) {
 func (b *Board) settle() {
 	b.cluster.Settle()
 	b.unsettled = 0
-}
-
-// note sets the note on a subject. The zero note takes it away.
-func (b *Board) note(subject string, n note) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.notes[subject] != n {
-		b.notes[subject] = n
-		b.outdate()
-	}
 }
 
 // markRead lets pages show more than notes.
@@ -112,12 +110,15 @@ func (b *Board) outdate() {
 	b.changes.ring()
 }
 
-// current returns the view, and a channel that is closed when that is out of date.
-func (b *Board) current() (*encodedView, <-chan struct{}) {
+// current returns the view, or the page of a gang if one is named, and a channel that is closed when that is out of date.
+func (b *Board) current(gang string) (*encodedView, <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.encoded == nil {
 		b.encoded = b.encode()
+	}
+	if gang != "" {
+		return b.encoded.ofGang(gang), b.changes.next()
 	}
 	return b.encoded, b.changes.next()
 }

@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"k8s.io/client-go/rest"
 
 	"berth.dev/berth/internal/feed"
@@ -25,18 +24,21 @@ func newClients(base *rest.Config) (*clients, error) {
 	return &clients{reader}, err
 }
 
-// mayServe asks discovery, which anyone may. A list is forbidden whether or not its resource exists.
-func (c *clients) mayServe(ctx context.Context, v kinds.Kind) bool {
-	if v.Group == "" {
-		return true
-	}
+// serves asks discovery, since a list is forbidden whether or not its resource exists. Anyone may, so a refusal
+// here is that of a server which has yet to read its roles.
+func (c *clients) serves(ctx context.Context, v kinds.Kind) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
-	var served metav1.APIResourceList
-	if err := c.BuiltIn.Get().AbsPath("/apis", v.Group, v.Version).Do(ctx).Into(&served); err != nil {
-		return !apierrors.IsNotFound(err)
+	root := "/apis"
+	if v.Group == "" {
+		root = "/api"
 	}
-	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == v.Resource.Resource })
+	var served metav1.APIResourceList
+	err := c.BuiltIn.Get().AbsPath(root, v.Group, v.Version).MaxRetries(0).Do(ctx).Into(&served)
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == v.Resource.Resource }), err
 }
 
 func (c *clients) source(v kinds.Kind, namespace string) feed.Source {

@@ -13,6 +13,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/manifest"
@@ -45,23 +46,24 @@ func Simulate(e *engine.Engine, set *manifest.Set, now time.Time, options Option
 	digests := digestAll(carryOut(report, set.Objects), translator)
 	for _, d := range digests {
 		d.gang, d.queue, d.notice = nil, nil, nil // the engine's word stands in their place
+		if d.window != nil {
+			state, _ := e.Window(d.window.Name)
+			d.window.Status = status.OfWindow(state, d.window.Status, 0, now)
+		}
 	}
-	b := frozenBoard(slices.Concat(digests, gangsIn(e, report), queuesIn(e, digests), noticesIn(report, now)), now, options)
-	b.note("simulation", note{text: fmt.Sprintf(
-		"This is a simulation of what berth would do. Pods placed: %d. Pods evicted: %d.", len(report.Bindings), len(report.Evictions))})
-	return b
+	options.Notes = slices.Insert(options.Notes, 0, fmt.Sprintf(
+		"This is a simulation of what berth would do. Pods placed: %d. Pods evicted: %d.", len(report.Bindings), len(report.Evictions)))
+	return frozenBoard(slices.Concat(digests, gangsIn(e, report), queuesIn(e, digests), noticesIn(report, now)), now, options)
 }
 
 func frozenBoard(digests []*digest, now time.Time, options Options) *Board {
 	b := newBoard(options)
 	b.frozen = now
-	b.replace(func(yield func(before, after *digest) bool) {
-		for _, d := range digests {
-			if !yield(nil, d) {
-				return
-			}
-		}
-	})
+	changes := make([]feed.Change[digest], len(digests))
+	for i, d := range digests {
+		changes[i].After = d
+	}
+	b.replace(changes)
 	b.markRead()
 	return b
 }
@@ -136,6 +138,7 @@ func noticesIn(report *sim.Report, now time.Time) (digests []*digest) {
 		n := &inspect.Notice{Role: v1alpha1.VictimNotice}
 		n.Namespace, n.Gang, _ = strings.Cut(e.Gang, "/")
 		n.Time, n.Kind, n.Message = metav1.NewTime(now), e.Kind, e.Message
+		n.Pod, n.Node, n.Queue, n.GPUs = e.Pod, e.Node, e.Queue, e.GPUs
 		n.Claimant = v1alpha1.Claimant{Name: e.For, Reference: e.For}
 		digests = append(digests, &digest{notice: n})
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,14 +25,27 @@ import (
 	"berth.dev/berth/internal/ownerref"
 )
 
-// A follower keeps a board in step with a cluster. Unlike the scheduler's watches, it goes on without what it may not read.
-type follower struct {
+// A kind that cannot be followed is tried again when a page opens, and after pauses that double between these.
+const firstRetry, lastRetry = time.Second, 5 * time.Minute
+
+// A reader is what the followers of one cluster share.
+type reader struct {
 	*Board
 	clients    *clients
 	translator ingest.Translator
 	// namespace is the one to read where the whole cluster may not be.
 	namespace string
 	log       *slog.Logger
+}
+
+// A follower keeps a board in step with one kind. Unlike the scheduler's watches, it goes on without what it may not read.
+type follower struct {
+	*reader
+	*kind
+	// settled is called once the page need not wait for the kind any longer.
+	settled func()
+	// left is what an earlier feed had read. It is shown until something better is known.
+	left []*digest
 }
 
 // Follow returns a board that follows a cluster until the context ends. It fails if the API server does not answer.
@@ -41,119 +56,181 @@ func Follow(ctx context.Context, cluster *rest.Config, namespace string, options
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // the page tells of failures
 	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, clients.Custom)))}
-	f := &follower{newBoard(options), clients, translator, namespace, log}
-	if err := f.clients.source(kinds.Pods, namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
+	r := &reader{newBoard(options), clients, translator, namespace, log}
+	if err := clients.source(kinds.Pods, namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	var unread sync.WaitGroup
 	for _, k := range allKinds() {
-		read := func() {}
+		f := &follower{reader: r, kind: k, settled: func() {}}
 		if !k.isSlow {
 			unread.Add(1)
-			read = sync.OnceFunc(unread.Done)
+			f.settled = sync.OnceFunc(unread.Done)
+			context.AfterFunc(ctx, f.settled)
 		}
-		go f.follow(ctx, k, read)
+		go f.run(ctx)
 	}
 	go func() {
 		unread.Wait()
-		f.markRead()
+		r.markRead()
 	}()
-	return f.Board, nil
+	return r.Board, nil
 }
 
-// follow calls read once the page need not wait for a kind any longer. One that is missing or forbidden is tried
-// again whenever a page opens, so nothing polls.
-func (f *follower) follow(ctx context.Context, k *kind, read func()) {
-	defer read()
-	for {
+// run believes a refusal only from a server that is seen to be up, and then not for ever.
+func (f *follower) run(ctx context.Context) {
+	for pause := firstRetry; ctx.Err() == nil; pause = min(2*pause, lastRetry) {
 		visit := f.visits.next()
-		if v, namespace, is := f.find(ctx, k); is {
-			objects := feed.New(f.watched(k, f.clients.source(v, namespace), read), v.New(), f.digest, f.changed, f.log)
-			go objects.Run(ctx)
-			await(ctx, objects.Synced())
-			return
+		switch found, err := f.find(ctx); {
+		case err != nil:
+			f.report(err)
+			pause = firstRetry
+		case found == nil:
+			f.forgetLeft()
+			f.report(nil)
+		case f.follow(ctx, found):
+			pause = lastRetry
+		default:
+			pause, visit = firstRetry, nil
 		}
-		if read(); !await(ctx, visit) {
-			return
+		f.settled()
+		select {
+		case <-ctx.Done():
+		case <-visit:
+		case <-time.After(pause):
 		}
 	}
 }
 
-func (f *follower) digest(o feed.Object) *digest { return digestOf(o, f.translator) }
+// A scope is the version of a kind that is served, and the namespace if only one may be read.
+type scope struct {
+	kinds.Kind
+	namespace string
+}
 
-func (f *follower) changed(changes ...feed.Change[digest]) {
-	f.replace(func(yield func(before, after *digest) bool) {
-		for _, change := range changes {
-			if !yield(change.Before, change.After) {
-				return
+// find returns nil if the kind is missing or forbidden. Unless it fails, it notes what is lacking.
+func (f *follower) find(ctx context.Context) (*scope, error) {
+	for _, v := range f.versions {
+		if isServed, err := f.clients.serves(ctx, v); err != nil {
+			return nil, err
+		} else if !isServed {
+			continue
+		}
+		found := &scope{Kind: v}
+		err := f.clients.source(v, found.namespace).Probe(ctx)
+		if apierrors.IsForbidden(err) && v.Scope == kinds.Namespaced {
+			found.namespace = f.namespace
+			err = f.clients.source(v, found.namespace).Probe(ctx)
+		}
+		switch {
+		case apierrors.IsNotFound(err):
+			continue
+		case apierrors.IsForbidden(err):
+			f.setAccess(f.kind, access{isForbidden: true})
+			return nil, nil
+		case err != nil:
+			return nil, err
+		}
+		f.setAccess(f.kind, access{namespace: found.namespace})
+		return found, nil
+	}
+	f.setAccess(f.kind, access{isMissing: true})
+	return nil, nil
+}
+
+// follow returns once the server refuses the kind, or no longer has it. It reports whether the kind may be listed but not watched.
+func (f *follower) follow(ctx context.Context, in *scope) (isListOnly bool) {
+	ctx, stop := context.WithCancelCause(ctx)
+	var isWatched atomic.Bool
+	var objects *feed.Feed[digest]
+	from := f.selected(f.clients.source(in.Kind, in.namespace), func(err error, isWatch bool) {
+		switch {
+		case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
+			stop(err)
+		case err != nil:
+			f.report(err)
+		case isWatch:
+			if isWatched.Store(true); isClosed(objects.Synced()) {
+				f.report(nil)
 			}
 		}
 	})
+	objects = feed.New(from, in.New(), func(o feed.Object) *digest { return digestOf(o, f.translator) }, f.changed, f.log)
+	var running sync.WaitGroup
+	running.Go(func() { objects.Run(ctx) })
+	if await(ctx, objects.Synced()) {
+		f.report(nil)
+		f.settled()
+	}
+	running.Wait()
+
+	f.left = append(f.left, objects.All()...)
+	if refusal := context.Cause(ctx); !apierrors.IsForbidden(refusal) {
+		return false
+	} else if isWatched.Load() || !isClosed(objects.Synced()) {
+		f.report(refusal)
+		return false
+	}
+	f.setAccess(f.kind, access{namespace: in.namespace, isListOnly: true})
+	f.report(nil)
+	return true
 }
 
-// find returns the version of a kind that is served, and the namespace if only one may be read. It notes what is lacking.
-func (f *follower) find(ctx context.Context, k *kind) (_ kinds.Kind, namespace string, isFound bool) {
-	var lack note
-	defer func() { f.note(k.name(), lack) }()
-	for _, v := range k.versions {
-		if !f.clients.mayServe(ctx, v) {
-			continue
-		}
-		switch err := f.clients.source(v, metav1.NamespaceAll).Probe(ctx); {
-		case apierrors.IsNotFound(err):
-		case !apierrors.IsForbidden(err):
-			return v, metav1.NamespaceAll, true // the feed outlasts any other failure
-		case v.Scope == kinds.Namespaced && f.clients.source(v, f.namespace).Probe(ctx) == nil:
-			lack.text = fmt.Sprintf("You may list %s in namespace %q but not across the cluster, so %s.", k.name(), f.namespace, k.loss)
-			return v, f.namespace, true
-		default:
-			lack.text = fmt.Sprintf("You may not list %s, so %s.", k.name(), k.loss)
-			return kinds.Kind{}, "", false
-		}
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
 	}
-	if k.versions[0].Role == kinds.Own {
-		lack.text = "This cluster lacks berth's Gang and Queue. To see what berth would do here, run: berth snapshot | berth ui -f -"
-	}
-	return kinds.Kind{}, "", false
 }
 
-// watched has a source select a kind's objects, and note its failures.
-func (f *follower) watched(k *kind, from feed.Source, failed func()) feed.Source {
-	plain, subject := from.ListWatch, "watch of "+k.name()
-	report := func(err error) {
-		var n note
-		switch status := new(apierrors.StatusError); {
-		case err == nil || apierrors.IsResourceExpired(err) || apierrors.IsGone(err):
-		case apierrors.IsForbidden(err):
-			n = note{fmt.Sprintf("You may not watch %s, so they are read only when this page opens.", k.name()), false}
-		case apierrors.IsUnauthorized(err):
-			n = note{"The API server no longer takes your credentials.", true}
-		case errors.As(err, &status):
-			n = note{fmt.Sprintf("The API server fails to give %s: %v", k.name(), err), true}
-		default:
-			n = note{"The API server cannot be reached, so this is the cluster as it was last seen.", true}
-		}
-		if f.note(subject, n); n.isFailure {
-			failed()
-		}
+// changed drops what is left at a feed's first word, and in the same step.
+func (f *follower) changed(changes ...feed.Change[digest]) {
+	var gone []feed.Change[digest]
+	for _, d := range f.left {
+		gone = append(gone, feed.Change[digest]{Before: d})
 	}
+	f.left = nil
+	f.replace(append(gone, changes...))
+}
+
+func (f *follower) forgetLeft() { f.changed() }
+
+// report says why the kind is not up to date, or with nil that it is.
+func (f *follower) report(err error) {
+	var why string
+	switch status := new(apierrors.StatusError); {
+	case err == nil || apierrors.IsResourceExpired(err) || apierrors.IsGone(err):
+	case apierrors.IsUnauthorized(err):
+		why = "The API server no longer takes your credentials."
+	case apierrors.IsForbidden(err), apierrors.IsServiceUnavailable(err), apierrors.IsTooManyRequests(err):
+		why = "The API server is not ready, so this is the cluster as it was last seen."
+	case errors.As(err, &status):
+		why = fmt.Sprintf("The API server fails to give %s: %v", f.name(), err)
+	default:
+		why = "The API server cannot be reached, so this is the cluster as it was last seen."
+	}
+	if f.setFailure(f.kind, why); why != "" {
+		f.settled()
+	}
+}
+
+// selected has a source select the kind's objects, and tell how each request went.
+func (f *follower) selected(from feed.Source, tell func(err error, isWatch bool)) feed.Source {
+	plain := from.ListWatch
 	from.ListWatch = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			o.FieldSelector, o.LabelSelector = k.fields, k.labels
+			o.FieldSelector, o.LabelSelector = f.fields, f.labels
 			list, err := plain.ListWithContext(ctx, o)
-			if err != nil {
-				report(err)
-			}
+			tell(err, false)
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			o.FieldSelector, o.LabelSelector = k.fields, k.labels
+			o.FieldSelector, o.LabelSelector = f.fields, f.labels
 			changes, err := plain.WatchWithContext(ctx, o)
-			if isList, status := o.SendInitialEvents != nil, new(apierrors.StatusError); isList && errors.As(err, &status) {
-				return nil, err // a plain list follows
-			}
-			if report(err); apierrors.IsForbidden(err) {
-				await(ctx, f.visits.next()) // or the feed would list again and again
+			if isList, status := o.SendInitialEvents != nil, new(apierrors.StatusError); !isList || !errors.As(err, &status) { // else a plain list follows
+				tell(err, true)
 			}
 			return changes, err
 		},

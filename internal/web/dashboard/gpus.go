@@ -22,11 +22,15 @@ type rack struct {
 }
 
 type node struct {
-	Name string  `json:"name"`
-	GPUs float64 `json:"gpus"`
+	Name    string   `json:"name"`
+	Pool    string   `json:"pool,omitempty"`
+	Windows []string `json:"windows,omitempty"`
+	// GPUs include those that have Failed.
+	GPUs   float64 `json:"gpus"`
+	Failed float64 `json:"failed,omitempty"`
 	// Held is pairs of a gang's index and how many GPUs it has here.
 	Held []float64 `json:"held"`
-	// Closed says why no pod can be placed here, if that is so.
+	// Closed says why the node is out of service, if that is so.
 	Closed string `json:"closed,omitempty"`
 }
 
@@ -70,11 +74,9 @@ func compareNames(a, b string) int {
 }
 
 func (m *mapper) node(n *model.Node) node {
-	drawn := node{Name: n.Name, Held: []float64{}}
-	if n.Spec.Cordoned {
-		drawn.Closed = "cordoned"
-	} else if n.IsDown() {
-		drawn.Closed = "not ready"
+	drawn := node{Name: n.Name, Pool: n.Pool.Name, Held: []float64{}, Closed: m.closure(n), Failed: m.health[n.Name].failed}
+	for _, w := range m.windowsOf[n.Name] {
+		drawn.Windows = append(drawn.Windows, w.Name)
 	}
 	pods := slices.DeleteFunc(slices.Clone(n.Pods), func(p *model.Pod) bool { return p.Gang == nil })
 	slices.SortFunc(pods, func(a, b *model.Pod) int { return a.Gang.Key.Compare(b.Gang.Key) })
@@ -92,7 +94,7 @@ func (m *mapper) node(n *model.Node) node {
 		m.holders[index].GPUs += gpus
 		drawn.GPUs += gpus
 	}
-	drawn.GPUs = max(drawn.GPUs, m.gpusOn(n))
+	drawn.GPUs = max(drawn.GPUs, m.gpusOn(n)+drawn.Failed)
 	return drawn
 }
 
@@ -116,11 +118,9 @@ func (m *mapper) indexOf(p *model.Pod) int64 {
 		return index
 	}
 	id := inspect.IDOf(p.Gang.Key)
-	h := holder{Gang: id.String(), Foreign: !m.ours.Has(m.schedulers[p.Key])}
-	if written := m.written[id]; written != nil {
-		h.Queue = written.Queue
-	} else if p.Gang.Queue != nil && !h.Foreign {
-		h.Queue = p.Gang.Queue.Spec.Name
+	h := holder{Gang: id.String(), Foreign: true}
+	if g := m.byID[id]; g != nil && g.IsFor(m.ours) {
+		h.Queue, h.Foreign = m.queueOf(g), false
 	}
 	index = int64(len(m.holders))
 	m.indexes[p.Gang], m.holders = index, append(m.holders, h)

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -16,7 +17,7 @@ type kind struct {
 	// fields and labels select the objects that matter.
 	fields, labels string
 
-	// loss is what the page lacks without it.
+	// loss is what the page lacks without it, if that is worth a note.
 	loss string
 	// isSlow is whether to show the page before it is read.
 	isSlow bool
@@ -31,6 +32,8 @@ var losses = map[string]string{
 	"Node":          "there is no map of GPUs",
 	"Namespace":     "the map may lack the queue of a pod that is in no gang",
 	"Queue":         "queues are missing",
+	"Pool":          "pools are missing",
+	"Window":        "Windows are missing",
 	"Gang":          "gangs are missing",
 	"DeviceClass":   noDevices,
 	"ResourceSlice": noDevices,
@@ -43,6 +46,10 @@ func allKinds() []*kind {
 		{ // The API server keeps no cache of events, and reads them all to find these.
 			versions: []kinds.Kind{kinds.Of[corev1.Event]("v1", "events", kinds.Namespaced, kinds.Context)},
 			labels:   v1alpha1.NoticeLabel, isSlow: true, loss: "evictions are missing",
+		},
+		{
+			versions: []kinds.Kind{kinds.Of[coordinationv1.Lease]("coordination.k8s.io/v1", "leases", kinds.Namespaced, kinds.Context)},
+			labels:   v1alpha1.LeaseLabel,
 		},
 	}
 	for _, k := range kinds.Native {

@@ -24,11 +24,12 @@ type queueRow struct {
 	Queue string `json:"queue"`
 	Depth int    `json:"depth"`
 	// State is empty for a queue that is open.
-	State   v1alpha1.QueueState `json:"state,omitempty"`
-	Message string              `json:"message,omitempty"`
-	Running int32               `json:"running"`
-	Waiting int32               `json:"waiting"`
-	Amounts map[string]amounts  `json:"amounts"`
+	State    v1alpha1.QueueState `json:"state,omitempty"`
+	IsPaused bool                `json:"isPaused,omitempty"`
+	Message  string              `json:"message,omitempty"`
+	Running  int32               `json:"running"`
+	Waiting  int32               `json:"waiting"`
+	Amounts  map[string]amounts  `json:"amounts"`
 }
 
 type amounts struct {
@@ -47,7 +48,7 @@ func (r *reading) queueTree() queueTree {
 		tree.Resources = append(tree.Resources, resourceChoice{each.String(), mebibyte.Format == resource.BinarySI})
 	}
 	for _, q := range inspect.Tree(r.queues) {
-		row := queueRow{Queue: q.Name, Depth: q.Depth, Message: q.Message, Running: q.RunningGangs, Waiting: q.WaitingGangs, Amounts: map[string]amounts{}}
+		row := queueRow{Queue: q.Name, Depth: q.Depth, IsPaused: q.EvictionsPaused, Message: q.Message, Running: q.RunningGangs, Waiting: q.WaitingGangs, Amounts: map[string]amounts{}}
 		if q.State != v1alpha1.QueueOpen {
 			row.State = q.State
 		}

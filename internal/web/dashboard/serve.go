@@ -2,6 +2,8 @@ package dashboard
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
 	"embed"
 	"errors"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"berth.dev/berth/internal/loopback"
@@ -34,16 +37,27 @@ var safetyHeaders = map[string]string{
 	"Cache-Control":                "no-store",
 }
 
-// Listen refuses any address but loopback's, since the page asks for no password.
-func Listen(ctx context.Context, address string) (net.Listener, error) {
-	if !loopback.Is(address) {
-		return nil, fmt.Errorf("%q is not on loopback, as 127.0.0.1:8484 is; the page shows all that you may read, so reach it through an SSH tunnel", address)
-	}
-	return new(net.ListenConfig).Listen(ctx, "tcp", address)
+// A Listener has a secret address, since loopback is open to every user of the machine. The secret is in the path,
+// because a browser would send a cookie to every port.
+type Listener struct {
+	net.Listener
+	token string
 }
 
+// Listen refuses any address but loopback's, since the token travels in the clear.
+func Listen(ctx context.Context, address string) (Listener, error) {
+	if !loopback.Is(address) {
+		return Listener{}, fmt.Errorf("%q is not on loopback, as 127.0.0.1:8484 is; the page shows all that you may read, so reach it through an SSH tunnel", address)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	return Listener{listener, rand.Text()}, err
+}
+
+// URL is the page's.
+func (l Listener) URL() string { return fmt.Sprintf("http://%s/%s/", l.Addr(), l.token) }
+
 // Serve answers until the context ends.
-func (b *Board) Serve(ctx context.Context, listener net.Listener) error {
+func (b *Board) Serve(ctx context.Context, listener Listener) error {
 	files, err := fs.Sub(static, "static")
 	if err != nil {
 		return err
@@ -55,7 +69,7 @@ func (b *Board) Serve(ctx context.Context, listener net.Listener) error {
 		w.Header().Set("Content-Type", "text/css; charset=utf-8")
 		_, _ = io.WriteString(w, web.Theme)
 	})
-	server := &http.Server{Handler: guard(mux), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: listener.guard(mux), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -63,26 +77,35 @@ func (b *Board) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// guard wants a local host name, or any site could read the cluster by pointing a name of its own at loopback.
-func guard(next http.Handler) http.Handler {
+// guard wants the token, and a local host name, which a site that points a name of its own at loopback lacks.
+func (l Listener) guard(next http.Handler) http.Handler {
+	next = http.StripPrefix("/"+l.token, next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range safetyHeaders {
 			w.Header().Set(name, value)
 		}
-		if !loopback.Is(r.Host) {
+		switch token, _, hasSlash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
+		case !loopback.Is(r.Host):
 			http.Error(w, "berth ui answers only to localhost and to loopback addresses", http.StatusForbidden)
-			return
+		case subtle.ConstantTimeCompare([]byte(token), []byte(l.token)) != 1:
+			http.Error(w, "Open the whole address that berth ui printed. It is new at each start.", http.StatusForbidden)
+		case !hasSlash:
+			http.Redirect(w, r, "/"+l.token+"/", http.StatusFound)
+		default:
+			next.ServeHTTP(w, r)
 		}
-		next.ServeHTTP(w, r)
 	})
 }
 
 // stream sends the view as server-sent events: all of it, and then the parts that change.
 func (b *Board) stream(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	b.visits.ring()
+	gang := r.URL.Query().Get("gang")
+	if gang == "" {
+		b.visits.ring()
+	}
 	for sent := (&encodedView{}); ; {
-		view, outdated := b.current()
+		view, outdated := b.current(gang)
 		if parts := view.since(sent); len(parts) > 0 {
 			if _, err := fmt.Fprintf(w, "data: %s\n\n", toJSON(parts)); err != nil || http.NewResponseController(w).Flush() != nil {
 				return

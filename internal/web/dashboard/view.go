@@ -11,6 +11,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/model"
 )
@@ -20,6 +21,8 @@ type encodedView struct {
 	parts map[string]json.RawMessage
 	// cost is how long it took to work out.
 	cost time.Duration
+	// reading is nil until the cluster has been read.
+	reading *reading
 }
 
 // since returns the parts that differ from an earlier view's.
@@ -29,13 +32,12 @@ func (v *encodedView) since(earlier *encodedView) map[string]json.RawMessage {
 	return parts
 }
 
-// Times on the page are seconds since 1970.
-type about struct {
-	Source string `json:"source"`
-	// Now is set if the clock stands still.
-	Now     int64    `json:"now,omitempty"`
-	IsStale bool     `json:"isStale,omitempty"`
-	Notes   []string `json:"notes"`
+// ofGang must be called while the view is up to date.
+func (v *encodedView) ofGang(name string) *encodedView {
+	if v.reading == nil {
+		return &encodedView{}
+	}
+	return &encodedView{parts: map[string]json.RawMessage{"gang": toJSON(v.reading.gangPage(name))}, cost: v.cost}
 }
 
 // A reading is the board's digests, put together.
@@ -47,23 +49,36 @@ type reading struct {
 	notices []inspect.Notice
 	// groups are the objects of gangs and of their parts. gangs are also those that have only pods.
 	groups, gangs []inspect.Gang
-	// written holds the gangs that have a status from berth.
-	written     map[inspect.ID]*inspect.Gang
-	waitingPods []inspect.Pod
-	// schedulers has the name of each pod's, and ours are those that are berth.
-	schedulers map[model.Key]string
-	ours       sets.Set[string]
+	pods          []inspect.Pod
+	// byID holds the gangs. held and wanted count their GPUs.
+	byID         map[inspect.ID]*inspect.Gang
+	held, wanted map[inspect.ID]float64
+	// ours are the schedulers that are berth.
+	ours sets.Set[string]
+
+	// windows have not ended, and windowsOf has them by node.
+	windows   []*v1alpha1.Window
+	windowsOf map[string][]*v1alpha1.Window
+
+	health map[string]nodeHealth
+	// tolerated holds the keys of the taints that some pod with GPUs tolerates.
+	tolerated sets.Set[string]
 }
 
 func (b *Board) encode() *encodedView {
-	start, parts := time.Now(), map[string]json.RawMessage{"about": toJSON(b.about())}
+	start, about, v := time.Now(), b.about(), &encodedView{parts: map[string]json.RawMessage{}}
 	if b.isRead {
 		b.settle()
 		r := b.read()
-		parts["map"], parts["queues"] = toJSON(r.gpuMap()), toJSON(r.queueTree())
-		parts["waiting"], parts["evictions"] = toJSON(r.waitingList()), toJSON(r.evictionList())
+		v.reading, v.parts["map"], v.parts["queues"] = r, toJSON(r.gpuMap()), toJSON(r.queueTree())
+		v.parts["running"], v.parts["waiting"], v.parts["evictions"] = toJSON(r.runningList()), toJSON(r.waitingList()), toJSON(r.evictionList())
+		v.parts["windows"], v.parts["use"] = toJSON(r.windowList()), toJSON(b.use.chart(r.queues))
+		if b.frozen.IsZero() && about.Failure == "" {
+			about.Silence = b.silence(r, start)
+		}
 	}
-	return &encodedView{parts, time.Since(start)}
+	v.parts["about"], v.cost = toJSON(about), time.Since(start)
+	return v
 }
 
 func toJSON[T any](value T) json.RawMessage {
@@ -72,74 +87,71 @@ func toJSON[T any](value T) json.RawMessage {
 	return text
 }
 
-func (b *Board) about() about {
-	a := about{Source: b.options.Source, Now: seconds(b.frozen), Notes: []string{}}
-	for _, subject := range slices.Sorted(maps.Keys(b.notes)) {
-		if n := b.notes[subject]; n.text != "" && !slices.Contains(a.Notes, n.text) {
-			a.Notes, a.IsStale = append(a.Notes, n.text), a.IsStale || n.isFailure
-		}
-	}
-	return a
-}
-
 func (b *Board) read() *reading {
 	r := &reading{
-		Cluster: b.cluster, written: map[inspect.ID]*inspect.Gang{},
-		schedulers: make(map[model.Key]string, b.cluster.Pods()), ours: sets.New(b.options.SchedulerNames...),
+		Cluster: b.cluster, byID: map[inspect.ID]*inspect.Gang{}, held: map[inspect.ID]float64{}, wanted: map[inspect.ID]float64{},
+		health: map[string]nodeHealth{}, tolerated: sets.New[string](), windowsOf: map[string][]*v1alpha1.Window{},
 	}
 	for id := range model.Resource(r.Resources.Len()) {
 		r.isGPU = append(r.isGPU, isGPU(r.Resources.Name(id)))
 	}
+	var pods []*inspect.Pod
 	for d := range b.digests {
-		r.add(d)
-	}
-	// Which pod speaks for a gang must not depend on a map's order, or an unchanged view would be sent again.
-	slices.SortFunc(r.waitingPods, func(a, b inspect.Pod) int { return strings.Compare(a.Name, b.Name) })
-	r.gangs = inspect.Gangs(r.groups, r.waitingPods)
-	for i := range r.gangs {
-		if g := &r.gangs[i]; g.Phase != "" {
-			r.written[g.ID] = g
+		if r.add(d); d.pod != nil {
+			pods = append(pods, d.pod)
 		}
 	}
-	for d := range b.digests {
-		if d.pod != nil && !r.ours.Has(d.pod.Scheduler) && r.written[d.pod.Gang] != nil {
-			r.ours.Insert(d.pod.Scheduler)
+	r.setAside()
+	// Which pod speaks for a gang must not depend on a map's order, or an unchanged view would be sent again.
+	slices.SortFunc(pods, func(a, b *inspect.Pod) int { return strings.Compare(a.Name, b.Name) })
+	r.pods = make([]inspect.Pod, len(pods))
+	for i, p := range pods {
+		r.pods[i] = *p
+	}
+	r.gangs = inspect.Gangs(r.groups, r.pods)
+	r.ours = inspect.Schedulers(r.gangs).Insert(b.options.SchedulerNames...)
+	for i := range r.gangs {
+		r.byID[r.gangs[i].ID] = &r.gangs[i]
+	}
+	for g := range r.Gangs() {
+		for _, p := range g.Pods {
+			if p.IsPending() {
+				r.wanted[inspect.IDOf(g.Key)] += r.gpusOf(p)
+			} else if p.NodeName != "" {
+				r.held[inspect.IDOf(g.Key)] += r.gpusOf(p)
+			}
 		}
 	}
 	return r
 }
 
 func (r *reading) add(d *digest) {
-	switch {
-	case d.pod != nil:
-		if r.schedulers[model.Key{Namespace: d.pod.Gang.Namespace, Name: d.pod.Name}] = d.pod.Scheduler; d.pod.Waits() {
-			r.waitingPods = append(r.waitingPods, *d.pod)
-		}
+	switch r.tolerated.Insert(d.tolerates...); {
 	case d.gang != nil:
 		r.groups = append(r.groups, *d.gang)
 	case d.queue != nil:
 		r.queues = append(r.queues, *d.queue)
 	case d.notice != nil:
 		r.notices = append(r.notices, *d.notice)
+	case d.window != nil && d.window.Status.Phase != v1alpha1.WindowEnded:
+		r.windows = append(r.windows, d.window)
+	case d.health != nil:
+		r.health[d.health.name] = *d.health
 	}
 }
 
-// gpusOf counts what a pod holds, or else what it asks for. A plain resource that stands for a class is listed under both names.
+// gpusOf counts what a pod holds, or else what it asks for.
 func (r *reading) gpusOf(p *model.Pod) float64 {
-	var plain, byClass float64
+	var count gpuCount
 	for _, ask := range p.Shape.Request {
-		if counts := r.isGPU[ask.ID] || (ask.ID == model.Unoffered && isGPU(ask.Resource)); !counts {
-			continue
-		}
-		if _, isClass := classOf(ask.Resource); isClass {
-			byClass += model.SizeOf(ask.Amount)
-		} else {
-			plain += model.SizeOf(ask.Amount)
+		if r.isGPU[ask.ID] || ask.ID == model.Unoffered {
+			count.add(ask.Resource, model.SizeOf(ask.Amount))
 		}
 	}
-	return max(plain, byClass)
+	return count.total()
 }
 
+// seconds gives a time as the page takes it.
 func seconds(t time.Time) int64 {
 	if t.IsZero() {
 		return 0

@@ -34,30 +34,17 @@ func (r *reading) waitingList() waitingList {
 		}
 		return indexes[sentence]
 	}
-	wanted := r.gpusWanted()
 	for _, g := range r.waitingGangs() {
 		since := g.Created
 		if g.LastEviction != nil {
 			since = g.LastEviction.Time.Time
 		}
 		list.Gangs = append(list.Gangs, waitingRow{
-			Gang: g.String(), Queue: g.Queue, Pods: g.Waiting, GPUs: wanted[g.ID], Since: seconds(since),
+			Gang: g.String(), Queue: g.Queue, Pods: g.Waiting, GPUs: r.wanted[g.ID], Since: seconds(since),
 			Reason: g.Reason, Message: indexOf(g.Message), Remedy: indexOf(g.Remedy), ExpectedStart: seconds(g.ExpectedStart.Time),
 		})
 	}
 	return list
-}
-
-func (r *reading) gpusWanted() map[inspect.ID]float64 {
-	wanted := map[inspect.ID]float64{}
-	for g := range r.Gangs() {
-		for _, p := range g.Pods {
-			if p.IsPending() {
-				wanted[inspect.IDOf(g.Key)] += r.gpusOf(p)
-			}
-		}
-	}
-	return wanted
 }
 
 // waitingGangs has those that wait to start, then those of berth's on which it has said nothing, as when it does not
@@ -71,12 +58,8 @@ func (r *reading) waitingGangs() []inspect.Gang {
 			unstarted = append(unstarted, g)
 		}
 	}
-	isOurs := map[inspect.ID]bool{}
-	for i := range r.waitingPods {
-		isOurs[r.waitingPods[i].Gang] = r.ours.Has(r.waitingPods[i].Scheduler)
-	}
 	for i := range r.gangs {
-		if g := &r.gangs[i]; g.Phase == "" && isOurs[g.ID] {
+		if g := &r.gangs[i]; g.Phase == "" && g.Waiting > 0 && g.IsFor(r.ours) {
 			unexplained = append(unexplained, *g)
 		}
 	}

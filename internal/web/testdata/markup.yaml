@@ -18,4 +18,5 @@ status:
   reason: MARKUP
   message: MARKUP
   remedy: MARKUP
+  warnings: [MARKUP]
   lastEviction: {time: "2020-01-01T00:00:00Z", kind: MARKUP, message: MARKUP, pods: 1, claimant: {name: MARKUP, outcome: Started}}

@@ -2,13 +2,14 @@
 
 import { el, refill } from "./dom.js";
 import { count, number } from "./format.js";
-import { cellAt, cellsOf, cornerOf, heldOn, holderOf } from "./layout.js";
+import { cellAt, cellsOf, cornerOf, heldOn, isOutOfService, partsOf } from "./layout.js";
 
 export class Cursor {
   #frame;
   #tip;
   #map;
   #layout;
+  #isPartial;
   /** A node's name and one of its cells, or null. The name holds the place while nodes come and go. */
   #at = null;
 
@@ -25,8 +26,8 @@ export class Cursor {
   }
 
   /** Takes in a map that has been painted anew. */
-  follow(map, layout) {
-    [this.#map, this.#layout] = [map, layout];
+  follow(map, layout, isPartial) {
+    [this.#map, this.#layout, this.#isPartial] = [map, layout, isPartial];
     this.#move(this.#at);
   }
 
@@ -64,7 +65,7 @@ export class Cursor {
 
   #choose() {
     const spot = this.#layout.spots[this.#index()];
-    const holder = spot && this.#map.gangs[holderOf(spot.node, this.#at.cell)];
+    const holder = spot && this.#map.gangs[partsOf(spot.node, this.#at.cell)[0].gang];
     dispatchEvent(new CustomEvent("find", { detail: holder ? `gang:${holder.gang}` : "" }));
   }
 
@@ -82,13 +83,17 @@ export class Cursor {
   }
 
   #describe({ rack, node }, cell) {
-    const holder = this.#map.gangs[holderOf(node, cell)];
+    const [holder, ...sharers] = partsOf(node, cell).map(({ gang }) => this.#map.gangs[gang]).filter(Boolean);
     const owner = holder?.foreign ? "Another scheduler's pod" : holder?.queue ? `Queue ${holder.queue}` : "A gang";
     return [
-      holder?.gang ?? (node.closed ? "Out of service" : "Free"),
+      holder?.gang ?? (isOutOfService(node, cell) ? "Out of service" : this.#isPartial ? "Free, or another namespace's" : "Free"),
       holder && `${owner}, with ${count(holder.gpus, "GPU")} in all`,
+      sharers.length > 0 && `Shared with ${sharers.map((g) => g.gang).join(", ")}`,
       `Node ${node.name}${rack.name && ` in ${rack.name}`}: ${number(heldOn(node))} of ${count(node.gpus, "GPU")} in use`,
+      node.pool && `Pool ${node.pool}`,
+      ...(node.windows ?? []).map((name) => `Window ${name}`),
       node.closed && `The node is ${node.closed}`,
+      node.failed && `${count(node.failed, "GPU")} failed`,
     ];
   }
 }

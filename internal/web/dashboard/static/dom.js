@@ -13,9 +13,14 @@ export function el(name, properties = {}, ...children) {
   return element;
 }
 
-/** A button that narrows the page to one gang, queue or reason. */
+/** A button that narrows the page to one gang, queue, pool, window or reason. */
 export function finder(kind, name, ...children) {
   return el("button", { type: "button", "data-find": `${kind}:${name}` }, ...(children.length ? children : [name]));
+}
+
+/** The first line of an entry in a list. */
+export function heading(name, tag, facts) {
+  return el("div.heading", {}, el("span.name", {}, name), tag, el("span.facts", {}, facts.filter(Boolean).join(" · ")));
 }
 
 /** Replaces only the children that differ, so that an update takes neither the focus nor a selection from the reader. */

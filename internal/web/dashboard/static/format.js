@@ -1,6 +1,6 @@
 // Adds up numbers, and puts them and times into words. Times are seconds since 1970.
 
-const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const times = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const dates = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 

@@ -55,13 +55,22 @@ export function cellAt({ pitch, rows, spots }, x, y) {
   return cell < cellsOf(spot.node) ? { name: spot.node.name, cell } : null;
 }
 
-/** Returns the index of the gang that holds a cell, or -1. A node's held list is pairs of a gang's index and its GPUs. */
-export function holderOf(node, cell) {
-  let gpu = (cell * node.gpus) / cellsOf(node);
-  for (let i = 0; i < node.held.length; i += 2) {
-    if ((gpu -= node.held[i + 1]) < 0) return node.held[i];
+/**
+ * Returns who holds a cell, from its bottom at 0 to its top at 1: a gang's index, or -1 for no one. Only a shared GPU has
+ * several parts. A node's held list is pairs of a gang's index and its GPUs.
+ */
+export function partsOf(node, cell) {
+  const size = Math.max(node.gpus / cellsOf(node), 1);
+  const parts = [];
+  for (let i = 0, from = -cell; from < 0.999; i += 2) {
+    const to = i < node.held.length ? from + node.held[i + 1] / size : 1;
+    if (to > 0.001) parts.push({ gang: node.held[i] ?? -1, from: Math.max(from, 0), to: Math.min(to, 1) });
+    from = to;
   }
-  return -1;
+  return parts;
 }
 
 export const heldOn = (node) => node.held.reduce((sum, n, i) => (i % 2 ? sum + n : sum), 0);
+
+/** Failed GPUs are a node's last cells. */
+export const isOutOfService = (node, cell) => Boolean(node.closed) || (cell * node.gpus) / cellsOf(node) >= node.gpus - (node.failed ?? 0);

@@ -1,68 +1,86 @@
 // Keeps the page in step with berth ui, which sends each part of the view when that part changes.
 
-import { el, refill } from "./dom.js";
+import { showAbout, showState } from "./about.js";
 import { showEvictions } from "./evictions.js";
-import { filterOf } from "./filter.js";
+import { filterOf, gangIn } from "./filter.js";
+import { showGang } from "./gang.js";
+import { showRunning, showWaiting } from "./gangs.js";
 import { showMap } from "./map.js";
 import { showQueues } from "./queues.js";
-import { showTiles } from "./tiles.js";
-import { showWaiting } from "./waiting.js";
+import { showPools, showTiles } from "./tiles.js";
+import { showUse } from "./use.js";
+import { showWindows } from "./windows.js";
 
 const find = document.getElementById("find");
 const view = {};
-let stream;
+const streams = {};
 
 function show({ withMap }) {
   if (!view.map) return;
   const now = view.about.now ?? Date.now() / 1000;
   const filter = filterOf(find.value, view.queues.rows);
-  document.querySelector("main").hidden = false;
+  const main = document.querySelector("main");
+  main.hidden = false;
+  main.classList.toggle("of-gang", Boolean(gangIn(find.value)));
+  showGang(gangIn(find.value), view.gang, now);
   showTiles(view, now);
+  showPools(view);
   showQueues(view.queues, filter);
+  showWindows(view.windows, now);
+  showUse(view.use, now);
   showWaiting(view.waiting, filter, now);
+  showRunning(view.running, filter, now);
   showEvictions(view.evictions, filter, now);
-  if (withMap) showMap(view.map, filter);
-}
-
-function showState(className, textContent) {
-  Object.assign(document.getElementById("state"), { className, textContent });
-}
-
-function showAbout({ source, now, isStale, notes }) {
-  document.title = `berth: ${source}`;
-  document.getElementById("source").textContent = source;
-  refill(document.getElementById("notes"), notes.map((note) => el("li", {}, note)));
-  if (now) showState("", `As of ${new Date(now * 1000).toLocaleString()}`);
-  else if (isStale) showState("lost", "Not up to date");
-  else if (view.map) showState("live", "Live");
-  else showState("", "Reading the cluster…");
+  if (withMap) showMap(view.map, view.about, filter);
 }
 
 // A tab that no one sees has no stream, and then berth ui works out no view.
-function listen() {
-  stream?.close();
-  if (document.hidden && view.map) return;
-  stream = new EventSource("events");
-  stream.onerror = () => showState("lost", "berth ui does not answer");
-  stream.onmessage = ({ data }) => {
+function listen(name, address) {
+  streams[name]?.close();
+  if (!address || (document.hidden && view.map)) return;
+  streams[name] = new EventSource(address);
+  streams[name].onerror = () => showState("lost", "berth ui does not answer");
+  streams[name].onmessage = ({ data }) => {
     const parts = JSON.parse(data);
     Object.assign(view, parts);
-    showAbout(view.about);
-    show({ withMap: "map" in parts });
+    if (view.about) showAbout(view);
+    show({ withMap: "map" in parts || "about" in parts });
   };
 }
 
-function search(text) {
-  find.value = text;
-  history.replaceState(null, "", text ? `#${new URLSearchParams({ find: text })}` : location.pathname);
+function listenToGang() {
+  const gang = gangIn(find.value);
+  listen("gang", gang && `events?${new URLSearchParams({ gang })}`);
+}
+
+function listenToAll() {
+  listen("view", "events");
+  listenToGang();
+}
+
+/** Shows what the address asks for. */
+function arrive() {
+  const text = new URLSearchParams(location.hash.slice(1)).get("find") ?? "";
+  if (find.value !== text) find.value = text;
+  delete view.gang;
+  listenToGang();
   show({ withMap: true });
 }
 
-const toggle = (text) => search(text === find.value ? "" : text);
-const searchAsLinked = () => search(new URLSearchParams(location.hash.slice(1)).get("find") ?? "");
+/** Back undoes a click, or all that was typed since one. */
+function search(text, { isTyped = false } = {}) {
+  const address = text ? `#${new URLSearchParams({ find: text })}` : location.pathname;
+  if (!isTyped && text === find.value) return;
+  if (isTyped && history.state?.isTyped) history.replaceState({ isTyped }, "", address);
+  else history.pushState({ isTyped }, "", address);
+  arrive();
+  if (gangIn(text) && !isTyped) scrollTo(0, 0);
+}
 
-find.oninput = () => search(find.value);
-addEventListener("hashchange", searchAsLinked);
+const toggle = (text) => search(text === find.value ? "" : text);
+
+find.oninput = () => search(find.value, { isTyped: true });
+addEventListener("popstate", arrive);
 addEventListener("find", ({ detail }) => toggle(detail));
 addEventListener("click", ({ target }) => {
   const button = target.closest("[data-find]");
@@ -76,8 +94,8 @@ addEventListener("keydown", (event) => {
     find.focus();
   }
 });
-document.addEventListener("visibilitychange", listen);
-setInterval(() => document.hidden || show({ withMap: false }), 60_000); // for ages and the timeline
+document.addEventListener("visibilitychange", listenToAll);
+setInterval(() => document.hidden || show({ withMap: false }), 60_000); // for ages and the timelines
 
-searchAsLinked();
-listen();
+arrive();
+listen("view", "events");

@@ -4,7 +4,7 @@ import { Colours, foreign, mostNamed } from "./colours.js";
 import { Cursor } from "./cursor.js";
 import { el, finder, refill } from "./dom.js";
 import { number, sum } from "./format.js";
-import { cellsOf, cornerOf, holderOf, layOut } from "./layout.js";
+import { cellsOf, cornerOf, isOutOfService, layOut, partsOf } from "./layout.js";
 
 const card = document.getElementById("map");
 const [canvas, colourBy, legend] = ["canvas", "select", ".legend"].map((part) => card.querySelector(part));
@@ -13,11 +13,10 @@ const cursor = new Cursor(card);
 
 let shown = null;
 
-export function showMap(map, filter) {
-  shown = { map, filter };
+export function showMap(map, { isPartial }, filter) {
+  shown = { map, isPartial, filter };
+  card.hidden = map.racks.length === 0;
   card.querySelector(".caption").textContent = map.rackLabel ? `by ${map.rackLabel}` : "";
-  card.querySelector(".empty").hidden = map.racks.length > 0;
-  canvas.hidden = legend.hidden = map.racks.length === 0;
   paint();
 }
 
@@ -26,7 +25,7 @@ matchMedia("(prefers-color-scheme: dark)").onchange = paint;
 new ResizeObserver(() => shown?.width !== canvas.clientWidth && requestAnimationFrame(paint)).observe(card);
 
 function paint() {
-  if (!shown) return;
+  if (!shown || card.hidden) return;
   const { map, filter } = shown;
   const by = colourBy.value;
   const holders = largest(map.gangs, by);
@@ -46,16 +45,26 @@ function paint() {
   const fills = map.gangs.map((g) => (g.foreign ? foreign : colours[by].of(g[by])));
   const isFound = map.gangs.map((g) => !filter || filter(g));
   for (const spot of layout.spots) {
-    const isNodeFound = !filter || filter({ node: spot.node.name, rack: spot.rack.name });
+    const isNodeFound = !filter || filter({ node: spot.node.name, rack: spot.rack.name, pool: spot.node.pool, windows: spot.node.windows });
     for (let cell = 0; cell < cellsOf(spot.node); cell++) {
-      const gang = holderOf(spot.node, cell);
       const [x, y] = cornerOf(layout, spot, cell);
-      pen.globalAlpha = isNodeFound || isFound[gang] ? 1 : 0.15;
-      if (gang < 0 && spot.node.closed) pen.strokeRect(x + 0.5, y + 0.5, layout.size - 1, layout.size - 1);
-      else square(pen, x, y, layout.size, fills[gang] ?? free);
+      const [first, ...sharers] = partsOf(spot.node, cell);
+      const isOut = isOutOfService(spot.node, cell);
+      const choose = (gang) => {
+        pen.globalAlpha = isNodeFound || isFound[gang] ? 1 : 0.15;
+        pen.fillStyle = fills[gang] ?? free;
+      };
+      choose(first.gang);
+      if (sharers.length > 0) {
+        for (const { gang, from, to } of [first, ...sharers]) {
+          choose(gang);
+          pen.fillRect(x, y + layout.size * (1 - to), layout.size, layout.size * (to - from));
+        }
+      } else if (first.gang >= 0 || !isOut) square(pen, x, y, layout.size);
+      if (isOut) cross(pen, x, y, layout.size);
     }
   }
-  cursor.follow(map, layout);
+  cursor.follow(map, layout, shown.isPartial);
 }
 
 function resize(width, height) {
@@ -66,12 +75,19 @@ function resize(width, height) {
   return pen;
 }
 
-function square(pen, x, y, size, fill) {
-  pen.fillStyle = fill;
+function square(pen, x, y, size) {
   if (size < 7) return pen.fillRect(x, y, size, size);
   pen.beginPath();
   pen.roundRect(x, y, size, size, size / 5);
   pen.fill();
+}
+
+function cross(pen, x, y, size) {
+  pen.beginPath();
+  pen.rect(x + 0.5, y + 0.5, size - 1, size - 1);
+  pen.moveTo(x + 0.5, y + size - 0.5);
+  pen.lineTo(x + size - 0.5, y + 0.5);
+  pen.stroke();
 }
 
 /** Cuts a label's start, since racks' names differ at their ends. */
@@ -94,7 +110,7 @@ function showLegend(map, by, holders) {
     ...holders.slice(0, mostNamed).map(({ name, gpus }) => el("li", {}, finder(by, name, swatch(colours[by].of(name)), `${name} · ${number(gpus)}`))),
     holders.length > mostNamed && el("li", {}, `and ${number(holders.length - mostNamed)} more`),
     map.gangs.some((g) => g.foreign) && el("li", {}, swatch(foreign), "other schedulers"),
-    el("li", {}, el("i.swatch.free"), "free"),
-    map.racks.some((rack) => rack.nodes.some((node) => node.closed)) && el("li", {}, el("i.swatch.closed"), "out of service"),
+    el("li", {}, el("i.swatch.free"), shown.isPartial ? "free, or another namespace's" : "free"),
+    map.racks.some((rack) => rack.nodes.some((node) => node.closed || node.failed)) && el("li", {}, el("i.swatch.closed"), "out of service"),
   ].filter(Boolean));
 }

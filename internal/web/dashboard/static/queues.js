@@ -25,15 +25,17 @@ export function showQueues(tree, filter) {
 }
 
 function row(q, isParent, amounts, scale, write) {
-  const cell = (name, value) => el(`${name}.number${value ? "" : ".soft"}`, {}, value ? write(value) : "–");
+  const cell = (name, value, isShown = value > 0) => el(`${name}.number${isShown ? "" : ".soft"}`, {}, isShown ? write(value) : "–");
   const title = `${q.queue}: ${count(q.running, "gang")} running, ${number(q.waiting)} waiting`;
-  const name = el(isParent ? "div.parent" : "div", {}, finder("queue", q.queue), q.state && el("span.tag", {}, q.state));
+  const name = el(isParent ? "div.parent" : "div", {}, finder("queue", q.queue),
+    ...[q.state, q.isPaused && "evictions paused"].filter(Boolean).map((tag) => el("span.tag", {}, tag)));
   return [
     el("tr", { title },
       el("th", { scope: "row", "--depth": q.depth }, name),
-      el("td", {}, gauge(amounts, scale)),
-      cell("td", amounts.used), cell("td", amounts.promised), cell("td.wide", amounts.borrowed), cell("td.wide", amounts.wanted)),
-    ...(q.message ? [el("tr.problem", {}, el("td.bad", { colspan: 6 }, q.message))] : []),
+      el("td.wide", {}, gauge(amounts, scale)),
+      cell("td", amounts.used), cell("td", amounts.promised), cell("td", amounts.limit, "limit" in amounts),
+      cell("td.wide", amounts.borrowed), cell("td.wide", amounts.wanted)),
+    ...(q.message ? [el("tr.problem", {}, el("td.bad", { colspan: 7 }, q.message))] : []),
   ];
 }
 
