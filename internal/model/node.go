@@ -62,6 +62,8 @@ type Node struct {
 	revision    uint64
 	freed       bool
 	trouble
+	occupancy  Occupancy
+	occupiedAt uint64 // the revision that it is of
 }
 
 // Revision changes with the node's pods, their ends and its holds, but not when pods are tried or lifted.

@@ -120,6 +120,7 @@ type Pod struct {
 
 	nodes                 nodeSelectors // its gang's
 	demand                *Demand
+	rank                  Rank
 	doomed, stuck, lifted bool
 	isVacant              bool
 	refusal               reason.Reason

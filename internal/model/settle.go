@@ -30,6 +30,7 @@ func (c *Cluster) settle(g *Gang) {
 	}
 	g.protectByPriority()
 	for _, p := range g.Pods {
+		c.rank(p)
 		if c.setPermanent(p, g.IsExempt()); p.nodes != g.nodes && p.Shape != nil {
 			p.nodes = g.nodes
 			c.reshape(p)

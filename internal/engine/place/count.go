@@ -38,7 +38,7 @@ func (p *Placer) scan(shape *model.Shape, nodes []*model.Node) (c count) {
 	open := 0
 	for _, n := range nodes {
 		if slots := p.cluster.Slots(shape, n); slots > 0 {
-			if score := scoreOf(p.cluster, shape, n, p.spread); c.best == nil || score < c.score {
+			if score := p.scoreOf(shape, n, p.strategy); c.best == nil || score.compare(c.score) < 0 {
 				c.best, c.score = n, score
 			}
 			c.slots, open = c.slots+slots, open+1
@@ -76,10 +76,10 @@ type counter struct {
 }
 
 type counterKey struct {
-	shape  *model.Shape
-	in     *scope
-	level  *model.Level
-	spread bool
+	shape *model.Shape
+	in    *scope
+	level *model.Level
+	strategy
 }
 
 // A room is a class that has slots, with the count of its first domain.
@@ -91,12 +91,12 @@ type room struct {
 	first            *part
 	changes, domains int
 	// rank is its score and then, for a rack, whether it is idle and how empty.
-	rank uint64
+	rank score
 }
 
 // counter returns one that is up to date.
 func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *counter {
-	key := counterKey{shape, in, level, p.spread}
+	key := counterKey{shape, in, level, p.strategy}
 	t := p.counters[key]
 	if t == nil {
 		t = &counter{}
@@ -119,7 +119,7 @@ func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *cou
 	} else {
 		p.cached -= len(t.byClass)
 		t.slots, t.byClass = 0, map[*class]*room{}
-		t.rooms = heap.New(func(a, b *room) int { return cmp.Or(cmp.Compare(a.rank, b.rank), byName(a.first, b.first)) })
+		t.rooms = heap.New(func(a, b *room) int { return cmp.Or(a.rank.compare(b.rank), byName(a.first, b.first)) })
 	}
 	t.index, t.baseline, t.seen = ix, baseline, ix.dropped+len(ix.changed)
 	had := len(t.byClass)
@@ -155,7 +155,7 @@ func (p *Placer) measure(t *counter, shape *model.Shape, r *room) {
 	d := r.first.domain
 	if d.Level == p.cluster.Single() {
 		r.count = p.scan(shape, d.Nodes)
-		r.rank = uint64(r.score)
+		r.rank = r.score
 		return
 	}
 	r.count = p.count(t.inner, p.within(t.key.in, d))
@@ -168,7 +168,7 @@ func (p *Placer) measure(t *counter, shape *model.Shape, r *room) {
 	if p.spread {
 		emptiness ^= 1<<(slotBits+1) - 1
 	}
-	r.rank = r.score.coarse()<<(slotBits+1) | emptiness
+	r.rank = score{r.score.fit, [2]int64{int64(emptiness)}}
 }
 
 // rooms returns the classes of a level's domains that have so many slots within a scope. It is valid until the next count.

@@ -101,7 +101,7 @@ func checkCount(t *testing.T, s *search, shape *model.Shape, got count, nodes []
 		t.Fatalf("counted %d slots, where the nodes have %d", got.slots, want.slots)
 	}
 	if want.best != nil && (!slices.Contains(nodes, got.best) || s.cluster.Slots(shape, got.best) == 0 ||
-		scoreOf(s.cluster, shape, got.best, false).coarse() != want.score.coarse()) {
+		s.scoreOf(shape, got.best, s.strategy).fit != want.score.fit) {
 		t.Fatalf("the best node is %s, which is not as good as %s", got.best.Name, want.best.Name)
 	}
 }

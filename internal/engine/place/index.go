@@ -56,6 +56,7 @@ type member struct {
 	part *part
 	hash uint64
 	busy int
+	age  int64 // of its work, where each node is a domain
 }
 
 // A part is the members in one domain.
@@ -68,11 +69,15 @@ type part struct {
 	// changes counts those to its members, and isDirty is set until its class has followed them.
 	changes int
 	isDirty bool
+	// age is that of its one node, as of when it was put in its class.
+	age int64
 }
 
 func byName(a, b *part) int { return a.domain.Compare(b.domain) }
 
-// A class holds equal parts, by name.
+func byAge(a, b *part) int { return cmp.Or(cmp.Compare(a.age, b.age), byName(a, b)) }
+
+// A class holds equal parts, the youngest first.
 type class struct {
 	heap.Heap[*part]
 	hash uint64
@@ -157,6 +162,9 @@ func (p *Placer) refile(ix *index, n *model.Node) {
 		if now.hash = p.hashOf(ix, n); isBusy(n, p.cluster.Room(n)) {
 			now.busy = 1
 		}
+		if now.hash != 0 && ix.level == p.cluster.Single() {
+			now.age = ageOf(n)
+		}
 	}
 	if ix.hasPeers && n.Spec != nil { // its pods bear on the rest of its domain
 		ix.markDirty(ix.parts[ix.level.Locate(n)])
@@ -202,7 +210,7 @@ func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
 		for label := range strings.FieldsSeq(ix.perNode) {
 			key = binary.AppendUvarint(key, p.cluster.Neighbours(p.cluster.Level(label).Locate(n)))
 		}
-		key = binary.AppendUvarint(key, n.PortsHash())
+		key = binary.AppendVarint(binary.AppendUvarint(key, n.PortsHash()), int64(n.Occupancy().Rank))
 	}
 	p.key = key
 	return xxhash.Sum64(key)
@@ -227,6 +235,9 @@ func (p *Placer) classify(ix *index, pt *part) {
 	if pt.hash == 0 {
 		return
 	}
+	if ix.level == p.cluster.Single() {
+		pt.age = ageOf(pt.domain.Nodes[0])
+	}
 	hash := pt.hash + uint64(min(pt.busy, 1))
 	if pt.domain.IsOutside() {
 		hash = ^hash
@@ -234,7 +245,7 @@ func (p *Placer) classify(ix *index, pt *part) {
 		hash += p.cluster.Neighbours(pt.domain) << 1
 	}
 	if pt.class = ix.byHash[hash]; pt.class == nil {
-		pt.class = &class{heap.New(byName), hash, len(ix.classes)}
+		pt.class = &class{heap.New(byAge), hash, len(ix.classes)}
 		ix.byHash[hash], ix.classes = pt.class, append(ix.classes, pt.class)
 	}
 	pt.class.Put(pt)

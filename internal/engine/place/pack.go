@@ -84,10 +84,10 @@ func (p *packing) addNodes(set *podSet, listed map[*model.Node]bool) {
 	from, scores := len(p.nodes), map[*model.Node]score{}
 	for _, n := range set.in.nodes() {
 		if !listed[n] && p.cluster.Slots(set.shape, n) > 0 {
-			p.nodes, listed[n], scores[n] = append(p.nodes, n), true, scoreOf(p.cluster, set.shape, n, p.spread || len(p.awaiting) > 0)
+			p.nodes, listed[n], scores[n] = append(p.nodes, n), true, p.scoreOf(set.shape, n, strategy{p.spread || len(p.awaiting) > 0, p.strategy.rank})
 		}
 	}
-	slices.SortStableFunc(p.nodes[from:], func(a, b *model.Node) int { return cmp.Compare(scores[a], scores[b]) })
+	slices.SortStableFunc(p.nodes[from:], func(a, b *model.Node) int { return scores[a].compare(scores[b]) })
 }
 
 func (p *packing) measureRoom() {

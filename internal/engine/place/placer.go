@@ -48,8 +48,8 @@ type Placer struct {
 	cluster model.View
 	budget  *steps.Budget
 	search  search
-	// spread is the present search's strategy.
-	spread bool
+	// strategy is the present search's.
+	strategy
 	// failed spares a gang that grows pod by pod from searching again for subgroups that do not fit.
 	failed     map[subgroupKind]failure
 	outlooks   map[*model.Shape]*outlook

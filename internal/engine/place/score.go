@@ -1,56 +1,94 @@
 package place
 
-import "berth.dev/berth/internal/model"
+import (
+	"cmp"
 
-// A score says how poor a node is for a pod: lower is better. From its top bits down, it holds
-//
-//	dislike   how far the node is from what the pod prefers
-//	stranded  how many more accelerators would be left without CPU or memory to use them
-//	misfit    whether the node has accelerators and the pod asks for none
-//	left      how much of the node's main resource is free, or for spreading how much is taken
-//	detail    the same of a second resource
-type score uint64
+	"berth.dev/berth/internal/model"
+)
+
+// A score says how poor a node is for a pod: lower is better.
+type score struct {
+	// fit holds, from its top bits down,
+	//
+	//	dislike   how far the node is from what the pod prefers
+	//	stranded  how many more accelerators would be left without CPU or memory to use them
+	//	misfit    whether the node has accelerators and the pod asks for none
+	//	mixing    how the pod's rank compares with that of the node's work
+	//	left      how much of the node's main resource is free, or for spreading how much is taken
+	fit uint64
+	// ties decide among nodes that fit alike: first the age of their work, and then the same as left of a second resource.
+	ties [2]int64
+}
 
 const (
 	detailBits   = 10
 	leftBits     = 12
+	mixingBits   = 2
 	strandedBits = 6
 	dislikeBits  = 10
 
-	misfit score = 1 << (leftBits + detailBits)
+	misfit       = 1 << (mixingBits + leftBits)
+	dislikeShift = strandedBits + 1 + mixingBits + leftBits
 )
 
-// coarse drops the detail, so that the choice of rack can come before it.
-func (s score) coarse() uint64 { return uint64(s >> detailBits) }
+func (s score) compare(other score) int {
+	return cmp.Or(cmp.Compare(s.fit, other.fit), cmp.Compare(s.ties[0], other.ties[0]), cmp.Compare(s.ties[1], other.ties[1]))
+}
 
-// dislike returns the top field.
-func (s score) dislike() int { return int(s >> (strandedBits + 1 + leftBits + detailBits)) }
+func (s score) dislike() int { return int(s.fit >> dislikeShift) }
 
-func scoreOf(c model.View, shape *model.Shape, n *model.Node, spread bool) score {
-	room := c.Room(n)
+// A strategy is all that a score takes from a pod's gang.
+type strategy struct {
+	spread bool
+	rank   model.Rank
+}
+
+func (p *Placer) scoreOf(shape *model.Shape, n *model.Node, by strategy) score {
+	room := p.cluster.Room(n)
 	free, all := accelerators(n, room)
 	var stranded, left, detail int64
-	var s score
+	var fit uint64
 	if all > 0 {
 		cpu, memory := room.Of(model.CPU), room.Of(model.Memory)
 		before := strandedOn(n, all, free, cpu, memory)
 		after := strandedOn(n, all, free-int64(shape.Accelerators), cpu-shape.Request.Of(model.CPU), memory-shape.Request.Of(model.Memory))
 		stranded, left, detail = after-before, free, freePart(n, room, model.CPU, detailBits)
 		if shape.Accelerators == 0 {
-			s = misfit
+			fit = misfit
+		} else if !by.spread {
+			fit = mixing(by.rank, n.Occupancy().Rank) << leftBits
 		}
 	} else {
 		left, detail = room.Of(model.CPU)/1000, freePart(n, room, model.Memory, detailBits)
 	}
-	if spread {
+	age := ageOf(n)
+	if by.spread {
 		left, detail = full(leftBits)-freePart(n, room, model.CPU, leftBits), full(detailBits)-freePart(n, room, model.PodSlots, detailBits)
-		if shape.Accelerators > 0 && all > 0 {
+		if age, detail = detail, age; shape.Accelerators > 0 && all > 0 {
 			left = full(leftBits) * (all - free) / all
 		}
 	}
-	s |= field(int64(c.Dislike(shape, n)), dislikeBits) << (strandedBits + 1 + leftBits + detailBits)
-	return s | field(stranded+1, strandedBits)<<(1+leftBits+detailBits) | field(left, leftBits)<<detailBits | field(detail, detailBits)
+	fit |= field(int64(p.cluster.Dislike(shape, n)), dislikeBits)<<dislikeShift | field(stranded+1, strandedBits)<<(dislikeShift-strandedBits)
+	return score{fit | field(left, leftBits), [2]int64{age, detail}}
 }
+
+// mixing keeps like work together, so that some nodes stay cheap to empty. A pod that outranks a node's work makes it
+// dearer, though not by as much as one that breaks into a vacant node.
+func mixing(pod, node model.Rank) uint64 {
+	switch {
+	case node == pod:
+		return 0
+	case node > pod:
+		return 1
+	case node != model.Vacant:
+		return 2
+	default:
+		return 3
+	}
+}
+
+// ageOf is lowest for the node whose work started last, which loses least with a new pod beside it.
+func ageOf(n *model.Node) int64 { return -n.Occupancy().Since.Unix() }
 
 func accelerators(n *model.Node, room model.Vector) (free, all int64) {
 	for _, id := range n.Accelerators {
@@ -86,4 +124,4 @@ func isBusy(n *model.Node, room model.Vector) bool {
 
 func full(bits int) int64 { return 1<<bits - 1 }
 
-func field(value int64, bits int) score { return score(min(max(value, 0), full(bits))) }
+func field(value int64, bits int) uint64 { return uint64(min(max(value, 0), full(bits))) }

@@ -50,7 +50,7 @@ func (s *search) begin(u Step) {
 		g = &model.Group{Spec: &model.GroupSpec{Name: g.Spec.Name}, Gang: g.Gang, Parent: g, Batches: []*model.Batch{u.Batch}, Waiting: len(u.Batch.Pods), Lacks: 1}
 	}
 	s.forgetIfLarge()
-	s.spread, s.key = g.Gang.Spec.Spread, AppendSignature(binary.AppendUvarint(s.key[:0], uint64(g.Waiting)), g)
+	s.strategy, s.key = strategy{g.Gang.Spec.Spread, g.Gang.Rank()}, AppendSignature(binary.AppendUvarint(s.key[:0], uint64(g.Waiting)), g)
 	s.spend(2 + len(s.key)/32)
 	if s.group != g || !bytes.Equal(s.key, s.signature) {
 		s.group, s.signature = g, append(s.signature[:0], s.key...)
@@ -230,7 +230,7 @@ func (s *search) placeGreedily(d demand) bool {
 		if last.best != nil && !s.spread && !shape.HasTerms() {
 			again = s.scan(shape, []*model.Node{last.best})
 		}
-		if again.best == nil || again.score > last.score {
+		if again.best == nil || again.score.compare(last.score) > 0 {
 			again = s.count(shape, d.in)
 		}
 		if last = again; last.best == nil || !s.spend(1) {

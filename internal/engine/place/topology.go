@@ -114,7 +114,7 @@ func (s *search) rank(l load, r *room) int {
 	if r.slots < l.all || s.lax {
 		rank = 4*plenty - r.slots
 	}
-	if r.score&misfit != 0 {
+	if r.score.fit&misfit != 0 {
 		rank += 2 * plenty
 	}
 	dislike := r.score.dislike()

@@ -130,12 +130,12 @@ pods named 1 {lone: true, devices: {class: h100}}
 pods plain 3 {gpu: 1, lone: true}
 status plain-2
 > named-0: on dra
-> plain-0: on plugin
-> plain-1: on dra
+> plain-0: on dra
+> plain-1: on plugin
 > plain-2: Admitted, NoRoom: wants 1 h100.deviceclass.resource.k8s.io/devices; the nodes it may use have 0 free; room is reserved for it as it frees up
 claims
 > named-0: dra/h100-0
-> plain-1-extended-resources-57c46548: dra/h100-1
+> plain-0-extended-resources-56c463b5: dra/h100-1
 delete pod named-0
 schedule
 > plain-2: on dra

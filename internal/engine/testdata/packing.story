@@ -81,3 +81,38 @@ gang serve {minMember: 4, strategy: spread, topology: {required: rack}}
 pods serve 4 {gpu: 1}
 schedule
 > serve: 0..1 on a0, 2..3 on a1
+
+story Work joins its own priority, so that some nodes stay cheap to empty
+nodes n 3 {gpu: 8}
+pods high 1 {lone: true, gpu: 4, on: [n0], priority: 9}
+pods low 1 {lone: true, gpu: 4, on: [n1], priority: 1}
+pods later-low 1 {lone: true, gpu: 1, priority: 1}
+schedule
+> later-low-0: on n1
+pods later-high 1 {lone: true, gpu: 1, priority: 9}
+schedule
+> later-high-0: on n0
+
+story Work that cannot be evicted joins its like, and no other work does while it has a choice
+nodes n 3 {gpu: 8}
+pods batch 1 {lone: true, gpu: 4, on: [n0]}
+pods other 1 {gpu: 4, on: [n1], foreign: true}
+gang serve {minMember: 1, preemptibility: non-preemptible}
+pods serve 1 {gpu: 1}
+pods train 1 {lone: true, gpu: 1}
+schedule
+> serve: 0 on n1
+> train-0: on n0
+
+story Among equal nodes, a new pod joins the youngest work
+nodes n 3 {gpu: 8}
+pods old 1 {lone: true, gpu: 5}
+schedule
+> old-0: on n0
+skip 1h
+pods young 1 {lone: true, gpu: 5}
+schedule
+> young-0: on n1
+pods next 1 {lone: true, gpu: 1}
+schedule
+> next-0: on n1

@@ -85,4 +85,4 @@ schedule
 gang apart {minMember: 4}
 pods apart 4 {gpu: 1, labels: {app: apart}, spec: {affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 10, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: apart}}}}]}}}}
 schedule
-> apart: 0..1 on n0, 2 on n2, 3 on n1
+> apart: 0..1 on n2, 2 on n0, 3 on n1
