@@ -25,6 +25,8 @@ type Failures struct {
 type Eviction struct {
 	// Paused stops all evictions. Binding goes on.
 	Paused bool
+	// Moves lets pods be moved to other nodes, so that a gang gets its room in one piece.
+	Moves bool
 	// RateLimit is how many pods may be evicted in RatePeriod. With 0, it is as many as the cluster has, and at least 200.
 	RateLimit  int
 	RatePeriod time.Duration
@@ -99,7 +101,7 @@ func Default() Config {
 		},
 		Fairness:     Fairness{HalfLife: 24 * time.Hour},
 		Reservations: Reservations{Policy: Reserve, PerQueue: 4, Total: 16},
-		Eviction:     Eviction{RatePeriod: 5 * time.Minute, HealTimeout: 5 * time.Minute, StuckAfter: 2 * time.Minute},
+		Eviction:     Eviction{Moves: true, RatePeriod: 5 * time.Minute, HealTimeout: 5 * time.Minute, StuckAfter: 2 * time.Minute},
 		Failures:     Failures{LostAfter: 15 * time.Second, AvoidFor: 24 * time.Hour},
 	}
 }

@@ -38,11 +38,14 @@ type claimant struct {
 	plannedAt uint64
 	obstacle  obstacle
 	replan    timer.Timer
+	// waitRoom is the room of the plan that it has just put off, until that is reserved.
+	waitRoom *hold.Hold
 	reserver
 	isExplained bool
 }
 
 type obstacle struct {
+	wait       *reason.Wait
 	veto       *reason.Veto
 	outOfSteps bool
 }
@@ -66,7 +69,7 @@ func (e *Engine) drop(holds ...*hold.Hold) {
 			continue
 		}
 		e.ledger.Release(h)
-		if e.withdraw(h); h.Owner != nil {
+		if e.withdraw(h); h.Pod == nil {
 			e.touch(e.byGang[h.Owner.Gang])
 		}
 		if h.Need != nil {
@@ -86,7 +89,7 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 		w.resumes, w.claimedAt, w.obstacle = false, time.Time{}, obstacle{}
 		e.timers.Remove(&w.replan)
 	}
-	if !w.mayStep() {
+	if e.takeReplacements(w); !w.mayStep() {
 		e.drop(append(slices.Clip(w.Claims), w.Hold(hold.Reservation))...)
 	} else if len(w.Claims) > g.Root.Waiting { // pods that it would have grown by are gone
 		e.drop(w.Claims[g.Root.Waiting:]...)
@@ -98,39 +101,48 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 
 // resume takes up the claims that were made before a restart, from the nodes that a gang's pods are nominated to.
 func (e *Engine) resume(w *entry) {
-	g := w.Gang
-	if e.recallCounted(g); w.Cohort == nil {
-		return
+	if e.recallCounted(w.Gang); w.Cohort != nil && e.claimSeats(w, func(p *model.Pod) *model.Node { return e.cluster.Node(p.Nominated) }) {
+		w.victims = 1 // at least
 	}
-	at := slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return p.IsPending() && e.cluster.Node(p.Nominated) != nil })
-	if at < 0 {
-		return
+}
+
+// claimSeats claims the node that is set aside for each of a gang's pods that could take a step, and reports whether any is.
+func (e *Engine) claimSeats(w *entry, nodeOf func(*model.Pod) *model.Node) (hasAny bool) {
+	type seating struct {
+		step place.Step
+		plan place.Plan
 	}
-	if w.Work.InAnyPool {
-		defer e.cluster.Confine(g, e.cluster.Node(g.Pods[at].Nominated).Pool)()
-	}
-	for step := range place.Steps(g) {
-		plan := e.nominations(step)
+	var all []seating
+	for step := range place.Steps(w.Gang) {
+		plan := seatsFor(step, nodeOf)
 		size := len(plan)
 		if step.Batch != nil {
 			size = 1
 		}
 		for seats := range slices.Chunk(plan, max(size, 1)) {
-			e.ledger.Keep(hold.NewClaim(&w.Owner, step, seats, nil))
-			w.resumes, w.isInDoubt, w.victims = true, true, 1 // at least
+			all = append(all, seating{step, seats})
 		}
 	}
-	if w.resumes && !w.admitted {
+	if len(all) == 0 {
+		return false
+	}
+	if w.Work.InAnyPool {
+		defer e.cluster.Confine(w.Gang, all[0].plan[0].Node.Pool)()
+	}
+	for _, s := range all {
+		e.ledger.Keep(hold.NewClaim(&w.Owner, s.step, s.plan, nil))
+	}
+	if w.resumes, w.isInDoubt = true, true; !w.admitted {
 		e.enrol(w)
 	}
+	return true
 }
 
-// nominations returns a move for each pod that could take a step and is nominated to a node.
-func (e *Engine) nominations(step place.Step) (plan place.Plan) {
+func seatsFor(step place.Step, nodeOf func(*model.Pod) *model.Node) (plan place.Plan) {
 	for group := range step.Group.All() {
 		for _, b := range group.Batches {
-			for _, p := range b.Pods {
-				if n := e.cluster.Node(p.Nominated); n != nil && (step.Batch == nil || step.Batch == b) {
+			for i := 0; (step.Batch == nil || step.Batch == b) && i < len(b.Pods); i++ {
+				if n := nodeOf(b.Pods[i]); n != nil {
 					plan = append(plan, place.Move{Batch: b, Node: n, Count: 1})
 				}
 			}

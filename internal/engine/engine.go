@@ -46,6 +46,7 @@ type Engine struct {
 	evictions evictions
 	windows   windows
 	failures  failures
+	moves     moves
 	slots     reservationSlots
 }
 
@@ -73,7 +74,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 	cluster.Supply(volumes.New(cluster), e.devices)
 	e.planner = evict.New(cluster, e.placer, tree, e.filter, budget)
 	e.teller = tell.New(e.turns, e.timers, func(w *turn.Waiter) { e.stepReason(e.byGang[w.Gang]) })
-	e.wakeUps.retry.Fire, e.wakeUps.stuck.Fire = e.retryAll, e.giveUpOnStuckPods
+	e.wakeUps.retry.Fire, e.wakeUps.stuck.Fire, e.moves.lapse.Fire = e.retryAll, e.giveUpOnStuckPods, e.reviewMoves
 	e.Configure(settings)
 	return e
 }

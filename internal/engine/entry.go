@@ -214,7 +214,7 @@ func (e *Engine) enterLine(w *entry) {
 	default:
 		return
 	}
-	if key.Delay = g.Spec.EvictionDelay; w.coreNeed != nil {
+	if key.Delay, key.Patience = g.Spec.EvictionDelay, g.Spec.Patience; w.coreNeed != nil {
 		key.Core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
 	}
 	if key.Queue.LimitsUsers() {

@@ -200,7 +200,7 @@ func (e *Engine) advance(h *hold.Hold) {
 	}
 	// A protection that has come up meanwhile ends the whole hold, before any victim goes in vain.
 	all := slices.Concat(ready, waiting, unasked)
-	if e.planner.Objection(all, now) != nil {
+	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) {
 		e.drop(h)
 		e.setBack(e.byGang[h.Owner.Gang], displacement)
 		return

@@ -9,7 +9,6 @@ import (
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
-	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/engine/turn"
@@ -36,14 +35,14 @@ func (e *Engine) mayMakeRoom(w *entry) bool {
 			return true
 		}
 	}
-	return false
+	return e.mayMove(w)
 }
 
 // makeRoom looks for victims for a line's first gang, and reports whether that has ended the line's turn.
 func (e *Engine) makeRoom(w *entry) bool {
 	// A claim for each pod that waits is enough, even if one of them was for a minimum that the gang has got back.
 	root := w.Gang.Root
-	if w.HasPlanned || (len(w.Claims) > 0 && (!root.IsFormed() || len(w.Claims) >= root.Waiting || e.nextCoreBlock(w) != nil)) {
+	if (w.HasPlanned && !e.isWaitStale(w)) || (len(w.Claims) > 0 && (!root.IsFormed() || len(w.Claims) >= root.Waiting || e.nextCoreBlock(w) != nil)) {
 		return false
 	}
 	resumes, before, spent := w.resumes, w.obstacle, e.budget.Spent()
@@ -52,6 +51,8 @@ func (e *Engine) makeRoom(w *entry) bool {
 		for work := range e.choices(w) {
 			if e.claimSomeStep(w, work, resumes) {
 				return true
+			} else if w.obstacle.wait != nil {
+				break
 			}
 		}
 		e.wakeUps.sweeps.Spend(e.budget.Spent()-spent, e.pass.now)
@@ -62,7 +63,7 @@ func (e *Engine) makeRoom(w *entry) bool {
 	}
 	e.tellObstacle(w, before)
 	// A wait behind a pause, a budget or a core must not use up the time that its victims have for a checkpoint.
-	if veto := w.obstacle.veto; veto != nil && !veto.Until.IsZero() && w.claimedAt.IsZero() {
+	if o := w.obstacle; ((o.veto != nil && !o.veto.Until.IsZero()) || (o.wait != nil && o.wait.IsProtection)) && w.claimedAt.IsZero() {
 		w.claimedAt, e.pass.out.Gangs = e.pass.now, append(e.pass.out.Gangs, w.Gang.Key)
 	}
 	if resumes { // it loses its place at the front
@@ -90,7 +91,9 @@ func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
 			work = w.workOf(step.Least())
 		}
 		bid := e.bid(w, work)
-		result, weaker := e.plan(w, bid, &evict.Claim{Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes})
+		result, weaker := e.plan(w, bid, &evict.Claim{
+			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes, MayMove: e.mayMove(w),
+		})
 		if veto := cmp.Or(e.rateVeto(w), e.tooSoon(w, result.Victims)); veto != nil && len(result.Victims) > 0 {
 			result = evict.Result{Veto: veto, Wake: veto.Until}
 		}
@@ -98,7 +101,7 @@ func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
 			e.claim(w, step, result, weaker, resumes)
 			return true
 		}
-		if e.noteObstacle(w, result); tried == mostStepsTried-1 {
+		if e.noteObstacle(w, work, result); result.Wait != nil || tried == mostStepsTried-1 {
 			break
 		}
 		tried++
@@ -106,13 +109,13 @@ func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
 	return false
 }
 
-// tooSoon puts off a plan for growth, or for evening out shares, that would undo what berth did while the claimant
-// looked on: a start that has only just come about, or that others were evicted for.
+// tooSoon puts off a move, or a plan for growth or for evening out shares, that would undo what berth did while the
+// claimant looked on: a start that has only just come about, or that others were evicted for.
 func (e *Engine) tooSoon(w *entry, victims []evict.Victim) *reason.Veto {
 	var until time.Time
 	for _, victim := range victims {
 		theirs := e.byGang[victim.Gang]
-		if theirs.placedIn == 0 || (w.Rank.Stage != turn.Growing && victim.Rule != reason.AboveShare) {
+		if theirs.placedIn == 0 || (w.Rank.Stage != turn.Growing && victim.Rule != reason.AboveShare && victim.Rule != reason.Moved) {
 			continue
 		}
 		for _, p := range victim.Pods {
@@ -165,13 +168,11 @@ func (e *Engine) plan(w *entry, bid *hold.Bid, c *evict.Claim) (result evict.Res
 	return e.planner.Plan(c), weaker
 }
 
-func (e *Engine) noteObstacle(w *entry, result evict.Result) {
-	if result.Veto != nil || result.OutOfSteps {
-		w.obstacle = obstacle{result.Veto, result.OutOfSteps}
-	}
-	// There is no telling when several victims together come to be worth it, so it looks less and less often.
-	if veto := result.Veto; veto != nil && veto.Protection == protect.Worth && veto.Detail != "" {
-		result.Wake = e.pass.now.Add(max(waitOf(w.Gang, e.pass.now)/4, time.Minute))
+func (e *Engine) noteObstacle(w *entry, work *share.Work, result evict.Result) {
+	if result.Wait != nil {
+		e.waitFor(w, work, result.Wait)
+	} else if result.Veto != nil || result.OutOfSteps {
+		w.obstacle = obstacle{veto: result.Veto, outOfSteps: result.OutOfSteps}
 	}
 	if result.Wake.After(e.pass.now) {
 		w.replan.Fire = func() {
@@ -190,6 +191,7 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 	}
 	h := hold.NewClaim(&w.Owner, step, result.Plan, e.choose(result.Victims, w, resumes))
 	e.ledger.Keep(h)
+	e.holdReplacements(h.Victims)
 	e.evictions.chosen = append(e.evictions.chosen, h)
 	for _, other := range weaker {
 		if other.IsKept() && e.displaces(w, h, result.Rights, other) {
@@ -229,7 +231,7 @@ func (e *Engine) inherit(heir *entry, claim, weaker *hold.Hold) {
 	if slices.ContainsFunc(weaker.Awaited, func(p *model.Pod) bool { return !p.IsLive() && slices.Contains(claim.Awaited, p) }) {
 		weaker.Heir, claim.HasCost = claim, true
 	}
-	if e.drop(weaker); weaker.Owner == nil {
+	if e.drop(weaker); weaker.Pod != nil {
 		return
 	}
 	w := e.byGang[weaker.Owner.Gang]

@@ -38,6 +38,8 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.timers.FireDue(now)
 	e.grantCores()
 	e.clearWindows()
+	e.absorb()
+	e.releaseDue(false)
 	p.isUnfinished = !e.decide()
 	e.commit()
 	return p.out
@@ -62,7 +64,7 @@ func (e *Engine) decide() (isFinished bool) {
 			continue
 		}
 		switch {
-		case e.sweep(), e.releaseDue():
+		case e.sweep(), e.releaseDue(true):
 		case !e.turns.HasDeferred() || !e.wakeUps.hard.Allows(e.timers, e.pass.now):
 			return true
 		case len(e.pass.placed)+len(e.evictions.chosen) > 0: // those need not wait for a hard search
@@ -91,6 +93,7 @@ func (e *Engine) commit() {
 	e.absorb()
 	e.cluster.LiftLeaving(false)
 	e.evictChosen()
+	e.reviewMoves()
 	e.conclude()
 	p.out.Bindings, p.placed = p.placed, nil
 	e.absorb()

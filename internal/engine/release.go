@@ -97,12 +97,15 @@ func (e *Engine) hasOverrun(w *entry) bool {
 	return ends && e.hasCome(w, end)
 }
 
-// releaseDue chooses the victims that go for their own gangs' sake, once every gang has had its chance to heal. It
-// reports whether there were any.
-func (e *Engine) releaseDue() (released bool) {
+// releaseDue chooses the victims that go for their own gangs' sake, and reports whether there were any. A gang that has
+// run its time goes before anyone can preempt it, and the others once they have had their turns to heal.
+func (e *Engine) releaseDue(haveHadTurns bool) (released bool) {
 	ws := &e.wakeUps
 	for _, w := range byRank(e.releases) {
 		if w.Hold(hold.Release) != nil || w.chosen > 0 || w.lookedAt > ws.changes || (w.lookedAt > 0 && !ws.sweeps.Allows(e.timers, e.pass.now)) {
+			continue
+		}
+		if !haveHadTurns && !e.hasOverrun(w) {
 			continue
 		}
 		spent := e.budget.Spent()

@@ -145,10 +145,18 @@ func (e *Engine) replan(w *entry, old *hold.Hold) {
 		e.drop(old)
 		return
 	}
-	if h.End = e.nextDue(old.End, h.End); !h.End.Equal(old.End) || !slices.EqualFunc(h.Room.Nodes, old.Room.Nodes, (*model.NodeHold).Equal) {
-		e.ledger.Release(old)
-		e.ledger.Keep(h)
+	h.End = e.nextDue(old.End, h.End)
+	e.renew(old, h)
+}
+
+// renew puts a reservation in the place of an earlier one, unless they are the same.
+func (e *Engine) renew(old, h *hold.Hold) {
+	if h.IsWait == old.IsWait && slices.EqualFunc(h.Room.Nodes, old.Room.Nodes, (*model.NodeHold).Equal) && (h.IsWait || h.End.Equal(old.End)) {
+		old.End = h.End
+		return
 	}
+	e.ledger.Release(old)
+	e.ledger.Keep(h)
 }
 
 // nextDue returns when a reservation is due now that its room could be free at another time. Most pods end well

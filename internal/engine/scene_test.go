@@ -274,6 +274,7 @@ func ago(age time.Duration) string { return epoch.Add(-age).Format(time.RFC3339)
 func (g *sceneGang) spec() fields {
 	spec := fields{"queue: " + g.queue.name}
 	spec.add(g.mode != "preemptible", "preemptibility: %s", g.mode)
+	spec.add(g.name == "claimant", "patience: 0s") // the twin knows only the plans of this moment
 	spec.add(g.inOneRack, "topology: {required: rack}")
 	var protection, subGroups fields
 	protection.add(g.isSpent, "maxEvictions: %d", g.evictions)

@@ -38,6 +38,9 @@ func (e *Engine) serve(l *turn.Line) {
 	if e.turns.Wait(l, b); b != nil {
 		e.hasCome(w, b.Until)
 	}
+	if e.reserveAwaited(w) {
+		return
+	}
 	if b == nil || (b.Under == e.tree.Root && l.Stage != turn.Admitting) { // more will free up
 		e.reserve(w)
 	} else {

@@ -169,9 +169,16 @@ func (g *sceneGang) minimum() (size int) {
 	return size
 }
 
-// loss is the price of a pod: the work that it would lose, in seconds of one GPU.
+// loss is the work that a pod would lose, in seconds of one GPU, with a minute to start again.
 func (p *scenePod) loss() float64 {
-	return float64(p.size) * min(p.age, cmp.Or(p.gang.savedAgo, p.age)).Seconds()
+	return float64(p.size) * (min(p.age, cmp.Or(p.gang.savedAgo, p.age)) + p.gang.delay() + time.Minute).Seconds()
+}
+
+func (g *sceneGang) delay() time.Duration {
+	if g.wantsCheckpoints {
+		return 10 * time.Second
+	}
+	return 0
 }
 
 // promise is what a queue deserves or, if no queue deserves any, its weighted part among those that have work.
@@ -338,7 +345,7 @@ func (pl *plan) add(g *sceneGang, l loss, forNode bool) {
 			level += p.reluctance
 		}
 		top[1] = max(top[1], level)
-		pl.work += p.loss() * float64(1+g.evictions)
+		pl.work += p.loss()*float64(1+g.evictions) + 10*float64(p.size)*g.delay().Seconds()
 	}
 	pl.losses[g], pl.tops[queue] = l, top
 }

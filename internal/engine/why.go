@@ -84,6 +84,8 @@ func (e *Engine) sharedReason(w *entry) reason.Reason {
 		return why
 	}
 	switch found := e.firstOf(w.Line).obstacle; {
+	case found.wait != nil:
+		return reason.Waiting{Reason: why, Wait: *found.wait}
 	case found.veto != nil:
 		return reason.Protected{Reason: why, Veto: *found.veto}
 	case found.outOfSteps:
@@ -141,7 +143,7 @@ func (e *Engine) obstacle(w *entry) reason.Reason {
 		w.lacks, w.lacksAt = e.roomReason(w), version
 		e.cluster.Undo(mark)
 	}
-	if r.IsOpen || !r.End.After(e.pass.now) {
+	if r.IsOpen || r.IsWait || !r.End.After(e.pass.now) {
 		return reason.Reserving{Reason: w.lacks}
 	}
 	return reason.Reserving{Reason: w.lacks, Due: r.End}

@@ -150,6 +150,17 @@ func (p *Pod) IsOnNode() bool { return p.Node != nil && !p.lifted }
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
 
+// CanBeMoved reports whether a bound pod would be replaced, by one that can go wherever its shape can.
+func (p *Pod) CanBeMoved() bool {
+	return p.IsMovable && p.NodeName != "" && p.Group != nil && !p.demand.IsTied
+}
+
+// Replaces reports whether the pod could be the one that a controller has made in the place of another.
+func (p *Pod) Replaces(old *Pod) bool {
+	isKin := p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner)
+	return isKin && p.SubGroup == old.SubGroup && slices.Equal(p.Needs.Amounts, old.Needs.Amounts)
+}
+
 // IsRetried reports whether the pod is assumed, and was refused before.
 func (p *Pod) IsRetried() bool { return p.refusals > 0 && p.IsAssumed() }
 

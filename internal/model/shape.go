@@ -213,7 +213,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 }
 
 func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
-	if d == noDemand {
+	if !d.shapesPod() {
 		return key
 	}
 	key = fmt.Appendf(key, "\x00%v%v%v%v", d.Amounts, c.Resources.Vector(d.Amounts), c.Resources.Vector(d.Perhaps), d.Ports)

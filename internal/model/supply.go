@@ -41,8 +41,14 @@ type Demand struct {
 	Filters    []NodeFilter
 	Ports      []HostPort
 	Allocators []Allocator
+	// IsTied marks a placed pod that has something which its replacement might not find on another node.
+	IsTied bool
 	// Blocked is why the pod cannot be placed at all, or nil.
 	Blocked reason.Reason
+}
+
+func (d *Demand) shapesPod() bool {
+	return len(d.Amounts)+len(d.Perhaps)+len(d.Filters)+len(d.Ports)+len(d.Allocators) > 0
 }
 
 // noDemand is shared by the many pods that have none.
@@ -164,7 +170,7 @@ func (c *Cluster) resolveDemand(p *Pod, placed bool) {
 	for _, supply := range c.supplies.all {
 		supply.Resolve(p, placed, demand)
 	}
-	if p.demand = noDemand; len(demand.Amounts)+len(demand.Perhaps)+len(demand.Filters)+len(demand.Ports)+len(demand.Allocators) > 0 || demand.Blocked != nil {
+	if p.demand = noDemand; demand.shapesPod() || demand.Blocked != nil || demand.IsTied {
 		p.demand = new(*demand)
 	}
 }

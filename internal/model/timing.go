@@ -69,17 +69,49 @@ func (g *Gang) SavedAt(now time.Time) time.Time {
 }
 
 // NextCheckpoint returns when the gang is next due to checkpoint, by the gap before its last checkpoint. It is false
-// if the gang has not checkpointed in this run, or has missed its time.
+// if the gang has not checkpointed in this run, or is late by a twentieth of that gap.
 func (g *Gang) NextCheckpoint(now time.Time) (time.Time, bool) {
 	before, last := g.checkpoints[0], g.SavedAt(now)
 	if before.Before(g.Started) {
 		before = g.Started
 	}
-	next := last.Add(last.Sub(before))
-	return next, !g.Started.IsZero() && last.After(before) && !next.Before(now)
+	gap := last.Sub(before)
+	next := last.Add(gap)
+	if !next.After(now) {
+		next = next.Add(gap / 20)
+	}
+	return next, !g.Started.IsZero() && gap > 0 && next.After(now)
 }
 
-// Unsaved is how long a gang's pod has run since it started, or since the gang's last checkpoint.
+// CheckpointTimeout returns how long the gang is given to checkpoint before it is evicted.
+func (g *Gang) CheckpointTimeout() time.Duration {
+	if g.Spec == nil || g.Spec.CheckpointTimeout == 0 {
+		return 0
+	}
+	return min(g.Spec.CheckpointTimeout, g.MaxProtection())
+}
+
+// Unsaved is how long a gang's pod has run since it started, or since the gang's last checkpoint, if it has any state.
 func (p *Pod) Unsaved(now time.Time) time.Duration {
+	if p.IsStateless {
+		return 0
+	}
 	return max(min(now.Sub(p.Since), now.Sub(p.Gang.SavedAt(now))), 0)
+}
+
+// Departure foretells, for a pod that is chosen as a victim at some time, how much longer it stays for a checkpoint and
+// how much of its work is unsaved then.
+func (p *Pod) Departure(now, chosen time.Time) (unsaved, delay time.Duration) {
+	next, isDue := p.Gang.NextCheckpoint(now)
+	if delay = p.Gang.CheckpointTimeout(); isDue && !next.Before(chosen) {
+		delay = min(delay, next.Sub(chosen))
+	}
+	switch goes := chosen.Add(delay); {
+	case p.IsStateless:
+		return 0, delay
+	case isDue && !next.After(goes):
+		return goes.Sub(next), delay
+	default:
+		return p.Unsaved(now) + goes.Sub(now), delay
+	}
 }

@@ -49,6 +49,21 @@ type Protected struct {
 	Veto Veto
 }
 
+// A Wait is what a gang that could evict waits for, since that loses less work.
+type Wait struct {
+	// For is empty if it has patience, and waits for room to free up by itself. IsProtection is whether it is one's end.
+	For           string
+	IsProtection  bool
+	Until         time.Time
+	SavedGPUHours float64
+}
+
+// Waiting is a gang that puts off its evictions.
+type Waiting struct {
+	Reason
+	Wait Wait
+}
+
 // NoPlanYet is a gang for which the search for victims ran out of steps.
 type NoPlanYet struct{ Reason }
 
@@ -117,6 +132,17 @@ func (r Protected) String() string {
 	return r.Reason.String() + "; evictions that would make room are blocked by " + r.Veto.String()
 }
 
+func (r Waiting) String() string {
+	saves := "less work is lost"
+	if r.Wait.SavedGPUHours >= 0.05 {
+		saves = fmt.Sprintf("that saves %.1f GPU-hours of work", r.Wait.SavedGPUHours)
+	}
+	if r.Wait.For == "" {
+		return fmt.Sprintf("%s; it has patience, and evicts at %s unless room frees up first; if it does, %s", r.Reason, clock(r.Wait.Until), saves)
+	}
+	return fmt.Sprintf("%s; it could evict now, but waits for %s at %s: %s", r.Reason, r.Wait.For, clock(r.Wait.Until), saves)
+}
+
 func (r NoPlanYet) String() string {
 	return r.Reason.String() + "; the search for victims ran out of steps, and is repeated"
 }
@@ -151,6 +177,8 @@ type Evicted struct {
 	Whole string
 	// Node is the pod's, if that has failed.
 	Node string
+	// To is the node that is held for a pod that is moved.
+	To string
 }
 
 // Rule is the ground for an eviction.
@@ -169,18 +197,19 @@ const (
 	WindowStarts
 	NodeFailed
 	CannotHeal
+	Moved
 )
 
 func (r Rule) String() string {
 	return [...]string{
 		"LowerPriority", "AboveShare", "NodesOwnPod", "DidNotHeal", "PastMaxRuntime", "Borrowed", "Scavenged", "EqualsSurplus", "WindowStarts",
-		"NodeFailed", "CannotHeal",
+		"NodeFailed", "CannotHeal", "Moved",
 	}[r]
 }
 
 // Kind is the kind of eviction that the rule is a ground for.
 func (r Rule) Kind() string {
-	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt", "window", "release", "move"}[r]
+	return [...]string{"preempt", "reclaim", "required-node", "release", "release", "reclaim", "reclaim", "preempt", "window", "release", "move", "move"}[r]
 }
 
 // Anonymous returns the same for a victim that may not know the claimant, who goes by a mention instead.
@@ -199,6 +228,7 @@ func (r Evicted) String() string {
 		Borrowed:       fmt.Sprintf("reclaimed for %s: its Queue %q is promised the room, which this pod had borrowed", r.For, r.Queue),
 		Scavenged:      fmt.Sprintf("reclaimed for %s, of Queue %q: this pod's queue has no weight, and gets only what no other wants", r.For, r.Queue),
 		EqualsSurplus:  fmt.Sprintf("preempted for the minimum of %s, which comes before surplus of the same priority in Queue %q", r.For, r.Queue),
+		Moved:          fmt.Sprintf("moved for %s, which needs its room in one piece; room is held for it on %s", r.For, r.To),
 		NodesOwnPod:    fmt.Sprintf("evicted for %s, which can run only on this node", r.For),
 		DidNotHeal:     "released: too few of the pods that it runs with came back",
 		NodeFailed:     fmt.Sprintf("released to be replaced: node %s has failed", r.Node),

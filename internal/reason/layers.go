@@ -22,6 +22,8 @@ func peel(why Reason) (inner Reason, wrap func(Reason) Reason) {
 		return r.Reason, func(inner Reason) Reason { return MembersLost{inner, r.Node, r.Nodes} }
 	case Protected:
 		return r.Reason, func(inner Reason) Reason { return Protected{inner, r.Veto} }
+	case Waiting:
+		return r.Reason, func(inner Reason) Reason { return Waiting{inner, r.Wait} }
 	case NoPlanYet:
 		return r.Reason, func(inner Reason) Reason { return NoPlanYet{inner} }
 	case NothingToReclaim:
@@ -82,6 +84,8 @@ func gist(why Reason) string {
 	switch r := why.(type) {
 	case Protected:
 		return r.Veto.Protection
+	case Waiting:
+		return r.Wait.For
 	case QueueLimit:
 		return r.Queue
 	case UserLimit:
@@ -106,6 +110,8 @@ func ExpectedStart(why Reason) (soonest time.Time) {
 			at = r.Due
 		case Protected:
 			at = r.Veto.Until
+		case Waiting:
+			at = r.Wait.Until
 		}
 		if !at.IsZero() && (soonest.IsZero() || at.Before(soonest)) {
 			soonest = at

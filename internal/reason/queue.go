@@ -103,6 +103,7 @@ const (
 	ForClaimant
 	ForRunningGang
 	ForNominee
+	ForReplacement
 )
 
 // NoNodeHas is a resource that a queue names and the cluster lacks.
@@ -223,6 +224,7 @@ func (r BehindHold) String() string {
 		ForReservation: "reserved for a gang ahead of it",
 		ForClaimant:    "held for a gang that evictions make room for",
 		ForRunningGang: "held for the missing pods of a running gang",
+		ForReplacement: "held for a pod that is being moved",
 		ForNominee:     "held for a pod that another scheduler has nominated",
 	}[r.Purpose]
 	var names []string

@@ -94,6 +94,8 @@ var examples = []Reason{
 	MembersLost{Reason: short, Node: "gpu-7", Nodes: 3},
 	Healing{short, noon},
 	NoPlanYet{short},
+	Waiting{short, Wait{For: "the end of a cooldown", Until: noon, SavedGPUHours: 79.7}},
+	Waiting{short, Wait{Until: noon, SavedGPUHours: 80}},
 	Protected{short, Veto{Protection: "a cooldown", Until: noon}},
 	NothingToReclaim{short, NoneBorrows},
 	NothingToReclaim{short, NoneWouldHelp},
@@ -112,6 +114,7 @@ var evictions = []Evicted{
 	{Rule: CannotHeal},
 	{Rule: PastMaxRuntime},
 	{Rule: WindowStarts, Window: "friday"},
+	{Rule: Moved, For: "default/big", To: "gpu-3"},
 }
 
 func obstacles(t *testing.T) (all []Obstacle) {

@@ -12,6 +12,8 @@ func Remedy(why Reason) string {
 		return ""
 	case Protected:
 		return Remedy(r.Reason) + "; or evictions are no longer blocked by " + r.Veto.Protection
+	case Waiting:
+		return Remedy(r.Reason) + "; or its wait is over, or its patience is 0"
 	case BehindHold:
 		if r.Purpose != ForReservation {
 			return Remedy(r.Reason) + "; or that room is no longer held"

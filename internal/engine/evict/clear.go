@@ -35,13 +35,14 @@ type Cost struct {
 
 // NewClearing returns one that has no victim yet.
 func (p *Planner) NewClearing() *Clearing {
-	return &Clearing{p, newPrices(p.cluster, p.tree.Root.Demand), map[protect.Budget]float64{}}
+	return &Clearing{p, p.pricesFor(&Claim{}), map[protect.Budget]float64{}}
 }
 
 // Clear takes some running pods of a gang for a window, with all that goes with them. Where that is protected, it takes
 // as many of them as the gang can spare.
 func (c *Clearing) Clear(pods []*model.Pod, window string, since, now time.Time) Cleared {
 	g := pods[0].Gang
+	c.prices.now, c.prices.at = now, now
 	t := gangClearing{Clearing: c, ctx: &protect.Context{Kind: plugin.Window, Window: window, Since: since, Now: now}, inLeaf: map[*model.Group][]*model.Pod{}, hub: g.OnlyHub()}
 	for _, p := range pods {
 		t.inLeaf[p.Group] = append(t.inLeaf[p.Group], p)
@@ -113,8 +114,7 @@ func (t *gangClearing) take(u protect.Unit) bool {
 		victim = victim.Refreshed()
 	}
 	for _, p := range victim.Pods {
-		lost, _ := t.prices.loss(p, t.ctx.Now)
-		t.Cost = Cost{t.Cost.Pods + 1, t.Cost.Lost + lost, t.Cost.GPUSeconds + p.Shape.Accelerators*p.Unsaved(t.ctx.Now).Seconds()}
+		t.Cost = Cost{t.Cost.Pods + 1, t.Cost.Lost + t.prices.loss(p).work, t.Cost.GPUSeconds + p.Shape.Accelerators*p.Unsaved(t.ctx.Now).Seconds()}
 	}
 	verdict := t.filter.Judge(t.ctx, &victim.Unit)
 	for _, d := range verdict.Draws {

@@ -85,7 +85,9 @@ func (x *exhaustive) decide(decided int, witness map[*model.Node]bool) {
 	} else if witness = x.witness(witness); witness == nil {
 		return
 	} else if it = x.inTheWayOf(witness); it == nil {
-		x.best, x.least = slices.Clone(x.picks), x.cost
+		if !x.from.move || x.placeIn(&solution{}) {
+			x.best, x.least = slices.Clone(x.picks), x.cost
+		}
 		return
 	}
 	x.liftAll(it, false)

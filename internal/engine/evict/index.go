@@ -44,7 +44,7 @@ type indexKey struct {
 	perArea, magnitude int
 	resumes, forQuota  bool
 	// horizon keeps the ranks for plans that open later apart from those for now.
-	horizon int
+	horizon int64
 }
 
 // A view is what the ranks depend on, beside the claimant's rights and the scheduler's own decisions.
@@ -80,7 +80,10 @@ func (w *window) openIndex() {
 	})
 	key := indexKey{
 		w.from.key(w.claim), w.kinds[0].Kind, w.classOf(w.shape), w.areaLevel, w.home, w.perArea, bits.Len(uint(w.count)),
-		w.claim.Resumes, w.hasRoom, bits.Len64(uint64(w.claim.Ahead / indexLife)),
+		w.claim.Resumes, w.hasRoom, 0,
+	}
+	if w.claim.Ahead > 0 {
+		key.horizon = w.claim.Now.UnixNano()
 	}
 	if w.index = w.indexes[key]; w.index == nil {
 		if len(w.indexes) >= mostIndexes {

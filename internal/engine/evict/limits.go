@@ -3,6 +3,7 @@ package evict
 import (
 	"math"
 	"slices"
+	"time"
 
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
@@ -103,8 +104,15 @@ func (s *selection) ruleOn(u *unit) *ruling {
 func (b *budget) veto() *reason.Veto { return &reason.Veto{Protection: b.Protection, Detail: b.Name} }
 
 func (s *selection) noteVeto(veto *reason.Veto) {
-	if s.lastVeto = veto; endsSooner(veto.Until, s.wake) {
-		s.wake = veto.Until
+	if s.lastVeto = veto; veto.Protection == protect.Worth && veto.Detail != "" {
+		s.wakeAt(s.lookAgain())
+	}
+	s.wakeAt(veto.Until)
+}
+
+func (s *selection) wakeAt(at time.Time) {
+	if endsSooner(at, s.wake) {
+		s.wake = at
 	}
 }
 

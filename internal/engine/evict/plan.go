@@ -41,8 +41,19 @@ type Claim struct {
 	Since, Now time.Time
 	// Ahead is how far Now lies in the future, for a plan that would open later.
 	Ahead time.Duration
-	// Resumes is whether the claim was made before a restart.
-	Resumes bool
+	// Resumes is whether the claim was made before a restart, and MayMove whether pods may be moved for it.
+	Resumes, MayMove bool
+
+	// ended holds the gangs that will have reached their maxRuntime by then.
+	ended []opening
+}
+
+// pods returns those that the step would most likely place.
+func (c *Claim) pods() []*model.Pod {
+	if b := c.Step.Batch; b != nil {
+		return b.Pods[c.Skip : c.Skip+1]
+	}
+	return firstPods(c.Step.Group)
 }
 
 // Result is a plan, or why there is none. If all of it is zero, no eviction could ever help.
@@ -53,7 +64,9 @@ type Result struct {
 	// Rights are those that the plan rests on.
 	Rights share.Rights
 
-	// Veto is what blocks a plan that would work. Wake is when to ask again although nothing has changed.
+	// Wait is set if there is a plan, which is better put off. Veto is what blocks one that would work. Wake is when to
+	// ask again although nothing has changed.
+	Wait       *Wait
 	Veto       *reason.Veto
 	Wake       time.Time
 	OutOfSteps bool
@@ -72,16 +85,45 @@ type Victim struct {
 func (p *Planner) Fit(c *Claim) place.Plan { return slices.Clone(p.newSelection(c, source{}).fit()) }
 
 // Plan makes room for a claim. The pods that are leaving must be lifted, and any holds that the claimant may use.
-func (p *Planner) Plan(c *Claim) (result Result) {
+func (p *Planner) Plan(c *Claim) Result {
 	if plan := p.Fit(c); plan != nil {
 		return Result{Plan: plan}
 	}
+	result := p.cheapest(c)
+	if result.Plan == nil {
+		return result
+	}
+	if wait := p.wait(c, result); wait != nil {
+		later := Result{Wait: wait, Wake: wait.Until}
+		later.addObstacle(Result{Wake: result.Wake})
+		return later
+	}
+	return result
+}
+
+// cheapest returns the best plan that the claimant has the right to, unless a move loses less.
+func (p *Planner) cheapest(c *Claim) Result {
+	result := p.byRight(c)
+	if !c.MayMove {
+		return result
+	}
+	move, prices := p.move(c), p.pricesFor(c)
+	if move.Plan != nil && (result.Plan == nil || prices.lossOf(move.Victims).work < prices.lossOf(result.Victims).work) {
+		result, move = move, result
+	}
+	result.addObstacle(Result{Wake: move.Wake})
+	return result
+}
+
+func (p *Planner) byRight(c *Claim) (result Result) {
 	sources := slices.Collect(c.sources)
 	for i, from := range sources {
 		release := p.steps.Keep(p.steps.Left() / 4 * (len(sources) - 1 - i)) // for the sources that follow
-		found := p.newSelection(c, from).search(c, from)
+		s := p.newSelection(c, from)
+		found := s.search(c, from)
 		if release(); found.Plan != nil {
-			found.Rights = from.rights
+			s.wakeAt(result.Wake)
+			found.Rights, found.Wake = from.rights, s.wake
 			return found
 		}
 		if from.overrides { // what it may pass is no obstacle

@@ -24,12 +24,13 @@ import (
 type Planner struct {
 	Thresholds
 
-	cluster *model.Cluster
-	placer  *place.Placer
-	tree    *share.Tree
-	filter  *protect.Filter
-	steps   *steps.Budget
-	indexes map[indexKey]*index
+	cluster  *model.Cluster
+	placer   *place.Placer
+	tree     *share.Tree
+	filter   *protect.Filter
+	steps    *steps.Budget
+	indexes  map[indexKey]*index
+	calendar calendar
 }
 
 // Thresholds tell small problems from large ones. When all are zero, every problem is searched as a large one.
@@ -42,7 +43,7 @@ type Thresholds struct {
 
 // New returns a planner. The placer must draw on the same budget.
 func New(cluster *model.Cluster, placer *place.Placer, tree *share.Tree, filter *protect.Filter, budget *steps.Budget) *Planner {
-	return &Planner{Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2}, cluster, placer, tree, filter, budget, map[indexKey]*index{}}
+	return &Planner{Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2}, cluster, placer, tree, filter, budget, map[indexKey]*index{}, calendar{}}
 }
 
 // StepsFor returns how many steps are ample for the best plan that the planner can find for a step that is not hard.
@@ -58,7 +59,7 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 	g := c.Step.Group.Gang
 	s := &selection{
 		Planner: p, claim: c, from: from, need: c.Step.Least(), deadline: p.steps.Spent() + p.steps.Left(),
-		prices: newPrices(p.cluster, p.tree.Root.Demand), budgets: map[protect.Budget]*budget{},
+		prices: p.pricesFor(c), budgets: map[protect.Budget]*budget{},
 		candidates: map[*model.Gang]*candidate{}, hosts: map[*model.Node]*host{},
 	}
 	s.setAllowances(c, from)
@@ -153,7 +154,7 @@ func (s *selection) confirm(found *solution) (stands bool) {
 				ctx.Domain = s.level.Locate(found.Plan[0].Node)
 			}
 		}
-		victim := Victim{Unit: u.describe(), Context: ctx, Rule: s.filter.RuleFor(ctx, u.candidate.gang)}
+		victim := Victim{Unit: u.describe(), Context: ctx, Rule: s.filter.RuleFor(ctx, u.candidate.gang), To: found.to}
 		if veto := s.filter.Judge(ctx, &victim.Unit).Veto; veto != nil {
 			u.ruling = &ruling{Verdict: protect.Verdict{Veto: veto}}
 			s.noteVeto(veto)

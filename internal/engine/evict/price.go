@@ -1,6 +1,8 @@
 package evict
 
 import (
+	"cmp"
+	"math"
 	"time"
 
 	"berth.dev/berth/internal/model"
@@ -19,19 +21,24 @@ const (
 	mostRaises = 15
 )
 
-// prices says how much of the cluster's scarce resource a pod holds.
+// usualStartup is how long a pod takes to start, where that is unknown.
+const usualStartup = time.Minute
+
+// prices says how much of the cluster's scarce resource a pod holds, and what it would lose if it were chosen at some time.
 type prices struct {
+	now, at      time.Time
 	accelerators float64
 	capacity     model.Vector
 	scarce       model.Resource
 }
 
-func newPrices(cluster *model.Cluster, demand model.Vector) prices {
-	p := prices{accelerators: cluster.Resources.Accelerators(cluster.Capacity()), capacity: cluster.Capacity(), scarce: model.CPU}
-	if p.part(demand.Of(model.Memory), model.Memory) > p.part(demand.Of(model.CPU), model.CPU) {
-		p.scarce = model.Memory
+func (p *Planner) pricesFor(c *Claim) prices {
+	capacity, demand := p.cluster.Capacity(), p.tree.Root.Demand
+	at := prices{c.Now.Add(-c.Ahead), c.Now, p.cluster.Resources.Accelerators(capacity), capacity, model.CPU}
+	if at.part(demand.Of(model.Memory), model.Memory) > at.part(demand.Of(model.CPU), model.CPU) {
+		at.scarce = model.Memory
 	}
-	return p
+	return at
 }
 
 func (p prices) part(amount int64, of model.Resource) float64 {
@@ -52,17 +59,60 @@ func (p prices) weigh(shape *model.Shape) float64 {
 	return 1000 * max(p.part(shape.Request.Of(p.scarce), p.scarce), slight*dominant)
 }
 
-// loss returns the work that a pod would lose, in seconds of one accelerator, and by how much that grows each second.
-func (p prices) loss(pod *model.Pod, now time.Time) (lost, rate float64) {
+// measure returns how much of a claimant is idle until it has its room, and how long it has waited.
+func (p prices) measure(c *Claim) (size float64, waited time.Duration) {
+	for _, pod := range c.pods() {
+		if size += p.weigh(pod.Shape); !pod.Created.IsZero() {
+			waited = max(waited, c.Now.Sub(pod.Created))
+		}
+	}
+	for i := 0; c.Step.Batch == nil && c.Step.Group.Placed > 0 && i < len(c.Gang.Pods); i++ {
+		if pod := c.Gang.Pods[i]; pod.IsRunning() && c.Step.Group.Contains(pod.Group) {
+			size += p.weigh(pod.Shape)
+		}
+	}
+	return max(size, math.SmallestNonzeroFloat32), waited
+}
+
+// A loss is work, in seconds of one accelerator, that grows at some rate. The pods that lose it go after a delay.
+type loss struct {
+	work, rate float64
+	delay      time.Duration
+}
+
+// price adds the waiting of a claimant of some size.
+func (l loss) price(size float64) float64 { return l.work + waitPrice*size*l.delay.Seconds() }
+
+// loss counts what a pod has not saved when it goes, and its time to start again. One that is not bound yet loses nothing.
+func (p prices) loss(pod *model.Pod) loss {
+	if pod.IsAssumed() {
+		return loss{}
+	}
 	weight := p.weigh(pod.Shape)
-	return weight * secondsLost(pod, now), weight
+	unsaved, delay := pod.Departure(p.now, p.at)
+	l := loss{work: weight * (min(unsaved, oldestWork) + cmp.Or(pod.Startup, usualStartup)).Truncate(time.Second).Seconds(), delay: delay.Truncate(time.Second)}
+	if !pod.IsStateless {
+		l.rate = weight
+	}
+	return l
 }
 
-func secondsLost(p *model.Pod, now time.Time) float64 {
-	return min(p.Unsaved(now), oldestWork).Truncate(time.Second).Seconds()
+func (p prices) lossOf(victims []Victim) (all loss) {
+	for _, pod := range PodsOf(victims) {
+		l := p.loss(pod)
+		all = loss{all.work + l.work, all.rate + l.rate, max(all.delay, l.delay)}
+	}
+	return all
 }
 
-// workOf is a pod's loss, raised for each earlier eviction.
-func workOf(p *model.Pod, weight float64, now time.Time) cost {
-	return cost(weight*(secondsLost(p, now)+1)*float64(1+min(p.Gang.Evictions, mostRaises))*float64(perSecond)) + perPod
+// gpuHours converts some work, in a cluster that has accelerators.
+func (p prices) gpuHours(work float64) float64 {
+	return min(p.accelerators, 1) * work / time.Hour.Seconds()
+}
+
+// costOf is a pod's loss, raised for each earlier eviction, with its part of the wait for its checkpoint.
+func (p prices) costOf(pod *model.Pod, weight float64) cost {
+	l := p.loss(pod)
+	l.work = (l.work + weight) * float64(1+min(pod.Gang.Evictions, mostRaises))
+	return cost(l.price(weight)*float64(perSecond)) + perPod
 }

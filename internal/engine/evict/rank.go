@@ -60,6 +60,9 @@ func (w *window) gradeOf(u *unit) grade {
 		}
 		return blocked + grade(vetoEnd(r.Veto))
 	}
+	if w.from.move { // price alone ranks those
+		return tierOf(breaking)
+	}
 	if u.breaks() {
 		g = tierOf(breaking)
 	} else if p := u.parent; p != nil && p.spare > p.firmSpare && p.lost >= p.firmSpare {

@@ -37,6 +37,8 @@ type selection struct {
 	pods       []*unit
 	nodes      []*model.Node
 	isPartial  bool
+	// canMove says, in a search for moves, whether there is other room for a pod of each shape.
+	canMove map[*model.Shape]bool
 
 	limits limits
 	// picks are the chosen pods, and units those that are gone and have no group above them that is.

@@ -13,13 +13,20 @@ import (
 // A solution is a plan and the units that go for it, of which none can be given back.
 type solution struct {
 	Result
-	nodes map[*model.Node]bool // of the plan
+	nodes map[*model.Node]bool // of the plan, and of its moves
+	to    map[model.Key]string
 	units []*unit
 	cost  cost
 }
 
 // best returns the solution that the order of preference puts first, or nil. At the last chance, it takes nothing on trust.
 func (s *selection) best(isLastChance bool) *solution {
+	if s.from.move { // a pod that is moved runs again, so price alone counts
+		if s.limits = (limits{harm: breaking}); !s.couldSolve() {
+			return nil
+		}
+		return s.solve()
+	}
 	canTrim := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.parent.spare != pod.parent.firmSpare })
 	for _, withinShares := range []bool{true, false} {
 		for harm := range breaking + 1 {
@@ -168,11 +175,18 @@ func (s *selection) giveBack(found *solution, picks, pods []*unit) bool {
 
 // placeIn gives a solution the claimant's placement, if it fits.
 func (s *selection) placeIn(found *solution) bool {
-	plan := s.fit()
-	if plan != nil {
-		found.Plan, found.nodes = slices.Clone(plan), nodesOf(plan)
+	plan := slices.Clone(s.fit())
+	if plan == nil {
+		return false
 	}
-	return plan != nil
+	to, isHoused := s.rehouse(plan)
+	if isHoused {
+		found.Plan, found.nodes, found.to = plan, nodesOf(plan), to
+		for _, name := range to {
+			found.nodes[s.cluster.Node(name)] = true
+		}
+	}
+	return isHoused
 }
 
 func nodesOf(plan place.Plan) map[*model.Node]bool {

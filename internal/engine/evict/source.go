@@ -12,8 +12,8 @@ import (
 
 // A source is where victims may come from.
 type source struct {
-	preempt, reclaim, node, overrides bool
-	rights                            share.Rights
+	preempt, reclaim, node, overrides, move bool
+	rights                                  share.Rights
 }
 
 // A sourceKey is equal for claimants that may take from the same gangs.
@@ -23,7 +23,7 @@ type sourceKey struct {
 }
 
 func (from source) key(c *Claim) sourceKey {
-	if from.preempt || from.node {
+	if from.preempt || from.node || from.move {
 		return sourceKey{from, c.Work.Priority}
 	}
 	parent := func(q *share.Queue) *share.Queue { // siblings reclaim from the same queues
@@ -76,33 +76,32 @@ func (c *Claimant) HasSources() bool {
 func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context) {
 	base := protect.Context{
 		Now: c.Now, Since: c.Since, Claimant: c.Gang, Rights: from.rights, Overrides: from.overrides,
-		Loss: func(p *model.Pod) (lost, rate float64) { return s.prices.loss(p, c.Now) },
+		Pods: c.pods(), Loss: func(p *model.Pod) (lost, rate float64) {
+			l := s.prices.loss(p)
+			return l.work, l.rate
+		},
 	}
 	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
 	if b := c.Step.Batch; b != nil {
 		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth. Those that
 		// it needed only to start are, since they could be trimmed again at once.
 		needed := b.Group.Spec.Min - b.Group.Spec.Trimmable
-		base.Pods, base.Refills = b.Pods[c.Skip:c.Skip+1], b.Group.Placed+c.Skip < needed || base.Claimant.IsLoose()
+		base.Refills = b.Group.Placed+c.Skip < needed || base.Claimant.IsLoose()
 		if !base.Refills {
 			preempt, reclaim = plugin.TaskPreempt, plugin.TaskReclaim
 		}
-	} else {
-		base.Pods = firstPods(c.Step.Group)
 	}
-	for _, p := range base.Pods {
-		if base.Size += s.prices.weigh(p.Shape); !p.Created.IsZero() {
-			base.Waited = max(base.Waited, c.Now.Sub(p.Created))
-		}
-	}
+	base.Size, base.Waited = s.prices.measure(c)
 	add := func(wanted bool, kind plugin.EvictionKind) {
 		if ctx := base; wanted {
-			ctx.Kind, ctx.SparesPromised, contexts = kind, kind == preempt && c.SparesPromised, append(contexts, &ctx)
+			ctx.Kind, contexts = kind, append(contexts, &ctx)
+			ctx.SparesPromised = (kind == preempt && c.SparesPromised) || (kind == plugin.Move && !c.Work.IsPromised())
 		}
 	}
 	add(from.preempt, preempt)
 	add(from.reclaim, reclaim)
 	add(from.node, plugin.RequiredNode)
+	add(from.move, plugin.Move)
 	return contexts
 }
 
@@ -114,6 +113,11 @@ func (s *selection) setAllowances(c *Claim, from source) {
 	}
 	for i, b := range bounds {
 		s.bounds = append(s.bounds, share.NewRelief(b, c.Work.Queue))
+		for p := range c.endedPods {
+			if q := s.tree.Of(p.Gang.Queue); b.Kind.GrowsByEviction() && b.Queue.Contains(q) {
+				s.bounds[i].Add(q, p.Shape.Request.Of(b.Resource))
+			}
+		}
 		s.allowances = append(s.allowances, place.Allowance{Resource: b.Resource, Left: s.bounds[i].Left()})
 	}
 }
@@ -125,7 +129,7 @@ func (s *selection) candidateIn(queue *share.Queue, from source) *candidate {
 		cand.queue = queue
 	}
 	for i, b := range s.bounds {
-		if b.Kind.GrowsByEviction() && b.Queue.Contains(queue) {
+		if b.Kind.GrowsByEviction() && b.Queue.Contains(queue) && !from.move {
 			cand.relieves = append(cand.relieves, i)
 		}
 	}

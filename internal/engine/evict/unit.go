@@ -79,7 +79,7 @@ func (s *selection) candidateOf(g *model.Gang) *candidate {
 	if known || g == nil || (g.Leaving != nil && g.Used.Equal(g.Leaving)) {
 		return cand
 	}
-	if at := slices.IndexFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }); at >= 0 {
+	if at := slices.IndexFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }); at >= 0 && (!s.from.move || s.hasOtherRoom(g)) {
 		cand = s.candidateIn(s.tree.Of(g.Queue), s.from)
 		cand.gang, cand.ctx, s.candidates[g] = g, s.kinds[at], cand
 		s.buildUnits(cand)
@@ -115,7 +115,7 @@ func (s *selection) buildUnits(cand *candidate) {
 	// Of equal pods, the last in rank goes first.
 	sawHub := false
 	for _, p := range slices.Backward(g.Pods) {
-		if p.Node == nil || !p.IsLive() || p.IsLeaving() {
+		if !p.IsOnNode() || !p.IsLive() || p.IsLeaving() {
 			continue
 		}
 		u := newUnit(cand, unitOf(p.Group), nil)
@@ -131,7 +131,7 @@ func (s *selection) buildUnits(cand *candidate) {
 		}
 		// One that was asked to checkpoint before a restart is as good as evicted.
 		if u.work = perPod; !cand.isBroken && (!s.claim.Resumes || p.Signals.Asked.IsZero()) {
-			u.work = workOf(p, u.weight, cand.ctx.Now)
+			u.work = s.prices.costOf(p, u.weight)
 		}
 		for above := u.parent; above != nil; above = above.parent {
 			above.work, above.weight, above.reluctance = above.work+u.work, above.weight+u.weight, max(above.reluctance, u.reluctance)

@@ -78,6 +78,7 @@ func (s *selection) searchBestNodes() (result Result, isFinal bool) {
 	}
 	switch {
 	case best != nil:
+		s.wakeAt(w.index.wake)
 		return best.Result, true
 	case hasMore:
 		return Result{Veto: s.lastVeto, Wake: s.wake, OutOfSteps: true}, true

@@ -25,6 +25,8 @@ const (
 	MinResources
 	// Refused is the room of members whose bindings were refused, which stays theirs during their pause.
 	Refused
+	// Replacement is the room that a pod is moved to. Its owner is a copy, since the gang may end with the pod.
+	Replacement
 	// Release and Window have victims, and no room but where a gang is to move. A Window's nodes are kept by the gangs'
 	// access to them.
 	Release
@@ -38,7 +40,7 @@ const (
 // A Hold keeps room for its owner until the owner takes it, a stronger gang does, or it is of no more use.
 type Hold struct {
 	Kind Kind
-	// Owner is nil for a nomination, which has a Pod.
+	// Owner is nil for a nomination. That has a Pod, as does a replacement.
 	Owner *Owner
 	Pod   *model.Pod
 	// Room is what it keeps on nodes, and Need what its queue is charged. Either may be nil.
@@ -50,6 +52,8 @@ type Hold struct {
 	// End is when its wait is due to be over, if that is known. If IsOpen, it also waits for pods with no known end.
 	End    time.Time
 	IsOpen bool
+	// IsWait marks the reservation of a gang that could evict, and waits so as to lose less.
+	IsWait bool
 
 	// Seats are its room in an order that affinity allows, and Step is the one that a claim is for.
 	Seats []Seat
@@ -128,14 +132,25 @@ func New(kind Kind, owner *Owner, plan place.Plan) *Hold {
 func NewClaim(owner *Owner, step place.Step, plan place.Plan, victims []evict.Victim) *Hold {
 	h := New(Claim, owner, plan)
 	h.Step, h.Victims, h.Need = StepOf(step), victims, plan.Need()
-	isVictim := map[*model.Pod]bool{}
-	for _, victim := range victims {
-		for _, p := range victim.Pods {
-			isVictim[p], h.Awaited = true, append(h.Awaited, p)
-		}
-	}
 	h.Room.For = owner.Gang
-	h.awaitLeaving(isVictim)
+	h.await(evict.PodsOf(victims))
+	return h
+}
+
+// NewWait returns a reservation for the room of a plan that is put off.
+func NewWait(owner *Owner, need model.Vector, wait *evict.Wait) *Hold {
+	h := New(Reservation, owner, wait.Plan)
+	h.Need, h.End, h.IsWait = need, wait.Until, true
+	h.await(wait.Awaited)
+	return h
+}
+
+// NewReplacement returns a hold on a node for a pod like one that is moved.
+func NewReplacement(owner *Owner, p *model.Pod, n *model.Node) *Hold {
+	h := NewNomination(p, n)
+	h.Kind, h.Owner = Replacement, &Owner{Waiter: turn.Waiter{Gang: owner.Gang, Rank: owner.Rank, Work: owner.Work}}
+	h.Owner.Rank.Stage = turn.Resuming
+	h.Need.Add(p.Shape.Request, 1)
 	return h
 }
 
@@ -143,14 +158,20 @@ func NewClaim(owner *Owner, step place.Step, plan place.Plan, victims []evict.Vi
 func NewNomination(p *model.Pod, n *model.Node) *Hold {
 	h := New(Nomination, nil, place.Plan{{Batch: &model.Batch{Shape: p.Shape}, Node: n, Count: 1}})
 	h.Pod = p
-	h.awaitLeaving(nil)
+	h.await(nil)
 	return h
 }
 
-func (h *Hold) awaitLeaving(isAwaited map[*model.Pod]bool) {
+// await has the hold wait for some pods, and for all others that are leaving its nodes.
+func (h *Hold) await(pods []*model.Pod) {
+	isAwaited := map[*model.Pod]bool{}
+	for _, p := range pods {
+		isAwaited[p] = true
+	}
+	h.Awaited = pods
 	for _, part := range h.Room.Nodes {
 		for _, p := range part.Node.Pods {
-			if p.IsLeaving() {
+			if p.IsLeaving() || isAwaited[p] {
 				if part.Awaited = append(part.Awaited, p.Identity()); !isAwaited[p] {
 					h.Awaited = append(h.Awaited, p)
 				}
@@ -176,10 +197,8 @@ func (h *Hold) Holder() reason.Holder {
 		return reason.Holder{Purpose: reason.ForNominee, Namespace: h.Pod.Namespace, Name: h.Pod.Name}
 	}
 	holder := reason.Holder{Purpose: reason.ForRunningGang, Namespace: h.Owner.Gang.Key.Namespace, Name: h.Owner.Gang.Key.Name, Queue: h.work.Queue.Spec.Name}
-	if h.Kind == Reservation {
-		holder.Purpose = reason.ForReservation
-	} else if h.Kind == Claim {
-		holder.Purpose = reason.ForClaimant
+	if purpose, has := map[Kind]reason.HoldPurpose{Reservation: reason.ForReservation, Claim: reason.ForClaimant, Replacement: reason.ForReplacement}[h.Kind]; has {
+		holder.Purpose = purpose
 	}
 	return holder
 }

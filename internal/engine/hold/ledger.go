@@ -155,14 +155,14 @@ func compareStrength(a, b *Hold) int {
 
 // isForMinimum reports whether the hold is a claim that its gang cannot run without.
 func (h *Hold) isForMinimum() bool {
-	return h.Kind == Refused || (h.Kind == Claim && h.Owner.Rank.Stage != turn.Growing)
+	return h.Kind == Refused || h.Kind == Replacement || (h.Kind == Claim && h.Owner.Rank.Stage != turn.Growing)
 }
 
 func (h *Hold) amountIn(a *share.Account) *model.Vector {
 	switch h.Kind {
 	case Reservation:
 		return &a.Reserved
-	case Claim:
+	case Claim, Replacement:
 		return &a.Claimed
 	default:
 		return &a.Held

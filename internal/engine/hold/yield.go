@@ -26,11 +26,11 @@ func (h *Hold) Yields(b *Bid) bool {
 		return b.Gang.Priority > h.Pod.Priority
 	case h.Owner == b.Owner:
 		return h.Kind == Reservation
-	case h.Kind == Reservation && (h.Outlasts(b) || (b.IsEvictable && h.couldEvict(b))):
+	case h.Kind == Reservation && (h.Outlasts(b) || (b.IsEvictable && !h.IsWait && h.couldEvict(b))):
 		return true
 	case h.Owner.Rank.Stage == turn.Required || b.Rank.Stage == turn.Required:
 		return h.Owner.Rank.Stage != turn.Required || (h.Kind == Reservation && b.Rank.Compare(&h.Owner.Rank) < 0)
-	case (h.Kind == Claim || h.Kind == Refused) && (b.Gang.NeverPreempts || (h.isForMinimum() && b.Rank.Stage == turn.Growing)):
+	case h.isFirm() && (b.Gang.NeverPreempts || (h.isForMinimum() && b.Rank.Stage == turn.Growing)):
 		return false
 	case h.HasCost && b.Rank.Stage == turn.Growing:
 		return false
@@ -45,10 +45,13 @@ func (h *Hold) Yields(b *Bid) bool {
 	}
 }
 
+// isFirm reports whether the hold is for pods that have been given their room, so that it takes a right to evict them.
+func (h *Hold) isFirm() bool { return h.Kind == Claim || h.Kind == Refused || h.Kind == Replacement }
+
 // basis is what counts when it is asked whether the hold is borrowed: itself, and nothing that is less certain.
 func (h *Hold) basis() share.Basis {
 	switch h.Kind {
-	case Claim:
+	case Claim, Replacement:
 		return share.Running
 	case Reservation:
 		return share.Reserving
@@ -60,7 +63,7 @@ func (h *Hold) basis() share.Basis {
 func (h *Hold) yieldsInQueue(b *Bid) bool {
 	theirs, isGrowth := &h.Owner.Rank, b.Rank.Stage == turn.Growing
 	isHigher := b.Rank.Priority > theirs.Priority && theirs.Overdue.IsZero()
-	if h.Kind != Claim && h.Kind != Refused {
+	if !h.isFirm() {
 		return !isGrowth && (isHigher || (theirs.Stage != turn.Growing && b.Rank.Compare(theirs) < 0))
 	}
 	if b.Claimant.SparesPromised && len(h.work.AppendLoans(nil, h.work.Queue, share.Running)) == 0 {

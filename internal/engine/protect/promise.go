@@ -30,6 +30,8 @@ func (f *Filter) RuleFor(ctx *Context, victim *model.Gang) reason.Rule {
 	switch ground, _ := f.ground(ctx, victim); {
 	case ctx.Kind == plugin.RequiredNode:
 		return reason.NodesOwnPod
+	case ctx.Kind == plugin.Move:
+		return reason.Moved
 	case ground != share.NoGround:
 		return map[share.Ground]reason.Rule{share.ByPromise: reason.Borrowed, share.ByWeight: reason.Scavenged, share.ByShare: reason.AboveShare}[ground]
 	case victim.Priority == ctx.Claimant.Priority:
@@ -114,10 +116,12 @@ const leastWait = 5 * time.Minute
 // judgeWorth holds a plan that has no promise behind it to losing no more work than its claimant has lost by waiting.
 // For evening out shares the wait counts twice, so that weights tell in the end against work of any age.
 func (f *Filter) judgeWorth(ctx *Context, u *Unit, r *ruling) {
-	if ground, _ := f.ground(ctx, u.Gang); ctx.IsSettled || ground != share.ByShare {
+	gainRate := ctx.Size
+	if ground, _ := f.ground(ctx, u.Gang); ctx.IsSettled || ctx.Claimant == nil || (ground != share.ByShare && ctx.Kind != plugin.Move) {
 		return
+	} else if ground == share.ByShare {
+		gainRate *= 2
 	}
-	gainRate := 2 * ctx.Size
 	var lost, lossRate float64
 	for _, p := range u.Pods {
 		each, rate := ctx.Loss(p)

@@ -25,6 +25,8 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 			(victim.Priority == claimant.Priority && !ctx.isGrowth() && (ctx.IsSettled || HasSurplus(victim))))
 	case plugin.GangReclaim, plugin.TaskReclaim:
 		return victim.Queue != claimant.Queue && (ctx.IsSettled || f.mayReclaim(ctx, victim))
+	case plugin.Move:
+		return (victim.Queue != claimant.Queue || victim.Priority <= claimant.Priority) && victim.Problem == nil && f.tree.Of(victim.Queue).WouldRestart()
 	case plugin.RequiredNode:
 		return claimant.Rights >= model.RequiredNode && victim.Rights == model.NoRights && victim.Priority <= claimant.Priority
 	default:
@@ -58,7 +60,8 @@ func (ctx *Context) isGrowth() bool {
 
 func (f *Filter) judgeRights(ctx *Context, u *Unit, r *ruling) {
 	g := u.Gang
-	if !f.MayTakeFrom(ctx, g) {
+	stays := func(p *model.Pod) bool { return !p.CanBeMoved() }
+	if !f.MayTakeFrom(ctx, g) || (ctx.Kind == plugin.Move && ctx.Claimant != nil && slices.ContainsFunc(u.Pods, stays)) {
 		r.veto(time.Time{}, "")
 		return
 	}

@@ -75,8 +75,7 @@ func CheckpointBy(ctx *Context, g *model.Gang, asked, now time.Time) time.Time {
 	if ctx.Overrides || g.Spec == nil || g.Spec.CheckpointTimeout == 0 || !g.SavedAt(now).Before(asked.Truncate(time.Second)) {
 		return time.Time{}
 	}
-	most := g.MaxProtection()
-	return earlier(asked.Add(min(g.Spec.CheckpointTimeout, most)), ctx.Since.Add(most))
+	return earlier(asked.Add(g.CheckpointTimeout()), ctx.Since.Add(g.MaxProtection()))
 }
 
 // IsAtOnceEvictable reports whether a gang that is about to start could then be evicted with no delay.

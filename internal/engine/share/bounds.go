@@ -2,7 +2,9 @@ package share
 
 import (
 	"math"
+	"slices"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -247,3 +249,10 @@ func (r *Relief) Add(q *Queue, amount int64) {
 
 // Left returns what would remain of the bound.
 func (r *Relief) Left() int64 { return r.LeftAfter(r.freed) }
+
+// WouldRestart reports whether the queue would let work that it runs start again: it is open, and within its limits.
+func (q *Queue) WouldRestart() bool {
+	isOverLimit := func(b Bound) bool { return b.Kind == Limit && b.Left() < 0 }
+	return q.Shut(v1alpha1.QueueClosed, v1alpha1.QueueDraining) == nil &&
+		(!q.limited || !slices.ContainsFunc(q.tree.AppendBounds(nil, &Charge{Queue: q}, &Account{}, ToNone), isOverLimit))
+}

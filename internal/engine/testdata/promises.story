@@ -43,7 +43,7 @@ recreate
 > want-0: on n0
 > want-1: on n1
 why want-2
-> want-2: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but nothing that it may reclaim would make room
+> want-2: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but no queue borrows, so nothing is evicted
 
 story A gang's surplus is borrowed before its minimum
 node n0 {gpu: 8}
@@ -186,13 +186,12 @@ pods a 2 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n0, n1], status
 gang want {queue: b}
 pods want 1 {gpu: 8}
 status want
-> want: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the work that they would lose until 2030-01-01T01:00:01Z
+> want: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the work that they would lose until 2030-01-01T01:01:01Z
 wait 30m
 restart
-wait 31m
-> after 30m1s, gang-reclaim of a-0: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
+wait 32m
 recreate
-> want: 0 on n0
+> nothing
 
 story A gang that was evicted does not even out shares
 nodes n 2 {gpu: 8}

@@ -104,8 +104,8 @@ wait 5m
 pods urgent 2 {gpu: 1, priority: 9, lone: true}
 wait 11m
 > after 5m0s, long-0 is asked to checkpoint by 00:15:00
-> after 5m0s, gang-preempt of typo-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
-> after 10m0s, gang-preempt of long-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> after 5m0s, gang-preempt of typo-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> after 10m0s, gang-preempt of long-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
 
 story A gang is asked to checkpoint, and goes when it has
 node n0 {gpu: 2}
@@ -129,20 +129,18 @@ end
 story A checkpoint times out when it would have without a restart
 nodes n 2 {gpu: 1}
 pods old 1 {gpu: 1, lone: true}
-wait 1m
-> old-0: on n0
+wait 2h
 gang train {protection: {checkpointTimeout: 5m}}
 pods train 1 {gpu: 1}
 schedule
-> train: 0 on n1
 pods urgent 1 {gpu: 1, priority: 9, lone: true}
 wait 2m
-> train-0 is asked to checkpoint by 00:06:00
+> gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 restart
 nominated
-> urgent-0 to n1
+> urgent-0 to n0
 wait 4m
-> after 3m0s, gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> after 30s, train-0 is asked to checkpoint by 00:08:30
 
 story The request is withdrawn if the claimant goes, also while berth is down
 node n0 {gpu: 1}

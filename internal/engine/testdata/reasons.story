@@ -121,4 +121,4 @@ status hard
 > hard: Admitted, SearchLimit: has too many ways to be arranged, and none of those tried fits; the search is repeated when room changes
 node n11 {gpu: 7, cpu: 7}
 wait 10s
-> after 7.5s, hard: s0/0 on n4, s1/1 on n0, s2/2 on n5, s3/3 on n1, s4/4 on n6, s5/5 on n10, s6/6 on n7, s7/7 on n11, s8/8 on n8, s9/9 on n2, s10/10 on n9, s11/11 on n3
+> after 9.4s, hard: s0/0 on n4, s1/1 on n0, s2/2 on n5, s3/3 on n1, s4/4 on n6, s5/5 on n10, s6/6 on n7, s7/7 on n11, s8/8 on n8, s9/9 on n2, s10/10 on n9, s11/11 on n3

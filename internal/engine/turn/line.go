@@ -7,6 +7,7 @@ import (
 
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/heap"
+	"berth.dev/berth/internal/model"
 )
 
 // A Line is gangs of one queue that every rule treats alike. Only its first is ever tried, and what stops
@@ -39,6 +40,7 @@ type Key struct {
 	// These say when its gangs may evict, and whether they could be evicted at once.
 	NeverPreempts, WasEvicted, IsEvictable bool
 	Delay                                  time.Duration
+	Patience                               model.Span
 	// Core is set for gangs whose next step would add to their queue's core.
 	Core string
 	// A line for room has a cohort. One for admission has a class, and is or is not overdue.

@@ -49,6 +49,7 @@ func (inv *Inventory) Resolve(p *model.Pod, placed bool, demand *model.Demand) {
 			}
 		}
 	}
+	demand.IsTied = demand.IsTied || (placed && p.Uses != nil && len(p.Uses.Spec.ResourceClaims) > 0)
 	demand.Amounts, demand.Perhaps = demand.Amounts.Summed(), demand.Perhaps.Summed()
 	if !placed && demand.Blocked == nil && al.seal() {
 		demand.Allocators = append(demand.Allocators, al)

@@ -89,8 +89,10 @@ func (s *Store) resolveClaim(c *claim, use *usage, al *allocator, demand *model.
 	}
 	if pv := s.volumes[c.object.Spec.VolumeName]; pv != nil {
 		s.attach(use, al, attachmentOf(pv), shared || len(s.attachedAt[pv.Name]) > 0)
-		if !placed {
-			demand.Filters = append(demand.Filters, reachOf(pv)...)
+		if reach := reachOf(pv); !placed {
+			demand.Filters = append(demand.Filters, reach...)
+		} else if len(reach) > 0 {
+			demand.IsTied = true
 		}
 		return
 	}

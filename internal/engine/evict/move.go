@@ -1,0 +1,82 @@
+package evict
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
+)
+
+// movePart is the part of a claimant's steps that a search for moves gets. Many gangs that wait may ask for one.
+const movePart = 16
+
+// move returns the plan that loses least, of those whose victims all have other room. Without one, it says only when
+// to ask again: what keeps a pod from being moved is no claimant's obstacle.
+func (p *Planner) move(c *Claim) Result {
+	defer p.steps.Keep(p.steps.Left() - p.steps.Left()/movePart)()
+	from := source{move: true, rights: share.Rights{Queue: c.Work.Queue}}
+	s := p.newSelection(c, from)
+	if s.shortAllowance() != nil {
+		return Result{}
+	}
+	s.canMove = map[*model.Shape]bool{}
+	found := s.search(c, from)
+	return Result{Plan: found.Plan, Victims: found.Victims, Wake: s.wake}
+}
+
+// hasOtherRoom reports whether any of a gang's pods could be moved, were it the only one.
+func (s *selection) hasOtherRoom(g *model.Gang) bool {
+	return slices.ContainsFunc(g.Pods, func(p *model.Pod) bool {
+		if p.Node == nil || !p.CanBeMoved() {
+			return false
+		}
+		fits, isKnown := s.canMove[p.Shape]
+		if !isKnown {
+			if fits = s.placer.Fits(againStep(p), nil) == place.Placed; fits || !place.HasRequirement(g.Root) {
+				s.canMove[p.Shape] = fits
+			}
+		}
+		return fits
+	})
+}
+
+// againStep places one more pod like one that runs. That keeps it within the domains of its gang.
+func againStep(p *model.Pod) place.Step {
+	return place.Step{Group: p.Group, Batch: &model.Batch{Group: p.Group, Shape: p.Shape, Pods: []*model.Pod{p}}}
+}
+
+// rehouse finds a node for each pod that is moved, beside the claimant's, and reports whether it did.
+func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused bool) {
+	if !s.from.move {
+		return nil, true
+	}
+	defer s.cluster.Undo(s.cluster.Mark())
+	for _, pods := range plan {
+		s.cluster.Try(pods.Batch.Shape, pods.Node, pods.Count)
+	}
+	var moved []*unit
+	for _, u := range s.units {
+		moved = u.appendPods(moved)
+	}
+	slices.SortFunc(moved, func(a, b *unit) int { return cmp.Or(a.pod.Shape.Compare(b.pod.Shape), byName(a, b)) })
+	to = map[model.Key]string{}
+	for _, u := range moved {
+		s.steps.Spend(8)
+		seat, outcome := s.placer.Fit(againStep(u.pod), nil)
+		if outcome != place.Placed {
+			return nil, false
+		}
+		to[u.pod.Key] = seat[0].Node.Name
+		s.cluster.Try(u.pod.Shape, seat[0].Node, 1)
+	}
+	return to, true
+}
+
+// lookAgain is for a veto on several victims together. There is no telling when they come to be worth it, so a
+// claimant looks less and less often.
+func (s *selection) lookAgain() time.Time {
+	return s.claim.Now.Add(max(s.kinds[0].Waited/4, time.Minute))
+}

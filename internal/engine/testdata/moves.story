@@ -1,0 +1,147 @@
+story The cheapest pod moves, and its replacement gets the room that was held for it
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+why other-0
+> other-0: NoRoom: wants 4 GPUs; the nodes it may use have 3 free; more is held for the missing pods of a running gang (default/small-0, in Queue "default"); room is reserved for it as it frees up
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+schedule
+> small-1: on n1
+end
+> big-0: on n0
+
+story If the replacement does not come, the hold lapses
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+end
+> big-0: on n0
+pods other 1 {gpu: 4, lone: true}
+wait 5m
+> after 1m30s, other-0: on n1
+
+story Work is moved once the wait is worth it
+nodes n 2 {gpu: 8}
+pods left 1 {gpu: 2, lone: true, owner: Job/left, on: [n0]}
+pods right 1 {gpu: 4, lone: true, owner: Job/right, on: [n1]}
+skip 3h
+pods big 1 {gpu: 8, lone: true}
+why big-0
+> big-0: NoRoom: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (2 nodes short of GPUs); room is reserved for it as it frees up
+wait 2h
+> after 1h0m21s, move of left-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+recreate
+> big-0: on n0
+> left-0: on n1
+
+story A gang moves whole, and gets its room again when all of its pods are back
+nodes n 3 {gpu: 8}
+gang pair {minMember: 2}
+pods pair 2 {gpu: 2, owner: Job/pair, on: [n0, n1]}
+pods fixed 2 {gpu: 4, lone: true, on: [n1, n2]}
+skip 5m
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of pair-0, pair-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1; its gang goes whole
+pods other 1 {gpu: 4, lone: true}
+recreate
+> pair: 0..1 on n1
+> big-0: on n0
+> other-0: on n2
+
+story A move frees a whole rack
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+pods web 4 {gpu: 2, lone: true, owner: ReplicaSet/web, on: [a0, b0, b1, b1]}
+skip 1h
+gang big {minMember: 2, topology: {required: rack}}
+pods big 2 {gpu: 8}
+schedule
+> move of web-0: moved for default/big, which needs its room in one piece; room is held for it on b1
+recreate
+> web-0: on b1
+> big: 0 on a0, 1 on a1
+
+story These are never moved: no controller, opted out, a higher priority, a core
+nodes n 5 {gpu: 8}
+pods bare 1 {gpu: 1, lone: true, on: [n0]}
+pods stays 1 {gpu: 1, lone: true, owner: ReplicaSet/stays, labels: {berth.dev/movable: "false"}, on: [n1]}
+pods higher 1 {gpu: 1, lone: true, owner: ReplicaSet/higher, priority: 5, on: [n2]}
+pods core 2 {gpu: 1, lone: true, owner: ReplicaSet/core, labels: {berth.dev/preemptibility: non-preemptible}, on: [n3, n4]}
+pods big 1 {gpu: 8, lone: true}
+wait 24h
+why big-0
+> big-0: NoRoom: wants 1 pod of 8 GPUs; the nodes it may use have room for 0 (5 nodes short of GPUs); room is reserved for it as it frees up
+
+story Nor is promised work moved for a borrower, or the work of a queue that would not start it again
+nodes n 2 {gpu: 8}
+queue owner {deserved: {gpu: 16}}
+queue guest {deserved: {gpu: 0}}
+pods web 2 {gpu: 1, lone: true, owner: ReplicaSet/web, labels: {berth.dev/queue: owner}, on: [n0, n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true, labels: {berth.dev/queue: guest}}
+wait 1h
+queue owner {deserved: {gpu: 8}, state: Closed}
+queue guest {deserved: {gpu: 8}}
+wait 1h
+queue owner {deserved: {gpu: 8}}
+wait 1m
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+
+story A move that loses less comes before a preemption
+nodes n 3 {gpu: 8}
+pods low 1 {gpu: 8, lone: true, on: [n0]}
+pods web 2 {gpu: 2, lone: true, owner: ReplicaSet/web, priority: 9, on: [n1, n2]}
+skip 1h
+pods big 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n2
+
+story A move passes budgets and cooldowns, and the setting stops it
+nodes n 2 {gpu: 8}
+configure {eviction: {moves: false}}
+budget web 0
+pods web 2 {gpu: 1, lone: true, owner: ReplicaSet/web, labels: {budget: web, berth.dev/cooldown: 30m}, on: [n0, n1]}
+pods big 1 {gpu: 8, lone: true}
+wait 1m
+configure {}
+wait 1m
+budget web 1
+wait 1h
+> after 28m0s, move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+
+story A pod that is asked for a checkpoint stays if its new room goes
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: Job/small, labels: {berth.dev/checkpoint-timeout: 5m}, on: [n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+skip 2m
+pods big 1 {gpu: 8, lone: true}
+schedule
+> small-0 is asked to checkpoint by 00:07:00
+patch node n1 {spec: {unschedulable: true}}
+wait 10m
+> small-0 is no longer asked to checkpoint
+
+story A move that a restart cuts short is made again
+nodes n 2 {gpu: 8}
+pods web 2 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0, n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+crash 1
+> move of web-0, web-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+recreate
+> web-0: on n1
+> move of web-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+recreate
+> web-1: on n1
+> big-0: on n0
