@@ -8,7 +8,7 @@ schedule
 > move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
 pods other 1 {gpu: 4, lone: true}
 why other-0
-> other-0: NoRoom: wants 4 GPUs; the nodes it may use have 3 free; more is held for the missing pods of a running gang (default/small-0, in Queue "default"); room is reserved for it as it frees up
+> other-0: NoRoom: wants 4 GPUs; the nodes it may use have 3 free; more is held for a pod that is being moved (default/small-0, in Queue "default"); room is reserved for it as it frees up
 pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
 schedule
 > small-1: on n1

@@ -190,8 +190,9 @@ status want
 wait 30m
 restart
 wait 32m
+> after 31m1s, gang-reclaim of a-0: reclaimed for default/want: its Queue "b" is within its share, and this pod's is above its own
 recreate
-> nothing
+> want: 0 on n0
 
 story A gang that was evicted does not even out shares
 nodes n 2 {gpu: 8}

@@ -130,17 +130,19 @@ story A checkpoint times out when it would have without a restart
 nodes n 2 {gpu: 1}
 pods old 1 {gpu: 1, lone: true}
 wait 2h
+> old-0: on n0
 gang train {protection: {checkpointTimeout: 5m}}
 pods train 1 {gpu: 1}
 schedule
+> train: 0 on n1
 pods urgent 1 {gpu: 1, priority: 9, lone: true}
 wait 2m
-> gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> train-0 is asked to checkpoint by 02:05:00
 restart
 nominated
-> urgent-0 to n0
+> urgent-0 to n1
 wait 4m
-> after 30s, train-0 is asked to checkpoint by 00:08:30
+> after 3m0s, gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 
 story The request is withdrawn if the claimant goes, also while berth is down
 node n0 {gpu: 1}

@@ -64,9 +64,9 @@ schedule
 delete pod young-0
 wait 10s
 why next-0
-> next-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free
+> next-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/urgent-0, in Queue "default"), and needs a maxRuntime short enough to borrow
 wait 6m
-> after 5m0s, gang-preempt of young-1: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> after 4m50s, gang-preempt of young-1: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
 > urgent-0: on n1
 
@@ -81,14 +81,13 @@ pods young 1 {gpu: 8, lone: true, on: [n2]}
 skip 3m
 pods urgent 2 {gpu: 8, lone: true, priority: 9}
 wait 5m
-end
-wait 3m
 > after 4m0s, gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
-> after 6m30s, gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
-> after 7m0s, gang-preempt of young-1: preempted for default/urgent-1, which has a higher priority in Queue "default"
 end
-> urgent-0: on n0
-> urgent-1: on n1
+> urgent-0: on n1
+wait 3m
+> after 2m0s, gang-preempt of young-1: preempted for default/urgent-1, which has a higher priority in Queue "default"
+end
+> urgent-1: on n2
 
 story A wait ends when a better plan opens
 nodes n 2 {gpu: 8}
@@ -146,8 +145,9 @@ schedule
 skip 115m
 pods urgent 1 {gpu: 8, lone: true, priority: 9}
 why urgent-0
+> urgent-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it could evict now, but waits for a checkpoint at 2030-01-01T03:59:59Z: that saves 15.3 GPU-hours of work
 wait 12m
-> after 5m0s, gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+> after 11m0s, gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 
 story A victim that is asked for a checkpoint is priced at the moment when it goes
 nodes n 2 {gpu: 8}
@@ -181,7 +181,7 @@ skip 10h
 pods urgent 1 {gpu: 8, lone: true, priority: 9}
 pods next 1 {gpu: 8, lone: true}
 why urgent-0
-> urgent-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it has patience, and evicts at 2030-01-01T10:30:00Z unless room frees up first: then that saves 80.1 GPU-hours of work
+> urgent-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it has patience, and evicts at 2030-01-01T10:30:00Z unless room frees up first; if it does, that saves 80.1 GPU-hours of work
 wait 20m
 delete pod old-1
 schedule
@@ -196,7 +196,8 @@ pods young 1 {gpu: 8, lone: true, on: [n1]}
 skip 89m
 pods urgent 2 {gpu: 8, lone: true, priority: 9}
 wait 11m
-end
-wait 20m
 > after 10m0s, gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
-> after 12m30s, gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on n1
+wait 20m
+> after 19m0s, gang-preempt of old-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
