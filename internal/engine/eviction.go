@@ -302,6 +302,7 @@ func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 	case victim.Rule == reason.NodeFailed:
 		why.Node = victim.Pods[0].Node.Name
 	case len(victim.Pods) == 1:
+		why.To = victim.To[victim.Pods[0].Key]
 	case victim.IsGang:
 		why.Whole = "gang"
 	default:

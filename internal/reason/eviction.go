@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -177,7 +178,7 @@ type Evicted struct {
 	Whole string
 	// Node is the pod's, if that has failed.
 	Node string
-	// To is the node that is held for a pod that is moved.
+	// To is the node that is held for a pod that is moved by itself.
 	To string
 }
 
@@ -228,7 +229,7 @@ func (r Evicted) String() string {
 		Borrowed:       fmt.Sprintf("reclaimed for %s: its Queue %q is promised the room, which this pod had borrowed", r.For, r.Queue),
 		Scavenged:      fmt.Sprintf("reclaimed for %s, of Queue %q: this pod's queue has no weight, and gets only what no other wants", r.For, r.Queue),
 		EqualsSurplus:  fmt.Sprintf("preempted for the minimum of %s, which comes before surplus of the same priority in Queue %q", r.For, r.Queue),
-		Moved:          fmt.Sprintf("moved for %s, which needs its room in one piece; room is held for it on %s", r.For, r.To),
+		Moved:          fmt.Sprintf("moved for %s, which needs its room in one piece; room is held for it on %s", r.For, cmp.Or(r.To, "other nodes")),
 		NodesOwnPod:    fmt.Sprintf("evicted for %s, which can run only on this node", r.For),
 		DidNotHeal:     "released: too few of the pods that it runs with came back",
 		NodeFailed:     fmt.Sprintf("released to be replaced: node %s has failed", r.Node),
