@@ -34,7 +34,7 @@ func (e *Engine) mayMove(w *entry) bool {
 		return false
 	}
 	for id, need := range w.Work.Need {
-		if r := model.Resource(id); need > 0 && need > e.tree.Free(r)+root.Leaving.Of(r)-root.Claimed.Of(r)-root.Held.Of(r) {
+		if r := model.Resource(id); need > 0 && need > e.tree.Free(r)-max(root.Claimed.Of(r)-root.Leaving.Of(r), 0)-root.Held.Of(r) {
 			return false
 		}
 	}
