@@ -84,6 +84,13 @@ type GangSpec struct {
 	// +optional
 	Patience *Duration `json:"patience,omitempty"`
 
+	// While the gang runs, room for so many more of its largest members is held where it could use them, as far as there
+	// is any. That counts in its queue, and is lent to work that the gang could evict at once.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1024
+	// +optional
+	Spares int32 `json:"spares,omitempty"`
+
 	// Keeps all of the gang's pods close together.
 	// +optional
 	Topology Topology `json:"topology,omitzero"`
@@ -111,6 +118,9 @@ type GangSpec struct {
 
 // MaxSubGroups is the most subgroups that a Gang may have.
 const MaxSubGroups = 1024
+
+// MaxSpares is the most spares that a Gang may have.
+const MaxSpares = 1024
 
 // Minimum is how much of a gang or subgroup must start together. The rest is surplus, and starts as room allows.
 type Minimum struct {

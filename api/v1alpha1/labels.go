@@ -17,8 +17,9 @@ const (
 	// MaxWaitLabel and MaxRuntimeLabel stand for those fields on a pod that has no Gang object.
 	MaxWaitLabel    = "berth.dev/max-wait"
 	MaxRuntimeLabel = "berth.dev/max-runtime"
-	// PatienceLabel and the four after it do likewise.
+	// PatienceLabel and the five after it do likewise.
 	PatienceLabel          = "berth.dev/patience"
+	SparesLabel            = "berth.dev/spares"
 	PreemptibilityLabel    = "berth.dev/preemptibility"
 	MinNonPreemptibleLabel = "berth.dev/min-non-preemptible"
 	MaxEvictionsLabel      = "berth.dev/max-evictions"

@@ -32,7 +32,7 @@ type trial struct {
 // trialSettings are what --compare can change.
 type trialSettings struct {
 	setup         setup
-	nodes         string
+	nodes, faults string
 	queues        []string
 	runtimeFactor float64
 	urgentEvery   uint32
@@ -51,6 +51,7 @@ func newTrial(setup *setup) *trial {
 	})
 	t.flags.VisitAll(func(flag *pflag.Flag) { flag.Value = &echo{Value: flag.Value} })
 	t.flags.StringVar(&t.nodes, "nodes", "", "so many nodes of so many GPUs, as in 64x8, or a CSV file with at least the columns name and gpus")
+	t.flags.StringVar(&t.faults, "faults", "", "have nodes fail and return as this `file` says: a CSV with the columns node, start and end, or StepFun's JSON")
 	t.flags.StringArrayVarP(&t.queues, "filename", "f", nil, "Queues and Pools, in a file, a folder, or - for standard input; may be repeated")
 	t.flags.Float64Var(&t.runtimeFactor, runtimeFactorFlag, 0, "give each job that has no maxRuntime this multiple of its true duration")
 	t.flags.Uint32Var(&t.urgentEvery, "urgent-every", 0, "give every `N`th job the highest priority")
@@ -129,6 +130,12 @@ func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes 
 	if skipped := t.input.Trace.Skipped; skipped > 0 {
 		notes = append(notes, fmt.Sprintf("Jobs skipped, since they never started and have no duration: %d.", skipped))
 	}
+	if t.faults != "" {
+		if t.input.Faults, err = trace.ReadFaults(t.faults, cluster.Nodes, t.input.Trace); err != nil {
+			return nil, fmt.Errorf("--faults: %w", err)
+		}
+		notes = slices.Concat(notes, unreadNote(t.faults, t.input.Faults.Unread), t.input.Faults.Notes())
+	}
 	if t.runtimeFactor != 0 || t.flags.Changed(runtimeFactorFlag) {
 		if valid := t.runtimeFactor >= 1; !valid {
 			return nil, fmt.Errorf("--%s must be at least 1", runtimeFactorFlag)
@@ -150,7 +157,7 @@ func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes 
 
 // files returns the names of those that it has read, besides the trace.
 func (t *trial) files() []string {
-	return append([]string{t.nodes, t.setup.file.Path}, t.policy.files...)
+	return append([]string{t.nodes, t.faults, t.setup.file.Path}, t.policy.files...)
 }
 
 func unreadNote(file string, columns []string) []string {

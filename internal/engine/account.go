@@ -81,6 +81,9 @@ func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	g := w.Gang
 	*charge = share.Charge{Queue: w.Work.Queue, Priority: g.Priority, Gang: g, Shape: w.shape}
 	charge.Used, charge.Leaving, charge.Core = slices.Clone(g.Used), g.Leaving, w.coreHolds
+	if g.HasVacancies() {
+		charge.Moving = g.Leaving
+	}
 	if charge.Demand = charge.Used; protect.HasSurplus(g) {
 		charge.Elastic = charge.Used
 	}

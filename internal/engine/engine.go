@@ -47,6 +47,7 @@ type Engine struct {
 	windows   windows
 	failures  failures
 	moves     moves
+	spares    spareRoom
 	slots     reservationSlots
 }
 
@@ -69,6 +70,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		timers: timer.NewSet(), committee: admit.New(cluster, tree, plugins), budget: budget,
 		placer: place.New(cluster.Present(), budget), barePlacer: place.New(cluster.Bare(), budget), filter: protect.New(cluster, tree, plugins),
 		windows: windows{due: set[*entry]{}, blocked: set[*entry]{}},
+		spares:  spareRoom{keepers: set[*entry]{}, due: set[*entry]{}},
 		entries: newEntries(), evictions: newEvictions(), failures: newFailures(), slots: reservationSlots{waiting: set[*share.Queue]{}},
 	}
 	cluster.Supply(volumes.New(cluster), e.devices)

@@ -123,6 +123,7 @@ func (e *Engine) refile(w *entry) {
 	e.rerank(w)
 	e.holdForRefused(w)
 	e.holdForLatePods(w)
+	e.reviewSpares(w)
 	e.enterLine(w)
 	if e.teller.Note(&w.Waiter); g.Gone {
 		delete(e.byGang, g)

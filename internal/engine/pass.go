@@ -59,7 +59,11 @@ func (e *Engine) Deadline() (time.Time, bool) {
 func (e *Engine) decide() (isFinished bool) {
 	for limit := e.budget.Spent() + passSteps; e.budget.Spent() < limit; {
 		e.absorb()
-		if l := e.turns.Next(e.pass.now); l != nil {
+		l := e.turns.Next(e.pass.now)
+		if (l == nil || l.Stage > turn.Completing) && e.fillSpares() {
+			continue
+		}
+		if l != nil {
 			e.serveOrDefer(l)
 			continue
 		}

@@ -111,6 +111,8 @@ func (e *Engine) planRestart(w *entry, broken *model.Group, groups []*model.Grou
 	if w.isStepAllCore() {
 		leaving.Core.AddVector(leaving.Leaving, -1)
 	}
+	defer func(moving model.Vector) { w.charge.Moving = moving }(w.charge.Moving)
+	w.charge.Moving = leaving.Leaving
 	e.tree.Book(&leaving, 1)
 	defer e.tree.Book(&leaving, -1)
 	defer e.placer.Reconsider()

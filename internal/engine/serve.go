@@ -93,7 +93,7 @@ func (e *Engine) tryHarder(w *entry) bool {
 // park notes that a cohort has no free room.
 func (e *Engine) park(c *turn.Cohort) {
 	room := turn.NoRoom
-	if e.hasSlotsWithout(c.Sample().Gang, e.ledger.Reservations()) {
+	if e.hasSlotsWithout(c.Sample().Gang, e.ledger.Lendable()) {
 		room = turn.OnlyReserved
 	}
 	e.turns.SetRoom(c, room)

@@ -90,6 +90,7 @@ func (e *Engine) warnings(w *entry) []tell.Warning {
 	if _, short := e.wantCore[w]; short {
 		more = append(more, reason.Invalid{Field: "preemptibility", Fault: "a part of its core can be evicted until what its queue deserves has room for it"})
 	}
+	more = append(more, w.sparesWarning())
 	if w.veto != nil {
 		more = append(more, reason.Invalid{Field: "release", Fault: "it is due, but blocked by " + w.veto.String()})
 	}

@@ -123,6 +123,7 @@ func (e *Engine) followNodes(changes model.Changes) {
 	e.followCapacity()
 	if changes.Layout || changes.Peers || len(changes.Freed) > 0 {
 		e.wakeForRoom(changes)
+		e.wakeSpares()
 	}
 }
 
@@ -190,7 +191,7 @@ func hasSlotOn(view model.View, shape *model.Shape, nodes []*model.Node) bool {
 func (e *Engine) wakeForRoom(changes model.Changes) {
 	e.cluster.LiftLeaving(false)
 	mark := e.cluster.Mark()
-	e.liftIdle(e.ledger.Reservations())
+	e.liftIdle(e.ledger.Lendable())
 	woken := slices.DeleteFunc(e.turns.Parked(func(shape *model.Shape) bool {
 		// A pod that seeks a sibling has no slot until that is placed, so for it any room counts.
 		return changes.Layout || (shape.HasTerms() && (changes.Peers || len(shape.Seeks) > 0)) || hasSlotOn(e.cluster.Present(), shape, changes.Freed)

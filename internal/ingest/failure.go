@@ -2,12 +2,14 @@ package ingest
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/model"
 )
 
@@ -21,8 +23,10 @@ const (
 // repairTime returns when a node became ready again after a failure, or zero.
 func repairTime(node *corev1.Node) time.Time {
 	for _, c := range node.Status.Conditions {
-		if at := c.LastTransitionTime.Time; c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && at.Sub(node.CreationTimestamp.Time) > longestJoin {
-			return at
+		// A node in a manifest may count as created after that.
+		age := c.LastTransitionTime.Sub(node.CreationTimestamp.Time)
+		if c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue && (age > longestJoin || age < -time.Minute) {
+			return c.LastTransitionTime.Time
 		}
 	}
 	return time.Time{}
@@ -38,6 +42,15 @@ func readFailures(pod *corev1.Pod, spec *model.PodSpec) {
 	// Other controllers use a pod's name again, so they wait until it is gone.
 	owner := metav1.GetControllerOfNoCopy(pod)
 	spec.IsReplacedAtOnce = owner != nil && (owner.Kind == "Job" || owner.Kind == "ReplicaSet" || (pod.GenerateName != "" && owner.Kind != "StatefulSet"))
+}
+
+func (c *checker) spares(field, text string) int {
+	spares, err := strconv.Atoi(text)
+	isValid := err == nil && spares >= 0 && spares <= v1alpha1.MaxSpares
+	if c.that(isValid, field, "%.64q is not a whole number from 0 to %d", text, v1alpha1.MaxSpares); !isValid {
+		return 0
+	}
+	return spares
 }
 
 // isKubeletRefusal reports whether a failed pod's reason is one that a kubelet gives when it does not admit it.

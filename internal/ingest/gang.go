@@ -26,6 +26,7 @@ func gang(g *v1alpha1.Gang) *model.GangSpec {
 	spec.Mode = check.mode("spec.preemptibility", g.Spec.Preemptibility)
 	spec.MaxWait, spec.MaxRuntime = check.duration("spec.maxWait", g.Spec.MaxWait, 0), check.duration("spec.maxRuntime", g.Spec.MaxRuntime, 0)
 	spec.Patience = check.optional("spec.patience", g.Spec.Patience)
+	spec.Spares = check.spares("spec.spares", fmt.Sprint(g.Spec.Spares))
 	spec.CheckpointTimeout = warn.span("spec.protection.checkpointTimeout", g.Spec.Protection.CheckpointTimeout).Length
 	if most := g.Spec.Protection.MaxEvictions; most != nil {
 		spec.MaxEvictions = new(int(*most))

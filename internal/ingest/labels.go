@@ -82,6 +82,9 @@ func impliedGang(pod *corev1.Pod, key model.GangKey, settings map[string]string,
 	spec.Spread = check.strategy("label "+v1alpha1.StrategyLabel, v1alpha1.Strategy(settings[v1alpha1.StrategyLabel]))
 	spec.MaxWait, spec.MaxRuntime = check.durationLabel(settings, v1alpha1.MaxWaitLabel).Length, check.durationLabel(settings, v1alpha1.MaxRuntimeLabel).Length
 	spec.Patience = check.durationLabel(settings, v1alpha1.PatienceLabel)
+	if text, has := settings[v1alpha1.SparesLabel]; has {
+		spec.Spares = check.spares("label "+v1alpha1.SparesLabel, text)
+	}
 	check.labelKey("annotation "+v1alpha1.RequiredTopologyAnnotation, root.Required)
 	check.labelKey("annotation "+v1alpha1.PreferredTopologyAnnotation, root.Preferred)
 	protectByLabels(settings, spec, root, &check)
@@ -112,5 +115,5 @@ func settingsOf(pod *corev1.Pod) map[string]string {
 var gangSettings = []string{
 	v1alpha1.QueueLabel, v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel,
 	v1alpha1.PreemptibilityLabel, v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel,
-	v1alpha1.PatienceLabel, v1alpha1.RequiredTopologyAnnotation, v1alpha1.PreferredTopologyAnnotation,
+	v1alpha1.PatienceLabel, v1alpha1.SparesLabel, v1alpha1.RequiredTopologyAnnotation, v1alpha1.PreferredTopologyAnnotation,
 }

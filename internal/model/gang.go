@@ -60,6 +60,8 @@ type GangSpec struct {
 	MaxWait, MaxRuntime time.Duration
 	// Patience is how long it may wait for room to free by itself, rather than evict.
 	Patience Span
+	// Spares is for how many more members room is to be held.
+	Spares int
 	Protection
 	Signals Signals
 	// Grouper, if set, refines Root.

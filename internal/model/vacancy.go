@@ -121,6 +121,12 @@ func (c *Cluster) standInFor(p *Pod) *Pod {
 	return &Pod{PodSpec: &spec, Shape: shape, Gang: p.Gang, demand: noDemand}
 }
 
+// SpareFor returns a batch of one, which stands for any replacement of a running pod in its pool.
+func (c *Cluster) SpareFor(p *Pod) *Batch {
+	standIn := c.standInFor(p)
+	return &Batch{Group: p.Group, Shape: c.shapeOn(standIn.Shape, p.Node), Pods: []*Pod{standIn}, IsStandIn: true}
+}
+
 // enqueue adds a waiting pod to a leaf whose counts are yet to be summed up.
 func (g *Group) enqueue(p *Pod) {
 	at := slices.IndexFunc(g.Batches, func(b *Batch) bool {

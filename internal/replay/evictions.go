@@ -22,7 +22,7 @@ func (r *replay) evict(batch engine.Evictions) {
 			continue
 		}
 		how := outcomeFor(victim)
-		if !hit[p.job] {
+		if !hit[p.job] && how != failed {
 			hit[p.job] = true
 			r.tolls[how].evictions++
 		}
@@ -31,15 +31,21 @@ func (r *replay) evict(batch engine.Evictions) {
 			continue
 		}
 		r.loseWork(p, how)
-		r.deletePod(p, how)
-		r.createPod(p.job, p.Index, *p.PodSpec)
+		r.replace(p, how)
 	}
+}
+
+func (r *replay) replace(p *pod, how outcome) {
+	r.deletePod(p, how)
+	r.createPod(p.job, p.Index, *p.PodSpec)
 }
 
 func outcomeFor(victim engine.Eviction) outcome {
 	switch {
 	case victim.Why.Rule == reason.PastMaxRuntime:
 		return overran
+	case victim.Why.Rule == reason.NodeFailed:
+		return failed
 	case victim.To != "":
 		return moved
 	default:
@@ -54,18 +60,26 @@ func (r *replay) stop(j *job) {
 	r.end(j, overran)
 }
 
-// loseWork takes back what a pod has done since it was ready, or since its job's last checkpoint. The time that it
-// spent on starting is lost too, since another pod must spend it again.
+// loseWork books what an eviction costs a pod. The time that it spent on starting is lost too, since another pod must
+// spend it again.
 func (r *replay) loseWork(p *pod, how outcome) {
-	if p.NodeName == "" {
+	if p.NodeName == "" || p.isIdle {
 		return
 	}
+	lost := (r.forfeit(p) + float64(p.gpus())*min(r.now.Sub(p.startedAt), p.Startup).Seconds()) / 3600
+	r.tolls[how].lostGPUHours += lost
+	r.timeline.lose(r.now, lost)
+}
+
+// forfeit takes back what a pod has done since it was ready, or since its job's last checkpoint, and returns that in
+// GPU-seconds.
+func (r *replay) forfeit(p *pod) float64 {
 	var unsaved time.Duration
 	if p.isReady && !p.IsStateless {
 		unsaved = min(r.now.Sub(p.readyAt()), r.now.Sub(p.job.lastCheckpoint(r.now)))
 	}
 	p.job.done -= scale(unsaved, 1, p.job.Pods)
-	lost := float64(p.gpus()) * (unsaved + min(r.now.Sub(p.Scheduled), p.Startup)).Hours()
-	r.tolls[how].lostGPUHours += lost
-	r.timeline.lose(r.now, lost)
+	lost := float64(p.gpus()) * unsaved.Seconds()
+	r.faults.unsaved += lost
+	return lost
 }

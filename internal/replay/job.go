@@ -20,6 +20,9 @@ type job struct {
 	// bound is how many pods have had nodes since the time of the last change, and ready how many of those have worked.
 	bound, ready int
 	since        time.Time
+	// dead counts its pods on failed nodes. It is broken from when those leave it too few, until it starts again.
+	dead     int
+	isBroken bool
 	// started is when its first pod was ready, or will be, since it last had none on a node.
 	started time.Time
 	// done is how much of its duration is behind it, and waited how long it has spent with no pod on a node.

@@ -14,12 +14,15 @@ type pod struct {
 	*model.PodSpec
 	job     *job
 	isReady bool
+	// startedAt is when it last began to start. One that is idle waits for its job to be mended, or is dead.
+	startedAt      time.Time
+	isIdle, isDead bool
 }
 
 func (p *pod) gpus() int { return p.job.GPUsOf(p.Index) }
 
 // readyAt is for a pod that has a node.
-func (p *pod) readyAt() time.Time { return p.Scheduled.Add(p.Startup) }
+func (p *pod) readyAt() time.Time { return p.startedAt.Add(p.Startup) }
 
 // createPods makes a job's first pods. Those of one size differ only in name, so one is translated for all.
 func (r *replay) createPods(j *job) {
@@ -48,19 +51,23 @@ func (r *replay) bind(p *pod, node string) {
 	bound := *p.PodSpec // the engine owns the old one
 	bound.NodeName, bound.Scheduled, p.PodSpec = node, r.now, &bound
 	r.engine.Set(p.PodSpec)
-	if p.job.bound == 0 {
-		p.job.started = p.readyAt()
+	if p.startedAt = r.now; p.job.bound == 0 {
+		p.job.started, p.job.isBroken = p.readyAt(), false
 	}
 	r.starting = append(r.starting, p)
 	r.use.busy += p.gpus()
 	r.resize(p.job, 1, 0)
+	if r.faults.note(p, true); p.job.isBroken {
+		r.halt(p)
+		r.mend(p.job)
+	}
 }
 
 // finishStarts puts the pods to work whose time to start is over.
 func (r *replay) finishStarts() {
 	for ; len(r.starting) > 0 && !r.starting[0].readyAt().After(r.now); r.starting = r.starting[1:] {
 		if p := r.starting[0]; r.pods[p.Key] != nil {
-			p.isReady = true
+			p.isReady, r.faults.working = true, r.faults.working+p.gpus()
 			r.resize(p.job, 0, 1)
 		}
 	}
@@ -73,9 +80,16 @@ func (r *replay) deletePod(p *pod, how outcome) {
 		return
 	}
 	if r.use.busy -= p.gpus(); p.isReady {
+		r.faults.working -= p.gpus()
 		r.resize(p.job, -1, -1)
 	} else {
 		r.resize(p.job, -1, 0)
+	}
+	if r.faults.note(p, false); p.isIdle {
+		r.faults.idle -= p.gpus()
+	}
+	if p.isDead {
+		p.job.dead, how = p.job.dead-1, failed
 	}
 	if r.Runs != nil {
 		r.Runs.add(p, r.now, how)

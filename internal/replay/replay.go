@@ -33,6 +33,8 @@ type Input struct {
 	Pools  []*v1alpha1.Pool
 	// RestartTime is how long a pod takes on its node before it works.
 	RestartTime time.Duration
+	// Faults, if set, says when nodes are down.
+	Faults *trace.Faults
 	// Runs, if set, gets each run of a pod.
 	Runs *Runs
 	// Finished, if set, is called as each job ends.
@@ -59,6 +61,7 @@ type replay struct {
 
 	use      usage
 	timeline timeline
+	faults   faults
 	tolls    map[outcome]*toll
 }
 
@@ -82,6 +85,7 @@ func Run(e *engine.Engine, input Input) *Report {
 		for at, due := r.nextSubmission(); due && !at.After(r.now); at, due = r.nextSubmission() {
 			r.submit(&r.Trace.Jobs[len(r.jobs)])
 		}
+		r.turnNodes()
 		r.schedule()
 		r.timeline.level(r.now, r.use.busy, r.use.asked-r.use.busy)
 	}
@@ -93,7 +97,8 @@ func Run(e *engine.Engine, input Input) *Report {
 func newReplay(e *engine.Engine, input Input) *replay {
 	r := &replay{
 		Input: input, engine: e, offered: corev1.ResourceList{}, now: epoch, lastEvent: epoch, pods: map[model.Key]*pod{},
-		news: newCues(), answers: newCues(), gpusByModel: map[string]int{}, tolls: map[outcome]*toll{evicted: {}, moved: {}, overran: {}},
+		faults: newFaults(&input),
+		news:   newCues(), answers: newCues(), gpusByModel: map[string]int{}, tolls: map[outcome]*toll{evicted: {}, moved: {}, overran: {}},
 		running: heap.New(func(a, b *job) int { return cmp.Or(a.ends.Compare(b.ends), a.key.Compare(b.key)) }),
 	}
 	for _, n := range input.Nodes {
@@ -145,6 +150,9 @@ func (r *replay) advance() bool {
 	if r.answers.Len() > 0 {
 		times = append(times, r.answers.First().at)
 	}
+	if turns := r.faults.turns; len(turns) > 0 && len(times)+len(r.pods) > 0 {
+		times = append(times, turns[0].at)
+	}
 	if at, due := r.engine.Deadline(); due && (len(times) > 0 || at.Sub(r.lastEvent) <= patience) {
 		times = append(times, at)
 	}
@@ -153,6 +161,7 @@ func (r *replay) advance() bool {
 	}
 	next := slices.MinFunc(times, time.Time.Compare)
 	r.use.seconds += float64(r.use.busy) * next.Sub(r.now).Seconds()
+	r.faults.pass(next.Sub(r.now).Seconds())
 	r.now = next
 	return true
 }

@@ -32,6 +32,8 @@ type Report struct {
 	// Moves are among the evictions, and what they lost is a part of all that was.
 	Moves               int     `json:"moves"`
 	LostGPUHoursToMoves float64 `json:"lostGPUHoursToMoves"`
+	// Resilience is nil unless faults were replayed.
+	*Resilience
 
 	// Large is the jobs of 8 GPUs or more.
 	Large      Group   `json:"large"`
@@ -71,7 +73,7 @@ func (r *replay) report() *Report {
 		SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
 		MakespanSeconds: r.lastEvent.Sub(epoch).Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.lastEvent.Sub(epoch)),
 		Moves: r.tolls[moved].evictions, LostGPUHoursToMoves: r.tolls[moved].lostGPUHours,
-		NeverRan: []Unfinished{}, Stopped: []Unfinished{}, Timeline: r.timeline.periods,
+		NeverRan: []Unfinished{}, Stopped: []Unfinished{}, Timeline: r.timeline.periods, Resilience: r.resilience(),
 	}
 	for _, how := range []outcome{evicted, moved, overran} {
 		report.Evictions += r.tolls[how].evictions

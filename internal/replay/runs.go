@@ -16,6 +16,7 @@ const (
 	finished  outcome = "finished"
 	evicted   outcome = "evicted"
 	moved     outcome = "moved"
+	failed    outcome = "failed"  // with its node
 	overran   outcome = "overran" // it was released at its maxRuntime
 )
 

@@ -64,6 +64,9 @@ func (r *Report) summary() []string {
 	if r.Overran > 0 {
 		lines = append(lines, fmt.Sprintf("Jobs stopped at their maxRuntime: %d.", r.Overran))
 	}
+	if r.Resilience != nil {
+		lines = append(lines, r.Resilience.summary()...)
+	}
 	return lines
 }
 

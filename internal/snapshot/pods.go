@@ -10,7 +10,7 @@ import (
 func pod(p *corev1.Pod) *corev1.Pod {
 	s := &p.Status
 	return &corev1.Pod{Spec: podSpec(p), Status: corev1.PodStatus{
-		Phase: s.Phase, NominatedNodeName: s.NominatedNodeName, StartTime: s.StartTime, Conditions: podConditions(p),
+		Phase: s.Phase, Reason: s.Reason, NominatedNodeName: s.NominatedNodeName, StartTime: s.StartTime, Conditions: podConditions(p),
 		Resources: s.Resources, AllocatedResources: s.AllocatedResources,
 		InitContainerStatuses: mapped(s.InitContainerStatuses, containerStatus), ContainerStatuses: mapped(s.ContainerStatuses, containerStatus),
 		ResourceClaimStatuses: s.ResourceClaimStatuses, ExtendedResourceClaimStatus: s.ExtendedResourceClaimStatus,

@@ -36,7 +36,7 @@ var settings = settingAnnotations.Clone().Insert(
 
 	v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel, v1alpha1.PreemptibilityLabel,
 	v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel, v1alpha1.FirstWaveLabel, v1alpha1.IndexLabel,
-	v1alpha1.CooldownKey, v1alpha1.EvictionOrderKey, v1alpha1.StatelessKey, v1alpha1.MovableKey, v1alpha1.PatienceLabel, v1alpha1.BusyUntilAnnotation, v1alpha1.CheckpointedAnnotation,
+	v1alpha1.CooldownKey, v1alpha1.EvictionOrderKey, v1alpha1.StatelessKey, v1alpha1.MovableKey, v1alpha1.PatienceLabel, v1alpha1.SparesLabel, v1alpha1.BusyUntilAnnotation, v1alpha1.CheckpointedAnnotation,
 	v1alpha1.CheckpointRequestedAnnotation, v1alpha1.CheckpointDeadlineAnnotation, v1alpha1.HoldAnnotation, v1alpha1.BumpAnnotation, v1alpha1.NoticeLabel, ingest.DerivedIndex,
 )
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/userfile"
 )
 
@@ -25,6 +26,8 @@ const (
 type Trace struct {
 	// Jobs are in order of submission, and then of the file.
 	Jobs []Job
+	// Origin is the time of the first submission, as the file gives it.
+	Origin time.Duration
 	// Skipped counts the rows of jobs that never started, and so have no duration.
 	Skipped int
 	// Unread names the columns that mean nothing to berth.
@@ -56,6 +59,7 @@ type Job struct {
 	// Models are the GPU models that it accepts, and Topology a node label that its pods must share.
 	Models   []string
 	Topology string
+	Spares   int
 
 	Queue, User string
 	Priority    int32
@@ -97,6 +101,7 @@ var jobFormat = format[jobRow]{
 		{[]string{"memory_mib"}, func(j *jobRow, c cell) { j.Memory = c.amount(1 << 20) }},
 		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.models() }},
 		{[]string{"topology"}, func(j *jobRow, c cell) { j.Topology = c.labelKey() }},
+		{[]string{"spares"}, func(j *jobRow, c cell) { j.Spares = c.whole(0, v1alpha1.MaxSpares) }},
 		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
 		{[]string{"user"}, func(j *jobRow, c cell) { j.User = c.text }},
 		{[]string{"qos"}, func(j *jobRow, c cell) { j.Priority = priorityOfQoS(c.text) }},
@@ -178,6 +183,9 @@ func (t *Trace) Order() {
 	slices.SortStableFunc(t.Jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
 	if t.Actual != nil && len(t.Jobs) > 0 {
 		t.Actual.Makespan -= t.Jobs[0].Submit
+	}
+	if len(t.Jobs) > 0 {
+		t.Origin += t.Jobs[0].Submit
 	}
 	for i := range slices.Backward(t.Jobs) {
 		t.Jobs[i].Submit -= t.Jobs[0].Submit

@@ -199,6 +199,14 @@ spec:
                     - message: must be a node label's key, such as topology.example.com/rack
                       rule: size(self) == 0 || !format.qualifiedName().validate(self).hasValue()
                 type: object
+              spares:
+                description: |-
+                  While the gang runs, room for so many more of its largest members is held where it could use them, as far as there
+                  is any. That counts in its queue, and is lent to work that the gang could evict at once.
+                format: int32
+                maximum: 1024
+                minimum: 0
+                type: integer
               strategy:
                 description: |-
                   How to choose among nodes that fit: pack (the default) keeps whole nodes and racks free,

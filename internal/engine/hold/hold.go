@@ -23,6 +23,8 @@ const (
 	// LatePods is room on nodes for a running gang's pods that do not exist yet, and MinResources the same as amounts.
 	LatePods
 	MinResources
+	// Spare is room for the replacements that a running gang may come to need.
+	Spare
 	// Refused is the room of members whose bindings were refused, which stays theirs during their pause.
 	Refused
 	// Replacement is the room that a pod is moved to. Its owner is a copy, since the gang may end with the pod.

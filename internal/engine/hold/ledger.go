@@ -17,6 +17,8 @@ type Ledger struct {
 
 	// reservations are in the order that they were made, and nominations by their pods' names.
 	reservations, nominations []*Hold
+	// spares are in the order that they were made, and in queues too.
+	spares []*Hold
 	// queues holds the other holds, by their queues' names. Those of one queue are in order from the weakest.
 	queues []*queueHolds
 }
@@ -33,6 +35,14 @@ func NewLedger(cluster *model.Cluster, tree *share.Tree) *Ledger {
 
 // Reservations returns them all, the oldest first. The list is valid until the ledger changes.
 func (l *Ledger) Reservations() []*Hold { return l.reservations }
+
+// Lendable returns the holds whose room some gangs may borrow.
+func (l *Ledger) Lendable() []*Hold {
+	if len(l.spares) == 0 {
+		return l.reservations
+	}
+	return slices.Concat(l.reservations, l.spares)
+}
 
 // All returns every hold that keeps anything.
 func (l *Ledger) All() []*Hold {
@@ -116,6 +126,9 @@ func (l *Ledger) file(h *Hold) {
 		l.reservations = append(l.reservations, h)
 		return
 	}
+	if h.Kind == Spare {
+		l.spares = append(l.spares, h)
+	}
 	at, has := l.find(q)
 	if !has {
 		l.queues = slices.Insert(l.queues, at, &queueHolds{queue: q})
@@ -132,6 +145,9 @@ func (l *Ledger) unfile(h *Hold) {
 	if l.book(h, -1); h.Kind == Reservation {
 		l.reservations = without(l.reservations, h)
 		return
+	}
+	if h.Kind == Spare {
+		l.spares = without(l.spares, h)
 	}
 	at, _ := l.find(h.work.Queue)
 	if l.queues[at].holds = without(l.queues[at].holds, h); len(l.queues[at].holds) == 0 {
@@ -160,7 +176,7 @@ func (h *Hold) isForMinimum() bool {
 
 func (h *Hold) amountIn(a *share.Account) *model.Vector {
 	switch h.Kind {
-	case Reservation:
+	case Reservation, Spare:
 		return &a.Reserved
 	case Claim, Replacement:
 		return &a.Claimed

@@ -53,7 +53,7 @@ func (h *Hold) basis() share.Basis {
 	switch h.Kind {
 	case Claim, Replacement:
 		return share.Running
-	case Reservation:
+	case Reservation, Spare:
 		return share.Reserving
 	default:
 		return share.Holding
@@ -75,9 +75,12 @@ func (h *Hold) yieldsInQueue(b *Bid) bool {
 // Outlasts reports whether a bidder would be gone before the hold is due.
 func (h *Hold) Outlasts(b *Bid) bool { return !b.End.IsZero() && !b.End.After(h.End) }
 
-// couldEvict reports whether a reservation's owner could take its room back from a gang that is about to start.
+// couldEvict reports whether a hold's owner could take its room back from a gang that is about to start.
 func (h *Hold) couldEvict(b *Bid) bool {
 	g, work := h.Owner.Gang, &h.Owner.Work
+	if h.Kind == Spare { // a replacement would take over a charge, and need no more
+		work = &h.work
+	}
 	switch {
 	case g.NeverPreempts || g.Spec.EvictionDelay > 0 || g.Queue.IsPaused():
 		return false
@@ -90,10 +93,15 @@ func (h *Hold) couldEvict(b *Bid) bool {
 	}
 }
 
-// Usable returns the reservations that yield to a bid.
+// Usable returns the reservations that yield to a bid, and the spare room that is lent to it.
 func (l *Ledger) Usable(b *Bid) (usable []*Hold) {
 	for _, h := range l.reservations {
 		if h.Yields(b) {
+			usable = append(usable, h)
+		}
+	}
+	for _, h := range l.spares {
+		if b.IsEvictable && h.couldEvict(b) {
 			usable = append(usable, h)
 		}
 	}

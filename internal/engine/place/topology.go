@@ -13,6 +13,7 @@ const productLabel = "nvidia.com/gpu.product"
 // eachRootScope is eachScope for the gang. Mixed GPUs run at the pace of the slowest, so it keeps to one product if it can.
 func (s *search) eachRootScope(l load, yield func(*scope) bool) {
 	g, all := s.group.Gang, s.everywhere()
+	l.all += g.Spec.Spares
 	if !s.lax && s.choosesProduct(l) {
 		level := s.cluster.Level(productLabel)
 		inProduct := func(in *scope) bool {

@@ -56,6 +56,8 @@ type Charge struct {
 	Gang *model.Gang
 	// Shape tells which nodes the gang's work can use. It is nil if that is not known.
 	Shape *model.Shape
+	// Moving is the part of Used that replacements take over from pods which are leaving. It is not booked.
+	Moving model.Vector
 	Account
 
 	reach reach

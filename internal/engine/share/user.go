@@ -173,7 +173,7 @@ func (t *Tree) appendUserBounds(bounds []Bound, c *Charge, holds *Account, yield
 	for q := range c.Queue.Path() {
 		for _, limit := range q.userLimit {
 			r := limit.ID
-			taken := -c.Lost.Of(r) - holds.Held.Of(r) - holds.Claimed.Of(r)
+			taken := -c.Lost.Of(r) - c.Moving.Of(r) - holds.Held.Of(r) - holds.Claimed.Of(r)
 			if yield == ToAll {
 				taken -= c.Owed.Of(r) + holds.Reserved.Of(r)
 			}

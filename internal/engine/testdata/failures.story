@@ -171,7 +171,7 @@ usage default
 story A gang that cannot heal in its rack moves at once, within its limit, and no one takes the room that it goes to
 nodes a 2 {gpu: 8, rack: a}
 nodes b 2 {gpu: 8, rack: b}
-queue team {limit: {gpu: 16}, deserved: {gpu: 16}}
+queue team {limit: {gpu: 16}, perUser: {limit: {gpu: 16}}, deserved: {gpu: 16}}
 queue default {deserved: {gpu: 16}}
 gang train {queue: team, minMember: 2, topology: {required: rack}, preemptibility: non-preemptible, protection: {maxEvictions: 0}}
 pods train 2 {gpu: 8, owner: Job/train, on: [a0, a1]}
@@ -374,3 +374,94 @@ gang split {minMember: 8, segmentSize: 2, segmentTopology: {required: rack}}
 pods split 8 {gpu: 1}
 schedule
 > split: 0..1 on a0, 2..3 on c0, 4..5 on b0, 6..7 on d0
+
+story A gang with a spare takes a rack that has room for it, and heals there while others wait
+nodes a 2 {gpu: 8, rack: a}
+nodes b 3 {gpu: 8, rack: b}
+gang train {minMember: 2, spares: 1, topology: {required: rack}}
+pods train 2 {gpu: 8, owner: Job/train}
+schedule
+> train: 0 on b0, 1 on b1
+pods other 3 {gpu: 8, lone: true}
+status other-2
+> other-0: on a0
+> other-1: on a1
+> other-2: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free; more is held for the missing pods of a running gang (default/train, in Queue "default"); room is reserved for it as it frees up
+restart
+unplug b0
+wait 20s
+> after 15s, release of train-0: released to be replaced: node b0 has failed
+recreate
+> train: 0 on b2
+record train
+> train: evictions 0; spares: room is held for 0 of 1
+repair b0
+schedule
+> nothing
+record train
+> train: evictions 0
+delete pod train-0 train-1
+schedule
+> other-2: on b0
+
+story A spare is lent only to work that the gang can evict at once, and the rest of its node stays held
+nodes n 3 {gpu: 8}
+gang train {minMember: 2, spares: 1}
+pods train 2 {gpu: 8, owner: Job/train, priority: 5}
+schedule
+> train: 0 on n0, 1 on n1
+pods equal 1 {gpu: 2, lone: true, priority: 5}
+pods cool 1 {gpu: 2, lone: true, labels: {berth.dev/cooldown: 10m}}
+pods low 1 {gpu: 2, lone: true}
+schedule
+> low-0: on n2
+fail pod train-0
+delete node n0
+pods train 1 {gpu: 8, owner: Job/train, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/train, which has a higher priority in Queue "default"
+end
+> train: 2 on n2
+
+story A spare counts against a limit, and yields to a higher priority and to another queue's promise
+nodes n 6 {gpu: 8}
+queue team {limit: {gpu: 32}, deserved: {gpu: 16}}
+queue owner {deserved: {gpu: 32}}
+pods train 2 {gpu: 8, owner: Job/train, labels: {berth.dev/min-member: "2", berth.dev/queue: team, berth.dev/spares: "3"}}
+schedule
+> train-29b02: train-0 on n0, train-1 on n1
+pods equal 1 {gpu: 8, lone: true, labels: {berth.dev/queue: team}}
+status equal-0
+> equal-0: Pending, QueueLimit: wants 8 GPUs; Queue "team" is limited to 32, and uses or has promised 32
+delete pod equal-0
+pods urgent 1 {gpu: 8, lone: true, priority: 9, labels: {berth.dev/queue: team}}
+schedule
+> urgent-0: on n4
+delete pod urgent-0
+pods owed 4 {gpu: 8, lone: true, labels: {berth.dev/queue: owner}}
+schedule
+> owed-0: on n4
+> owed-1: on n5
+> owed-2: on n2
+> owed-3: on n3
+
+story A spare on a node that fails is found again, and a gang that heals comes before another's spare
+nodes n 4 {gpu: 8}
+gang kept {spares: 1}
+pods kept 1 {gpu: 8, owner: Job/kept}
+schedule
+> kept: 0 on n0
+unplug n1
+pods other 2 {gpu: 8, lone: true}
+schedule
+> other-0: on n3
+delete pod other-0 other-1
+gang train {minMember: 2}
+pods train 1 {gpu: 4, on: [n3]}
+pods train 1 {gpu: 8}
+unplug n2
+repair n1
+schedule
+> train: 1 on n1
+record kept
+> kept: evictions 0; spares: room is held for 0 of 1
