@@ -7,7 +7,7 @@ IMAGE     = berth
 TAG       = $(or $(VERSION),dev)
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-CONTROLPLANE := bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kube-scheduler
+CONTROLPLANE := bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kube-scheduler bin/kubectl
 
 # Kubernetes' programs learn their version from the linker, and misreport it otherwise.
 KUBE_VERSION = $(shell go -C hack/controlplane list -m -f '{{.Version}}' k8s.io/kubernetes)
@@ -18,7 +18,7 @@ KUBE_LDFLAGS = -s -w $(addprefix -X k8s.io/component-base/version.,$(KUBE_STAMP)
 install = go version -m bin/$1 2>/dev/null | grep -w mod | grep -qwF $(lastword $(subst @, ,$2)) || \
 	GOBIN="$(CURDIR)/bin" hack/progress.sh $1 go install -v $2
 
-.PHONY: help build controlplane generate manifests tidy lint test faults demo bench release image
+.PHONY: help build controlplane generate manifests tidy lint chromium test faults demo bench release image
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,7 +30,7 @@ controlplane: $(CONTROLPLANE) ## Build etcd, Kubernetes and kwok into bin/ (minu
 	@$(call install,kwok,$(KWOK))
 
 bin/etcd: PACKAGE = go.etcd.io/etcd/server/v3
-bin/kube-%: PACKAGE = k8s.io/kubernetes/cmd/$(@F)
+bin/kube%: PACKAGE = k8s.io/kubernetes/cmd/$(@F)
 $(CONTROLPLANE): hack/controlplane/go.mod hack/controlplane/go.sum
 	@hack/progress.sh $(@F) go -C hack/controlplane build -v -ldflags '$(KUBE_LDFLAGS)' -o "$(CURDIR)/$@" $(PACKAGE)
 
@@ -58,8 +58,11 @@ lint: bin/helm ## Run go vet, golangci-lint and helm lint
 	cd hack/release && ../../bin/golangci-lint run
 	bin/helm lint --strict charts/berth
 
-test: controlplane bin/helm ## Run every test but the fault suite, end-to-end ones included
-	go test -skip '^TestFaults$$' $(ARGS) ./...
+chromium:
+	@hack/chromium.sh >/dev/null
+
+test: chromium controlplane bin/helm ## Run every test but the fault suite, end-to-end ones included
+	BERTH_CHROMIUM="$$(hack/chromium.sh)" go test -skip '^TestFaults$$' $(ARGS) ./...
 	go -C examples/plugin test $(ARGS) ./...
 	go -C hack/release test $(ARGS) ./...
 
