@@ -35,6 +35,7 @@ func rootCommand(setup *setup) *cobra.Command {
 	root.SetErrPrefix("berth:")
 	listConnectionFlagsApart(root)
 	root.AddCommand(runCommand(setup), explainCommand(), statusCommand(), drainCommand(setup), simulateCommand(setup), snapshotCommand(), replayCommand(setup), uiCommand(setup), signalCommand(), migrateCommand(), crdsCommand(), versionCommand())
+	root.AddCommand(recordCommand(), usageCommand())
 	root.AddCommand(steerCommands()...)
 	return root
 }

@@ -56,13 +56,15 @@ func (k *kubeconfig) load() (cluster *rest.Config, namespace string, err error) 
 }
 
 // refuseConnection is for a command that was given files in the place of a cluster.
-func refuseConnection(flags *pflag.FlagSet) (err error) {
-	flags.Visit(func(flag *pflag.Flag) {
-		if _, is := flag.Annotations[connectionFlag]; is || flag.Name == "namespace" {
-			err = fmt.Errorf("-f reads files, so --%s has no use", flag.Name)
-		}
-	})
-	return err
+func refuseConnection(flags *pflag.FlagSet) error {
+	name := givenConnectionFlag(flags)
+	if flags.Changed("namespace") {
+		name = "namespace"
+	}
+	if name != "" {
+		return fmt.Errorf("-f reads files, so --%s has no use", name)
+	}
+	return nil
 }
 
 // listConnectionFlagsApart leaves kubectl's flags out of each command's usage, and lists them after it. A usage

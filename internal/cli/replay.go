@@ -22,26 +22,30 @@ import (
 func replayCommand(setup *setup) *cobra.Command {
 	var (
 		first   = newTrial(setup)
-		jobs    string
+		jobs    jobSource
 		files   replayFiles
 		changes []string
 		output  output
 	)
 	cmd := &cobra.Command{
-		Use:   "replay --jobs CSV --nodes 64x8|CSV",
+		Use:   "replay {--jobs CSV --nodes 64x8|CSV | --history FILE}",
 		Short: "Show how long the jobs of a trace would wait under berth",
 		Example: `  berth replay --jobs examples/replay/jobs.csv --nodes 4x8
   berth replay --jobs jobs.csv --nodes nodes.csv -f queues.yaml --config berth.yaml -o json
   berth replay --jobs jobs.csv --nodes 72x8 --urgent-every 5 --checkpoint-every 30m --cooldown 10m
-  berth replay --jobs jobs.csv --nodes 72x8 --compare config=strict.yaml --report out.html`,
+  berth replay --jobs jobs.csv --nodes 72x8 --compare config=strict.yaml --report out.html
+  berth replay --history history.db --since 30d -f queues.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			paceCollections()
-			trials, err := prepareTrials(cmd, jobs, first, changes)
+			if err := jobs.load(cmd); err != nil {
+				return err
+			}
+			trials, err := prepareTrials(cmd, &jobs, first, changes)
 			if err != nil {
 				return err
 			}
-			if err := files.check(jobs, trials); err != nil {
+			if err := files.check(jobs.name(), trials); err != nil {
 				return err
 			}
 			if files.runs != "" {
@@ -49,17 +53,18 @@ func replayCommand(setup *setup) *cobra.Command {
 			}
 			runs := play(trials)
 			// The files come first, since a reader of the output may leave early.
-			return errors.Join(files.write(jobs, runs, first.input.Runs), output.write(cmd.OutOrStdout(), runs[0].Report))
+			return errors.Join(files.write(jobs.name(), runs, first.input.Runs), output.write(cmd.OutOrStdout(), runs[0].Report))
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&jobs, "jobs", "", "a CSV file of jobs, with at least the columns submit, duration and gpus")
+	flags.StringVar(&jobs.csv, "jobs", "", "a CSV file of jobs, with at least the columns submit, duration and gpus, or the output of sacct --parsable2")
+	jobs.history.addTo(flags, "")
 	flags.AddFlagSet(first.flags)
 	flags.StringArrayVar(&changes, "compare", nil, "replay again with this `FLAG=VALUE`, as in config=other.yaml or nodes=80x8; repeat it to change several")
 	flags.StringVar(&files.report, "report", "", "also write a page of charts to this HTML `file`")
 	flags.StringVar(&files.runs, "runs", "", "also write a row for each run of a pod to this CSV `file`")
 	output.addFlag(cmd, "the report's form")
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("jobs"), cmd.MarkFlagRequired("nodes")))
+	cmd.MarkFlagsMutuallyExclusive("jobs", "history")
 	return cmd
 }
 
@@ -89,7 +94,7 @@ func (f replayFiles) write(jobs string, runs []page.Run, podRuns *replay.Runs) (
 }
 
 // prepareTrials reads all input before the first replay, so that a mistake shows at once.
-func prepareTrials(cmd *cobra.Command, jobs string, first *trial, changes []string) ([]*trial, error) {
+func prepareTrials(cmd *cobra.Command, jobs *jobSource, first *trial, changes []string) ([]*trial, error) {
 	notes, err := first.prepare(cmd, jobs, nil)
 	for _, note := range notes {
 		cmd.PrintErrln(note)

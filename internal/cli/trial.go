@@ -114,19 +114,19 @@ func (t *trial) String() string {
 
 // prepare reads the input, and returns notes on the parts that do not hold. It takes the queues from an earlier
 // trial, if there is one with the same, since standard input cannot be read twice.
-func (t *trial) prepare(cmd *cobra.Command, jobs string, earlier *trial) (notes []string, err error) {
+func (t *trial) prepare(cmd *cobra.Command, jobs *jobSource, earlier *trial) (notes []string, err error) {
 	if t.engine, err = t.setup.newEngine(); err != nil {
 		return nil, err
 	}
-	cluster, err := trace.ReadNodes(t.nodes)
+	cluster, err := jobs.nodes(t.nodes)
 	if err != nil {
 		return nil, fmt.Errorf("--nodes: %w", err)
 	}
 	t.input.Nodes, t.input.RestartTime = cluster.Nodes, t.restartTime
-	if t.input.Trace, err = trace.ReadJobs(jobs, cluster.Nodes); err != nil {
+	if t.input.Trace, err = jobs.trace(cluster.Nodes); err != nil {
 		return nil, err
 	}
-	notes = append(unreadNote(t.nodes, cluster.Unread), unreadNote(jobs, t.input.Trace.Unread)...)
+	notes = append(unreadNote(t.nodes, cluster.Unread), unreadNote(jobs.name(), t.input.Trace.Unread)...)
 	if skipped := t.input.Trace.Skipped; skipped > 0 {
 		notes = append(notes, fmt.Sprintf("Jobs skipped, since they never started and have no duration: %d.", skipped))
 	}

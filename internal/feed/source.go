@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/metadata"
@@ -67,6 +68,22 @@ func (r Reader) Within(kind kinds.Kind, namespace string) Source {
 	}
 	from.ListWatch = cache.NewFilteredListWatchFromClient(apiGroup{r.BuiltIn, kind.GroupVersion()}, kind.Resource.Resource, namespace, func(*metav1.ListOptions) {})
 	return from
+}
+
+// Labelled is those of a source's objects that a label selector picks.
+func (s Source) Labelled(selector string) Source {
+	all := s.ListWatch
+	s.ListWatch = &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
+			o.LabelSelector = selector
+			return all.ListWithContext(ctx, o)
+		},
+		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+			o.LabelSelector = selector
+			return all.WatchWithContext(ctx, o)
+		},
+	}
+	return s
 }
 
 // An apiGroup makes the requests for one version of one group.

@@ -23,6 +23,13 @@ func isPreempted(pod *corev1.Pod) bool {
 	})
 }
 
+// isDisrupted reports whether anyone has marked a pod as evicted: a scheduler, a drain or its kubelet.
+func isDisrupted(pod *corev1.Pod) bool {
+	return isPreempted(pod) || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue
+	})
+}
+
 // HasEnded reports whether a pod in some phase will never run again.
 func HasEnded(phase corev1.PodPhase) bool {
 	return phase == corev1.PodSucceeded || phase == corev1.PodFailed

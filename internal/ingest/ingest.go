@@ -13,6 +13,8 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/ingest/yunikorn"
 	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
@@ -27,12 +29,20 @@ type Translator struct {
 	Owners dialect.OwnerReader
 	// Redacted is whether the pods are a redacted snapshot's.
 	Redacted bool
+
+	isOfAny bool
 }
+
+// OfAnyScheduler reads each pod as if berth answered to that pod's scheduler, and keeps the gang of one that has ended.
+var OfAnyScheduler = Translator{SchedulerNames: []string{volcano.SchedulerName, kai.SchedulerName, yunikorn.SchedulerName}, isOfAny: true}
 
 // Translate returns what the model needs of an object, or nil for a kind that it has no use for.
 func (t Translator) Translate(object runtime.Object) model.Object {
 	switch o := object.(type) {
 	case *corev1.Pod:
+		if t.isOfAny {
+			t.SchedulerNames = []string{o.Spec.SchedulerName}
+		}
 		return t.pod(o)
 	case *corev1.Node:
 		return &model.NodeSpec{

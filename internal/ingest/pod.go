@@ -46,7 +46,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	case corev1.PodSucceeded:
 		spec.Outcome, spec.Ended = model.Succeeded, endTime(pod)
 	case corev1.PodFailed:
-		spec.Outcome = model.Failed
+		spec.Outcome, spec.Ended = model.Failed, endTime(pod)
 	default:
 	}
 	tooLarge := checkPod(pod)
@@ -65,7 +65,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Blocked = cmp.Or(gated, tooLarge, unkept)
 	spec.Pin, spec.Index = pin(pod), index(pod)
-	spec.Preempted = isPreempted(pod)
+	spec.Preempted, spec.IsDisrupted = isPreempted(pod), isDisrupted(pod)
 	spec.Membership, spec.Implied = membership(pod)
 	protectPod(pod, spec)
 	t.readForeign(pod, spec)
@@ -77,7 +77,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		spec.Blocked = cmp.Or(spec.Blocked, spec.Implied.Invalid)
 	}
 	readFailures(pod, spec)
-	if spec.GangKey.Lone && spec.Outcome != model.Unfinished {
+	if spec.GangKey.Lone && spec.Outcome != model.Unfinished && !t.isOfAny {
 		spec.Membership, spec.Implied = model.Membership{}, nil // its end matters to no one
 	}
 	return spec

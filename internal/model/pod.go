@@ -28,13 +28,15 @@ type PodSpec struct {
 	Created       time.Time
 	Outcome       Outcome
 	Deleting      bool
-	// Scheduled is when it was bound, if it says, and Ended when it succeeded or was refused.
+	// Scheduled is when it was bound, if it says, and Ended when it succeeded or failed or was refused.
 	Scheduled, Ended time.Time
 	// DeleteBy is the end of its grace period, if it is being deleted.
 	DeleteBy time.Time
 	// Grace is how long it may take to end, and Preempted whether any scheduler has marked it as a victim.
 	Grace     time.Duration
 	Preempted bool
+	// IsDisrupted is whether it is marked as evicted, by anyone.
+	IsDisrupted bool
 	// Nominated is the node that its status says room is being made on.
 	Nominated string
 	Pin       Pin

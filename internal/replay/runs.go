@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"encoding/csv"
 	"strconv"
-	"strings"
 	"time"
+
+	"berth.dev/berth/internal/text"
 )
 
 // An outcome is how a pod's run ended, or a job.
@@ -42,19 +43,11 @@ func (r *Runs) Bytes() []byte {
 
 // add leaves gpu empty, since a pod has its GPUs whole.
 func (r *Runs) add(p *pod, end time.Time, how outcome) {
-	r.write(asText(p.job.Name), strconv.Itoa(p.Index), asText(p.NodeName), "", asSeconds(p.Scheduled), asSeconds(end), string(how))
+	r.write(text.Cell(p.job.Name), strconv.Itoa(p.Index), text.Cell(p.NodeName), "", asSeconds(p.Scheduled), asSeconds(end), string(how))
 }
 
 func (r *Runs) write(cells ...string) { _ = r.rows.Write(cells) } // a buffer cannot fail
 
 func asSeconds(t time.Time) string {
 	return strconv.FormatFloat(t.Sub(epoch).Round(time.Millisecond).Seconds(), 'f', -1, 64)
-}
-
-// asText keeps a spreadsheet from taking a name for a formula.
-func asText(name string) string {
-	if strings.IndexAny(name, "=+-@") == 0 {
-		return "'" + name
-	}
-	return name
 }

@@ -40,3 +40,11 @@ func Shorten(s string) string {
 
 // Quote shortens text and quotes it.
 func Quote(s string) string { return strconv.Quote(Shorten(s)) }
+
+// Cell keeps a spreadsheet from taking a name for a formula.
+func Cell(name string) string {
+	if strings.IndexAny(name, "=+-@\t\r") == 0 {
+		return "'" + name
+	}
+	return name
+}
