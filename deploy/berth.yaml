@@ -48,6 +48,18 @@ data:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: berth-autoscaler
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+rules:
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [create, delete]}
+  - {apiGroups: [], resources: [podtemplates], verbs: [create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: berth-kubernetes
   labels:
     app.kubernetes.io/name: berth
@@ -107,6 +119,7 @@ rules:
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [list, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
   - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
@@ -216,6 +229,17 @@ rules:
   # berth deletes no Gang. With OwnerReferencesPermissionEnforcement, changing the owner of one takes that right.
   - {apiGroups: [scheduling.berth.dev], resources: [gangs], verbs: [create, update, delete]}
   - {apiGroups: [scheduling.berth.dev], resources: [gangs/status, queues/status, pools/status, windows/status], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: berth-autoscaler
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-autoscaler}
+subjects:
+  - {kind: ServiceAccount, name: berth, namespace: "berth-system"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -32,6 +32,16 @@ data:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: berth-shadow-autoscaler
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth-shadow"
+rules:
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: berth-shadow-kubernetes
   labels:
     app.kubernetes.io/name: berth
@@ -90,6 +100,7 @@ rules:
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [list, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
   - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
@@ -152,6 +163,17 @@ metadata:
 rules:
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: berth-shadow-autoscaler
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/instance: "berth-shadow"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-shadow-autoscaler}
+subjects:
+  - {kind: ServiceAccount, name: berth-shadow, namespace: "berth-shadow"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

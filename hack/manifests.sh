@@ -31,6 +31,6 @@ whole berth-shadow berth-shadow --set shadow=true >deploy/shadow.yaml
 for dialect in volcano kai coscheduling; do
 	{
 		echo "$header"
-		render berth-system berth --set "dialects.kubernetes=false,dialects.$dialect=true" --show-only templates/dialects.yaml
+		render berth-system berth --set "dialects.kubernetes=false,dialects.autoscaler=false,dialects.$dialect=true" --show-only templates/dialects.yaml
 	} >"deploy/dialects/$dialect.yaml"
 done

@@ -27,6 +27,8 @@ dialects:
   volcano: false
   kai: false
   coscheduling: false
+  # cluster-autoscaler's ProvisioningRequests, where those are served.
+  autoscaler: true
 
 rbac:
   # Add Gangs to the built-in roles view, edit and admin.

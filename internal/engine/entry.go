@@ -20,6 +20,7 @@ type entry struct {
 	claimant
 	health
 	refusals
+	provisioning
 	// guest is nil while there is no Window.
 	guest *guest
 	// alarm is the next time at which something about it changes by itself.
@@ -101,7 +102,7 @@ func (e *Engine) refile(w *entry) {
 	e.pass.out.Gangs = append(e.pass.out.Gangs, g.Key)
 	e.timers.Remove(&w.alarm)
 	e.turns.Leave(&w.Waiter)
-	if e.goesAhead(g) {
+	if w.isRequested = e.isRequested(w); e.goesAhead(g) && !e.awaitsRequest(w) {
 		g.CountLatePods(false)
 	}
 	e.joinCohort(w)

@@ -117,7 +117,9 @@ type PodStatus struct {
 	AskedAt, CheckpointBy time.Time
 	// IsEvicted is whether it is on its way out, so that nothing more need be said.
 	IsEvicted bool
-	Gang      model.GangKey
+	// IsRequested is whether a request for its gang's nodes speaks for it.
+	IsRequested bool
+	Gang        model.GangKey
 	// Speaks is set for the first pod that waits, of a gang that has no object to keep a status.
 	Speaks *Standing
 }
@@ -136,7 +138,7 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 		return PodStatus{}
 	}
 	w := e.byGang[p.Gang]
-	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), Gang: p.Gang.Key}
+	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), IsRequested: w.isRequested, Gang: p.Gang.Key}
 	if speaksForGang(p) {
 		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter)}
 	}

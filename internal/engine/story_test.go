@@ -20,52 +20,55 @@ var update = flag.Bool("update", false, "rewrite the output in testdata/*.story"
 // commands is the language of stories. A line is a command's words and then, for some, a body of flow YAML.
 // Names are in the namespace default unless they are written ns/name, and the key gpu stands for nvidia.com/gpu.
 var commands = map[string]func(*story, call){
-	"story":     (*story).begin,        // story TITLE: starts again, with an empty cluster
-	"node":      (*story).putNode,      // node NAME {nodeBody}
-	"nodes":     (*story).putNodes,     // nodes PREFIX COUNT {nodeBody}: n0, n1 and so on
-	"queue":     (*story).putQueue,     // queue NAME {QueueSpec}
-	"window":    (*story).putWindow,    // window NAME {windowBody}
-	"windows":   (*story).windows,      // windows NAME...: stores their statuses, and prints them
-	"pool":      (*story).putPool,      // pool NAME: of the nodes with the label pool: NAME
-	"gang":      (*story).putGang,      // gang NAME {GangSpec}
-	"pods":      (*story).putPods,      // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
-	"object":    (*story).putObject,    // object {apiVersion: ..., kind: ...}
-	"patch":     (*story).patch,        // patch KIND NAME... {a strategic merge patch}
-	"delete":    (*story).delete,       // delete KIND NAME...
-	"succeed":   (*story).succeed,      // succeed pod NAME...
-	"fail":      (*story).fail,         // fail pod NAME...
-	"unplug":    (*story).unplug,       // unplug NODE...: it stops answering, and Kubernetes taints it
-	"repair":    (*story).repair,       // repair NODE...: it is ready again
-	"terminate": (*story).terminate,    // terminate pod NAME...: it is being deleted, and still runs
-	"refuse":    (*story).refuse,       // refuse POD...: the API server refuses its next binding or eviction
-	"deny":      (*story).deny,         // deny [POD...]: the API server refuses every binding of these, and no others
-	"crash":     (*story).crash,        // crash COUNT: one pass, in which only so many victims go, and then a restart
-	"overtaken": (*story).overtaken,    // overtaken: prints what has come in the way of each binding in flight
-	"skip":      (*story).skip,         // skip DURATION: moves the clock, and does nothing else
-	"restart":   (*story).restart,      // restart: a new engine reads the stored objects, and bindings in flight are lost
-	"schedule":  (*story).schedule,     // schedule: prints decisions and carries them out, until there are no more
-	"decide":    (*story).decide,       // decide: prints one pass's decisions, and leaves its bindings in flight
-	"land":      (*story).land,         // land [POD...]: the API server answers bindings in flight
-	"wait":      (*story).wait,         // wait DURATION: schedules now and at each of the engine's deadlines
-	"status":    (*story).status,       // status [GANG...]
-	"outlook":   (*story).outlook,      // outlook GANG...: the message, place, remedy and expected start that its namespace sees
-	"why":       (*story).why,          // why POD...
-	"usage":     (*story).usage,        // usage QUEUE...
-	"shares":    (*story).shares,       // shares RESOURCE [QUEUE...]: that resource's figures in their statuses
-	"configure": (*story).configure,    // configure {the configuration file}
-	"voter":     (*story).putVoter,     // voter NAME {voterBody}: restarts with one more plugin, which prints what it hears
-	"filter":    (*story).putFilter,    // filter NAME {filterBody}: restarts with one more plugin, which judges victims
-	"budget":    (*story).putBudget,    // budget NAME COUNT: allows so many evictions of pods with the label budget: NAME
-	"daemonset": (*story).putDaemonSet, // daemonset NAME {podBody}
-	"end":       (*story).end,          // end: the pods that are being deleted go, and it schedules
-	"recreate":  (*story).recreate,     // recreate: like end, but each comes back as a pending pod
-	"nominated": (*story).nominated,    // nominated: prints the stored nominations
-	"wanted":    (*story).wanted,       // wanted: prints whether a driver that was slow would still send each batch of evictions
-	"record":    (*story).record,       // record GANG...: prints the stored count of evictions, core and warnings
-	"devices":   (*story).putDevices,   // devices CLASS COUNT {devicesBody}: the class, and so many on each of some nodes
-	"claim":     (*story).putClaim,     // claim NAME {claimBody}: a ResourceClaim
-	"pvc":       (*story).putPVC,       // pvc NAME {pvcBody}
-	"claims":    (*story).claims,       // claims: prints the stored volume or devices of each
+	"story":      (*story).begin,         // story TITLE: starts again, with an empty cluster
+	"node":       (*story).putNode,       // node NAME {nodeBody}
+	"nodes":      (*story).putNodes,      // nodes PREFIX COUNT {nodeBody}: n0, n1 and so on
+	"queue":      (*story).putQueue,      // queue NAME {QueueSpec}
+	"window":     (*story).putWindow,     // window NAME {windowBody}
+	"windows":    (*story).windows,       // windows NAME...: stores their statuses, and prints them
+	"pool":       (*story).putPool,       // pool NAME: of the nodes with the label pool: NAME
+	"autoscaler": (*story).putAutoscaler, // autoscaler: ProvisioningRequests are served
+	"request":    (*story).putRequest,    // request GANG [CONDITION...]: its ProvisioningRequest
+	"wants":      (*story).wants,         // wants GANG...: the pods that it would ask for nodes for
+	"gang":       (*story).putGang,       // gang NAME {GangSpec}
+	"pods":       (*story).putPods,       // pods GANG COUNT {podBody}: train-0, train-1 and so on, numbered on from the last
+	"object":     (*story).putObject,     // object {apiVersion: ..., kind: ...}
+	"patch":      (*story).patch,         // patch KIND NAME... {a strategic merge patch}
+	"delete":     (*story).delete,        // delete KIND NAME...
+	"succeed":    (*story).succeed,       // succeed pod NAME...
+	"fail":       (*story).fail,          // fail pod NAME...
+	"unplug":     (*story).unplug,        // unplug NODE...: it stops answering, and Kubernetes taints it
+	"repair":     (*story).repair,        // repair NODE...: it is ready again
+	"terminate":  (*story).terminate,     // terminate pod NAME...: it is being deleted, and still runs
+	"refuse":     (*story).refuse,        // refuse POD...: the API server refuses its next binding or eviction
+	"deny":       (*story).deny,          // deny [POD...]: the API server refuses every binding of these, and no others
+	"crash":      (*story).crash,         // crash COUNT: one pass, in which only so many victims go, and then a restart
+	"overtaken":  (*story).overtaken,     // overtaken: prints what has come in the way of each binding in flight
+	"skip":       (*story).skip,          // skip DURATION: moves the clock, and does nothing else
+	"restart":    (*story).restart,       // restart: a new engine reads the stored objects, and bindings in flight are lost
+	"schedule":   (*story).schedule,      // schedule: prints decisions and carries them out, until there are no more
+	"decide":     (*story).decide,        // decide: prints one pass's decisions, and leaves its bindings in flight
+	"land":       (*story).land,          // land [POD...]: the API server answers bindings in flight
+	"wait":       (*story).wait,          // wait DURATION: schedules now and at each of the engine's deadlines
+	"status":     (*story).status,        // status [GANG...]
+	"outlook":    (*story).outlook,       // outlook GANG...: the message, place, remedy and expected start that its namespace sees
+	"why":        (*story).why,           // why POD...
+	"usage":      (*story).usage,         // usage QUEUE...
+	"shares":     (*story).shares,        // shares RESOURCE [QUEUE...]: that resource's figures in their statuses
+	"configure":  (*story).configure,     // configure {the configuration file}
+	"voter":      (*story).putVoter,      // voter NAME {voterBody}: restarts with one more plugin, which prints what it hears
+	"filter":     (*story).putFilter,     // filter NAME {filterBody}: restarts with one more plugin, which judges victims
+	"budget":     (*story).putBudget,     // budget NAME COUNT: allows so many evictions of pods with the label budget: NAME
+	"daemonset":  (*story).putDaemonSet,  // daemonset NAME {podBody}
+	"end":        (*story).end,           // end: the pods that are being deleted go, and it schedules
+	"recreate":   (*story).recreate,      // recreate: like end, but each comes back as a pending pod
+	"nominated":  (*story).nominated,     // nominated: prints the stored nominations
+	"wanted":     (*story).wanted,        // wanted: prints whether a driver that was slow would still send each batch of evictions
+	"record":     (*story).record,        // record GANG...: prints the stored count of evictions, core and warnings
+	"devices":    (*story).putDevices,    // devices CLASS COUNT {devicesBody}: the class, and so many on each of some nodes
+	"claim":      (*story).putClaim,      // claim NAME {claimBody}: a ResourceClaim
+	"pvc":        (*story).putPVC,        // pvc NAME {pvcBody}
+	"claims":     (*story).claims,        // claims: prints the stored volume or devices of each
 }
 
 // TestStories plays testdata/*.story. What a command prints follows it, on lines that start with "> ".

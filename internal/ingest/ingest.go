@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/autoscaler"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/ingest/volcano"
@@ -69,6 +70,8 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		return pool(o)
 	case *v1alpha1.Window:
 		return window(o)
+	case *autoscaler.ProvisioningRequest:
+		return o.Read()
 	case dialect.Object:
 		return t.foreign(o)
 	case kinds.Object:

@@ -14,7 +14,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/autoscaler"
 	"berth.dev/berth/internal/kinds"
+	"berth.dev/berth/internal/model"
 )
 
 // mostProbes is how often berth asks for a resource that it expects: a new CRD takes a moment to be served.
@@ -36,7 +38,7 @@ type foreignResource struct {
 type foreignResources map[string]*foreignResource
 
 func newForeignResources() foreignResources {
-	resources := foreignResources{}
+	resources := foreignResources{autoscaler.Requests.Name(): {versions: []kinds.Kind{autoscaler.Requests}}}
 	for name, versions := range ingest.OptionalResources() {
 		resources[name] = &foreignResource{versions: versions}
 	}
@@ -124,6 +126,9 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	f.served, f.objects = kind.Resource, objects
 	f.mu.Unlock()
 	await(ctx, objects.feed.Synced())
+	if kind.Resource == autoscaler.Requests.Resource && !m.isOnlooker {
+		m.changed(func(yield func(before, after model.Object) bool) { yield(nil, &model.Autoscaler{}) }, func() {})
+	}
 	if writer := m.writer.Load(); writer != nil {
 		writer.setUp.Add(struct{}{})
 	}

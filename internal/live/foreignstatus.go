@@ -13,6 +13,7 @@ import (
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/feed"
+	"berth.dev/berth/internal/ingest/autoscaler"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/status"
@@ -29,6 +30,8 @@ type foreignNote struct {
 	// Pools and Windows are followed in the same way, since a cluster may lack their CRDs.
 	pool   v1alpha1.PoolStatus
 	window *windowNote
+	// podSets are a ProvisioningRequest's.
+	podSets []autoscaler.PodSet
 }
 
 // A foreignObject names one that is not a gang.
@@ -41,6 +44,8 @@ func (m *mirror) noteForeign(object feed.Object) foreignNote {
 	switch o := object.(type) {
 	case *v1alpha1.Pool:
 		return foreignNote{pool: o.Status}
+	case *autoscaler.ProvisioningRequest:
+		return foreignNote{podSets: o.Spec.PodSets}
 	case *v1alpha1.Window:
 		return foreignNote{window: &windowNote{o.Status, o.Generation}}
 	}
@@ -61,6 +66,8 @@ func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNo
 		r.gangChanged(gang.Key)
 	} else if _, is := seen.object.(*model.PoolSpec); is {
 		r.poolsChanged()
+	} else if request, is := seen.object.(*model.NodeRequest); is {
+		r.nodeRequests.Add(request.Gang)
 	} else if seen.note.window != nil {
 		r.windowsChanged()
 	} else {

@@ -55,7 +55,7 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 	if hasNews := exists && (!key.Lone || gang.Reason != nil); hasNews && r.rush.yield(ctx) {
 		gang, exists, isSettled = r.gangStatus(key)
 	}
-	if !exists {
+	if r.nodesMayHaveChanged(key, turn.waited && gang.Reason != nil); !exists {
 		return r.syncDeserted(ctx, key)
 	}
 	// An operator that waits for admission before it makes pods must not be kept waiting.

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest/autoscaler"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -29,6 +31,8 @@ type podNote struct {
 	since           metav1.Time
 	nominated       string
 	outlook         string
+	// consumes names the ProvisioningRequest that speaks for it.
+	consumes string
 
 	tracking
 	request           checkpointRequest
@@ -52,7 +56,7 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 		return nil
 	}
 	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
-	note.outlook, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], marksLacking(pod)
+	note.outlook, note.consumes, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], pod.Annotations[autoscaler.ConsumesAnnotation], marksLacking(pod)
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
@@ -135,11 +139,16 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	want := *seen.note
 	want.outlook = status.PodOutlook(pod)
 	want.reason, want.message, want.nominated = conditionReason(pod.Reason.Code()), pod.Reason.String(), pod.Nominated
+	if pod.IsRequested {
+		want.consumes = cmp.Or(want.consumes, autoscaler.NameFor(pod.Gang))
+	} else if want.consumes != "" && want.consumes == autoscaler.NameFor(pod.Gang) {
+		want.consumes = ""
+	}
 	isNews := want.reason != seen.note.reason
 	switch {
 	case reflect.DeepEqual(want, *seen.note):
 		return nil
-	case !isNews && want.nominated == seen.note.nominated && !mayReword:
+	case !isNews && want.nominated == seen.note.nominated && want.consumes == seen.note.consumes && !mayReword:
 		r.rewords.Add(reword{pod: key})
 		return nil
 	}
@@ -180,6 +189,15 @@ type podPatch struct {
 	} `json:"status,omitzero"`
 }
 
+func (p *podPatch) annotate(key, value string, isSet bool) {
+	if p.Metadata.Annotations == nil {
+		p.Metadata.Annotations = map[string]*string{}
+	}
+	if p.Metadata.Annotations[key] = nil; isSet {
+		p.Metadata.Annotations[key] = &value
+	}
+}
+
 // putCondition writes only to the version of the pod that was seen, so it cannot mark one that has since been bound.
 func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], note podNote) error {
 	if note.since.IsZero() {
@@ -188,9 +206,11 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 	var patch podPatch
 	patch.Metadata.ResourceVersion, patch.Status.NominatedNodeName = seen.version, note.nominated
 	if note.outlook != seen.note.outlook {
-		if patch.Metadata.Annotations = map[string]*string{v1alpha1.OutlookAnnotation: nil}; note.outlook != "" {
-			patch.Metadata.Annotations[v1alpha1.OutlookAnnotation] = &note.outlook
-		}
+		patch.annotate(v1alpha1.OutlookAnnotation, note.outlook, note.outlook != "")
+	}
+	if note.consumes != seen.note.consumes {
+		patch.annotate(autoscaler.ConsumesAnnotation, note.consumes, note.consumes != "")
+		patch.annotate(autoscaler.ClassAnnotation, autoscaler.Class, note.consumes != "")
 	}
 	patch.Status.Conditions = []corev1.PodCondition{{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,

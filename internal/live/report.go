@@ -41,9 +41,10 @@ type reporter struct {
 	objects *lane[foreignObject]
 	gates   *lane[model.Key]
 	// setUp has one item, which is added whenever berth may have to create Volcano's first queues.
-	setUp   *lane[struct{}]
-	rewords *lane[reword]
-	events  *lane[*event]
+	setUp        *lane[struct{}]
+	nodeRequests *lane[model.GangKey]
+	rewords      *lane[reword]
+	events       *lane[*event]
 	// What is written on victims, and notices to them, do not queue behind the rest.
 	rounds   *lane[*round]
 	requests *lane[model.Key]
@@ -86,6 +87,7 @@ func newReporter(base actor, foreign foreignResources, options Options) *reporte
 	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
 	r.gates = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.liftGate(ctx, key)) })
 	r.setUp = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.createFirstQueues(ctx)) })
+	r.nodeRequests = newLane(2, func(ctx context.Context, key model.GangKey) bool { return r.failed(ctx, r.syncNodeRequest(ctx, key)) })
 	r.rewords = newLane(1, r.reword)
 	r.events = newLane(eventsInFlight, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })
@@ -106,6 +108,7 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.objects.start(ctx, workers)
 	r.gates.start(ctx, workers)
 	r.setUp.start(ctx, workers)
+	r.nodeRequests.start(ctx, workers)
 	r.rewords.start(ctx, workers)
 	r.events.start(ctx, workers)
 	r.rounds.start(ctx, workers)

@@ -44,6 +44,8 @@ type Cluster struct {
 	daemonPods      daemonPods
 	jobs            jobs
 	leaving         map[*Pod]struct{}
+	nodeRequests    map[GangKey]*NodeRequest
+	hasAutoscaler   bool
 	homeQueues      map[string]string // by namespace, until the next relink
 	ownQueues       map[string]*Queue // likewise
 	size, capacity  Vector
@@ -102,6 +104,7 @@ func New() *Cluster {
 		daemonPods:    daemonPods{},
 		jobs:          newJobs(),
 		leaving:       map[*Pod]struct{}{},
+		nodeRequests:  map[GangKey]*NodeRequest{},
 		homeQueues:    map[string]string{},
 		ownQueues:     map[string]*Queue{},
 		changes:       Changes{Queues: true},

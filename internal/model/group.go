@@ -188,3 +188,18 @@ func (g *Group) AddLeast(to *Vector) {
 		}
 	}
 }
+
+// AppendMinimum appends the first pods that would form the group, in parts of its batches. It must be able to form.
+func (g *Group) AppendMinimum(parts []Batch) []Batch {
+	left := g.Lacks
+	for _, b := range g.Batches {
+		if part := *b; left > 0 {
+			part.Pods = b.Pods[:min(left, len(b.Pods))]
+			parts, left = append(parts, part), left-len(part.Pods)
+		}
+	}
+	for _, child := range g.Candidates()[:left] {
+		parts = child.AppendMinimum(parts)
+	}
+	return parts
+}

@@ -45,7 +45,7 @@ func newNodeFilter(pod *corev1.Pod) *nodeFilter {
 		f.affinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		f.preferred = affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
 	}
-	spec := corev1.PodSpec{NodeSelector: f.selector, Tolerations: f.tolerations, Affinity: f.podAffinity()}
+	spec := Placement(f)
 	encoded, _ := spec.Marshal() // generated code that sorts maps and cannot fail
 	f.key = string(encoded) + strings.Join(f.features, ",")
 	return f
@@ -58,6 +58,14 @@ func (f *nodeFilter) podAffinity() *corev1.Affinity {
 	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: f.affinity, PreferredDuringSchedulingIgnoredDuringExecution: f.preferred,
 	}}
+}
+
+// Placement returns the part of a pod's spec that a filter was read from, if it was.
+func Placement(filter model.NodeFilter) (spec corev1.PodSpec) {
+	if f, is := filter.(*nodeFilter); is {
+		spec = corev1.PodSpec{NodeSelector: f.selector, Tolerations: f.tolerations, Affinity: f.podAffinity()}
+	}
+	return spec
 }
 
 func neededFeatures(pod *corev1.Pod) []string {

@@ -1,12 +1,19 @@
 package e2e
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/ingest/autoscaler"
 )
 
 func TestOnlyAGangsMinimumIsMarkedAgainstScalingDown(t *testing.T) {
@@ -43,4 +50,76 @@ func TestPoolGrowsFromZeroForAGroupThatHasNoPodsYet(t *testing.T) {
 	s.expectWaiting("train", 2, unschedulable)
 	s.addRack("a", 2)
 	s.expectRunning("train", 2)
+}
+
+var nodeRequest = foreignKind{"autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "Namespaced", false}
+
+// expectAskedFor waits until the requests are for so many pods of so many GPUs each, and no other template is left.
+func (s *story) expectAskedFor(want ...string) (requests []unstructured.Unstructured) {
+	s.Helper()
+	s.eventually(func() error {
+		var list unstructured.UnstructuredList
+		var templates corev1.PodTemplateList
+		list.SetGroupVersionKind(autoscaler.Requests.GroupVersionKind)
+		if err := errors.Join(s.cluster.List(s.Context(), &list, client.InNamespace(s.namespace)), s.cluster.List(s.Context(), &templates, client.InNamespace(s.namespace))); err != nil {
+			return err
+		}
+		var got []string
+		for _, item := range list.Items {
+			var request autoscaler.ProvisioningRequest
+			s.must(runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &request))
+			for _, set := range request.Spec.PodSets {
+				if at := slices.IndexFunc(templates.Items, func(t corev1.PodTemplate) bool { return t.Name == set.Template.Name }); at >= 0 {
+					each := templates.Items[at].Template.Spec.Containers[0].Resources.Requests["nvidia.com/gpu"]
+					got = append(got, fmt.Sprint(set.Count, "x", each.Value()))
+				}
+			}
+		}
+		requests = list.Items
+		return errors.Join(equal("pod sets", got, want), equal("templates", len(templates.Items), len(want)), equal("requests", len(requests), min(len(want), 1)))
+	})
+	return requests
+}
+
+func (s *story) expectToConsume(pod, request string) {
+	s.Helper()
+	s.eventually(func() error {
+		return equal("its request", s.pods(pod)[0].Annotations[autoscaler.ConsumesAnnotation], request)
+	})
+}
+
+func TestGangAsksForAllOfItsNodesAtOnce(t *testing.T) {
+	s := newStory(t)
+	s.define(nodeRequest)
+	berth := s.startBerth()
+	s.addGang("train", `{minMember: 3}`)
+	s.addMembers("train", 3, gpus(8))
+	request := s.expectAskedFor("3x8")[0]
+	s.expectToConsume("train-0", request.GetName())
+
+	berth.Kill()
+	s.patch(&request, `{"status": {"conditions": [{"type": "Failed", "status": "True"}]}}`)
+	s.startBerth()
+	s.expectToConsume("train-0", "")
+	s.must(equal("the request after a restart", s.expectAskedFor("3x8")[0].GetUID(), request.GetUID()))
+
+	s.patch(s.object("Gang", "train", "{}"), `{"spec": {"minMember": 2}}`)
+	s.expectAskedFor("2x8")
+	s.addRack("a", 2)
+	s.expectRunning("train", 2)
+	s.expectAskedFor()
+}
+
+func TestRequestCountsLaterPodsAndGoesWithItsGang(t *testing.T) {
+	s := newStory(t)
+	s.define(nodeRequest)
+	s.addRack("a", 1)
+	s.addQueue("default", `{limit: {nvidia.com/gpu: 32}}`)
+	s.startBerth()
+	s.addGang("spark", `{minMember: 3}`)
+	s.addMembers("spark", 1, gpus(8), label(v1alpha1.FirstWaveLabel, "1"))
+	s.expectAskedFor("1x8", "2x8")
+	s.expectWaiting("spark", 1, unschedulable)
+	s.must(s.cluster.Delete(s.Context(), s.object("Gang", "spark", "{}")))
+	s.expectAskedFor()
 }

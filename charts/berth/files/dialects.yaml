@@ -30,3 +30,9 @@ coscheduling:
     - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   write:
     - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [patch]}
+autoscaler:
+  read:
+    - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}
+  write:
+    - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [create, delete]}
+    - {apiGroups: [""], resources: [podtemplates], verbs: [create, delete]}

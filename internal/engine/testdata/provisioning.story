@@ -1,0 +1,67 @@
+story A gang that lacks only nodes wants them for its minimum, and no other gang does
+queue default {}
+queue capped {limit: {gpu: 8}}
+gang train {minSubGroup: 2, subGroups: [{name: head, minMember: 1}, {name: a, minMember: 2}, {name: b, minMember: 2}]}
+pods train 1 {cpu: 4, subgroup: head}
+pods train 3 {gpu: 8, subgroup: a}
+pods train 2 {gpu: 8, subgroup: b}
+wants train
+autoscaler
+gang capped {queue: capped, minMember: 2}
+pods capped 2 {gpu: 8}
+gang short {minMember: 3}
+pods short 2 {gpu: 8}
+pods alone 1 {gpu: 8, lone: true}
+wants train capped short alone-0
+nodes n 2 {gpu: 8}
+wants train
+
+story The pods ask for themselves if no one takes up the request, or it fails
+autoscaler
+gang train {minMember: 2}
+pods train 2 {gpu: 8}
+schedule
+request train
+wants train
+wait 5m
+wants train
+request train Accepted !Provisioned
+wait 1h
+wants train
+request train Accepted Failed
+wants train
+
+story Unlike pods ask for themselves too if no one node group takes them all
+autoscaler
+gang ray {minMember: 2}
+pods ray 1 {cpu: 4}
+pods ray 1 {gpu: 8}
+schedule
+request ray Accepted
+wants ray
+request ray Accepted !Provisioned
+wants ray
+
+story A first wave waits for the nodes of its later pods
+autoscaler
+node n0 {gpu: 8}
+queue grows {limit: {gpu: 32}}
+gang a {queue: grows, minMember: 3}
+pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
+wants a
+request a Accepted
+wait 1h
+nodes more 2 {gpu: 8}
+schedule
+
+story It goes ahead if no request comes about, or that fails
+autoscaler
+nodes n 2 {gpu: 8}
+queue grows {limit: {gpu: 64}}
+gang a {queue: grows, minMember: 3}
+pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
+gang b {queue: grows, minMember: 3}
+pods b 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
+schedule
+request a Failed
+wait 5m
