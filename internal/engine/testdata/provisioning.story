@@ -6,6 +6,7 @@ pods train 1 {cpu: 4, subgroup: head}
 pods train 3 {gpu: 8, subgroup: a}
 pods train 2 {gpu: 8, subgroup: b}
 wants train
+> train: []
 autoscaler
 gang capped {queue: capped, minMember: 2}
 pods capped 2 {gpu: 8}
@@ -13,23 +14,34 @@ gang short {minMember: 3}
 pods short 2 {gpu: 8}
 pods alone 1 {gpu: 8, lone: true}
 wants train capped short alone-0
+> train: [1 like train-0 2 like train-1]
+> capped: []
+> short: []
+> alone-0: []
 nodes n 2 {gpu: 8}
 wants train
+> train: head/0 on n0, a/1 on n0, a/2 on n1
+> train: []
 
 story The pods ask for themselves if no one takes up the request, or it fails
 autoscaler
 gang train {minMember: 2}
 pods train 2 {gpu: 8}
 schedule
+> nothing
 request train
 wants train
+> train: [2 like train-0 and a request speaks for its pods]
 wait 5m
 wants train
+> train: [2 like train-0]
 request train Accepted !Provisioned
 wait 1h
 wants train
+> train: [2 like train-0 and a request speaks for its pods]
 request train Accepted Failed
 wants train
+> train: [2 like train-0]
 
 story Unlike pods ask for themselves too if no one node group takes them all
 autoscaler
@@ -37,10 +49,13 @@ gang ray {minMember: 2}
 pods ray 1 {cpu: 4}
 pods ray 1 {gpu: 8}
 schedule
+> nothing
 request ray Accepted
 wants ray
+> ray: [1 like ray-0 1 like ray-1 and a request speaks for its pods]
 request ray Accepted !Provisioned
 wants ray
+> ray: [1 like ray-0 1 like ray-1]
 
 story A first wave waits for the nodes of its later pods
 autoscaler
@@ -49,10 +64,12 @@ queue grows {limit: {gpu: 32}}
 gang a {queue: grows, minMember: 3}
 pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
 wants a
+> a: [1 like a-0 2 after a-0]
 request a Accepted
 wait 1h
 nodes more 2 {gpu: 8}
 schedule
+> a: 0 on more0
 
 story It goes ahead if no request comes about, or that fails
 autoscaler
@@ -63,5 +80,8 @@ pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
 gang b {queue: grows, minMember: 3}
 pods b 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
 schedule
+> nothing
 request a Failed
 wait 5m
+> a: 0 on n0
+> after 5m0s, b: 0 on n1
