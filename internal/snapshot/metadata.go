@@ -52,7 +52,7 @@ var (
 
 		"gang.scheduling.koordinator.sh/min-available",
 
-		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters", "yunikorn.apache.org/placeholder",
+		"yunikorn.apache.org/allow-preemption", "yunikorn.apache.org/schedulingPolicyParameters", "yunikorn.apache.org/placeholder", yunikorn.PlaceholderKey,
 		yunikorn.QuotaKey, yunikorn.GuaranteedKey, yunikorn.MaxAppsKey, yunikorn.MaxCPUKey, yunikorn.MaxMemoryKey,
 	)
 )

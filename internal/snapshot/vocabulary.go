@@ -24,7 +24,7 @@ var publicDomains = sets.New(
 	"berth.dev", "kubernetes.io", "node.kubernetes.io", "topology.kubernetes.io", "failure-domain.beta.kubernetes.io", "batch.kubernetes.io",
 	"apps.kubernetes.io", "pv.kubernetes.io", "volume.kubernetes.io", "volume.beta.kubernetes.io", "storageclass.kubernetes.io", "resource.kubernetes.io",
 	"scheduling.k8s.io", "scheduling.x-k8s.io", "leaderworkerset.sigs.k8s.io", "jobset.sigs.k8s.io", "alpha.jobset.sigs.k8s.io",
-	"volcano.sh", "scheduling.volcano.sh", "kai.scheduler", "yunikorn.apache.org", "training.kubeflow.org", "ray.io", "nvidia.com",
+	"volcano.sh", "scheduling.volcano.sh", "kai.scheduler", "yunikorn.apache.org", "internal.yunikorn.apache.org", "training.kubeflow.org", "ray.io", "nvidia.com",
 	"gang.scheduling.koordinator.sh", "quota.scheduling.koordinator.sh", "pod-group.scheduling.sigs.k8s.io",
 )
 

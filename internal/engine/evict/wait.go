@@ -38,11 +38,16 @@ func (p *Planner) wait(c *Claim, now Result) *Wait {
 		return later
 	}
 	left, excess := patience.Length-waited, loss.work-waitPrice*size*waited.Seconds()
-	if left <= 0 || excess <= 0 {
-		return nil
-	}
-	if gain := waitPrice*size - loss.rate; excess < gain*left.Seconds() {
+	if gain := waitPrice*size - loss.rate; left <= 0 || excess <= 0 {
+		left = 0
+	} else if excess < gain*left.Seconds() {
 		left = seconds(excess/gain + 1)
+	}
+	if r := p.cluster.NodeRequestOf(c.Gang); r != nil && r.DueBy.After(c.Now) { // nodes are on their way, and lose nothing
+		left = max(left, min(patience.Length-waited, r.DueBy.Sub(c.Now)))
+	}
+	if left <= 0 {
+		return nil
 	}
 	return &Wait{reason.Wait{Until: c.Now.Add(left), SavedGPUHours: prices.gpuHours(loss.work)}, now.Plan, PodsOf(now.Victims)}
 }

@@ -85,3 +85,37 @@ request a Failed
 wait 5m
 > a: 0 on n0
 > after 5m0s, b: 0 on n1
+
+story With patience, a claimant waits for nodes that are on their way, though evicting would lose little
+autoscaler
+node n0 {gpu: 8}
+queue default {patience: 30m}
+pods young 1 {gpu: 8, lone: true, on: [n0]}
+skip 10m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+wants urgent-0
+> urgent-0: [1 like urgent-0]
+wait 20s
+request urgent-0 Accepted Provisioned/CapacityIsProvisioned
+wait 8m
+node n1 {gpu: 8}
+schedule
+> urgent-0: on n1
+
+story It evicts if they do not come while they are booked, or within its patience
+autoscaler
+nodes n 2 {gpu: 8}
+pods young 2 {gpu: 8, lone: true, on: [n0, n1]}
+skip 10m
+pods long 1 {gpu: 8, lone: true, priority: 9, labels: {berth.dev/patience: 30m}}
+pods short 1 {gpu: 8, lone: true, priority: 9, labels: {berth.dev/patience: 3m}}
+schedule
+> nothing
+request long-0 Accepted Provisioned/CapacityIsProvisioned
+request short-0 Accepted Provisioned/CapacityIsProvisioned
+wait 3m10s
+> after 3m0s, gang-preempt of young-1: preempted for default/short-0, which has a higher priority in Queue "default"
+end
+> short-0: on n1
+wait 7m
+> after 6m50s, gang-preempt of young-0: preempted for default/long-0, which has a higher priority in Queue "default"

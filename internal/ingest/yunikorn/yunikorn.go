@@ -28,6 +28,9 @@ const (
 	preemptionKey = prefix + "allow-preemption"
 	parametersKey = prefix + "schedulingPolicyParameters"
 
+	// PlaceholderKey marks a pod that only holds room. Older releases of YuniKorn use the other key.
+	PlaceholderKey, olderPlaceholderKey = "internal." + prefix + "placeholder", prefix + "placeholder"
+
 	defaultTimeout = 15 * time.Minute
 )
 
@@ -35,11 +38,13 @@ const (
 var Dialect = dialect.Dialect{Join: join, Adopt: adopt, Vet: vet}
 
 // isPlaceholder reports whether YuniKorn made a pod only to hold room. It is no member of its task group.
-func isPlaceholder(pod *corev1.Pod) bool { return pod.Annotations[prefix+"placeholder"] == "true" }
+func isPlaceholder(pod *corev1.Pod) bool {
+	return pod.Annotations[PlaceholderKey] == "true" || pod.Annotations[olderPlaceholderKey] == "true"
+}
 
 func vet(r *dialect.Reading, pod *corev1.Pod, _ *model.PodSpec) {
 	if isPlaceholder(pod) {
-		r.Refuse(reason.Invalid{Field: "annotation " + prefix + "placeholder", Fault: "berth holds room without placeholders, so delete this one"})
+		r.Refuse(reason.Invalid{Field: "annotation " + PlaceholderKey, Fault: "berth holds room without placeholders, so delete this one"})
 	}
 }
 
@@ -63,7 +68,11 @@ func adopt(_ *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) bool {
 
 // applicationID is empty for a pod that names none.
 func applicationID(pod *corev1.Pod) string {
-	return cmp.Or(pod.Labels[prefix+"app-id"], pod.Annotations[prefix+"app-id"], pod.Labels["applicationId"], pod.Labels["spark-app-selector"])
+	id := cmp.Or(pod.Labels[prefix+"app-id"], pod.Annotations[prefix+"app-id"], pod.Labels["applicationId"], pod.Labels["spark-app-selector"])
+	if strings.HasSuffix(id, "-uniqueautogen") { // the admission controller's word for one application to a pod
+		return ""
+	}
+	return id
 }
 
 // RankVictim notes what YuniKorn would go by to make a pod a late victim.
