@@ -55,7 +55,7 @@ metadata:
 rules:
   - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}
   - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [create, delete]}
-  - {apiGroups: [], resources: [podtemplates], verbs: [create, delete]}
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

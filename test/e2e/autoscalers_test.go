@@ -120,6 +120,6 @@ func TestRequestCountsLaterPodsAndGoesWithItsGang(t *testing.T) {
 	s.addMembers("spark", 1, gpus(8), label(v1alpha1.FirstWaveLabel, "1"))
 	s.expectAskedFor("1x8", "2x8")
 	s.expectWaiting("spark", 1, unschedulable)
-	s.must(s.cluster.Delete(s.Context(), s.object("Gang", "spark", "{}")))
+	s.must(s.cluster.Delete(s.Context(), new(s.gang("spark"))))
 	s.expectAskedFor()
 }

@@ -58,7 +58,7 @@ subjects:
 {{/* Writes rules one to a line. */}}
 {{- define "berth.rules" }}
 {{- range . }}
-  - {apiGroups: [{{ join ", " .apiGroups }}], resources: [{{ join ", " .resources }}], verbs: [{{ join ", " .verbs }}]}
+  - {apiGroups: [{{ join ", " .apiGroups | default `""` }}], resources: [{{ join ", " .resources }}], verbs: [{{ join ", " .verbs }}]}
 {{- end }}
 {{- end }}
 
