@@ -161,21 +161,19 @@ schedule
 
 story One tenant cannot use up another's rate limit
 configure {eviction: {rateLimit: 1, ratePeriod: 10m}}
-nodes n 4 {gpu: 8}
-pods low 4 {lone: true, gpu: 8, on: [n0, n1, n2, n3]}
-pods noisy/job 3 {lone: true, gpu: 8, priority: 9}
+nodes n 3 {gpu: 8}
+pods low 6 {lone: true, gpu: 4, on: [n0, n0, n1, n1, n2, n2]}
+pods noisy/job 2 {lone: true, gpu: 8, priority: 9}
 schedule
-> gang-preempt of low-0: preempted for noisy/job-0, which has a higher priority in Queue "default"
+> gang-preempt of low-0, low-1: preempted for noisy/job-0, which has a higher priority in Queue "default"
 pods quiet/job 1 {lone: true, gpu: 8, priority: 9}
 schedule
-> gang-preempt of low-1: preempted for noisy/job-1, which has a higher priority in Queue "default"
-> gang-preempt of low-3: preempted for quiet/job-0, which has a higher priority in Queue "default"
+> gang-preempt of low-2, low-3: preempted for quiet/job-0, which has a higher priority in Queue "default"
 end
 > noisy/job-0: on n0
-> noisy/job-1: on n1
-> quiet/job-0: on n3
-why noisy/job-2
-> noisy/job-2: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the rate limit on evictions until 2030-01-01T00:10:01Z
+> quiet/job-0: on n1
+why noisy/job-1
+> noisy/job-1: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; evictions that would make room are blocked by the rate limit on evictions until 2030-01-01T00:10:01Z
 
 story The rate limit is not charged for an eviction that did not happen
 configure {eviction: {rateLimit: 2, ratePeriod: 10m}}
