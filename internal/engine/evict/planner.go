@@ -31,6 +31,7 @@ type Planner struct {
 	steps    *steps.Budget
 	indexes  map[indexKey]*index
 	calendar calendar
+	vacated  []vacancy // by node id
 }
 
 // Thresholds tell small problems from large ones. When all are zero, every problem is searched as a large one.
@@ -43,7 +44,7 @@ type Thresholds struct {
 
 // New returns a planner. The placer must draw on the same budget.
 func New(cluster *model.Cluster, placer *place.Placer, tree *share.Tree, filter *protect.Filter, budget *steps.Budget) *Planner {
-	return &Planner{Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2}, cluster, placer, tree, filter, budget, map[indexKey]*index{}, calendar{}}
+	return &Planner{Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2}, cluster, placer, tree, filter, budget, map[indexKey]*index{}, calendar{}, nil}
 }
 
 // StepsFor returns how many steps are ample for the best plan that the planner can find for a step that is not hard.
@@ -74,12 +75,15 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 
 func (s *selection) search(c *Claim, from source) Result {
 	s.kinds, s.wanted = s.contexts(c, from), firstChoice(c.Step)
+	if !from.node && s.isOutOfReach() {
+		return Result{}
+	}
 	s.hasRoom = s.shortAllowance() != nil && s.placer.Fits(c.Step, nil) == place.Placed
 	switch nodes := s.cluster.Nodes(); {
 	case from.node:
 		s.includeNodes(slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return !s.cluster.Admits(s.wanted[0].Shape, n) }))
 		return s.conclude()
-	case len(nodes) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods) && s.hasManyInReach():
+	case len(nodes) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods) && s.countInReach(s.FewVictims+1) > s.FewVictims:
 		if result, isFinal := s.searchBestNodes(); isFinal {
 			return result
 		}
@@ -98,16 +102,6 @@ func (s *selection) gangsInReach(yield func(*model.Gang) bool) {
 			}
 		}
 	}
-}
-
-func (s *selection) hasManyInReach() bool {
-	count := 0
-	for range s.gangsInReach {
-		if count++; count > s.FewVictims {
-			return true
-		}
-	}
-	return false
 }
 
 // shortAllowance returns one that is less than the claimant needs, or nil.

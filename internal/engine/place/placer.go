@@ -159,6 +159,9 @@ func (p *Placer) HasSlotsFor(g *model.Gang) bool {
 	})
 }
 
+// Slots returns how many pods of a shape the nodes have room for.
+func (p *Placer) Slots(shape *model.Shape) int { return p.count(shape, p.everywhere()).slots }
+
 // borrow allows the steps for a question that is asked between turns too. They are owed once it has been answered.
 func (p *Placer) borrow(g *model.Gang) (repay func()) {
 	limit := p.budget.Spent() + p.budget.Left()

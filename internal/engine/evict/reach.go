@@ -1,0 +1,67 @@
+package evict
+
+import (
+	"slices"
+
+	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/model"
+)
+
+// mostInReach is how many gangs isOutOfReach is worth going through for each plan.
+const mostInReach = 256
+
+// isOutOfReach reports whether the nodes would lack slots for a claimant even without all that it may take. That is why
+// most searches fail, and it takes only sums to tell.
+func (s *selection) isOutOfReach() bool {
+	shape, lead := s.wanted[0].Shape, s.cluster.Lead(s.wanted[0].Shape)
+	if !s.isPlain() || lead.Value == 0 {
+		return false
+	}
+	gangs := s.countInReach(mostInReach)
+	if s.steps.Spend(gangs); gangs == mostInReach {
+		return false
+	}
+	slots := s.placer.Slots(shape)
+	clear(s.vacated)
+	for g := range s.gangsInReach {
+		if slots >= s.wanted[0].count {
+			return false
+		}
+		if !slices.ContainsFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }) {
+			continue
+		}
+		for _, p := range g.Pods {
+			if n := p.Node; n != nil && n.Spec != nil {
+				if s.vacated = append(s.vacated, make([]vacancy, max(n.ID+1-len(s.vacated), 0))...); !s.vacated[n.ID].isKnown {
+					s.vacated[n.ID] = vacancy{true, n.Free.Of(lead.ID), s.cluster.Slots(shape, n)}
+				}
+				slots += s.vacated[n.ID].add(p.Shape.Request.Of(lead.ID), lead)
+			}
+		}
+	}
+	return slots < s.wanted[0].count
+}
+
+// A vacancy is what a node would have of a claimant's leading resource, and the slots that are counted for it.
+type vacancy struct {
+	isKnown bool
+	free    int64
+	slots   int
+}
+
+// add returns how many more slots so much more makes, at the most.
+func (v *vacancy) add(amount int64, lead model.Ask) (more int) {
+	v.free += amount
+	more = max(int(v.free/lead.Value)-v.slots, 0)
+	v.slots += more
+	return more
+}
+
+func (s *selection) countInReach(most int) (count int) {
+	for range s.gangsInReach {
+		if count++; count == most {
+			break
+		}
+	}
+	return count
+}
