@@ -45,26 +45,26 @@ type guard struct {
 }
 
 func TestEveryProtectionAgainstEveryKind(t *testing.T) {
-	// The columns: gang preempt and reclaim, task preempt and reclaim, required node, release, system-critical.
+	// The columns: gang preempt and reclaim, task preempt and reclaim, required node, release, move, window, system-critical.
 	guards := map[string]guard{
-		"nothing":                         {holds: "-------"},
-		"the rules of eviction":           {holds: "xxxxx-x", claimant: "{spec: {preemptionPolicy: Never}}", says: "NoRoom"},
-		"a pause of evictions":            {holds: "xxxxxxx", queue: "{spec: {evictionsPaused: true}}"},
-		"a system-critical priority":      {holds: "xxxxxxx", pod: "{spec: {priority: 2000000000}}"},
-		"a gang's minimum":                {holds: "--xx---", gang: "{spec: {minMember: 1}}"},
-		"a queue's promise":               {holds: "-x-x---", queue: "{spec: {deserved: {gpu: 2}}}", says: "no queue borrows"},
-		protect.Worth:                     {holds: "-x-x---", command: "queue own", amend: age},
-		"a PodDisruptionBudget":           {holds: "xxxxxxx", command: "budget victim 0"},
-		"its own preemption delay":        {holds: "xxxxx-x", amend: delayClaimant},
-		"a queue that is not reclaimable": {holds: "-x-x---", amend: each(func(q *model.QueueSpec) { q.KeepsBorrowed = true })},
-		"a queue's minimum runtime":       {holds: "xxxx---", gang: "{spec: {minMember: 1}}", amend: each(setMinRuntime), says: "'s minimum"},
-		"a mark as not preemptable":       {holds: "xxxxx--", amend: each(func(p *model.PodSpec) { p.Signals.Shielded = true })},
-		"a gang's core":                   {holds: "xxxxxx-", gang: "{spec: {preemptibility: non-preemptible}}"},
-		"a cooldown":                      {holds: "xxxxxx-", gang: "{spec: {protection: {cooldown: 10m}}}"},
-		"maxEvictions":                    {holds: "xxxxxx-", gang: "{spec: {protection: {maxEvictions: 0}}}"},
-		"a busy lease":                    {holds: "xxxxxx-", pod: `{metadata: {annotations: {berth.dev/busy-until: "2030-01-01T00:10:00Z"}}}`},
-		"a checkpoint":                    {holds: "xxxxxx-", gang: "{spec: {protection: {checkpointTimeout: 10m}}}", says: "is asked to checkpoint"},
-		"plugin":                          {holds: "xxxxxxx", command: "filter plugin {vetoes: [victim]}", says: "plugin (hands off)"},
+		"nothing":                         {holds: "---------"},
+		"the rules of eviction":           {holds: "xxxxx-x-x", claimant: "{spec: {preemptionPolicy: Never}}", says: "NoRoom"},
+		"a pause of evictions":            {holds: "xxxxxxxxx", queue: "{spec: {evictionsPaused: true}}"},
+		"a system-critical priority":      {holds: "xxxxxxxxx", pod: "{spec: {priority: 2000000000}}"},
+		"a gang's minimum":                {holds: "--xx-----", gang: "{spec: {minMember: 1}}"},
+		"a queue's promise":               {holds: "-x-x-----", queue: "{spec: {deserved: {gpu: 2}}}", says: "no queue borrows"},
+		protect.Worth:                     {holds: "-x-x--x--", command: "queue own", amend: age},
+		"a PodDisruptionBudget":           {holds: "xxxxxxxxx", command: "budget victim 0"},
+		"its own preemption delay":        {holds: "xxxxx-x-x", amend: delayClaimant},
+		"a queue that is not reclaimable": {holds: "-x-x-----", amend: each(func(q *model.QueueSpec) { q.KeepsBorrowed = true })},
+		"a queue's minimum runtime":       {holds: "xxxx--x--", gang: "{spec: {minMember: 1}}", amend: each(setMinRuntime), says: "'s minimum"},
+		"a mark as not preemptable":       {holds: "xxxxx-x--", amend: each(func(p *model.PodSpec) { p.Signals.Shielded = true })},
+		"a gang's core":                   {holds: "xxxxxxxx-", gang: "{spec: {preemptibility: non-preemptible}}"},
+		"a cooldown":                      {holds: "xxxxxxxx-", gang: "{spec: {protection: {cooldown: 10m}}}"},
+		"maxEvictions":                    {holds: "xxxxxxxx-", gang: "{spec: {protection: {maxEvictions: 0}}}"},
+		"a busy lease":                    {holds: "xxxxxxxx-", pod: `{metadata: {annotations: {berth.dev/busy-until: "2030-01-01T00:10:00Z"}}}`},
+		"a checkpoint":                    {holds: "xxxxxxxx-", gang: "{spec: {protection: {checkpointTimeout: 10m}}}", says: "is asked to checkpoint"},
+		"plugin":                          {holds: "xxxxxxxxx", command: "filter plugin {vetoes: [victim]}", says: "plugin (hands off)"},
 	}
 	for _, name := range newStory(t).world.engine.Protections() {
 		if _, has := guards[name]; !has {
@@ -82,7 +82,8 @@ func TestEveryProtectionAgainstEveryKind(t *testing.T) {
 				o.play(s, g)
 				told := s.transcript.String()
 				if g.holds[i] == 'x' {
-					s.require(len(s.evicted) == 0 && strings.Contains(told, cmp.Or(g.says, name)), "want it to hold, and to be told of:\n%s", told)
+					// What keeps a pod from being moved is no claimant's obstacle.
+					s.require(len(s.evicted) == 0 && (o.kind == plugin.Move || strings.Contains(told, cmp.Or(g.says, name))), "want it to hold, and to be told of:\n%s", told)
 				} else {
 					s.require(len(s.evicted) == 1 && s.evicted[0].Kind == o.kind, "want one eviction of this kind:\n%s", told)
 				}
@@ -134,20 +135,22 @@ func (o occasion) play(s *story, g guard) {
 	s.do("queue idle {deserved: {gpu: 1}}")
 	s.do("object {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 0}")
 	s.do("gang victim {queue: %s, priorityClassName: low, minMember: 0}", queue)
-	s.do("pods victim 1 {gpu: 2, cpu: 1, labels: {budget: victim}, on: [n0]}")
+	s.do("pods victim 1 {gpu: 2, cpu: 1, owner: Job/victim, labels: {budget: victim}, on: [n0]}")
 	s.do("patch queue %s %s", queue, g.queue)
 	s.do("patch gang victim %s", g.gang)
 	s.do("patch pod victim-0 %s", g.pod)
 	if g.command != "" {
 		s.do("%s", g.command)
 	}
-	if o.addClaimant(s); o.kind != plugin.Release {
+	if o.addClaimant(s); o.kind != plugin.Release && o.kind != plugin.Window {
 		s.do("patch pod claimant-0 %s", g.claimant)
 	}
 	s.do("restart")
 	s.do("wait 20s")
 	s.do("status")
-	s.do("record victim")
+	if s.do("record victim"); o.kind == plugin.Window {
+		s.do("windows repair")
+	}
 }
 
 func (o occasion) addClaimant(s *story) {
@@ -171,6 +174,13 @@ func (o occasion) addClaimant(s *story) {
 		s.do("patch gang victim {spec: {minMember: 2}}")
 		s.do("gang waiter {queue: own}")
 		s.do("pods waiter 1 {gpu: 1, spec: {preemptionPolicy: Never}}")
+	case plugin.Move:
+		s.do("node n1 {gpu: 2, cpu: 1}")
+		s.do("patch queue own other {spec: {deserved: {gpu: 2}}}")
+		s.do("gang claimant {queue: own}")
+		s.do("pods claimant 1 {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}")
+	case plugin.Window:
+		s.do("window repair {in: 15s, for: 1h}")
 	default:
 		s.require(false, "there is no occasion for %s", o.kind)
 	}
