@@ -302,6 +302,9 @@ func (sc *scene) judgePromises(pl *plan, step []*scenePod) error {
 			forShares += p.loss()
 		}
 	}
+	for _, other := range sc.steps() {
+		size = min(size, sizeOf(other))
+	}
 	if forShares > float64(size)*max(2*sc.waited, 5*time.Minute).Seconds() {
 		return errors.New("evening out shares is not worth it")
 	}

@@ -92,6 +92,9 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 		}
 	}
 	base.Size, base.Waited = s.prices.measure(c)
+	if least := s.cluster.Resources.Accelerators(s.need); least > 0 && c.Step.Group.Placed == 0 { // it may start with its smallest pods
+		base.Size = min(base.Size, least)
+	}
 	add := func(wanted bool, kind plugin.EvictionKind) {
 		if ctx := base; wanted {
 			ctx.Kind, contexts = kind, append(contexts, &ctx)
