@@ -51,7 +51,7 @@ pods fixed 2 {gpu: 4, lone: true, on: [n1, n2]}
 skip 5m
 pods big 1 {gpu: 8, lone: true}
 schedule
-> move of pair-0, pair-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1; its gang goes whole
+> move of pair-0, pair-1: moved for default/big-0, which needs its room in one piece; room is held for it on other nodes; its gang goes whole
 pods other 1 {gpu: 4, lone: true}
 recreate
 > pair: 0..1 on n1
