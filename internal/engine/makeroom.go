@@ -27,7 +27,7 @@ const (
 
 // mayMakeRoom reports, at next to no cost, whether a gang could have any victim or any other's hold.
 func (e *Engine) mayMakeRoom(w *entry) bool {
-	if w.Gang.HasVacancies() { // room that is free, or that its own pods are leaving, must be claimed too
+	if e.mayMove(w) || w.Gang.HasVacancies() { // with those, even room that is free or that its own pods are leaving must be claimed
 		return true
 	}
 	for work := range e.choices(w) {
@@ -35,7 +35,7 @@ func (e *Engine) mayMakeRoom(w *entry) bool {
 			return true
 		}
 	}
-	return e.mayMove(w)
+	return false
 }
 
 // makeRoom looks for victims for a line's first gang, and reports whether that has ended the line's turn.
@@ -47,7 +47,7 @@ func (e *Engine) makeRoom(w *entry) bool {
 	}
 	resumes, before, spent := w.resumes, w.obstacle, e.budget.Spent()
 	w.HasPlanned, w.plannedAt, w.obstacle, w.resumes = true, e.wakeUps.changes, obstacle{}, false
-	if (w.setbackIn != e.era() || w.setbacks < mostSetbacks) && (resumes || e.mayMakeRoom(w)) {
+	if (w.setbackIn != e.era() || w.setbacks < mostSetbacks) && (e.mayMakeRoom(w) || resumes) {
 		for work := range e.choices(w) {
 			if e.claimSomeStep(w, work, resumes) {
 				return true
@@ -92,7 +92,7 @@ func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
 		}
 		bid := e.bid(w, work)
 		result, weaker := e.plan(w, bid, &evict.Claim{
-			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes, MayMove: e.mayMove(w),
+			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes, InPiecesSince: w.inPiecesSince,
 		})
 		if veto := cmp.Or(e.rateVeto(w), e.tooSoon(w, result.Victims)); veto != nil && len(result.Victims) > 0 {
 			result = evict.Result{Veto: veto, Wake: veto.Until}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
@@ -10,9 +11,6 @@ import (
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
-
-// linesThatMove is how many of a queue's first lines may have pods moved for them. Those behind come to the front in turn.
-const linesThatMove = 7
 
 // moves holds the room of each pod that is moved, until a pod that replaces it has claimed that.
 type moves struct {
@@ -27,18 +25,26 @@ func (m *moves) of(p *model.Pod) *hold.Hold {
 	return nil
 }
 
-// mayMove reports, at next to no cost, whether the room that a gang lacks could be there in pieces.
+// mayMove reports, at next to no cost, whether a gang is at the front of its queue, and the room that it lacks could be
+// there in pieces. It notes since when, as only that part of the gang's wait could a move have spared it.
 func (e *Engine) mayMove(w *entry) bool {
 	g, root := w.Gang, e.tree.Root
-	if !e.config.Eviction.Moves || e.filter.Paused || g.NeverPreempts || g.IsExempt() || w.Rank.Stage == turn.Growing {
-		return false
-	}
+	may := e.config.Eviction.Moves && !e.filter.Paused && !g.NeverPreempts && !g.IsExempt() && w.Rank.Stage != turn.Growing &&
+		(w.Line.IsFirstToStart() || w.Hold(hold.Reservation) != nil)
 	for id, need := range w.Work.Need {
-		if r := model.Resource(id); need > 0 && need > e.tree.Free(r)-max(root.Claimed.Of(r)-root.Leaving.Of(r), 0)-root.Held.Of(r) {
-			return false
-		}
+		r := model.Resource(id)
+		may = may && (need == 0 || need <= e.tree.Free(r)-max(root.Claimed.Of(r)-root.Leaving.Of(r), 0)-root.Held.Of(r))
 	}
-	return slices.Contains(e.turns.Starting(w.Work.Queue, linesThatMove), w.Line)
+	switch {
+	case !may:
+		w.inPiecesSince = time.Time{}
+	case !w.inPiecesSince.IsZero():
+	case e.pass.now.Equal(e.pass.first): // there is no telling what came before
+		w.inPiecesSince = time.Unix(0, 0)
+	default:
+		w.inPiecesSince = e.pass.now
+	}
+	return may
 }
 
 // holdReplacements holds the room that some victims are moved to. They must be leaving.

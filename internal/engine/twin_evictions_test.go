@@ -348,7 +348,7 @@ func (pl *plan) add(g *sceneGang, l loss, forNode bool) {
 			level += p.reluctance
 		}
 		top[1] = max(top[1], level)
-		pl.work += p.loss()*float64(1+g.evictions) + 10*float64(p.size)*g.delay().Seconds()
+		pl.work += p.loss() + float64(60*p.size*g.evictions) + 10*float64(p.size)*g.delay().Seconds()
 	}
 	pl.losses[g], pl.tops[queue] = l, top
 }

@@ -41,8 +41,10 @@ type Claim struct {
 	Since, Now time.Time
 	// Ahead is how far Now lies in the future, for a plan that would open later.
 	Ahead time.Duration
-	// Resumes is whether the claim was made before a restart, and MayMove whether pods may be moved for it.
-	Resumes, MayMove bool
+	// Resumes is whether the claim was made before a restart.
+	Resumes bool
+	// InPiecesSince is since when its room has been there in pieces. Unless it is set, no pod is moved.
+	InPiecesSince time.Time
 
 	// ended holds the gangs that will have reached their maxRuntime by then.
 	ended []opening
@@ -104,7 +106,7 @@ func (p *Planner) Plan(c *Claim) Result {
 // cheapest returns the best plan that the claimant has the right to, unless a move loses less.
 func (p *Planner) cheapest(c *Claim) Result {
 	result := p.byRight(c)
-	if !c.MayMove {
+	if c.InPiecesSince.IsZero() {
 		return result
 	}
 	move, prices := p.move(c), p.pricesFor(c)

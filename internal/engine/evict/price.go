@@ -110,9 +110,10 @@ func (p prices) gpuHours(work float64) float64 {
 	return min(p.accelerators, 1) * work / time.Hour.Seconds()
 }
 
-// costOf is a pod's loss, raised for each earlier eviction, with its part of the wait for its checkpoint.
+// costOf is a pod's loss and its part of the wait for its checkpoint. Each earlier eviction adds a start, so that
+// equals take turns.
 func (p prices) costOf(pod *model.Pod, weight float64) cost {
 	l := p.loss(pod)
-	l.work = (l.work + weight) * float64(1+min(pod.Gang.Evictions, mostRaises))
+	l.work += weight * (1 + usualStartup.Seconds()*float64(min(pod.Gang.Evictions, mostRaises)))
 	return cost(l.price(weight)*float64(perSecond)) + perPod
 }

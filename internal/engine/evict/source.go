@@ -91,7 +91,9 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 			preempt, reclaim = plugin.TaskPreempt, plugin.TaskReclaim
 		}
 	}
-	base.Size, base.Waited = s.prices.measure(c)
+	if base.Size, base.Waited = s.prices.measure(c); from.move {
+		base.Waited = min(base.Waited, c.Now.Sub(c.InPiecesSince))
+	}
 	if least := s.cluster.Resources.Accelerators(s.need); least > 0 && c.Step.Group.Placed == 0 { // it may start with its smallest pods
 		base.Size = min(base.Size, least)
 	}
