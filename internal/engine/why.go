@@ -94,6 +94,8 @@ func (e *Engine) sharedReason(w *entry) reason.Reason {
 		return why
 	case w.Gang.NeverPreempts:
 		return reason.NothingToReclaim{Reason: why, Because: reason.NeverEvicts}
+	case w.Work.BeyondPromise() != nil:
+		return reason.NothingToReclaim{Reason: why, Because: reason.AboveBorrows, Above: w.Work.BeyondPromise().Spec.Name}
 	case share.RightsOf(&w.Work, share.Holding).ReachAny():
 		return reason.NothingToReclaim{Reason: why, Because: reason.NoneWouldHelp}
 	default:

@@ -72,6 +72,8 @@ type NoPlanYet struct{ Reason }
 type NothingToReclaim struct {
 	Reason
 	Because Restraint
+	// Above is the queue whose promise it would pass, for AboveBorrows.
+	Above string
 }
 
 // Restraint is why nothing is reclaimed.
@@ -82,6 +84,7 @@ const (
 	NoneBorrows Restraint = iota
 	NoneWouldHelp
 	NeverEvicts
+	AboveBorrows
 )
 
 // Healing is a gang that has fallen below its minimum.
@@ -153,6 +156,7 @@ func (r NothingToReclaim) String() string {
 		NoneBorrows:   "no queue borrows, so nothing is evicted",
 		NoneWouldHelp: "nothing that it may reclaim would make room",
 		NeverEvicts:   "its preemptionPolicy is Never",
+		AboveBorrows:  fmt.Sprintf("not within what Queue %q above it is promised", r.Above),
 	}[r.Because]
 }
 

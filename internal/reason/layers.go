@@ -27,7 +27,7 @@ func peel(why Reason) (inner Reason, wrap func(Reason) Reason) {
 	case NoPlanYet:
 		return r.Reason, func(inner Reason) Reason { return NoPlanYet{inner} }
 	case NothingToReclaim:
-		return r.Reason, func(inner Reason) Reason { return NothingToReclaim{inner, r.Because} }
+		return r.Reason, func(inner Reason) Reason { return NothingToReclaim{inner, r.Because, r.Above} }
 	case Reserving:
 		return r.Reason, func(inner Reason) Reason { return Reserving{inner, r.Due} }
 	case BehindHold:

@@ -97,9 +97,10 @@ var examples = []Reason{
 	Waiting{short, Wait{For: "the end of a cooldown", Until: noon, SavedGPUHours: 79.7}},
 	Waiting{short, Wait{Until: noon, SavedGPUHours: 80}},
 	Protected{short, Veto{Protection: "a cooldown", Until: noon}},
-	NothingToReclaim{short, NoneBorrows},
-	NothingToReclaim{short, NoneWouldHelp},
-	NothingToReclaim{short, NeverEvicts},
+	NothingToReclaim{short, NoneBorrows, ""},
+	NothingToReclaim{short, NoneWouldHelp, ""},
+	NothingToReclaim{short, NeverEvicts, ""},
+	NothingToReclaim{short, AboveBorrows, "research"},
 }
 
 var evictions = []Evicted{

@@ -246,7 +246,10 @@ func (w *Work) AppendExcessShares(loans []Loan, branch *Queue, basis Basis) []Lo
 }
 
 // IsPromised reports whether some work would be promised at every level, if its queue's lower priorities made way.
-func (w *Work) IsPromised() bool {
+func (w *Work) IsPromised() bool { return w.BeyondPromise() == nil }
+
+// BeyondPromise returns the lowest level at which IsPromised fails, or nil.
+func (w *Work) BeyondPromise() *Queue {
 	lower := func(r model.Resource) int64 {
 		return w.Queue.taken(r, Running) - w.Queue.takenFrom(w.Priority, r, Running)
 	}
@@ -254,8 +257,8 @@ func (w *Work) IsPromised() bool {
 		// A parent ranks its children's promised work first, so their borrowed work is not in the way.
 		r, excess := q.excess(w, func(r model.Resource) int64 { return q.taken(r, Running) - lower(r) })
 		if excess > 0 && (q == w.Queue || q.oversold(r)+float64(w.Need.Of(r)) > 0) {
-			return false
+			return q
 		}
 	}
-	return true
+	return nil
 }

@@ -83,7 +83,7 @@ func (t *Tree) cannotHold(q *Queue) reason.Reason {
 				all += terms.deserved
 			}
 		}
-		if above := &q.Parent.terms[ask.ID]; above.isWritten && !above.isUnbounded() {
+		if above := &q.Parent.terms[ask.ID]; above.isNamed && !above.isByWeight && !above.isUnbounded() {
 			total, parent = above.deserved, q.Parent.Spec.Name
 		}
 		if ask.Value > 0 && ask.Value < model.MaxAmount && all > total {

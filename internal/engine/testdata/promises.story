@@ -404,3 +404,30 @@ schedule
 > gang-reclaim of guest-0: reclaimed for default/want-0: its Queue "a" is promised the room, which this pod had borrowed
 recreate
 > want-0: on n0
+
+story A promise that its parent does not have is reported, and the gang is told of that parent
+nodes n 2 {gpu: 8}
+queue research
+queue vision {parent: research, deserved: {gpu: 16}}
+queue sales {deserved: {gpu: 8}}
+pods sales 2 {lone: true, gpu: 8, labels: {berth.dev/queue: sales}, on: [n0, n1]}
+pods want 1 {lone: true, gpu: 8, labels: {berth.dev/queue: vision}}
+why want-0
+> want-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it is within what its queue deserves, but not within what Queue "research" above it is promised
+shares gpu vision
+> vision: deserved 16, share 4, waiting 8, promises are oversold: with its siblings it deserves 16 GPUs, and Queue "research" deserves 0
+
+story What a parent has oversold is taken from a child's lowest priority
+nodes n 2 {gpu: 8}
+queue research {deserved: {gpu: 8}}
+queue vision {parent: research, deserved: {gpu: 16}}
+queue sales {deserved: {gpu: 16}}
+pods high 1 {lone: true, gpu: 8, priority: 9, labels: {berth.dev/queue: vision}, on: [n0]}
+pods low 1 {lone: true, gpu: 8, labels: {berth.dev/queue: vision}, on: [n1]}
+pods want 1 {lone: true, gpu: 8, labels: {berth.dev/queue: sales}, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+schedule
+> nothing
+pods other 1 {lone: true, gpu: 8, labels: {berth.dev/queue: sales}}
+delete pod want-0
+schedule
+> gang-reclaim of low-0: reclaimed for default/other-0: its Queue "sales" is promised the room, which this pod had borrowed
