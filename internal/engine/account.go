@@ -84,7 +84,7 @@ func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	if g.HasVacancies() {
 		charge.Moving = g.Leaving
 	}
-	if charge.Demand = charge.Used; protect.HasSurplus(g) {
+	if charge.Demand = charge.Used; protect.HasSurplus(g) || g.IsBroken() || (w.coreHolds != nil && g.Used.Exceeds(w.coreHolds)) {
 		charge.Elastic = charge.Used
 	}
 	if g.IsRunning() {

@@ -201,10 +201,17 @@ func (e *Engine) wakeForRoom(changes model.Changes) {
 		e.wake(c)
 	}
 	for _, r := range e.ledger.Reservations() {
-		if e.byGang[r.Owner.Gang].reservedIn != e.pass.number {
+		if w := e.byGang[r.Owner.Gang]; w.reservedIn != e.pass.number && (w.overreaches || e.mayImprove(r, changes)) {
 			e.replanSoon(r)
 		}
 	}
+}
+
+// mayImprove reports whether a change could bring a reservation's room sooner.
+func (e *Engine) mayImprove(r *hold.Hold, changes model.Changes) bool {
+	return changes.Layout || slices.ContainsFunc(changes.Freed, r.IsOn) || slices.ContainsFunc(r.Owner.Cohort.Shapes, func(shape *model.Shape) bool {
+		return shape.HasTerms() || slices.ContainsFunc(changes.Freed, func(n *model.Node) bool { return e.placer.OpensInTime(shape, n) })
+	})
 }
 
 func (e *Engine) wake(c *turn.Cohort) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/tell"
@@ -90,6 +91,8 @@ func (e *Engine) sharedReason(w *entry) reason.Reason {
 		return reason.Protected{Reason: why, Veto: *found.veto}
 	case found.outOfSteps:
 		return reason.NoPlanYet{Reason: why}
+	case lacksRoom && w.Rank.Stage == turn.Growing && new(evict.NewClaimant(w.Gang, &w.Work, false, w.WasEvicted)).HasSources():
+		return reason.NoSurplus{Reason: why}
 	case !lacksRoom || !w.Work.IsDeserved():
 		return why
 	case w.Gang.NeverPreempts:

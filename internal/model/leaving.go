@@ -21,6 +21,9 @@ func (g *Gang) Chosen() (pods int) {
 	return pods
 }
 
+// IsBroken reports whether the gang has lost its minimum to pods that are leaving.
+func (g *Gang) IsBroken() bool { return g.Leaving != nil && g.Root != nil && !g.Root.IsFormed() }
+
 // Leaving yields the pods that are about to give up their room, in no order.
 func (c *Cluster) Leaving() iter.Seq[*Pod] { return maps.Keys(c.leaving) }
 

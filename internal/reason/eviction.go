@@ -68,6 +68,9 @@ type Waiting struct {
 // NoPlanYet is a gang for which the search for victims ran out of steps.
 type NoPlanYet struct{ Reason }
 
+// NoSurplus is a gang that would only grow, and for which no other's surplus would make room.
+type NoSurplus struct{ Reason }
+
 // NothingToReclaim is a gang that is within what its queue deserves, and for which nothing is evicted all the same.
 type NothingToReclaim struct {
 	Reason
@@ -149,6 +152,10 @@ func (r Waiting) String() string {
 
 func (r NoPlanYet) String() string {
 	return r.Reason.String() + "; the search for victims ran out of steps, and is repeated"
+}
+
+func (r NoSurplus) String() string {
+	return r.Reason.String() + "; no surplus that it may evict would make room, and growth never breaks a gang's minimum"
 }
 
 func (r NothingToReclaim) String() string {

@@ -26,6 +26,8 @@ func peel(why Reason) (inner Reason, wrap func(Reason) Reason) {
 		return r.Reason, func(inner Reason) Reason { return Waiting{inner, r.Wait} }
 	case NoPlanYet:
 		return r.Reason, func(inner Reason) Reason { return NoPlanYet{inner} }
+	case NoSurplus:
+		return r.Reason, func(inner Reason) Reason { return NoSurplus{inner} }
 	case NothingToReclaim:
 		return r.Reason, func(inner Reason) Reason { return NothingToReclaim{inner, r.Because, r.Above} }
 	case Reserving:

@@ -96,6 +96,7 @@ var examples = []Reason{
 	NoPlanYet{short},
 	Waiting{short, Wait{For: "the end of a cooldown", Until: noon, SavedGPUHours: 79.7}},
 	Waiting{short, Wait{Until: noon, SavedGPUHours: 80}},
+	NoSurplus{short},
 	Protected{short, Veto{Protection: "a cooldown", Until: noon}},
 	NothingToReclaim{short, NoneBorrows, ""},
 	NothingToReclaim{short, NoneWouldHelp, ""},

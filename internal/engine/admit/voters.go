@@ -89,7 +89,7 @@ func preemptible(r *Request, resource model.Resource) int64 {
 	if r.Gang.NeverPreempts {
 		return 0
 	}
-	return r.Queue.Preemptible(r.Priority, resource)
+	return r.Queue.Preemptible(share.ToPreempt(r.Priority, false), resource)
 }
 
 func couldReclaim(r *Request) bool {

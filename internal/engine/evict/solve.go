@@ -122,7 +122,7 @@ func (s *selection) solve() (found *solution) {
 	s.keepFirst(0)
 	// Greed is good enough for a large problem if it finds a plan, or is exact in finding none.
 	isEnough := found != nil || (!isChosen && s.isPlain())
-	if isEnough && s.isPartial {
+	if isEnough && (s.isPartial || (found == nil && !s.gotStuck)) {
 		return found
 	}
 	if items := s.items(); !isEnough || len(items) <= s.FewVictims {

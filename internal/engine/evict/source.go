@@ -48,20 +48,24 @@ func (c *Claimant) sources(yield func(source) bool) {
 		_ = yield(source{node: true, rights: own}) && g.Rights == model.CriticalNode && yield(source{node: true, overrides: true, rights: own})
 		return
 	}
-	reclaims, preempts := c.Rights.ReachAny(), w.Queue.HasPreemptible(w.Priority, c.IsGrowth)
-	higher := func(preempt bool) bool {
+	onlySurplus := c.IsGrowth && g.Root.Succeeded == 0 // the pods that follow successes are no growth
+	lower := share.ToPreempt(w.Priority, onlySurplus)
+	hasBorrowers := !onlySurplus || w.Queue.HasSurplusBeside()
+	reclaims, preempts := hasBorrowers && c.Rights.ReachAny(), w.Queue.HasPreemptible(lower)
+	higher := func(preempt bool, cutoff share.Cutoff) bool {
 		for q := range w.Queue.Path() {
 			rights := share.Rights{Queue: w.Queue, Promise: q, Share: c.Rights.Share}
 			isHigher := c.Rights.Promise == nil || !c.Rights.Promise.Contains(q)
-			if isHigher && q.HasBorrowingSibling() && rights.CouldHold(w, preempt) && !yield(source{preempt: preempt, reclaim: true, rights: rights}) {
+			if hasBorrowers && isHigher && q.HasBorrowingSibling() && rights.CouldHold(w, cutoff) &&
+				!yield(source{preempt: preempt, reclaim: true, rights: rights}) {
 				return false
 			}
 		}
 		return true
 	}
-	_ = (!reclaims || yield(source{reclaim: true, rights: c.Rights})) && (c.Rights.Promise == nil || higher(false)) &&
+	_ = (!reclaims || yield(source{reclaim: true, rights: c.Rights})) && (c.Rights.Promise == nil || higher(false, share.Nothing)) &&
 		preempts && yield(source{preempt: true, rights: own}) &&
-		(!reclaims || yield(source{preempt: true, reclaim: true, rights: c.Rights})) && higher(true)
+		(!reclaims || yield(source{preempt: true, reclaim: true, rights: c.Rights})) && higher(true, lower)
 }
 
 // HasSources reports, at next to no cost, whether the claimant could have any victim.

@@ -81,9 +81,10 @@ func (s *selection) candidateOf(g *model.Gang) *candidate {
 	}
 	if at := slices.IndexFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }); at >= 0 && (!s.from.move || s.hasOtherRoom(g)) {
 		cand = s.candidateIn(s.tree.Of(g.Queue), s.from)
-		cand.gang, cand.ctx, s.candidates[g] = g, s.kinds[at], cand
+		cand.gang, cand.ctx = g, s.kinds[at]
 		s.buildUnits(cand)
 	}
+	s.candidates[g] = cand
 	return cand
 }
 
@@ -99,7 +100,7 @@ func (s *selection) hostOf(n *model.Node) *host {
 func (s *selection) buildUnits(cand *candidate) {
 	g := cand.gang
 	s.steps.Spend(4 + 4*len(g.Pods))
-	cand.isBroken = g.Root != nil && !g.Root.IsFormed() && g.Leaving != nil
+	cand.isBroken = g.IsBroken()
 	cand.root = newUnit(cand, nil, g.Root)
 	below := map[*model.Group]*unit{}
 	var unitOf func(*model.Group) *unit

@@ -119,6 +119,9 @@ func (w *world) settle() {
 	}
 	for _, g := range changes.Gangs {
 		charge := &share.Charge{Gang: g, Queue: w.tree.Of(g.Queue), Priority: g.Priority, Account: share.Account{Used: slices.Clone(g.Used), Demand: g.Requested()}}
+		if protect.HasSurplus(g) {
+			charge.Elastic = charge.Used
+		}
 		if w.charges[g] == nil {
 			w.charges[g] = &share.Charge{}
 		}

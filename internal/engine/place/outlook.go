@@ -108,13 +108,8 @@ func (p *Placer) outlookFor(shape *model.Shape) *outlook {
 	}
 	o.cursor, p.outlooks[shape] = p.cluster.Cursor(), o
 	p.spend(len(touched))
-	var room model.Vector
 	for _, n := range touched {
-		wait, known := int64(math.MaxInt64), o.byNode[n]
-		if n.Spec != nil && p.cluster.Admits(shape, n) {
-			room = append(room[:0], n.Free...)
-			wait = waitFor(shape, room, p.leaversOf(n))
-		}
+		wait, known := p.waitFor(shape, n), o.byNode[n]
 		if known != nil && known.wait != wait {
 			o.soonest.Remove(known)
 			delete(o.byNode, n)
@@ -127,14 +122,23 @@ func (p *Placer) outlookFor(shape *model.Shape) *outlook {
 	return o
 }
 
-// waitFor returns when some room will hold a shape as pods leave it. If it takes pods of unknown end, the
+// OpensInTime reports whether a node has a slot for a shape, or will have one at a known time.
+func (p *Placer) OpensInTime(shape *model.Shape, n *model.Node) bool {
+	return p.waitFor(shape, n) < unknown
+}
+
+// waitFor returns when a node will hold a shape as pods leave it. If it takes pods of unknown end, the
 // answer is later than any known one, and the later the more of them there are.
-func waitFor(shape *model.Shape, room model.Vector, leavers []leaver) (wait int64) {
-	for ; shape.Request.FitsIn(room) == 0; leavers = leavers[1:] {
+func (p *Placer) waitFor(shape *model.Shape, n *model.Node) (wait int64) {
+	if n.Spec == nil || !p.cluster.Admits(shape, n) {
+		return math.MaxInt64
+	}
+	room := append(make(model.Vector, 0, 8), n.Free...)
+	for leavers := p.leaversOf(n); shape.Request.FitsIn(room) == 0; leavers = leavers[1:] {
 		if len(leavers) == 0 {
 			return math.MaxInt64
 		}
-		if room.Add(leavers[0].request, 1); leavers[0].end == unknown {
+		if room = room.Plus(leavers[0].request, 1); leavers[0].end == unknown {
 			wait = max(wait+1, unknown)
 		} else {
 			wait = leavers[0].end

@@ -2,10 +2,10 @@ package protect
 
 import (
 	"iter"
-	"math"
 	"slices"
 	"time"
 
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
 )
@@ -34,15 +34,15 @@ func (f *Filter) MayTakeFrom(ctx *Context, victim *model.Gang) bool {
 	}
 }
 
-// InReach yields some gangs, in no order, among which are all that run and that MayTakeFrom holds for.
+// InReach yields some gangs, in no order, among which are all that run and could lose a pod.
 func (f *Filter) InReach(ctx *Context) iter.Seq[*model.Gang] {
 	switch ctx.Kind {
 	case plugin.GangPreempt, plugin.TaskPreempt:
-		return f.tree.Of(ctx.Claimant.Queue).Gangs(ctx.Claimant.Priority)
+		return f.tree.Of(ctx.Claimant.Queue).Gangs(share.ToPreempt(ctx.Claimant.Priority, ctx.isGrowth()))
 	case plugin.GangReclaim, plugin.TaskReclaim:
-		return ctx.Rights.Borrowers()
+		return ctx.Rights.Borrowers(ctx.isGrowth())
 	default:
-		return f.tree.Root.Gangs(math.MaxInt32)
+		return f.tree.Root.Gangs(share.Everything)
 	}
 }
 

@@ -2,7 +2,6 @@ package share
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -67,8 +66,8 @@ type Charge struct {
 type tier struct {
 	priority int32
 	charges  int
-	// gangs holds those that use anything.
-	gangs map[*model.Gang]struct{}
+	// gangs holds those that use anything, and elastic those of them that have surplus.
+	gangs, elastic gangSet
 	Account
 }
 
@@ -79,13 +78,9 @@ func (t *Tree) Replace(old, now *Charge) (released bool) {
 		now.reach = t.usable.reachOf(now)
 	}
 	t.Book(now, 1) // first, so that its tier lives on
-	if moved || old.isRunning() != now.isRunning() {
-		if old.isRunning() {
-			delete(old.Queue.tierOf(old.Priority).gangs, old.Gang)
-		}
-		if now.isRunning() {
-			now.Queue.tierOf(now.Priority).gangs[now.Gang] = struct{}{}
-		}
+	if moved || (len(old.Used) == 0) != (len(now.Used) == 0) || (old.Elastic == nil) != (now.Elastic == nil) {
+		old.list(false)
+		now.list(true)
 	}
 	t.Book(old, -1)
 	if moved || old.reach != now.reach {
@@ -132,31 +127,13 @@ func (t *Tree) Book(c *Charge, sign int) {
 	}
 }
 
-func (c *Charge) isRunning() bool { return c.Gang != nil && len(c.Used) > 0 }
-
 // tierOf makes one if there is none.
 func (q *Queue) tierOf(priority int32) *tier {
 	at, has := slices.BinarySearchFunc(q.tiers, priority, func(t *tier, priority int32) int { return cmp.Compare(t.priority, priority) })
 	if !has {
-		q.tiers = slices.Insert(q.tiers, at, &tier{priority: priority, gangs: map[*model.Gang]struct{}{}})
+		q.tiers = slices.Insert(q.tiers, at, &tier{priority: priority, gangs: gangSet{}, elastic: gangSet{}})
 	}
 	return q.tiers[at]
-}
-
-// Gangs yields those that use anything in the queue or below it, up to a priority, in no order.
-func (q *Queue) Gangs(upTo int32) iter.Seq[*model.Gang] {
-	return func(yield func(*model.Gang) bool) { q.eachGang(upTo, yield) }
-}
-
-func (q *Queue) eachGang(upTo int32, yield func(*model.Gang) bool) bool {
-	for i := 0; i < len(q.tiers) && q.tiers[i].priority <= upTo; i++ {
-		for g := range q.tiers[i].gangs {
-			if !yield(g) {
-				return false
-			}
-		}
-	}
-	return !slices.ContainsFunc(q.Children, func(child *Queue) (stop bool) { return !child.eachGang(upTo, yield) })
 }
 
 // updateKept works out what guarantees keep empty at a queue, and passes the difference up.
@@ -180,24 +157,4 @@ func (q *Queue) Below(priority int32) (lower Account) {
 		}
 	}
 	return lower
-}
-
-// Preemptible returns the most of a resource that a gang's minimum could take from its own queue: all of the lower
-// priorities' use, and that of its equals which have surplus.
-func (q *Queue) Preemptible(priority int32, r model.Resource) (most int64) {
-	for _, t := range q.tiers {
-		if t.priority < priority {
-			most += t.Used.Of(r)
-		} else if t.priority == priority {
-			most += t.Elastic.Of(r)
-		}
-	}
-	return most
-}
-
-// HasPreemptible reports whether the queue runs anything that a step of some priority could preempt.
-func (q *Queue) HasPreemptible(priority int32, isSurplus bool) bool {
-	return slices.ContainsFunc(q.tiers, func(t *tier) bool {
-		return (t.priority < priority && t.Used.Exceeds(t.Leaving)) || (t.priority == priority && !isSurplus && t.Elastic.Exceeds(nil))
-	})
 }

@@ -1,7 +1,6 @@
 package share
 
 import (
-	"iter"
 	"math"
 
 	"berth.dev/berth/internal/model"
@@ -93,19 +92,6 @@ func (r Rights) Allow(victim *Work, basis Basis) bool {
 		(ground != ByShare || len(victim.AppendExcessShares(buffer[:0], branch, basis)) > 0)
 }
 
-// Borrowers yields the gangs, in no order, of the branches beside the claimant's that run anything borrowed.
-func (r Rights) Borrowers() iter.Seq[*model.Gang] {
-	return func(yield func(*model.Gang) bool) {
-		for q := range r.Queue.Path() {
-			for i := 0; q.HasBorrowingSibling() && i < len(q.Parent.Children); i++ {
-				if sibling := q.Parent.Children[i]; sibling != q && sibling.runsBorrowed && !sibling.eachGang(math.MaxInt32, yield) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // ReachAny reports, at next to no cost, whether the rights may reach any work.
 func (r Rights) ReachAny() bool {
 	for q := range r.Queue.Path() {
@@ -159,14 +145,12 @@ func (r Rights) AppendBounds(bounds []Bound, w *Work) []Bound {
 }
 
 // CouldHold reports whether victims from the claimant's own side could bring it within all that the rights rest on.
-func (r Rights) CouldHold(w *Work, preempts bool) bool {
+func (r Rights) CouldHold(w *Work, own Cutoff) bool {
 	var buffer [8]Bound
 	for _, b := range r.AppendBounds(buffer[:0], w) {
 		most := b.Total
 		if b.Queue == w.Queue {
-			if most = b.Left(); preempts {
-				most = b.LeftAfter(w.Queue.Preemptible(w.Priority, b.Resource))
-			}
+			most = b.LeftAfter(w.Queue.Preemptible(own, b.Resource))
 		}
 		if w.Need.Of(b.Resource) > most {
 			return false

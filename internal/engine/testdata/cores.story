@@ -204,7 +204,7 @@ pods elastic 1 {gpu: 1, priority: 3, on: [n0]}
 pods elastic 1 {gpu: 1, priority: 3}
 wait 2s
 why train-1
-> train-1: NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
+> train-1: NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; no surplus that it may evict would make room, and growth never breaks a gang's minimum
 
 story A driver's label does not put a pod outside the core under its protection
 node n0 {gpu: 8}

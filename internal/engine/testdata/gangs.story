@@ -62,7 +62,7 @@ schedule
 > elastic: 0..3 on n0
 > rigid: 0..3 on n0
 status
-> elastic: Running, NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
+> elastic: Running, NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; no surplus that it may evict would make room, and growth never breaks a gang's minimum
 > rigid: Running
 
 story Elastic gangs of one priority grow in turns

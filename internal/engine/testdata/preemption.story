@@ -159,7 +159,7 @@ nominated
 end
 > urgent: 3..4 on n0
 why urgent-5
-> urgent-5: NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; evictions that would make room are blocked by a gang's minimum
+> urgent-5: NoRoom: runs, but its surplus waits: wants 1 GPU; the nodes it may use have 0 free; no surplus that it may evict would make room, and growth never breaks a gang's minimum
 
 story A queue gains nothing by inflating its priorities
 nodes n 3 {gpu: 4}

@@ -1,0 +1,125 @@
+package share
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"berth.dev/berth/internal/model"
+)
+
+// A Cutoff says which running gangs could be victims: any below one priority, and below another those with surplus.
+type Cutoff struct{ whole, surplus int64 }
+
+// The cutoffs that go by no priority.
+var (
+	Nothing    = Cutoff{math.MinInt64, math.MinInt64}
+	Everything = Cutoff{math.MaxInt64, math.MaxInt64}
+	allSurplus = Cutoff{math.MinInt64, math.MaxInt64}
+)
+
+// ToPreempt returns the cutoff within a claimant's queue. A minimum takes the surplus of its equals too, and growth only surplus.
+func ToPreempt(priority int32, isGrowth bool) Cutoff {
+	if isGrowth {
+		return Cutoff{math.MinInt64, int64(priority)}
+	}
+	return Cutoff{int64(priority), int64(priority) + 1}
+}
+
+type gangSet map[*model.Gang]struct{}
+
+// list enters a running gang in its tier, or takes it out.
+func (c *Charge) list(isIn bool) {
+	if c.Gang == nil || len(c.Used) == 0 {
+		return
+	}
+	t := c.Queue.tierOf(c.Priority)
+	if !isIn {
+		delete(t.gangs, c.Gang)
+		delete(t.elastic, c.Gang)
+	} else if t.gangs[c.Gang] = struct{}{}; c.Elastic != nil {
+		t.elastic[c.Gang] = struct{}{}
+	}
+}
+
+// within returns the tier's gangs that are within a cutoff, and what they use.
+func (t *tier) within(c Cutoff) (gangSet, model.Vector) {
+	switch priority := int64(t.priority); {
+	case priority < c.whole:
+		return t.gangs, t.Used
+	case priority < c.surplus:
+		return t.elastic, t.Elastic
+	default:
+		return nil, nil
+	}
+}
+
+// Preemptible returns the most of a resource that a claimant could take from the queue's own gangs.
+func (q *Queue) Preemptible(c Cutoff, r model.Resource) (most int64) {
+	for _, t := range q.tiers {
+		_, used := t.within(c)
+		most += used.Of(r)
+	}
+	return most
+}
+
+// HasPreemptible reports whether the queue runs anything within a cutoff that is not leaving.
+func (q *Queue) HasPreemptible(c Cutoff) bool {
+	return slices.ContainsFunc(q.tiers, func(t *tier) bool {
+		gangs, _ := t.within(c)
+		return len(gangs) > 0 && t.Used.Exceeds(t.Leaving)
+	})
+}
+
+// Gangs yields those within a cutoff, in the queue and below it, in no order.
+func (q *Queue) Gangs(c Cutoff) iter.Seq[*model.Gang] {
+	return func(yield func(*model.Gang) bool) { q.eachGang(c, yield) }
+}
+
+func (q *Queue) eachGang(c Cutoff, yield func(*model.Gang) bool) bool {
+	for _, t := range q.tiers {
+		gangs, _ := t.within(c)
+		for g := range gangs {
+			if !yield(g) {
+				return false
+			}
+		}
+	}
+	return !slices.ContainsFunc(q.Children, func(child *Queue) (stop bool) { return !child.eachGang(c, yield) })
+}
+
+// borrowersBeside yields the siblings of the queue and of those above it that may run borrowed work.
+func (q *Queue) borrowersBeside(yield func(*Queue) bool) {
+	for own := range q.Path() {
+		for i := 0; own.HasBorrowingSibling() && i < len(own.Parent.Children); i++ {
+			if sibling := own.Parent.Children[i]; sibling != own && sibling.runsBorrowed && !yield(sibling) {
+				return
+			}
+		}
+	}
+}
+
+// HasSurplusBeside reports whether any other branch that may run borrowed work has surplus.
+func (q *Queue) HasSurplusBeside() bool {
+	for sibling := range q.borrowersBeside {
+		if sibling.Elastic.Exceeds(nil) {
+			return true
+		}
+	}
+	return false
+}
+
+// Borrowers yields the gangs, in no order, from which a claimant with these rights might reclaim.
+func (r Rights) Borrowers(isGrowth bool) iter.Seq[*model.Gang] {
+	c := Everything
+	if isGrowth {
+		c = allSurplus
+	}
+	return func(yield func(*model.Gang) bool) {
+		for sibling := range r.Queue.borrowersBeside {
+			if !sibling.eachGang(c, yield) {
+				return
+			}
+		}
+	}
+}
