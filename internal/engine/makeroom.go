@@ -74,7 +74,7 @@ func (e *Engine) makeRoom(w *entry) bool {
 
 // tellObstacle names a gang whose obstacle is no longer what it was.
 func (e *Engine) tellObstacle(w *entry, before obstacle) {
-	if !reflect.DeepEqual(before, w.obstacle) {
+	if before != w.obstacle && !reflect.DeepEqual(before, w.obstacle) {
 		e.pass.out.Gangs = append(e.pass.out.Gangs, w.Gang.Key)
 		e.teller.Soon(e.pass.now)
 	}

@@ -83,7 +83,10 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	}
 	s.steps.Spend(8 + len(described.Pods))
 	verdict := s.filter.Judge(ctx, &described)
-	u.ruling = &ruling{Verdict: verdict}
+	if verdict.Veto != nil { // it will draw on nothing
+		verdict.Draws = nil
+	}
+	u.ruling = &ruling{Verdict: verdict, budgets: make([]*budget, 0, len(verdict.Draws))}
 	for _, d := range verdict.Draws {
 		b := s.budgets[d.Budget]
 		if b == nil {

@@ -125,10 +125,13 @@ func (p *Placer) keyFor(shape *model.Shape, in *scope, level *model.Level) (inde
 
 // index returns one that is up to date. It catches up with only the nodes that changed since it was last used.
 func (p *Placer) index(key indexKey, sample *model.Shape) *index {
-	ix, nodes := cmp.Or(p.indexes[key], &index{}), key.in.superset()
-	touched, isRecent := p.cluster.TouchedSince(ix.cursor)
+	ix, nodes := p.indexes[key], key.in.superset()
+	touched, isRecent := nodes, false
+	if ix != nil {
+		touched, isRecent = p.cluster.TouchedSince(ix.cursor)
+	}
 	// Only the journal tells of a node that has gone, and nothing tells of one that has left a domain beyond the scope.
-	if ix.nodes == nil || (ix.traits != p.cluster.TraitsVersion() && (!isRecent || (key.hasPeers && key.in.outer != nil))) {
+	if ix == nil || (ix.traits != p.cluster.TraitsVersion() && (!isRecent || (key.hasPeers && key.in.outer != nil))) {
 		ix = &index{indexKey: key, nodes: map[*model.Node]member{}, parts: map[*model.Domain]*part{}, byHash: map[uint64]*class{}}
 		p.indexes[key], isRecent = ix, false
 	}

@@ -129,6 +129,10 @@ type Filter struct {
 	tree    *share.Tree
 	filters []filter
 	plugins bool
+
+	// These are used again for each verdict.
+	ruling ruling
+	leads  []model.Resource
 }
 
 // New returns the built-in protections, and those of the plugins.
@@ -170,14 +174,15 @@ func (f *Filter) Names() (names []string) {
 
 // Judge asks every filter, so that their order cannot matter.
 func (f *Filter) Judge(ctx *Context, u *Unit) Verdict {
-	var r ruling
+	r := &f.ruling
+	r.Verdict = Verdict{Draws: r.Draws[:0]}
 	for _, filter := range f.filters {
 		if !filter.tenants || !ctx.Overrides {
 			r.protection = filter.name
-			filter.judge(ctx, u, &r)
+			filter.judge(ctx, u, r)
 		}
 	}
-	return r.Verdict
+	return Verdict{r.Veto, r.Cost, append([]Draw(nil), r.Draws...)}
 }
 
 // A ruling is a verdict that one filter after another adds to.

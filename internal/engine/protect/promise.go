@@ -10,18 +10,18 @@ import (
 	"berth.dev/berth/plugin"
 )
 
-// workOf returns a running gang as promises see it. Its leads are appended to a buffer.
-func (f *Filter) workOf(g *model.Gang, buffer []model.Resource) share.Work {
+// workOf returns a running gang as promises see it. It is valid until it is asked of another.
+func (f *Filter) workOf(g *model.Gang) share.Work {
 	q := f.tree.Of(g.Queue)
-	return share.Work{Queue: q, Priority: g.Priority, Leads: q.AppendLeads(buffer, g.Used, nil)}
+	f.leads = q.AppendLeads(f.leads[:0], g.Used, nil)
+	return share.Work{Queue: q, Priority: g.Priority, Leads: f.leads}
 }
 
 func (f *Filter) mayReclaim(ctx *Context, victim *model.Gang) bool {
 	if !f.tree.Of(victim.Queue).MayBorrow() {
 		return false
 	}
-	var leads [4]model.Resource
-	work := f.workOf(victim, leads[:0])
+	work := f.workOf(victim)
 	return ctx.Rights.Allow(&work, share.Running)
 }
 
@@ -45,8 +45,7 @@ func (f *Filter) ground(ctx *Context, victim *model.Gang) (share.Ground, *share.
 	if !isReclaim(ctx.Kind) {
 		return share.NoGround, nil
 	}
-	var leads [4]model.Resource
-	work := f.workOf(victim, leads[:0])
+	work := f.workOf(victim)
 	return ctx.Rights.Against(&work, share.Running)
 }
 
@@ -56,9 +55,8 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	if ctx.IsSettled || (!isReclaim(ctx.Kind) && !ctx.SparesPromised) {
 		return
 	}
-	var leads [4]model.Resource
 	var buffer [8]share.Loan
-	work := f.workOf(u.Gang, leads[:0])
+	work := f.workOf(u.Gang)
 	ground, branch := f.ground(ctx, u.Gang)
 	if ground == share.NoGround {
 		branch = work.Queue
