@@ -98,7 +98,7 @@ gang guest {queue: guest}
 pods guest 8 {gpu: 1}
 status guest
 > guest: 0..4 on n0
-> guest: Running, Withheld: runs, but its surplus waits: wants 1 GPU; of the 3 free, guarantees and holds, as for Queue "owner", keep 3
+> guest: Running, Withheld: runs, but its surplus waits: wants 1 GPU; of the 3 free, guarantees and holds, as for Queue "owner", keep 3; no surplus that it may evict would make room, and growth never breaks a gang's minimum
 pods owner 1 {gpu: 3, lone: true, labels: {berth.dev/queue: owner}}
 schedule
 > owner-0: on n0

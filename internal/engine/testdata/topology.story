@@ -27,7 +27,7 @@ pods train 3 {gpu: 8}
 schedule
 > train: 0 on b0, 1 on b1
 status
-> train: Running, NoRoom: runs, but its surplus waits: wants 8 GPUs in rack "b", where it runs; that has 0 free
+> train: Running, NoRoom: runs, but its surplus waits: wants 8 GPUs in rack "b", where it runs; that has 0 free; no surplus that it may evict would make room, and growth never breaks a gang's minimum
 
 story A half-bound gang is completed in its own rack
 nodes a 1 {gpu: 8, rack: a}
