@@ -83,6 +83,16 @@ func (c *Cluster) rejecter(s *Shape, n *Node) *filter {
 	return nil
 }
 
+// MostNodesFor returns how many nodes admit a shape, at the most.
+func (c *Cluster) MostNodesFor(s *Shape) int {
+	most := len(c.Nodes())
+	for _, f := range s.filters {
+		c.refresh(f)
+		most = min(most, int(f.passes.Count()))
+	}
+	return most
+}
+
 func (c *Cluster) domainsPassing(f *filter, label string) int {
 	if c.refresh(f); f.domains == nil {
 		f.domains = map[string]int{}

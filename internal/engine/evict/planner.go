@@ -83,7 +83,7 @@ func (s *selection) search(c *Claim, from source) Result {
 	case from.node:
 		s.includeNodes(slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return !s.cluster.Admits(s.wanted[0].Shape, n) }))
 		return s.conclude()
-	case len(nodes) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods) && s.countInReach(s.FewVictims+1) > s.FewVictims:
+	case s.cluster.MostNodesFor(s.wanted[0].Shape) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods) && s.countInReach(s.FewVictims+1) > s.FewVictims:
 		if result, isFinal := s.searchBestNodes(); isFinal {
 			return result
 		}

@@ -155,3 +155,17 @@ func (u *usable) divide() (rooms []room) {
 	})
 	return rooms
 }
+
+// Unusable returns how much of a resource is free on the nodes that no present work could use.
+func (t *Tree) Unusable(r model.Resource) (free int64) {
+	u := &t.usable
+	if len(t.rooms) == 0 || t.rooms[0].reach&u.active != 0 || t.rooms[0].capacity.Of(r) == 0 {
+		return 0
+	}
+	for _, n := range t.cluster.Nodes() {
+		if n.ID < len(u.nodes) && u.nodes[n.ID].reach != 0 && u.nodes[n.ID].reach&u.active == 0 {
+			free += max(n.Free.Of(r), 0)
+		}
+	}
+	return free
+}
