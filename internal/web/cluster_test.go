@@ -199,9 +199,10 @@ func TestDashboardRecovers(t *testing.T) {
 	page.expectWell()
 
 	t.Log("Another scheduler's CRD is deleted, with its objects.")
-	group, err := testbed.Parse(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, spec: {minMember: 1},
-  metadata: {name: old, annotations: {berth.dev/record: '{"phase": "Pending", "reason": "NoRoom"}'}}}`)
+	group, err := testbed.Parse(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: old}, spec: {minMember: 1}}`)
 	c.must(errors.Join(err, c.CreateAll(t.Context(), group...)))
+	group[0].SetAnnotations(map[string]string{v1alpha1.RecordAnnotation: `{"phase": "Pending", "reason": "NoRoom", "uid": "` + string(group[0].GetUID()) + `"}`})
+	c.must(c.Update(t.Context(), group[0]))
 	page.expectText("#waiting", "default/old")
 	c.must(c.Delete(t.Context(), c.read("testdata/volcano-crd.yaml")[0]))
 	page.expectText("#waiting", "No gang waits.")

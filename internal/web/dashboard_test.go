@@ -199,6 +199,11 @@ func TestDashboardShowsWindows(t *testing.T) {
 	page.expectText(".tip", "Window firmware The node is under maintenance")
 }
 
+func TestDashboardShowsAMove(t *testing.T) {
+	page := openUI(t, "", "-f", "testdata/fragments.yaml")
+	page.expectText("#evictions", "move: 1 pod", "default/small move default · 1 pod · 1 GPU", "n2")
+}
+
 func TestDashboardCountsDevices(t *testing.T) {
 	page := openUI(t, "", "-f", "testdata/devices.yaml")
 	page.expectText("#tiles", "GPUs in use 3 of 4", "Gangs waiting 1 for 2 GPUs")

@@ -54,6 +54,7 @@ type Board struct {
 
 func newBoard(options Options) *Board {
 	b := &Board{options: options, cluster: model.New(), digests: map[*digest]struct{}{}, access: map[*kind]access{}, failures: map[*kind]string{}}
+	b.use = newUseLog(time.Now().Unix())
 	b.cluster.Supply(devices.New(b.cluster))
 	b.cluster.SetRackLabel(options.RackLabel)
 	return b

@@ -2,9 +2,12 @@ package dashboard
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
+	"time"
 
+	"berth.dev/berth/internal/history"
 	"berth.dev/berth/internal/inspect"
 )
 
@@ -25,10 +28,9 @@ type sample struct {
 	gpus map[string]float64
 }
 
+func newUseLog(now int64) useLog { return useLog{[]sample{{now, map[string]float64{}}}, 1} }
+
 func (l *useLog) note(queue string, gpus float64, now int64) {
-	if len(l.samples) == 0 {
-		l.samples, l.step = []sample{{now, map[string]float64{}}}, 1
-	}
 	last := l.samples[len(l.samples)-1]
 	if last.gpus[queue] == gpus {
 		return
@@ -106,4 +108,26 @@ func (b *Board) noteUse(before, after *digest, now int64) {
 	} else if before != nil && before.queue != nil {
 		b.use.note(before.queue.Name, 0, now)
 	}
+}
+
+// recallUse puts the hourly means of the last day before the board's own samples, as far as a history has them.
+func (b *Board) recallUse(ctx context.Context, from history.Reader, now time.Time) {
+	var earlier []sample
+	for until := now; now.Sub(until) < 24*time.Hour; until = until.Add(-time.Hour) {
+		usage, err := from.Usage(ctx, history.Query{Since: until.Add(-time.Hour), Until: until})
+		if err != nil || !usage.Since.Before(usage.Until) {
+			break
+		}
+		mean := sample{usage.Since.Unix(), map[string]float64{}}
+		for _, row := range usage.Rows {
+			if queue := row.Group["queue"]; queue != "" && row.GPUHours > 0 {
+				mean.gpus[queue] = row.GPUHours / usage.Until.Sub(usage.Since).Hours()
+			}
+		}
+		earlier = slices.Insert(earlier, 0, mean)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.use.samples = append(earlier, b.use.samples...)
+	b.outdate()
 }
