@@ -42,6 +42,8 @@ type Binding struct {
 	IsVital bool
 	// Prepare, if set, is to be written first. No pod of a step is bound until all are ready, nor any surplus before the minimum.
 	Prepare *model.Preparation
+	// Share is set for a pod that has a part of some GPUs.
+	Share *model.Share
 	// NeedsTrial is set in a gang that was refused before. No pod of the step is bound until all have passed a dry run.
 	NeedsTrial bool
 	// IsNomination marks one that is only to be tried, before evictions make its room.

@@ -234,9 +234,9 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 	step.NeedsTrial = w.wasRefused && (len(plan) > 1 || plan[0].Count > 1)
 	e.placer.Arrange(plan)
 	for _, move := range plan {
-		for range move.Count {
-			pod, writes := e.cluster.Assume(move.Batch, move.Node, p.now)
-			step.Pod, step.UID, step.Node, step.Prepare = pod.Key, pod.UID, move.Node.Name, writes
+		for i := range move.Count {
+			pod, writes := e.cluster.Assume(move.Batch, move.Node, p.now, move.CardsOf(i)...)
+			step.Pod, step.UID, step.Node, step.Prepare, step.Share = pod.Key, pod.UID, move.Node.Name, writes, pod.Share()
 			step.IsVital = !g.Key.Lone && !g.IsLoose() && (isShared || pod.IsHub)
 			p.placed = append(p.placed, step)
 		}

@@ -46,10 +46,10 @@ func (t Translator) Translate(object runtime.Object) model.Object {
 		}
 		return t.pod(o)
 	case *corev1.Node:
-		return &model.NodeSpec{
+		return withCards(o, &model.NodeSpec{
 			Name: o.Name, Labels: o.Labels, Taints: o.Spec.Taints, Cordoned: o.Spec.Unschedulable,
 			Features: o.Status.DeclaredFeatures, Allocatable: rules.Amounts(o.Status.Allocatable), Repaired: repairTime(o),
-		}
+		})
 	case *corev1.Namespace:
 		return t.namespace(o)
 	case *schedulingv1.PriorityClass:

@@ -56,6 +56,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	}
 	if !t.Schedules(pod) {
 		spec.Needs, spec.IsNodesOwn = rules.Footprint(pod), isNodesOwn(pod)
+		readShare(pod, spec)
 		return spec
 	}
 	var gated, unkept reason.Reason
@@ -63,7 +64,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 		gated = reason.Gated{}
 	}
 	spec.Needs, unkept = rules.Needs(pod)
-	spec.Blocked = cmp.Or(gated, tooLarge, unkept)
+	spec.Blocked = cmp.Or(gated, tooLarge, unkept, readShare(pod, spec))
 	spec.Pin, spec.Index = pin(pod), index(pod)
 	spec.Preempted, spec.IsDisrupted = isPreempted(pod), isDisrupted(pod)
 	spec.Membership, spec.Implied = membership(pod)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,8 +44,8 @@ func slicesOf(name corev1.ResourceName) int64 {
 
 // SizeOf returns how many accelerators an amount of one kind comes to. A MIG device is a part of one.
 func SizeOf(a Amount) float64 {
-	if slices := slicesOf(a.Resource); slices > 0 {
-		return float64(a.Value) * float64(slices) / slicesPerGPU / Whole
+	if count := slicesOf(a.Resource); count > 0 {
+		return float64(a.Value) * float64(count) / slicesPerGPU / Whole
 	}
 	return float64(a.Value) / Whole
 }
@@ -57,4 +58,52 @@ func (r *Resources) Accelerators(v Vector) (count float64) {
 		}
 	}
 	return count
+}
+
+// gpusIn returns how much of reason.AllGPUs some amounts come to, or zero unless a queue names that.
+func (r *Resources) gpusIn(amounts Amounts) (total Amount) {
+	if total.Resource = reason.AllGPUs; r.allGPUs == Unoffered {
+		return total
+	}
+	for _, amount := range amounts {
+		name := string(amount.Resource)
+		class, isClass := strings.CutSuffix(name, corev1.ResourceClaimsPerClass)
+		switch {
+		case r.classes[amount.Resource] != "": // its class has it too
+		case strings.HasSuffix(name, "/gpu"), isClass && (strings.Contains(class, "gpu") || r.classes[GPU] == amount.Resource):
+			total.Value += amount.Value
+		default:
+			total.Value += slicesOf(amount.Resource) * amount.Value
+		}
+	}
+	if slices.ContainsFunc(amounts, func(a Amount) bool { return a.Value == Boundless && IsAccelerator(a.Resource) }) && total.Value >= Boundless {
+		total.Value = Boundless
+	}
+	total.Value = min(total.Value, MaxAmount)
+	return total
+}
+
+// withAllGPUs adds to some amounts how many GPUs they come to.
+func (r *Resources) withAllGPUs(amounts Amounts) Amounts {
+	if total := r.gpusIn(amounts); total.Value > 0 {
+		return append(slices.Clip(amounts), total).Summed()
+	}
+	return amounts
+}
+
+// IsAllGPUs reports whether a resource is reason.AllGPUs, in all or in a pool.
+func (r *Resources) IsAllGPUs(id Resource) bool { return r.names[r.bases[id]] == reason.AllGPUs }
+
+// settleAllGPUs has the nodes and the pods count all their GPUs together, once a queue names that.
+func (c *Cluster) settleAllGPUs() {
+	id := c.Resources.ids[reason.AllGPUs]
+	if id == c.Resources.allGPUs {
+		return
+	}
+	c.Resources.allGPUs = id
+	c.SetClusterWide(slices.DeleteFunc(c.Resources.Amounts(c.supplies.clusterWide), func(a Amount) bool { return a.Resource == reason.AllGPUs }))
+	for _, n := range c.Nodes() {
+		c.respecify(n, n.Spec)
+	}
+	c.InvalidatePods()
 }

@@ -48,7 +48,7 @@ func (c *Cluster) countSize(allocatable Vector, sign int) {
 }
 
 func (c *Cluster) isPooled(allocatable Vector, r Resource) bool {
-	return allocatable.Of(r) == Boundless && c.Resources.IsAccelerator(c.Resources.Base(r))
+	return allocatable.Of(r) == Boundless && (c.Resources.IsAccelerator(c.Resources.Base(r)) || c.Resources.IsAllGPUs(r))
 }
 
 func (s *NodeSpec) isDown() bool {

@@ -62,6 +62,7 @@ type Cluster struct {
 	troubles      troubles
 	supplies      supplies
 	scratchDemand Demand
+	sharing       sharing
 
 	requiredNodeNamespaces []string
 
@@ -114,6 +115,7 @@ func New() *Cluster {
 		windows:       windows{byName: map[string]*Window{}},
 		layout:        layout{labels: map[string]labelUse{}, levels: map[string]*Level{}, topologies: map[string]*Topology{}},
 		shapes:        newShapes(),
+		sharing:       newSharing(),
 		terms:         newTerms(),
 		troubles:      troubles{unreviewed: map[*Node]struct{}{}, refusers: map[string]int{}},
 		supplies:      supplies{stale: map[*Pod]struct{}{}},
@@ -140,6 +142,7 @@ func (c *Cluster) Events() uint64 { return c.events }
 // Gangs are settled in batches so that a thousand pods arriving together cost one pass over their gang.
 func (c *Cluster) Settle() Changes {
 	c.settleSupplies()
+	c.nameCards()
 	if c.changes.Queues {
 		c.linkQueues()
 		c.settlePools()

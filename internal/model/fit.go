@@ -17,7 +17,7 @@ func (c *Cluster) Slots(s *Shape, n *Node) int {
 	if slots == 0 || !c.Admits(s, n) {
 		return 0
 	}
-	if len(s.Ports) == 0 && !s.HasTerms() {
+	if slots = n.gpuSlots(s, slots); slots == 0 || (len(s.Ports) == 0 && !s.HasTerms()) {
 		return slots
 	}
 	if slots = min(slots, c.spreadSlots(s, n)); slots == 0 || s.neighbourRejects(n) != reason.None || c.allocatorsReject(s, n) != reason.None {
@@ -29,6 +29,9 @@ func (c *Cluster) Slots(s *Shape, n *Node) int {
 // IsCrowdedOut reports whether the pods on a pod's node, holds aside, need more of something that it asks for than there is.
 func (c *Cluster) IsCrowdedOut(p *Pod) bool {
 	isShort := func(ask Ask) bool { return ask.Value > 0 && p.Node.Free.Of(ask.ID) < 0 }
+	if p.Shape.Part.GPUs+p.Shape.wholeGPUs > 0 && p.Node.IsOverShared() {
+		return true
+	}
 	if !slices.ContainsFunc(p.Shape.Request, isShort) {
 		return false
 	}
@@ -39,10 +42,12 @@ func (c *Cluster) IsCrowdedOut(p *Pod) bool {
 	return slices.ContainsFunc(p.Shape.Request, isShort)
 }
 
-// IsRepelledBy reports whether a pod of the other shape keeps this one away, or may: by a port, a term or its allocator.
+// IsRepelledBy reports whether a pod of the other shape keeps this one away, or may: by a port, a term, its allocator,
+// or the GPU that it is on.
 func (s *Shape) IsRepelledBy(other *Shape) bool {
 	return slices.ContainsFunc(s.Ports, func(port HostPort) bool { return slices.ContainsFunc(other.Ports, port.clashes) }) ||
 		slices.ContainsFunc(s.Avoids, other.IsSelectedBy) || slices.ContainsFunc(other.Avoids, s.IsSelectedBy) ||
+		(s.Part.GPUs+other.Part.GPUs > 0 && s.Accelerators > 0 && other.Accelerators > 0) ||
 		len(s.Allocators) > 0 || slices.ContainsFunc(s.Spreads, func(spread Spread) bool { return other.IsSelectedBy(spread.Term) })
 }
 
@@ -88,6 +93,9 @@ func (c *Cluster) Obstacle(s *Shape, n *Node) reason.Obstacle {
 	}
 	if lacks.Cause != reason.None {
 		return lacks
+	}
+	if n.gpuSlots(s, 1) == 0 {
+		return reason.Obstacle{Cause: reason.NoOneGPU}
 	}
 	if c.spreadSlots(s, n) == 0 {
 		return reason.Obstacle{Cause: reason.Uneven}

@@ -18,6 +18,7 @@ type trial struct {
 	bare  bool
 	hold  *Hold
 	pod   *Pod
+	cards []string
 }
 
 // A Mark is a point among the trials that Undo can return to.
@@ -26,10 +27,14 @@ type Mark int
 // Mark returns the present point.
 func (c *Cluster) Mark() Mark { return Mark(len(c.journal.trials)) }
 
-// Try puts so many pods of a shape on a node until it is undone.
+// Try puts so many pods of a shape on a node until it is undone. If they have parts, it returns the cards of each in turn.
 // All trials must be undone before the next event.
-func (c *Cluster) Try(shape *Shape, n *Node, count int) {
-	c.try(trial{shape: shape, node: n, count: count})
+func (c *Cluster) Try(shape *Shape, n *Node, count int) (cards []string) {
+	if shape.Part.GPUs > 0 {
+		cards = n.gpus().pick(shape.Part, count)
+	}
+	c.try(trial{shape: shape, node: n, count: count, cards: cards})
+	return cards
 }
 
 // TryWithout takes a pod off its node, or with false puts it back, until that is undone.
@@ -62,6 +67,13 @@ func (c *Cluster) play(t trial, count int) {
 	default:
 		c.chargeAs(present, t.shape, t.node, count)
 		t.node.grant(present, t.shape, count)
+		if count < 0 {
+			t.node.tried = t.node.tried[:len(t.node.tried)-len(t.cards)]
+			return
+		}
+		for _, name := range t.cards {
+			t.node.tried = append(t.node.tried, triedPart{t.shape.Part, name})
+		}
 	}
 }
 
@@ -92,6 +104,11 @@ const (
 
 func (c *Cluster) chargeAs(as presence, shape *Shape, n *Node, count int) {
 	n.Free.Add(shape.Request, -count)
+	if shape.Part.GPUs > 0 {
+		n.parts += count
+	} else if as == present {
+		n.wholes += count * shape.wholeGPUs
+	}
 	if len(shape.Ports) > 0 {
 		for range count {
 			n.portHolders = append(n.portHolders, shape)
@@ -128,6 +145,7 @@ func (c *Cluster) TouchedSince(cursor Cursor) (nodes []*Node, ok bool) {
 // Touch notes that what a node has room for may have changed.
 func (c *Cluster) Touch(n *Node) {
 	j := &c.journal
+	n.isDrawn = false
 	if keep := max(len(c.nodes), 64); len(j.touched) >= 2*keep {
 		j.dropped += Cursor(len(j.touched) - keep)
 		j.touched = slices.Delete(j.touched, 0, len(j.touched)-keep)

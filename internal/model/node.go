@@ -18,6 +18,7 @@ type NodeSpec struct {
 	Cordoned    bool
 	Features    []string
 	Allocatable Amounts
+	Cards       Cards
 	// Repaired is when it last came back from a failure, or zero.
 	Repaired time.Time
 }
@@ -29,7 +30,7 @@ func (s *NodeSpec) Object() *corev1.Node {
 
 // sameTraits reports whether no static rule could tell the two apart.
 func (s *NodeSpec) sameTraits(other *NodeSpec) bool {
-	return s.Cordoned == other.Cordoned && maps.Equal(s.Labels, other.Labels) && slices.Equal(s.Features, other.Features) &&
+	return s.Cordoned == other.Cordoned && s.Cards.equal(other.Cards) && maps.Equal(s.Labels, other.Labels) && slices.Equal(s.Features, other.Features) &&
 		slices.EqualFunc(s.Taints, other.Taints, func(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value })
 }
 
@@ -62,6 +63,7 @@ type Node struct {
 	revision    uint64
 	freed       bool
 	trouble
+	nodeGPUs
 	occupancy  Occupancy
 	occupiedAt uint64 // the revision that it is of
 }
@@ -137,6 +139,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 			c.chargePod(p, 1)
 		}
 	})
+	c.followCards(n, old)
 	c.changes.Sizes = true
 	c.pools.version++
 	c.Touch(n)

@@ -19,8 +19,10 @@ type PodSpec struct {
 	Labels Labels
 	Needs  *Needs
 	// Uses is the part of the pod that names volumes and devices, or nil if it has none.
-	Uses          *corev1.Pod
-	NodeName      string
+	Uses     *corev1.Pod
+	NodeName string
+	// OnCards names the GPUs that it shares, once it is bound. With no part of its own, it reserves them for those that do.
+	OnCards       []string
 	Priority      int32
 	PriorityClass string
 	// NeverPreempts is whether its preemptionPolicy is Never.
@@ -107,6 +109,8 @@ type Pod struct {
 	Shape *Shape
 	// Node is where it holds room: from the decision to bind it until it has ended or is gone.
 	Node *Node
+	// Cards names the GPUs there that it shares or reserves.
+	Cards []string
 	// Since is when it was given that node.
 	Since time.Time
 	// Gang is nil for another scheduler's pod. Group is nil if its gang has no such leaf.
@@ -127,6 +131,8 @@ type Pod struct {
 	isVacant              bool
 	refusal               reason.Reason
 	refusals              int
+	// isHandedOver is whether it is on its node only by the word of a Handover.
+	isHandedOver bool
 }
 
 // Identity tells the pod from any other, even one in a manifest that has no UID.
@@ -206,10 +212,20 @@ func (s *PodSpec) setIn(c *Cluster) {
 	} else if same && p.IsAssumed() {
 		c.land(p, s.Scheduled)
 	}
+	var cards []string
+	handover := c.handoverOf(s)
+	switch {
+	case s.NodeName != "" && len(s.OnCards) > 0:
+		cards = s.OnCards
+	case same && p.Node != nil && p.Node.Name == nodeName:
+		cards, handover = p.Cards, nil
+	case handover != nil:
+		nodeName, cards = handover.Node, handover.Cards
+	}
 	if same {
 		s.Startup = cmp.Or(p.Startup, s.Startup) // a later readiness is a recovery
 	}
-	if same && p.isUnchangedBy(s, nodeName) {
+	if same && p.isUnchangedBy(s, nodeName) && slices.Equal(cards, p.Cards) {
 		if p.Signals != s.Signals || p.OwnCooldown != s.OwnCooldown || p.IsStateless != s.IsStateless || p.IsMovable != s.IsMovable {
 			c.changes.Protections = true
 			c.unsettle(p.Gang)
@@ -231,6 +247,7 @@ func (s *PodSpec) setIn(c *Cluster) {
 	if p.PodSpec, p.Gang, p.Group = s, nil, nil; !wasPlaced {
 		p.Since = s.Scheduled
 	}
+	p.Cards, p.isHandedOver = cards, p.isHandedOver || handover != nil
 	if holdsRoom := nodeName != "" && s.Outcome == Unfinished; holdsRoom || s.GangKey != (GangKey{}) || s.isNominee() {
 		p.Permanent = s.GangKey == GangKey{}
 		c.addPod(p, nodeName)
@@ -334,6 +351,7 @@ func (c *Cluster) occupy(p *Pod, n *Node) {
 		p.Node, p.Shape, n.Pods = n, c.shapeOn(p.Shape, n), append(n.Pods, p)
 		c.chargePod(p, 1)
 	})
+	c.notePart(p)
 	if c.noteLeaving(p); p.Deleting {
 		c.changes.Deleting = append(c.changes.Deleting, p)
 	}
@@ -365,15 +383,18 @@ func (c *Cluster) setPermanent(p *Pod, permanent bool) {
 }
 
 // Assume puts the first pod of a batch on a node, ahead of its binding, and returns it with what
-// must be written first, if anything.
-func (c *Cluster) Assume(b *Batch, n *Node, now time.Time) (*Pod, *Preparation) {
+// must be written first, if anything. A pod with a part takes the cards that it had in its trial.
+func (c *Cluster) Assume(b *Batch, n *Node, now time.Time, cards ...string) (*Pod, *Preparation) {
 	p := b.take()
-	p.Since = now
+	p.Since, p.Cards = now, cards
 	var writes *Preparation
 	if p.Uses != nil || len(p.Shape.Allocators) > 0 {
 		c.alter(n, func() { writes = c.prepare(p, n) }) // with the holds off, as they may have been in its trial
 	}
 	c.occupy(p, n)
+	if writes == nil && p.Shape.Accelerators > 0 && n.awaitsReservations() {
+		writes = &Preparation{}
+	}
 	p.Gang.notePlaced(p)
 	p.Gang.Wanted.Add(p.Shape.Plain().Request, -1)
 	for g := p.Group; g != nil; g = g.Parent {
@@ -392,6 +413,7 @@ func (c *Cluster) Unassume(p *Pod) {
 		c.Spare(p, time.Time{})
 	}
 	c.vacate(p)
+	p.Cards, p.isHandedOver = nil, false
 	for _, supply := range c.supplies.all {
 		supply.Abandon(p)
 	}

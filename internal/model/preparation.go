@@ -25,7 +25,7 @@ type DeviceReservation struct {
 
 // IsReady reports whether an assumed pod's preparation has taken effect, or why it never will.
 func (c *Cluster) IsReady(p *Pod) (bool, error) {
-	allReady := true
+	allReady := p.Shape.Accelerators == 0 || !p.Node.awaitsReservations()
 	for _, supply := range c.supplies.all {
 		ready, err := supply.IsReady(p)
 		if err != nil {

@@ -81,6 +81,7 @@ type Resources struct {
 	bases        []Resource
 	classes      map[corev1.ResourceName]corev1.ResourceName // by plain resource
 	spareIDs     []Resource                                  // have the empty name
+	allGPUs      Resource                                    // the id that reason.AllGPUs had when it was last settled
 	kept         int                                         // how many names were left when some were last retired
 }
 

@@ -15,6 +15,7 @@ type Needs struct {
 	// Key is equal exactly when the needs are.
 	Key     string
 	Amounts Amounts
+	Part    Part
 	// Filter is nil if every node will do.
 	Filter NodeFilter
 	Ports  []HostPort
@@ -55,6 +56,7 @@ type Shape struct {
 	Request Request
 	// Perhaps is the most that one pod may get beyond its Request, of devices that are counted once it has them.
 	Perhaps Request
+	Part    Part
 	Ports   []HostPort
 	// Accelerators is how many it asks for, of any kind.
 	Accelerators float64
@@ -69,7 +71,9 @@ type Shape struct {
 	// selector is the one of them that is in its needs, if it asks for accelerators.
 	selector *filter
 	key      string
-	pods     int
+	// wholeGPUs is how many it needs that no one shares.
+	wholeGPUs int
+	pods      int
 	// needsKey and isWary say which nodes it distrusts.
 	needsKey string
 	isWary   bool
@@ -130,9 +134,16 @@ func (s *Shape) Without(drop func(*Term) bool) *Shape {
 	return &t
 }
 
+// BySums returns a shape that no pod has, and that is this one as a node's sums see it, whichever GPUs have the room.
+func (s *Shape) BySums() *Shape {
+	t := *s
+	t.Part, t.wholeGPUs = Part{}, 0
+	return &t
+}
+
 // HasRulesOf reports whether two shapes fit alike but for the amounts that they ask for.
 func (s *Shape) HasRulesOf(t *Shape) bool {
-	return slices.Equal(s.filters, t.filters) && slices.Equal(s.Ports, t.Ports) && slices.Equal(s.Spreads, t.Spreads) &&
+	return s.Part == t.Part && slices.Equal(s.filters, t.filters) && slices.Equal(s.Ports, t.Ports) && slices.Equal(s.Spreads, t.Spreads) &&
 		slices.Equal(s.Seeks, t.Seeks) && slices.Equal(s.Avoids, t.Avoids) && slices.Equal(s.SelectedBy, t.SelectedBy) &&
 		slices.EqualFunc(s.Allocators, t.Allocators, func(a, b Allocator) bool { return a.Key() == b.Key() })
 }
@@ -141,6 +152,9 @@ func (s *Shape) HasRulesOf(t *Shape) bool {
 func (s *Shape) Least(other *Shape) *Shape {
 	t := *s
 	t.Request, t.Accelerators = nil, min(s.Accelerators, other.Accelerators)
+	if t.wholeGPUs = min(s.wholeGPUs, other.wholeGPUs); s.Part != other.Part {
+		t.Part = Part{}
+	}
 	for _, ask := range s.Request {
 		if ask.Value = min(ask.Value, other.Request.Of(ask.ID)); ask.Value > 0 {
 			t.Request = append(t.Request, ask)
@@ -162,6 +176,7 @@ func (s *Shape) Most(other *Shape) *Shape {
 		return slices.CompactFunc(all, func(x, y Ask) bool { return x.Resource == y.Resource })
 	}
 	t := *s
+	t.wholeGPUs = max(s.wholeGPUs, other.wholeGPUs)
 	t.Request, t.Perhaps = most(s.Request, other.Request), most(s.Perhaps, other.Perhaps)
 	return &t
 }
@@ -189,6 +204,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 	selectedBy := c.termsSelecting(p)
 
 	key := binary.AppendUvarint(c.shapes.key[:0], c.pools.generation)
+	key = binary.AppendUvarint(key, uint64(c.Resources.allGPUs))
 	key = append(key, p.Needs.Key...)
 	for _, amount := range p.Needs.Amounts {
 		key = binary.AppendUvarint(key, uint64(c.Resources.ids[amount.Resource]))
@@ -229,12 +245,15 @@ func (c *Cluster) appendDemand(key []byte, d *Demand) []byte {
 func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeSelectors, selectedBy []*Term) *Shape {
 	c.shapes.lastID++
 	shape := &Shape{
-		ID: c.shapes.lastID, Request: c.Resources.Request(slices.Concat(needs.Amounts, demand.Amounts).Summed()),
-		Perhaps: c.Resources.Request(demand.Perhaps), Ports: slices.Concat(needs.Ports, demand.Ports), Allocators: demand.Allocators,
+		ID: c.shapes.lastID, Request: c.Resources.Request(c.Resources.withAllGPUs(slices.Concat(needs.Amounts, demand.Amounts).Summed())),
+		Perhaps: c.Resources.Request(c.Resources.withAllGPUs(demand.Perhaps)), Ports: slices.Concat(needs.Ports, demand.Ports), Allocators: demand.Allocators,
 		Seeks: c.terms.lookUp(needs.Seeks), Avoids: c.terms.lookUp(needs.Avoids), SelectedBy: slices.Clip(selectedBy),
-		needs: needs, key: key, needsKey: needs.Key, isWary: nodes.isWary,
+		Part: needs.Part, needs: needs, key: key, needsKey: needs.Key, isWary: nodes.isWary,
 	}
 	shape.Accelerators = c.Resources.Accelerators(Vector{}.Plus(shape.Request, 1))
+	if at := slices.IndexFunc(needs.Amounts, func(a Amount) bool { return a.Resource == GPU }); at >= 0 {
+		shape.wholeGPUs = int(min(needs.Amounts[at].Value, Boundless) / Whole)
+	}
 	for _, spread := range needs.Spreads {
 		shape.Spreads = append(shape.Spreads, Spread{c.terms.byKey[spread.Term.Key], spread.MaxSkew, spread.MinDomains})
 	}

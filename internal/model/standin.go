@@ -52,7 +52,7 @@ func (g *Gang) CountLatePods(count bool) {
 
 // StandInKey leaves out of the key what concerns other pods, which a stand-in knows nothing of.
 func (needs *Needs) StandInKey() string {
-	key := fmt.Sprintf("stand-in%v%v", needs.Amounts, needs.Ports)
+	key := fmt.Sprintf("stand-in%v%v%v", needs.Amounts, needs.Part, needs.Ports)
 	if needs.Filter != nil {
 		key += needs.Filter.Key()
 	}
@@ -60,11 +60,13 @@ func (needs *Needs) StandInKey() string {
 }
 
 func (c *Cluster) takeStandInShape(like *Needs, nodes nodeSelectors) *Shape {
-	needs := &Needs{Key: like.StandInKey(), Amounts: like.Amounts, Filter: like.Filter, Ports: like.Ports}
-	key := fmt.Sprint(needs.Key, nodes, c.pools.generation, c.Resources.Vector(needs.Amounts))
+	needs := &Needs{Key: like.StandInKey(), Amounts: like.Amounts, Part: like.Part, Filter: like.Filter, Ports: like.Ports}
+	demand := &Demand{}
+	c.demandPart(needs.Part, nil, false, demand)
+	key := fmt.Sprint(needs.Key, nodes, c.pools.generation, c.Resources.allGPUs, c.Resources.Vector(slices.Concat(needs.Amounts, demand.Amounts)))
 	shape := c.shapes.byKey[key]
 	if shape == nil {
-		shape = c.newShape(key, needs, noDemand, nodes, nil)
+		shape = c.newShape(key, needs, demand, nodes, nil)
 	}
 	shape.pods++
 	c.shapes.countPending(shape, 1)

@@ -125,7 +125,7 @@ func (c *Cluster) OfferChanged(name string) {
 
 // SetClusterWide sets the cluster's total of the resources that nodes have as Boundless.
 func (c *Cluster) SetClusterWide(amounts Amounts) {
-	clusterWide := c.offer(amounts)
+	clusterWide := c.offer(c.Resources.withAllGPUs(amounts))
 	for _, total := range []*Vector{&c.capacity, &c.size} {
 		total.AddVector(c.supplies.clusterWide, -1)
 		total.AddVector(clusterWide, 1)
@@ -145,6 +145,7 @@ func (c *Cluster) SetClasses(classes map[corev1.ResourceName]corev1.ResourceName
 func (c *Cluster) InvalidateAllocations() { c.supplies.version++ }
 
 func (c *Cluster) settleSupplies() {
+	c.settleAllGPUs()
 	for _, supply := range c.supplies.all {
 		supply.Flush()
 	}
@@ -170,6 +171,7 @@ func (c *Cluster) resolveDemand(p *Pod, placed bool) {
 	for _, supply := range c.supplies.all {
 		supply.Resolve(p, placed, demand)
 	}
+	c.demandPart(p.Needs.Part, p.Node, placed, demand)
 	if p.demand = noDemand; demand.shapesPod() || demand.Blocked != nil || demand.IsTied {
 		p.demand = new(*demand)
 	}
@@ -191,6 +193,9 @@ func (c *Cluster) allocatableOf(spec *NodeSpec) Vector {
 		if class := c.Resources.ids[c.Resources.classes[own.Resource]]; class != Unoffered && allocatable.Of(class) != Boundless {
 			allocatable.Add(Request{{Amount: As(own, c.Resources.names[class]), ID: class}}, 1)
 		}
+	}
+	if id := c.Resources.allGPUs; id != Unoffered {
+		allocatable.Add(Request{{Amount: c.Resources.gpusIn(c.Resources.Amounts(allocatable)), ID: id}}, 1)
 	}
 	return allocatable
 }

@@ -24,6 +24,14 @@ func (v View) Room(n *Node) Vector {
 	return n.Free
 }
 
+// AppendCardRoom is the node's own, which in a bare view is nothing.
+func (v View) AppendCardRoom(room []int64, n *Node) []int64 {
+	if v.bare {
+		return room
+	}
+	return n.AppendCardRoom(room)
+}
+
 // Slots is Cluster.Slots in this view.
 func (v View) Slots(s *Shape, n *Node) int {
 	if !v.bare {
@@ -42,6 +50,10 @@ func (v View) LacksAllocation(s *Shape, n *Node) bool {
 }
 
 // Try is Cluster.Try in this view.
-func (v View) Try(s *Shape, n *Node, count int) {
-	v.try(trial{shape: s, node: n, count: count, bare: v.bare})
+func (v View) Try(s *Shape, n *Node, count int) (cards []string) {
+	if !v.bare {
+		return v.Cluster.Try(s, n, count)
+	}
+	v.try(trial{shape: s, node: n, count: count, bare: true})
+	return nil
 }

@@ -67,7 +67,7 @@ func resourceNoun(name corev1.ResourceName) string {
 		return "CPUs"
 	case name == corev1.ResourcePods:
 		return "pod slots"
-	case strings.HasSuffix(string(name), "/gpu"):
+	case strings.HasSuffix(string(name), "/gpu") || name == AllGPUs:
 		return "GPUs"
 	default:
 		return string(name)

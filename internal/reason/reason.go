@@ -99,6 +99,9 @@ const (
 	OtherPool
 	NotForQueue
 	SetAside
+	NoSharingPlugin
+	SmallGPUs
+	NoOneGPU
 )
 
 // SearchLimit is a gang for which the search ended before it found a placement or ruled one out.

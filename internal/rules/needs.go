@@ -20,7 +20,7 @@ import (
 // That is all there is to know of a pod that berth will not place.
 func Footprint(pod *corev1.Pod) *model.Needs {
 	needs, _ := footprint(pod) // a term that does not parse selects no one
-	needs.Key = key(needs)
+	needs.Key = Key(needs)
 	return needs
 }
 
@@ -32,7 +32,7 @@ func Needs(pod *corev1.Pod) (*model.Needs, reason.Reason) {
 	filter := newNodeFilter(pod)
 	needs.Filter, needs.Wishes = filter, wishes(pod)
 	invalidSpreads = addSpreads(needs, pod, filter)
-	needs.Key = key(needs)
+	needs.Key = Key(needs)
 	for _, amount := range needs.Amounts {
 		if amount.Value >= model.MaxAmount {
 			tooLarge = reason.Invalid{Field: "resources.requests", Fault: fmt.Sprintf("the amount of %q is too large to count", amount.Resource)}
@@ -97,8 +97,8 @@ func hostPorts(pod *corev1.Pod) []model.HostPort {
 	return ports
 }
 
-// key spells out the needs so that no key is the start of another.
-func key(needs *model.Needs) string {
+// Key spells out the needs so that no key is the start of another.
+func Key(needs *model.Needs) string {
 	key := make([]byte, 0, 256)
 	add := func(tag byte, text string, number int64) {
 		key = strconv.AppendInt(append(key, tag), int64(len(text)), 10)
@@ -106,6 +106,11 @@ func key(needs *model.Needs) string {
 	}
 	for _, amount := range needs.Amounts {
 		add('r', string(amount.Resource), amount.Value)
+	}
+	if part := needs.Part; part.GPUs > 0 {
+		for _, number := range [...]int64{int64(part.GPUs), part.Fraction, part.Memory, part.Cores} {
+			add('g', string(part.Resource), number)
+		}
 	}
 	for _, port := range needs.Ports {
 		add('p', port.Protocol+port.IP, int64(port.Port))

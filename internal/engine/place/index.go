@@ -86,7 +86,7 @@ type class struct {
 
 // leastOfFamily has only the shape's filters. It asks for a power of two of the lead resource, and one of each other.
 func (p *Placer) leastOfFamily(shape *model.Shape) *model.Shape {
-	least, lead := shape.Without(func(*model.Term) bool { return true }), p.cluster.Lead(shape)
+	least, lead := shape.Without(func(*model.Term) bool { return true }).BySums(), p.cluster.Lead(shape)
 	least.Request, least.Ports, least.Allocators = slices.Clone(shape.Request), nil, nil
 	for i, ask := range least.Request {
 		if least.Request[i].Value = 1; ask == lead {
@@ -213,7 +213,7 @@ func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
 		for label := range strings.FieldsSeq(ix.perNode) {
 			key = binary.AppendUvarint(key, p.cluster.Neighbours(p.cluster.Level(label).Locate(n)))
 		}
-		key = binary.AppendVarint(binary.AppendUvarint(key, n.PortsHash()), int64(n.Occupancy().Rank))
+		key = binary.AppendVarint(binary.AppendUvarint(key, n.PortsHash()+n.CardsHash()), int64(n.Occupancy().Rank))
 	}
 	p.key = key
 	return xxhash.Sum64(key)

@@ -10,6 +10,14 @@ type Move struct {
 	Batch *model.Batch
 	Node  *model.Node
 	Count int
+	// Cards names the GPUs of each pod in turn, if they have parts.
+	Cards []string
+}
+
+// CardsOf returns those of one of the pods.
+func (m Move) CardsOf(pod int) []string {
+	each := len(m.Cards) / m.Count
+	return m.Cards[pod*each : (pod+1)*each]
 }
 
 // Hold returns a hold on the room that the plan takes, which waits for no pod.

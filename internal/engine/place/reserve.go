@@ -109,9 +109,12 @@ func reservationFor(cluster model.View, plan Plan, gone []*model.Pod) Reservatio
 		if part == nil {
 			continue
 		}
-		if len(part.PodSets[0].Shape.Allocators) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay
-			cluster.TryWithout(p, false)
-			continue
+		if len(part.PodSets[0].Shape.Allocators) == 0 && cluster.Slots(p.Shape, p.Node) > 0 { // it can stay, unless its GPU is the one that is needed
+			mark := cluster.Mark()
+			if cluster.TryWithout(p, false); !p.Node.IsOverShared() {
+				continue
+			}
+			cluster.Undo(mark)
 		}
 		part.Awaited = append(part.Awaited, p.Identity())
 		if end := endOf(p); end == unknown {

@@ -245,8 +245,7 @@ func (s *search) placeGreedily(d demand) bool {
 
 func (s *search) move(b *model.Batch, n *model.Node, count int) {
 	s.spend(1 + 4*(len(b.Shape.SelectedBy)+len(b.Shape.Avoids))) // with its undoing
-	s.cluster.Try(b.Shape, n, count)
-	s.moves = append(s.moves, Move{b, n, count})
+	s.moves = append(s.moves, Move{b, n, count, s.cluster.Try(b.Shape, n, count)})
 }
 
 // checkpoint returns what takes back the demands and the moves that follow.

@@ -50,6 +50,11 @@ func (q *Queue) AppendLeads(leads []model.Resource, has, wants model.Vector) []m
 		}
 	}
 	for r := model.PodSlots; r < last; r++ {
+		if size(r) > 0 && resources.IsAllGPUs(r) && q.terms[r].isWritten { // one promise covers them in any form
+			lead, accelerates = resources.Base(r), false
+		}
+	}
+	for r := model.PodSlots; r < last; r++ {
 		if base := resources.Base(r); size(r) > 0 && ((accelerates && resources.IsAccelerator(base)) || (!accelerates && base == lead)) {
 			leads = append(leads, r)
 		}

@@ -20,6 +20,9 @@ type Dialect struct {
 	Join func(*Reading, *corev1.Pod, *model.PodSpec) bool
 	// Adopt, if set, does the same for a pod that names no gang in any dialect.
 	Adopt func(*Reading, *corev1.Pod, *model.PodSpec) bool
+	// Cards and Share, if set, read which GPUs a node has to share, and which part of them a pod of any scheduler's takes.
+	Cards func(*corev1.Node, *model.NodeSpec)
+	Share func(*Reading, *corev1.Pod, *model.PodSpec)
 	// Vet, if set, refuses a pod that counts on work of its scheduler's that berth does not do, whatever its gang.
 	Vet func(*Reading, *corev1.Pod, *model.PodSpec)
 }

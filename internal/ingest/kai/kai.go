@@ -24,12 +24,10 @@ var Dialect = dialect.Dialect{
 		kinds.Of[Queue]("scheduling.run.ai/v2", "queues", kinds.Cluster, kinds.Optional),
 		kinds.Of[Topology]("kai.scheduler/v1alpha1", "topologies", kinds.Cluster, kinds.Optional),
 	},
-	Join: join, Adopt: adopt, Vet: vet,
+	Join: join, Adopt: adopt, Cards: cards, Share: share, Vet: vet,
 }
 
-// vet refuses a share of a GPU. That is no resource request, so such a pod would be placed as if it needed none.
 func vet(r *dialect.Reading, pod *corev1.Pod, _ *model.PodSpec) {
-	r.Forbid(pod.Annotations, "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices")
 	r.WarnIf(pod.Labels[prefix+"task-priority"] != "", "label "+prefix+"task-priority", "berth ignores it, and ranks a gang's pods by their own priority")
 }
 

@@ -12,6 +12,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 const (
@@ -59,10 +60,10 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 			Preempt: r.Span("spec.preemptMinRuntime", q.Spec.PreemptMinRuntime), Reclaim: r.Span("spec.reclaimMinRuntime", q.Spec.ReclaimMinRuntime),
 		},
 	}
-	gpu.addTo(spec, "amd.com/gpu", model.Whole)
+	gpu.addTo(spec, reason.AllGPUs, model.Whole)
 	cpu.addTo(spec, corev1.ResourceCPU, 1)
 	memory.addTo(spec, corev1.ResourceMemory, megabyte)
-	gpu.addTo(spec, "nvidia.com/gpu", model.Whole)
+	gpu.addTo(spec, model.GPU, model.Whole)
 	if pool := q.Labels[PoolLabel]; pool != "" {
 		spec.NodeSelector = nodesOf(r, q.Labels)
 		spec.Pool = &model.PoolSpec{Name: pool, Nodes: labels.SelectorFromValidatedSet(labels.Set{PoolLabel: pool})}

@@ -3,6 +3,7 @@ package volcano
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -64,7 +65,7 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 	if !r.StandsInFor(SchedulerName) {
 		return nil
 	}
-	limit := slices.DeleteFunc(rules.Amounts(q.Spec.Capability), func(a model.Amount) bool {
+	limit := slices.DeleteFunc(amountsOf(r, "spec.capability", q.Spec.Capability), func(a model.Amount) bool {
 		return a.Value == 0 && (a.Resource == corev1.ResourceCPU || a.Resource == corev1.ResourceMemory)
 	})
 	if q.Name == rootQueue {
@@ -73,7 +74,7 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 	}
 	spec := &model.QueueSpec{
 		Name: q.Name, UID: q.UID, Kind: kind, State: v1alpha1.QueueOpen,
-		Deserved: rules.Amounts(q.Spec.Deserved), Guarantee: rules.Amounts(q.Spec.Guarantee.Resource), Limit: limit,
+		Deserved: amountsOf(r, "spec.deserved", q.Spec.Deserved), Guarantee: amountsOf(r, "spec.guarantee", q.Spec.Guarantee.Resource), Limit: limit,
 		Weight: float64(max(q.Spec.Weight, 1)), Priority: q.Spec.Priority, KeepsBorrowed: !ptr.Deref(q.Spec.Reclaimable, true),
 		MinWait: model.DefaultMinWait, AllowsAnyWait: true, MaxProtection: model.Longest,
 	}
@@ -90,6 +91,23 @@ func (q *Queue) Translate(r *dialect.Reading) model.Object {
 	r.Ignore(q.Annotations, "volcano.sh/hierarchy", "volcano.sh/hierarchy-weights")
 	spec.Invalid = r.Fault
 	return spec
+}
+
+// amountsOf gives a class of devices the name that berth counts it by.
+func amountsOf(r *dialect.Reading, field string, list corev1.ResourceList) model.Amounts {
+	const classPrefix = "deviceclass/"
+	renamed, byCapacity := corev1.ResourceList{}, false
+	for name, quantity := range list {
+		if class, isClass := strings.CutPrefix(string(name), classPrefix); isClass {
+			renamed[corev1.ResourceName(class+corev1.ResourceClaimsPerClass)] = quantity
+		} else if strings.Contains(string(name), "."+classPrefix) {
+			byCapacity = true
+		} else {
+			renamed[name] = quantity
+		}
+	}
+	r.WarnIf(byCapacity, field, "an amount of a device's capacity is ignored; a share counts as its part of one device of the class")
+	return rules.Amounts(renamed)
 }
 
 // nodesOf returns a label selector for the node groups that a queue is required to keep to. As in Volcano, a group

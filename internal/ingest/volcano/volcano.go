@@ -42,13 +42,13 @@ var (
 // Dialect is Volcano's.
 var Dialect = dialect.Dialect{
 	Kinds: []kinds.Kind{PodGroups, Queues, kinds.Of[HyperNode]("topology.volcano.sh/v1alpha1", "hypernodes", kinds.Cluster, kinds.Optional)},
-	Join:  join, Adopt: adopt, Vet: vet,
+	Join:  join, Adopt: adopt, Cards: cards, Share: share, Vet: vet,
 }
 
-// vet refuses a share of a GPU. Volcano's device plugins fail a pod for which its scheduler has not picked a card.
+// vet refuses the older way to share a GPU, whose device plugin fails a pod for which Volcano has not picked a card.
 func vet(r *dialect.Reading, _ *corev1.Pod, spec *model.PodSpec) {
 	for _, each := range spec.Needs.Amounts {
-		if name := string(each.Resource); strings.HasPrefix(name, "volcano.sh/vgpu-") || strings.HasPrefix(name, "volcano.sh/gpu-") {
+		if name := string(each.Resource); strings.HasPrefix(name, "volcano.sh/gpu-") {
 			r.Refuse(reason.Unsupported{Field: "the request for " + name})
 		}
 	}
