@@ -68,6 +68,8 @@ var commands = map[string]func(*story, call){
 	"devices":    (*story).putDevices,    // devices CLASS COUNT {devicesBody}: the class, and so many on each of some nodes
 	"claim":      (*story).putClaim,      // claim NAME {claimBody}: a ResourceClaim
 	"pvc":        (*story).putPVC,        // pvc NAME {pvcBody}
+	"cards":      (*story).cards,         // cards: prints who shares each GPU
+	"handover":   (*story).handOver,      // handover: stores a BindRequest for each binding in flight
 	"claims":     (*story).claims,        // claims: prints the stored volume or devices of each
 }
 

@@ -146,6 +146,7 @@ func (w *world) land(b engine.Binding) {
 		return
 	}
 	pod.Spec.NodeName = b.Node
+	w.assign(pod, b)
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now)}}
 	w.put(pod)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -224,6 +225,9 @@ func (n *Node) cardName(number int) string {
 	}
 	return n.names[number]
 }
+
+// Number returns the end of a name that berth has given, which is the card's place on its node.
+func (c Card) Number() string { return c.Name[strings.LastIndexByte(c.Name, '-')+1:] }
 
 // drawWholes gives the pods that have whole GPUs the last of those that no one shares. Which they have makes no difference.
 func (n *Node) drawWholes() {

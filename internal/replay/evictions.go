@@ -66,7 +66,7 @@ func (r *replay) loseWork(p *pod, how outcome) {
 	if p.NodeName == "" || p.isIdle {
 		return
 	}
-	lost := (r.forfeit(p) + float64(p.gpus())*min(r.now.Sub(p.startedAt), p.Startup).Seconds()) / 3600
+	lost := (r.forfeit(p) + p.gpus()*min(r.now.Sub(p.startedAt), p.Startup).Seconds()) / 3600
 	r.tolls[how].lostGPUHours += lost
 	r.timeline.lose(r.now, lost)
 }
@@ -79,7 +79,7 @@ func (r *replay) forfeit(p *pod) float64 {
 		unsaved = min(r.now.Sub(p.readyAt()), r.now.Sub(p.job.lastCheckpoint(r.now)))
 	}
 	p.job.done -= scale(unsaved, 1, p.job.Pods)
-	lost := float64(p.gpus()) * unsaved.Seconds()
+	lost := p.gpus() * unsaved.Seconds()
 	r.faults.unsaved += lost
 	return lost
 }

@@ -22,9 +22,9 @@ type Resilience struct {
 	Goodput float64 `json:"goodput"`
 	// Faults counts those that began while there were jobs, and Breaks each time that one stopped a job.
 	// BrokenGPUs adds up the GPUs that those jobs held.
-	Faults     int `json:"faults"`
-	Breaks     int `json:"breaks"`
-	BrokenGPUs int `json:"brokenGPUs"`
+	Faults     int     `json:"faults"`
+	Breaks     int     `json:"breaks"`
+	BrokenGPUs float64 `json:"brokenGPUs"`
 
 	IdleGPUHours         float64 `json:"idleGPUHours"`
 	StartingGPUHours     float64 `json:"startingGPUHours"`
@@ -46,7 +46,7 @@ type faults struct {
 	turns  []nodeTurn
 	podsOn map[string]map[*pod]struct{}
 	// working and idle count the GPUs of the pods that are so. The rest is in GPU-seconds.
-	working, idle                int
+	working, idle                float64
 	worked, idled, lostToFailure float64
 	// unsaved is the work that was lost to any cause.
 	unsaved float64
@@ -102,7 +102,7 @@ func (f *faults) note(p *pod, isThere bool) {
 }
 
 func (f *faults) pass(seconds float64) {
-	f.worked, f.idled = f.worked+float64(f.working)*seconds, f.idled+float64(f.idle)*seconds
+	f.worked, f.idled = f.worked+f.working*seconds, f.idled+f.idle*seconds
 }
 
 // turnNodes has the nodes fail and return whose time has come.

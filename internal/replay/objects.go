@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/manifest"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/trace"
@@ -120,6 +122,10 @@ func podObject(j *job, index int, offered corev1.ResourceList) *corev1.Pod {
 			SchedulerName: schedulerName, Priority: &j.Priority,
 			Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}}},
 		},
+	}
+	if j.Fraction > 0 {
+		delete(requests, gpuResource)
+		pod.Annotations = map[string]string{kai.FractionKey: strconv.FormatFloat(float64(j.Fraction)/model.Whole, 'f', -1, 64)}
 	}
 	if j.IsStateless {
 		pod.Labels[v1alpha1.StatelessKey] = "true"

@@ -6,12 +6,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
 
 // A pod waits, then starts on a node, and once it is ready does its part of its job's work.
 type pod struct {
 	*model.PodSpec
+	// card is the number of the GPU that it shares, if any.
+	card    string
 	job     *job
 	isReady bool
 	// startedAt is when it last began to start. One that is idle waits for its job to be mended, or is dead.
@@ -19,7 +22,7 @@ type pod struct {
 	isIdle, isDead bool
 }
 
-func (p *pod) gpus() int { return p.job.GPUsOf(p.Index) }
+func (p *pod) gpus() float64 { return float64(p.job.GPUsOf(p.Index)) * p.job.PartOfEach() }
 
 // readyAt is for a pod that has a node.
 func (p *pod) readyAt() time.Time { return p.startedAt.Add(p.Startup) }
@@ -43,13 +46,16 @@ func (r *replay) createPod(j *job, index int, spec model.PodSpec) {
 	spec.UID, spec.Index, spec.NodeName, spec.Created, spec.Scheduled = types.UID(spec.Name), index, "", r.now, r.now
 	j.pods[index] = &pod{PodSpec: &spec, job: j}
 	r.pods[spec.Key] = j.pods[index]
-	r.use.asked += j.GPUsOf(index)
+	r.use.asked += j.pods[index].gpus()
 	r.engine.Set(&spec)
 }
 
-func (r *replay) bind(p *pod, node string) {
+func (r *replay) bind(p *pod, b engine.Binding) {
+	if b.Share != nil {
+		p.card = b.Share.Cards[0].Number()
+	}
 	bound := *p.PodSpec // the engine owns the old one
-	bound.NodeName, bound.Scheduled, p.PodSpec = node, r.now, &bound
+	bound.NodeName, bound.Scheduled, p.PodSpec = b.Node, r.now, &bound
 	r.engine.Set(p.PodSpec)
 	if p.startedAt = r.now; p.job.bound == 0 {
 		p.job.started, p.job.isBroken = p.readyAt(), false

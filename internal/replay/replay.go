@@ -68,8 +68,9 @@ type replay struct {
 // usage adds up the GPUs in use over time.
 type usage struct {
 	// asked counts the GPUs of all pods, and busy those of the pods on nodes.
-	gpus, asked, busy int
-	seconds           float64
+	asked, busy float64
+	gpus        int
+	seconds     float64
 	// whileSubmitting is the part of seconds before the last submission.
 	whileSubmitting float64
 }
@@ -160,7 +161,7 @@ func (r *replay) advance() bool {
 		return false
 	}
 	next := slices.MinFunc(times, time.Time.Compare)
-	r.use.seconds += float64(r.use.busy) * next.Sub(r.now).Seconds()
+	r.use.seconds += r.use.busy * next.Sub(r.now).Seconds()
 	r.faults.pass(next.Sub(r.now).Seconds())
 	r.now = next
 	return true
@@ -172,7 +173,7 @@ func (r *replay) schedule() {
 		r.signal()
 		decisions := r.engine.Schedule(r.now)
 		for _, b := range decisions.Bindings {
-			r.bind(r.pods[b.Pod], b.Node)
+			r.bind(r.pods[b.Pod], b)
 		}
 		r.finishStarts()
 		for _, asked := range decisions.Pods {

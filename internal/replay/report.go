@@ -81,7 +81,7 @@ func (r *replay) report() *Report {
 	}
 	for _, j := range r.jobs {
 		report.Results = append(report.Results, Result{
-			Queue: queueOf(j.Job), User: cmp.Or(j.User, j.Labels[v1alpha1.UserLabel]), GPUs: j.GPUs, Priority: j.Priority,
+			Queue: queueOf(j.Job), User: cmp.Or(j.User, j.Labels[v1alpha1.UserLabel]), GPUs: j.Size(), Priority: j.Priority,
 			Finished: j.outcome == finished, WaitSeconds: j.waited.Seconds(), IsMeasured: j.outcome == finished,
 		})
 		switch j.outcome {

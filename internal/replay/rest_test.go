@@ -92,7 +92,7 @@ func (r *replay) playUntilRest() (log []string) {
 		for again := true; again; {
 			decisions := r.engine.Schedule(r.now)
 			for _, b := range decisions.Bindings {
-				r.bind(r.pods[b.Pod], b.Node)
+				r.bind(r.pods[b.Pod], b)
 				log = append(log, fmt.Sprint(r.now.Sub(epoch), " ", b.Pod.Name, " is bound to ", b.Node))
 			}
 			for _, batch := range decisions.Evictions {

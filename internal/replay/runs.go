@@ -41,9 +41,8 @@ func (r *Runs) Bytes() []byte {
 	return r.content.Bytes()
 }
 
-// add leaves gpu empty, since a pod has its GPUs whole.
 func (r *Runs) add(p *pod, end time.Time, how outcome) {
-	r.write(text.Cell(p.job.Name), strconv.Itoa(p.Index), text.Cell(p.NodeName), "", asSeconds(p.Scheduled), asSeconds(end), string(how))
+	r.write(text.Cell(p.job.Name), strconv.Itoa(p.Index), text.Cell(p.NodeName), p.card, asSeconds(p.Scheduled), asSeconds(end), string(how))
 }
 
 func (r *Runs) write(cells ...string) { _ = r.rows.Write(cells) } // a buffer cannot fail

@@ -10,7 +10,7 @@ type timeline struct {
 	periods []Period
 	// length is that of each period but the last, and booked is where the last ends.
 	length, booked float64
-	busy, waiting  int
+	busy, waiting  float64
 }
 
 // A Period is a stretch of a replay. Its times are seconds since the first submission.
@@ -22,7 +22,7 @@ type Period struct {
 }
 
 // level notes how many GPUs are in use, and waited for, from now on.
-func (t *timeline) level(now time.Time, busy, waiting int) {
+func (t *timeline) level(now time.Time, busy, waiting float64) {
 	if busy != t.busy || waiting != t.waiting {
 		t.book(now)
 		t.busy, t.waiting = busy, waiting
@@ -47,8 +47,8 @@ func (t *timeline) book(now time.Time) {
 		}
 		last := &t.periods[len(t.periods)-1]
 		last.To = min(last.From+t.length, until)
-		last.BusyGPUSeconds += float64(t.busy) * (last.To - t.booked)
-		last.WaitingGPUSeconds += float64(t.waiting) * (last.To - t.booked)
+		last.BusyGPUSeconds += t.busy * (last.To - t.booked)
+		last.WaitingGPUSeconds += t.waiting * (last.To - t.booked)
 		t.booked = last.To
 	}
 }

@@ -11,7 +11,7 @@ import (
 // A Result is how one job fared.
 type Result struct {
 	Queue, User string
-	GPUs        int
+	GPUs        float64
 	Priority    int32
 	Finished    bool
 	// WaitSeconds counts toward the waits of the job's groups if IsMeasured.
@@ -42,7 +42,7 @@ type Group struct {
 
 type size struct {
 	name     string
-	mostGPUs int
+	mostGPUs float64
 }
 
 var sizes = []size{{"0", 0}, {"1", 1}, {"2-7", 7}, {"8-15", 15}, {"16-31", 31}, {"32+", math.MaxInt}}
@@ -109,7 +109,7 @@ func groupOf(name string, jobs []Result) Group {
 			group.Finished++
 		}
 		if j.IsMeasured {
-			seconds, gpus, gpuSeconds = seconds+j.WaitSeconds, gpus+float64(j.GPUs), gpuSeconds+float64(j.GPUs)*j.WaitSeconds
+			seconds, gpus, gpuSeconds = seconds+j.WaitSeconds, gpus+j.GPUs, gpuSeconds+j.GPUs*j.WaitSeconds
 		}
 	}
 	if waits := sortedWaits(jobs); len(waits) > 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/userfile"
 )
 
@@ -56,6 +57,8 @@ type Job struct {
 	// GPUs are spread evenly over the pods. MilliCPU and Memory are each pod's.
 	GPUs, Pods, Minimum int
 	MilliCPU, Memory    int64
+	// Fraction, if set, is the thousandths of one GPU that each pod has.
+	Fraction int
 	// Models are the GPU models that it accepts, and Topology a node label that its pods must share.
 	Models   []string
 	Topology string
@@ -79,6 +82,15 @@ type Job struct {
 // GPUsOf returns how many GPUs one of the job's pods has.
 func (j *Job) GPUsOf(pod int) int { return (j.GPUs + j.Pods - 1 - pod) / j.Pods }
 
+// PartOfEach returns how much of each of their GPUs the job's pods have, in a binary fraction that adds up exactly.
+func (j *Job) PartOfEach() float64 {
+	const precision = 1 << 30
+	return math.Round(float64(cmp.Or(j.Fraction, model.Whole))/model.Whole*precision) / precision
+}
+
+// Size returns how many GPUs the job comes to.
+func (j *Job) Size() float64 { return float64(j.GPUs*cmp.Or(j.Fraction, model.Whole)) / model.Whole }
+
 type jobRow struct {
 	Job
 	start, end time.Duration
@@ -92,7 +104,8 @@ var jobFormat = format[jobRow]{
 		{[]string{"duration"}, func(j *jobRow, c cell) { j.Duration = c.length() }},
 		{[]string{"start", "scheduled_time"}, func(j *jobRow, c cell) { j.start = c.time() }},
 		{[]string{"end", "deletion_time"}, func(j *jobRow, c cell) { j.end = c.time() }},
-		{[]string{"gpus", "num_gpu"}, func(j *jobRow, c cell) { j.GPUs = c.whole(0, maxGPUs) }},
+		{[]string{"gpus", "num_gpu"}, (*jobRow).readGPUs},
+		{[]string{"gpu_milli"}, func(j *jobRow, c cell) { j.Fraction = cmp.Or(c.whole(0, model.Whole)%model.Whole, j.Fraction) }},
 		{[]string{"pods"}, func(j *jobRow, c cell) { j.Pods = c.whole(1, maxPods) }},
 		{[]string{"minimum", "minMember"}, func(j *jobRow, c cell) { j.Minimum = c.whole(1, maxPods) }},
 		{[]string{"cpu"}, func(j *jobRow, c cell) { j.MilliCPU = c.quantity(1000) }},
@@ -121,6 +134,14 @@ var jobFormat = format[jobRow]{
 	needs:   []string{"submit", "duration", "gpus"},
 	instead: map[string][]string{"duration": {"start", "end"}},
 	maxRows: maxJobs,
+}
+
+func (row *jobRow) readGPUs(c cell) {
+	if part, is := c.number(); is && part > 0 && part < 1 {
+		row.GPUs, row.Fraction = 1, max(int(math.Round(part*model.Whole)), 1)%model.Whole
+	} else {
+		row.GPUs = c.whole(0, maxGPUs)
+	}
 }
 
 // highestUserPriority is the most that Kubernetes lets a PriorityClass have.
@@ -156,7 +177,10 @@ func ReadJobs(path string, nodes []Node) (*Trace, error) {
 			job.Name = fmt.Sprint("line-", at.line)
 		}
 		job.Pods = cmp.Or(job.Pods, (job.GPUs+podGPUs-1)/podGPUs, 1)
-		job.Minimum = cmp.Or(job.Minimum, job.Pods)
+		if job.Minimum = cmp.Or(job.Minimum, job.Pods); job.Fraction > 0 {
+			at.require(job.GPUs == 1, "gpus", "must be 1 where gpu_milli is a part of a GPU")
+			job.GPUs = job.Pods
+		}
 		totalPods += job.Pods
 		at.require(job.Minimum <= job.Pods, "minimum", "%d is more than the job's pods, of which it has %d", job.Minimum, job.Pods)
 		if protected := job.MinNonPreemptible; protected != nil {

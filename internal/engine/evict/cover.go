@@ -228,7 +228,7 @@ func (c *covering) restart() {
 
 // appraise finds a node's best set of pods for one more slot.
 func (c *covering) appraise(o *option) {
-	picks, before, had, want, rate, tries := len(c.picks), c.cost, c.slots, o.slots+1, never, 96
+	picks, before, had, want, rate, tries := len(c.picks), c.cost, c.slots, o.slots+1, never, 0
 	var extend func(pods []*unit)
 	extend = func(pods []*unit) {
 		spent := float64(c.cost - before)
@@ -248,8 +248,12 @@ func (c *covering) appraise(o *option) {
 			}
 		}
 	}
-	extend(o.pods)
-	o.turn, c.gotStuck = c.turn, c.gotStuck || tries <= 0
+	for _, pods := range orders(o.pods) {
+		tries = 96
+		extend(pods)
+		c.gotStuck = c.gotStuck || tries <= 0
+	}
+	o.turn = c.turn
 	c.setRate(o, rate*(1-1e-9)) // a hair less, so that it wins against a guess that is just as good
 }
 

@@ -105,7 +105,7 @@ func share(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 
 // Container returns the position of the container that asks for a part of a GPU, or -1.
 func Container(pod *corev1.Pod) int {
-	return slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Resources.Limits != nil && partOf(&c).GPUs > 0 })
+	return slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return partOf(&c).GPUs > 0 })
 }
 
 // Assignment returns the annotations by which the device plugin finds a pod, and gives one of its containers a share.
