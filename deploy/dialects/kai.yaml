@@ -8,13 +8,14 @@ metadata:
     app.kubernetes.io/name: berth
     app.kubernetes.io/instance: "berth"
 rules:
-  - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
+  - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues, bindrequests], verbs: [list, watch]}
   - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
   - {apiGroups: [kubeflow.org], resources: [notebooks], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}
+  - {apiGroups: [scheduling.run.ai], resources: [bindrequests], verbs: [create, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -98,12 +98,15 @@ func bindAsTold(ctx context.Context, clientset kubernetes.Interface, pods <-chan
 func allocateAsTold(ctx context.Context, clientset kubernetes.Interface, pod *corev1.Pod, device string) error {
 	claims := clientset.ResourceV1().ResourceClaims(pod.Namespace)
 	claim, err := claims.Update(ctx, &resourcev1.ResourceClaim{
-		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Finalizers: []string{resourcev1.Finalizer}}, Spec: testbed.GPUClaim(1),
+		ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Finalizers: []string{resourcev1.Finalizer}}, Spec: claimOf(pod),
 	}, metav1.UpdateOptions{})
 	if err != nil {
 		return err
 	}
 	result := resourcev1.DeviceRequestAllocationResult{Request: "gpu", Driver: testbed.GPUDriver, Pool: pod.Annotations[answerAnnotation], Device: device}
+	if share := claim.Spec.Devices.Requests[0].Exactly.Capacity; share != nil {
+		result.ShareID, result.ConsumedCapacity = &pod.UID, share.Requests
+	}
 	claim.Status.Allocation = &resourcev1.AllocationResult{Devices: resourcev1.DeviceAllocationResult{Results: []resourcev1.DeviceRequestAllocationResult{result}}}
 	claim.Status.ReservedFor = []resourcev1.ResourceClaimConsumerReference{{Resource: "pods", Name: pod.Name, UID: pod.UID}}
 	_, err = claims.UpdateStatus(ctx, claim, metav1.UpdateOptions{})

@@ -32,7 +32,7 @@ type benchmark struct {
 	measure func(context.Context, *trial) ([]float64, error)
 }
 
-var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices, eviction, hardPacking, hardEviction, restart, churn}
+var benchmarks = []benchmark{burst, backlog, antiAffinity, spread, volumes, devices, sharing, eviction, hardPacking, hardEviction, restart, churn}
 
 func main() {
 	var s settings
@@ -42,7 +42,7 @@ func main() {
 	flag.IntVar(&s.probes, "probes", 20, "small gangs to time behind the backlog, or pods beside hard work")
 	flag.DurationVar(&s.rest, "rest", 10*time.Second, "how long to watch a scheduler at rest")
 	flag.DurationVar(&s.timeout, "timeout", 15*time.Minute, "the longest that one measurement may take")
-	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes, devices, eviction, hard-packing, hard-eviction, restart or churn")
+	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes, devices, sharing, eviction, hard-packing, hard-eviction, restart or churn")
 	flag.StringVar(&s.who, "who", "berth,kube-scheduler,floor", "the contestants, of which the first is compared with the others")
 	flag.BoolVar(&s.keep, "keep", false, "leave each cluster up when its measurements are done, until Ctrl-C or the timeout")
 	flag.IntVar(&s.pods, "pods", 20_000, "pods that come and go in churn")

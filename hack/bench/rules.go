@@ -99,3 +99,32 @@ var devices = underRule("devices", "each with a ResourceClaim for one GPU", func
 	pod.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: &pod.Name}}
 	return append(needed, &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Spec: testbed.GPUClaim(1)})
 })
+
+var sharing = underRule("sharing", "each with a ResourceClaim for a quarter of a GPU's memory", func(t *trial, number int, pod *corev1.Pod) (needed []client.Object) {
+	if number == 0 {
+		needed = append(needed, testbed.GPUClass())
+		for node := range t.nodes {
+			slice := testbed.GPUSlice(nodeName(node))
+			for i := range slice.Spec.Devices {
+				slice.Spec.Devices[i].AllowMultipleAllocations = new(true)
+				slice.Spec.Devices[i].Capacity = map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{"memory": {Value: resource.MustParse("80Gi")}}
+			}
+			needed = append(needed, slice)
+		}
+	}
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, deviceAnnotation, testbed.GPUName(number/t.nodes/4))
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, shareAnnotation, "20Gi")
+	pod.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: &pod.Name}}
+	return append(needed, &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Spec: claimOf(pod)})
+})
+
+// shareAnnotation has the memory that a pod claims of its GPU, unless it claims all.
+const shareAnnotation = "bench.berth.dev/share"
+
+func claimOf(pod *corev1.Pod) resourcev1.ResourceClaimSpec {
+	spec := testbed.GPUClaim(1)
+	if memory := pod.Annotations[shareAnnotation]; memory != "" {
+		spec.Devices.Requests[0].Exactly.Capacity = &resourcev1.CapacityRequirements{Requests: map[resourcev1.QualifiedName]resource.Quantity{"memory": resource.MustParse(memory)}}
+	}
+	return spec
+}

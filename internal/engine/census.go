@@ -14,6 +14,8 @@ const slowBind = 30 * time.Second
 type Census struct {
 	// Capacity is the room that queues share, and Used what their gangs hold of it.
 	Capacity, Used model.Amounts
+	// Accelerators is how many of those there are in the capacity, of any kind.
+	Accelerators float64
 	// PartialGangs hold room while they, or a subgroup, lack a minimum.
 	PartialGangs int
 	Queues       []QueueCensus
@@ -31,6 +33,7 @@ type QueueCensus struct {
 // Census looks at every gang, so it is not for every pass. Like a status, it is to be asked for after Schedule.
 func (e *Engine) Census(now time.Time) Census {
 	c := Census{Capacity: e.cluster.Resources.Amounts(e.cluster.Capacity()), Used: e.cluster.Resources.Amounts(e.tree.Root.Used)}
+	c.Accelerators = e.cluster.Resources.Accelerators(e.cluster.Capacity())
 	waits := map[*share.Queue]time.Duration{}
 	for g, w := range e.byGang {
 		if w.charge.Waiting > 0 {

@@ -85,8 +85,8 @@ func TestTreeListsEveryQueueOnce(t *testing.T) {
 
 func TestResourcesStartWithTheGPUsThatTheClusterHas(t *testing.T) {
 	cluster := read(t, `{apiVersion: scheduling.run.ai/v2, kind: Queue, spec: {resources: {gpu: {quota: 8, limit: 16}}},
-    metadata: {name: lab, uid: u, annotations: {berth.dev/record: '{"uid": "u", "deserved": {"cpu": "3", "amd.com/gpu": "0", "nvidia.com/gpu": "8"}}'}}}`)
-	if got := fmt.Sprint(inspect.Resources(inspect.Tree(cluster.queues))); got != "[nvidia.com/gpu amd.com/gpu cpu]" {
+    metadata: {name: lab, uid: u, annotations: {berth.dev/record: '{"uid": "u", "deserved": {"cpu": "3", "berth.dev/gpus": "8", "nvidia.com/gpu": "8"}}'}}}`)
+	if got := fmt.Sprint(inspect.Resources(inspect.Tree(cluster.queues))); got != "[nvidia.com/gpu cpu]" {
 		t.Errorf("got %s", got)
 	}
 }

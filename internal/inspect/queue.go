@@ -190,10 +190,10 @@ func Resources(queues []Queue) []Resource {
 	})
 }
 
-// isTwin reports whether the terms for AMD's GPUs only repeat those for NVIDIA's, as a KAI queue's do.
+// isTwin reports whether the terms for GPUs in every form only repeat those for NVIDIA's, as a KAI queue's mostly do.
 func (a *Amounts) isTwin(name corev1.ResourceName) bool {
-	const amd, nvidia = "amd.com/gpu", "nvidia.com/gpu"
-	return name == amd && a.Limit[amd].Equal(a.Limit[nvidia]) && (a.Promised[amd].Equal(a.Promised[nvidia]) || new(a.Promised[amd]).IsZero())
+	same := func(list corev1.ResourceList) bool { return list[name].Equal(list[model.GPU]) }
+	return name == reason.AllGPUs && same(a.Limit) && same(a.Used) && same(a.Wanted) && (same(a.Promised) || new(a.Promised[name]).IsZero())
 }
 
 func nonZero(lists ...corev1.ResourceList) (names []corev1.ResourceName) {

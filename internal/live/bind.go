@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -46,6 +48,7 @@ type bind struct {
 	// mayLandUntil is set after a try whose outcome is unknown. refusal is set if that must be waited out.
 	mayLandUntil time.Time
 	refusal      error
+	sharedBind
 }
 
 func newBinder(base actor, r *reporter) *binder {
@@ -75,6 +78,9 @@ func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 		job.tried = true
 		b.rush.add(-1)
 	}
+	if !again && !job.hasLanded && job.lock != "" {
+		b.unlockNode(ctx, job)
+	}
 	if !again {
 		b.reporter.settled(job.Binding, job.hasLanded)
 	} else if job.stall != nil {
@@ -96,14 +102,27 @@ func (b *binder) try(ctx context.Context, job *bind) (again bool) {
 	}
 	switch isPending, obstacle := b.review(job); {
 	case !isPending:
-		job.hasLanded = b.isSeenBound(job)
+		if job.hasLanded = b.isSeenBound(job); job.hasLanded && job.request != "" {
+			b.reporter.bound(job.Binding)
+		}
 		return false
+	case job.goesBy(model.GPU):
+		return b.handOver(ctx, job, obstacle)
 	case obstacle != nil:
 		return b.giveUp(ctx, job, obstacle)
 	}
 	var marks map[string]string
 	if job.IsVital && seen != nil && seen.note != nil {
 		marks = seen.note.marks
+	}
+	if job.goesBy(volcano.VGPU) {
+		switch isLocked, err := b.lockNode(ctx, job); {
+		case isRefusal(statusCode(err)):
+			return b.giveUp(ctx, job, fmt.Errorf("the lock of %s: %w", vgpuPlugin, err))
+		case !isLocked || seen == nil || seen.note == nil:
+			return b.await(job, vgpuPlugin)
+		}
+		marks = withAssignment(marks, job, seen.note)
 	}
 	err := b.clients.bind(ctx, job.Binding, version, marks, false)
 	switch code := statusCode(err); {

@@ -15,6 +15,7 @@ import (
 
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/autoscaler"
+	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
@@ -54,6 +55,9 @@ func (f *foreignResource) followed() (schema.GroupVersionResource, seen[foreignN
 // discover follows the foreign resources that are served now, and those whose CRDs come later. What it returns waits
 // until the engine has seen the former, without which it would take running gangs for loose pods.
 func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait func()) {
+	if !m.isOnlooker {
+		m.changed(func(yield func(before, after model.Object) bool) { yield(nil, noKAIBinder) }, func() {})
+	}
 	var first sync.WaitGroup
 	var probes *lane[string]
 	settled := map[string]func(){}
@@ -128,6 +132,9 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	await(ctx, objects.feed.Synced())
 	if kind.Resource == autoscaler.Requests.Resource && !m.isOnlooker {
 		m.changed(func(yield func(before, after model.Object) bool) { yield(nil, &model.Autoscaler{}) }, func() {})
+	}
+	if kind.Resource == kai.BindRequests.Resource {
+		m.changed(func(yield func(before, after model.Object) bool) { yield(noKAIBinder, nil) }, func() {})
 	}
 	if writer := m.writer.Load(); writer != nil {
 		writer.setUp.Add(struct{}{})

@@ -15,6 +15,7 @@ import (
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest/autoscaler"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/status"
 )
@@ -32,6 +33,7 @@ type foreignNote struct {
 	window *windowNote
 	// podSets are a ProvisioningRequest's.
 	podSets []autoscaler.PodSet
+	request *kai.BindRequest
 }
 
 // A foreignObject names one that is not a gang.
@@ -42,6 +44,8 @@ type foreignObject struct {
 
 func (m *mirror) noteForeign(object feed.Object) foreignNote {
 	switch o := object.(type) {
+	case *kai.BindRequest:
+		return foreignNote{request: o.Trimmed()}
 	case *v1alpha1.Pool:
 		return foreignNote{pool: o.Status}
 	case *autoscaler.ProvisioningRequest:
@@ -70,7 +74,7 @@ func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNo
 		r.nodeRequests.Add(request.Gang)
 	} else if seen.note.window != nil {
 		r.windowsChanged()
-	} else {
+	} else if seen.note.request == nil {
 		r.objects.Add(foreignObject{resource, seen.Key})
 	}
 }

@@ -91,6 +91,7 @@ type watches struct {
 	gangs  seen[gangNote]
 	queues seen[v1alpha1.QueueStatus]
 	jobs   seen[jobNote]
+	nodes  seen[string]
 }
 
 // A digest is all that is kept of an API object: what the model needs, and a note for writing to it.
@@ -148,6 +149,8 @@ func (m *mirror) read(ctx context.Context) bool {
 		}
 		switch blank := kind.New().(type) {
 		case *corev1.Pod:
+		case *corev1.Node:
+			m.watches.nodes = follow(ctx, m, from, blank, noteNode, func(*reporter, *digest[string]) {})
 		case *v1alpha1.Gang:
 			m.watches.gangs = follow(ctx, m, from, blank, noteGang, (*reporter).gangSeen)
 		case *v1alpha1.Queue:

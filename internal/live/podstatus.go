@@ -39,6 +39,8 @@ type podNote struct {
 	hasAllocationGate bool
 	// marks are the annotations that its binding is to add, if its gang depends on it.
 	marks map[string]string
+	// sharer is the position of the container that asks Volcano's device plugin for a part of a GPU.
+	sharer int
 }
 
 // checkpointRequest is a pod's annotations of that meaning.
@@ -57,6 +59,7 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	}
 	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
 	note.outlook, note.consumes, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], pod.Annotations[autoscaler.ConsumesAnnotation], marksLacking(pod)
+	note.sharer = volcano.Container(pod)
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime

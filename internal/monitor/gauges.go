@@ -44,6 +44,7 @@ var (
 	backlog       = gauge("berth_pending_writes", "Writes that wait for their turn.", "kind")
 	stalledBinds  = gauge("berth_stalled_binds", "Binds that the API server keeps throttling, or gives no clear answer to.")
 	partialGangs  = gauge("berth_partial_gangs", "Gangs that hold room while they, or a subgroup, lack a minimum.")
+	accelerators  = gauge("berth_cluster_accelerators", "GPUs and other accelerators that the queues share, each counted once.")
 	capacity      = measured("berth_cluster_capacity", "berth_pool_capacity", "Room that the queues share")
 	clusterUsed   = measured("berth_cluster_used", "berth_pool_used", "Room that berth's gangs hold")
 
@@ -85,6 +86,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	out.set(partialGangs, float64(state.Census.PartialGangs))
 	all, held := fractions(state.Census.Capacity), fractions(state.Census.Used)
 	out.amounts(capacity, all, all)
+	out.set(accelerators, state.Census.Accelerators)
 	out.amounts(clusterUsed, held, all)
 	for i := range state.Census.Queues {
 		q := &state.Census.Queues[i]

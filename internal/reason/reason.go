@@ -24,6 +24,7 @@ const (
 	CodeQueueNotFound         Code = "QueueNotFound"
 	CodePriorityClassNotFound Code = "PriorityClassNotFound"
 	CodeInvalid               Code = "Invalid"
+	CodeNotInstalled          Code = "NotInstalled"
 	CodeUnsupported           Code = "Unsupported"
 	CodeGated                 Code = "SchedulingGated"
 	CodeClaimNotReady         Code = "ClaimNotReady"
@@ -122,6 +123,9 @@ type NotFound struct {
 // Invalid is a field that cannot be honoured as it is written.
 type Invalid struct{ Field, Fault string }
 
+// NotInstalled is a program without which a pod cannot be given its part of a GPU.
+type NotInstalled struct{ Component string }
+
 // Unsupported is a hard rule of a pod's that berth cannot check.
 type Unsupported struct{ Field string }
 
@@ -135,7 +139,11 @@ type ClaimNotReady struct{ Kind, Name, Fault string }
 type BindRefused struct{ Node, Answer string }
 
 // Placed is a gang that has its nodes, and whose bindings are held up: by its claims, or by the API server.
-type Placed struct{ AwaitsClaims, IsThrottled bool }
+type Placed struct {
+	AwaitsClaims, IsThrottled bool
+	// Awaits names the program that is to give a pod its part of a GPU.
+	Awaits string
+}
 
 // HeldByPod is a gang that lacks its minimum because one of its pods cannot be placed.
 type HeldByPod struct {
@@ -154,6 +162,7 @@ func (SearchLimit) Code() Code   { return CodeSearchLimit }
 func (TooFewPods) Code() Code    { return CodeTooFewPods }
 func (r NotFound) Code() Code    { return r.Kind }
 func (Invalid) Code() Code       { return CodeInvalid }
+func (NotInstalled) Code() Code  { return CodeNotInstalled }
 func (Unsupported) Code() Code   { return CodeUnsupported }
 func (Gated) Code() Code         { return CodeGated }
 func (BindRefused) Code() Code   { return CodeBindRefused }

@@ -79,7 +79,10 @@ func (r NotFound) remedy() string {
 	}
 }
 
-func (r Invalid) remedy() string       { return r.Field + " is corrected" }
+func (r Invalid) remedy() string { return r.Field + " is corrected" }
+func (r NotInstalled) remedy() string {
+	return r.Component + " is installed, and berth has the rights for it"
+}
 func (r Unsupported) remedy() string   { return r.Field + " is removed" }
 func (Gated) remedy() string           { return "the controller that set the gates removes them" }
 func (r ClaimNotReady) remedy() string { return fmt.Sprintf("%s %q can be used", r.Kind, r.Name) }
@@ -95,6 +98,9 @@ func (r MakingRoom) remedy() string {
 }
 
 func (r Placed) remedy() string {
+	if r.Awaits != "" {
+		return r.Awaits + " has done its part"
+	}
 	if r.AwaitsClaims {
 		return "the drivers of its volumes and devices have done their part"
 	}

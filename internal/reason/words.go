@@ -107,6 +107,10 @@ func (r NotFound) String() string {
 
 func (r Invalid) String() string { return r.Field + ": " + r.Fault }
 
+func (r NotInstalled) String() string {
+	return "wants a part of a GPU, which takes " + r.Component + "; that is not installed, or berth may not use it"
+}
+
 func (r Unsupported) String() string {
 	return r.Field + " sets a rule that berth cannot check, so it will not bind the pod"
 }
@@ -120,6 +124,9 @@ func (r BindRefused) String() string {
 }
 
 func (r Placed) String() string {
+	if r.Awaits != "" {
+		return "has its nodes, and waits for " + r.Awaits
+	}
 	if r.AwaitsClaims {
 		return "has its nodes, and waits for its volumes and devices to be ready"
 	}

@@ -58,6 +58,7 @@ func (s *Shadow) Set(object model.Object, now time.Time) {
 		s.setPod(o)
 	case *model.Supplied:
 		s.setSupplied(o)
+	case *model.Handover: // where the cluster's scheduler sends a pod is not where berth would
 	case *model.GangSpec:
 		own := *o
 		if s.HasStarted() { // what another scheduler has decided since is not berth's past

@@ -13,6 +13,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/ingest/yunikorn"
 )
 
@@ -31,13 +32,15 @@ var (
 		"volcano.sh/revocable-zone", "volcano.sh/hierarchy",
 		"volcano.sh/task-topology-affinity", "volcano.sh/task-topology-anti-affinity", "volcano.sh/task-topology-task-order",
 
+		volcano.RegisterKey, volcano.AssignedKey,
+
 		"pod-group-name", "kai.scheduler/topology", "kai.scheduler/topology-required-placement", "kai.scheduler/topology-preferred-placement",
 		"kai.scheduler/segment-topology-required-placement", "kai.scheduler/segment-topology-preferred-placement",
 
 		"gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/groups", "gang.scheduling.koordinator.sh/network-topology-spec",
 
 		"yunikorn.apache.org/app-id", "yunikorn.apache.org/queue", "yunikorn.apache.org/task-group-name", taskGroupsKey, yunikorn.ParentKey,
-	)
+	).Insert(volcano.CardRules...)
 	settingAnnotations = sets.New(
 		volume.AnnBindCompleted, "storageclass.kubernetes.io/is-default-class", resourcev1.ExtendedResourceClaimAnnotation,
 		batchv1.JobCompletionIndexAnnotation, "leaderworkerset.sigs.k8s.io/size",
@@ -45,7 +48,7 @@ var (
 		"volcano.sh/preemptable", "volcano.sh/cooldown-time", "volcano.sh/task-priority", "volcano.sh/sla-waiting-time", "sla-waiting-time",
 		"volcano.sh/network-topology-highest-tier", "volcano.sh/numa-topology-policy", "volcano.sh/hierarchy-weights",
 		"volcano.sh/jdb-min-available", "volcano.sh/jdb-max-unavailable", "scheduling.volcano.sh/queue-allocation-gate",
-		"volcano.sh/resource-strategy-scoring-type",
+		"volcano.sh/resource-strategy-scoring-type", "volcano.sh/vgpu-mode",
 
 		"gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", "kai.scheduler/skip-podgrouper", "kai.scheduler/segment-size",
 		"kai.scheduler/batch-min-member", "kai.scheduler/preemption-delay", "kai.scheduler/staleness-grace-period", "kai.scheduler/last-start-timestamp",

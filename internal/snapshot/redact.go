@@ -184,6 +184,9 @@ func (r *redaction) text(s string) string {
 	return renamed.String()
 }
 
+// A cardEntry starts with the name of a GPU.
+var cardEntry = regexp.MustCompile(`[^:;]+`)
+
 // value renames that of a label, an annotation or a taint, unless it is a setting.
 func (r *redaction) value(key, value string) string {
 	_, err := strconv.ParseInt(value, 10, 64)
@@ -192,6 +195,11 @@ func (r *redaction) value(key, value string) string {
 		return rewriteTaskGroups(value, func(name *string, nodes *dialect.Placement) {
 			*name = r.text(*name)
 			r.walk(reflect.ValueOf(nodes), r.text)
+		})
+	case key == volcano.RegisterKey || key == volcano.AssignedKey:
+		return cardEntry.ReplaceAllStringFunc(value, func(entry string) string {
+			name, figures, _ := strings.Cut(entry, ",")
+			return r.text(name) + "," + figures
 		})
 	case settings.Has(key), err == nil && r.compared.Has(key):
 		return value

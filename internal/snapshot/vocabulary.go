@@ -6,6 +6,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/kai"
 )
 
 // This file holds all that a redaction leaves as it is.
@@ -16,7 +17,7 @@ var reservedNames = []string{
 	"root", "default-queue", "any role", "headgroup",
 	// Keys with no domain.
 	"spark-role", "spark-app-selector", "applicationId", "queue", "project", "priorityClassName", "pod-template-hash",
-	"pod-group-name", "sla-waiting-time", "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices",
+	"pod-group-name", "sla-waiting-time", "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", kai.GroupLabel, kai.ReservationNamespace,
 }
 
 // publicDomains are those under which projects, and not their users, choose the keys.
@@ -31,7 +32,7 @@ var publicDomains = sets.New(
 // settings are the keys whose values are words, numbers or times that berth reads.
 var settings = settingAnnotations.Clone().Insert(
 	"spark-role", "ray.io/node-type", "training.kubeflow.org/job-role", "training.kubeflow.org/operator-name", "training.kubeflow.org/replica-index",
-	"leaderworkerset.sigs.k8s.io/worker-index", "apps.kubernetes.io/pod-index", "kai.scheduler/preemptibility",
+	"leaderworkerset.sigs.k8s.io/worker-index", "apps.kubernetes.io/pod-index", "kai.scheduler/preemptibility", "nvidia.com/gpu.memory",
 	"training.kubeflow.org/replica-type", "jobset.sigs.k8s.io/job-index", "pod-group.scheduling.sigs.k8s.io/min-available",
 
 	v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel, v1alpha1.PreemptibilityLabel,
@@ -47,7 +48,7 @@ var (
 		"APIVersion", "APIGroup", "Kind", "Resource", "Type", "Mode", "State", "Reason", "Action", "Rule", "GangKind", "ReportingController",
 		"SchedulerName", "DeclaredFeatures", "BindMountOptions", "Provisioner", "Driver",
 		"DeviceClassName", "ExtendedResourceName", "ResourceName", "VersionValue", "VersionValues", "BindingConditions", "BindingFailureConditions",
-		"Preemptibility", "DequeueStrategy", "PreemptionDelay", "StalenessGracePeriod", "PreemptMinRuntime", "ReclaimMinRuntime",
+		"Preemptibility", "DequeueStrategy", "PreemptionDelay", "StalenessGracePeriod", "PreemptMinRuntime", "ReclaimMinRuntime", "Portion",
 	)
 	// proseFields hold sentences, in which a name cannot be told from a word. They are emptied.
 	proseFields = sets.New("Message", "Note", "Warnings", "Summary", "Remedy")

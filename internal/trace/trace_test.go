@@ -84,8 +84,8 @@ func TestPublicFormats(t *testing.T) {
 		Trace{Jobs: []Job{{Name: "ab-12", Duration: 700 * time.Second, GPUs: 32, Pods: 4, Minimum: 4}}})
 	expectTrace(t, `name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_phase,creation_time,deletion_time,scheduled_time
 ran,2500,1024,1,300,T4,BE,Failed,10,100,40
-never,1000,512,1,1000,,LS,Pending,20,50,`, Trace{Skipped: 1, Unread: []string{"gpu_milli", "pod_phase"}, Jobs: []Job{
-		{Name: "ran", Duration: time.Minute, GPUs: 1, Pods: 1, Minimum: 1, MilliCPU: 2500, Memory: 1 << 30, Models: []string{"T4"}, Priority: -1},
+never,1000,512,1,1000,,LS,Pending,20,50,`, Trace{Skipped: 1, Unread: []string{"pod_phase"}, Jobs: []Job{
+		{Name: "ran", Duration: time.Minute, GPUs: 1, Fraction: 300, Pods: 1, Minimum: 1, MilliCPU: 2500, Memory: 1 << 30, Models: []string{"T4"}, Priority: -1},
 	}})
 }
 
@@ -125,7 +125,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		header + "\n0,\"1,1\n0,1,1":            `t.csv:2: extraneous or missing " in quoted-field`,
 		header + "\n0,1":                       `t.csv:2: gpus: the cell is empty`,
 		header + "\n0,,1":                      `t.csv:2: duration: the cell is empty`,
-		header + "\n0,1,0.5":                   `t.csv:2: gpus: "0.5" is not a whole number from 0 to 1000000`,
+		header + "\n0,1,1.5":                   `t.csv:2: gpus: "1.5" is not a whole number from 0 to 1000000`,
 		header + "\n0,1,\x1b[2J":               `t.csv:2: gpus: "\x1b[2J" is not a whole number`,
 		header + "\n0,1,900000":                `t.csv:2: gpus: they take 112500 pods, and a job's limit is 100000`,
 		header + "\n0,-1,1":                    `t.csv:2: duration: "-1" is not a length of time`,

@@ -63,7 +63,7 @@ groups:
         annotations:
           summary: Pods were evicted for a gang that never started.
       - alert: BerthLosesMuchWork
-        expr: sum(rate(berth_queue_lost_gpu_seconds_total[6h])) > 0.1 * sum(berth_cluster_capacity{resource=~".*gpu.*"})
+        expr: sum(rate(berth_queue_lost_gpu_seconds_total[6h])) > 0.1 * max(berth_cluster_accelerators)
         for: 30m
         labels: {severity: warning}
         annotations:

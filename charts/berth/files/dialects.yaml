@@ -14,9 +14,11 @@ volcano:
     # For the Queues root and default, if they are missing.
     - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create]}
     - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [patch]}
+    # For the vGPU device plugin's lock, which is an annotation.
+    - {apiGroups: [""], resources: [nodes], verbs: [patch]}
 kai:
   read:
-    - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues], verbs: [list, watch]}
+    - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues, bindrequests], verbs: [list, watch]}
     - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
     # The owners of pods that have no PodGroup, besides the operators'.
     - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get]}
@@ -25,6 +27,7 @@ kai:
     - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
   write:
     - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}
+    - {apiGroups: [scheduling.run.ai], resources: [bindrequests], verbs: [create, delete]}
 coscheduling:
   read:
     - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}

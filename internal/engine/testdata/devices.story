@@ -114,7 +114,7 @@ pods part 3 {lone: true, devices: {class: vgpu, memory: 30Gi}}
 status part-2
 > part-0: on n0
 > part-1: on n0
-> part-2: Admitted, NoRoom: wants 1 pod of 1 vgpu.deviceclass.resource.k8s.io/devices; the nodes it may use have room for 0 (1 node without the devices that it claims); room is reserved for it as it frees up
+> part-2: Admitted, NoRoom: wants 0.375 vgpu.deviceclass.resource.k8s.io/devices; the nodes it may use have 0.25 free; room is reserved for it as it frees up
 delete pod part-2
 pods urgent 1 {lone: true, priority: 9, devices: {class: vgpu, memory: 50Gi}}
 schedule

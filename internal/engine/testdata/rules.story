@@ -96,12 +96,10 @@ nodes n 1
 pods claim 1 {lone: true, spec: {resourceClaims: [{name: gpu, resourceClaimName: mine}]}}
 pods volume 1 {lone: true, spec: {volumes: [{name: tmp, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: data}}]}}
 pods skew 1 {lone: true, spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}}
-pods fraction 1 {lone: true, annotations: {gpu-fraction: "0.5"}}
 pods soft 1 {lone: true, spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}
 status
 > soft-0: on n0
 > claim-0: Pending, ClaimNotReady: ResourceClaim "mine" does not exist
-> fraction-0: Pending, Unsupported: the annotation gpu-fraction sets a rule that berth cannot check, so it will not bind the pod
 > skew-0: Admitted, NoRoom: wants 1 pod; the nodes it may use have room for 0 (1 node ruled out by its topology spread)
 > soft-0: Running
 > volume-0: Pending, ClaimNotReady: PersistentVolumeClaim "data" does not exist

@@ -188,3 +188,23 @@ why d-1
 > c-0: on plain
 > d-0: on plain
 > d-1: QueueLimit: wants 0.5 GPUs; Queue "team" is limited to 5.5, and uses or has promised 5.5
+
+story A claim for capacity takes the tightest device, and its queue is charged the part
+node n0
+devices gpu 2 {on: [n0], memory: 10}
+queue default {limit: {gpu.deviceclass.resource.k8s.io/devices: 1.6}}
+pods a 1 {lone: true, devices: {class: gpu, memory: 5}}
+pods b 1 {lone: true, devices: {class: gpu, memory: 7}}
+pods c 1 {lone: true, devices: {class: gpu, memory: 3}}
+pods d 1 {lone: true, devices: {class: gpu, memory: 2}}
+claims
+> a-0: on n0
+> b-0: on n0
+> c-0: on n0
+> a-0: n0/gpu-0
+> b-0: n0/gpu-1
+> c-0: n0/gpu-1
+> d-0: no devices
+restart
+why d-0
+> d-0: QueueLimit: wants 0.2 gpu.deviceclass.resource.k8s.io/devices; Queue "default" is limited to 1.6, and uses or has promised 1.5

@@ -23,6 +23,7 @@ var Dialect = dialect.Dialect{
 		kinds.Of[PodGroup]("scheduling.run.ai/v2alpha2", "podgroups", kinds.Namespaced, kinds.Optional),
 		kinds.Of[Queue]("scheduling.run.ai/v2", "queues", kinds.Cluster, kinds.Optional),
 		kinds.Of[Topology]("kai.scheduler/v1alpha1", "topologies", kinds.Cluster, kinds.Optional),
+		BindRequests,
 	},
 	Join: join, Adopt: adopt, Cards: cards, Share: share, Vet: vet,
 }

@@ -2,6 +2,7 @@ package kai
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +44,11 @@ func cards(node *corev1.Node, spec *model.NodeSpec) {
 	}
 }
 
+// Shares reports whether a pod asks for a part of a GPU.
+func Shares(pod *corev1.Pod) bool {
+	return pod.Annotations[FractionKey] != "" || pod.Annotations[memoryKey] != ""
+}
+
 func share(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	isWhole := func(a model.Amount) bool { return a.Resource == model.GPU }
 	if group := pod.Labels[GroupLabel]; group != "" && pod.Namespace == ReservationNamespace {
@@ -50,7 +56,7 @@ func share(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 		return
 	}
 	fraction, memory, devices := pod.Annotations[FractionKey], pod.Annotations[memoryKey], pod.Annotations[devicesKey]
-	if fraction == "" && memory == "" {
+	if !Shares(pod) {
 		r.Require(devices == "", "annotation "+devicesKey, "it needs %s or %s", FractionKey, memoryKey)
 		return
 	}
@@ -99,8 +105,8 @@ type BindRequest struct {
 		} `json:"receivedGPU,omitzero"`
 	} `json:"spec"`
 	Status struct {
-		Phase  string `json:"phase,omitempty"`
-		Reason string `json:"reason,omitempty"`
+		Phase   string `json:"phase,omitempty"`
+		Message string `json:"reason,omitempty"`
 	} `json:"status,omitzero"`
 }
 
@@ -115,6 +121,18 @@ func NewBindRequest(pod model.Key, uid types.UID, node string, share *model.Shar
 		b.Spec.Received.Portion = strconv.FormatFloat(float64(share.FractionOf(card.Memory))/model.Whole, 'f', -1, 64)
 	}
 	return b
+}
+
+// Trimmed returns what is worth keeping of it.
+func (b *BindRequest) Trimmed() *BindRequest {
+	trimmed := &BindRequest{Spec: b.Spec, Status: b.Status}
+	trimmed.OwnerReferences = b.OwnerReferences
+	return trimmed
+}
+
+// Asks reports whether it stands, and is for the same pod and GPUs as a new one.
+func (b *BindRequest) Asks(other *BindRequest) bool {
+	return !b.HasFailed() && reflect.DeepEqual(b.Spec, other.Spec) && len(b.OwnerReferences) > 0 && b.OwnerReferences[0].UID == other.OwnerReferences[0].UID
 }
 
 // HasFailed reports whether the binder has given up.

@@ -103,14 +103,19 @@ func share(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	}
 }
 
-// Container returns the position of the container that asks for a part of a GPU, or -1.
+// Container returns the position of the container that asks for a part of a GPU, if any does.
 func Container(pod *corev1.Pod) int {
-	return slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return partOf(&c).GPUs > 0 })
+	for i := range pod.Spec.Containers {
+		if count := pod.Spec.Containers[i].Resources.Requests[vgpuNumber]; !count.IsZero() {
+			return i
+		}
+	}
+	return 0
 }
 
 // Assignment returns the annotations by which the device plugin finds a pod, and gives one of its containers a share.
 func Assignment(node string, container int, share *model.Share, now time.Time) map[string]string {
-	devices := strings.Repeat(";", max(container, 0))
+	devices := strings.Repeat(";", container)
 	for _, card := range share.Cards {
 		devices += fmt.Sprintf("%s,NVIDIA,%d,%d:", card.Name, cmp.Or(share.Memory, card.Memory*share.Fraction/model.Whole), share.Cores)
 	}

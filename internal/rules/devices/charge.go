@@ -22,17 +22,18 @@ func (c *claim) isChargedTo(p *model.Pod, placed bool) bool {
 	return true
 }
 
-// amounts returns the devices that a claim has or, before that, the least that it is sure to get.
-func (c *claim) amounts() (amounts model.Amounts) {
+// charge returns the devices that a claim has or, before that, the least that it is sure to get.
+func (inv *Inventory) charge(c *claim) (amounts model.Amounts) {
 	if allocation := c.allocation(); allocation != nil {
-		for class := range c.devicesIn(allocation) {
-			amounts = append(amounts, model.Count(Resource(class), 1))
+		for class, result := range c.devicesIn(allocation) {
+			amounts = append(amounts, model.Amount{Resource: Resource(class), Value: inv.partOf(result)})
 		}
 		return amounts
 	}
 	for _, request := range c.object.Spec.Devices.Requests {
 		if exactly := request.Exactly; exactly != nil && !ptr.Deref(exactly.AdminAccess, false) {
-			amounts = append(amounts, model.Count(Resource(exactly.DeviceClassName), countOf(exactly.Count)))
+			least, _ := inv.gauges.span(exactly.DeviceClassName, exactly.Capacity)
+			amounts = append(amounts, model.Amount{Resource: Resource(exactly.DeviceClassName), Value: countOf(exactly.Count) * least})
 		}
 	}
 	return amounts
@@ -41,8 +42,8 @@ func (c *claim) amounts() (amounts model.Amounts) {
 // countOf returns how many devices a request is for, short of what would pass for no bound.
 func countOf(count int64) int64 { return min(max(count, 1), model.Boundless/model.Whole/2) }
 
-// perhaps returns the most that a claim may get beyond its amounts: by the largest of its options in each class,
-// or by all that one node can reach.
+// perhaps returns the most that a claim may get beyond its charge: by the largest of its options in each class,
+// by being a larger part of a smaller device, or by all that one node can reach.
 func (inv *Inventory) perhaps(c *claim) (amounts model.Amounts) {
 	for _, request := range c.object.Spec.Devices.Requests {
 		most := map[string]int64{}
@@ -51,14 +52,20 @@ func (inv *Inventory) perhaps(c *claim) (amounts model.Amounts) {
 			if option.AllocationMode == resourcev1.DeviceAllocationModeAll {
 				count = inv.mostInReach[option.DeviceClassName]
 			}
-			most[option.DeviceClassName] = max(most[option.DeviceClassName], count)
+			_, part := inv.gauges.span(option.DeviceClassName, option.Capacity)
+			most[option.DeviceClassName] = max(most[option.DeviceClassName], count*part)
 		}
-		if exactly := request.Exactly; exactly != nil && exactly.AllocationMode == resourcev1.DeviceAllocationModeAll && !ptr.Deref(exactly.AdminAccess, false) {
-			most[exactly.DeviceClassName] = inv.mostInReach[exactly.DeviceClassName] - 1
+		if exactly := request.Exactly; exactly != nil && !ptr.Deref(exactly.AdminAccess, false) {
+			count := countOf(exactly.Count)
+			least, part := inv.gauges.span(exactly.DeviceClassName, exactly.Capacity)
+			if least *= count; exactly.AllocationMode == resourcev1.DeviceAllocationModeAll {
+				count = inv.mostInReach[exactly.DeviceClassName]
+			}
+			most[exactly.DeviceClassName] = count*part - least
 		}
-		for class, count := range most {
-			if count > 0 {
-				amounts = append(amounts, model.Count(Resource(class), count))
+		for class, value := range most {
+			if value > 0 {
+				amounts = append(amounts, model.Amount{Resource: Resource(class), Value: value})
 			}
 		}
 	}

@@ -34,10 +34,14 @@ type Inventory struct {
 	byNode, byPool map[string]map[string]*slice
 	// byResource names the class that stands in for each plain resource on nodes that do not advertise it.
 	byResource map[corev1.ResourceName]string
-	// loose holds the classes of which a node's count says nothing, since some of their devices are shared or remote.
+	// loose holds the classes of which a node's count says nothing, since some of their devices are remote, or shared without measure.
 	loose map[string]bool
 	// mostInReach is the most devices of each class that one claim could get.
 	mostInReach map[string]int64
+
+	// gauges holds those of all slices, and isShared is whether any device is shared by one.
+	gauges   gauges
+	isShared bool
 
 	// homed holds the claims that the API server has allocated on each node.
 	homed map[string]map[*claim]struct{}
@@ -69,6 +73,7 @@ type slice struct {
 	object  *resourcev1.ResourceSlice
 	members map[string][]string // the devices of each class
 	loose   map[string]bool
+	gauges  gauges
 }
 
 func (s *slice) addTo(counts map[string]int64) {
@@ -146,6 +151,7 @@ func (inv *Inventory) Flush() {
 		inv.read(s)
 	}
 	inv.measureReach()
+	inv.gatherGauges()
 	loose, totals := map[string]bool{}, map[string]int64{}
 	for _, s := range inv.slices {
 		maps.Copy(loose, s.loose)
@@ -192,7 +198,7 @@ func (inv *Inventory) mapResources() {
 
 // read applies the taint rules to a slice, and counts its devices by class.
 func (inv *Inventory) read(s *slice) {
-	s.object, s.members, s.loose = s.published, map[string][]string{}, map[string]bool{}
+	s.object, s.members, s.loose, s.gauges = s.published, map[string][]string{}, map[string]bool{}, gauges{}
 	spec := &s.published.Spec
 	for i, device := range spec.Devices {
 		for _, name := range slices.Sorted(maps.Keys(inv.rules)) {
@@ -206,7 +212,8 @@ func (inv *Inventory) read(s *slice) {
 		for name, class := range inv.classes {
 			if inv.isOfClass(class, spec.Driver, &device) {
 				s.members[name] = append(s.members[name], device.Name)
-				if nodeOf(s.published) == "" || ptr.Deref(device.AllowMultipleAllocations, false) {
+				g := gaugeOf(&device)
+				if s.gauges.add(name, g); nodeOf(s.published) == "" || (ptr.Deref(device.AllowMultipleAllocations, false) && g.name == "") {
 					s.loose[name] = true
 				}
 			}
@@ -289,7 +296,7 @@ func (inv *Inventory) slicesFor(node string) (objects []*resourcev1.ResourceSlic
 			if pool := poolOf(s.object); !pools[pool] {
 				pools[pool] = true
 				for _, member := range inv.byPool[pool] {
-					objects = append(objects, member.object)
+					objects = append(objects, inv.fullestFirst(member.object))
 				}
 			}
 		}

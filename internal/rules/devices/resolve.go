@@ -128,7 +128,7 @@ func (al *allocator) add(c *claim, p *model.Pod, placed bool, demand *model.Dema
 		return
 	}
 	if al.seen = append(al.seen, c); c.isChargedTo(p, placed) {
-		demand.Amounts = append(demand.Amounts, c.amounts()...)
+		demand.Amounts = append(demand.Amounts, al.inventory.charge(c)...)
 	}
 	if !placed && c.allocation() == nil {
 		demand.Perhaps = append(demand.Perhaps, al.inventory.perhaps(c)...)

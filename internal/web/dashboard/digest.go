@@ -12,6 +12,8 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/model"
 )
@@ -54,7 +56,7 @@ func digestOf(object runtime.Object, translator ingest.Translator) *digest {
 
 // digestPod drops, at a glance, the default scheduler's pods that run without a GPU. In a large cluster most do.
 func digestPod(pod *corev1.Pod, translator ingest.Translator) *digest {
-	mayHaveGPUs := len(pod.Spec.ResourceClaims) > 0 || asksForGPUs(pod.Spec.Containers) || asksForGPUs(pod.Spec.InitContainers)
+	mayHaveGPUs := len(pod.Spec.ResourceClaims) > 0 || kai.Shares(pod) || asksForGPUs(pod.Spec.Containers) || asksForGPUs(pod.Spec.InitContainers)
 	mayBeOurs := pod.Spec.SchedulerName != corev1.DefaultSchedulerName || translator.Schedules(pod)
 	if ingest.HasEnded(pod.Status.Phase) || (pod.Spec.NodeName != "" && !mayHaveGPUs && !mayBeOurs) {
 		return nil
@@ -70,7 +72,7 @@ func digestPod(pod *corev1.Pod, translator ingest.Translator) *digest {
 func asksForGPUs(containers []corev1.Container) bool {
 	for i := range containers {
 		for name := range containers[i].Resources.Requests {
-			if strings.Contains(string(name), "/") && isGPU(name) {
+			if strings.Contains(string(name), "/") && (isGPU(name) || name == volcano.VGPU+"-number") {
 				return true
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/kai"
 	"berth.dev/berth/internal/kinds"
 )
 
@@ -58,7 +59,7 @@ func allKinds() []*kind {
 		}
 	}
 	for _, versions := range ingest.OptionalResources() {
-		if _, isForeign := versions[0].New().(dialect.Object); isForeign {
+		if _, isForeign := versions[0].New().(dialect.Object); isForeign && versions[0].Resource != kai.BindRequests.Resource {
 			all = append(all, &kind{versions: versions, loss: "other schedulers' groups and queues may be missing"})
 		}
 	}
