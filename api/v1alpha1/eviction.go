@@ -16,7 +16,7 @@ type Eviction struct {
 	// One of preempt, reclaim, required-node, move, window and release.
 	Kind string `json:"kind"`
 
-	// The ground for it: LowerPriority, AboveShare, NodesOwnPod, DidNotHeal or PastMaxRuntime.
+	// The ground for it, in one word such as LowerPriority, Borrowed or NodeFailed.
 	Rule string `json:"rule"`
 
 	// The same as a sentence, for people.

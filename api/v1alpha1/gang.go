@@ -277,7 +277,7 @@ type GangRecord struct {
 	// +optional
 	EndsBy metav1.Time `json:"endsBy,omitzero"`
 
-	// When its remaining pods are released, unless it gets back to its minimum.
+	// From when its remaining pods may be released, unless it gets back to its minimum.
 	// +optional
 	HealBy metav1.Time `json:"healBy,omitzero"`
 

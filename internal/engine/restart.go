@@ -122,6 +122,7 @@ func (e *Engine) planRestart(w *entry, broken *model.Group, groups []*model.Grou
 		if result, _ = e.plan(w, bid, &evict.Claim{Claimant: bid.Claimant, Step: step, Since: cmp.Or(w.claimedAt, now), Now: now}); result.Plan != nil {
 			break
 		}
+		e.hasCome(w, result.Wake)
 	}
 	return result
 }

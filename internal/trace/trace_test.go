@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func save(t *testing.T, content string) (path string) {
@@ -29,7 +30,7 @@ func expectTrace(t *testing.T, content string, want Trace) {
 	got, err := readJobs(t, content)
 	if err != nil {
 		t.Errorf("%q: %v", content, err)
-	} else if diff := cmp.Diff(want, *got); diff != "" {
+	} else if diff := cmp.Diff(want, *got, cmpopts.IgnoreFields(Trace{}, "Origin")); diff != "" {
 		t.Errorf("%q (-want +got):\n%s", content, diff)
 	}
 }

@@ -51,7 +51,7 @@ groups:
         annotations:
           summary: berth takes over a second for one in a hundred passes.
       - alert: BerthHasPartialGangs
-        # Longer than eviction.healTimeout, after which berth releases them itself.
+        # Longer than eviction.healTimeout, after which berth releases them if other work waits for their room.
         expr: max(berth_partial_gangs) > 0
         for: 15m
         labels: {severity: warning}
