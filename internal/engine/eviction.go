@@ -255,7 +255,7 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 			})
 			e.cluster.Doom(p)
 			if isOwn && kind == plugin.Move {
-				e.cluster.KeepPlaceOf(p, now)
+				e.noteMoved(p, now)
 			}
 			p.MarkCounted(!isOwn && g.Spec != nil && g.Spec.MaxEvictions != nil)
 			delete(e.evictions.deadlines, p.Key)

@@ -17,12 +17,14 @@ type failures struct {
 	// alarms holds when each is next looked at, and failedAt since when those that have failed count as such.
 	alarms   map[*model.Node]*timer.Timer
 	failedAt map[*model.Node]time.Time
+	// moved holds the gangs that have left for other room, and are yet to claim it.
+	moved set[*entry]
 	// isWidespread is whether most nodes look failed. The fault is then more likely between them and the control plane.
 	isWidespread bool
 }
 
 func newFailures() failures {
-	return failures{alarms: map[*model.Node]*timer.Timer{}, failedAt: map[*model.Node]time.Time{}}
+	return failures{alarms: map[*model.Node]*timer.Timer{}, failedAt: map[*model.Node]time.Time{}, moved: set[*entry]{}}
 }
 
 // followFailures takes in the news of nodes. It comes before gangs are settled, so that after a restart they are first
@@ -76,7 +78,7 @@ func (e *Engine) reviewNode(n *model.Node) {
 		e.timers.Start(alarm, deadAt)
 	case e.cluster.SetDead(n, true):
 		for _, p := range n.Pods {
-			if p.IsLostWithNode && p.IsReplacedAtOnce && p.Gang != nil {
+			if p.IsLostWithNode && p.Gang != nil && e.cluster.WillBeReplaced(p) {
 				e.cluster.KeepPlaceOf(p, deadAt)
 			}
 		}
@@ -89,7 +91,7 @@ func (e *Engine) reviewVacancies(w *entry, isNew bool) {
 	if last := g.Record.LastEviction; isNew && e.pass.number == 1 && last != nil && last.Rule == reason.CannotHeal.String() && !last.Time.After(e.pass.now) {
 		for _, p := range g.Pods { // a move was under way
 			if p.Deleting && p.Node != nil {
-				e.cluster.KeepPlaceOf(p, last.Time.Time)
+				e.noteMoved(p, last.Time.Time)
 			}
 		}
 	}

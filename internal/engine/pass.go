@@ -40,6 +40,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.clearWindows()
 	e.absorb()
 	e.releaseDue(false)
+	e.serveMoved()
 	p.isUnfinished = !e.decide()
 	e.commit()
 	return p.out

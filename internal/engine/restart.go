@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
@@ -138,6 +139,22 @@ func (e *Engine) move(w *entry, r *restart) *hold.Hold {
 		h.Victims = append(h.Victims, evict.Moved(group, to, w.dueSince, e.pass.now))
 	}
 	return h
+}
+
+// noteMoved keeps the place of a pod that has left with its group.
+func (e *Engine) noteMoved(p *model.Pod, at time.Time) {
+	e.cluster.KeepPlaceOf(p, at)
+	e.failures.moved[e.byGang[p.Gang]] = struct{}{}
+}
+
+// serveMoved has the gangs that have just left claim the room that they left for, before any other has a turn.
+func (e *Engine) serveMoved() {
+	for _, w := range byRank(e.failures.moved) {
+		if e.absorb(); w.Line != nil && e.firstOf(w.Line) == w {
+			e.serve(w.Line)
+		}
+	}
+	clear(e.failures.moved)
 }
 
 // destinations returns the node that each of a restart's pods goes to.

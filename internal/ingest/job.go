@@ -21,6 +21,7 @@ func (t Translator) job(job *batchv1.Job) model.Object {
 	pod.Namespace, pod.OwnerReferences = job.Namespace, []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}
 	spec := &model.Job{
 		Key: model.Key{Namespace: job.Namespace, Name: job.Name}, UID: job.UID, Gang: GangOf(pod, nil), IsSuspended: ptr.Deref(job.Spec.Suspend, false),
+		WaitsForPods: job.Spec.PodFailurePolicy != nil || ptr.Deref(job.Spec.PodReplacementPolicy, "") == batchv1.Failed,
 	}
 	if end := endOf(job.Status.Conditions); end != nil {
 		spec.Ended = end.LastTransitionTime.Time

@@ -15,6 +15,8 @@ type Job struct {
 	// Gang is the one that its pods are in.
 	Gang        GangKey
 	IsSuspended bool
+	// WaitsForPods is whether it replaces a pod only once that has ended.
+	WaitsForPods bool
 	// Ended is when it failed or completed, or zero.
 	Ended time.Time
 	// Warning is nil unless an eviction could count against it.
@@ -48,6 +50,12 @@ func (j *Job) removeFrom(c *Cluster) {
 		PutUnder(c.jobs.byGang, old.Gang, old, struct{}{}, false)
 		c.unsettle(c.gangs[old.Gang])
 	}
+}
+
+// WillBeReplaced reports whether a pod's controller makes another even if this one never ends.
+func (c *Cluster) WillBeReplaced(p *Pod) bool {
+	j := c.jobs.byUID[p.Owner]
+	return p.IsReplacedAtOnce && (j == nil || !j.WaitsForPods)
 }
 
 // JobWarning returns that of a gang's first Job to have one, or nil.

@@ -55,7 +55,7 @@ type PodSpec struct {
 	Startup time.Duration
 
 	// IsLostWithNode is whether others depend on it, so that it is not waited for once its node has failed.
-	// IsReplacedAtOnce is whether its controller replaces it while it is still being deleted.
+	// IsReplacedAtOnce is whether its kind of controller replaces it while it is still being deleted.
 	IsLostWithNode, IsReplacedAtOnce bool
 	// WasRefused is whether it failed because its node's kubelet would not admit it.
 	WasRefused bool

@@ -474,8 +474,8 @@ spec:
                 format: date-time
                 type: string
               healBy:
-                description: When its remaining pods are released, unless it gets
-                  back to its minimum.
+                description: From when its remaining pods may be released, unless
+                  it gets back to its minimum.
                 format: date-time
                 type: string
               lapses:
@@ -548,8 +548,8 @@ spec:
                     format: int32
                     type: integer
                   rule:
-                    description: 'The ground for it: LowerPriority, AboveShare, NodesOwnPod,
-                      DidNotHeal or PastMaxRuntime.'
+                    description: The ground for it, in one word such as LowerPriority,
+                      Borrowed or NodeFailed.
                     type: string
                   time:
                     description: When the pods were evicted.

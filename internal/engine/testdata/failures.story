@@ -109,6 +109,17 @@ repair n2
 status bare
 > bare: Running
 
+story Nor is anyone evicted for a Job that replaces only pods which have ended
+object {apiVersion: batch/v1, kind: Job, metadata: {name: train, namespace: default}, spec: {podReplacementPolicy: Failed, template: {spec: {schedulerName: berth}}}}
+nodes n 3 {gpu: 8}
+gang train {minMember: 2}
+pods train 2 {gpu: 8, priority: 9, on: [n0, n1]}
+patch pod train-0 train-1 {metadata: {ownerReferences: [{kind: Job, name: train, uid: uid-1, controller: true}]}}
+pods low 1 {gpu: 8, lone: true, on: [n2]}
+unplug n0
+wait 1m
+> after 15s, release of train-0: released to be replaced: node n0 has failed
+
 story Single pods, and members that tolerate a failed node for longer than usual, are left to Kubernetes
 nodes n 4 {gpu: 8}
 pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0]}
@@ -179,9 +190,8 @@ unplug a0
 wait 20s
 > after 15s, move of train-0, train-1: moved: its gang cannot get back to its minimum where it is, and room is held for it elsewhere
 pods other 1 {gpu: 8, lone: true}
-status train other-0
+status train
 > train: Admitted, MakingRoom: node a0 has failed; room is held for it, and waits for its controller to replace its pods
-> other-0: Admitted, NoRoom: wants 8 GPUs; the nodes it may use have 0 free (1 node with a taint that it does not tolerate); more is held for a gang that evictions make room for (default/train, in Queue "team"); room is reserved for it as it frees up; it is within what its queue deserves, but no queue borrows, so nothing is evicted
 patch gang train {status: {lastEviction: {time: "2030-01-01T00:00:15Z", kind: move, rule: CannotHeal, message: "", pods: 2}}}
 restart
 schedule
