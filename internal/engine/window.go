@@ -146,12 +146,20 @@ func (e *Engine) setNodesAside() {
 	if len(ws.ahead) == 0 || ws.traits == e.cluster.TraitsVersion()+1 {
 		return
 	}
+	changed := map[*model.Node]bool{}
 	// Those that have no choice go first, so that the others can keep off their nodes.
 	for _, w := range slices.SortedStableFunc(slices.Values(ws.ahead), func(a, b *model.Window) int { return model.TrueFirst(a.Count == 0, b.Count == 0) }) {
 		for _, n := range e.cluster.SetAside(w, e.pickNodes(w), !e.pass.now.Before(w.Start)) {
+			changed[n] = true
 			for _, p := range n.Pods {
 				e.cluster.Unsettle(p.Gang)
 			}
+		}
+	}
+	// Room for pods that are yet to come is found again. Those who hold other room look at it by themselves.
+	for _, h := range e.ledger.All() {
+		if (h.Kind == hold.Spare || h.Kind == hold.LatePods) && slices.ContainsFunc(h.Seats, func(s hold.Seat) bool { return changed[s.Node] }) {
+			e.drop(h)
 		}
 	}
 	ws.traits = e.cluster.TraitsVersion() + 1
@@ -189,8 +197,7 @@ func (e *Engine) clearWindows() {
 		if h := w.Hold(hold.Window); h != nil && slices.ContainsFunc(h.Victims, func(v evict.Victim) bool { return !slices.ContainsFunc(v.Pods, isDue) }) {
 			e.drop(h)
 		}
-		// A gang whose pods wait for a checkpoint changes again when that is over.
-		if pods := slices.DeleteFunc(slices.Clone(w.Gang.Pods), func(p *model.Pod) bool { return !isDue(p) }); len(pods) > 0 && w.chosen == 0 {
+		if pods := slices.DeleteFunc(slices.Clone(w.Gang.Pods), func(p *model.Pod) bool { return !isDue(p) || p.IsLeaving() }); len(pods) > 0 {
 			e.clearGang(w, pods, clearing)
 		}
 	}
@@ -211,9 +218,15 @@ func (e *Engine) clearGang(w *entry, pods []*model.Pod, clearing *evict.Clearing
 			w.guest.since = time.Time{}
 		}
 	}
-	if len(cleared.Victims) > 0 {
-		h := &hold.Hold{Kind: hold.Window, Owner: &w.Owner, Victims: e.choose(cleared.Victims, nil, true)}
-		e.ledger.Keep(h)
-		e.evictions.chosen = append(e.evictions.chosen, h)
+	if len(cleared.Victims) == 0 {
+		return
 	}
+	if w.Hold(hold.Window) == nil {
+		e.ledger.Keep(&hold.Hold{Kind: hold.Window, Owner: &w.Owner})
+	}
+	h := w.Hold(hold.Window)
+	h.Victims = slices.DeleteFunc(h.Victims, func(earlier evict.Victim) bool { // it now goes with its subgroup or gang
+		return slices.ContainsFunc(cleared.Victims, func(v evict.Victim) bool { return slices.Contains(v.Pods, earlier.Pods[0]) })
+	})
+	h.Victims, e.evictions.chosen = append(h.Victims, e.choose(cleared.Victims, nil, true)...), append(e.evictions.chosen, h)
 }

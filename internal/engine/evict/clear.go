@@ -43,9 +43,17 @@ func (p *Planner) NewClearing() *Clearing {
 func (c *Clearing) Clear(pods []*model.Pod, window string, since, now time.Time) Cleared {
 	g := pods[0].Gang
 	c.prices.now, c.prices.at = now, now
-	t := gangClearing{Clearing: c, ctx: &protect.Context{Kind: plugin.Window, Window: window, Since: since, Now: now}, inLeaf: map[*model.Group][]*model.Pod{}, hub: g.OnlyHub()}
+	t := gangClearing{
+		Clearing: c, ctx: &protect.Context{Kind: plugin.Window, Window: window, Since: since, Now: now},
+		inLeaf: map[*model.Group][]*model.Pod{}, chosen: map[*model.Group]int{}, hub: g.OnlyHub(),
+	}
 	for _, p := range pods {
 		t.inLeaf[p.Group] = append(t.inLeaf[p.Group], p)
+	}
+	for i := 0; g.Leaving != nil && i < len(g.Pods); i++ {
+		if p := g.Pods[i]; p.IsLive() && p.IsLeaving() && !slices.Contains(t.inLeaf[p.Group], p) {
+			t.chosen[p.Group]++
+		}
 	}
 	whole := protect.Unit{Gang: g, Group: g.Root, IsGang: true, Breaks: true}
 	if g.Root != nil && !t.breaks(g.Root) {
@@ -67,8 +75,10 @@ func (c *Clearing) Clear(pods []*model.Pod, window string, since, now time.Time)
 type gangClearing struct {
 	*Clearing
 	Cleared
-	ctx    *protect.Context
+	ctx *protect.Context
+	// inLeaf holds the pods that are in the way, and chosen counts the others that are victims already.
 	inLeaf map[*model.Group][]*model.Pod
+	chosen map[*model.Group]int
 	hub    *model.Pod
 }
 
@@ -81,7 +91,7 @@ func (t *gangClearing) spare(group *model.Group) int {
 
 // breaks reports whether a group would lose more than it can spare.
 func (t *gangClearing) breaks(group *model.Group) bool {
-	lost := len(t.inLeaf[group])
+	lost := len(t.inLeaf[group]) + t.chosen[group]
 	for _, child := range group.Children {
 		if child.IsFormed() && t.breaks(child) {
 			lost++
@@ -92,7 +102,7 @@ func (t *gangClearing) breaks(group *model.Group) bool {
 
 // trim takes the pods and subgroups that are in the way, as far as a group can spare them.
 func (t *gangClearing) trim(group *model.Group) {
-	g, spare := group.Gang, t.spare(group)
+	g, spare := group.Gang, t.spare(group)-t.chosen[group]
 	for _, p := range slices.Backward(t.inLeaf[group]) {
 		if spare > 0 && p != t.hub && t.take(protect.Unit{Gang: g, Pods: []*model.Pod{p}, Breaks: g.IsLoose()}) {
 			spare--
@@ -115,6 +125,9 @@ func (t *gangClearing) take(u protect.Unit) bool {
 	}
 	for _, p := range victim.Pods {
 		t.Cost = Cost{t.Cost.Pods + 1, t.Cost.Lost + t.prices.loss(p).work, t.Cost.GPUSeconds + p.Shape.Accelerators*p.Unsaved(t.ctx.Now).Seconds()}
+	}
+	if !slices.ContainsFunc(victim.Pods, func(p *model.Pod) bool { return !p.IsLeaving() }) {
+		return true
 	}
 	verdict := t.filter.Judge(t.ctx, &victim.Unit)
 	for _, d := range verdict.Draws {

@@ -330,3 +330,16 @@ recreate
 patch node a {metadata: {labels: {rack: b}}}
 schedule
 > long-0: on a
+
+story Spare room leaves a booking's nodes
+queue run {}
+queue default {}
+node a {gpu: 8, rack: a}
+node b {gpu: 8, rack: b}
+gang train {minMember: 1, spares: 1, protection: {checkpointTimeout: 10m}}
+pods train 1 {gpu: 8, on: [a]}
+window run {in: 1h, rack: b, queues: [run]}
+wait 1h
+pods mine 1 {lone: true, gpu: 8, labels: {berth.dev/queue: run, berth.dev/checkpoint-timeout: 10m}}
+schedule
+> mine-0: on b
