@@ -28,10 +28,16 @@ func TestWindowsAreClearAtTheirStart(t *testing.T) {
 			window.add(d.oneIn(2), "queues: [%s]", queues[d.IntN(2)])
 			s.do("window w%d %s", i, window)
 		}
+		s.do("windows w0 w1 w2")
+		announced := map[string][]string{}
+		for _, name := range []string{"w0", "w1", "w2"} {
+			status, _ := s.world.engine.Window(name)
+			announced[name] = status.Nodes
+		}
 		for step := range 20 {
 			s.submitBesideWindows(d, fmt.Sprint("g", step), queues[d.IntN(2)])
 			s.do("wait %ds", d.between(1, 1201))
-			s.requireWindowsClear()
+			s.requireWindowsClear(announced)
 			if s.do("recreate"); d.oneIn(6) {
 				s.do("windows w0 w1 w2")
 				s.do("restart")
@@ -66,7 +72,8 @@ func (s *story) submitBesideWindows(d dice, name, queue string) {
 	s.do("pods %s %d {gpu: %d, priority: %d, owner: Job/%[1]s}", name, pods, 1<<d.IntN(4), d.IntN(3))
 }
 
-func (s *story) requireWindowsClear() {
+// requireWindowsClear leaves out the nodes that a Window has picked since it was announced.
+func (s *story) requireWindowsClear(announced map[string][]string) {
 	for _, o := range s.world.all() {
 		window, is := o.(*v1alpha1.Window)
 		if !is || s.world.now.Before(window.Spec.Start.Time) {
@@ -76,7 +83,8 @@ func (s *story) requireWindowsClear() {
 		isIntruder := func(pod *corev1.Pod) bool {
 			queue := s.world.gang(keyOf(pod.Labels[v1alpha1.GangLabel])).Spec.Queue
 			isGone := pod.DeletionTimestamp != nil && !pod.DeletionTimestamp.After(window.Spec.Start.Time)
-			return slices.Contains(status.Nodes, pod.Spec.NodeName) && !slices.Contains(window.Spec.Queues, queue) && !isGone
+			isOn := slices.Contains(status.Nodes, pod.Spec.NodeName) && slices.Contains(announced[window.Name], pod.Spec.NodeName)
+			return isOn && !slices.Contains(window.Spec.Queues, queue) && !isGone
 		}
 		for _, pod := range s.storedPods() {
 			s.require(!isIntruder(pod), "%s is on %s while %s is open", pod.Name, pod.Spec.NodeName, window.Name)

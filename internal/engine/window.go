@@ -109,7 +109,7 @@ func (e *Engine) grantAccess(w *entry) {
 		}
 		return start
 	}
-	if due := lastBy(w.guest.notice); !due.IsZero() && slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return e.dueWindow(w, p) != nil }) {
+	if due := lastBy(w.guest.notice); !due.IsZero() && e.dueWindow(w, g.Pods...) != nil {
 		ws.due[w] = struct{}{}
 	} else {
 		w.guest.since = time.Time{}
@@ -170,15 +170,17 @@ func isInWay(p *model.Pod, w *model.Window) bool {
 	return p.Gang != nil && p.IsLive() && p.Gang.Rights == model.NoRights && !w.IsFor(p.Gang.Queue)
 }
 
-// dueWindow returns the first window for which a pod must be told to go by now, or nil.
-func (e *Engine) dueWindow(w *entry, p *model.Pod) (due *model.Window) {
-	if p.Node == nil {
-		return nil
-	}
-	for _, window := range p.Node.Windows() {
-		if isInWay(p, window) && !window.Start.After(e.pass.now.Add(w.guest.notice)) &&
-			(due == nil || cmp.Or(window.Start.Compare(due.Start), cmp.Compare(window.Name, due.Name)) < 0) {
-			due = window
+// dueWindow returns the first window for which any of a gang's pods must be told to go by now, or nil.
+func (e *Engine) dueWindow(w *entry, pods ...*model.Pod) (due *model.Window) {
+	for _, p := range pods {
+		if p.Node == nil {
+			continue
+		}
+		for _, window := range p.Node.Windows() {
+			if isInWay(p, window) && !window.Start.After(e.pass.now.Add(w.guest.notice)) &&
+				(due == nil || cmp.Or(window.Start.Compare(due.Start), cmp.Compare(window.Name, due.Name)) < 0) {
+				due = window
+			}
 		}
 	}
 	return due
@@ -193,11 +195,11 @@ func (e *Engine) clearWindows() {
 	clearing := e.planner.NewClearing()
 	for _, w := range byRank(e.windows.due) {
 		delete(e.windows.blocked, w)
-		isDue := func(p *model.Pod) bool { return e.dueWindow(w, p) != nil }
-		if h := w.Hold(hold.Window); h != nil && slices.ContainsFunc(h.Victims, func(v evict.Victim) bool { return !slices.ContainsFunc(v.Pods, isDue) }) {
+		if h := w.Hold(hold.Window); h != nil && slices.ContainsFunc(h.Victims, func(v evict.Victim) bool { return e.dueWindow(w, v.Pods...) == nil }) {
 			e.drop(h)
 		}
-		if pods := slices.DeleteFunc(slices.Clone(w.Gang.Pods), func(p *model.Pod) bool { return !isDue(p) || p.IsLeaving() }); len(pods) > 0 {
+		w.guest.since = cmp.Or(w.guest.since, e.pass.now)
+		if pods := slices.DeleteFunc(slices.Clone(w.Gang.Pods), func(p *model.Pod) bool { return e.dueWindow(w, p) == nil || p.IsLeaving() }); len(pods) > 0 {
 			e.clearGang(w, pods, clearing)
 		}
 	}
@@ -205,13 +207,13 @@ func (e *Engine) clearWindows() {
 }
 
 func (e *Engine) clearGang(w *entry, pods []*model.Pod, clearing *evict.Clearing) {
-	since := cmp.Or(w.guest.since, e.pass.now)
+	since := w.guest.since
 	cleared := evict.Cleared{Veto: e.rateVeto(w)}
 	if cleared.Veto == nil {
-		cleared = clearing.Clear(pods, e.dueWindow(w, pods[0]).Name, since, e.pass.now)
+		cleared = clearing.Clear(pods, since, e.pass.now)
 	}
 	// A wait behind a pause, a budget or a core must not use up the time that it has for a checkpoint.
-	if w.guest.since = since; cleared.Veto != nil {
+	if cleared.Veto != nil {
 		if e.windows.blocked[w] = struct{}{}; cleared.Veto.Until.After(e.pass.now) {
 			e.timers.Start(&w.guest.turn, cleared.Veto.Until)
 		} else {
@@ -220,6 +222,12 @@ func (e *Engine) clearGang(w *entry, pods []*model.Pod, clearing *evict.Clearing
 	}
 	if len(cleared.Victims) == 0 {
 		return
+	}
+	for i, victim := range cleared.Victims {
+		// A request that was made for another cause, and withdrawn, must not begin its time anew.
+		window, ctx := e.dueWindow(w, victim.Pods...), victim.Context.With(nil, e.pass.now)
+		ctx.Window, ctx.By = window.Name, timer.Later(since, window.Start.Add(-w.guest.notice)).Add(w.Gang.CheckpointTimeout())
+		cleared.Victims[i].Context = ctx
 	}
 	if w.Hold(hold.Window) == nil {
 		e.ledger.Keep(&hold.Hold{Kind: hold.Window, Owner: &w.Owner})

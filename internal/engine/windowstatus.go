@@ -121,7 +121,7 @@ func (e *Engine) foresee(w *model.Window) (losses []Loss) {
 		if guest := e.byGang[g].guest; guest != nil {
 			since = guest.since
 		}
-		cleared := clearing.Clear(pods, w.Name, cmp.Or(since, at), at)
+		cleared := clearing.Clear(pods, cmp.Or(since, at), at)
 		losses = append(losses, Loss{
 			Name: g.Key.String(), Queue: queueName(g), Node: pods[0].Node.Name, InWay: len(pods), At: at, Cost: cleared.Cost,
 			Checkpoints: g.Spec != nil && g.Spec.CheckpointTimeout > 0, Veto: cleared.Veto, gang: g,

@@ -40,11 +40,11 @@ func (p *Planner) NewClearing() *Clearing {
 
 // Clear takes some running pods of a gang for a window, with all that goes with them. Where that is protected, it takes
 // as many of them as the gang can spare.
-func (c *Clearing) Clear(pods []*model.Pod, window string, since, now time.Time) Cleared {
+func (c *Clearing) Clear(pods []*model.Pod, since, now time.Time) Cleared {
 	g := pods[0].Gang
 	c.prices.now, c.prices.at = now, now
 	t := gangClearing{
-		Clearing: c, ctx: &protect.Context{Kind: plugin.Window, Window: window, Since: since, Now: now},
+		Clearing: c, ctx: &protect.Context{Kind: plugin.Window, Since: since, Now: now},
 		inLeaf: map[*model.Group][]*model.Pod{}, chosen: map[*model.Group]int{}, hub: g.OnlyHub(),
 	}
 	for _, p := range pods {
@@ -126,8 +126,8 @@ func (t *gangClearing) take(u protect.Unit) bool {
 	for _, p := range victim.Pods {
 		t.Cost = Cost{t.Cost.Pods + 1, t.Cost.Lost + t.prices.loss(p).work, t.Cost.GPUSeconds + p.Shape.Accelerators*p.Unsaved(t.ctx.Now).Seconds()}
 	}
-	if !slices.ContainsFunc(victim.Pods, func(p *model.Pod) bool { return !p.IsLeaving() }) {
-		return true
+	if !slices.ContainsFunc(victim.Pods, func(p *model.Pod) bool { return slices.Contains(t.inLeaf[p.Group], p) }) {
+		return true // it goes for another cause
 	}
 	verdict := t.filter.Judge(t.ctx, &victim.Unit)
 	for _, d := range verdict.Draws {

@@ -19,6 +19,8 @@ type Context struct {
 	Claimant *model.Gang
 	// Window names the one whose nodes are being cleared, which has no claimant either.
 	Window string
+	// By, if set, is the latest that a checkpoint is waited for.
+	By time.Time
 	// Rights say from where it may reclaim. With SparesPromised, it may preempt only borrowed work.
 	Rights         share.Rights
 	SparesPromised bool

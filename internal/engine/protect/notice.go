@@ -15,17 +15,14 @@ const (
 
 // Notice returns how long a gang takes to leave once it is chosen: to checkpoint, and then to end.
 func Notice(g *model.Gang) time.Duration {
-	var checkpoint, grace time.Duration
-	if g.Spec != nil {
-		checkpoint = min(g.Spec.CheckpointTimeout, g.MaxProtection())
-	}
+	var grace time.Duration
 	for _, p := range g.Pods {
 		if p.IsLive() && p.Grace > grace {
 			most, _ := p.GraceCap()
 			grace = min(p.Grace, most)
 		}
 	}
-	return min(checkpoint, LongestDelay) + min(grace, LongestDelay) + slack
+	return min(g.CheckpointTimeout(), LongestDelay) + min(grace, LongestDelay) + slack
 }
 
 // Shelter returns for how long after their start a gang's pods are safe from an eviction with no claimant, or false if

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -75,7 +76,7 @@ func CheckpointBy(ctx *Context, g *model.Gang, asked, now time.Time) time.Time {
 	if ctx.Overrides || g.Spec == nil || g.Spec.CheckpointTimeout == 0 || !g.SavedAt(now).Before(asked.Truncate(time.Second)) {
 		return time.Time{}
 	}
-	return earlier(asked.Add(g.CheckpointTimeout()), ctx.Since.Add(g.MaxProtection()))
+	return earlier(asked.Add(g.CheckpointTimeout()), earlier(ctx.Since.Add(g.MaxProtection()), cmp.Or(ctx.By, model.Forever)))
 }
 
 // IsAtOnceEvictable reports whether a gang that is about to start could then be evicted with no delay.
