@@ -180,9 +180,8 @@ func (e *Engine) advance(h *hold.Hold) {
 				delete(ev.deadlines, p.Key)
 			}
 		}
-		if victim = victim.Refreshed(); len(victim.Pods) == 0 {
-			continue
-		}
+	}
+	for _, victim := range evict.Remaining(h.Victims) {
 		if victim.AskedAt().IsZero() { // another hold had it too, and has ended
 			e.ask(victim.Pods, now)
 		}

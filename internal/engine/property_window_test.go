@@ -13,7 +13,7 @@ import (
 // TestWindowsAreClearAtTheirStart plays random days, in which every Window is announced in time, and every core comes after.
 func TestWindowsAreClearAtTheirStart(t *testing.T) {
 	evicted := 0
-	eachScene(t, *scenes/10, func(s *story, d dice) {
+	eachScene(t, *scenes/5, func(s *story, d dice) {
 		racks, queues := []string{"a", "b", "c"}, []string{"red", "blue"}
 		for _, rack := range racks {
 			s.do("nodes %s 3 {gpu: 8, rack: %[1]s}", rack)

@@ -233,8 +233,5 @@ func (e *Engine) clearGang(w *entry, pods []*model.Pod, clearing *evict.Clearing
 		e.ledger.Keep(&hold.Hold{Kind: hold.Window, Owner: &w.Owner})
 	}
 	h := w.Hold(hold.Window)
-	h.Victims = slices.DeleteFunc(h.Victims, func(earlier evict.Victim) bool { // it now goes with its subgroup or gang
-		return slices.ContainsFunc(cleared.Victims, func(v evict.Victim) bool { return slices.Contains(v.Pods, earlier.Pods[0]) })
-	})
 	h.Victims, e.evictions.chosen = append(h.Victims, e.choose(cleared.Victims, nil, true)...), append(e.evictions.chosen, h)
 }

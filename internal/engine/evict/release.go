@@ -52,6 +52,25 @@ func (v Victim) Refreshed() Victim {
 	return v
 }
 
+// Remaining returns some victims as they are now, but for those that have gone or that go with a larger one.
+func Remaining(victims []Victim) (left []Victim) {
+	refreshed, largest := make([]Victim, len(victims)), map[*model.Pod]int{}
+	for i, victim := range victims {
+		refreshed[i] = victim.Refreshed()
+		for _, p := range refreshed[i].Pods {
+			if at, has := largest[p]; !has || len(refreshed[at].Pods) < len(refreshed[i].Pods) {
+				largest[p] = i
+			}
+		}
+	}
+	for i, victim := range refreshed {
+		if len(victim.Pods) > 0 && largest[victim.Pods[0]] == i {
+			left = append(left, victim)
+		}
+	}
+	return left
+}
+
 // AskedAt returns when the victim was asked to checkpoint.
 func (v Victim) AskedAt() time.Time {
 	return slices.MaxFunc(v.Pods, func(a, b *model.Pod) int { return a.AskedAt.Compare(b.AskedAt) }).AskedAt
