@@ -227,7 +227,7 @@ func (sc *scene) judge(steps [][]*scenePod, victims podSet) (*plan, error) {
 	if len(those(lost, func(p *scenePod) bool { return p.isBudgeted })) > sc.allowed || (sc.pluginPods > 0 && len(lost) > sc.pluginPods) {
 		return nil, errors.New("a budget is overdrawn")
 	}
-	var preempts, reclaims, overrides bool
+	var preempts, overrides bool
 	for _, g := range those(sc.gangs, func(g *sceneGang) bool { return setOf(g.pods())&victims != 0 }) {
 		l, err := g.lose(victims)
 		isProtected := g.isSpent || (c.isCritical && g.wantsCheckpoints) || !sc.keepsCore(g, victims) ||
@@ -235,13 +235,10 @@ func (sc *scene) judge(steps [][]*scenePod, victims podSet) (*plan, error) {
 		if err = cmp.Or(err, sc.objection(g, l, isProtected)); err != nil {
 			return nil, err
 		}
-		preempts, reclaims, overrides = preempts || g.queue == c.queue, reclaims || (c.queue != nil && g.queue != c.queue), overrides || isProtected
+		preempts, overrides = preempts || g.queue == c.queue, overrides || isProtected
 		pl.add(g, l, c.pinnedTo != nil)
 	}
-	switch {
-	case preempts && reclaims:
-		pl.tier[0] = 2
-	case preempts, overrides:
+	if preempts || overrides {
 		pl.tier[0] = 1
 	}
 	err := errors.New("the claimant has no room")
@@ -301,6 +298,9 @@ func (sc *scene) judgePromises(pl *plan, step []*scenePod) error {
 		for _, p := range those(among(sc.running, pl.victims), func(p *scenePod) bool { return evensOut && p.gang.queue == q }) {
 			forShares += p.loss()
 		}
+	}
+	if after := float64(sc.used(c.queue, 0) + size); c.evictions > 0 || c.queue.weight == 0 || after <= sc.promise(c.queue) || after > c.queue.share {
+		pl.tier[1] = 0 // only a claimant that may even out shares minds straddling
 	}
 	for _, other := range sc.steps() {
 		size = min(size, sizeOf(other))

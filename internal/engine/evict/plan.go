@@ -126,6 +126,9 @@ func (p *Planner) byRight(c *Claim) (result Result) {
 		if release(); found.Plan != nil {
 			s.wakeAt(result.Wake)
 			found.Rights, found.Wake = from.rights, s.wake
+			if from.preempt && !from.reclaim {
+				return p.mixIfCheaper(c, found, sources[i+1:])
+			}
 			return found
 		}
 		if from.overrides { // what it may pass is no obstacle
@@ -134,6 +137,20 @@ func (p *Planner) byRight(c *Claim) (result Result) {
 		result.addObstacle(found)
 	}
 	return result
+}
+
+// mixIfCheaper returns a plan that also reclaims, in place of one that only preempts, if it breaks less work.
+func (p *Planner) mixIfCheaper(c *Claim, best Result, mixes []source) Result {
+	if !slices.ContainsFunc(best.Victims, func(victim Victim) bool { return victim.Breaks }) {
+		return best
+	}
+	prices := p.pricesFor(c)
+	for _, from := range mixes {
+		if found := p.newSelection(c, from).search(c, from); found.Plan != nil && prices.lossOf(found.Victims).work < prices.lossOf(best.Victims).work {
+			best.Plan, best.Victims, best.Rights = found.Plan, found.Victims, from.rights
+		}
+	}
+	return best
 }
 
 // addObstacle keeps, of the reasons why two sources have no plan, those that end first.

@@ -68,7 +68,7 @@ func (w *window) gradeOf(u *unit) grade {
 	} else if p := u.parent; p != nil && p.spare > p.firmSpare && p.lost >= p.firmSpare {
 		g = tierOf(trimming)
 	}
-	if slices.ContainsFunc(r.Draws, func(d protect.Draw) bool { return d.Force != protect.Counted && d.Amount > d.Allowed }) {
+	if w.evensOutShares() && slices.ContainsFunc(r.Draws, func(d protect.Draw) bool { return d.Force != protect.Counted && d.Amount > d.Allowed }) {
 		g += beyondShare
 	}
 	priority := u.candidate.gang.Priority

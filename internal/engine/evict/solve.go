@@ -29,8 +29,12 @@ func (s *selection) best(isLastChance bool) *solution {
 	}
 	canTrim := slices.ContainsFunc(s.pods, func(pod *unit) bool { return pod.parent.spare != pod.parent.firmSpare })
 	for _, withinShares := range []bool{true, false} {
+		// Work that straddles a promise is as borrowed as any, and is put last only in evening out shares.
+		if mayStraddle := s.from.reclaim || s.claim.SparesPromised; !s.evensOutShares() && withinShares == mayStraddle {
+			continue
+		}
 		for harm := range breaking + 1 {
-			if (!withinShares && !s.from.reclaim && !s.claim.SparesPromised) || (harm == trimming && !canTrim) {
+			if harm == trimming && !canTrim {
 				continue
 			}
 			s.limits = limits{withinShares: withinShares, harm: harm, caps: [...]map[*share.Queue]int64{{}, {}}}
@@ -47,6 +51,8 @@ func (s *selection) best(isLastChance bool) *solution {
 	}
 	return nil
 }
+
+func (s *selection) evensOutShares() bool { return s.from.rights.Share != nil }
 
 // lowest solves within the present limits, with the lowest priorities that will do: first of the gangs that are
 // broken, and then of all victims.

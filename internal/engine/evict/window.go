@@ -132,7 +132,7 @@ func (w *window) rankOf(found *solution) rank {
 		worst = max(worst, w.gradeOf(u))
 	}
 	floor := tierOf(w.limits.harm)
-	if !w.limits.withinShares {
+	if !w.limits.withinShares && w.evensOutShares() {
 		floor += beyondShare
 	}
 	return rank{max(worst, floor+worst%tier), float64(found.cost)}

@@ -431,3 +431,27 @@ pods other 1 {lone: true, gpu: 8, labels: {berth.dev/queue: sales}}
 delete pod want-0
 schedule
 > gang-reclaim of low-0: reclaimed for default/other-0: its Queue "sales" is promised the room, which this pod had borrowed
+
+story Young work that straddles a promise goes before old work that does not
+nodes n 2 {gpu: 8}
+queue a {deserved: {gpu: 4}}
+queue b {deserved: {gpu: 8}}
+queue guest
+pods young 1 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n0]}
+pods old 1 {lone: true, gpu: 8, labels: {berth.dev/queue: guest}, on: [n1], status: {startTime: "2029-12-01T00:00:00Z"}}
+pods want 1 {lone: true, gpu: 8, labels: {berth.dev/queue: b}}
+schedule
+> gang-reclaim of young-0: reclaimed for default/want-0: its Queue "b" is promised the room, which this pod had borrowed
+
+story A gang that must preempt also reclaims, if that loses less
+nodes n 3 {gpu: 8}
+queue a {deserved: {gpu: 24}}
+queue guest
+pods young 1 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n0]}
+pods old 1 {lone: true, gpu: 8, labels: {berth.dev/queue: a}, on: [n1], status: {startTime: "2029-12-01T00:00:00Z"}}
+pods guest 1 {lone: true, gpu: 8, labels: {berth.dev/queue: guest}, on: [n2]}
+gang urgent {queue: a, minMember: 2}
+pods urgent 2 {gpu: 8, priority: 9}
+schedule
+> gang-reclaim of guest-0: reclaimed for default/urgent: its Queue "a" is promised the room, which this pod had borrowed
+> gang-preempt of young-0: preempted for default/urgent, which has a higher priority in Queue "a"
