@@ -13,7 +13,7 @@ type Outlook struct {
 	// +optional
 	Place int32 `json:"place,omitempty"`
 
-	// When its room is expected to be free, if that is known.
+	// When it is expected to start, if no other work comes and each gang runs for its maxRuntime. Unset if that is not known.
 	// +optional
 	ExpectedStart metav1.Time `json:"expectedStart,omitzero"`
 

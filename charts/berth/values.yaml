@@ -69,3 +69,33 @@ affinity: {}
 podAnnotations: {}
 podLabels: {}
 extraArgs: []
+
+# Keeps the history for berth usage, explain and replay. It works in shadow mode too.
+recorder:
+  enabled: false
+  # How long a run is kept after its end. With 0, for ever.
+  retention: 400d
+  # A million runs take about 300 MB. The claim is kept when the release is uninstalled.
+  size: 10Gi
+  # By default, the cluster's.
+  storageClassName: ""
+  # Serve the history through the API server. While the recorder is down, no namespace finishes being deleted.
+  api: true
+  # The group that owns the volume. Set it to null on a platform which assigns its own.
+  fsGroup: 65532
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+
+# ValidatingAdmissionPolicies that bind tenants. They need Kubernetes 1.30.
+policies:
+  # The label berth.dev/user must name whoever writes it.
+  user: false
+  # A pod may not set spec.nodeName, nor ask another scheduler for an extended resource such as a GPU.
+  placement: false
+  # A pod's own credentials may change only signals on pods and Gangs, unless they may create those too.
+  signals: false
+  # The namespaces that they hold in. Those of Kubernetes and of this release are always left out.
+  namespaceSelector: {}
+  # Whom they do not bind, beside Kubernetes' own controllers and berth: admins, and operators that make pods.
+  exemptGroups: [system:masters, kubeadm:cluster-admins]

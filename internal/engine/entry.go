@@ -23,6 +23,8 @@ type entry struct {
 	provisioning
 	// guest is nil while there is no Window.
 	guest *guest
+	// expected is when a forecast has it start, or zero.
+	expected time.Time
 	// alarm is the next time at which something about it changes by itself.
 	alarm     timer.Timer
 	isTouched bool

@@ -19,6 +19,14 @@ func (e *Engine) Accelerators(pod model.Key) int64 {
 
 func wholeGPUs(p *model.Pod) int64 { return int64(math.Ceil(p.Shape.Accelerators)) }
 
+// QueueAccelerators returns how many a queue uses, and how many of those it borrows.
+func (e *Engine) QueueAccelerators(name string) (used, borrowed float64) {
+	if q := e.tree.Named(name); q != nil {
+		return q.Accelerators()
+	}
+	return 0, 0
+}
+
 // QueueOf returns the name of a gang's queue, which is empty if it is in none.
 func (e *Engine) QueueOf(key model.GangKey) string { return queueName(e.cluster.Gang(key)) }
 

@@ -30,6 +30,8 @@ type GangStatus struct {
 	Reason reason.Reason
 	// Place is its place in its queue as that is published, or zero if it is not in line to start.
 	Place int
+	// Expected is when a forecast has it start, or zero.
+	Expected time.Time
 	// Core is what its core holds and Elastic the rest, unless it is preemptible.
 	Core, Elastic model.Amounts
 	Warnings      []tell.Warning
@@ -55,7 +57,7 @@ func (e *Engine) Gang(key model.GangKey) (GangStatus, bool) {
 	}
 	w := e.byGang[g]
 	status := GangStatus{Spec: g.Spec, Reason: e.gangReason(w), Record: g.NewRecord()}
-	status.Place = e.teller.Place(&w.Waiter)
+	status.Place, status.Expected = e.teller.Place(&w.Waiter), w.expectedStart()
 	status.Record.Phase, status.Record.Lapses, status.Record.HealBy.Time, status.Record.ClaimedAt.Time = w.phase(), int32(w.lapses), w.healBy, w.claimedAt
 	if status.Warnings = e.warnings(w); g.Core != nil {
 		status.Core, status.Elastic = e.cluster.Resources.Amounts(w.coreHolds), e.cluster.Resources.Amounts(g.Used.Beyond(w.coreHolds))
@@ -126,9 +128,10 @@ type PodStatus struct {
 
 // Standing is the part of a gang's status that a pod's reason leaves out.
 type Standing struct {
-	Phase v1alpha1.GangPhase
-	Queue string
-	Place int
+	Phase    v1alpha1.GangPhase
+	Queue    string
+	Place    int
+	Expected time.Time
 }
 
 // Pod returns a pod's status.
@@ -140,7 +143,7 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	w := e.byGang[p.Gang]
 	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), IsRequested: w.isRequested, Gang: p.Gang.Key}
 	if speaksForGang(p) {
-		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter)}
+		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter), w.expectedStart()}
 	}
 	if by, asked := e.evictions.deadlines[key]; asked {
 		status.AskedAt, status.CheckpointBy = p.AskedAt, by

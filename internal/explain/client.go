@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -26,6 +27,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/feed"
+	"berth.dev/berth/internal/history"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/dialect"
 	"berth.dev/berth/internal/inspect"
@@ -75,6 +77,7 @@ type Client struct {
 	core     typedcorev1.CoreV1Interface
 	custom   dynamic.Interface
 	metadata metadata.Interface
+	history  *history.Client
 }
 
 // NewClient makes no request.
@@ -86,10 +89,11 @@ func NewClient(cluster *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	var c Client
-	var errs [3]error
+	var errs [4]error
 	c.core, errs[0] = typedcorev1.NewForConfigAndClient(config, shared)
 	c.custom, errs[1] = dynamic.NewForConfigAndClient(config, shared)
 	c.metadata, errs[2] = metadata.NewForConfigAndClient(config, shared)
+	c.history, errs[3] = history.NewClient(cluster)
 	return &c, errors.Join(errs[:]...)
 }
 
@@ -215,6 +219,18 @@ func (q *inquiry) readLease() {
 			}
 		}
 	})
+}
+
+// recallNotices asks the cluster's recorder for events that may have expired. Most clusters have none, and no
+// answer depends on one, so any failure counts as that.
+func (q *inquiry) recallNotices(namespace, name string) {
+	request(q, events, namespace, func() ([]inspect.Notice, error) {
+		const patience = 5 * time.Second
+		ctx, cancel := context.WithTimeout(q.ctx, patience)
+		defer cancel()
+		notices, _ := q.history.Notices(ctx, history.Query{Namespace: namespace, Name: name})
+		return notices, nil
+	}, func(notices []inspect.Notice) { q.notices = append(q.notices, notices...) })
 }
 
 func (q *inquiry) keepQueue(o *unstructured.Unstructured) { keep(&q.queues, inspect.QueueOf, o) }

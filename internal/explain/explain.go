@@ -175,7 +175,8 @@ func (s *search) findByTraces() error {
 }
 
 func (s *search) isNamedIn(e *inspect.Eviction) bool {
-	return (s.mayBe(pods) && e.Pod == s.name) || (s.mayBe(v1alpha1.Gangs) && e.Gang == s.name)
+	return (s.mayBe(pods) && e.Pod == s.name) || (s.mayBe(v1alpha1.Gangs) && e.Gang == s.name) ||
+		(s.mayOwn() && e.Owner != "" && e.GangKind == inspect.KindGang && madeUpSuffix.ReplaceAllString(e.Gang, "") == s.name)
 }
 
 func (s *search) listLabelled(gang string) {
@@ -188,6 +189,7 @@ func (s *search) readNotices() {
 	if !s.hasNotices {
 		s.hasNotices = true
 		s.listNotices(s.namespace, v1alpha1.NoticeLabel)
+		s.recallNotices(s.namespace, s.name)
 	}
 }
 

@@ -117,7 +117,9 @@ func (p *page) gang(g *inspect.Gang, queues []inspect.Queue) {
 		p.line("Place:", inspect.PlaceInWords(g.Place)+" in its queue's line")
 	}
 	p.line("Starts when:", g.Remedy)
-	p.line("Expected:", p.time(g.ExpectedStart.Time))
+	if at := g.ExpectedStart.Time; !at.IsZero() {
+		p.line("Expected:", p.time(at)+", if no other work comes and each gang runs for its maxRuntime")
+	}
 	if g.LastEviction != nil {
 		p.eviction(g.LastEviction)
 	}

@@ -69,7 +69,7 @@ func refine(dated time.Time, seen Millis) Millis {
 func nodesOf(cluster *model.Cluster) []trace.Node {
 	nodes := []trace.Node{}
 	for _, n := range cluster.Nodes() {
-		gpus := acceleratorsIn(cluster.Resources.Amounts(n.Allocatable), false)
+		gpus := cluster.Resources.Accelerators(n.Allocatable)
 		nodes = append(nodes, trace.Node{Name: n.Name, GPUs: int(min(math.Round(gpus), 1024)), MilliCPU: n.Allocatable.Of(model.CPU), Memory: n.Allocatable.Of(model.Memory)})
 	}
 	return nodes
@@ -79,7 +79,7 @@ func nodesOf(cluster *model.Cluster) []trace.Node {
 func acceleratorsIn(amounts model.Amounts, inPools bool) (count float64) {
 	for _, a := range amounts {
 		if name, pool := reason.CutPool(a.Resource); model.IsAccelerator(name) && (pool != "") == inPools {
-			count += float64(a.Value) / model.Whole
+			count += model.SizeOf(model.Amount{Resource: name, Value: a.Value})
 		}
 	}
 	return count

@@ -88,7 +88,8 @@ func History(notices []Notice, groups []Gang) []Eviction {
 	slices.SortFunc(history, func(a, b Eviction) int {
 		return cmp.Or(a.Time.Compare(b.Time.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod))
 	})
-	return history
+	// An event may come from the cluster and from its history too.
+	return slices.CompactFunc(history, func(a, b Eviction) bool { return a.Time.Equal(&b.Time) && a.Namespace == b.Namespace && a.Pod == b.Pod })
 }
 
 // InWords completes a sentence about an eviction's claimant.

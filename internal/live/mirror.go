@@ -123,10 +123,11 @@ func (s seen[Note]) get(key model.Key) *digest[Note] {
 
 // followed is a feed of any kind.
 type followed struct {
-	name    string
-	synced  <-chan struct{}
-	catchUp func(context.Context) error
-	retell  func(*reporter)
+	name          string
+	synced        <-chan struct{}
+	catchUp       func(context.Context) error
+	retell        func(*reporter)
+	appendObjects func([]model.Object) []model.Object
 }
 
 func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed listener) *mirror {
@@ -273,6 +274,13 @@ func follow[Object feed.Object, Note any](
 		for _, d := range f.All() {
 			updated(writer, d)
 		}
+	}, func(objects []model.Object) []model.Object {
+		for _, d := range f.All() {
+			if d.object != nil {
+				objects = append(objects, d.object)
+			}
+		}
+		return objects
 	}})
 	m.workers.Go(func() { f.Run(ctx) })
 	return seen[Note]{f}

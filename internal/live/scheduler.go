@@ -23,6 +23,8 @@ type scheduler struct {
 	monitor  *monitor.Monitor
 	// hasRead is closed once the engine has seen the whole cluster, and leads once it is to decide.
 	hasRead, leads chan struct{}
+	// passed has an item once there has been a pass since the last forecast.
+	passed chan struct{}
 	// hasChanged is whether a standby's engine has had events since it was pruned.
 	hasChanged bool
 	// rivalSeen is when another scheduler last bound a pod of berth's, or zero if none has lately.
@@ -40,7 +42,7 @@ type scheduler struct {
 
 func newScheduler(clients *clients, options Options, health *server.Health) *scheduler {
 	s := &scheduler{
-		settings: options.Config, monitor: options.Monitor, hasRead: make(chan struct{}), leads: make(chan struct{}),
+		settings: options.Config, monitor: options.Monitor, hasRead: make(chan struct{}), leads: make(chan struct{}), passed: make(chan struct{}, 1),
 		loop: newLoop(engine.New(options.Config.Current(), options.Plugins...), health),
 	}
 	s.mirror = newMirror(clients, options.SchedulerNames, options.Log, s.apply)
@@ -102,6 +104,7 @@ func (s *scheduler) lead(ctx context.Context) {
 	s.evictor.start(ctx, &workers)
 	s.reporter.start(ctx, &workers)
 	workers.Go(func() { s.census.run(ctx) })
+	workers.Go(func() { s.estimate(ctx) })
 	workers.Go(func() { s.loop.run(ctx, s.act) })
 	workers.Go(func() {
 		s.loop.tell(func(*engine.Engine) {}) // the first pass, whose bindings come before the look at every status
@@ -129,6 +132,10 @@ func (s *scheduler) act(e *engine.Engine, decisions engine.Decisions, began time
 	}
 	s.evictor.add(decisions.Evictions)
 	s.census.outdate()
+	select {
+	case s.passed <- struct{}{}:
+	default:
+	}
 }
 
 func (s *scheduler) apply(changes Changes, served func()) {
@@ -158,7 +165,7 @@ func (s *scheduler) isLeading() bool {
 
 // state answers a scrape, with no need of the engine.
 func (s *scheduler) state() monitor.State {
-	state := monitor.State{IsConfigRefused: s.settings.IsRefused()}
+	state := monitor.State{Now: time.Now(), IsConfigRefused: s.settings.IsRefused()}
 	if !s.isLeading() {
 		return state
 	}

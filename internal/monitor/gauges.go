@@ -14,6 +14,7 @@ import (
 
 // State is how a replica stands at a scrape.
 type State struct {
+	Now                       time.Time
 	IsConfigRefused, IsLeader bool
 	// Census is nil unless it leads: a standby works out no shares, and would count everything twice.
 	Census    *engine.Census
@@ -95,6 +96,8 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 			metrics <- l.waits
 			metrics <- l.evicted
 			metrics <- l.lost
+			metrics <- l.used.read(usedSeconds, q.Spec.Name, state.Now)
+			metrics <- l.borrowed.read(borrowedSeconds, q.Spec.Name, state.Now)
 			wait := q.LongestWait
 			if wait > 0 { // it has gone on since the census
 				wait += state.CensusAge

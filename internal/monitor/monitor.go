@@ -36,8 +36,9 @@ type Monitor struct {
 
 // A ledger is what has happened in one queue.
 type ledger struct {
-	waits         prometheus.Histogram
-	evicted, lost prometheus.Counter
+	waits          prometheus.Histogram
+	evicted, lost  prometheus.Counter
+	used, borrowed meter
 }
 
 // New returns a monitor that logs decisions to log.
@@ -78,6 +79,12 @@ func (m *Monitor) Decided(e *engine.Engine, d *engine.Decisions, began time.Time
 	m.placed.Add(float64(len(d.Bindings)))
 	m.forgetDeleted(e)
 	defer m.journal.flush()
+	for _, queue := range d.Queues {
+		l := m.ledger(queue)
+		used, borrowed := e.QueueAccelerators(queue)
+		l.used.set(used, began)
+		l.borrowed.set(borrowed, began)
+	}
 	for _, gang := range d.Admitted {
 		if e.IsAdmittedAhead(gang) {
 			m.journal.admitted(began, gang, e.QueueOf(gang))

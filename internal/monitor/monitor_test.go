@@ -52,6 +52,8 @@ func TestReclaimShowsInTheMetricsAndTheLog(t *testing.T) {
 		`berth_queue_evicted_pods_total{queue="speech"} 2`,
 		`berth_queue_lost_gpu_seconds_total{queue="speech"} 9600`,
 		`berth_queue_lost_gpu_seconds_total{queue="vision"} 0`,
+		`berth_queue_gpu_seconds_total{queue="speech"} 9600`,
+		`berth_queue_borrowed_gpu_seconds_total{queue="speech"} 4800`,
 	)
 	s.pass(30 * time.Second)
 	s.expectSamples(

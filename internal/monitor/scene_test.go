@@ -44,7 +44,7 @@ func newScene(tb testing.TB, format monitor.Format, nodes int) *scene {
 	s := &scene{TB: tb, engine: engine.New(config.Default()), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), pods: map[string]*corev1.Pod{}}
 	s.Monitor = monitor.New(monitor.Log{Out: &s.log, Format: format}, "v1.2.3")
 	s.Watch(func() monitor.State {
-		return monitor.State{IsLeader: true, Census: new(s.engine.Census(s.now)), CensusAge: s.censusAge, Backlog: map[string]int{"bind": 0}}
+		return monitor.State{Now: s.now, IsLeader: true, Census: new(s.engine.Census(s.now)), CensusAge: s.censusAge, Backlog: map[string]int{"bind": 0}}
 	})
 	for i := range nodes {
 		s.engine.Set(translator.Translate(testbed.Node(fmt.Sprint("n", i), "a")))

@@ -79,20 +79,25 @@ type usage struct {
 func Run(e *engine.Engine, input Input) *Report {
 	r := newReplay(e, input)
 	for more := true; more; more = r.advance() {
-		r.finishStarts()
-		for r.running.Len() > 0 && !r.running.First().ends.After(r.now) {
-			r.end(r.running.First(), finished)
-		}
-		for at, due := r.nextSubmission(); due && !at.After(r.now); at, due = r.nextSubmission() {
-			r.submit(&r.Trace.Jobs[len(r.jobs)])
-		}
-		r.turnNodes()
-		r.schedule()
-		r.timeline.level(r.now, r.use.busy, r.use.asked-r.use.busy)
+		r.step()
 	}
 	r.timeline.book(r.lastEvent)
 	defer r.withdraw()
 	return r.report()
+}
+
+// step has all happen that is due now.
+func (r *replay) step() {
+	r.finishStarts()
+	for r.running.Len() > 0 && !r.running.First().ends.After(r.now) {
+		r.end(r.running.First(), finished)
+	}
+	for at, due := r.nextSubmission(); due && !at.After(r.now); at, due = r.nextSubmission() {
+		r.submit(&r.Trace.Jobs[len(r.jobs)])
+	}
+	r.turnNodes()
+	r.schedule()
+	r.timeline.level(r.now, r.use.busy, r.use.asked-r.use.busy)
 }
 
 func newReplay(e *engine.Engine, input Input) *replay {

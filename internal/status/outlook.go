@@ -1,7 +1,9 @@
 package status
 
 import (
+	"cmp"
 	"encoding/json"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,8 +14,8 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-func outlook(why reason.Reason, place int) v1alpha1.Outlook {
-	return v1alpha1.Outlook{Place: int32(place), ExpectedStart: stored(reason.ExpectedStart(why)), Remedy: reason.Remedy(why)}
+func outlook(why reason.Reason, place int, expected time.Time) v1alpha1.Outlook {
+	return v1alpha1.Outlook{Place: int32(place), ExpectedStart: stored(cmp.Or(expected, reason.ExpectedStart(why))), Remedy: reason.Remedy(why)}
 }
 
 // PodOutlook returns the annotation of a pod that waits. It is empty unless the pod speaks for its gang.
@@ -22,7 +24,7 @@ func PodOutlook(pod engine.PodStatus) string {
 		return ""
 	}
 	text, err := json.Marshal(v1alpha1.PodOutlook{
-		Phase: pod.Speaks.Phase, Queue: pod.Speaks.Queue, Reason: string(pod.Reason.Code()), Outlook: outlook(pod.Reason, pod.Speaks.Place),
+		Phase: pod.Speaks.Phase, Queue: pod.Speaks.Queue, Reason: string(pod.Reason.Code()), Outlook: outlook(pod.Reason, pod.Speaks.Place, pod.Speaks.Expected),
 	})
 	utilruntime.Must(err)
 	return string(text)

@@ -36,7 +36,7 @@ func OfGang(gang engine.GangStatus) v1alpha1.GangStatus {
 	}
 	if gang.Reason != nil {
 		status.Reason, status.Message = string(gang.Reason.Code()), gang.Reason.String()
-		status.Outlook = outlook(gang.Reason, gang.Place)
+		status.Outlook = outlook(gang.Reason, gang.Place, gang.Expected)
 	}
 	return status
 }

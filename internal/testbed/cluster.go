@@ -117,6 +117,11 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--tls-private-key-file="+c.path("serving.key"),
 		"--token-auth-file="+c.path("tokens.csv"),
 		"--authorization-mode=RBAC",
+		// With these it can pass requests on to an aggregated API.
+		"--proxy-client-cert-file="+c.path("proxy.crt"),
+		"--proxy-client-key-file="+c.path("proxy.key"),
+		"--requestheader-client-ca-file="+c.path("proxy.crt"),
+		"--requestheader-username-headers=X-Remote-User",
 		"--service-account-issuer="+server,
 		"--service-account-key-file="+c.path("signing.key"),
 		"--service-account-signing-key-file="+c.path("signing.key"),
@@ -164,6 +169,7 @@ func (c *Cluster) makeCredentials(server string) error {
 		c.write("serving.crt", certificate),
 		c.write("serving.key", servingKey),
 		c.write("signing.key", signingKey),
+		c.makeProxyCertificate(),
 		c.write("tokens.csv", []byte(c.config.BearerToken+",admin,admin,system:masters\n")),
 		writeKubeconfig(c.Kubeconfig, server, certificate, c.config.BearerToken),
 	)

@@ -470,7 +470,8 @@ spec:
                 format: int32
                 type: integer
               expectedStart:
-                description: When its room is expected to be free, if that is known.
+                description: When it is expected to start, if no other work comes
+                  and each gang runs for its maxRuntime. Unset if that is not known.
                 format: date-time
                 type: string
               healBy:

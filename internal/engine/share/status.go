@@ -107,3 +107,14 @@ func (t *Tree) missingFrom(asks model.Request) reason.Reason {
 	}
 	return nil
 }
+
+// Accelerators returns how many a queue uses, and how many of those are beyond its promise.
+func (q *Queue) Accelerators() (used, borrowed float64) {
+	resources, excess := &q.tree.cluster.Resources, make(model.Vector, len(q.Used))
+	for r, amount := range q.Used[:min(len(q.Used), len(q.terms))] {
+		if terms := &q.terms[r]; terms.isNamedAnywhere && !terms.isUnbounded() {
+			excess[r] = whole(beyond(amount, max(terms.deserved, float64(terms.firm))))
+		}
+	}
+	return resources.Accelerators(q.Used), resources.Accelerators(excess)
+}

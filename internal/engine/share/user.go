@@ -39,9 +39,10 @@ type User struct {
 
 // users holds them by name, for all queues.
 type users struct {
-	byName   map[string][]*User
-	changed  []*User
-	reviewed time.Time
+	byName  map[string][]*User
+	changed []*User
+	// nextReview is the time as of which past use counts, so that no load depends on when it was last worked out.
+	nextReview time.Time
 }
 
 // User returns a user's account in a queue. It lasts for as long as it has charges, or past use.
@@ -92,8 +93,8 @@ func (t *Tree) pastOf(u *User, now time.Time) float64 {
 
 // RefreshUsers returns those whose loads have changed, in order.
 func (t *Tree) RefreshUsers(now time.Time) (moved []*User) {
-	if us := &t.users; now.Sub(us.reviewed) > t.HalfLife/reviewsPerHalfLife {
-		us.reviewed = now
+	if us, period := &t.users, t.HalfLife/reviewsPerHalfLife; !now.Before(us.nextReview) {
+		us.nextReview = now.Truncate(period).Add(period)
 		for _, accounts := range us.byName {
 			for _, u := range accounts {
 				us.note(u)
@@ -122,13 +123,12 @@ func (t *Tree) weigh(u *User, now time.Time) bool {
 	if u.isRecalled { // it has held the same since its queue's status was written
 		u.held, u.isRecalled = held, false
 	}
-	past := t.pastOf(u, now)
 	if held != u.held {
-		u.past, u.held, u.at, u.Queue.hasNewUse = past, held, now, true
+		u.past, u.held, u.at, u.Queue.hasNewUse = t.pastOf(u, now), held, now, true
 	}
 	var load, admitted float64
 	if len(u.Queue.users) > 1 {
-		sum := past + held + t.cluster.Dominant(u.Claimed)
+		sum := t.pastOf(u, t.users.nextReview) + held + t.cluster.Dominant(u.Claimed)
 		if load, admitted = coarse(sum), coarse(sum); u.Queue.limited {
 			admitted = coarse(sum + t.cluster.Dominant(u.Owed))
 		}

@@ -60,6 +60,7 @@ func Follow(ctx context.Context, cluster *rest.Config, namespace string, options
 	if err := clients.source(kinds.Pods, namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
+	go r.recall(ctx, cluster)
 	var unread sync.WaitGroup
 	for _, k := range allKinds() {
 		f := &follower{reader: r, kind: k, settled: func() {}}
