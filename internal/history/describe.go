@@ -27,6 +27,9 @@ func (r *run) describe(p *model.Pod) {
 	}
 	if p.NodeName != "" {
 		r.Node, r.Started = p.NodeName, max(refine(p.Scheduled, r.bound), r.Submitted)
+		if r.wasWaiting && (r.bound-r.Started).duration() < Heartbeat { // as late as its end will be seen
+			r.Started = max(r.bound, r.Started)
+		}
 		if p.Node.Pool != nil {
 			r.Pool = p.Node.Pool.Name
 		}

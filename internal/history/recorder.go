@@ -18,7 +18,7 @@ const (
 	// Heartbeat is how often an idle recorder stores that it is still looking. A few that are missed make a gap.
 	Heartbeat   = 5 * time.Second
 	shortestGap = 6 * Heartbeat
-	// reviewPeriod is how often it stores what drifts: the nodes, and what running pods have borrowed.
+	// reviewPeriod is how often it stores what running pods have borrowed.
 	reviewPeriod = time.Minute
 	prunePeriod  = time.Hour
 )
@@ -40,9 +40,9 @@ type Recorder struct {
 	// evicted holds the times of the evictions among the notices to store.
 	evicted map[model.Key]Millis
 	// counted is when the loans last were.
-	counted          Millis
-	reviewed, pruned time.Time
-	hasNewNodes      bool
+	counted                  Millis
+	reviewed, pruned, listed time.Time
+	hasNewNodes              bool
 }
 
 // A run is a Run that is being followed.
@@ -52,9 +52,9 @@ type run struct {
 	pod *model.PodSpec
 	// bound and gone are when that was seen, or 0.
 	bound, gone Millis
-	// wasRunning is whether this recorder has seen it run, and known until when an earlier one did.
-	wasRunning bool
-	known      Millis
+	// These say what this recorder has seen it do, and until when an earlier one saw it.
+	wasWaiting, wasRunning bool
+	known                  Millis
 	// borrowedFor is how long it has borrowed, less its queue's count as of its start.
 	borrowedFor float64
 }
@@ -118,6 +118,8 @@ func (r *Recorder) see(pod *model.PodSpec, isOver bool, at Millis) {
 	}
 	if open.pod, r.changed[pod.Key] = pod, open; pod.NodeName != "" {
 		open.bound, open.wasRunning = cmp.Or(open.bound, at), open.wasRunning || !isOver
+	} else {
+		open.wasWaiting = true
 	}
 	if isOver {
 		open.gone = at
@@ -225,10 +227,13 @@ func (r *Recorder) Flush(ctx context.Context, now time.Time) error {
 	if r.describeChanged(); now.Sub(r.reviewed) >= reviewPeriod {
 		r.review(now)
 	}
+	if r.hasNewNodes && now.Sub(r.listed) >= Heartbeat {
+		r.hasNewNodes, r.listed, b.nodes = false, now, nodesOf(r.cluster)
+	}
 	if r.retention > 0 && now.Sub(r.pruned) >= prunePeriod {
 		r.pruned, b.cutoff = now, millis(now.Add(-r.retention))
 	}
-	if !isFirst && len(b.runs)+len(b.notices)+len(b.nodes) == 0 && b.cutoff == 0 && (b.to-b.from).duration() < Heartbeat {
+	if !isFirst && len(b.runs)+len(b.notices) == 0 && b.nodes == nil && b.cutoff == 0 && (b.to-b.from).duration() < Heartbeat {
 		return nil
 	}
 	if err := r.file.write(ctx, b); err != nil {
@@ -253,7 +258,5 @@ func (r *Recorder) review(now time.Time) {
 		}
 		b.runs = append(b.runs, &open.Run)
 	}
-	if r.reviewed = now; r.hasNewNodes {
-		r.hasNewNodes, b.nodes = false, nodesOf(r.cluster)
-	}
+	r.reviewed = now
 }

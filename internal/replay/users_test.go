@@ -36,8 +36,9 @@ func heavyAndLight(seed uint64) (jobs []trace.Job) {
 }
 
 func TestLightUsersDoNotWaitBehindAHeavyOne(t *testing.T) {
+	const traces = 4
 	var gain float64
-	for seed := range uint64(3) {
+	for seed := range uint64(traces) {
 		input := inputOf(8, heavyAndLight(seed)...)
 		lightWait := func(r *Report) float64 {
 			var light []Result
@@ -59,8 +60,8 @@ func TestLightUsersDoNotWaitBehindAHeavyOne(t *testing.T) {
 			t.Error("want at most a fifth of the wait")
 		}
 	}
-	if gain < 0 { // one trace's use turns on which job happens to start last
-		t.Errorf("GPU use over all traces is %.4f lower", -gain)
+	if gain /= traces; gain < -0.01 { // a trace's use moves by a point either way, with the job that happens to start last
+		t.Errorf("GPU use is %.4f lower", -gain)
 	}
 }
 

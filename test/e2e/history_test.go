@@ -92,6 +92,14 @@ func (s *story) expectRecording(recorder *testbed.Process, times int) {
 	})
 }
 
+func (s *story) usageIn(file string) (usage history.Usage) {
+	s.Helper()
+	output, err := s.command("usage", "--history="+file, "--by=namespace", "-o=json").Output()
+	s.must(err)
+	s.must(json.Unmarshal(output, &usage))
+	return usage
+}
+
 func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 	for _, scheduler := range []string{"berth", corev1.DefaultSchedulerName} {
 		t.Run(scheduler, func(t *testing.T) {
@@ -119,8 +127,9 @@ func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 			}
 			s.expectRunning("low", 16)
 			kill()
-			s.addJob("urgent", 1, 2, its, gpus(8), urgent, runFor(4*time.Second), label(v1alpha1.UserLabel, "bo"))
-			s.expectRunning("urgent", 1)
+			s.addJob("urgent", 1, 1, its, gpus(8), urgent, runFor(4*time.Second), label(v1alpha1.UserLabel, "bo"))
+			// Nothing tells of another scheduler's eviction in a gap.
+			s.eventually(func() error { return equal("the recorded evictions", s.usageIn(file).Rows[0].Evictions, 4) })
 			kill()
 			s.eventually(func() error {
 				var jobs batchv1.JobList
@@ -129,25 +138,22 @@ func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 				for _, job := range jobs.Items {
 					succeeded += job.Status.Succeeded
 				}
-				return equal("the pods that have succeeded", succeeded, 18)
+				return equal("the pods that have succeeded", succeeded, 17)
 			})
 
 			s.eventually(func() error {
-				output, err := s.command("usage", "--history="+file, "--by=namespace", "-o=json").Output()
-				s.must(err)
-				var usage history.Usage
-				s.must(json.Unmarshal(output, &usage))
+				usage := s.usageIn(file)
 				hours, runs := counted.read()
 				row := usage.Rows[0]
-				if math.Abs(row.GPUHours/hours-1) > 0.01 || row.Starts != runs || row.Evictions != runs-18 || row.Evictions == 0 || len(usage.Gaps) != kills {
-					return fmt.Errorf("counted %f GPU-hours in %d runs, and recorded %s", hours, runs, output)
+				if math.Abs(row.GPUHours/hours-1) > 0.01 || row.Starts != runs || row.Evictions != 4 || len(usage.Gaps) != kills {
+					return fmt.Errorf("counted %f GPU-hours in %d runs, and recorded %+v", hours, runs, usage)
 				}
 				s.Logf("counted %f GPU-hours, and recorded %f, with %d evictions", hours, row.GPUHours, row.Evictions)
 				return nil
 			})
 			replayed, err := s.command("replay", "--history="+file).CombinedOutput()
 			s.must(err)
-			s.must(mentions("the replay", string(replayed), "Jobs: 18 of 18 finished", "REALLY"))
+			s.must(mentions("the replay", string(replayed), "Jobs: 17 of 17 finished", "REALLY"))
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"berth.dev/berth/api/v1alpha1"
@@ -34,7 +35,7 @@ func TestUserHoldsBumpsAndReleasesJobs(t *testing.T) {
 	user.expect("hold job/first", "held")
 	user.expect("bump third", "bumped")
 	user.expect("explain first", "OnHold", "berth release")
-	user.expect("explain third", "next")
+	user.expect("explain third", "Place: 1 in")
 	s.finish(busy...)
 	third := s.expectRunning("third", 1)
 
@@ -69,7 +70,7 @@ func (s *story) clientOf(kubeconfig string) client.Client {
 	config, err := clientcmd.BuildConfigFromFlags("", strings.TrimPrefix(kubeconfig, "--kubeconfig="))
 	s.must(err)
 	config.QPS = -1
-	c, err := client.New(config, client.Options{Scheme: s.cluster.Scheme()})
+	c, err := client.New(config, client.Options{Scheme: s.cluster.Scheme(), Log: klog.Background()})
 	s.must(err)
 	return client.NewNamespacedClient(client.NewDryRunClient(c), s.namespace)
 }
