@@ -204,6 +204,24 @@ func TestDashboardShowsAMove(t *testing.T) {
 	page.expectText("#evictions", "move: 1 pod", "default/small move default · 1 pod · 1 GPU", "n2")
 }
 
+func TestDashboardShowsWhoSharesEachGPU(t *testing.T) {
+	objects := `{apiVersion: v1, kind: Node, metadata: {name: n1}, status: {allocatable: {nvidia.com/gpu: 3}}}`
+	for _, pod := range []struct{ name, part, gpu string }{{"a", "0.5", "first"}, {"b", "0.6", "second"}, {"c", "0.25", "first"}} {
+		objects += fmt.Sprintf(`
+---
+{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {gpu-fraction: %q}, labels: {runai-gpu-group: %s}},
+  spec: {schedulerName: berth, nodeName: n1, containers: [{name: main}]}}`, pod.name, pod.part, pod.gpu)
+	}
+	page := openUI(t, objects, "-f", "-")
+	page.expectText("#tiles", "GPUs in use 1.35 of 3", "GPUs free 1.65")
+	page.press(kb.Tab, kb.Tab, kb.Tab)
+	page.expectText(".tip", "default/a Queue default, with 0.5 GPUs in all Shared with default/c Node")
+	page.press(kb.ArrowUp)
+	page.expectText(".tip", "default/b Queue default, with 0.6 GPUs in all Node")
+	page.press(kb.ArrowUp)
+	page.expectText(".tip", "Free Node n1: 1.35 of 3 GPUs in use")
+}
+
 func TestDashboardCountsDevices(t *testing.T) {
 	page := openUI(t, "", "-f", "testdata/devices.yaml")
 	page.expectText("#tiles", "GPUs in use 3 of 4", "Gangs waiting 1 for 2 GPUs")

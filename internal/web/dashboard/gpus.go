@@ -2,6 +2,8 @@ package dashboard
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -28,7 +30,7 @@ type node struct {
 	// GPUs include those that have Failed.
 	GPUs   float64 `json:"gpus"`
 	Failed float64 `json:"failed,omitempty"`
-	// Held is pairs of a gang's index and how many GPUs it has here.
+	// Held is pairs of a gang's index and how many GPUs it has here. The index noOne has what is left of a shared GPU.
 	Held []float64 `json:"held"`
 	// Closed says why the node is out of service, if that is so.
 	Closed string `json:"closed,omitempty"`
@@ -78,24 +80,45 @@ func (m *mapper) node(n *model.Node) node {
 	for _, w := range m.windowsOf[n.Name] {
 		drawn.Windows = append(drawn.Windows, w.Name)
 	}
-	pods := slices.DeleteFunc(slices.Clone(n.Pods), func(p *model.Pod) bool { return p.Gang == nil })
+	pods := slices.DeleteFunc(slices.Clone(n.Pods), func(p *model.Pod) bool { return p.Gang == nil || m.gpusOf(p) == 0 })
 	slices.SortFunc(pods, func(a, b *model.Pod) int { return a.Gang.Key.Compare(b.Gang.Key) })
+	sharers := map[string][]*model.Pod{}
 	for _, p := range pods {
-		gpus := m.gpusOf(p)
-		if gpus == 0 {
-			continue
+		for _, card := range p.Cards {
+			sharers[card] = append(sharers[card], p)
 		}
-		index := m.indexOf(p)
-		if last := len(drawn.Held) - 2; last >= 0 && drawn.Held[last] == float64(index) {
-			drawn.Held[last+1] += gpus
-		} else {
-			drawn.Held = append(drawn.Held, float64(index), gpus)
-		}
-		m.holders[index].GPUs += gpus
-		drawn.GPUs += gpus
 	}
-	drawn.GPUs = max(drawn.GPUs, m.gpusOn(n)+drawn.Failed)
+	for _, card := range slices.Sorted(maps.Keys(sharers)) {
+		left := 1.0
+		for _, p := range sharers[card] {
+			left -= m.draw(&drawn, p, m.gpusOf(p)/float64(len(p.Cards)))
+		}
+		if left > 0.5/model.Whole {
+			drawn.Held = append(drawn.Held, noOne, left)
+		}
+	}
+	for _, p := range pods {
+		if len(p.Cards) == 0 {
+			m.draw(&drawn, p, m.gpusOf(p))
+		}
+	}
+	drawn.GPUs = max(math.Round(drawn.GPUs*model.Whole)/model.Whole, m.gpusOn(n)+drawn.Failed)
 	return drawn
+}
+
+const noOne = -1
+
+// draw gives a pod the next so many GPUs of a node, and returns that amount.
+func (m *mapper) draw(on *node, p *model.Pod, gpus float64) float64 {
+	index := m.indexOf(p)
+	if last := len(on.Held) - 2; last >= 0 && on.Held[last] == float64(index) {
+		on.Held[last+1] += gpus
+	} else {
+		on.Held = append(on.Held, float64(index), gpus)
+	}
+	m.holders[index].GPUs += gpus
+	on.GPUs += gpus
+	return gpus
 }
 
 // gpusOn does not add up classes, since several may select the same devices, and a plain resource may stand for one.

@@ -70,7 +70,7 @@ export function partsOf(node, cell) {
   return parts;
 }
 
-export const heldOn = (node) => node.held.reduce((sum, n, i) => (i % 2 ? sum + n : sum), 0);
+export const heldOn = (node) => node.held.reduce((sum, n, i) => (i % 2 && node.held[i - 1] >= 0 ? sum + n : sum), 0);
 
 /** Failed GPUs are a node's last cells. */
 export const isOutOfService = (node, cell) => Boolean(node.closed) || (cell * node.gpus) / cellsOf(node) >= node.gpus - (node.failed ?? 0);
