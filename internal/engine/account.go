@@ -84,8 +84,10 @@ func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	if g.HasVacancies() {
 		charge.Moving = g.Leaving
 	}
-	if charge.Demand = charge.Used; protect.HasSurplus(g) || g.IsBroken() || (w.coreHolds != nil && g.Used.Exceeds(w.coreHolds)) {
+	if charge.Demand = charge.Used; g.IsBroken() || (w.coreHolds != nil && g.Used.Exceeds(w.coreHolds)) {
 		charge.Elastic = charge.Used
+	} else if protect.HasSurplus(g) {
+		charge.Elastic = charge.Used.Beyond(e.cluster.Resources.Vector(g.Spec.MinResources))
 	}
 	if g.IsRunning() {
 		charge.Running, w.whole = 1, charge.Used

@@ -66,6 +66,7 @@ func (ev *evictions) hasHit(g *model.Gang) bool {
 func (e *Engine) choose(victims []evict.Victim, claimant *entry, resumes bool) (bound []evict.Victim) {
 	for _, victim := range victims {
 		w, askedAt := e.byGang[victim.Gang], e.pass.now
+		w.holdReclaimed = w.holdReclaimed || claimant != nil // or it would be owed the room again at once
 		if victim.IsGang && len(w.Claims) > 0 {
 			e.drop(w.Claims...)
 			e.displace(w, claimant)

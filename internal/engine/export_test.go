@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 )
@@ -15,6 +16,13 @@ func (e *Engine) Cluster() *model.Cluster { return e.cluster }
 
 // Account returns a queue's account.
 func (e *Engine) Account(queue string) share.Account { return e.tree.Named(queue).Account }
+
+// IsMakingRoom reports whether any room is claimed, or any evicted work is expected back.
+func (e *Engine) IsMakingRoom() bool {
+	return len(e.evictions.expecting) > 0 || slices.ContainsFunc(e.ledger.All(), func(h *hold.Hold) bool {
+		return h.IsWait || (h.Kind != hold.Reservation && h.Kind != hold.MinResources)
+	})
+}
 
 // Reservations is how many there are.
 func (e *Engine) Reservations() int { return len(e.ledger.Reservations()) }
@@ -43,7 +51,7 @@ func (e *Engine) Leftovers() (names []string) {
 	counts := map[string]int{
 		"entries": len(e.byGang), "holds": len(e.ledger.All()), "slots": len(e.slots.line), "declaring": len(e.declaring), "owing": len(e.owing),
 		"timers": e.timers.Len(), "checkpointing": len(e.evictions.checkpointing), "deadlines": len(e.evictions.deadlines),
-		"releases": len(e.releases), "wantCore": len(e.wantCore),
+		"moves": len(e.moves.holds), "releases": len(e.releases), "wantCore": len(e.wantCore),
 	}
 	if !e.turns.IsEmpty() {
 		names = append(names, "turns")

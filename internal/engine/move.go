@@ -33,7 +33,7 @@ func (e *Engine) mayMove(w *entry) bool {
 		(w.Line.IsFirstToStart() || w.Hold(hold.Reservation) != nil)
 	for id, need := range w.Work.Need {
 		r := model.Resource(id)
-		spare := e.tree.Free(r) - max(root.Claimed.Of(r)-root.Leaving.Of(r), 0) - root.Held.Of(r) - need
+		spare := e.tree.Free(r) - root.Claimed.Of(r) - root.Held.Of(r) - need
 		may = may && (need == 0 || (spare >= 0 && (!slices.Contains(w.Work.Leads, r) || spare >= e.tree.Unusable(r))))
 	}
 	switch {

@@ -19,7 +19,7 @@ var (
 	tenantGangs = []string{"a", "b", "c", "d", "other/e", "other/f"}
 )
 
-// TestRandomQueueRuns tells random stories of tenants who share a cluster, with no eviction. A failure prints its story.
+// TestRandomQueueRuns tells random stories of tenants who share a cluster. A failure prints its story.
 func TestRandomQueueRuns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := &queueRun{randomRun{story: newStory(t)}}
@@ -34,6 +34,7 @@ func TestRandomQueueRuns(t *testing.T) {
 		events := []func(*rapid.T){
 			r.submit, r.submit, r.submit, r.submit, r.submit, r.addPods, r.addPods, r.moveGang, r.deleteOne("gang"),
 			r.endGang, r.endGang, r.endPod, r.deleteOne("pod"), r.changeQueue, r.changeQuota, r.changeNode, r.pause, r.pause, r.disrupt,
+			r.replaceVictims, r.replaceVictims,
 		}
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {
 			if pick(t, events...)(t); !oneIn(t, 4) {
@@ -48,7 +49,7 @@ func TestRandomQueueRuns(t *testing.T) {
 type queueRun struct{ randomRun }
 
 func (r *queueRun) reconfigure(t *rapid.T) {
-	r.do("configure {eviction: {paused: true}, reservations: {policy: %s, perQueue: %d, total: %d}}",
+	r.do("configure {reservations: {policy: %s, perQueue: %d, total: %d}}",
 		pick(t, "reserve", "reserve", "reserve", "strict", "none"), between(t, 1, 2), between(t, 1, 3))
 }
 
@@ -142,6 +143,8 @@ func (r *queueRun) endPod(t *rapid.T) {
 	r.do("%s pod %s", pick(t, "succeed", "fail"), pick(t, r.runningPods(r.world.all())...))
 }
 
+func (r *queueRun) replaceVictims(t *rapid.T) { r.audited(func() { r.do("%s", pick(t, "end", "recreate")) }) }
+
 func (r *queueRun) pause(t *rapid.T) {
 	r.audited(func() { r.do("wait %s", pick(t, "7s", "97s", "11m3s")) })
 }
@@ -159,9 +162,9 @@ func (r *queueRun) audit() {
 	r.require(!r.world.publishQueues(r.names("queue")), "a queue's status changed, and the pass did not name it")
 	r.requireBlame()
 
-	// No status keeps a reservation, the reclaiming of a hold, or the admission of a gang that has no minResources.
+	// No status keeps a reservation, work that is expected back, the reclaiming of a hold, or the admission of a gang that has no minResources.
 	rebuilt := r.rebuild()
-	if len(rebuilt.Schedule(r.world.now).Bindings) == 0 && slices.Equal(rebuilt.Admissions(), e.Admissions()) {
+	if d := rebuilt.Schedule(r.world.now); len(d.Bindings)+len(d.Evictions) == 0 && !e.IsMakingRoom() && !rebuilt.IsMakingRoom() && slices.Equal(rebuilt.Admissions(), e.Admissions()) {
 		r.requireSame("accounts", r.dumpAccounts(rebuilt), accounts)
 	}
 
@@ -169,6 +172,10 @@ func (r *queueRun) audit() {
 	e.Rethink()
 	missed := e.Schedule(r.world.now)
 	r.require(len(missed.Admitted)+len(missed.Bindings) == 0, "nothing woke the engine to admit %v or bind %v:\n%s", missed.Admitted, spell(missed.Bindings), reasons)
+	if r.world.publishQueues(missed.Queues); r.carryOut("", missed) { // searches for victims are paced, so it may have found some sooner
+		r.world.publish(missed.Gangs)
+		return
+	}
 	r.requireSame("accounts, once worked out again,", r.dumpAccounts(e), accounts)
 }
 
@@ -196,7 +203,7 @@ func (r *queueRun) requireBlame() {
 	for _, key := range e.Gangs() {
 		gang, _ := e.Gang(key)
 		r.require(len(gang.Pending) == 0 || gang.Reason != nil, "%s waits for no reason", key)
-		if len(gang.Pending) == 0 || !gang.Reason.Code().LacksNodes() || e.Reservations() > 0 {
+		if len(gang.Pending) == 0 || !gang.Reason.Code().LacksNodes() || e.Reservations() > 0 || e.IsMakingRoom() {
 			continue
 		}
 		alone := those(r.world.all(), func(o object) bool {

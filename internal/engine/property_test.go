@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/runtime"
 	"pgregory.net/rapid"
@@ -20,6 +20,7 @@ import (
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/status"
 )
 
 // TestMain makes random runs repeatable. To explore, add -rapid.seed=0 -rapid.checks=100000.
@@ -36,8 +37,8 @@ func TestRandomRuns(t *testing.T) {
 		r := &randomRun{story: newStory(t), paused: map[types.UID]bool{}}
 		r.place = "the last pass"
 		defer func() { t.Log("\n" + r.transcript.String()) }()
-		// The twin knows room, not queues: it expects every gang that fits to start.
-		r.world.config.Reservations.Policy, r.world.config.Eviction.Paused = config.None, true
+		// The twin knows room, not queues: it expects every gang that fits to start, unless evictions hold some.
+		r.world.config.Reservations.Policy = config.None
 		r.world.restart()
 		introduceGPUs(r.world.engine)
 		r.habits = rapid.Custom(drawHabits).Draw(t, "habits")
@@ -59,6 +60,7 @@ type randomRun struct {
 }
 
 // audit runs a pass, and holds it against the twin and against a new engine that reads the same objects in another order.
+// While room is held or being made, which neither can know of, it checks only what is bound, and returns nil.
 func (r *randomRun) audit(t *rapid.T) (rebuilt *engine.Engine) {
 	objects := r.snapshot(r.inFlight)
 	rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "order"), 0)).Shuffle(len(objects), func(i, j int) { objects[i], objects[j] = objects[j], objects[i] })
@@ -66,18 +68,36 @@ func (r *randomRun) audit(t *rapid.T) (rebuilt *engine.Engine) {
 	show(rebuilt, objects...)
 	introduceGPUs(rebuilt)
 
-	earlier := len(r.inFlight)
+	earlier, evicted, wasHeld := len(r.inFlight), len(r.evicted), r.world.engine.IsMakingRoom()
 	r.do("decide")
 	bindings := r.inFlight[earlier:]
 	twin := newTwin(r.snapshot(r.inFlight[:earlier])) // with the successes that this pass has published
 	r.check(twin.apply(bindings))
+	again := rebuilt.Schedule(r.world.now)
+	if wasHeld || r.world.engine.IsMakingRoom() || rebuilt.IsMakingRoom() || len(again.Evictions) > 0 || len(r.evicted) > evicted {
+		return nil
+	}
 	r.check(twin.missed())
-
-	r.requireSame("decisions", spell(rebuilt.Schedule(r.world.now).Bindings), spell(bindings))
+	r.requireSame("decisions", spell(again.Bindings), spell(bindings))
 	r.requireSame("models", dumpModel(rebuilt), dumpModel(r.world.engine))
-	r.world.engine.Schedule(r.world.now)
-	r.require(!r.world.publish(r.world.engine.Gangs()), "a gang's status changed, and the pass did not name it")
+	r.world.publish(r.world.engine.Schedule(r.world.now).Gangs)
+	r.requirePublished()
 	return rebuilt
+}
+
+// requirePublished makes sure that the pass has named each gang whose status changed. New words for the same reason
+// come in rounds, so those may wait for a deadline.
+func (r *randomRun) requirePublished() {
+	_, mayReword := r.world.engine.Deadline()
+	for _, key := range r.world.engine.Gangs() {
+		state, _ := r.world.engine.Gang(key)
+		if gang, want := r.world.gang(key.Key), status.OfGang(state); gang != nil && !key.Lone && state.Spec != nil {
+			if mayReword {
+				want.Message, want.Outlook = gang.Status.Message, gang.Status.Outlook
+			}
+			r.require(equality.Semantic.DeepEqual(gang.Status, want), "the pass did not name %s, whose status changed:\n%s", key, cmp.Diff(gang.Status, want))
+		}
+	}
 }
 
 // introduceGPUs evens out the one thing that a model remembers: a resource's name outlives the nodes that offered it.
@@ -87,12 +107,19 @@ func introduceGPUs(e *engine.Engine) {
 	e.Remove(passing)
 }
 
-// rest lets every pause end and every reason catch up.
+// rest lets every pause, eviction and hold end, and every reason catch up.
 func (r *randomRun) rest(t *rapid.T) {
 	var rebuilt *engine.Engine
-	for range 3 {
-		rebuilt = r.audit(t)
-		r.world.now = r.world.now.Add(time.Hour)
+	for round, quiet := 0, 0; quiet < 3; round++ {
+		r.require(round < 30, "evictions or holds do not end")
+		if quiet++; r.world.engine.IsMakingRoom() {
+			r.do("land")
+			r.endTerminating()
+		}
+		if rebuilt = r.audit(t); rebuilt == nil {
+			quiet = 0
+		}
+		r.do("skip 1h")
 		clear(r.paused)
 	}
 	r.requireSame("reasons", dumpReasons(rebuilt), dumpReasons(r.world.engine))

@@ -78,6 +78,7 @@ func (s *story) pass(when string) (published bool) {
 			s.printf("%s%s inherits from %s", when, nameOf(outcome.Heir.Key), nameOf(outcome.For.Key))
 		}
 	}
+	s.requireNoneInVain(decisions)
 	s.inFlight = append(s.inFlight, decisions.Bindings...)
 	published = s.world.publishQueues(decisions.Queues)
 	published = s.world.publish(decisions.Gangs) || published

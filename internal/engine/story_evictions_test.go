@@ -50,6 +50,16 @@ func (s *story) carryOut(when string, decisions engine.Decisions) (changed bool)
 	return changed || len(decisions.Evictions) > 0
 }
 
+// requireNoneInVain holds every pass of every story to this: its victims are not its own bindings, and their claimants hold room.
+func (s *story) requireNoneInVain(decisions engine.Decisions) {
+	for _, batch := range decisions.Evictions {
+		s.require(batch.For.Name == "" || s.world.engine.IsWanted(&batch), "pods are evicted for %s, which holds no room", batch.For)
+		for _, victim := range batch.Victims {
+			s.require(!slices.ContainsFunc(decisions.Bindings, func(b engine.Binding) bool { return b.Pod == victim.Pod }), "%s is bound, and evicted", victim.Pod)
+		}
+	}
+}
+
 func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (changed bool) {
 	pod := s.world.pod(key)
 	if pod == nil || status.IsEvicted {

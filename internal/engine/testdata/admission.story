@@ -335,7 +335,7 @@ status two
 > two: Pending, Overcommit: wants 10 CPUs; the cluster admits up to 12, and uses or has promised 10
 pods one 1 {cpu: 5}
 schedule
-> nothing
+> one: 1 on n0
 
 story Room is held for a started gang's later pods, across a restart, until that expires
 node n0 {cpu: 10}
