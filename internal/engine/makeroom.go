@@ -207,7 +207,7 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 		}
 	}
 	// A gang that grows may have had more claims than this one.
-	w.HasPlanned, w.resumes, w.isInDoubt = false, resumes && w.Gang.Root.IsFormed(), w.isInDoubt || h.PodsLeft() == 0
+	w.HasPlanned, w.resumes, w.isInDoubt = false, resumes && w.Gang.Root.IsFormed(), w.isInDoubt || len(h.Victims) == 0
 	e.wakeUps.changes++
 	e.touch(w)
 }

@@ -191,7 +191,8 @@ func (r *randomRun) podFields(t *rapid.T) (pod fields) {
 	spec.add(r.habits.ports && oneIn(t, 2), "containers: [{name: main, ports: [{containerPort: 80, hostPort: %d}]}]", between(t, 80, 81))
 	spec.add(r.habits.filters && oneIn(t, 3), "nodeSelector: {%s}", pick(t, "rack: r0", "block: b0"))
 	spec.add(r.habits.filters && oneIn(t, 2), "tolerations: [{key: odd, operator: Exists}]")
-	pod.add(true, "gpu: %d, cpu: %d, labels: {app: %s}", between(t, 0, 4), between(t, 0, 3), pick(t, apps...))
+	// They are of one user, since no Queue keeps the users' past for a new engine.
+	pod.add(true, "gpu: %d, cpu: %d, labels: {app: %s, berth.dev/user: u}", between(t, 0, 4), between(t, 0, 3), pick(t, apps...))
 	pod.add(oneIn(t, 5), "priority: 1")
 	pod.add(oneIn(t, 2), "owner: Job/%s", pick(t, "one", "two"))
 	pod.add(len(spec) > 0, "spec: %s", spec)

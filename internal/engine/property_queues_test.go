@@ -217,14 +217,19 @@ func (r *queueRun) requireBlame() {
 
 // requireRest leaves out the gangs that have minResources and lack pods, whose admissions lapse and return for ever.
 func (r *queueRun) requireRest() {
-	r.audited(func() { r.do("wait 2h") })
-	for _, name := range r.names("gang") {
-		gang := r.world.gang(keyOf(name))
-		if len(gang.Spec.MinResources) > 0 && gang.Status.Phase != v1alpha1.GangRunning {
-			r.do("delete gang %s", name)
+	for round, evicted := 0, -1; evicted < len(r.evicted); round++ {
+		r.require(round < 20, "evictions do not end")
+		evicted = len(r.evicted)
+		r.audited(func() { r.do("end") })
+		r.audited(func() { r.do("wait 2h") })
+		for _, name := range r.names("gang") {
+			gang := r.world.gang(keyOf(name))
+			if len(gang.Spec.MinResources) > 0 && gang.Status.Phase != v1alpha1.GangRunning {
+				r.do("delete gang %s", name)
+			}
 		}
+		r.audited(func() { r.do("wait 2h") })
 	}
-	r.audited(func() { r.do("wait 2h") })
 	at, due := r.world.engine.Deadline()
 	r.require(!due, "nothing changes, and the engine wants a pass in %s", at.Sub(r.world.now))
 }

@@ -38,8 +38,7 @@ func TestRandomRuns(t *testing.T) {
 		r.place = "the last pass"
 		defer func() { t.Log("\n" + r.transcript.String()) }()
 		// The twin knows room, not queues: it expects every gang that fits to start, unless evictions hold some.
-		// No Queue keeps its users' past for a new engine, so that counts for nothing.
-		r.world.config.Reservations.Policy, r.world.config.Fairness.HalfLife = config.None, 1
+		r.world.config.Reservations.Policy = config.None
 		r.world.restart()
 		introduceGPUs(r.world.engine)
 		r.habits = rapid.Custom(drawHabits).Draw(t, "habits")

@@ -85,7 +85,7 @@ func (x *exhaustive) decide(decided int, witness map[*model.Node]bool) {
 	} else if witness = x.witness(witness); witness == nil {
 		return
 	} else if it = x.inTheWayOf(witness); it == nil {
-		if !x.from.move || x.placeIn(&solution{}) {
+		if !x.from.move || x.isHoused() {
 			x.best, x.least = slices.Clone(x.picks), x.cost
 		}
 		return

@@ -75,6 +75,14 @@ func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused 
 	return to, true
 }
 
+// isHoused reports whether the victims so far have other room, with all that is undecided left where it is.
+func (s *selection) isHoused() bool {
+	undecided := slices.DeleteFunc(slices.Clone(s.pods), func(pod *unit) bool { return !pod.lifted })
+	s.liftAll(undecided, false)
+	defer s.liftAll(undecided, true)
+	return s.placeIn(&solution{})
+}
+
 // lookAgain is for a veto on several victims together. There is no telling when they come to be worth it, so a
 // claimant looks less and less often.
 func (s *selection) lookAgain() time.Time {
