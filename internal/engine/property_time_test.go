@@ -141,7 +141,8 @@ func TestMovesAgainstBruteForce(t *testing.T) {
 				least = min(least, lost)
 			}
 		})
-		c.stage(s, 0, waited, d.oneIn(2))
+		asLarge := d.oneIn(3)
+		c.stage(s, 0, waited, asLarge)
 		s.do("schedule")
 		s.do("recreate")
 		lost := lossOf(c.evictedIn(s), 0)
@@ -149,6 +150,9 @@ func TestMovesAgainstBruteForce(t *testing.T) {
 		if s.waitingIn("claimant") > 0 {
 			s.require(lost == 0, "pods are moved in vain")
 			lost = math.Inf(1)
+		}
+		if asLarge { // its index promises a plan where there is one, and only a cheap one
+			least *= 1.25
 		}
 		s.require(isAsCheap(lost, least), "the moves lose %v, and the cheapest %v", lost, least)
 		for _, victim := range s.evicted {

@@ -133,7 +133,7 @@ func (e *Engine) move(w *entry, r *restart) *hold.Hold {
 	if r == nil || slices.ContainsFunc(podsIn(w.Gang, r.groups), func(p *model.Pod) bool { return p.Owner == "" }) {
 		return nil
 	}
-	h, to := hold.New(hold.Release, &w.Owner, r.plan), r.destinations()
+	h, to := hold.New(hold.Release, &w.Owner, r.plan), r.plan.Destinations()
 	w.dueSince = cmp.Or(w.dueSince, e.pass.now)
 	for _, group := range r.groups {
 		h.Victims = append(h.Victims, evict.Moved(group, to, w.dueSince, e.pass.now))
@@ -155,16 +155,4 @@ func (e *Engine) serveMoved() {
 		}
 	}
 	clear(e.failures.moved)
-}
-
-// destinations returns the node that each of a restart's pods goes to.
-func (r *restart) destinations() map[model.Key]string {
-	nodes, pods := map[model.Key]string{}, r.plan.Pods(0)
-	for _, move := range r.plan {
-		for _, p := range pods[:move.Count] {
-			nodes[p.Key] = move.Node.Name
-		}
-		pods = pods[move.Count:]
-	}
-	return nodes
 }

@@ -2,6 +2,7 @@ package evict
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // movePart is the part of a claimant's steps that a search for moves gets. Many gangs that wait may ask for one.
-const movePart = 16
+const movePart = 8
 
 // move returns the plan that loses least, of those whose victims all have other room. Without one, it says only when
 // to ask again: what keeps a pod from being moved is no claimant's obstacle.
@@ -63,16 +64,40 @@ func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused 
 	}
 	slices.SortFunc(moved, func(a, b *unit) int { return cmp.Or(a.pod.Shape.Compare(b.pod.Shape), byName(a, b)) })
 	to = map[model.Key]string{}
-	for _, u := range moved {
+	for _, step := range stepsAgain(moved) {
 		s.steps.Spend(8)
-		seat, outcome := s.placer.Fit(againStep(u.pod), nil)
+		seats, outcome := s.placer.Fit(step, nil)
 		if outcome != place.Placed {
 			return nil, false
 		}
-		to[u.pod.Key] = seat[0].Node.Name
-		s.cluster.Try(u.pod.Shape, seat[0].Node, 1)
+		maps.Copy(to, seats.Destinations())
+		for _, pods := range seats {
+			s.cluster.Try(pods.Batch.Shape, pods.Node, pods.Count)
+		}
 	}
 	return to, true
+}
+
+// stepsAgain places pods like some that run: one by one those that their gangs tie to a domain, and the rest as one group.
+func stepsAgain(pods []*unit) (steps []place.Step) {
+	rest := &model.Group{Spec: &model.GroupSpec{}, CanForm: true}
+	for _, u := range pods {
+		p := u.pod
+		if place.HasRequirement(p.Gang.Root) {
+			steps = append(steps, againStep(p))
+			continue
+		}
+		at := slices.IndexFunc(rest.Batches, func(b *model.Batch) bool { return b.Shape == p.Shape })
+		if at < 0 {
+			at, rest.Batches = len(rest.Batches), append(rest.Batches, &model.Batch{Group: rest, Shape: p.Shape})
+		}
+		rest.Gang, rest.Batches[at].Pods = p.Gang, append(rest.Batches[at].Pods, p)
+		rest.Spec.Min, rest.Waiting, rest.Lacks = rest.Waiting+1, rest.Waiting+1, rest.Waiting+1
+	}
+	if rest.Waiting > 0 {
+		steps = append(steps, place.Step{Group: rest})
+	}
+	return steps
 }
 
 // isHoused reports whether the victims so far have other room, with all that is undecided left where it is.

@@ -52,3 +52,15 @@ func (plan Plan) Pods(skip int) (pods []*model.Pod) {
 	}
 	return pods
 }
+
+// Destinations returns the node of each pod that the plan places.
+func (plan Plan) Destinations() map[model.Key]string {
+	nodes, pods := map[model.Key]string{}, plan.Pods(0)
+	for _, move := range plan {
+		for _, p := range pods[:move.Count] {
+			nodes[p.Key] = move.Node.Name
+		}
+		pods = pods[move.Count:]
+	}
+	return nodes
+}
