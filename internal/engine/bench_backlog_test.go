@@ -16,16 +16,8 @@ import (
 )
 
 type backlogKind struct {
-	name string
 	// limited queues can have twice their part of the cluster. Podless gangs get their pod once they are admitted.
 	isLimited, isPodless bool
-}
-
-var backlogKinds = []backlogKind{
-	{name: "pods"},
-	{name: "pods under limits", isLimited: true},
-	{name: "podless gangs", isPodless: true},
-	{name: "podless gangs under limits", isLimited: true, isPodless: true},
 }
 
 // A backlog is a full cluster with a tree of queues, in which gangs of one pod wait.
@@ -41,8 +33,6 @@ type backlog struct {
 	submitted int
 	// podless need a pod, as they were just admitted or evicted. running is in the order that they started.
 	podless, running []*job
-
-	ends, arrivals cost
 }
 
 type job struct {
@@ -136,40 +126,29 @@ func (b *backlog) makePods() {
 	}
 }
 
-// turnOver ends the oldest gang that runs, and has a new one arrive. Time passes before the end, so the
-// engine's periodic work is always part of that event's cost.
+// turnOver ends the oldest gang that runs, and has a new one arrive.
 func (b *backlog) turnOver() {
 	if len(b.running) == 0 {
 		b.tb.Fatal("gangs wait, and none runs")
 	}
-	old, arriving := b.running[0], b.newJob()
+	b.engine.Remove(b.running[0].pod)
+	b.engine.Remove(b.running[0].gang)
 	b.running, b.now = b.running[1:], b.now.Add(110*time.Millisecond)
-	b.ends.measure(func() {
-		b.engine.Remove(old.pod)
-		b.engine.Remove(old.gang)
-		b.schedule()
-	})
+	b.schedule()
 	b.makePods()
-	b.arrivals.measure(func() {
-		b.submit(arriving)
-		b.schedule()
-	})
+	b.submit(b.newJob())
+	b.schedule()
 	b.makePods()
 }
 
-// BenchmarkBacklog has 1,004 queues, four levels deep, and 1,000 nodes.
-func BenchmarkBacklog(b *testing.B) {
-	for _, kind := range backlogKinds {
-		for _, waiting := range []int{5_000, 50_000} {
-			b.Run(fmt.Sprintf("%s/%d waiting", kind.name, waiting), func(b *testing.B) {
-				backlog := newBacklog(b, kind, []int{4, 5, 7, 6}, 1000, waiting)
-				for b.Loop() {
-					backlog.turnOver()
-				}
-				for name, c := range map[string]cost{"end": backlog.ends, "arrival": backlog.arrivals} {
-					b.ReportMetric(float64(c.time.Microseconds())/c.events, "µs/"+name)
-				}
-			})
+// play has four gangs wait for each of its size, in 48 queues that are four levels deep, for 30 nodes.
+func (kind backlogKind) play(tb testing.TB, size int, c *cost) {
+	tb.Helper()
+	const turnovers = 200
+	b := newBacklog(tb, kind, []int{2, 2, 3, 4}, 30, 4*size)
+	c.measure(b.engine, turnovers, func() {
+		for range turnovers {
+			b.turnOver()
 		}
-	}
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -15,26 +14,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/api/v1alpha1"
-	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/model"
 )
 
 // A traffic is the kind of gangs that come to a cluster. Each of their pods asks for one GPU, or for 1 to 8 if mixed.
 type traffic struct {
-	name                    string
 	gangSize                int
 	isMixed, hasOwnShapes   bool
 	priorities, queueLevels int
-}
-
-var traffics = []traffic{
-	{name: "gangs of 1", gangSize: 1},
-	{name: "gangs of 8", gangSize: 8, isMixed: true},
-	{name: "gangs of 1000", gangSize: 1000},
-	{name: "a shape for each gang", gangSize: 2, isMixed: true, hasOwnShapes: true},
-	{name: "priorities", gangSize: 2, isMixed: true, priorities: 4},
-	{name: "a deep tree", gangSize: 2, isMixed: true, queueLevels: 8},
 }
 
 // A churn is a full cluster in which a quarter as many GPUs again are waited for.
@@ -53,10 +41,8 @@ type churn struct {
 }
 
 func newChurn(t traffic, nodes int) *churn {
-	settings := config.Default()
-	settings.Eviction.RateLimit = 1 << 30
 	c := &churn{
-		traffic: t, engine: engine.New(settings), now: epoch, random: rand.New(rand.NewPCG(2, 2)), nodes: benchNodes(nodes),
+		traffic: t, engine: newUnlimitedEngine(), now: epoch, random: rand.New(rand.NewPCG(2, 2)), nodes: benchNodes(nodes),
 		objects: map[model.GangKey][]model.Object{}, placed: map[model.GangKey]int{}, leaves: []string{""},
 	}
 	for _, node := range c.nodes {
@@ -152,39 +138,22 @@ func (c *churn) cordon() {
 	}
 }
 
-// BenchmarkChurn times one event in a cluster of each size. Its cost should not grow with the cluster.
-func BenchmarkChurn(b *testing.B) {
-	for _, traffic := range traffics {
-		for _, nodes := range []int{500, 5000} {
-			b.Run(fmt.Sprintf("%s/%d nodes", traffic.name, nodes), func(b *testing.B) {
-				var c *churn
-				fill := cpuTime(func() { c = newChurn(traffic, nodes) })
-				var turnover, cordon time.Duration
-				for b.Loop() {
-					turnover += cpuTime(c.turnOver)
-				}
-				const cordons = 5
-				for range cordons {
-					cordon += cpuTime(c.cordon)
-				}
-				b.ReportMetric(float64(fill.Milliseconds()), "ms/fill")
-				b.ReportMetric(float64(turnover.Microseconds())/float64(b.N), "µs/turnover")
-				b.ReportMetric(float64(cordon.Microseconds())/cordons, "µs/cordon")
-			})
-		}
-	}
+func (t traffic) play(_ testing.TB, nodes int, c *cost) { t.repeat(nodes, 300, (*churn).turnOver, c) }
+
+func (t traffic) playCordons(_ testing.TB, nodes int, c *cost) {
+	t.repeat(nodes, 100, (*churn).cordon, c)
 }
 
-// cpuTime is steadier than the clock on a busy machine, and counts the garbage collector too.
-func cpuTime(work func()) time.Duration {
-	spent := func() time.Duration {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a wrong argument
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+func (t traffic) repeat(nodes, times int, event func(*churn), c *cost) {
+	churn := newChurn(t, nodes)
+	for range 20 { // the first pay for what the others use
+		event(churn)
 	}
-	before := spent()
-	work()
-	return spent() - before
+	c.measure(churn.engine, times, func() {
+		for range times {
+			event(churn)
+		}
+	})
 }
 
 // TestMemoryIsFlatUnderChurn gives each gang a name and a shape of its own. -churn=1000000 is the long run.

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"berth.dev/berth/internal/engine"
 )
 
 // A toll is what a plan comes to, in the order of preference. Priorities are left out between queues.
@@ -68,4 +70,13 @@ func tollInLargeScene(t *testing.T, seed uint64, fewNodes int) (l toll) {
 		}
 	}
 	return l
+}
+
+func scheduleFully(w *world) (batches []engine.Evictions) {
+	for {
+		batches = append(batches, w.engine.Schedule(w.now).Evictions...)
+		if at, due := w.engine.Deadline(); !due || at.After(w.now) {
+			return batches
+		}
+	}
 }
