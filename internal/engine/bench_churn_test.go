@@ -118,9 +118,12 @@ func (c *churn) end(key model.GangKey) {
 	delete(c.objects, key)
 }
 
+// betweenEnds is how often a gang ends for each node: ten a second on 5,000.
+const betweenEnds = 500 * time.Second
+
 // turnOver ends a gang, and has a new one arrive.
 func (c *churn) turnOver() {
-	c.now = c.now.Add(100 * time.Millisecond)
+	c.now = c.now.Add(betweenEnds / time.Duration(len(c.nodes)))
 	c.end(c.running[c.random.IntN(len(c.running))])
 	c.schedule()
 	c.submit()
@@ -138,7 +141,7 @@ func (c *churn) cordon() {
 	}
 }
 
-func (t traffic) play(_ testing.TB, nodes int, c *cost) { t.repeat(nodes, 300, (*churn).turnOver, c) }
+func (t traffic) play(_ testing.TB, nodes int, c *cost) { t.repeat(nodes, max(nodes/25, 100), (*churn).turnOver, c) }
 
 func (t traffic) playCordons(_ testing.TB, nodes int, c *cost) {
 	t.repeat(nodes, 100, (*churn).cordon, c)

@@ -151,8 +151,27 @@ func (w *window) build() {
 		cursor: w.cluster.Cursor(), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(),
 		built: w.claim.Now.Add(-w.claim.Ahead), view: w.currentView(), ctx: w.kinds[0],
 	}
-	w.update(w.scope)
+	w.update(w.nodesInReach())
 	w.index.wake, w.taken, w.width = w.selection.wake, nil, max(w.width, 4*w.Breadth) // beside this, a wider search costs little
+}
+
+// nodesInReach returns those of the scope that have room or may have a victim.
+func (w *window) nodesInReach() (nodes []*model.Node) {
+	if w.home != nil {
+		return w.scope
+	}
+	defer w.uncounted()()
+	for g := range w.gangsInReach {
+		w.steps.Spend(1)
+		w.candidateOf(g)
+	}
+	w.steps.Spend(len(w.scope) / 4)
+	for _, n := range w.scope {
+		if w.hosts[n] != nil || w.shape.Request.FitsIn(n.Free) > 0 {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
 }
 
 func (w *window) currentView() view { return view{w.shape, w.cluster.Events(), w.filter.Paused} }

@@ -31,6 +31,7 @@ type Planner struct {
 	steps    *steps.Budget
 	indexes  map[indexKey]*index
 	calendar calendar
+	stock    stock
 	vacated  []vacancy // by node id
 }
 
@@ -44,7 +45,10 @@ type Thresholds struct {
 
 // New returns a planner. The placer must draw on the same budget.
 func New(cluster *model.Cluster, placer *place.Placer, tree *share.Tree, filter *protect.Filter, budget *steps.Budget) *Planner {
-	return &Planner{Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2}, cluster, placer, tree, filter, budget, map[indexKey]*index{}, calendar{}, nil}
+	return &Planner{
+		Thresholds: Thresholds{FewNodes: 64, FewVictims: 40, Breadth: 2},
+		cluster:    cluster, placer: placer, tree: tree, filter: filter, steps: budget, indexes: map[indexKey]*index{},
+	}
 }
 
 // StepsFor returns how many steps are ample for the best plan that the planner can find for a step that is not hard.

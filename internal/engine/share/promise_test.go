@@ -58,18 +58,22 @@ func TestRightsOnRandomTrees(t *testing.T) {
 			queue := tree.Named(q.name)
 			return &share.Work{Queue: queue, Priority: int32(priority), Need: vector(need), Leads: queue.AppendLeads(nil, vector(1), nil)}
 		}
+		gang := func(q *team, priority int) *model.Gang {
+			return &model.Gang{Key: model.GangKey{Key: model.Key{Name: fmt.Sprint(q.name, "/", priority)}}}
+		}
 		leaves := slices.DeleteFunc(teams, func(q *team) bool { return len(q.children) > 0 })
 		for _, q := range leaves {
 			for priority := range q.runs {
 				q.runs[priority] = rapid.IntRange(0, 6).Draw(t, "use")
 				used := vector(q.runs[priority])
-				tree.Replace(&share.Charge{}, &share.Charge{Queue: tree.Named(q.name), Priority: int32(priority), Account: share.Account{Used: used, Demand: used}})
+				tree.Replace(&share.Charge{}, &share.Charge{Gang: gang(q, priority), Queue: tree.Named(q.name), Priority: int32(priority), Account: share.Account{Used: used, Demand: used}})
 			}
 		}
 		tree.Refresh()
 
 		ours, need := rapid.SampledFrom(leaves).Draw(t, "claimant"), rapid.IntRange(1, 8).Draw(t, "need")
 		rights := share.RightsOf(work(ours, 0, need), share.Holding)
+		listed := slices.Collect(rights.Borrowers(false))
 		for _, theirs := range leaves {
 			for priority := range theirs.runs {
 				isBeyond := func(q *team) bool {
@@ -80,6 +84,8 @@ func TestRightsOnRandomTrees(t *testing.T) {
 				switch yields := rights.Allow(work(theirs, priority, 0), share.Running); {
 				case yields && isPromised:
 					t.Fatalf("%s's promised work of priority %d yields to %s", theirs.name, priority, ours.name)
+				case yields && theirs.runs[priority] > 0 && !slices.ContainsFunc(listed, func(g *model.Gang) bool { return g.Key == gang(theirs, priority).Key }):
+					t.Fatalf("%s's work of priority %d yields to %s, and is not listed for it", theirs.name, priority, ours.name)
 				case isOwed && (!yields || !rights.ReachAny()):
 					t.Fatalf("%s's borrowed work of priority %d does not yield to %s, which would be promised", theirs.name, priority, ours.name)
 				}

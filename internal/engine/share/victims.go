@@ -117,9 +117,21 @@ func (r Rights) Borrowers(isGrowth bool) iter.Seq[*model.Gang] {
 	}
 	return func(yield func(*model.Gang) bool) {
 		for sibling := range r.Queue.borrowersBeside {
-			if !sibling.eachGang(c, yield) {
+			if !sibling.eachBorrower(c, yield) {
 				return
 			}
 		}
 	}
+}
+
+// eachBorrower is eachGang for a branch that borrows. Its children's promised work is safe, unless that is oversold.
+func (q *Queue) eachBorrower(c Cutoff, yield func(*model.Gang) bool) bool {
+	isWhole := len(q.Children) == 0 || len(q.tiers) > 0
+	for r := model.PodSlots; int(r) < len(q.terms) && !isWhole; r++ {
+		isWhole = q.Used.Of(r) > 0 && q.oversold(r) > 0
+	}
+	if isWhole {
+		return q.eachGang(c, yield)
+	}
+	return !slices.ContainsFunc(q.Children, func(child *Queue) (stop bool) { return child.runsBorrowed && !child.eachBorrower(c, yield) })
 }
