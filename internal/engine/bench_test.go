@@ -134,8 +134,8 @@ func TestCostFollowsWork(t *testing.T) {
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) {
 			var small, large cost
-			w.play(t, 250, &small)
-			w.play(t, 2_500, &large)
+			w.play(t, 375, &small)
+			w.play(t, 3_750, &large)
 			check := func(what string, ofSmall, ofLarge, most float64) {
 				ofSmall, ofLarge = ofSmall/small.items, ofLarge/large.items
 				if t.Logf("%.1f and %.1f %s", ofSmall, ofLarge, what); ofLarge > most || ofLarge > 1.5*ofSmall {

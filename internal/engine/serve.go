@@ -238,6 +238,9 @@ func (e *Engine) bind(w *entry, plan place.Plan) {
 			pod, writes := e.cluster.Assume(move.Batch, move.Node, p.now, move.CardsOf(i)...)
 			step.Pod, step.UID, step.Node, step.Prepare, step.Share = pod.Key, pod.UID, move.Node.Name, writes, pod.Share()
 			step.IsVital = !g.Key.Lone && !g.IsLoose() && (isShared || pod.IsHub)
+			if len(p.placed) == cap(p.placed) { // to grow by a quarter, as append does, would be most of a burst's garbage
+				p.placed = slices.Grow(p.placed, len(p.placed))
+			}
 			p.placed = append(p.placed, step)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +25,13 @@ type GangKey struct {
 
 // Compare orders gangs by name.
 func (k GangKey) Compare(other GangKey) int {
-	return cmp.Or(cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name), cmp.Compare(k.Kind, other.Kind), TrueFirst(other.Lone, k.Lone))
+	if k.Namespace != other.Namespace {
+		return strings.Compare(k.Namespace, other.Namespace)
+	}
+	if order := strings.Compare(k.Name, other.Name); order != 0 {
+		return order
+	}
+	return cmp.Or(strings.Compare(k.Kind, other.Kind), TrueFirst(other.Lone, k.Lone))
 }
 
 // GangSpec is a gang as its object, or its pods' labels, describe it.
