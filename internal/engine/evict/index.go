@@ -21,7 +21,9 @@ type index struct {
 	areas    heap.Heap[*area]
 	byDomain map[*model.Domain]*area
 	offers   map[*model.Node]*offer
-	cursor   model.Cursor
+	// revisions holds that of each node when it was last looked at. Trials touch many nodes, and revise few.
+	revisions map[*model.Node]uint64
+	cursor    model.Cursor
 	// priorities holds those that have been seen of each queue's victims, in order.
 	priorities map[queueTier][]int32
 
@@ -107,7 +109,11 @@ func (w *window) update(nodes []*model.Node) {
 	w.steps.Spend(len(nodes))
 	changed := map[*area]bool{}
 	for _, n := range nodes {
-		if o := w.offerOf(n); o != nil && o.revision != n.Revision() {
+		if revision, isKnown := w.revisions[n]; isKnown && revision == n.Revision() {
+			continue
+		}
+		w.revisions[n] = n.Revision()
+		if o := w.offerOf(n); o != nil {
 			w.appraise(o)
 			changed[o.area] = true
 		}
@@ -130,7 +136,7 @@ func (w *window) offerOf(n *model.Node) *offer {
 	if w.byDomain[d] == nil {
 		w.byDomain[d] = &area{domain: d}
 	}
-	o := &offer{node: n, area: w.byDomain[d], revision: n.Revision() - 1}
+	o := &offer{node: n, area: w.byDomain[d]}
 	w.offers[n], o.area.offers = o, append(o.area.offers, o)
 	return o
 }
@@ -147,8 +153,9 @@ func (s *selection) uncounted() (end func()) {
 func (w *window) build() {
 	*w.index = index{
 		areas:    heap.New(func(a, b *area) int { return cmp.Or(a.compare(b.rank), a.domain.Compare(b.domain)) }),
-		byDomain: map[*model.Domain]*area{}, offers: map[*model.Node]*offer{}, priorities: map[queueTier][]int32{},
-		cursor: w.cluster.Cursor(), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(),
+		byDomain: map[*model.Domain]*area{}, offers: map[*model.Node]*offer{}, revisions: map[*model.Node]uint64{},
+		priorities: map[queueTier][]int32{},
+		cursor:     w.cluster.Cursor(), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(),
 		built: w.claim.Now.Add(-w.claim.Ahead), view: w.currentView(), ctx: w.kinds[0],
 	}
 	w.update(w.nodesInReach())

@@ -33,6 +33,7 @@ type Planner struct {
 	calendar calendar
 	stock    stock
 	vacated  []vacancy // by node id
+	looks    uint64    // counts the uses of those
 }
 
 // Thresholds tell small problems from large ones. When all are zero, every problem is searched as a large one.

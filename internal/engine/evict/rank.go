@@ -87,9 +87,8 @@ func (w *window) gradeOf(u *unit) grade {
 // An offer is the room that a node could give. Its rank is that of one slot.
 type offer struct {
 	rank
-	node     *model.Node
-	area     *area
-	revision uint64
+	node *model.Node
+	area *area
 	// slots is how many it gives at its grade, open how many at most with no veto broken, and most how many at all.
 	slots, open, most int
 }
@@ -97,7 +96,7 @@ type offer struct {
 // appraise ranks a node as if its pods went in the order of preference, but moves none.
 func (w *window) appraise(o *offer) {
 	n, h, request := o.node, w.hostOf(o.node), w.shape.Request
-	*o, h.isAppraised = offer{rank: rank{grade: hopeless}, node: n, area: o.area, revision: n.Revision()}, true
+	*o, h.isAppraised = offer{rank: rank{grade: hopeless}, node: n, area: o.area}, true
 	room := make(model.Vector, 0, 8)
 	if w.steps.Spend(4 + 2*len(n.Pods)); !w.hasRoom {
 		if room, o.slots = append(room, n.Free...), w.cluster.Slots(w.shape, n); o.slots > 0 {

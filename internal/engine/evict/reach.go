@@ -22,7 +22,7 @@ func (s *selection) isOutOfReach() bool {
 		return false
 	}
 	slots := s.placer.Slots(shape)
-	clear(s.vacated)
+	s.looks++
 	for g := range s.gangsInReach {
 		if slots >= s.wanted[0].count {
 			return false
@@ -32,8 +32,8 @@ func (s *selection) isOutOfReach() bool {
 		}
 		for _, p := range g.Pods {
 			if n := p.Node; n != nil && n.Spec != nil {
-				if s.vacated = append(s.vacated, make([]vacancy, max(n.ID+1-len(s.vacated), 0))...); !s.vacated[n.ID].isKnown {
-					s.vacated[n.ID] = vacancy{true, n.Free.Of(lead.ID), s.cluster.Slots(shape, n)}
+				if s.vacated = append(s.vacated, make([]vacancy, max(n.ID+1-len(s.vacated), 0))...); s.vacated[n.ID].look != s.looks {
+					s.vacated[n.ID] = vacancy{s.looks, n.Free.Of(lead.ID), s.cluster.Slots(shape, n)}
 				}
 				slots += s.vacated[n.ID].add(p.Shape.Request.Of(lead.ID), lead)
 			}
@@ -44,9 +44,9 @@ func (s *selection) isOutOfReach() bool {
 
 // A vacancy is what a node would have of a claimant's leading resource, and the slots that are counted for it.
 type vacancy struct {
-	isKnown bool
-	free    int64
-	slots   int
+	look  uint64 // in which it was worked out
+	free  int64
+	slots int
 }
 
 // add returns how many more slots so much more makes, at the most.
