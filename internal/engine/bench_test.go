@@ -89,7 +89,7 @@ type workload struct {
 }
 
 const (
-	flat = 1.6
+	constant = 1.6
 	// untilShared is for plans. In the smaller cluster they are too far apart to share an index of victims.
 	untilShared = 8
 	// everyShape is for gangs that all differ. Each waiting shape that fits some freed room gets a look.
@@ -97,29 +97,29 @@ const (
 )
 
 var workloads = []workload{
-	{"burst/gangs of 8", burst{gangSize: 8}.play, 12, 13, flat},
-	{"burst/gangs of 8 in one rack", burst{gangSize: 8, required: "rack"}.play, 16, 13, flat},
-	{"burst/gangs of 1", burst{gangSize: 1}.play, 51, 55, flat},
-	{"burst/gangs of 1000", burst{gangSize: 1000}.play, 10, 6, flat},
-	{"burst/a shape for each gang", burst{gangSize: 4, memoryStep: 1 << 10}.play, 49, 41, flat},
+	{"burst/gangs of 8", burst{gangSize: 8}.play, 12, 13, constant},
+	{"burst/gangs of 8 in one rack", burst{gangSize: 8, required: "rack"}.play, 16, 13, constant},
+	{"burst/gangs of 1", burst{gangSize: 1}.play, 51, 55, constant},
+	{"burst/gangs of 1000", burst{gangSize: 1000}.play, 10, 6, constant},
+	{"burst/a shape for each gang", burst{gangSize: 4, memoryStep: 1 << 10}.play, 49, 41, constant},
 
-	{"churn/gangs of 1", traffic{gangSize: 1}.play, 250, 290, flat},
-	{"churn/gangs of 8", traffic{gangSize: 8, isMixed: true}.play, 2_300, 920, flat},
+	{"churn/gangs of 1", traffic{gangSize: 1}.play, 250, 290, constant},
+	{"churn/gangs of 8", traffic{gangSize: 8, isMixed: true}.play, 2_300, 920, constant},
 	{"churn/a shape for each gang", traffic{gangSize: 2, isMixed: true, hasOwnShapes: true}.play, 64_000, 34_000, everyShape},
 	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 32_000, 12_000, untilShared},
 	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 180_000, 27_000, untilShared},
-	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 580, 310, flat},
+	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 580, 310, constant},
 
-	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 1_300, flat},
-	{"eviction/pairs of whole nodes", claimants{nodesForEach: 10, pods: 2, gpus: 8}.play, 3_500, 1_200, flat},
-	{"eviction/four nodes in one rack", claimants{nodesForEach: 20, pods: 4, gpus: 8, required: "rack"}.play, 41_000, 8_500, flat},
-	{"eviction/one large gang", claimants{nodesForEach: 25, gpus: 8}.play, 3_300, 1_100, flat},
-	{"eviction/in vain", claimants{nodesForEach: 25, gpus: 8, isHopeless: true}.play, 2_000, 900, flat},
+	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 1_300, constant},
+	{"eviction/pairs of whole nodes", claimants{nodesForEach: 10, pods: 2, gpus: 8}.play, 3_500, 1_200, constant},
+	{"eviction/four nodes in one rack", claimants{nodesForEach: 20, pods: 4, gpus: 8, required: "rack"}.play, 41_000, 8_500, constant},
+	{"eviction/one large gang", claimants{nodesForEach: 25, gpus: 8}.play, 3_300, 1_100, constant},
+	{"eviction/in vain", claimants{nodesForEach: 25, gpus: 8, isHopeless: true}.play, 2_000, 900, constant},
 
-	{"backlog/pods", backlogKind{}.play, 1_300, 1_400, flat},
-	{"backlog/pods under limits", backlogKind{isLimited: true}.play, 1_300, 1_500, flat},
-	{"backlog/podless gangs", backlogKind{isPodless: true}.play, 5_100, 4_600, flat},
-	{"backlog/podless gangs under limits", backlogKind{isLimited: true, isPodless: true}.play, 4_100, 4_100, flat},
+	{"backlog/pods", backlogKind{}.play, 1_300, 1_400, constant},
+	{"backlog/pods under limits", backlogKind{isLimited: true}.play, 1_300, 1_500, constant},
+	{"backlog/podless gangs", backlogKind{isPodless: true}.play, 5_100, 4_600, constant},
+	{"backlog/podless gangs under limits", backlogKind{isLimited: true, isPodless: true}.play, 4_100, 4_100, constant},
 }
 
 func BenchmarkEngine(b *testing.B) {
