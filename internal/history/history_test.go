@@ -79,7 +79,7 @@ func expectDay(t *testing.T, from Reader) {
 	expect(t, "the error", err, nil)
 	jobs.Jobs[0].Name = strings.TrimRight(jobs.Jobs[0].Name, "0123456789abcdef")
 	expect(t, "the trace", jobs, &trace.Trace{
-		Skipped: 1, Actual: &trace.Actual{Evictions: new(1), GPUSeconds: 28 * 3600, LostGPUSeconds: 8 * 3600, Makespan: 4 * hour},
+		Origin: millis(monday).duration(), Skipped: 1, Actual: &trace.Actual{Evictions: new(1), GPUSeconds: 28 * 3600, LostGPUSeconds: 8 * 3600, Makespan: 4 * hour},
 		Jobs: []trace.Job{
 			{Name: "vision-team/train-", Duration: 2 * hour, GPUs: 8, Pods: 2, Minimum: 2, Queue: "vision", User: "ada", ActualWait: hour},
 			{Name: "speech-team/asr", Submit: hour / 2, Duration: hour, GPUs: 4, Pods: 1, Minimum: 1, Queue: "speech", User: "speech-team", ActualWait: hour / 2},

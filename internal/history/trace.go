@@ -143,6 +143,9 @@ func (j *job) sumUp(actual *trace.Actual) trace.Job {
 		GPUs: int(math.Ceil(widest.gpus - 1e-6)), Pods: widest.pods, Minimum: min(cmp.Or(r.Minimum, widest.pods), widest.pods), MilliCPU: r.MilliCPU, Memory: r.Memory,
 		Queue: r.Queue, User: r.User, Priority: r.Priority, MaxRuntime: r.MaxRuntime.duration(), ActualWait: waited.duration(),
 	}
+	if part := int(math.Round(widest.gpus / float64(widest.pods) * model.Whole)); part > 0 && part < model.Whole && r.GPUs > 0 && r.GPUs < 1 {
+		whole.GPUs, whole.Fraction = whole.Pods, part
+	}
 	if whole.MaxRuntime > 0 { // a release takes a moment
 		whole.Duration = min(whole.Duration, whole.MaxRuntime)
 	}

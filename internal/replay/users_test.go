@@ -1,12 +1,20 @@
 package replay
 
 import (
+	"bytes"
+	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/trace"
 )
@@ -80,5 +88,43 @@ func TestUsersWithBacklogsHoldEqualPartsHoweverLongTheirJobs(t *testing.T) {
 		if last := user.Max / 3600; last < 15 || last > 21 {
 			t.Errorf("the last job of %s started after %.1f hours", user.Name, last)
 		}
+	}
+}
+
+func TestNoUserEverPassesItsLimit(t *testing.T) {
+	const limit = 12
+	for seed := range uint64(10) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var jobs []trace.Job
+		for i := range time.Duration(120) {
+			j := gang(1<<random.IntN(4), i*2*time.Minute, time.Duration(1+random.IntN(120))*time.Minute, 0)
+			j.User, j.Queue, j.Priority = fmt.Sprint("u", random.IntN(4)), fmt.Sprint("q", random.IntN(2)), int32(random.IntN(3))
+			j.Name, j.Pods, j.Minimum = j.User, j.GPUs, 1+random.IntN(j.GPUs)
+			jobs = append(jobs, j)
+		}
+		input := inputOf(4, jobs...)
+		input.Runs = NewRuns()
+		for name, parent := range map[string]string{"all": "", "q0": "all", "q1": "all"} {
+			q := &v1alpha1.Queue{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: parent}}
+			if input.Queues = append(input.Queues, q); parent == "" {
+				q.Spec.PerUser.Limit = corev1.ResourceList{gpuResource: *resource.NewQuantity(limit, resource.DecimalSI)}
+			}
+		}
+		expect(t, "finished", play(config.Reserve, input).Finished, len(jobs))
+
+		runs, err := csv.NewReader(bytes.NewReader(input.Runs.Bytes())).ReadAll()
+		expect(t, "the error", err, nil)
+		seconds := func(cell string) float64 { s, _ := strconv.ParseFloat(cell, 64); return s }
+		most := 0
+		for _, run := range runs[1:] {
+			held := 0
+			for _, other := range runs[1:] {
+				if at := seconds(run[4]); other[0] == run[0] && seconds(other[4]) <= at && at < seconds(other[5]) {
+					held++
+				}
+			}
+			most = max(most, held)
+		}
+		expect(t, "the most that one user holds", most, limit)
 	}
 }

@@ -35,7 +35,7 @@ var sacctFormat = format[jobRow]{
 }
 
 var (
-	sacctHeader = regexp.MustCompile(`(?i)\b((Alloc|Req)TRES|AllocCPUS|ExitCode)\b`)
+	sacctHeader = regexp.MustCompile(`(?i)\b((Alloc|Req).?TRES|Alloc.?CPUS)\b`)
 	gpusHeader  = regexp.MustCompile(`(?i)\b(gpus|num.?gpu)\b`)
 	minutes     = regexp.MustCompile(`^[0-5]\d:[0-5]\d$`)
 )
