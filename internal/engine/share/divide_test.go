@@ -66,7 +66,9 @@ func TestSharesOfRandomTrees(t *testing.T) {
 	})
 }
 
-func gpus(count float64) model.Amounts { return model.Amounts{{Resource: gpu, Value: int64(count)}} }
+func gpus(count float64) model.Amounts {
+	return model.Amounts{{Resource: gpu, Value: int64(min(count*model.Whole, model.MaxAmount))}}
+}
 
 func drawTree(t *rapid.T, cluster *model.Cluster) (root *twin, queues []*twin) {
 	root = &twin{}
@@ -99,11 +101,11 @@ func (q *twin) check(t *rapid.T, tree *share.Tree, total float64) {
 	var sum float64
 	for _, child := range q.children {
 		status := tree.Status(tree.Named(child.name))
-		got := status.Share[gpu]
+		got := status.Share[gpu] / model.Whole
 		switch sum += got; {
 		case got > child.limit+rounding:
 			t.Fatalf("%s has a share of %v, past its limit", child.name, got)
-		case child.deserved > 0 && !child.isUnbounded() && status.Deserved[gpu] != max(child.deserved, child.firm):
+		case child.deserved > 0 && !child.isUnbounded() && status.Deserved[gpu]/model.Whole != max(child.deserved, child.firm):
 			t.Fatalf("%s deserves %v, but its status says %v", child.name, child.deserved, status.Deserved[gpu])
 		case math.Abs(got-child.share) > rounding:
 			t.Fatalf("%s has a share of %v, want %v", child.name, got, child.share)
