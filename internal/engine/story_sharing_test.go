@@ -36,7 +36,7 @@ func (w *world) sharers() map[string][]*model.PodSpec {
 		if pod, is := o.(*corev1.Pod); is && pod.Spec.NodeName != "" {
 			spec := translator.Translate(pod).(*model.PodSpec)
 			for _, card := range spec.OnCards {
-				key := spec.NodeName + "/" + model.Card{Name: card}.Number()
+				key := spec.NodeName + "/" + card[strings.LastIndexByte(card, '-')+1:]
 				sharers[key] = append(sharers[key], spec)
 			}
 		}

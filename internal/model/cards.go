@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // nodeGPUs is what a node keeps to tell its GPUs apart. A node's vectors have only their sum.
@@ -226,9 +226,6 @@ func (n *Node) cardName(number int) string {
 	return n.names[number]
 }
 
-// Number returns the end of a name that berth has given, which is the card's place on its node.
-func (c Card) Number() string { return c.Name[strings.LastIndexByte(c.Name, '-')+1:] }
-
 // drawWholes gives the pods that have whole GPUs the last of those that no one shares. Which they have makes no difference.
 func (n *Node) drawWholes() {
 	left, awaited := n.wholes, 0
@@ -301,12 +298,15 @@ func (n *Node) awaitsReservations() bool {
 	return isAnyReserved && len(slices.Compact(taken))+n.wholes > n.unlisted()
 }
 
-// AppendCardRoom appends the thousandths that are free on each GPU of a node, or nothing if their sum tells all.
+// IsShared reports whether a resource is the one that the node's cards are.
+func (n *Node) IsShared(name corev1.ResourceName) bool {
+	return n.parts > 0 && name == cmp.Or(n.Spec.Cards.Resource, GPU)
+}
+
+// AppendCardRoom appends the thousandths that are free on each GPU of a node.
 func (n *Node) AppendCardRoom(room []int64) []int64 {
-	if n.parts > 0 {
-		for i, cs := 0, *n.gpus(); i < len(cs); i++ {
-			room = append(room, max(cs[i].room(), 0)*Whole/cs[i].size())
-		}
+	for i, cs := 0, *n.gpus(); i < len(cs); i++ {
+		room = append(room, max(cs[i].room(), 0)*Whole/cs[i].size())
 	}
 	return room
 }

@@ -63,6 +63,7 @@ type Cluster struct {
 	supplies      supplies
 	scratchDemand Demand
 	sharing       sharing
+	mix           Mix
 
 	requiredNodeNamespaces []string
 
@@ -160,6 +161,7 @@ func (c *Cluster) Settle() Changes {
 	for _, g := range c.changes.Gangs {
 		c.settle(g)
 	}
+	c.settleMix()
 	c.retireNames()
 	changes := c.changes
 	c.changes = Changes{}

@@ -194,6 +194,8 @@ type shapes struct {
 	// wanted counts pending pods by their selectors. Its version changes with its keys.
 	wanted        map[*filter]int
 	wantedVersion uint64
+	// changes counts the pods that have taken or given up a shape since the mix was read.
+	changes int
 }
 
 func newShapes() shapes {
@@ -223,6 +225,7 @@ func (c *Cluster) takeShape(p *Pod) *Shape {
 		shape = c.newShape(string(key), p.Needs, p.demand, p.nodes, selectedBy)
 	}
 	shape.pods++
+	c.shapes.changes++
 	c.shapes.countPending(shape, 1)
 	p.Needs = shape.needs // one copy serves them all
 	return shape
@@ -277,6 +280,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 
 func (s *shapes) release(shape *Shape) {
 	shape = shape.Plain()
+	s.changes++
 	s.countPending(shape, -1)
 	if shape.pods--; shape.pods > 0 {
 		return

@@ -13,10 +13,10 @@ import (
 // A pod waits, then starts on a node, and once it is ready does its part of its job's work.
 type pod struct {
 	*model.PodSpec
-	// card is the number of the GPU that it shares, if any.
-	card    string
-	job     *job
-	isReady bool
+	// card is the number of the GPU that it shares, if any, and cardUser the name under which it has its GPUs.
+	card, cardUser string
+	job            *job
+	isReady        bool
 	// startedAt is when it last began to start. One that is idle waits for its job to be mended, or is dead.
 	startedAt      time.Time
 	isIdle, isDead bool
@@ -51,12 +51,11 @@ func (r *replay) createPod(j *job, index int, spec model.PodSpec) {
 }
 
 func (r *replay) bind(p *pod, b engine.Binding) {
-	if b.Share != nil {
-		p.card = b.Share.Cards[0].Number()
-	}
 	bound := *p.PodSpec // the engine owns the old one
 	bound.NodeName, bound.Scheduled, p.PodSpec = b.Node, r.now, &bound
-	r.engine.Set(p.PodSpec)
+	if r.engine.Set(p.PodSpec); r.Runs != nil {
+		p.card = r.Runs.cards.take(p, b.Share)
+	}
 	if p.startedAt = r.now; p.job.bound == 0 {
 		p.job.started, p.job.isBroken = p.readyAt(), false
 	}

@@ -25,11 +25,12 @@ const (
 type Runs struct {
 	content bytes.Buffer
 	rows    *csv.Writer
+	cards   cards
 }
 
 // NewRuns returns one with only a header.
 func NewRuns() *Runs {
-	runs := &Runs{}
+	runs := &Runs{cards: cards{}}
 	runs.rows = csv.NewWriter(&runs.content)
 	runs.write("job", "pod", "node", "gpu", "start", "end", "outcome")
 	return runs
@@ -42,6 +43,7 @@ func (r *Runs) Bytes() []byte {
 }
 
 func (r *Runs) add(p *pod, end time.Time, how outcome) {
+	r.cards.release(p)
 	r.write(text.Cell(p.job.Name), strconv.Itoa(p.Index), text.Cell(p.NodeName), p.card, asSeconds(p.Scheduled), asSeconds(end), string(how))
 }
 

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"testing"
+	"time"
 
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/trace"
@@ -36,4 +37,20 @@ func TestNamesInRunsStayTextInASpreadsheet(t *testing.T) {
 		input.Nodes = []trace.Node{{Name: name, GPUs: 1}}
 		expect(t, name, runsOf(input), "job,pod,node,gpu,start,end,outcome\n"+want+",0,"+want+",,0,60,finished\n")
 	}
+}
+
+func TestARunNamesTheGPUThatItShares(t *testing.T) {
+	part := func(name string, thousandths int, submit time.Duration) trace.Job {
+		job := gang(1, submit, hour, 0)
+		job.Name, job.Fraction = name, thousandths
+		return job
+	}
+	whole := gang(2, 0, hour, 0)
+	whole.Name = "whole"
+	expect(t, "the runs", runsOf(inputOf(1, whole, part("a", 600, minute), part("b", 700, 2*minute), part("c", 400, 3*minute))), `job,pod,node,gpu,start,end,outcome
+whole,0,node-00000,,0,3600,finished
+a,0,node-00000,2,60,3660,finished
+b,0,node-00000,3,120,3720,finished
+c,0,node-00000,2,180,3780,finished
+`)
 }

@@ -102,14 +102,14 @@ func (p *Placer) counter(shape *model.Shape, in *scope, level *model.Level) *cou
 		t = &counter{}
 		p.counters[key], p.cached = t, p.cached+8
 	}
-	if t.sample == nil || t.traits != p.cluster.TraitsVersion() || t.key.filters != p.cluster.FilterHash(shape) {
+	if t.sample == nil || t.traits != p.cluster.TraitsVersion() || t.key.filters != p.filtersOf(shape) {
 		t.key, t.sample = p.keyFor(shape, in, level)
 		if t.traits, t.inner = p.cluster.TraitsVersion(), shape; t.key.hasPeers {
 			t.inner = shape.Without(func(term *model.Term) bool { return term.Level == level.Label })
 		}
 		p.spend(16)
 	}
-	ix, baseline := p.index(t.key, t.sample), p.cluster.Baseline(shape)
+	ix, baseline := p.index(t.key, t.sample), p.cluster.Baseline(shape)+p.cluster.Mix().Version<<20
 	if ix.hasOtherPeers { // those may reach from any node that was touched into any domain
 		baseline += uint64(ix.cursor) << 32
 	}

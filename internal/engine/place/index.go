@@ -99,9 +99,14 @@ func (p *Placer) leastOfFamily(shape *model.Shape) *model.Shape {
 	return least
 }
 
+// filtersOf changes with the rules by which a shape, or the work that it is to leave room for, tells nodes apart.
+func (p *Placer) filtersOf(shape *model.Shape) uint64 {
+	return p.cluster.FilterHash(shape) + p.cluster.Mix().FilterHash
+}
+
 // keyFor also returns the least shape of the family.
 func (p *Placer) keyFor(shape *model.Shape, in *scope, level *model.Level) (indexKey, *model.Shape) {
-	f := family{filters: p.cluster.FilterHash(shape), isOpaque: len(shape.Allocators) > 0}
+	f := family{filters: p.filtersOf(shape), isOpaque: len(shape.Allocators) > 0}
 	var perNode []string
 	for _, t := range shape.Terms() {
 		switch {
@@ -214,6 +219,7 @@ func (p *Placer) hashOf(ix *index, n *model.Node) uint64 {
 			key = binary.AppendUvarint(key, p.cluster.Neighbours(p.cluster.Level(label).Locate(n)))
 		}
 		key = binary.AppendVarint(binary.AppendUvarint(key, n.PortsHash()+n.CardsHash()), int64(n.Occupancy().Rank))
+		key = binary.AppendUvarint(key, p.cluster.Suits(n))
 	}
 	p.key = key
 	return xxhash.Sum64(key)

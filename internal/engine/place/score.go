@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"math"
 
 	"berth.dev/berth/internal/model"
 )
@@ -11,7 +12,7 @@ type score struct {
 	// fit holds, from its top bits down,
 	//
 	//	dislike   how far the node is from what the pod prefers
-	//	stranded  how many more accelerators would be left without CPU or memory to use them
+	//	waste     how much less use the cluster's work could make of the node's accelerators
 	//	misfit    whether the node has accelerators and the pod asks for none
 	//	mixing    how the pod's rank compares with that of the node's work
 	//	left      how much of the node's main resource is free, or for spreading how much is taken
@@ -21,14 +22,14 @@ type score struct {
 }
 
 const (
-	detailBits   = 10
-	leftBits     = 12
-	mixingBits   = 2
-	strandedBits = 6
-	dislikeBits  = 10
+	detailBits  = 10
+	leftBits    = 20
+	mixingBits  = 2
+	wasteBits   = 20
+	dislikeBits = 10
 
 	misfit       = 1 << (mixingBits + leftBits)
-	dislikeShift = strandedBits + 1 + mixingBits + leftBits
+	dislikeShift = wasteBits + 1 + mixingBits + leftBits
 )
 
 func (s score) compare(other score) int {
@@ -46,13 +47,10 @@ type strategy struct {
 func (p *Placer) scoreOf(shape *model.Shape, n *model.Node, by strategy) score {
 	room := p.cluster.Room(n)
 	free, all := accelerators(n, room)
-	var stranded, left, detail int64
+	var waste, left, detail int64
 	var fit uint64
 	if all > 0 {
-		cpu, memory := room.Of(model.CPU), room.Of(model.Memory)
-		before := strandedOn(n, all, free, cpu, memory)
-		after := strandedOn(n, all, free-int64(shape.Accelerators), cpu-shape.Request.Of(model.CPU), memory-shape.Request.Of(model.Memory))
-		stranded, left, detail = after-before, free, freePart(n, room, model.CPU, detailBits)
+		waste, left, detail = int64(math.Round(p.waste(shape, n, by.spread))), free, freePart(n, room, model.CPU, detailBits)
 		if shape.Accelerators == 0 {
 			fit = misfit
 		} else if !by.spread {
@@ -68,7 +66,7 @@ func (p *Placer) scoreOf(shape *model.Shape, n *model.Node, by strategy) score {
 			left = full(leftBits) * (all - free) / all
 		}
 	}
-	fit |= field(int64(p.cluster.Dislike(shape, n)), dislikeBits)<<dislikeShift | field(stranded+1, strandedBits)<<(dislikeShift-strandedBits)
+	fit |= field(int64(p.cluster.Dislike(shape, n)), dislikeBits)<<dislikeShift | field(waste, wasteBits)<<(dislikeShift-wasteBits)
 	return score{fit | field(left, leftBits), [2]int64{age, detail}}
 }
 
@@ -94,23 +92,12 @@ func accelerators(n *model.Node, room model.Vector) (free, all int64) {
 	for _, id := range n.Accelerators {
 		free, all = free+max(room[id], 0), all+n.Allocatable[id]
 	}
-	return free / model.Whole, all / model.Whole
-}
-
-// strandedOn counts the free accelerators that lack even half of their part of the node's CPU or memory.
-func strandedOn(n *model.Node, all, free, cpu, memory int64) int64 {
-	served := func(amount int64, of model.Resource) int64 {
-		if n.Allocatable.Of(of) == 0 {
-			return free
-		}
-		return int64(2 * float64(all) * float64(amount) / float64(n.Allocatable[of]))
-	}
-	return free - max(min(free, served(cpu, model.CPU), served(memory, model.Memory)), 0)
+	return free, all
 }
 
 // freePart is the free fraction of a resource, in a field of so many bits.
 func freePart(n *model.Node, room model.Vector, of model.Resource, bits int) int64 {
-	return full(bits) * room.Of(of) / max(n.Allocatable.Of(of), 1)
+	return int64(float64(full(bits)) * float64(room.Of(of)) / float64(max(n.Allocatable.Of(of), 1)))
 }
 
 // isBusy reports whether a node is in use: its accelerators, if it has any, or else most of its CPU.
