@@ -116,3 +116,29 @@ schedule
 pods next 1 {lone: true, gpu: 1}
 schedule
 > next-0: on n1
+
+story A part leaves a rest that the cluster's other work can use, rather than the smallest
+nodes n 3 {gpu: 1}
+pods usual 2 {lone: true, on: [n2, n2], labels: {runai-gpu-group: c}, annotations: {gpu-fraction: "0.45"}}
+pods half 1 {lone: true, on: [n0], labels: {runai-gpu-group: a}, annotations: {gpu-fraction: "0.5"}}
+pods small 1 {lone: true, on: [n1], labels: {runai-gpu-group: b}, annotations: {gpu-fraction: "0.3"}}
+pods new 1 {lone: true, annotations: {gpu-fraction: "0.2"}}
+schedule
+> new-0: on n1
+
+story A pod keeps off the GPU model that other work is tied to
+node a {gpu: 4, labels: {model: t4}}
+node b {gpu: 4, labels: {model: v100}}
+pods tied 2 {lone: true, gpu: 1, on: [a, a], spec: {nodeSelector: {model: t4}}}
+pods free 1 {lone: true, gpu: 1, on: [b]}
+pods new 1 {lone: true, gpu: 1}
+schedule
+> new-0: on b
+
+story A pod leaves the CPU that the cluster's work needs beside each GPU
+node a {gpu: 3, cpu: 48}
+node b {gpu: 3, cpu: 96}
+pods usual 2 {lone: true, gpu: 1, cpu: 16, on: [a, b]}
+pods greedy 1 {lone: true, gpu: 1, cpu: 20}
+schedule
+> greedy-0: on b

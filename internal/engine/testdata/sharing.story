@@ -37,7 +37,7 @@ usage team
 > team: 1 running, 0 waiting, uses [0.25 GPUs 1 pod slot], deserves map[]
 pods half 2 {lone: true, labels: {berth.dev/queue: team}, annotations: {gpu-fraction: "0.5"}}
 usage team
-> half-0: on large
+> half-0: on small
 > team: 2 running, 1 waiting, uses [0.75 GPUs 2 pod slots], deserves map[]
 why half-1
 > half-1: QueueLimit: wants 0.5 GPUs; Queue "team" is limited to 1, and uses or has promised 0.75

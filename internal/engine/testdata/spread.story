@@ -18,7 +18,7 @@ status
 > web: Admitted, NoRoom: has pods that fit apart, but not all together
 node b2 {gpu: 1, labels: {zone: b}}
 schedule
-> web: 0 on b, 1 on a, 2 on b2, 3 on a
+> web: 0 on b, 1..2 on a, 3 on b2
 
 story Pods that run already count, but not those that are being deleted
 node a {gpu: 8, labels: {zone: a}}
