@@ -48,11 +48,11 @@ func TestAPodKeepsOffNodesThatWaitingPodsNeedMore(t *testing.T) {
 	choosy := w.gang("choosy", whole(1), pod{gpus: 8, selects: labels{"kind": "a"}})
 	expect(flexible, "b1")
 	expect(choosy, "a1")
-	expect(flexible, "a2") // no one waits for it now
 	w.remove("choosy-0")
+	expect(flexible, "a1") // no one needs it now
 	w.gang("other", whole(1), pod{gpus: 8, selects: labels{"kind": "a"}})
 	expect(flexible, "b2")
-	expect(flexible, "a1") // a preference keeps no one waiting
+	expect(flexible, "a2") // a preference keeps no one waiting
 }
 
 func TestOnePodIsNeverToldThatItsPodsFitApart(t *testing.T) {
