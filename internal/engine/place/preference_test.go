@@ -49,6 +49,7 @@ func TestAPodKeepsOffNodesThatWaitingPodsNeedMore(t *testing.T) {
 	expect(flexible, "b1")
 	expect(choosy, "a1")
 	w.remove("choosy-0")
+	w.Settle()
 	expect(flexible, "a1") // no one needs it now
 	w.gang("other", whole(1), pod{gpus: 8, selects: labels{"kind": "a"}})
 	expect(flexible, "b2")
