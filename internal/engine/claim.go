@@ -165,12 +165,12 @@ func (e *Engine) takeClaim(w *entry) (placed bool) {
 	if !w.isInDoubt {
 		return false
 	}
-	holds, effort := e.ledger.Reservations(), len(moreSteps)-1 // it comes before any reservation that was made over it
+	holds, effort := e.ledger.Usable(e.bid(w, &w.Work)), 0
 	at := slices.IndexFunc(w.Claims, func(h *hold.Hold) bool { return h.PodsLeft() == 0 })
-	if at < 0 {
-		at, holds, effort = 0, e.ledger.Usable(e.bid(w, &w.Work)), 0
+	h := w.Claims[max(at, 0)]
+	if at >= 0 { // it comes before any reservation that was made over it, but gets no other's room
+		holds, effort = append(holds, e.ledger.ReservationsOver(h)...), len(moreSteps)-1
 	}
-	h := w.Claims[at]
 	if outcome, _ := e.start(w, append([]*hold.Hold{h}, holds...), effort); outcome != place.Placed {
 		return false
 	}

@@ -214,6 +214,15 @@ func (l *Ledger) HasRoom(h *Hold) bool {
 	return l.seatsFit(h)
 }
 
+// ReservationsOver returns them all if they are in the way of a hold's seats, and otherwise none.
+func (l *Ledger) ReservationsOver(h *Hold) []*Hold {
+	defer l.cluster.Undo(l.cluster.Mark())
+	if l.Lift(h); len(l.reservations) == 0 || l.seatsFit(h) {
+		return nil
+	}
+	return l.reservations
+}
+
 func (l *Ledger) seatsFit(h *Hold) bool {
 	defer l.cluster.Undo(l.cluster.Mark())
 	for _, s := range h.Seats {

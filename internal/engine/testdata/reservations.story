@@ -251,3 +251,20 @@ wait 1m
 > modest-0: on n0
 why large-0
 > large-0: NoRoom: wants 12 GPUs; the nodes it may use have 0 free
+
+story A claimant takes the room that was made for it, and not what is reserved for another
+nodes n 3 {gpu: 8}
+queue a {deserved: {gpu: 16}}
+queue b {deserved: {gpu: 8}}
+pods fixed 2 {gpu: 6, lone: true, priority: 9, labels: {berth.dev/queue: a}, on: [n0, n1]}
+pods low 1 {gpu: 8, lone: true, labels: {berth.dev/queue: b}, on: [n2]}
+delete pod fixed-1
+pods fixed 1 {gpu: 7, foreign: true, on: [n1]}
+pods large 1 {gpu: 8, lone: true, labels: {berth.dev/queue: a}}
+schedule
+> nothing
+pods urgent 1 {gpu: 2, lone: true, priority: 5, labels: {berth.dev/queue: b}}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "b"
+end
+> urgent-0: on n2
