@@ -14,7 +14,7 @@ rules:
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [patch]}
-  - {apiGroups: [], resources: [nodes], verbs: [patch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
