@@ -123,6 +123,7 @@ func (e *Engine) countsMinResources(w *entry) bool {
 func (e *Engine) request(w *entry) *admit.Request {
 	return &admit.Request{
 		Gang: w.Gang, Charge: &w.charge, Work: &w.Work, Unborn: w.unborn, Vast: w.isVast, Overdue: !w.Rank.Overdue.IsZero(),
+		AsksForNodes: e.asksForStandIns(w.Gang),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
 )
 
 const (
@@ -37,6 +38,10 @@ func (e *Engine) NodesWanted(key model.GangKey) (pods []PodSet, isKnown bool) {
 		return nil, true
 	}
 	if pods = e.minimumOf(w.Gang); pods == nil {
+		return nil, true
+	}
+	// One that no node could take is not put to the vote, and its later pods have met no ResourceQuota.
+	if !w.admitted && w.Gang.HasStandIns() && e.committee.Vote(e.request(w), e.pass.now).Vote == plugin.Reject {
 		return nil, true
 	}
 	if code := e.gangReason(w).Code(); !code.LacksNodes() {
@@ -82,10 +87,12 @@ func (e *Engine) isRequested(w *entry) bool {
 	return r != nil && r.Answer != model.Declined && (r.Answer != model.Unanswered || !e.hasCome(w, r.Created.Add(answerWithin)))
 }
 
+func (e *Engine) asksForStandIns(g *model.Gang) bool { return g.HasStandIns() && e.minimumOf(g) != nil }
+
 // awaitsRequest reports whether a gang's stand-ins have nodes asked for, or are about to.
 func (e *Engine) awaitsRequest(w *entry) bool {
 	switch g := w.Gang; {
-	case !g.HasStandIns() || e.minimumOf(g) == nil:
+	case !e.asksForStandIns(g):
 		return false
 	case e.cluster.NodeRequestOf(g) != nil:
 		w.askedAt = time.Time{}

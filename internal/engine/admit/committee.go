@@ -22,6 +22,8 @@ type Request struct {
 	Unborn model.Vector
 	// Vast is whether its minResources are more than the cluster has.
 	Vast, Overdue bool
+	// AsksForNodes is whether an autoscaler can be told of the pods that it has yet to get.
+	AsksForNodes bool
 }
 
 // A Ballot is a vote, with what follows from a rejection.
@@ -111,7 +113,7 @@ func (c *Committee) Class(r *Request) string {
 	}
 	key := r.Unborn.AppendKey(r.Need.AppendKey(nil))
 	if r.Unborn != nil {
-		key = append(key, r.Gang.Key.Namespace+"/"+r.Gang.Spec.PriorityClass...)
+		key = fmt.Append(key, r.Gang.Key.Namespace, "/", r.Gang.Spec.PriorityClass, r.AsksForNodes)
 	}
 	return string(key)
 }

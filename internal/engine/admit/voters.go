@@ -46,7 +46,7 @@ func voteOnSLA(r *Request, _ time.Time) Ballot {
 // voteOnOvercommit keeps pods from being made that would have long to wait. It has nothing to say of a resource
 // of which most is asked for by pods that exist, nor of one that more nodes are to bring: those pods must be seen to wait.
 func (c *Committee) voteOnOvercommit(r *Request, _ time.Time) Ballot {
-	if r.Unborn == nil {
+	if r.Unborn == nil || r.AsksForNodes {
 		return Ballot{}
 	}
 	countsOnNodes := func(resource model.Resource) bool {

@@ -119,3 +119,25 @@ end
 > short-0: on n1
 wait 7m
 > after 6m50s, gang-preempt of young-0: preempted for default/long-0, which has a higher priority in Queue "default"
+
+story A gang whose pods come in waves is admitted to ask for nodes, though its queue has no limit
+nodes n 3 {gpu: 8}
+pods old 3 {gpu: 8, lone: true, on: [n0, n1, n2]}
+gang a {minMember: 3}
+pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
+status a
+> a: Pending, Overcommit: wants 24 GPUs; the cluster admits up to 28.8, and uses or has promised 24; that counts 2 pods that will come later
+autoscaler
+wants a
+> a: [1 like a-0 2 after a-0]
+
+story It asks for none that its namespace's quota would refuse the pods for
+autoscaler
+object {apiVersion: v1, kind: ResourceQuota, metadata: {name: gpus, namespace: default}, spec: {hard: {requests.nvidia.com/gpu: 16}}, status: {used: {requests.nvidia.com/gpu: 8}}}
+node n0 {gpu: 8}
+gang a {minMember: 3}
+pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}}
+wants a
+> a: []
+status a
+> a: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 8 free; that counts 2 pods that will come later; it would not fit even if berth ran nothing else
