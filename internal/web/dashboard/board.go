@@ -33,6 +33,7 @@ type Options struct {
 // A Board is what the page shows. It is safe for concurrent use.
 type Board struct {
 	options Options
+	began   time.Time
 	// frozen is the time of a board that does not follow a cluster.
 	frozen time.Time
 	// visits tells of each page that opens, and changes of each change that a page could see.
@@ -54,7 +55,8 @@ type Board struct {
 
 func newBoard(options Options) *Board {
 	b := &Board{options: options, cluster: model.New(), digests: map[*digest]struct{}{}, access: map[*kind]access{}, failures: map[*kind]string{}}
-	b.use = newUseLog(time.Now().Unix())
+	b.began = time.Now()
+	b.use = newUseLog(b.began.Unix())
 	b.cluster.Supply(devices.New(b.cluster))
 	b.cluster.SetRackLabel(options.RackLabel)
 	return b

@@ -14,7 +14,7 @@ import (
 // recalled is how far back the evictions go where a cluster has a recorder. Events last about an hour.
 const recalled = 7 * 24 * time.Hour
 
-// recall adds the evictions that the cluster's history has, if it has one that may be read.
+// recall adds the evictions and the use that the cluster's history has, if it has one that may be read.
 func (r *reader) recall(ctx context.Context, cluster *rest.Config) {
 	client, err := history.NewClient(cluster)
 	if err != nil {
@@ -30,4 +30,5 @@ func (r *reader) recall(ctx context.Context, cluster *rest.Config) {
 		changes[i].After = &digest{notice: &notices[i]}
 	}
 	r.replace(changes)
+	r.recallUse(ctx, client)
 }

@@ -111,9 +111,9 @@ func (b *Board) noteUse(before, after *digest, now int64) {
 }
 
 // recallUse puts the hourly means of the last day before the board's own samples, as far as a history has them.
-func (b *Board) recallUse(ctx context.Context, from history.Reader, now time.Time) {
+func (b *Board) recallUse(ctx context.Context, from history.Reader) {
 	var earlier []sample
-	for until := now; now.Sub(until) < 24*time.Hour; until = until.Add(-time.Hour) {
+	for until := b.began; b.began.Sub(until) < 24*time.Hour; until = until.Add(-time.Hour) {
 		usage, err := from.Usage(ctx, history.Query{Since: until.Add(-time.Hour), Until: until})
 		if err != nil || !usage.Since.Before(usage.Until) {
 			break

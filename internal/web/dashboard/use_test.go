@@ -43,9 +43,9 @@ func (s steadyUse) Usage(_ context.Context, q history.Query) (*history.Usage, er
 }
 
 func TestUseGoesBackAsFarAsTheHistory(t *testing.T) {
-	b, now := newBoard(Options{}), time.Now()
+	b := newBoard(Options{})
 	b.use.note("lab", 4, b.use.samples[0].at)
-	b.recallUse(t.Context(), steadyUse{since: now.Add(-150 * time.Minute)}, now)
+	b.recallUse(t.Context(), steadyUse{since: b.began.Add(-150 * time.Minute)})
 	if got := fmt.Sprint(b.use.chart(nil).Series); got != "[{lab [8 8 8 4]}]" {
 		t.Errorf("the chart has %s", got)
 	}

@@ -2,10 +2,11 @@
 
 import { el, finder, heading, pager, refill } from "./dom.js";
 import { clock, count, sum } from "./format.js";
-import { columns, showTimeline, startOf } from "./timeline.js";
+import { columns, showTimeline } from "./timeline.js";
 
 const card = document.getElementById("evictions");
 const showRows = pager(card, 3);
+const shortestSpan = 300;
 
 export function showEvictions(all, filter, now) {
   const evictions = filter ? all.filter(filter) : all;
@@ -21,7 +22,7 @@ function podsByKind(evictions) {
 }
 
 function showColumns(evictions, end) {
-  const start = startOf(evictions.at(-1).at, end);
+  const start = Math.min(evictions.at(-1).at, end - shortestSpan);
   const byColumn = Map.groupBy(evictions, (e) => Math.min(Math.floor((columns * (e.at - start)) / (end - start)), columns - 1));
   const stacks = Array.from({ length: columns }, (_, i) => podsByKind(byColumn.get(i) ?? []).map(([kind, pods]) => [pods, { "data-kind": kind }]));
   showTimeline(card, { start, end, stacks, noun: "pod" });

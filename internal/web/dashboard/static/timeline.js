@@ -5,9 +5,6 @@ import { clock, count, percent, sum } from "./format.js";
 
 export const columns = 60;
 
-/** Returns the start of a timeline that reaches back to some time, and is not too short for its clock. */
-export const startOf = (first, end) => Math.min(first, end - 300);
-
 /** Each stack is a list of an amount and its bar's properties. Returns the largest total. */
 export function showTimeline(card, { start, end, stacks, noun }) {
   const at = (part) => clock(start + part * (end - start), end);

@@ -2,8 +2,8 @@
 
 import { Colours, foreign } from "./colours.js";
 import { el, finder, refill } from "./dom.js";
-import { clock, number } from "./format.js";
-import { columns, showTimeline, startOf } from "./timeline.js";
+import { number } from "./format.js";
+import { columns, showTimeline } from "./timeline.js";
 
 const card = document.getElementById("use");
 const colours = new Colours();
@@ -14,13 +14,13 @@ export function showUse({ times, series }, now) {
   colours.deal(series.map((s) => s.queue).filter(Boolean), []);
   const hue = (s) => ({ "--hue": colours.of(s.queue) ?? foreign });
   const end = Math.max(now, times.at(-1));
-  const start = startOf(times[0], end);
+  const start = Math.min(times[0], end - columns);
   const stacks = Array.from({ length: columns }, (_, i) => {
     const sample = times.findLastIndex((time) => time <= end - ((columns - 1 - i) * (end - start)) / columns);
     return series.filter((s) => s.gpus[sample] > 0).map((s) => [s.gpus[sample], hue(s)]);
   });
   const most = showTimeline(card, { start, end, stacks, noun: "GPU" });
-  card.querySelector(".caption").textContent = `since ${clock(times[0], now)}, at most ${number(most)}`;
+  card.querySelector(".caption").textContent = `by queue, at most ${number(most)}`;
   refill(card.querySelector(".legend"), series.map((s) => {
     const key = [el("i.swatch", hue(s)), `${s.queue || "other queues"} · ${number(s.gpus.at(-1))}`];
     return el("li", {}, ...(s.queue ? [finder("queue", s.queue, ...key)] : key));
