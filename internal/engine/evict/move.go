@@ -64,7 +64,7 @@ func (p *Planner) acceleratorsIn(room model.Vector) (sum int64) {
 // hasOtherRoom reports whether any of a gang's pods could be moved, were it the only one.
 func (s *selection) hasOtherRoom(g *model.Gang) bool {
 	return slices.ContainsFunc(g.Pods, func(p *model.Pod) bool {
-		if p.Node == nil || !p.CanBeMoved() {
+		if p.Node == nil || !s.isWorthMoving(p) {
 			return false
 		}
 		fits, isKnown := s.canMove[p.Shape]
@@ -75,6 +75,17 @@ func (s *selection) hasOtherRoom(g *model.Gang) bool {
 		}
 		return fits
 	})
+}
+
+// isWorthMoving reports, at little cost, whether a pod could be moved and its loss alone would be worth that.
+func (s *selection) isWorthMoving(p *model.Pod) bool {
+	if !p.CanBeMoved() {
+		return false
+	}
+	l := s.prices.loss(p)
+	worth, from := s.kinds[0].Worth(1, l.work, l.rate)
+	s.wakeAt(from)
+	return l.work <= worth
 }
 
 // againStep places one more pod like one that runs. That keeps it within the domains of its gang.

@@ -31,7 +31,7 @@ func (s *selection) isOutOfReach() bool {
 			continue
 		}
 		for _, p := range g.Pods {
-			if n := p.Node; n != nil && n.Spec != nil {
+			if n := p.Node; n != nil && n.Spec != nil && (!s.from.move || s.isWorthMoving(p)) {
 				if s.vacated = append(s.vacated, make([]vacancy, max(n.ID+1-len(s.vacated), 0))...); s.vacated[n.ID].look != s.looks {
 					s.vacated[n.ID] = vacancy{s.looks, n.Free.Of(lead.ID), s.cluster.Slots(shape, n)}
 				}

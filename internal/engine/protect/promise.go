@@ -114,25 +114,32 @@ const leastWait = 5 * time.Minute
 // judgeWorth holds a plan that has no promise behind it to losing no more work than its claimant has lost by waiting.
 // For evening out shares the wait counts twice, so that weights tell in the end against work of any age.
 func (f *Filter) judgeWorth(ctx *Context, u *Unit, r *ruling) {
-	gainRate := ctx.Size
+	times := 1.0
 	if ground, _ := f.ground(ctx, u.Gang); ctx.IsSettled || ctx.Claimant == nil || (ground != share.ByShare && ctx.Kind != plugin.Move) {
 		return
 	} else if ground == share.ByShare {
-		gainRate *= 2
+		times = 2
 	}
 	var lost, lossRate float64
 	for _, p := range u.Pods {
 		each, rate := ctx.Loss(p)
 		lost, lossRate = lost+each, lossRate+rate
 	}
-	gained := gainRate * ctx.Waited.Seconds()
-	switch worth := max(gained, ctx.Size*leastWait.Seconds()); {
-	case lost <= worth:
+	if worth, from := ctx.Worth(times, lost, lossRate); lost <= worth {
 		r.draw(Budget{Name: "together"}, lost, worth, Binding)
-	case gainRate > lossRate:
-		const longest = 365 * 24 * 3600
-		r.veto(ctx.Now.Add(time.Duration(min((lost-gained)/(gainRate-lossRate), longest)+2)*time.Second), "")
-	default:
-		r.veto(time.Time{}, "")
+	} else {
+		r.veto(from, "")
 	}
+}
+
+// Worth returns how much work a claimant's wait is worth, if it counts so many times. For a greater loss that grows at
+// some rate, it also returns from when the wait will be worth that, if ever.
+func (ctx *Context) Worth(times, lost, lossRate float64) (worth float64, from time.Time) {
+	const longest = 365 * 24 * 3600
+	gainRate := times * ctx.Size
+	gained := gainRate * ctx.Waited.Seconds()
+	if worth = max(gained, ctx.Size*leastWait.Seconds()); lost > worth && gainRate > lossRate {
+		from = ctx.Now.Add(time.Duration(min((lost-gained)/(gainRate-lossRate), longest)+2) * time.Second)
+	}
+	return worth, from
 }
