@@ -60,7 +60,7 @@ func Copy(e *engine.Engine, object model.Object) model.Object {
 			o.NodeName, o.Scheduled = p.Node.Name, p.Since
 		}
 	}
-	copied, _ := own.Interface().(model.Object)
+	copied, _ := reflect.TypeAssert[model.Object](own)
 	return copied
 }
 

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -40,9 +41,7 @@ func (s *scheduler) estimate(ctx context.Context) {
 		}
 		var starts map[model.GangKey]time.Time
 		if isPossible {
-			limited, cancel := context.WithTimeout(ctx, longestForecast)
-			starts = forecast.Starts(limited, s.settings.Current(), s.copyCluster(), reservers, began)
-			cancel()
+			starts = s.forecast(ctx, reservers, began)
 		}
 		s.loop.ask(func(e *engine.Engine) {
 			for _, gang := range e.Expect(starts, began) {
@@ -51,6 +50,18 @@ func (s *scheduler) estimate(ctx context.Context) {
 		})
 		pause = max(forecastPeriod, forecastSpacing*time.Since(began))
 	}
+}
+
+// forecast returns nothing after a panic: a fault in a future that may never come must not stop the scheduling.
+func (s *scheduler) forecast(ctx context.Context, reservers []engine.Reserver, now time.Time) map[model.GangKey]time.Time {
+	defer func() {
+		if fault := recover(); fault != nil {
+			s.log.Error("cannot estimate starts", "panic", fault, "stack", string(debug.Stack()))
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, longestForecast)
+	defer cancel()
+	return forecast.Starts(ctx, s.settings.Current(), s.copyCluster(), reservers, now)
 }
 
 func (s *scheduler) copyCluster() (objects []model.Object) {
