@@ -53,7 +53,7 @@ func TestKAIsBinderIsAskedForEachPartOfAGPU(t *testing.T) {
 	s.addPod("whole", gpus(7), testbed.OnNode("a-0"))
 	berth := s.startBerth()
 	s.addPod("first", fraction("0.6"))
-	s.expectWaiting("first", 1, corev1.PodReasonUnschedulable, "KAI's binder", "not installed")
+	s.expectWaiting("first", 1, "NotInstalled", "KAI's binder", "not installed")
 
 	s.define(kaiBindRequest)
 	failing, _ := s.expectBindRequest("first", "0.6")
