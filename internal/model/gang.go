@@ -200,10 +200,11 @@ func (g *Gang) Requested() (requested Vector) {
 	return requested
 }
 
-// HasEnded reports whether the gang has had pods that ended by themselves, and has no other. So has a single pod that
-// is stuck on a dead node.
+// HasEnded reports whether the gang has had pods that ended by themselves, and has no other. So has one that is
+// known only by pods that are stuck on dead nodes.
 func (g *Gang) HasEnded() bool {
-	if g.Key.Lone && len(g.Pods) == 1 && g.Pods[0].IsLost() {
+	isNotStuck := func(p *Pod) bool { return !p.IsLost() || !p.Deleting }
+	if g.Spec != nil && g.Spec.Generated && !g.HasVacancies() && len(g.Pods) > 0 && !slices.ContainsFunc(g.Pods, isNotStuck) {
 		return true
 	}
 	return !slices.ContainsFunc(g.Pods, (*Pod).IsLive) &&

@@ -179,6 +179,16 @@ status web-0
 usage default
 > default: 1 running, 0 waiting, uses [8 GPUs 1 pod slot], deserves map[]
 
+story Nor does a gang of which nothing else is left
+nodes n 3 {gpu: 8}
+pods train 2 {gpu: 8, owner: Job/train, labels: {berth.dev/min-member: "2"}, on: [n0, n1]}
+unplug n0
+terminate pod train-0
+delete pod train-1
+wait 10m
+status
+> train-29b02: Finished
+
 story A gang that cannot heal in its rack moves at once, within its limit, and no one takes the room that it goes to
 nodes a 2 {gpu: 8, rack: a}
 nodes b 2 {gpu: 8, rack: b}
