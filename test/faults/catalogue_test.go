@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -63,6 +64,9 @@ var catalogue = []fault{
 	{name: "Gangs are deleted while in use", strike: deleteGangs},
 	{name: "kube-scheduler fills the same nodes", strike: intrude},
 	{name: "kill -9 between taking off a Job's finalizer and evicting", strike: killBeforeJobGoes},
+	{name: "a node goes unreachable", strike: killNode},
+	{name: "a Window takes a node", strike: openWindow},
+	{name: "kill -9 in the middle of a move", strike: killDuringMove},
 }
 
 func mergePatch(format string, args ...any) client.Patch {
@@ -307,6 +311,68 @@ func changeNode(change func(*run, *corev1.Node) error) func(*run, *rand.Rand) {
 		r.awaitPod("the witness to be bound", func(pod *corev1.Pod) bool { return pod.Name == witness.Name && pod.Spec.NodeName != "" })
 		r.step(4)
 	}
+}
+
+// killNode waits for berth to let the Jobs replace their pods there. The others' tolerations then run out.
+func killNode(r *run, dice *rand.Rand) {
+	var node *corev1.Node
+	setTaints := func(taints ...corev1.Taint) error {
+		list, _ := json.Marshal(append(taints, node.Spec.Taints...))
+		return client.IgnoreNotFound(r.plane.Patch(r.ctx, node.DeepCopy(), mergePatch(`{"spec": {"taints": %s}}`, list)))
+	}
+	changeNode(func(_ *run, n *corev1.Node) error {
+		node = n
+		return setTaints(corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute})
+	})(r, dice)
+	r.await("the lost members to be evicted", func() (are bool) {
+		r.locked(func() {
+			are = !r.world.hasPod(func(pod *corev1.Pod) bool {
+				return pod.Spec.NodeName == node.Name && len(pod.OwnerReferences) > 0 && pod.DeletionTimestamp == nil
+			})
+		})
+		return are
+	})
+	if r.step(dice.IntN(6)); dice.IntN(3) == 0 {
+		r.insist(func() error { return setTaints() })
+		return
+	}
+	r.locked(func() { r.world.drained[node.Name] = true })
+}
+
+// openWindow makes one for maintenance or for a queue, which stays to the end or is deleted.
+func openWindow(r *run, dice *rand.Rand) {
+	window := &v1alpha1.Window{
+		ObjectMeta: metav1.ObjectMeta{Name: r.namespace + "-window", Labels: map[string]string{runLabel: r.namespace}},
+		Spec: v1alpha1.WindowSpec{
+			Start:        metav1.NewTime(time.Now().Add(2 * time.Second)),
+			NodeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelHostname: r.node(dice.IntN(nodes)).Name}},
+			Queues:       oneOf(dice, nil, []string{r.queue(capped)}),
+		},
+	}
+	r.insist(func() error { return r.plane.Create(r.ctx, window.DeepCopy()) })
+	r.await("the Window to open", func() bool {
+		return r.plane.Get(r.ctx, client.ObjectKeyFromObject(window), window) == nil && window.Status.Phase == v1alpha1.WindowOpen
+	})
+	if r.step(8); dice.IntN(3) == 0 {
+		r.insist(func() error { return client.IgnoreNotFound(r.plane.Delete(r.ctx, window)) })
+	}
+}
+
+// killDuringMove has only moves make room, until there has been one.
+func killDuringMove(r *run, dice *rand.Rand) {
+	r.onProcesses.Lock()
+	defer r.onProcesses.Unlock()
+	r.locked(func() { r.world.wantsMoves = true })
+	defer r.locked(func() { r.world.wantsMoves = false })
+	r.awaitSuccessor(r.signalAt(func(dice *rand.Rand) func(*call) bool {
+		left, hasBegun := dice.IntN(4), false
+		return func(c *call) bool {
+			if hasBegun = hasBegun || (c.kind == "move" && c.claimant != ""); hasBegun && c.isWrite() {
+				left--
+			}
+			return left < 0
+		}
+	}, syscall.SIGKILL, dice))
 }
 
 func (r *run) awaitPod(what string, is func(*corev1.Pod) bool) {

@@ -29,9 +29,9 @@ import (
 // A network is what lies between a run's replicas and the API server.
 type network struct {
 	// leader is the last to have written anything but its lease.
-	leader              atomic.Pointer[life]
-	hasWritten          atomic.Bool
-	bindings, evictions atomic.Int64
+	leader     atomic.Pointer[life]
+	hasWritten atomic.Bool
+	bindings   atomic.Int64
 
 	mu      sync.Mutex
 	hazards []*hazard
@@ -44,8 +44,8 @@ type call struct {
 	method string
 	// action is the last part of the path, such as binding, eviction or pods. Job is the one that the path names, if any.
 	action, job, pod string
-	// claimant is who an eviction is said to be for.
-	claimant string
+	// claimant is who an eviction of some kind is said to be for.
+	claimant, kind string
 	// isOfJob is whether an eviction's victim has a Job for its owner.
 	isOfJob bool
 	// resumes is whether it is a watch that goes on from an earlier one.
@@ -159,8 +159,9 @@ func (r *run) read(from *life, request *http.Request, body []byte) *call {
 			return c
 		}
 		_, c.claimant, _ = strings.Cut(eviction.Annotations[v1alpha1.EvictedForAnnotation], "/")
+		c.kind = eviction.Annotations[v1alpha1.EvictionKindAnnotation]
 		r.locked(func() {
-			r.observer.Evicting(*eviction.DeleteOptions.Preconditions.UID, eviction.Name, c.claimant)
+			r.observer.Evicting(*eviction.DeleteOptions.Preconditions.UID, eviction.Name, c.claimant, c.kind)
 			c.isOfJob = r.world.jobs[c.job] != nil && r.world.jobs[c.job].form == withOwner
 		})
 	case c.action == "binding":
@@ -178,7 +179,7 @@ func (r *run) narrow(c *call, request *http.Request) {
 	case c.method != http.MethodGet:
 	case c.action == "pods" || c.action == "gangs":
 		query.Set("fieldSelector", "metadata.namespace="+r.namespace)
-	case c.action == "nodes" || c.action == "queues" || c.action == "pools":
+	case c.action == "nodes" || c.action == "queues" || c.action == "pools" || c.action == "windows":
 		query.Set("labelSelector", runLabel+"="+r.namespace)
 	case c.action == "namespaces":
 		query.Set("fieldSelector", "metadata.name="+r.namespace)
@@ -190,12 +191,12 @@ func (r *run) count(c *call, answer *httptest.ResponseRecorder, m mishap) {
 	if c.action != "binding" && c.action != "eviction" {
 		return
 	}
-	r.note("%s sent the %s of %s %s: %d", c.from, c.action, c.pod, c.claimant, answer.Code)
+	r.note("%s sent the %s of %s %s %s: %d", c.from, c.action, c.pod, c.kind, c.claimant, answer.Code)
 	switch {
 	case answer.Code == http.StatusCreated && c.action == "binding":
 		r.network.bindings.Add(1)
 	case answer.Code == http.StatusCreated:
-		r.network.evictions.Add(1)
+		r.locked(func() { r.world.evictions[c.kind]++ })
 	case bytes.Contains(answer.Body.Bytes(), []byte(refusal)) && !m.losesAnswer && c.from == r.network.leader.Load():
 		r.locked(func() {
 			r.observer.Answered(c.job)

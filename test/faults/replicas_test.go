@@ -51,7 +51,7 @@ func (l *life) hasEnded() bool {
 
 func (r *run) startReplicas(dir string, background *sync.WaitGroup) {
 	config, policy := filepath.Join(dir, "berth.yaml"), map[bool]string{true: "reserve", false: "none"}[r.reserves]
-	if err := os.WriteFile(config, fmt.Appendf(nil, "{eviction: {healTimeout: 2s, rateLimit: 10000}, reservations: {policy: %s}}", policy), 0o600); err != nil {
+	if err := os.WriteFile(config, fmt.Appendf(nil, "{eviction: {healTimeout: 2s, rateLimit: 10000}, failures: {lostAfter: 1s}, reservations: {policy: %s}}", policy), 0o600); err != nil {
 		r.fail(err)
 	}
 	for i := range r.plan.replicas {

@@ -282,7 +282,7 @@ func (r *run) report(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%s (%d bindings, %d evictions)", r.plan, r.network.bindings.Load(), r.network.evictions.Load())
+	t.Logf("%s (%d bindings, and evictions by kind: %v)", r.plan, r.network.bindings.Load(), r.world.evictions)
 	if !t.Failed() {
 		return
 	}
@@ -317,7 +317,7 @@ func (r *run) clear(t *testing.T) {
 			t.Log(err)
 		}
 	}
-	for _, kind := range []client.Object{&corev1.Node{}, &v1alpha1.Queue{}, &v1alpha1.Pool{}} {
+	for _, kind := range []client.Object{&corev1.Node{}, &v1alpha1.Queue{}, &v1alpha1.Pool{}, &v1alpha1.Window{}} {
 		if err := r.plane.DeleteAllOf(t.Context(), kind, client.MatchingLabels{runLabel: r.namespace}); err != nil {
 			t.Log(err)
 		}

@@ -138,6 +138,11 @@ func (r *run) randomJob(dice *rand.Rand) *job {
 	return j
 }
 
+// fragmentingJob has no right to evict another of its kind. All of them together leave some room.
+func (r *run) fragmentingJob(dice *rand.Rand) *job {
+	return &job{Terms: observer.Terms{Queue: r.queue(open), Min: 1, Tolerates: true}, form: withOwner, pods: 1, gpus: oneOf[int64](dice, 1, 2, 2, 3, 3, 8)}
+}
+
 func oneOf[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
 
 // jobName gives names that sort in the order of submission.
@@ -158,6 +163,9 @@ func (r *run) submit(j *job) *job {
 func (r *run) churn(dice *rand.Rand) {
 	next, luck := r.randomJob(dice), rand.New(rand.NewPCG(dice.Uint64(), 0))
 	r.locked(func() {
+		if r.world.wantsMoves {
+			next = r.fragmentingJob(luck)
+		}
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(r.world.jobs)), func(name string) bool { return r.world.kept[name] })
 		for len(names) >= usualJobs {
 			if i := luck.IntN(len(names)); r.world.isBound(names[i]) || luck.IntN(3) == 0 {

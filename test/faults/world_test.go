@@ -26,13 +26,18 @@ type world struct {
 	pods   map[string]*corev1.Pod
 	gangs  map[string]*v1alpha1.Gang
 	queues map[string]bool
-	// lost holds the nodes that were deleted, and changed when each pod last was.
-	lost    map[string]bool
+	// lost holds the nodes that were deleted, dead those that are unreachable, and changed when each pod last was changed.
+	lost, dead map[string]bool
+	// drained holds the dead nodes whose pods' tolerations have run out.
+	drained map[string]bool
 	changed map[string]time.Time
 
 	jobs      map[string]*job
 	submitted int
-	refusals  int // by the admission policy
+	refusals  int            // by the admission policy
+	evictions map[string]int // by kind
+	// wantsMoves has the stream submit jobs that leave room in pieces, and others that need it in one.
+	wantsMoves bool
 	// kept holds the jobs that the stream may not withdraw, and withheld the Gangs and Queues that are not to be put back yet.
 	kept, withheld map[string]bool
 }
@@ -41,6 +46,7 @@ func newWorld() world {
 	return world{
 		pods: map[string]*corev1.Pod{}, gangs: map[string]*v1alpha1.Gang{}, queues: map[string]bool{}, lost: map[string]bool{},
 		changed: map[string]time.Time{}, jobs: map[string]*job{}, kept: map[string]bool{}, withheld: map[string]bool{},
+		dead: map[string]bool{}, drained: map[string]bool{}, evictions: map[string]int{},
 	}
 }
 
@@ -69,9 +75,12 @@ func (w *world) record(object client.Object, gone bool) (news string) {
 		if w.queues[name] = !gone; was == gone {
 			return fmt.Sprintf("Queue %s exists: %t", name, !gone)
 		}
+	case *v1alpha1.Window:
+		return fmt.Sprintf("Window %s for %v gone: %t, %s", name, object.Spec.Queues, gone, object.Status.Message)
 	case *corev1.Node:
 		w.lost[name] = gone
-		return fmt.Sprintf("node %s gone: %t, cordoned: %t, %v", name, gone, object.Spec.Unschedulable, object.Status.Allocatable.Name(testbed.GPU, ""))
+		w.dead[name] = !gone && slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
+		return fmt.Sprintf("node %s gone: %t, dead: %t, cordoned: %t, %v", name, gone, w.dead[name], object.Spec.Unschedulable, object.Status.Allocatable.Name(testbed.GPU, ""))
 	}
 	return ""
 }
@@ -103,7 +112,7 @@ func (w *world) isBound(job string) bool {
 }
 
 func (w *world) isEnding() bool {
-	return w.hasPod(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	return w.hasPod(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil && !w.dead[pod.Spec.NodeName] })
 }
 
 func (w *world) hasPod(is func(*corev1.Pod) bool) bool {
@@ -177,10 +186,15 @@ func (r *run) chores() (chores []chore) {
 func (r *run) tend(pod *corev1.Pod) chore {
 	w := &r.world
 	hasLingered := time.Since(w.changed[pod.Name]) > lingering
-	isWithdrawn := w.jobs[observer.GangOf(pod.Name)] == nil && strings.HasPrefix(pod.Name, "job")
+	j, isDead := w.jobs[observer.GangOf(pod.Name)], w.dead[pod.Spec.NodeName]
+	isWithdrawn := j == nil && strings.HasPrefix(pod.Name, "job")
 	switch {
 	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0:
 		return r.patch(pod, `{"metadata": {"uid": %q, "finalizers": null}}`, pod.UID)
+	case isDead && pod.DeletionTimestamp == nil && (isWithdrawn || w.drained[pod.Spec.NodeName]):
+		return func(ctx context.Context) error { return r.plane.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}) }
+	case isDead && (j == nil || !j.reusesNames || pod.DeletionTimestamp == nil): // it is forced out only if its name is needed
+		return nil
 	case isWithdrawn, w.lost[pod.Spec.NodeName], pod.DeletionTimestamp != nil && hasLingered:
 		return r.delete(pod)
 	case pod.Annotations[v1alpha1.CheckpointRequestedAnnotation] > pod.Annotations[v1alpha1.CheckpointedAnnotation] && hasLingered:

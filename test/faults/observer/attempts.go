@@ -84,6 +84,7 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 	isForHeir := g.bequest != nil && g.bequest.heirWaits() &&
 		(now == nil || len(g.bequest.nodes) == 0 || !slices.ContainsFunc(now.nodes, func(node string) bool { return !slices.Contains(g.bequest.nodes, node) }))
 	switch {
+	case g.mayHaveLost(victim.born): // room is held for replacements before there are any to nominate
 	case !g.wasNominated && (!isForHeir || !g.bequest.heir.wasNominated):
 		o.broken.add(KeptClaims, "%s was evicted for %s before any room was held for that", victim.Name, g.name)
 	case isForHeir: // who answers for it
@@ -157,7 +158,7 @@ func (o *Observer) needsReclaim(g *gang, c *attempt) bool {
 
 // isUpset reports whether something beyond the scheduler's control may have ended a gang's attempt.
 func (o *Observer) isUpset(g *gang, c *attempt) bool {
-	if c.isReopened || g.wasDeleted || g.isRefused || o.queues[g.Queue].wasDeleted {
+	if c.isReopened || g.wasDeleted || g.isRefused || g.mayHaveLost(c.since) || o.queues[g.Queue].wasDeleted {
 		return true
 	}
 	for _, name := range c.nodes {

@@ -22,7 +22,7 @@ func (o *Observer) NewLeader() {
 		g.refusal = refusal{isRefused: g.isRefused}
 		o.reopenAttempts(g)
 	}
-	o.newsAt = o.now + 1
+	o.newsAt, o.leaderAt = o.now+1, o.now
 }
 
 func (o *Observer) judgeBinding(p *pod) {
@@ -34,16 +34,17 @@ func (o *Observer) judgeBinding(p *pod) {
 	if g == nil {
 		return
 	}
-	if g.claim = nil; g.count((*pod).isLive) == g.Min && g.count((*pod).runs) == g.Min {
+	if g.claim = nil; g.count((*pod).isLive) == g.Min && g.count((*pod).surelyRuns) == g.Min {
 		g.wholeAt = o.now
 	}
 	o.judgeRoom(p)
+	o.judgeWindow(p)
 	if n := o.nodes[p.Spec.NodeName]; n != nil && n.isTainted && !g.Tolerates {
 		o.broken.add(NoOvercommit, "%s was bound to %s, whose taint it does not tolerate", p.Name, p.Spec.NodeName)
 	}
 	if limit, has := o.queues[g.Queue].Spec.Limit[gpu]; has && !g.wasDeleted {
 		used := o.gpusOf(func(other *pod) bool {
-			return other.holdsRoom() && other.gang != nil && other.gang.Queue == g.Queue && !other.gang.wasDeleted
+			return other.holdsRoom() && !other.wasStranded && other.gang != nil && other.gang.Queue == g.Queue && !other.gang.wasDeleted
 		})
 		if used > limit.Value() {
 			o.broken.add(NoLeak, "%s took Queue %s to %d GPUs, past its limit of %d", p.Name, g.Queue, used, limit.Value())

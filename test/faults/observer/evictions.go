@@ -16,18 +16,30 @@ type loss struct {
 	since moment
 }
 
-// Evicting tells of a request to evict a pod, before the API server sees it. The claimant is empty for a release.
-func (o *Observer) Evicting(victim types.UID, name, claimant string) {
-	o.requests[victim] = o.gangs[GangOf(claimant)]
+// A request is what the scheduler said of an eviction. The claimant may be nil.
+type request struct {
+	claimant *gang
+	kind     string
+}
+
+// The kinds of eviction that need no priority over the victim, nor any right to reclaim from it.
+const move, clearing = "move", "window"
+
+// Evicting tells of a request to evict a pod, before the API server sees it. The claimant is empty if there is none.
+func (o *Observer) Evicting(victim types.UID, name, claimant, kind string) {
+	o.requests[victim] = request{o.gangs[GangOf(claimant)], kind}
 	if o.gangs[GangOf(name)] == nil {
 		o.broken.add(Protections, "%s was to be evicted, and is in no gang that may be", name)
 	}
 }
 
 func (o *Observer) judgeEviction(p *pod, at time.Time) {
-	g, claimant := p.gang, o.requests[p.UID]
-	if p.isVictim = claimant != nil; p.isTracked() {
+	g, claimant, kind := p.gang, o.requests[p.UID].claimant, o.requests[p.UID].kind
+	if p.isVictim = claimant != nil || kind == clearing; p.isTracked() {
 		o.broken.add(SparedJobs, "%s was evicted, which its Job counts as a failure", p.Name)
+	}
+	if p.wasStranded && !p.isVictim { // it has no work left to protect
+		return
 	}
 	if until, err := time.Parse(time.RFC3339, p.Annotations[v1alpha1.BusyUntilAnnotation]); err == nil && at.Before(until) {
 		o.broken.add(Protections, "%s was evicted %s before its busy lease ended", p.Name, until.Sub(at))
@@ -44,16 +56,38 @@ func (o *Observer) judgeEviction(p *pod, at time.Time) {
 	if g.Checkpoints && !hasSaved(p) {
 		o.broken.add(Protections, "%s was evicted with no checkpoint", p.Name)
 	}
-	if claimant != nil {
-		o.judgeLoss(p, claimant)
-		o.judgeReclaim(p, claimant)
+	switch {
+	case kind == clearing:
+		o.judgeClearing(p)
+	case claimant == nil:
+		o.judgeRelease(p)
 		return
+	case kind == move:
+		o.judgeMove(p, claimant)
+	default:
+		o.judgePreemption(p, claimant)
+		o.judgeReclaim(p, claimant)
 	}
+	o.judgeLoss(p, claimant)
+}
+
+// judgeRelease is also for a gang that moves itself.
+func (o *Observer) judgeRelease(p *pod) {
+	g := p.gang
 	if g.shortAt <= max(p.bound, g.wholeAt) {
 		o.broken.add(KeptClaims, "%s was released, though its gang had its minimum", p.Name)
 	}
 	if g.hasHeard && g.releasedAt == 0 {
 		g.releasedAt = o.now
+	}
+}
+
+func (o *Observer) judgeMove(p *pod, claimant *gang) {
+	if len(p.OwnerReferences) == 0 {
+		o.broken.add(Protections, "%s was moved for %s, and no controller would replace it", p.Name, claimant.name)
+	}
+	if claimant.Queue == p.gang.Queue && claimant.Priority < p.gang.Priority {
+		o.broken.add(Protections, "%s was moved for %s, of the same queue and a lower priority", p.Name, claimant.name)
 	}
 }
 
@@ -66,23 +100,28 @@ func hasSaved(p *pod) bool {
 	})
 }
 
-func (o *Observer) judgeLoss(p *pod, claimant *gang) {
+func (o *Observer) judgePreemption(p *pod, claimant *gang) {
 	g := p.gang
 	// A minimum may take the surplus of an equal.
-	takesSurplus := claimant.Priority == g.Priority && claimant.count((*pod).runs) < claimant.Min &&
+	takesSurplus := claimant.Priority == g.Priority && claimant.count((*pod).surelyRuns) < claimant.Min &&
 		g.count(func(other *pod) bool { return !other.isVictim && other.bound > 0 && other.outlasted(p.born) }) >= g.Min
 	if claimant.Queue == g.Queue && claimant.Priority <= g.Priority && !takesSurplus {
 		o.broken.add(Protections, "%s was evicted for %s, of the same queue and no higher priority", p.Name, claimant.name)
 	}
+}
+
+// judgeLoss has no claimant for a Window.
+func (o *Observer) judgeLoss(p *pod, claimant *gang) {
+	g := p.gang
 	// A pod that was lost to another cause counts as kept, since the scheduler may not have heard.
 	kept := g.count(func(other *pod) bool { return !other.isVictim && other.outlasted(p.born) })
 	kept -= g.count(func(other *pod) bool { return other.waits() && other.born > p.bound && p.bound > 0 })
 	if g.Preemptibility == v1alpha1.NonPreemptible || (g.Preemptibility == v1alpha1.SemiPreemptible && kept < g.Min) {
-		o.broken.add(Protections, "%s was evicted for %s, and is core", p.Name, claimant.name)
+		o.broken.add(Protections, "%s was evicted, and is core", p.Name)
 	}
 	if !slices.ContainsFunc(g.losses, func(l loss) bool { return p.born < l.since && (l.to == claimant || g.count((*pod).runs)+1 < g.Min) }) {
 		if g.losses = append(g.losses, loss{claimant, o.now}); g.MaxEvictions > 0 && len(g.losses) > g.MaxEvictions {
-			o.broken.add(Protections, "%s was evicted for %s, past its gang's maxEvictions of %d", p.Name, claimant.name, g.MaxEvictions)
+			o.broken.add(Protections, "%s was evicted past its gang's maxEvictions of %d", p.Name, g.MaxEvictions)
 		}
 	}
 }

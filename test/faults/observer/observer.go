@@ -40,6 +40,7 @@ const (
 	KeptClaims   Property = "no victim goes in vain"
 	SparedJobs   Property = "no Job pays for an eviction"
 	Promises     Property = "promises hold"
+	Windows      Property = "Windows are kept clear"
 	NoLeak       Property = "no quota leaks"
 	AllRuns      Property = "all that fits runs"
 )
@@ -98,14 +99,16 @@ type Observer struct {
 	pools map[string]string
 	// asked holds the names of the pods for which a binding was sent.
 	asked map[string]bool
-	// requests holds who each eviction was said to be for: nil for a release.
-	requests map[types.UID]*gang
+	// requests holds what was said of each eviction.
+	requests map[types.UID]request
 
 	// epochs holds when each was set, and nodesKnown is the latest that the scheduler has proved to know.
 	epochs     map[string]moment
 	nodesKnown moment
 	// newsAt is when anything but a node last changed in a way that could let a gang start, and nodesAt when a node did.
 	newsAt, nodesAt moment
+	// leaderAt is when the present leader first wrote.
+	leaderAt moment
 }
 
 type pod struct {
@@ -120,6 +123,8 @@ type pod struct {
 	isVictim, wasNominated bool
 	// isOfJob is whether the Job controller made it.
 	isOfJob bool
+	// wasStranded is whether it has been on a dead node.
+	wasStranded bool
 }
 
 func (p *pod) holdsRoom() bool          { return p.went == 0 && p.bound > 0 }
@@ -128,6 +133,9 @@ func (p *pod) runs() bool               { return p.isLive() && p.bound > 0 }
 func (p *pod) waits() bool              { return p.isLive() && p.bound == 0 }
 func (p *pod) outlasted(at moment) bool { return p.went == 0 || p.went > at }
 func (p *pod) isForeign() bool          { return p.Spec.SchedulerName == corev1.DefaultSchedulerName }
+
+// surelyRuns reports whether the scheduler cannot have given up on a pod that runs.
+func (p *pod) surelyRuns() bool { return p.runs() && !p.wasStranded }
 
 // isTracked reports whether the Job controller would count the pod's end, as a success or as a failure.
 func (p *pod) isTracked() bool { return slices.Contains(p.Finalizers, batchv1.JobTrackingFinalizer) }
@@ -173,20 +181,6 @@ func (g *gang) firstWaiting() *pod {
 	return nil
 }
 
-type node struct {
-	rack      string
-	isTainted bool
-	// rooms holds the GPUs that it has offered to new pods, from its first version to its last.
-	rooms []room
-}
-
-type room struct {
-	since moment
-	gpus  int64
-}
-
-func (n *node) room() room { return n.rooms[len(n.rooms)-1] }
-
 type queue struct {
 	*v1alpha1.Queue
 	wasDeleted bool
@@ -195,7 +189,7 @@ type queue struct {
 // New returns an observer of an empty cluster.
 func New(reserves bool) *Observer {
 	return &Observer{
-		reserves: reserves, pools: map[string]string{}, asked: map[string]bool{}, epochs: map[string]moment{}, requests: map[types.UID]*gang{},
+		reserves: reserves, pools: map[string]string{}, asked: map[string]bool{}, epochs: map[string]moment{}, requests: map[types.UID]request{},
 		pods: map[types.UID]*pod{}, gangs: map[string]*gang{}, nodes: map[string]*node{}, queues: map[string]*queue{},
 	}
 }
@@ -206,7 +200,7 @@ func (o *Observer) Declare(name string, terms Terms) { o.gangs[name] = &gang{Ter
 // Violations returns what has gone wrong so far, and cannot be mended.
 func (o *Observer) Violations() []Violation { return slices.Clone(o.broken) }
 
-// Record takes the next write to a pod, node, Gang, Queue or Pool. A Pool selects one rack.
+// Record takes the next write to a pod, node, Gang, Queue, Pool or Window. A Pool selects one rack, and a Window one node.
 func (o *Observer) Record(object runtime.Object, gone bool) {
 	o.now++
 	switch object := object.(type) {
@@ -227,26 +221,10 @@ func (o *Observer) Record(object runtime.Object, gone bool) {
 	case *v1alpha1.Queue:
 		before := o.queues[object.Name]
 		o.queues[object.Name] = &queue{object, gone || (before != nil && before.wasDeleted)}
+	case *v1alpha1.Window:
+		o.recordWindow(object, gone)
 	case *v1alpha1.Pool:
 		o.pools[object.Spec.NodeSelector.MatchLabels[rackLabel]] = object.Name
-	}
-}
-
-func (o *Observer) recordNode(object *corev1.Node, gone bool) {
-	n := o.nodes[object.Name]
-	if n == nil {
-		n = &node{rack: object.Labels[rackLabel], isTainted: len(object.Spec.Taints) > 0}
-		o.nodes[object.Name] = n
-	} else if object.Labels[EpochLabel] == "" {
-		o.nodesAt = o.now
-	}
-	offers := gpusIn(object.Status.Allocatable)
-	if gone || object.Spec.Unschedulable {
-		offers = 0
-	}
-	n.rooms = append(n.rooms, room{o.now, offers})
-	if epoch := object.Labels[EpochLabel]; epoch != "" && o.epochs[epoch] == 0 {
-		o.epochs[epoch] = o.now
 	}
 }
 
@@ -260,7 +238,7 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 		}
 	}
 	g, wasLive := p.gang, p.isLive()
-	if g != nil && g.count((*pod).runs) < g.Min {
+	if g != nil && g.count((*pod).surelyRuns) < g.Min {
 		g.shortAt = o.now
 	}
 	if p.Pod = object; gone {
@@ -269,6 +247,7 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 	if p.bound == 0 && object.Spec.NodeName != "" {
 		p.bound = o.now
 		o.judgeBinding(p)
+		o.noteStranded(p)
 	}
 	if g != nil && object.Status.NominatedNodeName != "" {
 		g.wasNominated, p.wasNominated = true, true

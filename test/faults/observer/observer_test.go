@@ -49,7 +49,54 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 			h.run("full", Terms{}, 8, "n1")
 			h.submit("a", Terms{Min: 2}, 8, 2)
 			h.bind("a-0", "n0")
-			h.unless(bad, func() { h.evict("a-0", ""); h.replace("a-0") })
+			h.unless(!bad, func() { h.submit("other", Terms{}, 8, 1) }) // for which its room is of use
+		}},
+		{"half of a gang stays where it cannot heal", WholeGangs, func(h *history, bad bool) {
+			h.run("half", Terms{}, 4, "n0")
+			h.unless(bad, func() { h.run("full", Terms{}, 8, "n1") })
+			h.submit("a", Terms{Min: 2, OneRack: true}, 4, 2)
+			h.bind("a-0", "n0")
+		}},
+		{"a gang is released although its node is sound", KeptClaims, func(h *history, bad bool) {
+			h.run("a", Terms{Min: 2}, 8, "n0", "n1")
+			h.unless(bad, func() { h.fail("n1") })
+			h.evict("a-0", "")
+			h.remove("a-0")
+			h.remove("a-1")
+		}},
+		{"a queue is charged for a pod on a dead node", NoLeak, func(h *history, bad bool) {
+			h.run("a", Terms{}, 8, "n1")
+			h.fail("n1")
+			h.evict("a-0", "")
+			h.leaked = pick[int64](bad, 8, 0)
+		}},
+		{"a pod is bound into a Window", Windows, func(h *history, bad bool) {
+			h.book("n0", "capped")
+			h.run("a", Terms{Queue: pick(bad, "open", "capped")}, 8, "n0")
+			h.remove("a-0")
+		}},
+		{"a Window's node is not cleared", Windows, func(h *history, bad bool) {
+			h.run("a", Terms{Preemptibility: pick(bad, v1alpha1.Preemptible, v1alpha1.NonPreemptible)}, 8, "n0")
+			h.book("n0")
+		}},
+		{"a Window takes a pod that is not in its way", Windows, func(h *history, bad bool) {
+			h.run("a", Terms{}, 8, pick(bad, "n1", "n0"))
+			h.book("n0")
+			h.kind = clearing
+			h.evict("a-0", "")
+			h.remove("a-0")
+		}},
+		{"a pod with no controller is moved", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Priority: urgent}, 8, "n0")
+			h.unless(bad, func() { h.change("low-0", owned) })
+			h.kind = move
+			h.preempt("high", "low-0")
+		}},
+		{"a higher priority is moved", Protections, func(h *history, bad bool) {
+			h.run("low", Terms{Priority: pick[int32](bad, urgent+1, urgent)}, 8, "n0")
+			h.change("low-0", owned)
+			h.kind = move
+			h.preempt("high", "low-0")
 		}},
 		{"a gang starts before it has its pods", WholeGangs, func(h *history, bad bool) {
 			h.submit("a", Terms{Min: 2}, 4, pick(bad, 1, 2))
@@ -110,7 +157,7 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 		}},
 		{"another scheduler's pod is evicted", Protections, func(h *history, bad bool) {
 			h.intrude("n0")
-			h.unless(!bad, func() { h.Evicting(h.pods["foreign"].UID, "foreign", "") })
+			h.unless(!bad, func() { h.Evicting(h.pods["foreign"].UID, "foreign", "", "") })
 		}},
 		{"a Job counts an eviction", SparedJobs, func(h *history, bad bool) {
 			h.submit("low", Terms{}, 8, 0)
@@ -275,6 +322,8 @@ func pick[T any](bad bool, ifBad, ifGood T) T {
 	return ifGood
 }
 
+func owned(pod *corev1.Pod) { pod.OwnerReferences = []metav1.OwnerReference{{Kind: "Job"}} }
+
 func tracked(is bool) testbed.PodOption {
 	return func(pod *corev1.Pod) { pod.Finalizers = pick(is, []string{batchv1.JobTrackingFinalizer}, nil) }
 }
@@ -289,6 +338,7 @@ type history struct {
 	queues map[string]string // by gang
 	made   int
 	leaked int64
+	kind   string // of the evictions to come
 	specs  map[string]*v1alpha1.QueueSpec
 }
 
@@ -342,7 +392,7 @@ func (h *history) charge() {
 	for name, spec := range h.specs {
 		used := h.leaked
 		for _, pod := range h.pods {
-			if pod.Spec.NodeName != "" && h.queues[GangOf(pod.Name)] == name {
+			if pod.Spec.NodeName != "" && !h.nodes[pod.Spec.NodeName].isDead && h.queues[GangOf(pod.Name)] == name {
 				used += pod.Spec.Containers[0].Resources.Limits.Name(testbed.GPU, "").Value()
 			}
 		}
@@ -385,7 +435,7 @@ func (h *history) annotate(name, key string, fromNow time.Duration) {
 }
 
 func (h *history) evict(name, claimant string) {
-	h.Evicting(h.pods[name].UID, name, claimant)
+	h.Evicting(h.pods[name].UID, name, claimant, h.kind)
 	h.change(name, func(pod *corev1.Pod) {
 		pod.DeletionTimestamp = new(metav1.NewTime(h.now))
 		h.mark(pod, corev1.DisruptionTarget)
@@ -453,4 +503,18 @@ func (h *history) witness() {
 	h.Record(node, false)
 	h.add("witness", 0, func(pod *corev1.Pod) { pod.Spec.NodeSelector = map[string]string{EpochLabel: "1"} })
 	h.bind("witness", "n1")
+}
+
+func (h *history) fail(name string) {
+	node := testbed.Node(name, "")
+	node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}}
+	h.Record(node, false)
+}
+
+// book opens a Window on a node.
+func (h *history) book(node string, queues ...string) {
+	h.Record(&v1alpha1.Window{
+		Spec:   v1alpha1.WindowSpec{NodeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelHostname: node}}, Queues: queues},
+		Status: v1alpha1.WindowStatus{Phase: v1alpha1.WindowOpen},
+	}, false)
 }

@@ -26,7 +26,7 @@ func (o *Observer) sites(g *gang, may func(rack string) bool) [][]string {
 	sites := map[string][]string{}
 	for name, n := range o.nodes {
 		switch {
-		case (n.isTainted && !g.Tolerates) || !may(n.rack):
+		case (n.isTainted && !g.Tolerates) || n.bars(g) || !may(n.rack):
 		case !isBound:
 			sites[""] = append(sites[""], name)
 		case !runs || g.runsIn(o, n.rack):
