@@ -79,6 +79,9 @@ const (
 // EvictedForAnnotation names the claimant on each Eviction that berth sends, for audit logs and admission. A release has none.
 const EvictedForAnnotation = "berth.dev/evicted-for"
 
+// EvictionKindAnnotation gives the kind of each Eviction likewise, as the metrics name it.
+const EvictionKindAnnotation = "berth.dev/eviction-kind"
+
 // FenceAnnotation is written on a pod to change its version, so that a binding that had no answer can no longer land.
 const FenceAnnotation = "berth.dev/fence"
 

@@ -198,9 +198,9 @@ func (e *evictor) evict(ctx context.Context, job *eviction, victim engine.Evicti
 	defer e.reporter.roomWrites.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	var annotations map[string]string
+	annotations := map[string]string{v1alpha1.EvictionKindAnnotation: victim.Kind.String()}
 	if job.For.Name != "" {
-		annotations = map[string]string{v1alpha1.EvictedForAnnotation: job.For.String()}
+		annotations[v1alpha1.EvictedForAnnotation] = job.For.String()
 	}
 	err := e.clients.subresources.post(ctx, victim.Pod, "eviction", &policyv1.Eviction{
 		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},

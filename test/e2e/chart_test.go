@@ -93,7 +93,7 @@ func TestChartInstallsABerthThatSchedules(t *testing.T) {
 		return equal("whether renewals and binds match the FlowSchema", []bool{renewal == string(schema.UID), bind == string(schema.UID)}, []bool{true, false})
 	})
 	s.expectRights(release, false, "get secrets", "list configmaps", "create pods", "delete pods", "update leases.coordination.k8s.io",
-		"list podgroups.scheduling.volcano.sh", "list queues.scheduling.run.ai", "get jobs.batch")
+		"list podgroups.scheduling.volcano.sh", "list queues.scheduling.run.ai", "patch jobs.batch")
 
 	berth.Kill()
 	if output, err := s.helm("uninstall"); err != nil {

@@ -120,13 +120,14 @@ func (s *story) gang(name string) v1alpha1.Gang {
 type gangStatus struct {
 	Phase          v1alpha1.GangPhase
 	Bound, Waiting int32
+	Evictions      int32
 	Reason         string
 }
 
 // expectGang waits for a Gang's phase, counts and reason, and for its message to mention the phrases.
 func (s *story) expectGang(name string, brief gangStatus, phrases ...string) {
 	s.Helper()
-	want := v1alpha1.GangStatus{GangRecord: v1alpha1.GangRecord{Phase: brief.Phase}, Bound: brief.Bound, Waiting: brief.Waiting, Reason: brief.Reason}
+	want := v1alpha1.GangStatus{GangRecord: v1alpha1.GangRecord{Phase: brief.Phase, Evictions: brief.Evictions}, Bound: brief.Bound, Waiting: brief.Waiting, Reason: brief.Reason}
 	s.eventually(func() error {
 		got := s.gang(name).Status
 		return errors.Join(

@@ -113,22 +113,22 @@ func TestTenantIsToldWhyItsWorkWaits(t *testing.T) {
 
 	told := ""
 	for _, subject := range []string{"train", "job/train", "jobs.batch train", s.gang("train").Name, "po/" + s.pods("train")[0].Name} {
-		told += tenant.expect("explain "+subject, `wants 4 GPUs; Queue "vision" is limited to 8`, "Place: 2 ",
+		told += tenant.expect("explain "+subject, `wants 4 GPUs; Queue "vision" is limited to 8`, "Place: 1 ",
 			`Starts when: other work in Queue "vision" gives up 4 GPUs`, "You may not read queues")
 	}
-	told += tenant.expect("explain vlone", "Pod "+s.namespace+"/vlone: Pending", "Place: 3 ", "gives up 1 GPU,")
+	told += tenant.expect("explain vlone", "Pod "+s.namespace+"/vlone: Pending", "Place: 2 ", "gives up 1 GPU,")
 	told += tenant.expect("explain nameless", `Gang "nameless" does not exist`, `Starts when: Gang "nameless" is created`)
-	told += tenant.expect("status", "vision 2 2", "vlone vision 3 1", "You may not list queues")
+	told += tenant.expect("status", "vision 1 2", "vlone vision 2 1", "You may not list queues")
 	s.must(equal("whether the tenant hears of its neighbour", strings.Contains(told, "secret") || strings.Contains(told, other.namespace), false))
 	tenant.expectRefusal("status -A", "you may list neither queues, nor gangs or pods in all namespaces")
 	tenant.expectRefusal("explain secret-run -n "+other.namespace, "where you may not read gangs.scheduling.berth.dev, pods")
 	tenant.expectRefusal("explain absent", `there is no gang, pod or job "absent"`)
-	s.tenant("gangs-only", "gangs").expect("explain train", "Place: 2 ")
+	s.tenant("gangs-only", "gangs").expect("explain train", "Place: 1 ")
 	tenant.expect("__complete explain job/t", "job/train :4")
 	s.tenant("bare", "pods").expect("explain "+s.pods("train")[0].Name, "is limited to 8", "You may not read gangs.scheduling.berth.dev")
 
 	admin.expect("explain train", "vision (nvidia.com/gpu: 8 used, 4 promised, limit 8)")
-	admin.expect("status -A", "research nvidia.com/gpu 8 8 -", "vision nvidia.com/gpu 4 8 4", other.namespace+" secret-next vision 1 1")
+	admin.expect("status -A", "research nvidia.com/gpu 8 8 -", "vision nvidia.com/gpu 4 8 4", other.namespace+" secret-next vision 3 1")
 	admin.expectRefusal("status absent", `there is no queue "absent"`)
 	admin.expect("__complete status vi", "vision :4")
 
@@ -203,7 +203,7 @@ func TestVictimLearnsWhoTookItsRoomButNotTheirName(t *testing.T) {
 	other.addGang("secret", `{queue: lender}`)
 	other.addMembers("secret", 1, gpus(8))
 
-	tenant.expect("explain train", "Evicted: 2 pods with 6 GPUs", "reclaimed for a gang of another namespace", "[AboveShare]", `of Queue "lender", which has yet to start`)
+	tenant.expect("explain train", "Evicted: 2 pods with 6 GPUs", "reclaimed for a gang of another namespace", "[Borrowed]", `of Queue "lender", which has yet to start`)
 	tenant.expect("explain sweep", "Pod "+s.namespace+"/"+sweep[0].Name+" was evicted from a-0", "1 pod with 2 GPUs")
 	berth.Kill()
 	s.must(berth.Restart())
@@ -228,7 +228,7 @@ func TestVictimLearnsWhoTookItsRoomButNotTheirName(t *testing.T) {
 	for _, namespace := range []string{s.namespace, other.namespace} { // as they expire
 		s.must(s.cluster.DeleteAllOf(s.Context(), &corev1.Event{}, client.InNamespace(namespace)))
 	}
-	tenant.expect("explain train", "[AboveShare]", "which then started")
+	tenant.expect("explain train", "[Borrowed]", "which then started")
 	admin.expect("explain "+claimant, "Gang "+other.namespace+"/secret: Running")
 }
 

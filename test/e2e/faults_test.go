@@ -93,7 +93,11 @@ func TestEvictionIsCountedBeforeItsVictimGoes(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
 	// berth has yet to make the Gang that keeps the count.
-	s.addJob("train", 1, 1, gpus(8), testbed.OnNode("a-0"), label(v1alpha1.MaxEvictionsLabel, "1"))
+	s.addJob("train", 1, 1, gpus(8), label(v1alpha1.MaxEvictionsLabel, "1"))
+	s.eventually(func() error { return equal("the Job's pods", len(s.pods("train")), 1) })
+	s.must(s.cluster.SubResource("binding").Create(s.Context(), &s.pods("train")[0], &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Name: s.pods("train")[0].Name}, Target: corev1.ObjectReference{Name: "a-0"},
+	}))
 	s.expectRunning("train", 1)
 	s.addPod("urgent", gpus(8), s.priority(100))
 

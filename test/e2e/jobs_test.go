@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -57,7 +56,7 @@ func TestJobThatIsEvictedThreeTimesCompletes(t *testing.T) {
 	pods := s.expectRunning("train", 32)
 
 	for range 3 {
-		s.addPod("urgent", gpus(8), s.priority(100), label(v1alpha1.PatienceLabel, "0"))
+		s.addPod("urgent", gpus(8), s.priority(100))
 		s.expectEvicted(pods, 32)
 		urgent, began := s.expectRunning("urgent", 1), time.Now()
 		s.remove(urgent...)
@@ -65,7 +64,7 @@ func TestJobThatIsEvictedThreeTimesCompletes(t *testing.T) {
 		s.Log("the pods were back after", time.Since(began))
 	}
 	s.expectCompleted("train", pods, 0)
-	s.expectGang("train", gangStatus{Phase: v1alpha1.GangFinished})
+	s.expectGang("train", gangStatus{Phase: v1alpha1.GangFinished, Evictions: 3})
 }
 
 func TestJobThatLosesSomePodsCountsNoFailure(t *testing.T) {
@@ -83,22 +82,12 @@ func TestJobThatLosesSomePodsCountsNoFailure(t *testing.T) {
 	s.expectCompleted("sweep", s.expectRunning("sweep", 4), 0)
 }
 
-func onEviction(intercept testbed.Interceptor) testbed.Interceptor {
-	return func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/eviction") {
-			intercept(w, r, apiServer)
-		} else {
-			apiServer.ServeHTTP(w, r)
-		}
-	}
-}
-
 func TestSuccessOfASparedVictimCounts(t *testing.T) {
 	for name, isKilled := range map[string]bool{"by the same berth": false, "after kill -9": true} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
 			s.addRack("a", 1)
-			berth := s.startBerth(s.through(onEviction(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			berth := s.startBerth(s.through(onPath("/eviction", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 				http.Error(w, "too many requests", http.StatusTooManyRequests)
 			})))
 			s.addJob("train", 2, 2, gpus(4), label(v1alpha1.MinMemberLabel, "2"))
@@ -147,4 +136,42 @@ func TestJobThatAnEvictionWouldFailIsWarned(t *testing.T) {
 	s.eventually(func() error {
 		return mentions("the Gang's warnings", fmt.Sprint(s.gang("train").Status.Warnings), "an eviction can fail the Job", "action: Ignore")
 	})
+}
+
+func TestJobRunsWholeAgainAfterANodeGoesUnreachable(t *testing.T) {
+	for name, c := range map[string]struct {
+		nodesInRack int
+		endsIn      string
+	}{"in its rack": {5, "a"}, "in another rack": {4, "b"}} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t)
+			s.addRack("a", c.nodesInRack)
+			s.startBerth()
+			s.addJob("train", 32, 32, gpus(1), label(v1alpha1.MinMemberLabel, "32"), func(pod *corev1.Pod) {
+				metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.RequiredTopologyAnnotation, testbed.RackLabel)
+			})
+			pods := s.expectRunning("train", 32)
+			s.addRack("b", 4)
+
+			dead := pods[0].Spec.NodeName
+			isLost := func(pod corev1.Pod) bool { return pod.Spec.NodeName == dead }
+			for _, pod := range pods {
+				if isLost(pod) { // no kubelet is there to end it
+					s.annotate(pod, testbed.LingersAnnotation, `"true"`)
+				}
+			}
+			began := time.Now()
+			s.patch(testbed.Node(dead, ""), fmt.Sprintf(`{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]}}`, corev1.TaintNodeUnreachable))
+			s.eventually(func() error {
+				pods = slices.DeleteFunc(s.pods("train"), func(pod corev1.Pod) bool {
+					return isLost(pod) || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning
+				})
+				return equal("pods that run on sound nodes", len(pods), 32)
+			})
+			s.Log("it ran whole again after", time.Since(began))
+			s.expectInRack(c.endsIn, pods)
+			s.expectEvent("train", corev1.EventTypeNormal, "node "+dead+" has failed")
+			s.must(equal("the Job's failures", s.job("train").Status.Failed, 0))
+		})
+	}
 }

@@ -60,7 +60,7 @@ func TestDeploymentKeepsItsCoreThroughAReclaimAndGrowsBack(t *testing.T) {
 		s.addPod(fmt.Sprint("train-", i), gpus(4), inQueue("research"))
 	}
 	train := s.expectRunning("train", 2)
-	s.expectEvent("serve", corev1.EventTypeNormal, "reclaimed for "+s.namespace+"/train-", `Queue "research" is within its share`)
+	s.expectEvent("serve", corev1.EventTypeNormal, "reclaimed for "+s.namespace+"/train-", `Queue "research" is promised the room`)
 	s.expectCore(8, 0)
 	s.addPod("urgent", gpus(4), inQueue("serving"), s.priority(100))
 	s.expectWaiting("urgent", 1, unschedulable, "blocked by a gang's core")

@@ -55,7 +55,8 @@ func (t *Tree) User(q *Queue, name string) *User {
 		t.users.noteAll(q) // it is no longer alone
 	}
 	u = &User{Name: name, Queue: q}
-	if past, has := q.recalled.Users[digest(name)]; has {
+	// One that had only just begun at a restart has no past on record.
+	if past, has := q.recalled.Users[digest(name)]; has || (t.users.reviewed.IsZero() && !q.recalled.At.IsZero()) {
 		u.past, u.at, u.isRecalled = past, q.recalled.At, true
 		delete(q.recalled.Users, digest(name))
 	}
