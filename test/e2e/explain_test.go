@@ -100,35 +100,35 @@ func TestTenantIsToldWhyItsWorkWaits(t *testing.T) {
 	s.addQueue("research", `{deserved: {nvidia.com/gpu: 8}}`)
 	s.addQueue("vision", `{parent: research, deserved: {nvidia.com/gpu: 4}, limit: {nvidia.com/gpu: 8}}`)
 	s.startBerth()
-	other := s.neighbour()
-	other.addPod("secret-run", gpus(8), inQueue("vision"))
+	other, oneUser := s.neighbour(), label(v1alpha1.UserLabel, "ada")
+	other.addPod("secret-run", gpus(8), inQueue("vision"), oneUser)
 	running := other.expectRunning("secret-run", 1)
-	other.addPod("secret-next", gpus(8), inQueue("vision"))
+	other.addPod("secret-next", gpus(8), inQueue("vision"), oneUser)
 	other.expectWaiting("secret-next", 1, "QueueLimit")
-	s.addJob("train", 2, 2, gpus(2), inQueue("vision"), label(v1alpha1.MinMemberLabel, "2"))
+	s.addJob("train", 2, 2, gpus(2), inQueue("vision"), oneUser, label(v1alpha1.MinMemberLabel, "2"))
 	s.expectWaiting("train", 2, "QueueLimit")
-	s.addPod("vlone", gpus(1), inQueue("vision"))
+	s.addPod("vlone", gpus(1), inQueue("vision"), oneUser)
 	s.addMembers("nameless", 1)
 	tenant, admin := s.tenant("tenant", "pods", "events", "gangs", "jobs"), s.admin()
 
 	told := ""
 	for _, subject := range []string{"train", "job/train", "jobs.batch train", s.gang("train").Name, "po/" + s.pods("train")[0].Name} {
-		told += tenant.expect("explain "+subject, `wants 4 GPUs; Queue "vision" is limited to 8`, "Place: 1 ",
+		told += tenant.expect("explain "+subject, `wants 4 GPUs; Queue "vision" is limited to 8`, "Place: 2 ",
 			`Starts when: other work in Queue "vision" gives up 4 GPUs`, "You may not read queues")
 	}
-	told += tenant.expect("explain vlone", "Pod "+s.namespace+"/vlone: Pending", "Place: 2 ", "gives up 1 GPU,")
+	told += tenant.expect("explain vlone", "Pod "+s.namespace+"/vlone: Pending", "Place: 3 ", "gives up 1 GPU,")
 	told += tenant.expect("explain nameless", `Gang "nameless" does not exist`, `Starts when: Gang "nameless" is created`)
-	told += tenant.expect("status", "vision 1 2", "vlone vision 2 1", "You may not list queues")
+	told += tenant.expect("status", "vision 2 2", "vlone vision 3 1", "You may not list queues")
 	s.must(equal("whether the tenant hears of its neighbour", strings.Contains(told, "secret") || strings.Contains(told, other.namespace), false))
 	tenant.expectRefusal("status -A", "you may list neither queues, nor gangs or pods in all namespaces")
 	tenant.expectRefusal("explain secret-run -n "+other.namespace, "where you may not read gangs.scheduling.berth.dev, pods")
 	tenant.expectRefusal("explain absent", `there is no gang, pod or job "absent"`)
-	s.tenant("gangs-only", "gangs").expect("explain train", "Place: 1 ")
+	s.tenant("gangs-only", "gangs").expect("explain train", "Place: 2 ")
 	tenant.expect("__complete explain job/t", "job/train :4")
 	s.tenant("bare", "pods").expect("explain "+s.pods("train")[0].Name, "is limited to 8", "You may not read gangs.scheduling.berth.dev")
 
 	admin.expect("explain train", "vision (nvidia.com/gpu: 8 used, 4 promised, limit 8)")
-	admin.expect("status -A", "research nvidia.com/gpu 8 8 -", "vision nvidia.com/gpu 4 8 4", other.namespace+" secret-next vision 3 1")
+	admin.expect("status -A", "research nvidia.com/gpu 8 8 -", "vision nvidia.com/gpu 4 8 4", other.namespace+" secret-next vision 1 1")
 	admin.expectRefusal("status absent", `there is no queue "absent"`)
 	admin.expect("__complete status vi", "vision :4")
 

@@ -141,8 +141,8 @@ func TestJobThatAnEvictionWouldFailIsWarned(t *testing.T) {
 func TestJobRunsWholeAgainAfterANodeGoesUnreachable(t *testing.T) {
 	for name, c := range map[string]struct {
 		nodesInRack int
-		endsIn      string
-	}{"in its rack": {5, "a"}, "in another rack": {4, "b"}} {
+		endsIn, why string
+	}{"in its rack": {5, "a", "has failed"}, "in another rack": {4, "b", "cannot get back to its minimum where it is"}} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t)
 			s.addRack("a", c.nodesInRack)
@@ -170,7 +170,7 @@ func TestJobRunsWholeAgainAfterANodeGoesUnreachable(t *testing.T) {
 			})
 			s.Log("it ran whole again after", time.Since(began))
 			s.expectInRack(c.endsIn, pods)
-			s.expectEvent("train", corev1.EventTypeNormal, "node "+dead+" has failed")
+			s.expectEvent("train", corev1.EventTypeNormal, c.why)
 			s.must(equal("the Job's failures", s.job("train").Status.Failed, 0))
 		})
 	}

@@ -307,6 +307,6 @@ func (t *Tree) Commit(now time.Time) (names []string) {
 		q.changed, q.hasNewUse = false, false
 		names = append(names, q.Spec.Name)
 	}
-	t.changed = t.changed[:0]
+	t.changed, t.users.areKnown = t.changed[:0], true
 	return names
 }

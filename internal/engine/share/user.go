@@ -43,6 +43,8 @@ type users struct {
 	changed []*User
 	// nextReview is the time as of which past use counts, so that no load depends on when it was last worked out.
 	nextReview time.Time
+	// areKnown is set once the first pass has met those from before a restart.
+	areKnown bool
 }
 
 // User returns a user's account in a queue. It lasts for as long as it has charges, or past use.
@@ -56,7 +58,7 @@ func (t *Tree) User(q *Queue, name string) *User {
 	}
 	u = &User{Name: name, Queue: q}
 	// One that had only just begun at a restart has no past on record.
-	if past, has := q.recalled.Users[digest(name)]; has || (t.users.reviewed.IsZero() && !q.recalled.At.IsZero()) {
+	if past, has := q.recalled.Users[digest(name)]; has || (!t.users.areKnown && !q.recalled.At.IsZero()) {
 		u.past, u.at, u.isRecalled = past, q.recalled.At, true
 		delete(q.recalled.Users, digest(name))
 	}
