@@ -51,6 +51,9 @@ type reservedPart struct {
 func (e *Engine) Reservers() (all []Reserver) {
 	for _, h := range e.ledger.Reservations() {
 		w := e.byGang[h.Owner.Gang]
+		if w.Cohort == nil || w.Work.InAnyPool {
+			continue
+		}
 		r := Reserver{gang: w.Gang.Key, keepsTurn: w.KeepsTurn, overreaches: w.overreaches, hold: hold.Hold{End: h.End, IsOpen: h.IsOpen, IsWait: h.IsWait}}
 		for _, part := range h.Room.Nodes {
 			counts := make([]int, len(w.Cohort.Shapes))
@@ -61,9 +64,7 @@ func (e *Engine) Reservers() (all []Reserver) {
 			}
 			r.parts = append(r.parts, reservedPart{part.Node.Name, counts, slices.Clone(part.Awaited)})
 		}
-		if !w.Work.InAnyPool {
-			all = append(all, r)
-		}
+		all = append(all, r)
 	}
 	return all
 }
