@@ -18,8 +18,8 @@ import (
 type claimant struct {
 	// claimedAt is when it first found victims for its next step, or found them protected for a time.
 	claimedAt time.Time
-	// inPiecesSince is since when pods could be moved for it, or zero.
-	inPiecesSince time.Time
+	// inPiecesSince is since when pods could be moved for it, and ableSince when it first put off a plan. Either may be zero.
+	inPiecesSince, ableSince time.Time
 	// resumes is whether it had a claim that it must make again.
 	resumes bool
 	// isInDoubt is whether its claims may have come good, or gone bad, since it last looked.
@@ -185,7 +185,8 @@ func (e *Engine) noteStep(w *entry) {
 	if root := w.Gang.Root; len(w.Claims) > 0 && root.IsFormed() && w.Claims[0].Step == (hold.Step{Group: root.Spec.Name}) {
 		e.drop(w.Claims[0])
 	}
-	w.placedIn, w.HasPlanned, w.obstacle, w.inPiecesSince = e.pass.number, false, obstacle{}, time.Time{}
+	w.placedIn, w.HasPlanned, w.obstacle = e.pass.number, false, obstacle{}
+	w.inPiecesSince, w.ableSince = time.Time{}, time.Time{}
 	if e.wakeUps.changes++; len(w.Claims) == 0 {
 		w.claimedAt = time.Time{}
 	}

@@ -92,7 +92,8 @@ func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
 		}
 		bid := e.bid(w, work)
 		result, weaker := e.plan(w, bid, &evict.Claim{
-			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes, InPiecesSince: w.inPiecesSince,
+			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes,
+			InPiecesSince: w.inPiecesSince, AbleSince: cmp.Or(w.ableSince, e.onset()),
 		})
 		if veto := cmp.Or(e.rateVeto(w), e.tooSoon(w, result.Victims)); veto != nil && len(result.Victims) > 0 {
 			result = evict.Result{Veto: veto, Wake: veto.Until}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,14 +37,8 @@ func (e *Engine) mayMove(w *entry) bool {
 		spare := e.tree.Free(r) - root.Claimed.Of(r) - root.Held.Of(r) - need
 		may = may && (need == 0 || (spare >= 0 && (!slices.Contains(w.Work.Leads, r) || spare >= e.tree.Unusable(r))))
 	}
-	switch {
-	case !may:
+	if w.inPiecesSince = cmp.Or(w.inPiecesSince, e.onset()); !may {
 		w.inPiecesSince = time.Time{}
-	case !w.inPiecesSince.IsZero():
-	case e.pass.now.Equal(e.pass.first): // there is no telling what came before
-		w.inPiecesSince = time.Unix(0, 0)
-	default:
-		w.inPiecesSince = e.pass.now
 	}
 	return may
 }

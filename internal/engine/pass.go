@@ -47,6 +47,14 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	return p.out
 }
 
+// onset returns since when something holds that is seen for the first time. When the engine begins, it may always have.
+func (e *Engine) onset() time.Time {
+	if e.pass.now.Equal(e.pass.first) {
+		return time.Unix(0, 0)
+	}
+	return e.pass.now
+}
+
 // Deadline returns when Schedule must next be called although no event has come, if ever.
 // It is the time of the last pass if that left work to do.
 func (e *Engine) Deadline() (time.Time, bool) {

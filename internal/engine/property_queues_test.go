@@ -143,7 +143,9 @@ func (r *queueRun) endPod(t *rapid.T) {
 	r.do("%s pod %s", pick(t, "succeed", "fail"), pick(t, r.runningPods(r.world.all())...))
 }
 
-func (r *queueRun) replaceVictims(t *rapid.T) { r.audited(func() { r.do("%s", pick(t, "end", "recreate")) }) }
+func (r *queueRun) replaceVictims(t *rapid.T) {
+	r.audited(func() { r.do("%s", pick(t, "end", "recreate")) })
+}
 
 func (r *queueRun) pause(t *rapid.T) {
 	r.audited(func() { r.do("wait %s", pick(t, "7s", "97s", "11m3s")) })

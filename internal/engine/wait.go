@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/share"
@@ -9,7 +11,7 @@ import (
 
 // waitFor notes that a gang puts off its evictions. The room of its plan is reserved as that frees up.
 func (e *Engine) waitFor(w *entry, work *share.Work, wait *evict.Wait) {
-	w.obstacle = obstacle{wait: &wait.Wait}
+	w.obstacle, w.ableSince = obstacle{wait: &wait.Wait}, cmp.Or(w.ableSince, e.onset())
 	hasSlot := w.Hold(hold.Reservation) != nil || len(e.ledger.Reservations()) < e.config.Reservations.Total
 	if hasSlot && w.Rank.Stage != turn.Growing && len(w.Claims) == 0 {
 		w.waitRoom = hold.NewWait(&w.Owner, work.Need, wait)

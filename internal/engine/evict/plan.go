@@ -45,6 +45,8 @@ type Claim struct {
 	Resumes bool
 	// InPiecesSince is since when its room has been there in pieces. Unless it is set, no pod is moved.
 	InPiecesSince time.Time
+	// AbleSince is when it first had a plan, from which its patience counts.
+	AbleSince time.Time
 
 	// ended holds the gangs that will have reached their maxRuntime by then.
 	ended []opening

@@ -34,6 +34,7 @@ func (p *Planner) wait(c *Claim, now Result) *Wait {
 	prices := p.pricesFor(c)
 	size, waited := prices.measure(c)
 	loss := prices.lossOf(now.Victims)
+	waited = min(waited, c.Now.Sub(c.AbleSince))
 	if later := p.cheaperLater(c, now, loss, size); later != nil {
 		return later
 	}
