@@ -84,15 +84,28 @@ func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	if g.HasVacancies() {
 		charge.Moving = g.Leaving
 	}
-	if charge.Demand = charge.Used; g.IsBroken() || (w.coreHolds != nil && g.Used.Exceeds(w.coreHolds)) {
-		charge.Elastic = charge.Used
-	} else if protect.HasSurplus(g) {
-		charge.Elastic = charge.Used.Beyond(e.cluster.Resources.Vector(g.Spec.MinResources))
-	}
+	charge.Demand, charge.Elastic = charge.Used, e.elastic(w, charge.Used)
 	if g.IsRunning() {
 		charge.Running, w.whole = 1, charge.Used
 	} else if !w.finished {
 		charge.Waiting = 1
+	}
+}
+
+// elastic returns the most of what a gang uses that could go without breaking it, or nil if nothing could.
+func (e *Engine) elastic(w *entry, used model.Vector) (most model.Vector) {
+	switch g := w.Gang; {
+	case g.IsBroken() || (w.coreHolds != nil && used.Exceeds(w.coreHolds)):
+		return used
+	case !protect.HasSurplus(g):
+		return nil
+	case len(g.Spec.MinResources) > 0:
+		return used.Beyond(e.cluster.Resources.Vector(g.Spec.MinResources))
+	case !g.Root.IsLeaf() || slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Node != nil && (p.Shape != w.shape || p.Group == nil) }):
+		return used
+	default:
+		most.Add(w.shape.Request, min(g.Root.Placed, g.Root.Placed+g.Root.Succeeded-g.Root.Spec.Min+g.Root.Spec.Trimmable))
+		return most
 	}
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -98,11 +99,17 @@ func (e *Engine) park(c *turn.Cohort) {
 	}
 	e.turns.SetRoom(c, room)
 	var owing []*entry
-	for w := range e.owing {
-		if w.Cohort == c {
-			owing = append(owing, w)
+	if len(e.owing) < c.Len() { // it goes through the shorter list
+		owing = slices.Collect(maps.Keys(e.owing))
+	} else {
+		for member := range c.Members() {
+			owing = append(owing, e.byGang[member.Gang])
 		}
 	}
+	owing = slices.DeleteFunc(owing, func(w *entry) bool {
+		_, owes := e.owing[w]
+		return !owes || w.Cohort != c
+	})
 	e.touchAll(owing)
 }
 

@@ -52,8 +52,10 @@ func firstPods(g *model.Group) (pods []*model.Pod) {
 // chooseGreedily chooses victims for the claimant's room, and then for its quota.
 func (s *selection) chooseGreedily() bool {
 	defer s.steps.Keep(s.steps.Left() / 2)()
-	if !s.couldPayQuota() {
-		return false
+	for i := range s.allowances {
+		if !s.couldPay(i) {
+			return false
+		}
 	}
 	mark := s.cluster.Mark()
 	made := s.hasRoom || (&greedy{selection: s}).descend(s.claim.Step.Group.Path(), s.nodes, true, domains{})
@@ -235,12 +237,9 @@ func (s *selection) pays(pod *unit, allowance int) int64 {
 	return pod.pod.Shape.Request.Of(s.allowances[allowance].Resource)
 }
 
-// couldPayQuota reports false if amounts alone show that no choice of victims gives the claimant its quota.
-func (s *selection) couldPayQuota() bool {
-	for i, a := range s.allowances {
-		if need := s.need.Of(a.Resource); need > max(a.Left, 0) && s.mostOf(func(pod *unit) int64 { return s.pays(pod, i) }) < need-a.Left {
-			return false
-		}
-	}
-	return true
+// couldPay reports false if amounts alone show that no choice of victims gives the claimant enough of an allowance.
+func (s *selection) couldPay(allowance int) bool {
+	a := s.allowances[allowance]
+	need := s.need.Of(a.Resource)
+	return need <= max(a.Left, 0) || s.mostOf(func(pod *unit) int64 { return s.pays(pod, allowance) }) >= need-a.Left
 }

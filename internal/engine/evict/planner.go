@@ -80,7 +80,7 @@ func (p *Planner) newSelection(c *Claim, from source) *selection {
 
 func (s *selection) search(c *Claim, from source) Result {
 	s.kinds, s.wanted = s.contexts(c, from), firstChoice(c.Step)
-	if !from.node && s.isOutOfReach() {
+	if (from.preempt && from.reclaim && s.staysBeyondPromise()) || (!from.node && s.isOutOfReach()) {
 		return Result{}
 	}
 	s.hasRoom = s.shortAllowance() != nil && s.placer.Fits(c.Step, nil) == place.Placed

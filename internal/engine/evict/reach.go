@@ -3,7 +3,7 @@ package evict
 import (
 	"slices"
 
-	"berth.dev/berth/internal/engine/protect"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 )
 
@@ -27,7 +27,7 @@ func (s *selection) isOutOfReach() bool {
 		if slots >= s.wanted[0].count {
 			return false
 		}
-		if !slices.ContainsFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }) {
+		if s.contextFor(g) == nil {
 			continue
 		}
 		for _, p := range g.Pods {
@@ -40,6 +40,30 @@ func (s *selection) isOutOfReach() bool {
 		}
 	}
 	return slots < s.wanted[0].count
+}
+
+// staysBeyondPromise reports whether too little of the claimant's own queue can go for it to reclaim, until something changes.
+func (s *selection) staysBeyondPromise() bool {
+	at := slices.IndexFunc(s.bounds, func(b share.Relief) bool {
+		return b.Kind == share.Promise && b.Queue == s.claim.Work.Queue && s.need.Of(b.Resource) > max(b.Left(), 0)
+	})
+	if at < 0 {
+		return false
+	}
+	var own []*model.Gang
+	for g := range s.filter.InReach(s.kinds[0]) {
+		if own = append(own, g); len(own) == mostInReach {
+			return false
+		}
+	}
+	s.include(own)
+	s.limits = limits{harm: breaking}
+	stays := !s.couldPay(at) && s.wake.IsZero()
+	for _, pod := range s.pods {
+		pod.candidate.isIncluded = false
+	}
+	s.pods = nil
+	return stays
 }
 
 // A vacancy is what a node would have of a claimant's leading resource, and the slots that are counted for it.

@@ -79,13 +79,23 @@ func (s *selection) candidateOf(g *model.Gang) *candidate {
 	if known || g == nil || (g.Leaving != nil && g.Used.Equal(g.Leaving)) {
 		return cand
 	}
-	if at := slices.IndexFunc(s.kinds, func(ctx *protect.Context) bool { return s.filter.MayTakeFrom(ctx, g) }); at >= 0 && (!s.from.move || s.hasOtherRoom(g)) {
+	if ctx := s.contextFor(g); ctx != nil && (!s.from.move || s.hasOtherRoom(g)) {
 		cand = s.candidateIn(s.tree.Of(g.Queue), s.from)
-		cand.gang, cand.ctx = g, s.kinds[at]
+		cand.gang, cand.ctx = g, ctx
 		s.buildUnits(cand)
 	}
 	s.candidates[g] = cand
 	return cand
+}
+
+// contextFor returns the one in which the claimant may take from a gang, or nil. What bars a move need not be explained.
+func (s *selection) contextFor(g *model.Gang) *protect.Context {
+	for _, ctx := range s.kinds {
+		if s.filter.MayTakeFrom(ctx, g) && (!s.from.move || !ctx.SparesPromised || !s.filter.IsPromised(g)) {
+			return ctx
+		}
+	}
+	return nil
 }
 
 func (s *selection) hostOf(n *model.Node) *host {

@@ -49,6 +49,13 @@ func (f *Filter) ground(ctx *Context, victim *model.Gang) (share.Ground, *share.
 	return ctx.Rights.Against(&work, share.Running)
 }
 
+// IsPromised reports whether a running gang is within its own queue's promise.
+func (f *Filter) IsPromised(g *model.Gang) bool {
+	var buffer [1]share.Loan
+	work := f.workOf(g)
+	return len(work.AppendLoans(buffer[:0], work.Queue, share.Running)) == 0
+}
+
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may
 // straddle the line, unless the plan only evens out shares.
 func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {

@@ -9,7 +9,7 @@ import (
 
 // Account is what some gangs have and want.
 type Account struct {
-	// Used is on nodes. Leaving is the part that is about to be given up, and Elastic that of gangs with surplus.
+	// Used is on nodes. Leaving is the part that is about to be given up, and Elastic the most that is surplus.
 	Used, Leaving, Elastic model.Vector
 	// Lost is what running gangs have lost of their minimum. It stays charged, for the replacements.
 	Lost model.Vector
