@@ -128,9 +128,10 @@ func TestReportKeepsMarkupAsText(t *testing.T) {
 
 func TestReportDoesNotGrowWithTheTrace(t *testing.T) {
 	sizeFor := func(count int) int {
-		var jobs []trace.Job
+		jobs := []trace.Job{job("victim", 16, 0, time.Minute), job("urgent", 16, time.Second, time.Second)} // so that each page has every chart
+		jobs[1].Priority = 1
 		for i := range count {
-			j := job(strings.Repeat("n", 200), 1+i%24, time.Duration(i)*time.Minute, 5*time.Minute)
+			j := job(strings.Repeat("n", 200), 1+i%24, time.Duration(i+2)*time.Minute, 5*time.Minute)
 			j.Queue, j.Priority = fmt.Sprint("team-", i%(count/5)), int32(i)
 			jobs = append(jobs, j)
 		}
