@@ -56,11 +56,12 @@ func (c *Clearing) Clear(pods []*model.Pod, since, now time.Time) Cleared {
 		}
 	}
 	whole := protect.Unit{Gang: g, Group: g.Root, IsGang: true, Breaks: true}
-	if g.Root != nil && !t.breaks(g.Root) {
+	switch {
+	case g.Root != nil && !t.breaks(g.Root):
 		t.trim(g.Root)
-	} else if t.take(whole) || g.Root == nil {
+	case t.take(whole) || g.Root == nil:
 		return t.Cleared
-	} else {
+	default:
 		needed := t.Cost
 		t.trim(g.Root)
 		t.Cost = needed

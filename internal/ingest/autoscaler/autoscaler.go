@@ -20,13 +20,16 @@ import (
 // Requests is the kind.
 var Requests = kinds.Of[ProvisioningRequest]("autoscaling.x-k8s.io/v1", "provisioningrequests", kinds.Namespaced, kinds.Optional)
 
+// Class is the one that adds all of a request's nodes, or none.
+const Class = "best-effort-atomic-scale-up.autoscaling.x-k8s.io"
+
+// An autoscaler that serves requests adds no node for a pod with these annotations. One that does not ignores them.
 const (
-	// Class is the one that adds all of a request's nodes, or none.
-	Class = "best-effort-atomic-scale-up.autoscaling.x-k8s.io"
-	// An autoscaler that serves requests adds no node for a pod with these annotations. One that does not ignores them.
 	ConsumesAnnotation = "autoscaling.x-k8s.io/consume-provisioning-request"
 	ClassAnnotation    = "autoscaling.x-k8s.io/provisioning-class-name"
+)
 
+const (
 	gangAnnotation, kindAnnotation = "berth.dev/for-gang", "berth.dev/for-kind"
 	loneKind                       = "pod"
 	// booking is how long the autoscaler keeps a request's nodes for it.
