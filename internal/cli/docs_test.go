@@ -17,7 +17,7 @@ var (
 	fileName  = regexp.MustCompile(`^# (\S+\.yaml)\n`)
 	isOffline = regexp.MustCompile(`berth (simulate|replay)`)
 	// needsMore matches what takes a cluster, a build or a public trace.
-	needsMore = regexp.MustCompile(`berth (snapshot|ui)|kubectl|make |cluster04|--history|sacct `)
+	needsMore = regexp.MustCompile(`berth (snapshot|ui)|kubectl|make |cluster04|--history|sacct |fault_trace`)
 	prompt    = regexp.MustCompile(`(?m)^\$ (.*\n)`)
 )
 
