@@ -45,6 +45,13 @@ func Node(name, rack string) *corev1.Node {
 	}
 }
 
+// Unreachable returns the taints that Kubernetes puts on a node that it no longer hears from.
+func Unreachable() []corev1.Taint {
+	return []corev1.Taint{
+		{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}, {Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute},
+	}
+}
+
 // A PodOption changes what Pod describes.
 type PodOption func(*corev1.Pod)
 

@@ -161,7 +161,9 @@ func TestJobRunsWholeAgainAfterANodeGoesUnreachable(t *testing.T) {
 				}
 			}
 			began := time.Now()
-			s.patch(testbed.Node(dead, ""), fmt.Sprintf(`{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]}}`, corev1.TaintNodeUnreachable))
+			node := testbed.Node(dead, "a")
+			node.Spec.Taints = testbed.Unreachable()
+			s.must(s.cluster.Patch(s.Context(), node, client.MergeFrom(testbed.Node(dead, "a"))))
 			s.eventually(func() error {
 				pods = slices.DeleteFunc(s.pods("train"), func(pod corev1.Pod) bool {
 					return isLost(pod) || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning

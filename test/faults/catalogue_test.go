@@ -322,7 +322,7 @@ func killNode(r *run, dice *rand.Rand) {
 	}
 	changeNode(func(_ *run, n *corev1.Node) error {
 		node = n
-		return setTaints(corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute})
+		return setTaints(testbed.Unreachable()...)
 	})(r, dice)
 	r.await("the lost members to be evicted", func() (are bool) {
 		r.locked(func() {
