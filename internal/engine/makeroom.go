@@ -186,6 +186,7 @@ func (e *Engine) noteObstacle(w *entry, work *share.Work, result evict.Result) {
 
 // claim holds a plan's room. Its victims are evicted when the pass commits, if the claim still stands.
 func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []*hold.Hold, resumes bool) {
+	mayUseHolds := len(weaker)+len(e.ledger.Lendable()) > 0
 	e.drop(w.Hold(hold.Reservation))
 	for _, r := range e.ledger.Reservations() { // the room may have been theirs
 		e.replanSoon(r)
@@ -207,8 +208,10 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 			}
 		}
 	}
+	// With no hold's room it has just been tried, and another try would put every pod that is leaving back on its node.
+	mayBeReady := len(h.Victims) == 0 && (h.PodsLeft() == 0 || mayUseHolds)
 	// A gang that grows may have had more claims than this one.
-	w.HasPlanned, w.resumes, w.isInDoubt = false, resumes && w.Gang.Root.IsFormed(), w.isInDoubt || len(h.Victims) == 0
+	w.HasPlanned, w.resumes, w.isInDoubt = false, resumes && w.Gang.Root.IsFormed(), w.isInDoubt || mayBeReady
 	e.wakeUps.changes++
 	e.touch(w)
 }

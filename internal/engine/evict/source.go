@@ -23,6 +23,9 @@ type sourceKey struct {
 }
 
 func (from source) key(c *Claim) sourceKey {
+	if from.move && !c.Work.Queue.RunsAbove(c.Work.Priority) { // only those would be spared for its own sake
+		return sourceKey{source: source{move: true}}
+	}
 	if from.preempt || from.node || from.move {
 		return sourceKey{from, c.Work.Priority}
 	}

@@ -71,6 +71,11 @@ func (q *Queue) HasPreemptible(c Cutoff) bool {
 	})
 }
 
+// RunsAbove reports whether any of the queue's own running gangs has more than some priority.
+func (q *Queue) RunsAbove(priority int32) bool {
+	return slices.ContainsFunc(q.tiers, func(t *tier) bool { return t.priority > priority && len(t.gangs) > 0 })
+}
+
 // Gangs yields those within a cutoff, in the queue and below it, in no order.
 func (q *Queue) Gangs(c Cutoff) iter.Seq[*model.Gang] {
 	return func(yield func(*model.Gang) bool) { q.eachGang(c, yield) }
