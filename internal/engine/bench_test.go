@@ -113,6 +113,7 @@ var workloads = []workload{
 	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 1_300, constant},
 	{"eviction/pairs of whole nodes", claimants{nodesForEach: 10, pods: 2, gpus: 8}.play, 3_500, 1_200, constant},
 	{"eviction/four nodes in one rack", claimants{nodesForEach: 20, pods: 4, gpus: 8, required: "rack"}.play, 41_000, 8_500, constant},
+	{"eviction/reclaim by many queues", claimants{nodesForEach: 10, pods: 2, gpus: 8, reclaims: true}.play, 3_300, 1_300, constant},
 	{"eviction/one large gang", claimants{nodesForEach: 25, gpus: 8}.play, 3_300, 1_100, constant},
 	{"eviction/in vain", claimants{nodesForEach: 25, gpus: 8, isHopeless: true}.play, 2_000, 900, constant},
 
@@ -174,7 +175,7 @@ func (b burst) play(tb testing.TB, nodes int, c *cost) {
 		name, requests := fmt.Sprint("g", i), gpus(1)
 		requests[corev1.ResourceCPU] = resource.MustParse("4")
 		requests[corev1.ResourceMemory] = *resource.NewQuantity(int64(16<<30+i*b.memoryStep), resource.BinarySI)
-		objects = append(objects, benchGang(name, needing(b.gangSize, b.required), epoch))
+		objects = append(objects, benchGang(name, needing(b.gangSize, b.required, ""), epoch))
 		for member := range b.gangSize {
 			objects = append(objects, benchPod(name, member, requests))
 		}
@@ -186,8 +187,8 @@ func (b burst) play(tb testing.TB, nodes int, c *cost) {
 	})
 }
 
-func needing(pods int, required string) v1alpha1.GangSpec {
-	return v1alpha1.GangSpec{Minimum: v1alpha1.Minimum{MinMember: new(int32(pods))}, Topology: v1alpha1.Topology{Required: required}}
+func needing(pods int, required, queue string) v1alpha1.GangSpec {
+	return v1alpha1.GangSpec{Queue: queue, Minimum: v1alpha1.Minimum{MinMember: new(int32(pods))}, Topology: v1alpha1.Topology{Required: required}}
 }
 
 // settle gives the engine some objects, and counts the pods that it binds until it rests. Victims end at once.
