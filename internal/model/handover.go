@@ -14,7 +14,7 @@ type Handover struct {
 func (h *Handover) setIn(c *Cluster) {
 	c.sharing.handovers[h.Pod] = h
 	if p := c.pods[h.Pod]; p != nil && p.UID == h.UID && p.Node == nil && p.Outcome == Unfinished {
-		p.PodSpec.setIn(c)
+		p.setIn(c)
 	}
 }
 

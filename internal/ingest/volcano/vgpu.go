@@ -22,8 +22,9 @@ const (
 	vgpuNumber, vgpuMemory, vgpuCores = VGPU + "-number", VGPU + "-memory", VGPU + "-cores"
 	vgpuPercentage                    = VGPU + "-memory-percentage"
 
-	// RegisterKey is where the device plugin lists a node's GPUs, and AssignedKey where a pod has its own.
+	// RegisterKey is where the device plugin lists a node's GPUs.
 	RegisterKey = "volcano.sh/node-vgpu-register"
+	// AssignedKey is where a pod has its own.
 	AssignedKey = "volcano.sh/vgpu-ids-new"
 	// LockKey on a node has the time since which a pod is on its way to the device plugin, which then removes it.
 	LockKey = "hamivgpu"
@@ -115,11 +116,11 @@ func Container(pod *corev1.Pod) int {
 
 // Assignment returns the annotations by which the device plugin finds a pod, and gives one of its containers a share.
 func Assignment(node string, container int, share *model.Share, now time.Time) map[string]string {
-	devices := strings.Repeat(";", container)
+	list := []byte(strings.Repeat(";", container))
 	for _, card := range share.Cards {
-		devices += fmt.Sprintf("%s,NVIDIA,%d,%d:", card.Name, cmp.Or(share.Memory, card.Memory*share.Fraction/model.Whole), share.Cores)
+		list = fmt.Appendf(list, "%s,NVIDIA,%d,%d:", card.Name, cmp.Or(share.Memory, card.Memory*share.Fraction/model.Whole), share.Cores)
 	}
-	seconds := strconv.FormatInt(now.Unix(), 10)
+	devices, seconds := string(list), strconv.FormatInt(now.Unix(), 10)
 	return map[string]string{
 		AssignedKey: devices, "volcano.sh/devices-to-allocate": devices, "volcano.sh/vgpu-node": node,
 		"volcano.sh/vgpu-time": seconds, "volcano.sh/bind-time": seconds, "volcano.sh/bind-phase": "allocating",
