@@ -7,9 +7,9 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// usualWeight is that of two kinds of work which are reckoned with whether they have come yet or not: a pod for one
-// accelerator with half of its part of the node, and a pod for the whole node.
-const usualWeight = 1.0 / 32
+// Two kinds of work are reckoned with whether they have come yet or not: a pod for one accelerator with half of its
+// part of the node, and a pod for the whole node.
+const usualWeight, wholeNodeWeight = 1.0 / 256, 1.0 / 32
 
 // A leftover is what a node has left of one kind of accelerator, and beside it.
 type leftover struct {
@@ -45,7 +45,7 @@ func (p *Placer) waste(shape *model.Shape, n *model.Node, spread bool) (waste fl
 			continue
 		}
 		if all := n.Allocatable[id]; before.wholes*model.Whole == all && after.wholes < before.wholes {
-			waste += usualWeight * float64(all)
+			waste += wholeNodeWeight * float64(all)
 		}
 		for i := range kinds {
 			if k := &kinds[i]; k.Resource == id && suits&k.Filter == k.Filter {
@@ -90,8 +90,8 @@ func (l leftover) without(count, each int64) leftover {
 	return l
 }
 
-// useTo returns the mean of two amounts: what is free on the accelerators that a kind fits, if it fits at all, which
-// supposes that other work takes what it leaves; and what it would take if no other came.
+// useTo returns a mean of two amounts: what is free on the accelerators that a kind fits, if it fits at all, which
+// supposes that other work takes what it leaves; and, counted twice, what it would take if no other came.
 func (l *leftover) useTo(k *model.Kind) float64 {
 	if l.cpu < k.CPU || l.memory < k.Memory {
 		return 0
@@ -109,5 +109,5 @@ func (l *leftover) useTo(k *model.Kind) float64 {
 	if pods*k.Memory > l.memory {
 		pods = math.Floor(l.memory / k.Memory)
 	}
-	return (float64(free) + pods*float64(k.Each)) / 2
+	return (float64(free) + 2*pods*float64(k.Each)) / 3
 }
