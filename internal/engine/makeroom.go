@@ -186,10 +186,11 @@ func (e *Engine) noteObstacle(w *entry, work *share.Work, result evict.Result) {
 
 // claim holds a plan's room. Its victims are evicted when the pass commits, if the claim still stands.
 func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []*hold.Hold, resumes bool) {
-	mayUseHolds := len(weaker)+len(e.ledger.Lendable()) > 0
 	e.drop(w.Hold(hold.Reservation))
-	for _, r := range e.ledger.Reservations() { // the room may have been theirs
-		e.replanSoon(r)
+	for _, r := range e.ledger.Reservations() {
+		if slices.ContainsFunc(result.Plan, func(move place.Move) bool { return r.IsOn(move.Node) || move.Batch.Shape.HasTerms() }) { // the room was theirs
+			e.replanSoon(r)
+		}
 	}
 	h := hold.NewClaim(&w.Owner, step, result.Plan, e.choose(result.Victims, w, resumes))
 	e.ledger.Keep(h)
@@ -208,8 +209,9 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 			}
 		}
 	}
-	// With no hold's room it has just been tried, and another try would put every pod that is leaving back on its node.
-	mayBeReady := len(h.Victims) == 0 && (h.PodsLeft() == 0 || mayUseHolds)
+	// In a full cluster it cannot start yet, and a try would put every pod that is leaving back on its node.
+	isFull := slices.ContainsFunc(w.Work.Leads, func(r model.Resource) bool { return h.Need.Of(r) > e.tree.Free(r) })
+	mayBeReady := len(h.Victims) == 0 && (h.PodsLeft() == 0 || !isFull)
 	// A gang that grows may have had more claims than this one.
 	w.HasPlanned, w.resumes, w.isInDoubt = false, resumes && w.Gang.Root.IsFormed(), w.isInDoubt || mayBeReady
 	e.wakeUps.changes++

@@ -87,7 +87,7 @@ func (e *Engine) followGangs(changes model.Changes) {
 		e.touch(w)
 	}
 	e.touchAll(all)
-	for i := 0; i < len(e.touched); i++ {
+	for i := 0; i < len(e.touched); i++ { //nolint:intrange // the list grows
 		w := e.touched[i]
 		e.refile(w)
 		w.isTouched = false

@@ -24,10 +24,10 @@ func (s *selection) isOutOfReach() bool {
 	slots := s.placer.Slots(shape)
 	s.looks++
 	for g := range s.gangsInReach {
-		if slots >= s.wanted[0].count {
+		if slots >= s.wanted[0].count && !s.from.move { // the steps of a move's look must not follow the gangs' order
 			return false
 		}
-		if s.contextFor(g) == nil {
+		if s.contextFor(g) == nil || (s.from.move && !s.hasOtherRoom(g)) {
 			continue
 		}
 		for _, p := range g.Pods {
