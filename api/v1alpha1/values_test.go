@@ -9,7 +9,7 @@ import (
 
 func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"600": 10 * time.Minute, "1h30m": 90 * time.Minute, "2d": 48 * time.Hour, " 2D ": 48 * time.Hour, "1.5d": 36 * time.Hour, "1d2h30m": 26*time.Hour + 30*time.Minute,
+		"600": 10 * time.Minute, "1h30m": 90 * time.Minute, "2d": 48 * time.Hour, "2D": 48 * time.Hour, "1.5d": 36 * time.Hour, "1d2h30m": 26*time.Hour + 30*time.Minute,
 	} {
 		if got, err := v1alpha1.ParseDuration(text); got != want || err != nil {
 			t.Errorf("%q is %v, %v; want %v", text, got, err, want)

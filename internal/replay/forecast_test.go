@@ -35,20 +35,25 @@ func (r *replay) objects() (all []model.Object) {
 	return all
 }
 
+// exactJobs returns some that run for their maxRuntime.
+func exactJobs(seed uint64) (jobs []trace.Job) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	for i := range 300 {
+		length := time.Duration(600+random.IntN(4*3600)) * time.Second
+		j := gang([]int{1, 1, 2, 4, 8, 16}[random.IntN(6)], time.Duration(i)*time.Minute, length, length)
+		if seed%2 == 0 { // several users and priorities in one queue, or else two queues
+			j.User, j.Priority = []string{"ada", "ada", "bo", "cy"}[random.IntN(4)], int32(random.IntN(10)/9)
+		} else {
+			j.Queue = []string{"a", "b"}[random.IntN(2)]
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
 func TestEstimatesComeTrueIfRuntimesAreExactAndNoMoreJobsCome(t *testing.T) {
 	for seed := range uint64(4) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		var jobs []trace.Job
-		for i := range time.Duration(300) {
-			length := time.Duration(600+random.IntN(4*3600)) * time.Second
-			j := gang([]int{1, 1, 2, 4, 8, 16}[random.IntN(6)], i*time.Minute, length, length)
-			if seed%2 == 0 { // several users and priorities in one queue, or else two queues
-				j.User, j.Priority = []string{"ada", "ada", "bo", "cy"}[random.IntN(4)], int32(random.IntN(10)/9)
-			} else {
-				j.Queue = []string{"a", "b"}[random.IntN(2)]
-			}
-			jobs = append(jobs, j)
-		}
+		jobs := exactJobs(seed)
 		r := newReplay(engine.New(config.Default()), inputOf(8, jobs...))
 		for r.step(); len(r.jobs) < len(jobs); r.step() {
 			r.advance()

@@ -30,9 +30,9 @@ func heavyAndLight(seed uint64) (jobs []trace.Job) {
 		j.User = user
 		jobs = append(jobs, j)
 	}
-	for day := range time.Duration(3) {
+	for day := range 3 {
 		for range 400 {
-			add("heavy", 1+random.IntN(2), day*24*hour)
+			add("heavy", 1+random.IntN(2), time.Duration(day*24)*hour)
 		}
 	}
 	for user := range 9 {
@@ -76,8 +76,8 @@ func TestLightUsersDoNotWaitBehindAHeavyOne(t *testing.T) {
 func TestUsersWithBacklogsHoldEqualPartsHoweverLongTheirJobs(t *testing.T) {
 	var jobs []trace.Job
 	for user, length := range map[string]time.Duration{"long": 4 * hour, "short": hour / 2} {
-		for i := range time.Duration(16 * 20 * hour / length) {
-			j := gang(1, 0, length+i*time.Second/10, 0)
+		for i := range int(16 * 20 * hour / length) {
+			j := gang(1, 0, length+time.Duration(i)*time.Second/10, 0)
 			j.User = user
 			jobs = append(jobs, j)
 		}
@@ -96,8 +96,8 @@ func TestNoUserEverPassesItsLimit(t *testing.T) {
 	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var jobs []trace.Job
-		for i := range time.Duration(120) {
-			j := gang(1<<random.IntN(4), i*2*time.Minute, time.Duration(1+random.IntN(120))*time.Minute, 0)
+		for i := range 120 {
+			j := gang(1<<random.IntN(4), time.Duration(2*i)*time.Minute, time.Duration(1+random.IntN(120))*time.Minute, 0)
 			j.User, j.Queue, j.Priority = fmt.Sprint("u", random.IntN(4)), fmt.Sprint("q", random.IntN(2)), int32(random.IntN(3))
 			j.Name, j.Pods, j.Minimum = j.User, j.GPUs, 1+random.IntN(j.GPUs)
 			jobs = append(jobs, j)

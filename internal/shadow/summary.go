@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"berth.dev/berth/internal/reason"
@@ -151,9 +152,6 @@ func (s *Summary) WriteTable(out io.Writer) error {
 	if s.DeletedGPUs > 0 {
 		verdict += fmt.Sprintf("GPUs of running pods that were deleted with no scheduler's mark, and do not count as evicted: %d.\n", s.DeletedGPUs)
 	}
-	for _, warning := range s.Warnings {
-		verdict += warning + "\n"
-	}
-	_, err := io.WriteString(out, verdict)
+	_, err := io.WriteString(out, verdict+strings.Join(append(slices.Clip(s.Warnings), ""), "\n"))
 	return err
 }

@@ -132,7 +132,7 @@ func expectSame(t *testing.T, want, got *sim.Report, keys ...map[string]string) 
 		restore(&got.Bindings[i].Pod, &got.Bindings[i].Node, &got.Bindings[i].Gang)
 	}
 	for i := range got.Evictions {
-		restore(&got.Evictions[i].Pod, &got.Evictions[i].Node, &got.Evictions[i].Gang, &got.Evictions[i].For)
+		restore(&got.Evictions[i].Pod, &got.Evictions[i].Node, &got.Evictions[i].Gang, &got.Evictions[i].For, &got.Evictions[i].Queue, &got.Evictions[i].To)
 	}
 	for i := range got.Pending {
 		restore(&got.Pending[i].Gang)
