@@ -29,6 +29,8 @@ const (
 	maxNoteBytes    = 1024
 )
 
+const failedScheduling = "FailedScheduling"
+
 // An event is about a pod.
 type event struct {
 	pod                        model.Key
@@ -63,12 +65,15 @@ func (r *reporter) warn(gang model.GangKey, warning tell.Warning) {
 }
 
 func (r *reporter) recordInTurn(ctx context.Context, e *event) (again bool) {
+	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2)          // so many workers must not take more of a rush than two would
+	if e.reason == failedScheduling && r.waiting(e.pod) == nil { // it is no longer news
+		return false
+	}
 	if delay := r.eventLimit.Reserve().Delay(); delay > 0 {
 		turn, cancel := context.WithDeadline(ctx, time.Now().Add(delay+eventPeriod).Truncate(eventPeriod))
 		<-turn.Done()
 		cancel()
 	}
-	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2) // so many workers must not take more of a rush than two would
 	name := util.GenerateEventName(e.pod.Name, time.Now().UnixNano())
 	_ = r.record(ctx, *e, metav1.ObjectMeta{Name: name}) // it is not worth a second try
 	return false

@@ -159,7 +159,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 		return err
 	}
 	if isNews && pod.Reason.Code() != reason.CodePlaced {
-		r.emit(event{key, seen.uid, corev1.EventTypeWarning, "FailedScheduling", "Scheduling", want.message})
+		r.emit(event{key, seen.uid, corev1.EventTypeWarning, failedScheduling, "Scheduling", want.message})
 	}
 	return nil
 }
