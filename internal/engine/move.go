@@ -48,7 +48,7 @@ func (e *Engine) holdReplacements(victims []evict.Victim) {
 	for _, victim := range victims {
 		for _, p := range victim.Pods {
 			if n := e.cluster.Node(victim.To[p.Key]); n != nil && e.moves.of(p) == nil {
-				h := hold.NewReplacement(&e.byGang[p.Gang].Owner, p, n)
+				h := hold.NewReplacement(&e.byGang[p.Gang].Owner, p, e.cluster.ShapeOn(p.Shape, n), n)
 				e.ledger.Keep(h)
 				e.moves.holds = append(e.moves.holds, h)
 			}

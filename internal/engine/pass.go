@@ -40,7 +40,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.grantCores()
 	e.clearWindows()
 	e.absorb()
-	e.releaseDue(false)
+	e.releaseDue(beforeTurns)
 	e.serveMoved()
 	p.isUnfinished = !e.decide()
 	e.commit()
@@ -67,9 +67,15 @@ func (e *Engine) Deadline() (time.Time, bool) {
 // decide serves turns until there are none left, which it reports, or it has spent its steps. Whoever could take the
 // room that it has dealt out gets a look before it ends, so that no pod is bound only to be evicted.
 func (e *Engine) decide() (isFinished bool) {
+	haveMoved := false
 	for limit := e.budget.Spent() + passSteps; e.budget.Spent() < limit; {
 		e.absorb()
 		l := e.turns.Next(e.pass.now)
+		if l != nil && l.Stage > turn.Completing && !haveMoved {
+			if haveMoved = true; e.releaseDue(beforeStarts) {
+				continue
+			}
+		}
 		if (l == nil || l.Stage > turn.Completing) && e.fillSpares() {
 			continue
 		}
@@ -78,7 +84,7 @@ func (e *Engine) decide() (isFinished bool) {
 			continue
 		}
 		switch {
-		case e.sweep(), e.releaseDue(true):
+		case e.sweep(), e.releaseDue(afterTurns):
 		case !e.turns.HasDeferred() || !e.wakeUps.hard.Allows(e.timers, e.pass.now):
 			return true
 		case len(e.pass.placed)+len(e.evictions.chosen) > 0: // those need not wait for a hard search

@@ -12,6 +12,7 @@ import (
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
 )
 
 // health follows whether a gang holds room that is of no use to it.
@@ -97,20 +98,31 @@ func (e *Engine) hasOverrun(w *entry) bool {
 	return ends && e.hasCome(w, end)
 }
 
-// releaseDue chooses the victims that go for their own gangs' sake, and reports whether there were any. A gang that has
-// run its time goes before anyone can preempt it, and the others once they have had their turns to heal.
-func (e *Engine) releaseDue(haveHadTurns bool) (released bool) {
+// An urgency says at what point of a pass a remedy is due.
+type urgency int
+
+const (
+	beforeTurns  urgency = iota // a gang that has run its time goes before anyone can preempt it
+	beforeStarts                // one that cannot heal moves before a new gang takes the room
+	afterTurns                  // only now is it known who still wants room
+)
+
+// releaseDue chooses the victims that go for their own gangs' sake, and reports whether there were any.
+func (e *Engine) releaseDue(by urgency) (released bool) {
 	ws := &e.wakeUps
 	for _, w := range byRank(e.releases) {
 		if w.Hold(hold.Release) != nil || w.chosen > 0 || w.lookedAt > ws.changes || (w.lookedAt > 0 && !ws.sweeps.Allows(e.timers, e.pass.now)) {
 			continue
 		}
-		if !haveHadTurns && !e.hasOverrun(w) {
+		if by == beforeTurns && !e.hasOverrun(w) {
 			continue
 		}
 		spent := e.budget.Spent()
-		h := e.chooseRemedy(w)
-		if w.lookedAt = ws.changes + 1; h == nil {
+		h := e.chooseRemedy(w, by)
+		if by != beforeStarts || h != nil {
+			w.lookedAt = ws.changes + 1
+		}
+		if h == nil {
 			ws.sweeps.Spend(e.budget.Spent()-spent, e.pass.now)
 			continue
 		}
@@ -122,9 +134,12 @@ func (e *Engine) releaseDue(haveHadTurns bool) (released bool) {
 }
 
 // chooseRemedy returns the first of a gang's that nothing blocks, or nil. Its status tells what blocks those before it.
-func (e *Engine) chooseRemedy(w *entry) (chosen *hold.Hold) {
+func (e *Engine) chooseRemedy(w *entry, by urgency) (chosen *hold.Hold) {
 	var first *reason.Veto
 	for h := range e.remedies(w) {
+		if by == beforeStarts && h.Victims[0].Context.Kind != plugin.Move {
+			return nil
+		}
 		veto := cmp.Or(e.planner.Objection(h.Victims, e.pass.now), e.rateVeto(w))
 		if veto == nil {
 			chosen = h

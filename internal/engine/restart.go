@@ -22,7 +22,7 @@ type restart struct {
 // findRestart returns the smallest that mends one of a gang's remains, or nil if there is none or no need for one.
 func (e *Engine) findRestart(w *entry) *restart {
 	g := w.Gang
-	if w.Cohort == nil || len(w.Claims) > 0 || w.neverStarted || g.IsIncomplete() || w.shut() != nil || !isTied(g) {
+	if w.Cohort == nil || len(w.Claims) > 0 || w.neverStarted || g.IsIncomplete() || w.shut() != nil || !e.isTied(g) {
 		return nil
 	}
 	for _, broken := range remains(g.Root) {
@@ -47,8 +47,9 @@ func (e *Engine) findRestart(w *entry) *restart {
 }
 
 // isTied reports whether a gang's running pods bear on where its others may go, in more than the room that they take.
-func isTied(g *model.Gang) bool {
-	return place.HasRequirement(g.Root) || slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Shape != nil && len(p.Shape.Seeks) > 0 })
+func (e *Engine) isTied(g *model.Gang) bool {
+	return place.HasRequirement(g.Root) || e.cluster.IsKeptToPool(g) ||
+		slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Shape != nil && len(p.Shape.Seeks) > 0 })
 }
 
 func heightOf(g *model.Group) (height int) {

@@ -62,6 +62,9 @@ func defaultSchedulerName(spec *corev1.PodSpec) {
 
 func defaultPod(pod *corev1.Pod) {
 	defaultSchedulerName(&pod.Spec)
+	if pod.Spec.NodeName != "" { // a pending pod would pass every PodDisruptionBudget
+		pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodRunning)
+	}
 	pod.Status.Phase = cmp.Or(pod.Status.Phase, corev1.PodPending)
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {

@@ -125,8 +125,23 @@ func (s *Shape) isCountedIn(p *Pool) bool {
 	return slices.ContainsFunc(p.counted, func(r poolResource) bool { return s.Request.Of(r.base)+s.Perhaps.Of(r.base) > 0 })
 }
 
-// shapeOn returns the shape that a pod has on a node.
-func (c *Cluster) shapeOn(s *Shape, n *Node) *Shape {
+// IsKeptToPool reports whether a gang's running pods decide the pool of its others.
+func (c *Cluster) IsKeptToPool(g *Gang) bool {
+	return len(c.pools.all) > 1 && len(g.pools) > 0 && !g.IsLoose()
+}
+
+// ShapeToMove returns the shape with which a running pod looks for other room. One that no peer keeps to its pool may
+// also go to those that do not count it, where it meets no other limit or promise.
+func (c *Cluster) ShapeToMove(p *Pod) *Shape {
+	s := p.Shape.Plain()
+	if s == p.Shape || (len(p.Gang.Pods) > 1 && c.IsKeptToPool(p.Gang)) {
+		return p.Shape
+	}
+	return c.keptTo(s, those(c.pools.all, func(pool *Pool) bool { return pool == p.Node.Pool || !s.isCountedIn(pool) })...)
+}
+
+// ShapeOn returns the shape that a pod has on a node.
+func (c *Cluster) ShapeOn(s *Shape, n *Node) *Shape {
 	if s = s.Plain(); len(c.pools.all) > 1 && (s.Accelerators > 0 || s.isCountedIn(n.Pool)) {
 		return c.keptTo(s, n.Pool)
 	}

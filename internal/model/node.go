@@ -132,7 +132,7 @@ func (c *Cluster) respecify(n *Node, spec *NodeSpec) {
 		}
 		n.Pool.accelerated += len(n.Accelerators)
 		for _, p := range n.Pods {
-			if shape := c.shapeOn(p.Shape, n); shape != p.Shape {
+			if shape := c.ShapeOn(p.Shape, n); shape != p.Shape {
 				p.Shape = shape
 				c.unsettle(p.Gang)
 			}

@@ -348,7 +348,7 @@ func (c *Cluster) dropPod(p *Pod, gone bool) {
 func (c *Cluster) occupy(p *Pod, n *Node) {
 	c.shapes.countPending(p.Shape, -1)
 	c.alter(n, func() {
-		p.Node, p.Shape, n.Pods = n, c.shapeOn(p.Shape, n), append(n.Pods, p)
+		p.Node, p.Shape, n.Pods = n, c.ShapeOn(p.Shape, n), append(n.Pods, p)
 		c.chargePod(p, 1)
 	})
 	c.notePart(p)

@@ -117,11 +117,15 @@ func (p *Pod) describesGangBefore(other *Pod) bool {
 	return p.Created.After(other.Created)
 }
 
-func (g *Gang) notePlaced(p *Pod) {
-	g.Used.Add(p.Shape.Request, 1)
+func (g *Gang) notePool(p *Pod) {
 	if p.IsLive() && p.Shape.Accelerators > 0 && !slices.Contains(g.pools, p.Node.Pool) {
 		g.pools = append(g.pools, p.Node.Pool)
 	}
+}
+
+func (g *Gang) notePlaced(p *Pod) {
+	g.Used.Add(p.Shape.Request, 1)
+	g.notePool(p)
 	if p.IsLive() && (g.Started.IsZero() || p.Since.Before(g.Started)) {
 		g.Started = p.Since
 	}

@@ -295,7 +295,7 @@ func (s *shapes) release(shape *Shape) {
 func (c *Cluster) reshape(p *Pod) {
 	old, shape := p.Shape, c.takeShape(p)
 	if p.Node != nil {
-		shape = c.shapeOn(shape, p.Node)
+		shape = c.ShapeOn(shape, p.Node)
 	}
 	if shape != old {
 		if p.Node != nil {

@@ -72,7 +72,8 @@ func (g *Gang) FailedNodes() (names []string) {
 	return slices.Compact(names)
 }
 
-// seatStandIns makes up what leaves lack of their minimums, for the vacancies that no waiting pod fills.
+// seatStandIns makes up what leaves lack of their minimums, first for the vacancies that no waiting pod could fill.
+// A pod that could fill one may have come for another member, which left none.
 func (c *Cluster) seatStandIns(g *Gang, leaves map[string]*Group) {
 	type kind struct {
 		leaf  *Group
@@ -87,6 +88,7 @@ func (c *Cluster) seatStandIns(g *Gang, leaves map[string]*Group) {
 			arrived[kind{p.Group, p.Needs.Key}]++
 		}
 	}
+	var open, filled []*Pod
 	for _, v := range g.vacancies {
 		if v.standIn == nil && v.of.Shape != nil && v.of.Group != nil {
 			v.standIn, v.leaf = c.standInFor(v.of), v.of.Group.Spec.Name
@@ -95,15 +97,18 @@ func (c *Cluster) seatStandIns(g *Gang, leaves map[string]*Group) {
 		if v.standIn == nil {
 			continue
 		}
-		leaf := leaves[v.leaf]
-		switch k := (kind{leaf, v.standIn.Needs.Key}); {
-		case arrived[k] > 0:
-			arrived[k]--
-		case leaf != nil && leaf.Placed+leaf.Succeeded+leaf.Waiting < leaf.Spec.Min:
-			leaf.enqueue(v.standIn)
+		v.standIn.Group = leaves[v.leaf]
+		if k := (kind{v.standIn.Group, v.standIn.Needs.Key}); arrived[k] > 0 {
+			arrived[k], filled = arrived[k]-1, append(filled, v.standIn)
+		} else {
+			open = append(open, v.standIn)
+		}
+	}
+	for _, standIn := range append(open, filled...) {
+		if leaf := standIn.Group; leaf != nil && leaf.Placed+leaf.Succeeded+leaf.Waiting < leaf.Spec.Min {
+			leaf.enqueue(standIn)
 			g.standIns++
 		}
-		v.standIn.Group = leaf
 	}
 }
 
@@ -124,7 +129,7 @@ func (c *Cluster) standInFor(p *Pod) *Pod {
 // SpareFor returns a batch of one, which stands for any replacement of a running pod in its pool.
 func (c *Cluster) SpareFor(p *Pod) *Batch {
 	standIn := c.standInFor(p)
-	return &Batch{Group: p.Group, Shape: c.shapeOn(standIn.Shape, p.Node), Pods: []*Pod{standIn}, IsStandIn: true}
+	return &Batch{Group: p.Group, Shape: c.ShapeOn(standIn.Shape, p.Node), Pods: []*Pod{standIn}, IsStandIn: true}
 }
 
 // enqueue adds a waiting pod to a leaf whose counts are yet to be summed up.
@@ -144,7 +149,7 @@ func (g *Group) enqueue(p *Pod) {
 // It is for searches alone, and the pods themselves are still on their nodes.
 func (c *Cluster) AsIfRestarted(g *Gang, groups []*Group) *Gang {
 	twin, leaves := *g, map[string]*Group{}
-	twin.Pods, twin.Wanted = nil, slices.Clone(g.Wanted)
+	twin.Pods, twin.pools, twin.Wanted = nil, nil, slices.Clone(g.Wanted)
 	twin.Root = twin.newGroup(g.Root.Spec, nil, leaves)
 	restarts := map[*Group]bool{}
 	for _, top := range groups {
@@ -170,6 +175,7 @@ func (c *Cluster) AsIfRestarted(g *Gang, groups []*Group) *Gang {
 			leaf.enqueue(copied)
 		} else if p.Node != nil {
 			leaf.Placed++
+			twin.notePool(p)
 		}
 		copied.Group, twin.Pods = leaf, append(twin.Pods, copied)
 	}

@@ -67,10 +67,11 @@ func (s *selection) hasOtherRoom(g *model.Gang) bool {
 		if p.Node == nil || !s.isWorthMoving(p) {
 			return false
 		}
-		fits, isKnown := s.canMove[p.Shape]
+		shape := s.cluster.ShapeToMove(p)
+		fits, isKnown := s.canMove[shape]
 		if !isKnown {
-			if fits = s.placer.Fits(againStep(p), nil) == place.Placed; fits || !place.HasRequirement(g.Root) {
-				s.canMove[p.Shape] = fits
+			if fits = s.placer.Fits(s.againStep(p), nil) == place.Placed; fits || !place.HasRequirement(g.Root) {
+				s.canMove[shape] = fits
 			}
 		}
 		return fits
@@ -89,8 +90,8 @@ func (s *selection) isWorthMoving(p *model.Pod) bool {
 }
 
 // againStep places one more pod like one that runs. That keeps it within the domains of its gang.
-func againStep(p *model.Pod) place.Step {
-	return place.Step{Group: p.Group, Batch: &model.Batch{Group: p.Group, Shape: p.Shape, Pods: []*model.Pod{p}}}
+func (s *selection) againStep(p *model.Pod) place.Step {
+	return place.Step{Group: p.Group, Batch: &model.Batch{Group: p.Group, Shape: s.cluster.ShapeToMove(p), Pods: []*model.Pod{p}}}
 }
 
 // rehouse finds a node for each pod that is moved, beside the claimant's, and reports whether it did.
@@ -108,7 +109,7 @@ func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused 
 	}
 	slices.SortFunc(moved, func(a, b *unit) int { return cmp.Or(a.pod.Shape.Compare(b.pod.Shape), byName(a, b)) })
 	to = map[model.Key]string{}
-	for _, step := range stepsAgain(moved) {
+	for _, step := range s.stepsAgain(moved) {
 		s.steps.Spend(8)
 		seats, outcome := s.placer.Fit(step, nil)
 		if outcome != place.Placed {
@@ -123,17 +124,18 @@ func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused 
 }
 
 // stepsAgain places pods like some that run: one by one those that their gangs tie to a domain, and the rest as one group.
-func stepsAgain(pods []*unit) (steps []place.Step) {
+func (s *selection) stepsAgain(pods []*unit) (steps []place.Step) {
 	rest := &model.Group{Spec: &model.GroupSpec{}, CanForm: true}
 	for _, u := range pods {
 		p := u.pod
 		if place.HasRequirement(p.Gang.Root) {
-			steps = append(steps, againStep(p))
+			steps = append(steps, s.againStep(p))
 			continue
 		}
-		at := slices.IndexFunc(rest.Batches, func(b *model.Batch) bool { return b.Shape == p.Shape })
+		shape := s.cluster.ShapeToMove(p)
+		at := slices.IndexFunc(rest.Batches, func(b *model.Batch) bool { return b.Shape == shape })
 		if at < 0 {
-			at, rest.Batches = len(rest.Batches), append(rest.Batches, &model.Batch{Group: rest, Shape: p.Shape})
+			at, rest.Batches = len(rest.Batches), append(rest.Batches, &model.Batch{Group: rest, Shape: shape})
 		}
 		rest.Gang, rest.Batches[at].Pods = p.Gang, append(rest.Batches[at].Pods, p)
 		rest.Spec.Min, rest.Waiting, rest.Lacks = rest.Waiting+1, rest.Waiting+1, rest.Waiting+1

@@ -105,14 +105,14 @@ func (p *Planner) Plan(c *Claim) Result {
 	return result
 }
 
-// cheapest returns the best plan that the claimant has the right to, unless a move loses less.
+// cheapest returns the best plan that the claimant has the right to, unless a move loses no more.
 func (p *Planner) cheapest(c *Claim) Result {
 	result := p.byRight(c)
 	if c.InPiecesSince.IsZero() {
 		return result
 	}
 	move, prices := p.move(c), p.pricesFor(c)
-	if move.Plan != nil && (result.Plan == nil || prices.lossOf(move.Victims).work < prices.lossOf(result.Victims).work) {
+	if move.Plan != nil && (result.Plan == nil || prices.lossOf(move.Victims).work <= prices.lossOf(result.Victims).work) {
 		result, move = move, result
 	}
 	result.addObstacle(Result{Wake: move.Wake})

@@ -148,17 +148,19 @@ func NewWait(owner *Owner, need model.Vector, wait *evict.Wait) *Hold {
 }
 
 // NewReplacement returns a hold on a node for a pod like one that is moved.
-func NewReplacement(owner *Owner, p *model.Pod, n *model.Node) *Hold {
-	h := NewNomination(p, n)
+func NewReplacement(owner *Owner, p *model.Pod, shape *model.Shape, n *model.Node) *Hold {
+	h := newSeat(p, shape, n)
 	h.Kind, h.Owner = Replacement, &Owner{Waiter: turn.Waiter{Gang: owner.Gang, Rank: owner.Rank, Work: owner.Work}}
 	h.Owner.Rank.Stage = turn.Resuming
-	h.Need.Add(p.Shape.Request, 1)
+	h.Need.Add(shape.Request, 1)
 	return h
 }
 
 // NewNomination returns a hold for another scheduler's pod on the node that it is nominated to.
-func NewNomination(p *model.Pod, n *model.Node) *Hold {
-	h := New(Nomination, nil, place.Plan{{Batch: &model.Batch{Shape: p.Shape}, Node: n, Count: 1}})
+func NewNomination(p *model.Pod, n *model.Node) *Hold { return newSeat(p, p.Shape, n) }
+
+func newSeat(p *model.Pod, shape *model.Shape, n *model.Node) *Hold {
+	h := New(Nomination, nil, place.Plan{{Batch: &model.Batch{Shape: shape}, Node: n, Count: 1}})
 	h.Pod = p
 	h.await(nil)
 	return h

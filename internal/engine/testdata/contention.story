@@ -1,0 +1,92 @@
+story A gang that cannot heal moves before a new gang takes the only rack that would do
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+gang train {minMember: 2, topology: {required: rack}}
+pods train 2 {gpu: 8, owner: Job/train, on: [a0, a1]}
+pods peer 2 {gpu: 8, lone: true, on: [b0, b1]}
+unplug a1
+wait 20s
+> after 15s, release of train-1: released to be replaced: node a1 has failed
+recreate
+> nothing
+pods other 1 {gpu: 8, lone: true}
+wait 10s
+delete pod peer-0 peer-1
+schedule
+> move of train-0: moved: its gang cannot get back to its minimum where it is, and room is held for it elsewhere
+recreate
+> train: 0 on b0, 1 on b1
+> other-0: on a0
+
+story The room is held for a gang that moves, although one of its replacements was waiting already
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+gang train {minMember: 2, topology: {required: rack}}
+pods train 2 {gpu: 8, owner: Job/train, on: [a0, a1]}
+schedule
+> nothing
+delete pod train-1
+delete node a1
+pods train 1 {gpu: 8, owner: Job/train}
+schedule
+> move of train-0: moved: its gang cannot get back to its minimum where it is, and room is held for it elsewhere
+end
+> nothing
+pods other 2 {gpu: 8, lone: true}
+schedule
+> other-0: on a0
+pods train 1 {gpu: 8, owner: Job/train}
+schedule
+> train: 2 on b0, 3 on b1
+
+story A gang that cannot heal in its pool moves to another
+pool a
+pool b
+nodes a 2 {gpu: 8, labels: {pool: a}}
+nodes b 2 {gpu: 8, labels: {pool: b}}
+gang train {minMember: 2}
+pods train 2 {gpu: 8, owner: Job/train, on: [a0, a1]}
+unplug a0
+wait 20s
+> after 15s, move of train-0, train-1: moved: its gang cannot get back to its minimum where it is, and room is held for it elsewhere
+recreate
+> train: 0 on b0, 1 on b1
+
+story A replica moves to another pool, unless a queue has amounts there
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+queue default {pools: [{name: b, limit: {gpu: 4}}]}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [a0]}
+pods fixed 1 {gpu: 4, lone: true, on: [b0]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+wait 10m
+queue default {}
+wait 1m
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on b0
+recreate
+> web-0: on b0
+> big-0: on a0
+
+story A pod that has other room is moved, not preempted
+nodes n 2 {gpu: 8}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0]}
+pods api 1 {gpu: 4, lone: true, owner: ReplicaSet/api, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+
+story Pods move for a gang behind one that waits for other nodes
+nodes n 2 {gpu: 8}
+node x {gpu: 8, labels: {kind: x}}
+pods full 1 {gpu: 8, lone: true, on: [x]}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0]}
+pods api 1 {gpu: 4, lone: true, owner: ReplicaSet/api, on: [n1]}
+pods first 1 {gpu: 8, lone: true, spec: {nodeSelector: {kind: x}}}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
