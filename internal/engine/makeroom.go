@@ -48,12 +48,8 @@ func (e *Engine) makeRoom(w *entry) bool {
 	resumes, before, spent := w.resumes, w.obstacle, e.budget.Spent()
 	w.HasPlanned, w.plannedAt, w.obstacle, w.resumes = true, e.wakeUps.changes, obstacle{}, false
 	if (w.setbackIn != e.era() || w.setbacks < mostSetbacks) && (e.mayMakeRoom(w) || resumes) {
-		for work := range e.choices(w) {
-			if e.claimSomeStep(w, work, resumes) {
-				return true
-			} else if w.obstacle.wait != nil {
-				break
-			}
+		if e.claimBest(w, resumes) {
+			return true
 		}
 		e.wakeUps.sweeps.Spend(e.budget.Spent()-spent, e.pass.now)
 	}
@@ -80,7 +76,67 @@ func (e *Engine) tellObstacle(w *entry, before obstacle) {
 	}
 }
 
-func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
+// claimBest claims the room of a gang's best plan, and reports whether it did. Otherwise the gang may wait for one.
+func (e *Engine) claimBest(w *entry, resumes bool) bool {
+	best, rival := e.bestChoice(w, resumes)
+	if best < 0 {
+		return false
+	}
+	for work := range e.choices(w) {
+		if best--; best >= 0 {
+			continue
+		}
+		found := e.planSomeStep(w, work, resumes, rival)
+		if found.Plan != nil {
+			e.claim(w, found.step, found.Result, found.weaker, resumes)
+		} else if found.Wait != nil {
+			e.noteObstacle(w, found.work, found.Result)
+		}
+		return found.Plan != nil
+	}
+	return false
+}
+
+// bestChoice returns which of a gang's choices of pool has the best plan, or -1, and the rival that it has beaten.
+// Only a plan that costs nothing beats one in a pool where the gang has more of a promise.
+func (e *Engine) bestChoice(w *entry, resumes bool) (at int, rival evict.Merit) {
+	if !w.Work.InAnyPool || len(e.cluster.PoolsFor(w.Gang)) < 2 {
+		return 0, rival
+	}
+	var best evict.Merit
+	var bestFit share.Fit
+	at, planless := -1, set[int]{}
+	try := func(i int, work *share.Work) {
+		merit, fit := e.planSomeStep(w, work, resumes, best).Merit, w.Work.Queue.FitOf(work, share.Holding)
+		if !merit.Exists() && at < 0 {
+			planless[i] = struct{}{}
+		}
+		if merit.Beats(best) && (at < 0 || fit <= bestFit || merit.IsFree()) {
+			at, rival, best, bestFit = i, best, merit, fit
+		}
+	}
+	for round := range 2 { // those that came before the first plan may have a later one that beats it
+		i := 0
+		for work := range e.choices(w) {
+			if _, isPlanless := planless[i]; !best.IsFree() && (round == 0 || (isPlanless && at >= 0)) {
+				try(i, work)
+			}
+			i++
+		}
+	}
+	return at, rival
+}
+
+// A proposal is a plan for one of a gang's steps, now or later, with the holds that were out of its way.
+type proposal struct {
+	evict.Result
+	step   place.Step
+	work   *share.Work
+	weaker []*hold.Hold
+}
+
+// planSomeStep returns the first there is, and notes what blocks those before it.
+func (e *Engine) planSomeStep(w *entry, work *share.Work, resumes bool, rival evict.Merit) proposal {
 	now, tried := e.pass.now, 0
 	for step := range place.Steps(w.Gang) {
 		skip, isOpen := w.claimsOn(step)
@@ -93,21 +149,20 @@ func (e *Engine) claimSomeStep(w *entry, work *share.Work, resumes bool) bool {
 		bid := e.bid(w, work)
 		result, weaker := e.plan(w, bid, &evict.Claim{
 			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes,
-			InPiecesSince: w.inPiecesSince, AbleSince: cmp.Or(w.ableSince, e.onset()),
+			InPiecesSince: w.inPiecesSince, AbleSince: cmp.Or(w.ableSince, e.onset()), Rival: rival,
 		})
 		if veto := cmp.Or(e.rateVeto(w), e.tooSoon(w, result.Victims)); veto != nil && len(result.Victims) > 0 {
 			result = evict.Result{Veto: veto, Wake: veto.Until}
 		}
-		if result.Plan != nil {
-			e.claim(w, step, result, weaker, resumes)
-			return true
+		if result.Plan != nil || result.Wait != nil {
+			return proposal{result, step, work, weaker}
 		}
-		if e.noteObstacle(w, work, result); result.Wait != nil || tried == mostStepsTried-1 {
+		if e.noteObstacle(w, work, result); tried == mostStepsTried-1 {
 			break
 		}
 		tried++
 	}
-	return false
+	return proposal{}
 }
 
 // tooSoon puts off a move, or a plan for growth or for evening out shares, that would undo what berth did while the

@@ -24,6 +24,12 @@ func readPod(t *testing.T, fields string) *corev1.Pod {
 	return all[*corev1.Pod](read(t, "apiVersion: v1\nkind: Pod\n"+fields))[0]
 }
 
+func TestAPodOnANodeRunsUnlessItSaysOtherwise(t *testing.T) {
+	const bound = "metadata: {name: a}\nspec: {nodeName: n1, containers: [{name: main}]}\n"
+	expect(t, readPod(t, bound).Status.Phase, corev1.PodRunning)
+	expect(t, readPod(t, bound+"status: {phase: Pending}").Status.Phase, corev1.PodPending)
+}
+
 func TestAPodGetsTheAPIServersDefaults(t *testing.T) {
 	pod := readPod(t, `
 metadata: {name: a}

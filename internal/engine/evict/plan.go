@@ -47,6 +47,8 @@ type Claim struct {
 	InPiecesSince time.Time
 	// AbleSince is when it first had a plan, from which its patience counts.
 	AbleSince time.Time
+	// Rival is the best plan in another pool. With none here as yet, it may still be cheaper to wait.
+	Rival Merit
 
 	// ended holds the gangs that will have reached their maxRuntime by then.
 	ended []opening
@@ -67,6 +69,8 @@ type Result struct {
 	Victims []Victim
 	// Rights are those that the plan rests on.
 	Rights share.Rights
+	// Merit is that of the plan, or of the Wait.
+	Merit Merit
 
 	// Wait is set if there is a plan, which is better put off. Veto is what blocks one that would work. Wake is when to
 	// ask again although nothing has changed.
@@ -91,14 +95,20 @@ func (p *Planner) Fit(c *Claim) place.Plan { return slices.Clone(p.newSelection(
 // Plan makes room for a claim. The pods that are leaving must be lifted, and any holds that the claimant may use.
 func (p *Planner) Plan(c *Claim) Result {
 	if plan := p.Fit(c); plan != nil {
-		return Result{Plan: plan}
+		return Result{Plan: plan, Merit: p.meritOf(c, nil)}
 	}
-	result := p.cheapest(c)
-	if result.Plan == nil {
+	result, merit := p.cheapest(c), c.Rival
+	if result.Plan != nil {
+		merit = p.meritOf(c, result.Victims)
+		result.Merit = merit
+	} else if !merit.exists {
 		return result
 	}
-	if wait := p.wait(c, result); wait != nil {
-		later := Result{Wait: wait, Wake: wait.Until}
+	if wait := p.wait(c, result, merit.now); wait != nil {
+		if wait.price > 0 {
+			merit.price, merit.isByPrice = wait.price, true
+		}
+		later := Result{Wait: wait, Wake: wait.Until, Merit: merit}
 		later.addObstacle(Result{Wake: result.Wake})
 		return later
 	}

@@ -23,19 +23,20 @@ type Wait struct {
 	// Plan is where the claimant would go once the Awaited pods are gone.
 	Plan    place.Plan
 	Awaited []*model.Pod
+	// price is known unless it waits out of patience.
+	price float64
 }
 
-// wait returns what a claimant had better do than carry out a plan now, or nil.
-func (p *Planner) wait(c *Claim, now Result) *Wait {
+// wait returns what a claimant had better do than cause some loss now, or nil.
+func (p *Planner) wait(c *Claim, now Result, loss loss) *Wait {
 	patience := c.Gang.Patience()
 	if c.Resumes || c.Gang.Rights >= model.RequiredNode || (patience.IsSet && patience.Length == 0) {
 		return nil
 	}
 	prices := p.pricesFor(c)
 	size, waited := prices.measure(c)
-	loss := prices.lossOf(now.Victims)
 	waited = min(waited, c.Now.Sub(c.AbleSince))
-	if later := p.cheaperLater(c, now, loss, size); later != nil {
+	if later := p.cheaperLater(c, now, loss, size); later != nil || now.Plan == nil {
 		return later
 	}
 	left, excess := patience.Length-waited, loss.work-waitPrice*size*waited.Seconds()
@@ -50,7 +51,7 @@ func (p *Planner) wait(c *Claim, now Result) *Wait {
 	if left <= 0 {
 		return nil
 	}
-	return &Wait{reason.Wait{Until: c.Now.Add(left), SavedGPUHours: prices.gpuHours(loss.work)}, now.Plan, PodsOf(now.Victims)}
+	return &Wait{Wait: reason.Wait{Until: c.Now.Add(left), SavedGPUHours: prices.gpuHours(loss.work)}, Plan: now.Plan, Awaited: PodsOf(now.Victims)}
 }
 
 // cheaperLater prices the best plans of later times. It skips ever more of the times at which one could open, since a
@@ -74,7 +75,7 @@ func (p *Planner) cheaperLater(c *Claim, found Result, now loss, size float64) (
 		loss := p.pricesFor(p.ahead(c, wait.Until)).lossOf(found.Victims)
 		loss.delay += wait.Until.Sub(c.Now)
 		if price := loss.price(size); price < least && wait.Until.After(c.Now) {
-			best, least, wait.SavedGPUHours = wait, price, p.pricesFor(c).gpuHours(now.work-loss.work)
+			best, least, wait.price, wait.SavedGPUHours = wait, price, price, p.pricesFor(c).gpuHours(now.work-loss.work)
 		}
 	}
 	return best

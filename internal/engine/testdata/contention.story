@@ -90,3 +90,79 @@ skip 1h
 pods big 1 {gpu: 8, lone: true}
 schedule
 > move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+
+story The victim that loses least is found in whichever pool
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+pods old 1 {gpu: 8, lone: true, on: [a0]}
+skip 10h
+pods young 1 {gpu: 8, lone: true, on: [b0]}
+skip 8m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on b0
+
+story So is the lowest priority
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+pods old 1 {gpu: 8, lone: true, on: [b0]}
+skip 10h
+pods young 1 {gpu: 8, lone: true, on: [a0], priority: 1}
+skip 8m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story No one is evicted in one pool while room is being vacated in another
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+pods old 1 {gpu: 8, lone: true, on: [a0]}
+skip 10h
+pods young 1 {gpu: 8, lone: true, on: [b0]}
+skip 8m
+terminate pod young-0
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> nothing
+end
+> urgent-0: on b0
+
+story A claimant waits for a cooldown in a later pool
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+pods old 1 {gpu: 8, lone: true, on: [a0]}
+skip 10h
+pods young 1 {gpu: 8, lone: true, on: [b0], labels: {berth.dev/cooldown: 10m}}
+skip 8m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+wait 3m
+> after 2m0s, gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on a0
+
+story And for one in an earlier pool
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+pods old 1 {gpu: 8, lone: true, on: [b0]}
+skip 10h
+pods young 1 {gpu: 8, lone: true, on: [a0], labels: {berth.dev/cooldown: 10m}}
+skip 8m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+why urgent-0
+> urgent-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free (1 node in another pool); room is reserved for it as it frees up; it could evict now, but waits for the end of a cooldown at 2030-01-01T10:10:00Z: that saves 79.7 GPU-hours of work
+wait 3m
+> after 2m0s, gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on a0
