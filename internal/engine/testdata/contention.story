@@ -148,7 +148,7 @@ pods urgent 1 {gpu: 8, lone: true, priority: 9}
 wait 3m
 > after 2m0s, gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
-> urgent-0: on a0
+> urgent-0: on b0
 
 story And for one in an earlier pool
 pool a
