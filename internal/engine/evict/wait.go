@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"berth.dev/berth/internal/engine/place"
+	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -178,7 +179,7 @@ func (p *Planner) nextOpening(c *Claim, after time.Time) (next time.Time) {
 
 func (p *Planner) fillCalendar(now time.Time) {
 	p.calendar = calendar{built: now}
-	for g := range p.cluster.Gangs() {
+	for g := range p.tree.Root.Gangs(share.Everything) {
 		if !g.IsRunning() {
 			continue
 		}
