@@ -70,9 +70,9 @@ func (s *selection) hasOtherRoom(g *model.Gang) bool {
 		shape := s.cluster.ShapeToMove(p)
 		fits, isKnown := s.canMove[shape]
 		if !isKnown {
-			if fits = s.placer.Fits(s.againStep(p), nil) == place.Placed; fits || !place.HasRequirement(g.Root) {
-				s.canMove[shape] = fits
-			}
+			anywhere := &model.Group{Spec: &model.GroupSpec{}, Gang: g, CanForm: true}
+			fits = s.placer.Fits(s.againStep(p, anywhere), nil) == place.Placed
+			s.canMove[shape] = fits
 		}
 		return fits
 	})
@@ -89,9 +89,9 @@ func (s *selection) isWorthMoving(p *model.Pod) bool {
 	return l.work <= worth
 }
 
-// againStep places one more pod like one that runs. That keeps it within the domains of its gang.
-func (s *selection) againStep(p *model.Pod) place.Step {
-	return place.Step{Group: p.Group, Batch: &model.Batch{Group: p.Group, Shape: s.cluster.ShapeToMove(p), Pods: []*model.Pod{p}}}
+// againStep places one more pod like one that runs, within the domains of a group.
+func (s *selection) againStep(p *model.Pod, in *model.Group) place.Step {
+	return place.Step{Group: in, Batch: &model.Batch{Group: in, Shape: s.cluster.ShapeToMove(p), Pods: []*model.Pod{p}}}
 }
 
 // rehouse finds a node for each pod that is moved, beside the claimant's, and reports whether it did.
@@ -123,13 +123,31 @@ func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused 
 	return to, true
 }
 
-// stepsAgain places pods like some that run: one by one those that their gangs tie to a domain, and the rest as one group.
+// wholeStep places a gang anew, in any domain. It is for one that runs just its minimum, and has no other pods.
+func (s *selection) wholeStep(g *model.Gang) place.Step {
+	root := s.cluster.AsIfRestarted(g, []*model.Group{g.Root}).Root
+	for _, b := range root.Batches {
+		b.Shape = s.cluster.ShapeToMove(g.Pods[slices.IndexFunc(g.Pods, func(p *model.Pod) bool { return p.Key == b.Pods[0].Key })])
+	}
+	return place.Step{Group: root}
+}
+
+// stepsAgain places pods like some that run: one by one those that their gangs tie to a domain, unless those go whole,
+// and the rest as one group.
 func (s *selection) stepsAgain(pods []*unit) (steps []place.Step) {
+	moved, isDone := map[*model.Gang]int{}, map[*model.Gang]bool{}
+	for _, u := range pods {
+		moved[u.pod.Gang]++
+	}
 	rest := &model.Group{Spec: &model.GroupSpec{}, CanForm: true}
 	for _, u := range pods {
 		p := u.pod
-		if place.HasRequirement(p.Gang.Root) {
-			steps = append(steps, s.againStep(p))
+		if g := p.Gang; place.HasRequirement(g.Root) {
+			if !g.Root.IsLeaf() || moved[g] != g.Root.Spec.Min || moved[g] != len(g.Pods) {
+				steps = append(steps, s.againStep(p, p.Group))
+			} else if !isDone[g] {
+				isDone[g], steps = true, append(steps, s.wholeStep(g))
+			}
 			continue
 		}
 		shape := s.cluster.ShapeToMove(p)

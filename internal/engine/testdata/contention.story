@@ -166,3 +166,18 @@ wait 3m
 > after 2m0s, gang-preempt of young-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
 > urgent-0: on a0
+
+story A gang that needs one rack moves whole to another, and so frees its own
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+gang pair {minMember: 2, topology: {required: rack}}
+pods pair 2 {gpu: 2, owner: Job/pair, on: [a0, a1]}
+pods fixed 1 {gpu: 4, lone: true, on: [b0]}
+skip 2m
+gang big {minMember: 2, topology: {required: rack}}
+pods big 2 {gpu: 8}
+schedule
+> move of pair-0, pair-1: moved for default/big, which needs its room in one piece; room is held for it on other nodes; its gang goes whole
+recreate
+> pair: 0..1 on b0
+> big: 0 on a0, 1 on a1
