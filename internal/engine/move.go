@@ -31,7 +31,7 @@ func (m *moves) of(p *model.Pod) *hold.Hold {
 func (e *Engine) mayMove(w *entry) bool {
 	g, root := w.Gang, e.tree.Root
 	may := e.config.Eviction.Moves && !e.filter.Paused && !g.NeverPreempts && !g.IsExempt() && w.Rank.Stage != turn.Growing &&
-		(w.Line.IsFirstToStart() || w.Hold(hold.Reservation) != nil)
+		(w.Rank.Stage == turn.Completing || w.Line.IsFirstToStart() || w.Hold(hold.Reservation) != nil)
 	for id, need := range w.Work.Need {
 		r := model.Resource(id)
 		spare := e.tree.Free(r) - root.Claimed.Of(r) - root.Held.Of(r) - need

@@ -79,17 +79,18 @@ pods big 1 {gpu: 8, lone: true, priority: 9}
 schedule
 > move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
 
-story Pods move for a gang behind one that waits for other nodes
-nodes n 2 {gpu: 8}
-node x {gpu: 8, labels: {kind: x}}
-pods full 1 {gpu: 8, lone: true, on: [x]}
-pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0]}
-pods api 1 {gpu: 4, lone: true, owner: ReplicaSet/api, on: [n1]}
-pods first 1 {gpu: 8, lone: true, spec: {nodeSelector: {kind: x}}}
-skip 1h
-pods big 1 {gpu: 8, lone: true}
-schedule
-> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+story A pod moves so that a gang heals, although others of its queue wait to start
+nodes a 3 {gpu: 8, rack: a}
+node b0 {gpu: 8, rack: b}
+gang train {minMember: 2, topology: {required: rack}}
+pods train 2 {gpu: 8, owner: Job/train, on: [a0, a1]}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [a2]}
+pods fixed 1 {gpu: 4, lone: true, on: [b0]}
+pods next 1 {gpu: 8, lone: true, spec: {nodeSelector: {rack: b}}}
+wait 2h
+unplug a0
+wait 20s
+recreate
 
 story The victim that loses least is found in whichever pool
 pool a

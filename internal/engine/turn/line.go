@@ -107,12 +107,9 @@ func (l *Line) Briefest() *Waiter {
 	return l.briefest.First().waiter
 }
 
-// IsFirstToStart reports whether no other line of its queue is ahead of it for a minimum, but for those that hold room.
+// IsFirstToStart reports whether no other line of its queue is ahead of it for a minimum.
 func (l *Line) IsFirstToStart() bool {
-	const lookAt = 15 // the top four levels of the heap
-	return !slices.ContainsFunc(l.queue.starting.All()[:min(l.queue.starting.Len(), lookAt)], func(at *queuePosition) bool {
-		return at.line.Alone == nil && at.line.rank.Compare(&l.rank) < 0
-	})
+	return l.queue.starting.Len() == 0 || l.queue.starting.First().line == l
 }
 
 // Barrier returns the first gang of the line's queue that waits only for quota, or nil.
