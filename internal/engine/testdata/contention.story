@@ -90,7 +90,11 @@ pods next 1 {gpu: 8, lone: true, spec: {nodeSelector: {rack: b}}}
 wait 2h
 unplug a0
 wait 20s
+> after 15s, move of web-0: moved for default/train, which needs its room in one piece; room is held for it on b0
+> after 15s, release of train-0: released to be replaced: node a0 has failed
 recreate
+> web-0: on b0
+> train: 0 on a2
 
 story The victim that loses least is found in whichever pool
 pool a
