@@ -146,7 +146,7 @@ func (t traffic) play(_ testing.TB, nodes int, c *cost) {
 }
 
 func (t traffic) playCordons(_ testing.TB, nodes int, c *cost) {
-	t.repeat(nodes, 100, (*churn).cordon, c)
+	t.repeat(nodes, 1000, (*churn).cordon, c)
 }
 
 func (t traffic) repeat(nodes, times int, event func(*churn), c *cost) {

@@ -90,6 +90,8 @@ type workload struct {
 
 const (
 	constant = 1.6
+	// uneven is for cordons, which take 400 steps in some clusters and 1,000 in others, whatever their size.
+	uneven = 3
 	// untilShared is for plans. In the smaller cluster they are too far apart to share an index of victims.
 	untilShared = 8
 	// everyShape is for gangs that all differ. Each waiting shape that fits some freed room gets a look.
@@ -108,7 +110,7 @@ var workloads = []workload{
 	{"churn/a shape for each gang", traffic{gangSize: 2, isMixed: true, hasOwnShapes: true}.play, 64_000, 34_000, everyShape},
 	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 32_000, 12_000, untilShared},
 	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 180_000, 27_000, untilShared},
-	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 580, 310, constant},
+	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 1_300, 400, uneven},
 
 	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 1_300, constant},
 	{"eviction/pairs of whole nodes", claimants{nodesForEach: 10, pods: 2, gpus: 8}.play, 3_500, 1_200, constant},
