@@ -9,6 +9,7 @@ import (
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/server"
 	"berth.dev/berth/internal/testbed"
 )
@@ -45,7 +46,7 @@ func (b *bench) expectGPUs(t *testing.T, want int64) {
 	last, _ := b.census.latest()
 	for _, amount := range last.Capacity {
 		if amount.Resource == testbed.GPU {
-			got = amount.Value
+			got = amount.Value / model.Whole
 		}
 	}
 	if got != want {

@@ -11,13 +11,9 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// movePart is the part of a claimant's steps that a search for moves gets. Many gangs that wait may ask for one.
-const movePart = 8
-
 // move returns the plan that loses least, of those whose victims all have other room. Without one, it says only when
 // to ask again: what keeps a pod from being moved is no claimant's obstacle.
 func (p *Planner) move(c *Claim) Result {
-	defer p.steps.Keep(p.steps.Left() - p.steps.Left()/movePart)()
 	from := source{move: true, rights: share.Rights{Queue: c.Work.Queue}}
 	s := p.newSelection(c, from)
 	if s.shortAllowance() != nil || p.acceleratorsIn(s.need) > p.freeAccelerators() {

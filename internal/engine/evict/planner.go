@@ -84,18 +84,25 @@ func (s *selection) search(c *Claim, from source) Result {
 		return Result{}
 	}
 	s.hasRoom = s.shortAllowance() != nil && s.placer.Fits(c.Step, nil) == place.Placed
-	switch nodes := s.cluster.Nodes(); {
+	switch {
 	case from.node:
-		s.includeNodes(slices.DeleteFunc(slices.Clone(nodes), func(n *model.Node) bool { return !s.cluster.Admits(s.wanted[0].Shape, n) }))
+		s.includeNodes(s.suitedNodes())
 		return s.conclude()
 	case s.cluster.MostNodesFor(s.wanted[0].Shape) > s.FewNodes+2*s.Breadth*len(s.kinds[0].Pods) && s.countInReach(s.FewVictims+1) > s.FewVictims:
 		if result, isFinal := s.searchBestNodes(); isFinal {
 			return result
 		}
 	}
-	s.nodes, s.isPartial = s.cluster.Nodes(), false
+	s.nodes, s.isPartial = s.suitedNodes(), false
 	s.include(slices.Collect(s.gangsInReach))
 	return s.conclude()
+}
+
+// suitedNodes returns those that admit any of the claimant's pods. The others must not use up its steps.
+func (s *selection) suitedNodes() []*model.Node {
+	return slices.DeleteFunc(slices.Clone(s.cluster.Nodes()), func(n *model.Node) bool {
+		return !slices.ContainsFunc(s.wanted, func(set podSet) bool { return s.cluster.Admits(set.Shape, n) })
+	})
 }
 
 // gangsInReach yields some gangs, in no order, among which are all that the claimant may take from.
