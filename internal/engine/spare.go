@@ -11,10 +11,10 @@ import (
 
 // These are for a driver that carries out evictions, which takes time and can fail.
 
-// IsWanted reports whether the hold that some evictions are for still stands, or they needed none, and no victim has
-// become busy.
+// IsWanted reports whether the very hold that some evictions are for still stands, or they needed none, and no victim has
+// become busy. An heir chooses anew among those that have not gone, since it may need fewer.
 func (e *Engine) IsWanted(batch *Evictions) bool {
-	return (batch.hold == nil || batch.hold.Stands()) &&
+	return (batch.hold == nil || batch.hold.IsKept()) &&
 		!slices.ContainsFunc(batch.units, func(v evict.Victim) bool { return protect.HasBecomeBusy(v.Context, &v.Unit, e.pass.now) })
 }
 

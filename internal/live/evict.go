@@ -125,7 +125,7 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	}
 	// A pod that has come since the decision may have taken another's seat.
 	var nominees []model.Key
-	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.chronicle.takerOf(job.cause)) }
+	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(job.For) }
 	e.loop.ask(func(eng *engine.Engine) { nominees = nomineesIn(eng) })
 	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
 		return false

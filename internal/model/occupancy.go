@@ -52,7 +52,7 @@ func (n *Node) Occupancy() Occupancy {
 			o.Since = p.Since
 		}
 		if o.Rank = max(o.Rank, p.rank); p.Permanent {
-			o.Rank = Unevictable
+			o.Rank, o.Since = Unevictable, time.Time{} // however young it is, the node cannot be emptied
 		}
 	}
 	n.occupancy, n.occupiedAt = o, n.revision

@@ -122,8 +122,8 @@ func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 				s.expectRecording(recorder, 1+kills)
 			}
 
-			for i := range 8 {
-				s.addJob(fmt.Sprint("low", i), 2, 2, its, gpus(2), runFor(time.Duration(14+i)*time.Second), label(v1alpha1.UserLabel, "ada"))
+			for i := range 8 { // they run long enough that the API's whole seconds are a small part
+				s.addJob(fmt.Sprint("low", i), 2, 2, its, gpus(2), runFor(time.Duration(40+i)*time.Second), label(v1alpha1.UserLabel, "ada"))
 			}
 			s.expectRunning("low", 16)
 			kill()

@@ -18,6 +18,8 @@ type attempt struct {
 	// heir has had it since inherited.
 	heir      *gang
 	inherited moment
+	// isFree is whether it was inherited before any victim went, and none has since.
+	isFree bool
 }
 
 // newAttempt returns nil if no pod of the gang waits.
@@ -51,7 +53,9 @@ func (o *Observer) Inherited(claimant, heir string) {
 		o.broken.add(KeptClaims, "the room of %s went to %s, which could not have evicted it", g.name, h.name)
 	}
 	if g.bequest = g.claim; g.bequest == nil { // no victim has been seen to go yet
-		g.bequest = o.newAttempt(g)
+		if g.bequest = o.newAttempt(g); g.bequest != nil {
+			g.bequest.isFree = true
+		}
 	}
 	passed := slices.DeleteFunc(g.inheritance, func(c *attempt) bool { return !c.heirWaits() })
 	if g.claim, g.inheritance = nil, nil; g.bequest != nil {
@@ -72,7 +76,8 @@ func (o *Observer) isStronger(g, than *gang) bool {
 		wantsSurplus := than.count(func(p *pod) bool { return p.outlasted(first.born) }) > than.Min
 		return g.Priority > than.Priority || (g.Priority == than.Priority && wantsSurplus)
 	default:
-		return o.mayBorrow(than, first.born, func(p *pod) bool { return p.gang == than || o.mayHold(p) })
+		// An heir is named when that is decided, so room may be held for pods that have yet to show it.
+		return o.mayBorrow(than, first.born, func(p *pod) bool { return p.waits() || o.mayHold(p) || p.gang == than })
 	}
 }
 
@@ -81,13 +86,15 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 		o.broken.add(KeptClaims, "%s was bound only to be evicted for %s, which was already waiting", victim.Name, g.name)
 	}
 	now := o.newAttempt(g)
-	isForHeir := g.bequest != nil && g.bequest.heirWaits() &&
+	// An eviction that was on its way may land after the heir has started, and before the old nominations are cleared.
+	isForHeir := g.bequest != nil && (g.bequest.heirWaits() || g.nominatedAt <= g.bequest.inherited) &&
 		(now == nil || len(g.bequest.nodes) == 0 || !slices.ContainsFunc(now.nodes, func(node string) bool { return !slices.Contains(g.bequest.nodes, node) }))
 	switch {
 	case g.mayHaveLost(victim.born): // room is held for replacements before there are any to nominate
-	case !g.wasNominated && (!isForHeir || !g.bequest.heir.wasNominated):
+	case !g.wasNominated && (g.bequest == nil || !g.bequest.heir.wasNominated): // the last of a gang may go after the heir has started
 		o.broken.add(KeptClaims, "%s was evicted for %s before any room was held for that", victim.Name, g.name)
 	case isForHeir: // who answers for it
+		g.bequest.isFree = false
 	case g.claim == nil:
 		if now != nil && len(now.nominees) > 0 {
 			g.claim = now
@@ -118,7 +125,7 @@ func (o *Observer) unkept(g *gang) string {
 	}
 	for _, c := range g.inheritance {
 		switch {
-		case g.lostAt > c.inherited || g.count((*pod).isLive) == 0 || o.isUpset(g, c):
+		case c.isFree || g.lostAt > c.inherited || g.count((*pod).isLive) == 0 || o.isUpset(g, c):
 		case c.heirWaits():
 			return "has inherited victims, and still waits"
 		case g.count(func(p *pod) bool { return p.bound > c.inherited && o.makesUseOf(c, p) }) == 0:

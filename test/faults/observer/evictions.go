@@ -20,6 +20,8 @@ type loss struct {
 type request struct {
 	claimant *gang
 	kind     string
+	// wasShort is whether the claimant lacked its minimum. It may find other room while the request is on its way.
+	wasShort bool
 }
 
 // The kinds of eviction that need no priority over the victim, nor any right to reclaim from it.
@@ -27,7 +29,8 @@ const move, clearing = "move", "window"
 
 // Evicting tells of a request to evict a pod, before the API server sees it. The claimant is empty if there is none.
 func (o *Observer) Evicting(victim types.UID, name, claimant, kind string) {
-	o.requests[victim] = request{o.gangs[GangOf(claimant)], kind}
+	g := o.gangs[GangOf(claimant)]
+	o.requests[victim] = request{g, kind, g != nil && g.count((*pod).surelyRuns) < g.Min}
 	if o.gangs[GangOf(name)] == nil {
 		o.broken.add(Protections, "%s was to be evicted, and is in no gang that may be", name)
 	}
@@ -103,7 +106,7 @@ func hasSaved(p *pod) bool {
 func (o *Observer) judgePreemption(p *pod, claimant *gang) {
 	g := p.gang
 	// A minimum may take the surplus of an equal.
-	takesSurplus := claimant.Priority == g.Priority && claimant.count((*pod).surelyRuns) < claimant.Min &&
+	takesSurplus := claimant.Priority == g.Priority && (o.requests[p.UID].wasShort || claimant.count((*pod).surelyRuns) < claimant.Min) &&
 		g.count(func(other *pod) bool { return !other.isVictim && other.bound > 0 && other.outlasted(p.born) }) >= g.Min
 	if claimant.Queue == g.Queue && claimant.Priority <= g.Priority && !takesSurplus {
 		o.broken.add(Protections, "%s was evicted for %s, of the same queue and no higher priority", p.Name, claimant.name)

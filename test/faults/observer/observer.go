@@ -160,8 +160,10 @@ type gang struct {
 	losses       []loss
 	// bequest is the last attempt that it left to an heir, and inheritance those that were left to it.
 	claim, bequest *attempt
-	inheritance    []*attempt
-	wasNominated   bool
+	// nominatedAt is when a pod of its was last nominated to another node.
+	nominatedAt  moment
+	inheritance  []*attempt
+	wasNominated bool
 	refusal
 }
 
@@ -240,6 +242,9 @@ func (o *Observer) recordPod(object *corev1.Pod, gone bool) {
 	g, wasLive := p.gang, p.isLive()
 	if g != nil && g.count((*pod).surelyRuns) < g.Min {
 		g.shortAt = o.now
+	}
+	if g != nil && object.Status.NominatedNodeName != "" && (p.Pod == nil || p.Status.NominatedNodeName != object.Status.NominatedNodeName) {
+		g.nominatedAt = o.now
 	}
 	if p.Pod = object; gone {
 		p.went = o.now
