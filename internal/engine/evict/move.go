@@ -173,3 +173,9 @@ func (s *selection) isHoused() bool {
 func (s *selection) lookAgain() time.Time {
 	return s.claim.Now.Add(max(s.kinds[0].Waited/4, time.Minute))
 }
+
+// finishesPlan reports whether a claimant is back for room that was being made for it. With the first pods gone, the
+// others may look promised, and to stop at them would have moved those in vain.
+func (c *Claim) finishesPlan() bool {
+	return c.Resumes && slices.ContainsFunc(c.pods(), func(p *model.Pod) bool { return p.Nominated != "" })
+}

@@ -107,7 +107,7 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 	add := func(wanted bool, kind plugin.EvictionKind) {
 		if ctx := base; wanted {
 			ctx.Kind, contexts = kind, append(contexts, &ctx)
-			ctx.SparesPromised = (kind == preempt && c.SparesPromised) || (kind == plugin.Move && !c.Work.IsPromised())
+			ctx.SparesPromised = (kind == preempt && c.SparesPromised) || (kind == plugin.Move && !c.Work.IsPromised() && !c.finishesPlan())
 		}
 	}
 	add(from.preempt, preempt)

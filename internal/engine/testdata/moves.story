@@ -145,3 +145,20 @@ recreate
 recreate
 > web-1: on n1
 > big-0: on n0
+
+story It is finished although the pods that are left now look promised
+nodes n 2 {gpu: 8}
+queue default {deserved: {gpu: 4}}
+pods web 2 {gpu: 2, lone: true, owner: ReplicaSet/web, on: [n0, n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+crash 1
+> move of web-0, web-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+delete pod web-0 fixed-0
+pods fixed 1 {gpu: 4, foreign: true, on: [n1]}
+schedule
+> move of web-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+recreate
+> web-1: on n1
+> big-0: on n0

@@ -35,7 +35,7 @@ func (o *Observer) Unrest() []Violation {
 		case waiting == 0 || g.isRefused || !o.isWithinLimit(g):
 		case o.mayStart(g, o.freeRoom()):
 			unrest.add(AllRuns, "%s waits for %d GPUs that are free", name, g.need())
-		case !g.wasDeleted && o.isDenied(g):
+		case !g.wasDeleted && g.count((*pod).runs) < g.Min && o.isDenied(g): // growth breaks no borrower
 			unrest.add(Promises, "%s waits for %d GPUs that Queue %s is promised, and that others have borrowed", name, g.need(), g.Queue)
 		}
 	}
