@@ -37,6 +37,8 @@ type evictions struct {
 	checkedAt uint64 // the count of changes when they were last looked at
 	// open holds the claimants that have had victims, and may have an outcome in this pass.
 	open set[*entry]
+	// orphaned holds the pods that a claim which has ended was waiting for, until they go or are spared.
+	orphaned set[*model.Pod]
 	// counted holds the pods that the last leader was evicting, until the claims from before have been taken up.
 	counted []*model.Pod
 	owners  map[types.UID]time.Time
@@ -47,7 +49,7 @@ type evictions struct {
 
 func newEvictions() evictions {
 	return evictions{
-		deadlines: map[model.Key]time.Time{}, open: set[*entry]{}, owners: map[types.UID]time.Time{}, paidBy: map[tenant]time.Time{},
+		deadlines: map[model.Key]time.Time{}, open: set[*entry]{}, orphaned: set[*model.Pod]{}, owners: map[types.UID]time.Time{}, paidBy: map[tenant]time.Time{},
 		expecting: map[*share.Queue]*timer.Timer{},
 	}
 }
@@ -135,12 +137,16 @@ func (e *Engine) withdraw(h *hold.Hold) {
 	for _, victim := range h.Victims {
 		e.ask(victim.Pods, time.Time{})
 	}
+	for i := 0; h.HasCost && h.Heir == nil && i < len(h.Awaited); i++ {
+		e.evictions.orphaned.put(h.Awaited[i], isYetToGo(h.Awaited[i]))
+	}
 	h.Victims = nil
 }
 
 // evictChosen evicts the victims of the holds that stand, or asks them for checkpoints first.
 func (e *Engine) evictChosen() {
 	ev, now := &e.evictions, e.pass.now
+	maps.DeleteFunc(ev.orphaned, func(p *model.Pod, _ struct{}) bool { return !isYetToGo(p) })
 	waiting := ev.checkpointing
 	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
 		e.timers.Remove(&ev.next)

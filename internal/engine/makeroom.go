@@ -282,7 +282,7 @@ func (e *Engine) displaces(w *entry, h *hold.Hold, rights share.Rights, weaker *
 	return slices.ContainsFunc(short, weaker.CountsIn) || !e.ledger.HasRoom(weaker)
 }
 
-// inherit ends a weaker hold. The heir counts on the pods that are leaving for it, and takes over the other
+// inherit ends a weaker hold. The evictions that are under way for it go on for the heir, which also takes over the
 // victims that it needs. One from another queue has other rights, so it plans again, and may choose them itself.
 func (e *Engine) inherit(heir *entry, claim, weaker *hold.Hold) {
 	heir.isInDoubt = heir.isInDoubt || len(weaker.Victims) > 0

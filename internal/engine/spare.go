@@ -11,12 +11,24 @@ import (
 
 // These are for a driver that carries out evictions, which takes time and can fail.
 
-// IsWanted reports whether the very hold that some evictions are for still stands, or they needed none, and no victim has
-// become busy. An heir chooses anew among those that have not gone, since it may need fewer.
+// IsWanted reports whether the hold that some evictions are for still stands, or they needed none, and no victim has
+// become busy.
 func (e *Engine) IsWanted(batch *Evictions) bool {
-	return (batch.hold == nil || batch.hold.IsKept()) &&
+	return (batch.hold == nil || batch.hold.Stands()) &&
 		!slices.ContainsFunc(batch.units, func(v evict.Victim) bool { return protect.HasBecomeBusy(v.Context, &v.Unit, e.pass.now) })
 }
+
+// IsInDoubt reports whether the claim that some evictions are for also counts on pods whose own claimant has since
+// given up. Until those are seen to go or are spared, its victims might go in vain.
+func (e *Engine) IsInDoubt(batch *Evictions) bool {
+	return batch.hold != nil && len(e.evictions.orphaned) > 0 && slices.ContainsFunc(batch.hold.Awaited, func(p *model.Pod) bool {
+		_, isOrphaned := e.evictions.orphaned[p]
+		return isOrphaned && isYetToGo(p) && !slices.ContainsFunc(batch.Victims, func(victim Eviction) bool { return victim.Pod == p.Key })
+	})
+}
+
+// isYetToGo reports whether a pod has been evicted, as far as the engine goes, and not as far as the API server has said.
+func isYetToGo(p *model.Pod) bool { return p.Node != nil && !p.IsLive() && !p.Deleting }
 
 // IsEvicting reports whether a victim is still there, and has not been seen to go.
 func (e *Engine) IsEvicting(victim Eviction) bool {

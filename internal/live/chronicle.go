@@ -183,6 +183,16 @@ func (c *chronicle) causeOf(batch *engine.Evictions) *episode {
 	return cause
 }
 
+// takerOf returns the gang that an episode's room is now for, or none for a release.
+func (c *chronicle) takerOf(cause *episode) model.GangKey {
+	if cause == nil {
+		return model.GangKey{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cause.last().gang
+}
+
 // settled hears a binding's fate. A placed claimant has started once all of its step's bindings have landed.
 func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
 	if !b.HadVictims() {

@@ -89,6 +89,9 @@ func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 		return true
 	}
 	if wanted := e.isWanted(job); (wanted || job.begun) && job.refused == nil {
+		if !job.begun && e.isInDoubt(job) {
+			return true
+		}
 		e.evictAll(ctx, job)
 		if len(job.left) > 0 && (job.refused == nil || len(job.unsure) > 0) {
 			return true
@@ -113,6 +116,11 @@ func (e *evictor) isWanted(job *eviction) (wanted bool) {
 	return wanted
 }
 
+func (e *evictor) isInDoubt(job *eviction) (inDoubt bool) {
+	e.loop.ask(func(eng *engine.Engine) { inDoubt = eng.IsInDoubt(job.Evictions) })
+	return inDoubt && time.Since(job.since) < longestRecording
+}
+
 // prepare does all that must come before the first victim goes, and reports whether that is over.
 func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	for ; len(job.Trials) > 0; job.Trials = job.Trials[1:] {
@@ -125,7 +133,7 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	}
 	// A pod that has come since the decision may have taken another's seat.
 	var nominees []model.Key
-	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(job.For) }
+	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.chronicle.takerOf(job.cause)) }
 	e.loop.ask(func(eng *engine.Engine) { nominees = nomineesIn(eng) })
 	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
 		return false

@@ -62,7 +62,7 @@ type Hold struct {
 	Step  Step
 	// HasCost is whether any pod has been evicted for it.
 	HasCost bool
-	// Heir is the stronger claim that took it over, and counts on the victims that have been evicted.
+	// Heir is the stronger claim that took it over, with the evictions that were under way.
 	Heir *Hold
 
 	work   share.Work
@@ -206,6 +206,9 @@ func (h *Hold) Holder() reason.Holder {
 	}
 	return holder
 }
+
+// Stands reports whether the hold, or one that has inherited it, is in the ledger.
+func (h *Hold) Stands() bool { return h != nil && (h.stands || h.Heir.Stands()) }
 
 // PodsLeft counts the awaited pods that are still there.
 func (h *Hold) PodsLeft() (left int) {

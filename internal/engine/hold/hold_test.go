@@ -130,3 +130,15 @@ func TestAQueueKeepsItsStrongestHoldsAsFarAsItIsPromised(t *testing.T) {
 		t.Errorf("once they are put back, %s are free", w.free())
 	}
 }
+
+func TestAHoldStandsForAsLongAsItsHeir(t *testing.T) {
+	w := newWorld()
+	h := w.keep(hold.Claim, gang{queue: "a"})
+	h.Heir = w.keep(hold.Claim, gang{queue: "a", priority: 1})
+	if w.Release(h); !h.Stands() {
+		t.Error("its evictions are no longer wanted")
+	}
+	if w.Release(h.Heir); h.Stands() {
+		t.Error("its evictions are wanted for no one")
+	}
+}

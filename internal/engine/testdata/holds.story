@@ -11,7 +11,7 @@ schedule
 nominated
 > strong-0 to n0
 wanted
-> low-0 for weak-0: false
+> low-0 for weak-0: true
 restart
 nominated
 > strong-0 to n0
@@ -80,7 +80,7 @@ pods due 1 {gpu: 8}
 schedule
 > due inherits from urgent
 wanted
-> low-0 for urgent: false
+> low-0 for urgent: true
 restart
 end
 > due: 0 on n0

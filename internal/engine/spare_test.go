@@ -1,0 +1,24 @@
+package engine_test
+
+import "testing"
+
+func TestVictimsWaitWhileRoomThatTheirClaimCountsOnMayNotCome(t *testing.T) {
+	s := newStory(t)
+	s.do("node n0 {gpu: 8}")
+	s.do("pods old 1 {gpu: 4, lone: true, on: [n0]}")
+	s.do("skip 1h")
+	s.do("pods young 1 {gpu: 4, lone: true, on: [n0]}")
+	s.do("pods first 1 {gpu: 2, lone: true, priority: 9}")
+	s.do("pods second 1 {gpu: 6, lone: true, priority: 5}")
+	e, now := s.world.engine, s.world.now
+	batches := e.Schedule(now).Evictions
+	s.require(len(batches) == 2 && !e.IsInDoubt(&batches[1]), "want a victim for each, of which the second is sure: %v", batches)
+
+	s.do("delete pod first-0")
+	e.Schedule(now)
+	s.require(!e.IsWanted(&batches[0]) && e.IsInDoubt(&batches[1]), "the second would evict, although the first victim may stay")
+
+	s.do("terminate pod young-0")
+	e.Schedule(now)
+	s.require(e.IsWanted(&batches[1]) && !e.IsInDoubt(&batches[1]), "the second does not evict, although the first victim goes")
+}
