@@ -53,7 +53,7 @@ func (k EvictionKind) IsTask() bool { return k == TaskPreempt || k == TaskReclai
 type EvictionContext struct {
 	Kind EvictionKind
 	Now  time.Time
-	// Claimant is the gang that needs the room. It is nil for Release and Window.
+	// Claimant is the gang that needs the room. It is nil for Release and Window, and for the Move of a gang that cannot heal.
 	Claimant *Gang
 	// Pods are those being placed in this attempt, which need not be all that wait.
 	Pods []Pod

@@ -175,7 +175,7 @@ const (
 
 // QueueStatus says what a queue, with those below it, is due and what it uses.
 type QueueStatus struct {
-	// What it is promised: the spec's figure, or less if the promises add up to more than there is.
+	// What it is promised, as its spec says.
 	// +optional
 	Deserved corev1.ResourceList `json:"deserved,omitempty"`
 

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,10 @@ var (
 	// needsMore matches what takes a cluster, a build or a public trace.
 	needsMore = regexp.MustCompile(`berth (snapshot|ui)|kubectl|make |cluster04|--history|sacct |fault_trace`)
 	prompt    = regexp.MustCompile(`(?m)^\$ (.*\n)`)
+
+	localLink   = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
 )
 
 // TestExamplesInTheDocs runs those that need no cluster. One in a shell block must succeed, and one in a console
@@ -71,6 +76,43 @@ func tryExample(t *testing.T, dir, language, body string) {
 	if diff := cmp.Diff(body, transcript.String()); diff != "" {
 		t.Errorf("-page +berth:\n%s", diff)
 	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../docs/*/*.md"} {
+		pages, err := filepath.Glob(pattern)
+		must(t, err)
+		for _, page := range pages {
+			for _, link := range localLink.FindAllStringSubmatch(prose(t, page), -1) {
+				target, anchor := page, link[2]
+				if link[1] != "" {
+					target = filepath.Join(filepath.Dir(page), link[1])
+				}
+				if _, err := os.Stat(target); err != nil {
+					t.Errorf("%s: %v", page, err)
+				} else if anchor != "" && !slices.Contains(anchors(t, target), anchor) {
+					t.Errorf("%s: %s has no heading #%s", page, target, anchor)
+				}
+			}
+		}
+	}
+}
+
+// prose returns a page without its blocks of code.
+func prose(t *testing.T, page string) string {
+	t.Helper()
+	content, err := os.ReadFile(page)
+	must(t, err)
+	return codeBlock.ReplaceAllString(string(content), "")
+}
+
+// anchors names a page's headings as GitHub does.
+func anchors(t *testing.T, page string) (names []string) {
+	t.Helper()
+	for _, title := range heading.FindAllStringSubmatch(prose(t, page), -1) {
+		names = append(names, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+	}
+	return names
 }
 
 func must(t *testing.T, err error) {

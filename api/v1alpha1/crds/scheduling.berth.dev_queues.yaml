@@ -388,8 +388,7 @@ spec:
                   - type: string
                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                   x-kubernetes-int-or-string: true
-                description: 'What it is promised: the spec''s figure, or less if
-                  the promises add up to more than there is.'
+                description: What it is promised, as its spec says.
                 type: object
               elastic:
                 additionalProperties:
