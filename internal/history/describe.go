@@ -11,7 +11,7 @@ import (
 )
 
 // describe fills in all but a run's end. Whose it is stays as it was at its start.
-func (r *run) describe(p *model.Pod) {
+func (r *run) describe(p *model.Pod, refine func(dated time.Time, seen Millis) Millis) {
 	g := p.Gang
 	r.GPUs = max(r.GPUs, p.Shape.Accelerators) // its claims may go before it does
 	if r.Started == 0 || r.Queue == "" {
@@ -27,9 +27,6 @@ func (r *run) describe(p *model.Pod) {
 	}
 	if p.NodeName != "" {
 		r.Node, r.Started = p.NodeName, max(refine(p.Scheduled, r.bound), r.Submitted)
-		if r.wasWaiting && (r.bound-r.Started).duration() < Heartbeat { // as late as its end will be seen
-			r.Started = max(r.bound, r.Started)
-		}
 		if p.Node.Pool != nil {
 			r.Pool = p.Node.Pool.Name
 		}
@@ -58,15 +55,6 @@ func (r *run) describeGang(g *model.Gang) {
 // isLater reports whether the pod came after its gang had started.
 func (r *run) isLater(g *model.Gang) bool {
 	return g.Evictions > 0 || (!g.Started.IsZero() && g.Started.Before(r.pod.Created)) || (g.Root != nil && g.Root.Succeeded > 0)
-}
-
-// refine returns when something happened that the API dates to a whole second: when it was seen, if that was at once.
-func refine(dated time.Time, seen Millis) Millis {
-	at := millis(dated)
-	if at <= seen && seen < at+1200 {
-		return seen
-	}
-	return min(at+500, seen)
 }
 
 func nodesOf(cluster *model.Cluster) []trace.Node {

@@ -41,26 +41,29 @@ func millis(t time.Time) Millis {
 func (m Millis) time() time.Time         { return time.UnixMilli(int64(m)).UTC() }
 func (m Millis) duration() time.Duration { return time.Duration(m) * time.Millisecond }
 
+// wholeSecond is the time as the API would give it.
+func (m Millis) wholeSecond() Millis { return m - m%1000 }
+
 // A Run is a pod, from its submission to its end. schema.sql explains the fields.
 type Run struct {
-	UID, Namespace, Pod, Gang, Owner string
-	Queue, User, Pool, Node          string
-	Outcome                          Outcome
-	Priority                         int32
-	Minimum                          int
-	MaxRuntime                       Millis
-	MilliCPU, Memory                 int64
-	GPUs                             float64
-	Submitted, Started, Ended        Millis
-	Borrowed                         float64
-	Lost                             Millis
+	UID, Namespace, Pod, Gang, Owner   string
+	Queue, User, Pool, Node            string
+	Outcome                            Outcome
+	Priority                           int32
+	Minimum                            int
+	MaxRuntime                         Millis
+	MilliCPU, Memory                   int64
+	GPUs                               float64
+	Submitted, Started, Evicted, Ended Millis
+	Borrowed                           float64
+	Lost                               Millis
 }
 
 // fields are in the order of the table's columns.
 func (r *Run) fields() []any {
 	return []any{
 		&r.UID, &r.Namespace, &r.Pod, &r.Gang, &r.Owner, &r.Queue, &r.User, &r.Pool, &r.Node, &r.Outcome, &r.Priority, &r.Minimum,
-		&r.MaxRuntime, &r.MilliCPU, &r.Memory, &r.GPUs, &r.Submitted, &r.Started, &r.Ended, &r.Borrowed, &r.Lost,
+		&r.MaxRuntime, &r.MilliCPU, &r.Memory, &r.GPUs, &r.Submitted, &r.Started, &r.Evicted, &r.Ended, &r.Borrowed, &r.Lost,
 	}
 }
 

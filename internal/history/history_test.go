@@ -180,13 +180,20 @@ func TestRestartCountsNothingTwiceAndMarksItsGap(t *testing.T) {
 func TestBrokenWatchIsAGapToo(t *testing.T) {
 	s := newScene(t)
 	s.submit("a", "a", "vision", 1)
-	s.bind("a")
+	s.submit("terminating", "b", "vision", 1)
+	s.submit("made-again", "c", "vision", 1)
+	s.bind("a", "terminating", "made-again")
 	s.pass(hour)
+	s.disrupt("terminating", time.Minute)
+	s.pass(0)
 	s.now = s.now.Add(5 * hour)
+	s.submit("made-again", "c", "vision", 1)
 	s.pass(time.Second)
 	s.remove("a")
+	s.remove("terminating")
 	u := s.usage(Query{})
-	expect(t, "GPU-hours", u.Rows[0].GPUHours, 1)
+	expect(t, "GPU-hours", u.Rows[0].GPUHours, 3)
+	expect(t, "the evictions", u.Rows[0].Evictions, 1)
 	expect(t, "the gaps", u.Gaps, []Gap{{monday.Add(hour), monday.Add(6 * hour)}})
 }
 
@@ -209,6 +216,25 @@ func TestPodAndItsReplacementAreOneJob(t *testing.T) {
 		got = append(got, fmt.Sprint(j.Name, " takes ", j.Duration, " and waited ", j.ActualWait))
 	}
 	expect(t, "the jobs", got, []string{"vision-team/a takes 3h0m0s and waited 1h0m0s", "vision-team/sibling takes 2h0m0s and waited 0s"})
+}
+
+func TestEventTellsOfAnEvictionInAGapWheneverItComes(t *testing.T) {
+	s := newScene(t)
+	for _, name := range []string{"early", "late", "unsaid"} {
+		s.submit(name, name, "vision", 1)
+		s.bind(name)
+	}
+	s.pass(hour)
+	s.now = s.now.Add(2 * hour)
+	s.recorder.Notice("first", victimNotice("early", "early", monday.Add(2*hour)))
+	s.pass(time.Second)
+	for _, name := range []string{"early", "late", "unsaid"} {
+		s.remove(name)
+	}
+	s.pass(time.Minute)
+	s.recorder.Notice("second", victimNotice("late", "late", monday.Add(2*hour)))
+	row := s.usage(Query{}).Rows[0]
+	expect(t, "the hours used and lost, and the evictions", []float64{row.GPUHours, row.LostGPUHours, float64(row.Evictions)}, []float64{5, 4, 2})
 }
 
 func TestRetentionForgetsOnlyWhatHasEnded(t *testing.T) {
@@ -290,7 +316,7 @@ func BenchmarkUsage(b *testing.B) {
 			WITH RECURSIVE n(i, at) AS (SELECT 0, 1893456000000 UNION ALL SELECT i + 1, at + 30000 FROM n LIMIT 1000000)
 			INSERT INTO runs SELECT printf('%036d', i), 'team-' || (i % 40), 'train-' || i, 'train-' || (i / 4), printf('%036d', i / 4), 'queue-' || (i % 20),
 				'user-' || (i % 200), 'h100', 'node-' || (i % 125), iif(i % 10, 'succeeded', 'evicted'), 0, 4, 0, 8000, 1 << 36, 1 + i % 8,
-				at, at + i % 9000, at + 3600000, (i % 5) / 10.0, iif(i % 10, 0, 3000000) FROM n`)
+				at, at + i % 9000, iif(i % 10, 0, at + 3570000), at + 3600000, (i % 5) / 10.0, iif(i % 10, 0, 3000000) FROM n`)
 	}
 	if err != nil {
 		b.Fatal(err)

@@ -21,6 +21,8 @@ const (
 	// reviewPeriod is how often it stores what running pods have borrowed.
 	reviewPeriod = time.Minute
 	prunePeriod  = time.Hour
+	// latestNotice is how long after a gap berth's events about it are looked for.
+	latestNotice = 5 * time.Minute
 )
 
 // A Recorder turns a cluster's changes into runs. It has a model of the cluster, so that a pod's gang, queue and
@@ -35,14 +37,19 @@ type Recorder struct {
 	open    map[types.UID]*run
 	changed map[model.Key]*run
 	next    batch
-	// These are of the last gap.
-	gapBegan, gapEnded Millis
-	// evicted holds the times of the evictions among the notices to store.
-	evicted map[model.Key]Millis
+	gap     gap
 	// counted is when the loans last were.
 	counted                  Millis
 	reviewed, pruned, listed time.Time
 	hasNewNodes              bool
+}
+
+// A gap is the last time at which no recorder was looking.
+type gap struct {
+	began, ended Millis
+	// vanished holds the runs whose pods went in it, and evicted the times in berth's events. Either may be known first.
+	vanished map[model.Key]*run
+	evicted  map[model.Key]Millis
 }
 
 // A run is a Run that is being followed.
@@ -50,11 +57,11 @@ type run struct {
 	Run
 	// pod is nil until it is seen after a restart.
 	pod *model.PodSpec
-	// bound and gone are when that was seen, or 0.
-	bound, gone Millis
-	// These say what this recorder has seen it do, and until when an earlier one saw it.
-	wasWaiting, wasRunning bool
-	known                  Millis
+	// bound and gone are when that was seen, or 0, and seen is when the pod was last told of before it went.
+	bound, gone, seen Millis
+	// wasRunning is whether this recorder has seen it run, and known until when an earlier one saw it.
+	wasRunning bool
+	known      Millis
 	// borrowedFor is how long it has borrowed, less its queue's count as of its start.
 	borrowedFor float64
 }
@@ -109,6 +116,7 @@ func (r *Recorder) see(pod *model.PodSpec, isOver bool, at Millis) {
 		return
 	}
 	if other := r.changed[pod.Key]; other != nil && other.pod.UID != pod.UID {
+		r.noteGap(at)
 		r.describeChanged() // the model holds one pod of a name
 	}
 	open := r.open[pod.UID]
@@ -118,15 +126,29 @@ func (r *Recorder) see(pod *model.PodSpec, isOver bool, at Millis) {
 	}
 	if open.pod, r.changed[pod.Key] = pod, open; pod.NodeName != "" {
 		open.bound, open.wasRunning = cmp.Or(open.bound, at), open.wasRunning || !isOver
-	} else {
-		open.wasWaiting = true
 	}
-	if isOver {
+	if pod.IsDisrupted && pod.Deleting && open.Evicted == 0 {
+		open.Evicted = r.refine(pod.DeleteBy.Add(-pod.Grace), at)
+		r.next.runs = append(r.next.runs, &open.Run)
+	}
+	if !isOver {
+		open.seen = at
+	} else {
 		open.gone = at
 		live := *pod // the model knows no size of a pod that has ended
 		live.Outcome, pod = model.Unfinished, &live
 	}
 	r.cluster.Set(pod)
+}
+
+// refine returns when something happened that the API dates to a whole second. A watch narrows that down, however
+// late it is. Of what the first list shows, it is only known that no earlier recorder saw it.
+func (r *Recorder) refine(dated time.Time, seen Millis) Millis {
+	latest := min(millis(dated)+999, seen)
+	if !r.reviewed.IsZero() {
+		return latest
+	}
+	return (min(max(millis(dated), r.next.from), latest) + latest) / 2
 }
 
 // describeChanged brings the runs up to date with the model, and queues them to be stored.
@@ -144,7 +166,7 @@ func (r *Recorder) describeChanged() {
 	}
 	for key, open := range r.changed {
 		before := open.Run
-		if open.describe(r.cluster.Pod(key)); open.Started > 0 {
+		if open.describe(r.cluster.Pod(key), r.refine); open.Started > 0 {
 			loan := r.loans.of(open.Queue)
 			if before.Started == 0 {
 				open.borrowedFor, before.GPUs = -loan.count, 0
@@ -172,35 +194,56 @@ var outcomes = map[model.Outcome]Outcome{model.Unfinished: Deleted, model.Succee
 func (r *Recorder) end(open *run, saved time.Time) {
 	pod := open.pod
 	// After a broken watch, what happened in the gap comes with the next list.
-	mayBeLate := open.bound < r.gapBegan && (open.gone-r.gapEnded).duration() < shortestGap
+	mayBeLate := open.seen <= r.gap.began && (open.gone-r.gap.ended).duration() < shortestGap
 	switch {
-	case pod == nil || (mayBeLate && pod.Outcome == model.Unfinished && !pod.Deleting):
-		open.Ended, open.Outcome = r.gapBegan, Unknown
-		r.recallEviction(open)
+	case pod == nil || (mayBeLate && pod.Outcome == model.Unfinished):
+		open.Ended, open.Outcome = r.gap.began, Unknown
 	case pod.Outcome != model.Unfinished && (mayBeLate || !open.wasRunning):
-		open.Ended, open.Outcome = max(refine(pod.Ended, open.gone), min(open.known, open.gone)), outcomes[pod.Outcome]
+		open.Ended, open.Outcome = max(r.refine(pod.Ended, open.gone), min(open.known, open.gone)), outcomes[pod.Outcome]
 	default:
 		open.Ended, open.Outcome = open.gone, outcomes[pod.Outcome]
 	}
-	if pod != nil && pod.IsDisrupted && (pod.Deleting || pod.Outcome != model.Succeeded) {
-		open.Outcome = Evicted
-	}
 	open.Ended = max(open.Ended, open.Started, open.Submitted, 1)
 	delete(r.open, types.UID(open.UID))
-	if open.Started == 0 {
-		return
+	switch {
+	case open.Evicted > 0:
+		open.evict(open.Evicted, saved)
+	case pod != nil && pod.IsDisrupted && pod.Outcome != model.Succeeded: // by its kubelet, or by force
+		open.evict(open.Ended, saved)
+	case open.Outcome == Unknown && r.gap.vanished != nil:
+		r.gap.vanished[model.Key{Namespace: open.Namespace, Name: open.Pod}] = open
 	}
-	if open.Outcome == Evicted && (pod == nil || !pod.IsStateless) {
-		open.Lost = max(open.Ended-max(open.Started, millis(saved)), 0)
+	if open.Started > 0 {
+		open.Borrowed = r.borrowedBy(open, open.Ended)
+		r.loans.of(open.Queue).used -= open.GPUs
 	}
-	open.Borrowed = r.borrowedBy(open, open.Ended)
-	r.loans.of(open.Queue).used -= open.GPUs
 }
 
-// recallEviction goes by berth's event for a pod that went in a gap.
-func (r *Recorder) recallEviction(open *run) {
-	if at := r.evicted[model.Key{Namespace: open.Namespace, Name: open.Pod}]; at >= open.Started && at > 0 {
-		open.Ended, open.Outcome = min(max(at, r.gapBegan), r.gapEnded), Evicted
+// evict makes an eviction of a run that has ended.
+func (r *run) evict(at Millis, saved time.Time) {
+	r.Outcome, r.Evicted = Evicted, max(at, r.Started, r.Submitted)
+	if r.Ended = max(r.Ended, r.Evicted); r.Started > 0 && (r.pod == nil || !r.pod.IsStateless) {
+		r.Lost = max(r.Ended-max(r.Started, millis(saved)), 0)
+	}
+}
+
+// recallEvictions goes by berth's events for the pods that went in the last gap.
+func (r *Recorder) recallEvictions() {
+	if (r.next.to - r.gap.ended).duration() > latestNotice {
+		r.gap.vanished, r.gap.evicted = nil, nil
+		return
+	}
+	for _, n := range r.next.notices {
+		if key, at := (model.Key{Namespace: n.Namespace, Name: n.Pod}), millis(n.Time.Time); n.Role == v1alpha1.VictimNotice && at <= r.gap.ended {
+			r.gap.evicted[key] = max(r.gap.evicted[key], at)
+		}
+	}
+	for key, open := range r.gap.vanished {
+		if at := r.gap.evicted[key]; at >= max(open.Started, open.Submitted).wholeSecond() {
+			open.evict(at, time.Time{})
+			r.next.runs = append(r.next.runs, &open.Run)
+			delete(r.gap.vanished, key)
+		}
 	}
 }
 
@@ -212,22 +255,15 @@ func (r *Recorder) borrowedBy(open *run, until Millis) float64 {
 func (r *Recorder) Flush(ctx context.Context, now time.Time) error {
 	b, isFirst := &r.next, r.reviewed.IsZero()
 	b.to = max(millis(now), b.from)
-	if b.isGap = b.from > 0 && (isFirst || (b.to-b.from).duration() > shortestGap); b.isGap {
-		r.gapBegan, r.gapEnded = b.from, b.to
-	}
+	r.noteGap(b.to)
 	if r.counted > 0 {
 		r.loans.advance(b.to - r.counted)
 	}
-	r.counted, r.evicted = b.to, map[model.Key]Millis{}
-	for _, n := range b.notices {
-		if key := (model.Key{Namespace: n.Namespace, Name: n.Pod}); n.Role == v1alpha1.VictimNotice {
-			r.evicted[key] = max(r.evicted[key], millis(n.Time.Time))
-		}
-	}
+	r.counted = b.to
 	if r.describeChanged(); now.Sub(r.reviewed) >= reviewPeriod {
 		r.review(now)
 	}
-	if r.hasNewNodes && now.Sub(r.listed) >= Heartbeat {
+	if r.recallEvictions(); r.hasNewNodes && now.Sub(r.listed) >= Heartbeat {
 		r.hasNewNodes, r.listed, b.nodes = false, now, nodesOf(r.cluster)
 	}
 	if r.retention > 0 && now.Sub(r.pruned) >= prunePeriod {
@@ -241,6 +277,17 @@ func (r *Recorder) Flush(ctx context.Context, now time.Time) error {
 	}
 	*b = batch{from: b.to, notices: map[types.UID]inspect.Notice{}}
 	return nil
+}
+
+// noteGap finds out whether the time since the file's end is one.
+func (r *Recorder) noteGap(now Millis) {
+	b := &r.next
+	if !b.isGap && b.from > 0 && (r.reviewed.IsZero() || (now-b.from).duration() > shortestGap) {
+		b.isGap, r.gap = true, gap{began: b.from, vanished: map[model.Key]*run{}, evicted: map[model.Key]Millis{}}
+	}
+	if b.isGap {
+		r.gap.ended = now
+	}
 }
 
 // review ends the runs whose pods went while no recorder ran, and stores what has drifted.

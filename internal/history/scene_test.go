@@ -113,12 +113,15 @@ func (s *scene) pass(length time.Duration) {
 	}
 }
 
+// dated is the time as the API gives it.
+func (s *scene) dated() metav1.Time { return metav1.NewTime(s.now.Truncate(time.Second)) }
+
 // submit makes a Job's pod. Labels are pairs of a key and a value.
 func (s *scene) submit(name, job, queue string, size int64, labels ...string) {
 	s.made++
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: queue + "-team", Name: name, UID: types.UID(fmt.Sprint("uid-", s.made)), CreationTimestamp: metav1.NewTime(s.now),
+			Namespace: queue + "-team", Name: name, UID: types.UID(fmt.Sprint("uid-", s.made)), CreationTimestamp: s.dated(),
 			Labels:          map[string]string{v1alpha1.QueueLabel: queue},
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: job, UID: types.UID(job), Controller: new(true)}},
 		},
@@ -133,7 +136,7 @@ func (s *scene) submit(name, job, queue string, size int64, labels ...string) {
 
 func (s *scene) mark(name string, condition corev1.PodConditionType) {
 	status := &s.pods[name].Status
-	status.Conditions = append(status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(s.now)})
+	status.Conditions = append(status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: s.dated()})
 	s.tell(name)
 }
 
@@ -153,10 +156,17 @@ func (s *scene) succeed(names ...string) {
 
 func (s *scene) evict(names ...string) {
 	for _, name := range names {
-		s.pods[name].DeletionTimestamp = new(metav1.NewTime(s.now))
-		s.mark(name, corev1.DisruptionTarget)
+		s.disrupt(name, 0)
 		s.remove(name)
 	}
+}
+
+// disrupt begins an eviction.
+func (s *scene) disrupt(name string, grace time.Duration) {
+	s.mark(name, corev1.DisruptionTarget)
+	pod := s.pods[name]
+	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.NewTime(s.dated().Add(grace))), new(int64(grace.Seconds()))
+	s.tell(name)
 }
 
 func (s *scene) remove(name string) {

@@ -20,6 +20,7 @@ CREATE TABLE runs (
 	gpus        REAL NOT NULL,
 	submitted   INTEGER NOT NULL,
 	started     INTEGER NOT NULL, -- 0 until it has
+	evicted     INTEGER NOT NULL, -- likewise; its grace period comes after this
 	ended       INTEGER NOT NULL, -- likewise
 	borrowed    REAL NOT NULL,    -- the part of its GPU time that was beyond its queue's promise
 	lost        INTEGER NOT NULL  -- the time that its eviction lost

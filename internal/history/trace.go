@@ -6,51 +6,54 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/trace"
 )
 
-// together is how far apart a pod's end and its replacement's submission may be, or the evictions of one gang's pods.
-const together = Millis(2 * time.Minute / time.Millisecond)
+const (
+	// together is how far apart the ends of a gang's pods may be that go for one cause.
+	together = Millis(2 * time.Minute / time.Millisecond)
+	// leeway allows for whole seconds, for clocks that differ and for a watch that is behind.
+	leeway = Millis(Heartbeat / time.Millisecond)
+)
 
 // A job is the runs of one submission: a gang's pods, or one pod with its replacements.
 type job struct {
 	first *Run
-	spans []span
-	ended Millis
-	// isCut is whether its last pod to end was evicted, so that more are to come.
-	isCut bool
+	// started has those of them that did.
+	started []*Run
+	// ended is the last end of any, and cut the last of one that was cut short.
+	ended, cut Millis
 }
 
-// A span is what a job needs of a run that started.
-type span struct {
-	started, ended, lost Millis
-	gpus                 float64
-	isEvicted            bool
+// cutAt returns when a run was evicted or went in a gap, after which its controller may have replaced it, or 0.
+func (r *Run) cutAt() Millis {
+	if r.Outcome == Unknown {
+		return r.Ended
+	}
+	return r.Evicted
 }
 
-// jobs puts runs together. They must come in order of submission.
-type jobs struct {
-	all   []*job
-	gangs map[model.Key]*job
-	// cut holds the jobs of one pod that await a replacement, by their controller.
-	cut map[string][]*job
-}
+func (r *Run) waitedUntil() Millis { return cmp.Or(r.Started, r.Ended) }
 
 // ReadTrace returns the jobs that were submitted in a period, with what became of them.
 func ReadTrace(ctx context.Context, from Reader, q Query) (*trace.Trace, error) {
-	found := jobs{gangs: map[model.Key]*job{}, cut: map[string][]*job{}}
-	if err := from.Runs(ctx, q, found.add); err != nil {
+	var runs []*Run
+	if err := from.Runs(ctx, q, func(r *Run) error { runs = append(runs, r); return nil }); err != nil {
 		return nil, err
 	}
-	t := &trace.Trace{Actual: &trace.Actual{Evictions: new(int)}}
-	for _, j := range found.all {
-		if len(j.spans) == 0 {
+	slices.SortStableFunc(runs, func(a, b *Run) int { // submissions are known only to the second
+		return cmp.Or(cmp.Compare(a.Submitted, b.Submitted), cmp.Compare(a.waitedUntil(), b.waitedUntil()), cmp.Compare(cmp.Or(a.Evicted, a.Ended), cmp.Or(b.Evicted, b.Ended)))
+	})
+	t, next := &trace.Trace{Actual: &trace.Actual{Evictions: new(int)}}, replacementsAmong(runs)
+	for _, j := range jobsAmong(runs, next) {
+		if len(j.started) == 0 {
 			t.Skipped++
 		} else {
-			t.Jobs = append(t.Jobs, j.sumUp(t.Actual))
+			t.Jobs = append(t.Jobs, j.sumUp(next, t.Actual))
 		}
 	}
 	if len(t.Jobs) == 0 {
@@ -60,52 +63,91 @@ func ReadTrace(ctx context.Context, from Reader, q Query) (*trace.Trace, error) 
 	return t, nil
 }
 
-func (js *jobs) add(r *Run) error {
-	j := js.continuedBy(r)
-	if j == nil {
-		j = &job{first: r}
-		js.all = append(js.all, j)
-	}
-	if r.Started > 0 {
-		if len(j.spans) == 0 { // more is known of a pod that ran
-			r.Submitted, j.first = j.first.Submitted, r
+// replacements holds the run that took the place of each that was cut short.
+type replacements map[*Run]*Run
+
+// replacementsAmong goes by who made each pod and when, since none says whom it replaces.
+func replacementsAmong(runs []*Run) replacements {
+	type family struct{ owner, gang string }
+	families, next := map[family][]*Run{}, replacements{}
+	for _, r := range runs {
+		if key := (family{r.Owner, r.Gang}); r.Owner != "" {
+			families[key] = append(families[key], r)
 		}
-		j.spans = append(j.spans, span{r.Started, r.Ended, r.Lost, r.GPUs, r.Outcome == Evicted})
 	}
-	if r.Ended >= j.ended {
-		j.ended, j.isCut = r.Ended, r.Outcome == Evicted && r.Started > 0
+	for _, family := range families {
+		next.pair(family)
 	}
-	if r.Gang != "" {
-		js.gangs[model.Key{Namespace: r.Namespace, Name: r.Gang}] = j
-	} else if j.isCut && r.Owner != "" {
-		js.cut[r.Owner] = append(js.cut[r.Owner], j)
-	}
-	return nil
+	return next
 }
 
-// continuedBy returns the job that a run belongs to, or nil if it starts one.
-func (js *jobs) continuedBy(r *Run) *job {
-	if r.Gang != "" {
-		if j := js.gangs[model.Key{Namespace: r.Namespace, Name: r.Gang}]; j != nil && (r.Submitted <= j.ended || (j.isCut && r.Owner == j.first.Owner)) {
-			return j
+// pair gives each of a controller's runs that was cut short the first pod that was made afterwards, or else the last
+// within the leeway. Those with the fewest to choose from choose first, so as many as can get one.
+func (next replacements) pair(runs []*Run) {
+	choosers := map[int][]*Run{} // by the first pod that they could take
+	for i, r := range runs {
+		if cut := r.cutAt(); cut > 0 {
+			first := max(i+1, sort.Search(len(runs), func(i int) bool { return runs[i].Submitted >= cut-leeway }))
+			choosers[first] = append(choosers[first], r)
 		}
-		return nil
 	}
-	cut := js.cut[r.Owner]
-	at := slices.IndexFunc(cut, func(j *job) bool {
-		last := j.spans[len(j.spans)-1] // a sibling that was made before it started is no replacement
-		return r.Submitted >= last.ended-together && r.Submitted > last.started
-	})
-	if at < 0 {
-		return nil
+	var free []*Run // the last first
+	for i, candidate := range slices.Backward(runs) {
+		free = append(free, candidate)
+		for _, r := range choosers[i][:min(len(choosers[i]), len(free))] {
+			cut := r.cutAt()
+			earlier := sort.Search(len(free), func(i int) bool { return free[i].Submitted < cut.wholeSecond() || free[i].waitedUntil() < cut })
+			at := max(earlier-1, 0)
+			next[r] = free[at]
+			free = slices.Delete(free, at, at+1)
+		}
 	}
-	j := cut[at]
-	js.cut[r.Owner] = slices.Delete(cut, at, at+1)
-	return j
+}
+
+// jobsAmong puts runs together.
+func jobsAmong(runs []*Run, next replacements) (all []*job) {
+	gangs, heirs := map[model.Key]*job{}, map[*Run]*job{}
+	for _, r := range runs {
+		j, key := heirs[r], model.Key{Namespace: r.Namespace, Name: r.Gang}
+		if gang := gangs[key]; gang != nil && (r.Submitted <= gang.ended || (gang.cut > gang.ended-together && r.Owner == gang.first.Owner)) {
+			j = gang
+		}
+		if j == nil {
+			j = &job{first: r}
+			all = append(all, j)
+		}
+		if j.add(r); r.Gang != "" {
+			gangs[key] = j
+		} else if next[r] != nil {
+			heirs[next[r]] = j
+		}
+	}
+	return all
+}
+
+func (j *job) add(r *Run) {
+	if r.Started > 0 {
+		if len(j.started) == 0 { // more is known of a pod that ran
+			r.Submitted, j.first = j.first.Submitted, r
+		}
+		j.started = append(j.started, r)
+	}
+	if j.ended = max(j.ended, r.Ended); r.cutAt() > 0 {
+		j.cut = max(j.cut, r.Ended)
+	}
+}
+
+// handover returns when a run ceased to be a part of its job, which is before its end if a replacement started by then.
+func (next replacements) handover(r *Run) Millis {
+	end := r.Ended
+	for later := next[r]; later != nil && later.Submitted < end; later = next[later] {
+		end = min(end, cmp.Or(later.Started, end))
+	}
+	return end
 }
 
 // sumUp returns the job at its widest, with the work that it kept, and adds it to the totals.
-func (j *job) sumUp(actual *trace.Actual) trace.Job {
+func (j *job) sumUp(next replacements, actual *trace.Actual) trace.Job {
 	type edge struct {
 		at   Millis
 		pods int
@@ -113,16 +155,20 @@ func (j *job) sumUp(actual *trace.Actual) trace.Job {
 	}
 	var edges []edge
 	var work, lastEviction Millis
-	slices.SortFunc(j.spans, func(a, b span) int { return cmp.Compare(a.ended, b.ended) })
-	for _, s := range j.spans {
-		edges, work = append(edges, edge{s.started, 1, s.gpus}, edge{max(s.ended, s.started+1), -1, -s.gpus}), work+s.ended-s.started
-		actual.GPUSeconds += s.gpus * (s.ended - s.started).duration().Seconds()
-		actual.LostGPUSeconds += s.gpus * s.lost.duration().Seconds()
-		if !j.isCut { // or no later run did that work again
-			work -= s.lost
+	last := slices.MaxFunc(j.started, func(a, b *Run) int { return cmp.Compare(a.Started, b.Started) })
+	slices.SortStableFunc(j.started, func(a, b *Run) int { return cmp.Compare(a.Ended, b.Ended) })
+	for _, r := range j.started {
+		left := max(next.handover(r), r.Started)
+		if left > r.Started || next[r] == nil || next[r].Started == 0 {
+			edges = append(edges, edge{r.Started, 1, r.GPUs}, edge{max(left, r.Started+1), -1, -r.GPUs})
 		}
-		if s.isEvicted && (s.started >= lastEviction || s.ended > lastEviction+together) {
-			*actual.Evictions, lastEviction = *actual.Evictions+1, s.ended
+		actual.GPUSeconds += r.GPUs * (r.Ended - r.Started).duration().Seconds()
+		actual.LostGPUSeconds += r.GPUs * r.Lost.duration().Seconds()
+		if work += r.Ended - r.Started; last.Started >= left { // or no later run did that work again
+			work -= r.Lost
+		}
+		if r.Outcome == Evicted && (r.Started >= lastEviction || r.Ended > lastEviction+together) {
+			*actual.Evictions, lastEviction = *actual.Evictions+1, r.Ended
 		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.at, b.at), a.pods-b.pods) })

@@ -25,9 +25,9 @@ type batch struct {
 	cutoff Millis
 }
 
-// putRun never changes a run that has ended, so a pod that is seen again counts once.
+// putRun never changes a run whose end is known, so a pod that is seen again counts once.
 var putRun = "INSERT OR REPLACE INTO runs SELECT ?1" + strings.Repeat(", ?", len(new(Run).fields())-1) +
-	" WHERE NOT EXISTS (SELECT 1 FROM runs WHERE uid = ?1 AND ended > 0)"
+	" WHERE NOT EXISTS (SELECT 1 FROM runs WHERE uid = ?1 AND ended > 0 AND outcome != 'unknown')"
 
 // A writer runs statements until one fails.
 type writer struct {

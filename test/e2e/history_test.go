@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,20 +22,25 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/history"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/testbed"
 )
 
 // A meter counts the story's GPU time by its own watch.
 type meter struct {
-	mu      sync.Mutex
-	since   map[types.UID]time.Time
-	ended   map[types.UID]bool
-	seconds float64
+	mu   sync.Mutex
+	runs map[types.UID]*meteredRun
+}
+
+type meteredRun struct {
+	gpus         float64
+	since, until time.Time
+	isEvicted    bool
 }
 
 func (s *story) startMeter() *meter {
 	s.Helper()
-	m := &meter{since: map[types.UID]time.Time{}, ended: map[types.UID]bool{}}
+	m := &meter{runs: map[types.UID]*meteredRun{}}
 	pods, err := s.cluster.Clientset.CoreV1().Pods(s.namespace).Watch(s.Context(), metav1.ListOptions{})
 	s.must(err)
 	go func() {
@@ -50,25 +56,30 @@ func (s *story) startMeter() *meter {
 func (m *meter) see(pod *corev1.Pod, isOver bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.since[pod.UID].IsZero() {
-		m.since[pod.UID] = time.Now()
+	run := m.runs[pod.UID]
+	if run == nil {
+		run = &meteredRun{gpus: pod.Spec.Containers[0].Resources.Limits.Name(testbed.GPU, "").AsApproximateFloat64(), since: time.Now()}
+		if latest := ingest.ScheduledTime(pod).Add(time.Second); latest.Before(run.since) { // this watch is behind
+			run.since = latest
+		}
+		m.runs[pod.UID] = run
 	}
-	if isOver && !m.ended[pod.UID] {
-		m.ended[pod.UID] = true
-		m.seconds += pod.Spec.Containers[0].Resources.Limits.Name("nvidia.com/gpu", "").AsApproximateFloat64() * time.Since(m.since[pod.UID]).Seconds()
+	if isOver && run.until.IsZero() {
+		run.until, run.isEvicted = time.Now(), pod.DeletionTimestamp != nil
 	}
 }
 
-func (m *meter) read() (gpuHours float64, runs int) {
+// read returns what the recorder should have by some time.
+func (m *meter) read(at time.Time) (row history.Row) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.seconds / 3600, len(m.ended)
-}
-
-func runFor(length time.Duration) testbed.PodOption {
-	return func(pod *corev1.Pod) {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "testbed.berth.dev/run-for", length.String())
+	for _, run := range m.runs {
+		row.GPUHours += run.gpus * min(at.Sub(run.since), cmp.Or(run.until, at).Sub(run.since)).Hours()
+		if row.Starts++; run.isEvicted {
+			row.Evictions++
+		}
 	}
+	return row
 }
 
 func (s *story) startRecorder(flags ...string) (recorder *testbed.Process, file string, port int) {
@@ -115,45 +126,49 @@ func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 			recorder, file, _ := s.startRecorder()
 			counted, its, urgent := s.startMeter(), testbed.ForScheduler(scheduler), s.priority(1000)
 			kills := 0
-			kill := func() {
+			restart := func() {
 				kills++
-				recorder.Kill()
 				s.must(recorder.Restart())
 				s.expectRecording(recorder, 1+kills)
 			}
 
-			for i := range 8 { // they run long enough that the API's whole seconds are a small part
-				s.addJob(fmt.Sprint("low", i), 2, 2, its, gpus(2), runFor(time.Duration(40+i)*time.Second), label(v1alpha1.UserLabel, "ada"))
+			// The recorder and the meter differ by less than a second for each pod, or by however far a busy
+			// machine puts either behind. The Jobs go on until that is a small part, which it never is of a wrong rate.
+			expectAgreement := func(within float64) {
+				s.eventually(func() error {
+					usage := s.usageIn(file)
+					want := counted.read(usage.Until)
+					if len(usage.Rows) != 1 || len(usage.Gaps) != kills {
+						return fmt.Errorf("recorded %+v", usage)
+					}
+					got := usage.Rows[0]
+					if math.Abs(got.GPUHours/want.GPUHours-1) > within || got.Starts != want.Starts || got.Evictions != want.Evictions {
+						return fmt.Errorf("counted %+v, and recorded %+v", want, got)
+					}
+					s.Logf("counted %f GPU-hours, and recorded %f, with %d evictions", want.GPUHours, got.GPUHours, got.Evictions)
+					return nil
+				})
+			}
+
+			for i := range 8 {
+				s.addJob(fmt.Sprint("low", i), 2, 3, its, gpus(2), label(v1alpha1.UserLabel, "ada"))
 			}
 			s.expectRunning("low", 16)
-			kill()
-			s.addJob("urgent", 1, 1, its, gpus(8), urgent, runFor(4*time.Second), label(v1alpha1.UserLabel, "bo"))
-			// Nothing tells of another scheduler's eviction in a gap.
-			s.eventually(func() error { return equal("the recorded evictions", s.usageIn(file).Rows[0].Evictions, 4) })
-			kill()
-			s.eventually(func() error {
-				var jobs batchv1.JobList
-				s.must(s.cluster.List(s.Context(), &jobs, client.InNamespace(s.namespace)))
-				var succeeded int32
-				for _, job := range jobs.Items {
-					succeeded += job.Status.Succeeded
-				}
-				return equal("the pods that have succeeded", succeeded, 17)
-			})
-
-			s.eventually(func() error {
-				usage := s.usageIn(file)
-				hours, runs := counted.read()
-				row := usage.Rows[0]
-				if math.Abs(row.GPUHours/hours-1) > 0.01 || row.Starts != runs || row.Evictions != 4 || len(usage.Gaps) != kills {
-					return fmt.Errorf("counted %f GPU-hours in %d runs, and recorded %+v", hours, runs, usage)
-				}
-				s.Logf("counted %f GPU-hours, and recorded %f, with %d evictions", hours, row.GPUHours, row.Evictions)
-				return nil
-			})
+			recorder.Kill()
+			restart()
+			s.addJob("urgent", 1, 1, its, gpus(8), urgent, label(v1alpha1.UserLabel, "bo"))
+			s.expectRunning("urgent", 1)
+			s.eventually(func() error { return equal("whether four have gone", counted.read(time.Now()).Evictions >= 4, true) })
+			expectAgreement(math.Inf(1)) // nothing would tell of another scheduler's eviction in a gap
+			recorder.Kill()
+			s.finish(s.pods("urgent")...)
+			restart()
+			s.finish(s.expectRunning("low", 16)[0])
+			s.expectRunning("low", 16)
+			expectAgreement(0.01)
 			replayed, err := s.command("replay", "--history="+file).CombinedOutput()
 			s.must(err)
-			s.must(mentions("the replay", string(replayed), "Jobs: 17 of 17 finished", "REALLY"))
+			s.must(mentions("the replay", string(replayed), "Jobs: 18 of 18 finished", "REALLY"))
 		})
 	}
 }
