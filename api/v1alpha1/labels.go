@@ -82,6 +82,10 @@ const EvictedForAnnotation = "berth.dev/evicted-for"
 // EvictionKindAnnotation gives the kind of each Eviction likewise, as the metrics name it.
 const EvictionKindAnnotation = "berth.dev/eviction-kind"
 
+// DestinationsAnnotation says where room is held for the pods that are moved for a claimant. berth writes it on the
+// first of the claimant's pods that it nominates, as POD-UID/OWNER-UID/NODE with commas between.
+const DestinationsAnnotation = "berth.dev/destinations"
+
 // FenceAnnotation is written on a pod to change its version, so that a binding that had no answer can no longer land.
 const FenceAnnotation = "berth.dev/fence"
 

@@ -249,7 +249,7 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 	}
 	h := hold.NewClaim(&w.Owner, step, result.Plan, e.choose(result.Victims, w, resumes))
 	e.ledger.Keep(h)
-	e.holdReplacements(h.Victims)
+	e.holdReplacements(h)
 	e.evictions.chosen = append(e.evictions.chosen, h)
 	for _, other := range weaker {
 		if other.IsKept() && e.displaces(w, h, result.Rights, other) {

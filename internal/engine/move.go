@@ -2,8 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
@@ -43,14 +46,84 @@ func (e *Engine) mayMove(w *entry) bool {
 	return may
 }
 
-// holdReplacements holds the room that some victims are moved to. They must be leaving.
-func (e *Engine) holdReplacements(victims []evict.Victim) {
-	for _, victim := range victims {
+// holdReplacements holds the room that a claim's victims are moved to. They must be leaving.
+func (e *Engine) holdReplacements(claim *hold.Hold) {
+	for _, victim := range claim.Victims {
 		for _, p := range victim.Pods {
-			if n := e.cluster.Node(victim.To[p.Key]); n != nil && e.moves.of(p) == nil {
-				h := hold.NewReplacement(&e.byGang[p.Gang].Owner, p, e.cluster.ShapeOn(p.Shape, n), n)
-				e.ledger.Keep(h)
-				e.moves.holds = append(e.moves.holds, h)
+			e.holdReplacement(claim, p, victim.To[p.Key])
+		}
+	}
+}
+
+func (e *Engine) holdReplacement(claim *hold.Hold, p *model.Pod, node string) {
+	if n := e.cluster.Node(node); n != nil && e.moves.of(p) == nil {
+		h := hold.NewReplacement(claim, &e.byGang[p.Gang].Owner, p, e.cluster.ShapeOn(p.Shape, n), n)
+		e.ledger.Keep(h)
+		e.moves.holds = append(e.moves.holds, h)
+	}
+}
+
+// destinationsOn returns what one of a claimant's nominated pods is to store. A moved pod cannot, since it may be gone
+// by the time of a restart.
+func (e *Engine) destinationsOn(w *entry, p *model.Pod) model.Destinations {
+	isNominated := func(p *model.Pod) bool { return w.nominatedNodes()[p.Key] != "" }
+	if len(e.moves.holds) == 0 || w.Gang.Pods[slices.IndexFunc(w.Gang.Pods, isNominated)] != p {
+		return ""
+	}
+	var all []model.Destination
+	for _, h := range e.moves.holds {
+		if h.IsKept() && h.For.Taker() == w.Gang {
+			all = append(all, model.Destination{Pod: h.Pod.UID, Owner: h.Pod.Owner, Node: h.Seats[0].Node.Name})
+		}
+	}
+	return model.JoinDestinations(all)
+}
+
+// recallMoves holds again the room of the pods that were moved before a restart. Where one is gone, a waiting pod of
+// its owner's stands for it. One that still runs is left to its claimant's next plan.
+func (e *Engine) recallMoves() {
+	if e.pass.number > 1 {
+		return
+	}
+	claimants, byOwner := set[*entry]{}, map[types.UID][]*model.Pod{}
+	for g, w := range e.byGang {
+		claimants.put(w, len(w.Claims) > 0 && slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Destinations != "" }))
+	}
+	if len(claimants) == 0 {
+		return
+	}
+	for _, g := range slices.SortedFunc(maps.Keys(e.byGang), (*model.Gang).Compare) {
+		for _, p := range g.Pods {
+			if p.Shape != nil && g.Problem == nil {
+				byOwner[p.Owner] = append(byOwner[p.Owner], p)
+			}
+		}
+	}
+	for _, w := range byRank(claimants) {
+		for _, nominee := range w.Gang.Pods {
+			if nominee.IsPending() && nominee.Nominated != "" {
+				e.recallDestinations(w.Claims[0], nominee.Destinations, byOwner)
+			}
+		}
+	}
+	e.reviewMoves()
+	e.absorb()
+}
+
+func (e *Engine) recallDestinations(claim *hold.Hold, stored model.Destinations, byOwner map[types.UID][]*model.Pod) {
+	for _, d := range stored.Split() {
+		kin := byOwner[d.Owner]
+		at := slices.IndexFunc(kin, func(p *model.Pod) bool { return p.UID == d.Pod })
+		if at < 0 {
+			at = slices.IndexFunc(kin, func(p *model.Pod) bool { return p.IsPending() && p.Nominated == "" && e.moves.of(p) == nil })
+		}
+		if at < 0 || kin[at].IsRunning() {
+			continue
+		}
+		e.holdReplacement(claim, kin[at], d.Node)
+		for _, p := range kin {
+			if p.IsPending() {
+				e.touch(e.byGang[p.Gang])
 			}
 		}
 	}
@@ -80,6 +153,9 @@ func (e *Engine) reviewMoves() {
 		}
 		if isOver && h.IsKept() {
 			e.drop(h)
+		}
+		if !h.IsKept() {
+			e.pass.out.Gangs = append(e.pass.out.Gangs, h.For.Taker().Key)
 		}
 		return !h.IsKept()
 	})

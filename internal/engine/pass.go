@@ -34,6 +34,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.followFailures()
 	e.absorb()
 	e.blanks = nil
+	e.recallMoves()
 	e.reserveInherited()
 	e.followSettings()
 	e.timers.FireDue(now)

@@ -28,12 +28,12 @@ func (e *Engine) IsInDoubt(batch *Evictions) bool {
 }
 
 // isYetToGo reports whether a pod has been evicted, as far as the engine goes, and not as far as the API server has said.
-func isYetToGo(p *model.Pod) bool { return p.Node != nil && !p.IsLive() && !p.Deleting }
+func isYetToGo(p *model.Pod) bool { return p.Node != nil && p.IsEnding() && !p.Deleting }
 
 // IsEvicting reports whether a victim is still there, and has not been seen to go.
 func (e *Engine) IsEvicting(victim Eviction) bool {
 	p := e.cluster.Pod(victim.Pod)
-	return p != nil && p.UID == victim.UID && p.Node != nil && p.IsEnding() && !p.Deleting
+	return p != nil && p.UID == victim.UID && isYetToGo(p)
 }
 
 // Spare tells the engine that some victims were not evicted after all, because the API server refused one of them

@@ -115,6 +115,8 @@ type PodStatus struct {
 	// Reason is nil unless it waits. Nominated is the node where room is held for it, if any.
 	Reason    reason.Reason
 	Nominated string
+	// Destinations is set for the first pod that is nominated, of a gang that others are moved for.
+	Destinations model.Destinations
 	// AskedAt and CheckpointBy are set while it is asked to checkpoint.
 	AskedAt, CheckpointBy time.Time
 	// IsEvicted is whether it is on its way out, so that nothing more need be said.
@@ -142,6 +144,9 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	}
 	w := e.byGang[p.Gang]
 	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), IsRequested: w.isRequested, Gang: p.Gang.Key}
+	if status.Nominated != "" {
+		status.Destinations = e.destinationsOn(w, p)
+	}
 	if speaksForGang(p) {
 		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter), w.expectedStart()}
 	}

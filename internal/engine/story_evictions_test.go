@@ -72,11 +72,14 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 		annotations[v1alpha1.CheckpointRequestedAnnotation] = status.AskedAt.Format(time.RFC3339)
 		annotations[v1alpha1.CheckpointDeadlineAnnotation] = status.CheckpointBy.Format(time.RFC3339)
 	}
+	isAskedAsBefore := maps.Equal(annotations, pod.Annotations)
+	if delete(annotations, v1alpha1.DestinationsAnnotation); status.Destinations != "" {
+		annotations[v1alpha1.DestinationsAnnotation] = string(status.Destinations)
+	}
 	switch {
-	case maps.Equal(annotations, pod.Annotations):
-		if status.Nominated == pod.Status.NominatedNodeName {
-			return false
-		}
+	case maps.Equal(annotations, pod.Annotations) && status.Nominated == pod.Status.NominatedNodeName:
+		return false
+	case isAskedAsBefore:
 	case status.AskedAt.IsZero():
 		s.printf("%s%s is no longer asked to checkpoint", when, nameOf(key))
 	default:
@@ -158,6 +161,7 @@ func (s *story) recreate(c call) {
 	for _, old := range s.endTerminating() {
 		pod := old.DeepCopy()
 		pod.DeletionTimestamp, pod.Spec.NodeName, pod.Status = nil, "", corev1.PodStatus{}
+		delete(pod.Annotations, v1alpha1.DestinationsAnnotation)
 		delete(pod.Annotations, v1alpha1.CheckpointRequestedAnnotation)
 		delete(pod.Annotations, v1alpha1.CheckpointDeadlineAnnotation)
 		s.world.put(pod)

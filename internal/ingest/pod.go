@@ -65,7 +65,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	}
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Blocked = cmp.Or(gated, tooLarge, unkept, readShare(pod, spec))
-	spec.Pin, spec.Index = pin(pod), index(pod)
+	spec.Pin, spec.Index, spec.Destinations = pin(pod), index(pod), model.Destinations(pod.Annotations[v1alpha1.DestinationsAnnotation])
 	spec.Preempted, spec.IsDisrupted = isPreempted(pod), isDisrupted(pod)
 	spec.Membership, spec.Implied = membership(pod)
 	protectPod(pod, spec)

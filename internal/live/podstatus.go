@@ -30,6 +30,7 @@ type podNote struct {
 	reason, message string
 	since           metav1.Time
 	nominated       string
+	destinations    string
 	outlook         string
 	// consumes names the ProvisioningRequest that speaks for it.
 	consumes string
@@ -59,7 +60,7 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	}
 	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
 	note.outlook, note.consumes, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], pod.Annotations[autoscaler.ConsumesAnnotation], marksLacking(pod)
-	note.sharer = volcano.Container(pod)
+	note.sharer, note.destinations = volcano.Container(pod), pod.Annotations[v1alpha1.DestinationsAnnotation]
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
@@ -140,7 +141,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 		return nil
 	}
 	want := *seen.note
-	want.outlook = status.PodOutlook(pod)
+	want.outlook, want.destinations = status.PodOutlook(pod), string(pod.Destinations)
 	want.reason, want.message, want.nominated = conditionReason(pod.Reason.Code()), pod.Reason.String(), pod.Nominated
 	if pod.IsRequested {
 		want.consumes = cmp.Or(want.consumes, autoscaler.NameFor(pod.Gang))
@@ -151,7 +152,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	switch {
 	case reflect.DeepEqual(want, *seen.note):
 		return nil
-	case !isNews && want.nominated == seen.note.nominated && want.consumes == seen.note.consumes && !mayReword:
+	case !isNews && want.nominated == seen.note.nominated && want.destinations == seen.note.destinations && want.consumes == seen.note.consumes && !mayReword:
 		r.rewords.Add(reword{pod: key})
 		return nil
 	}
@@ -210,6 +211,9 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 	patch.Metadata.ResourceVersion, patch.Status.NominatedNodeName = seen.version, note.nominated
 	if note.outlook != seen.note.outlook {
 		patch.annotate(v1alpha1.OutlookAnnotation, note.outlook, note.outlook != "")
+	}
+	if note.destinations != seen.note.destinations {
+		patch.annotate(v1alpha1.DestinationsAnnotation, note.destinations, note.destinations != "")
 	}
 	if note.consumes != seen.note.consumes {
 		patch.annotate(autoscaler.ConsumesAnnotation, note.consumes, note.consumes != "")

@@ -39,9 +39,10 @@ type PodSpec struct {
 	Preempted bool
 	// IsDisrupted is whether it is marked as evicted, by anyone.
 	IsDisrupted bool
-	// Nominated is the node that its status says room is being made on.
-	Nominated string
-	Pin       Pin
+	// Nominated is the node that its status says room is being made on, and Destinations where that moves other pods.
+	Nominated    string
+	Destinations Destinations
+	Pin          Pin
 	// IsNodesOwn is set for another scheduler's pod that stays through a drain: a DaemonSet's, or a mirror pod.
 	IsNodesOwn bool
 	// Index is its place among its owner's pods, or -1.

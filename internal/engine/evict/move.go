@@ -16,45 +16,12 @@ import (
 func (p *Planner) move(c *Claim) Result {
 	from := source{move: true, rights: share.Rights{Queue: c.Work.Queue}}
 	s := p.newSelection(c, from)
-	if s.shortAllowance() != nil || p.acceleratorsIn(s.need) > p.freeAccelerators() {
+	if s.shortAllowance() != nil {
 		return Result{}
 	}
 	s.canMove = map[*model.Shape]bool{}
 	found := s.search(c, from)
 	return Result{Plan: found.Plan, Victims: found.Victims, Wake: s.wake}
-}
-
-// A stock adds up the accelerators that are free, however they lie. No move adds to those.
-type stock struct {
-	cursor model.Cursor
-	byNode map[*model.Node]int64
-	total  int64
-}
-
-// freeAccelerators catches up with only the nodes that have changed.
-func (p *Planner) freeAccelerators() int64 {
-	touched, isRecent := p.cluster.TouchedSince(p.stock.cursor)
-	if !isRecent || p.stock.byNode == nil {
-		touched, p.stock = p.cluster.Nodes(), stock{byNode: map[*model.Node]int64{}}
-	}
-	for _, n := range touched {
-		p.stock.total -= p.stock.byNode[n]
-		if delete(p.stock.byNode, n); n.Spec != nil && p.acceleratorsIn(n.Free) > 0 {
-			p.stock.byNode[n] = p.acceleratorsIn(n.Free)
-		}
-		p.stock.total += p.stock.byNode[n]
-	}
-	p.stock.cursor = p.cluster.Cursor()
-	return p.stock.total
-}
-
-func (p *Planner) acceleratorsIn(room model.Vector) (sum int64) {
-	for id, amount := range room {
-		if amount > 0 && p.cluster.Resources.IsAccelerator(model.Resource(id)) {
-			sum += amount
-		}
-	}
-	return sum
 }
 
 // hasOtherRoom reports whether any of a gang's pods could be moved, were it the only one.
@@ -172,10 +139,4 @@ func (s *selection) isHoused() bool {
 // claimant looks less and less often.
 func (s *selection) lookAgain() time.Time {
 	return s.claim.Now.Add(max(s.kinds[0].Waited/4, time.Minute))
-}
-
-// finishesPlan reports whether a claimant is back for room that was being made for it. With the first pods gone, the
-// others may look promised, and to stop at them would have moved those in vain.
-func (c *Claim) finishesPlan() bool {
-	return c.Resumes && slices.ContainsFunc(c.pods(), func(p *model.Pod) bool { return p.Nominated != "" })
 }

@@ -31,7 +31,6 @@ type Planner struct {
 	steps    *steps.Budget
 	indexes  map[indexKey]*index
 	calendar calendar
-	stock    stock
 	vacated  []vacancy // by node id
 	looks    uint64    // counts the uses of those
 }

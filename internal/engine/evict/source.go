@@ -88,6 +88,7 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 			return l.work, l.rate
 		},
 	}
+	base.FinishesPlan = c.Resumes && slices.ContainsFunc(c.Gang.Pods, func(p *model.Pod) bool { return p.Nominated != "" })
 	preempt, reclaim := plugin.GangPreempt, plugin.GangReclaim
 	if b := c.Step.Batch; b != nil {
 		// Successes count toward a minimum, so the pods that follow them come one by one. They are no growth. Those that
@@ -107,7 +108,7 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 	add := func(wanted bool, kind plugin.EvictionKind) {
 		if ctx := base; wanted {
 			ctx.Kind, contexts = kind, append(contexts, &ctx)
-			ctx.SparesPromised = (kind == preempt && c.SparesPromised) || (kind == plugin.Move && !c.Work.IsPromised() && !c.finishesPlan())
+			ctx.SparesPromised = (kind == preempt && c.SparesPromised) || (kind == plugin.Move && !c.Work.IsPromised() && !base.FinishesPlan)
 		}
 	}
 	add(from.preempt, preempt)

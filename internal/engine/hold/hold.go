@@ -64,6 +64,8 @@ type Hold struct {
 	HasCost bool
 	// Heir is the stronger claim that took it over, with the evictions that were under way.
 	Heir *Hold
+	// For is the claim that a replacement's pod is moved for.
+	For *Hold
 
 	work   share.Work
 	charge share.Charge
@@ -147,10 +149,10 @@ func NewWait(owner *Owner, need model.Vector, wait *evict.Wait) *Hold {
 	return h
 }
 
-// NewReplacement returns a hold on a node for a pod like one that is moved.
-func NewReplacement(owner *Owner, p *model.Pod, shape *model.Shape, n *model.Node) *Hold {
+// NewReplacement returns a hold on a node for a pod like one that is moved for a claim.
+func NewReplacement(claim *Hold, owner *Owner, p *model.Pod, shape *model.Shape, n *model.Node) *Hold {
 	h := newSeat(p, shape, n)
-	h.Kind, h.Owner = Replacement, &Owner{Waiter: turn.Waiter{Gang: owner.Gang, Rank: owner.Rank, Work: owner.Work}}
+	h.Kind, h.For, h.Owner = Replacement, claim, &Owner{Waiter: turn.Waiter{Gang: owner.Gang, Rank: owner.Rank, Work: owner.Work}}
 	h.Owner.Rank.Stage = turn.Resuming
 	h.Need.Add(shape.Request, 1)
 	return h
@@ -209,6 +211,14 @@ func (h *Hold) Holder() reason.Holder {
 
 // Stands reports whether the hold, or one that has inherited it, is in the ledger.
 func (h *Hold) Stands() bool { return h != nil && (h.stands || h.Heir.Stands()) }
+
+// Taker returns the gang that its room is now for, which is that of its last heir.
+func (h *Hold) Taker() *model.Gang {
+	if h.Heir != nil {
+		return h.Heir.Taker()
+	}
+	return h.Owner.Gang
+}
 
 // PodsLeft counts the awaited pods that are still there.
 func (h *Hold) PodsLeft() (left int) {

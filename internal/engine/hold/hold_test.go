@@ -5,36 +5,23 @@ import (
 	"testing"
 	"time"
 
+	"berth.dev/berth/internal/engine/enginetest"
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
-	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/turn"
-	"berth.dev/berth/internal/model"
 )
 
-var noon = time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
+var noon = enginetest.Noon
 
-func gpus(count int64) model.Amounts { return model.Amounts{model.Count("nvidia.com/gpu", count)} }
-
-// A world has a node of 16 GPUs, the queues a and b that deserve 4 each, and the queue guest.
 type world struct {
+	*enginetest.World
 	*hold.Ledger
-	cluster *model.Cluster
-	tree    *share.Tree
-	gangs   int
 }
 
 func newWorld() *world {
-	cluster := model.New()
-	cluster.Set(&model.NodeSpec{Name: "node", Allocatable: gpus(16)})
-	for name, deserved := range map[string]int64{"a": 4, "b": 4, "guest": 0} {
-		cluster.Set(&model.QueueSpec{Name: name, Weight: 1, Deserved: gpus(deserved)})
-	}
-	cluster.Settle()
-	tree := share.New(cluster)
-	tree.Rebuild()
-	return &world{Ledger: hold.NewLedger(cluster, tree), cluster: cluster, tree: tree}
+	w := enginetest.New()
+	return &world{w, hold.NewLedger(w.Cluster, w.Tree)}
 }
 
 // A gang is one pod of four GPUs, younger than those before it.
@@ -46,14 +33,9 @@ type gang struct {
 }
 
 func (w *world) owner(g gang) *hold.Owner {
-	w.gangs++
-	key := model.GangKey{Key: model.Key{Name: fmt.Sprint("g", w.gangs)}}
-	w.cluster.Set(&model.GangSpec{Key: key, Queue: g.queue, Root: &model.GroupSpec{Min: 1}})
-	w.cluster.Set(&model.PodSpec{Key: key.Key, Priority: g.priority, Needs: &model.Needs{Key: "4", Amounts: gpus(4)}, Membership: model.Membership{GangKey: key}})
-	w.cluster.Settle()
-	o, q := &hold.Owner{}, w.tree.Named(g.queue)
-	o.Gang, o.Rank = w.cluster.Gang(key), turn.Rank{Stage: turn.Starting, Priority: g.priority, Key: &key}
-	o.Work = share.Work{Queue: q, Priority: g.priority, Need: o.Gang.Wanted, Leads: q.AppendLeads(nil, nil, o.Gang.Wanted)}
+	o := &hold.Owner{}
+	o.Gang, o.Work = w.Add(fmt.Sprint("g", w.Gangs), g.queue, g.priority, 0)
+	o.Rank = turn.Rank{Stage: turn.Starting, Priority: g.priority, Key: &o.Gang.Key}
 	if g.grows {
 		o.Rank.Stage = turn.Growing
 	}
@@ -62,7 +44,7 @@ func (w *world) owner(g gang) *hold.Owner {
 
 func (w *world) keep(kind hold.Kind, g gang) *hold.Hold {
 	o := w.owner(g)
-	h := hold.New(kind, o, place.Plan{{Batch: o.Gang.Root.Batches[0], Node: w.cluster.Node("node"), Count: 1}})
+	h := hold.New(kind, o, place.Plan{{Batch: o.Gang.Root.Batches[0], Node: w.Cluster.Node(enginetest.Node), Count: 1}})
 	h.Need, h.End = o.Work.Need, noon.Add(time.Hour)
 	w.Keep(h)
 	return h
@@ -77,7 +59,7 @@ func (w *world) bid(g gang) *hold.Bid {
 }
 
 func (w *world) free() string {
-	return fmt.Sprint(w.cluster.Resources.Amounts(w.cluster.Node("node").Free))
+	return fmt.Sprint(w.Cluster.Resources.Amounts(w.Cluster.Node(enginetest.Node).Free))
 }
 
 func TestWhoMayTakeHeldRoom(t *testing.T) {
@@ -110,11 +92,11 @@ func TestWhoMayTakeHeldRoom(t *testing.T) {
 func TestAHoldKeepsRoomAndQuotaUntilItEnds(t *testing.T) {
 	w := newWorld()
 	h := w.keep(hold.Claim, gang{queue: "a"})
-	if w.free() != "[12 GPUs]" || !w.tree.Root.Claimed.Equal(h.Need) || !w.HasRoom(h) {
-		t.Errorf("%s are free, and %v claimed", w.free(), w.tree.Root.Claimed)
+	if w.free() != "[12 GPUs]" || !w.Tree.Root.Claimed.Equal(h.Need) || !w.HasRoom(h) {
+		t.Errorf("%s are free, and %v claimed", w.free(), w.Tree.Root.Claimed)
 	}
-	if w.Release(h); w.free() != "[16 GPUs]" || w.tree.Root.Claimed.Exceeds(nil) || h.Owner.HasHolds() || len(w.All()) > 0 {
-		t.Errorf("after its end, %s are free, and %v claimed", w.free(), w.tree.Root.Claimed)
+	if w.Release(h); w.free() != "[16 GPUs]" || w.Tree.Root.Claimed.Exceeds(nil) || h.Owner.HasHolds() || len(w.All()) > 0 {
+		t.Errorf("after its end, %s are free, and %v claimed", w.free(), w.Tree.Root.Claimed)
 	}
 }
 

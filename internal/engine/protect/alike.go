@@ -1,11 +1,6 @@
 package protect
 
-import (
-	"slices"
-
-	"berth.dev/berth/internal/model"
-	"berth.dev/berth/plugin"
-)
+import "berth.dev/berth/plugin"
 
 // TreatsAlike reports whether two claimants that may take from the same gangs differ at most in that the first has
 // waited longer. What keeps that one from a plan then keeps the other too.
@@ -18,5 +13,5 @@ func (f *Filter) TreatsAlike(a, b *Context) bool {
 func (f *Filter) isOrdinary(ctx *Context) bool {
 	g := ctx.Claimant
 	return !f.plugins && (isReclaim(ctx.Kind) || ctx.Kind == plugin.Move) && g.Spec != nil && g.Spec.EvictionDelay == 0 && !g.Queue.IsPaused() && !g.IsRunning() &&
-		!slices.ContainsFunc(ctx.Pods, func(p *model.Pod) bool { return p.Nominated != "" })
+		!ctx.FinishesPlan
 }

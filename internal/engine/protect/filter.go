@@ -41,6 +41,9 @@ type Context struct {
 	// Refills is whether the pods are no growth, though their gang runs: they follow pods of its minimum that have
 	// succeeded, or stand by themselves.
 	Refills bool
+	// FinishesPlan is whether the claimant is back for room that was being made for it. To stop at the victims that now
+	// look promised, or that have been counted, would have lost the others in vain.
+	FinishesPlan bool
 	// IsSettled is whether the victims were chosen earlier, and the shares already count them as gone.
 	IsSettled bool
 

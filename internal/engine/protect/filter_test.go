@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"berth.dev/berth/internal/engine/enginetest"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
@@ -13,29 +14,16 @@ import (
 	"berth.dev/berth/plugin"
 )
 
-var noon = time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
+var noon = enginetest.Noon
 
-func gpus(count int64) model.Amounts { return model.Amounts{model.Count("nvidia.com/gpu", count)} }
-
-// A world has a node of 16 GPUs. The queues a and b deserve 4 each, and guest and scavenger none.
 type world struct {
+	*enginetest.World
 	*protect.Filter
-	cluster *model.Cluster
-	tree    *share.Tree
-	gangs   int
 }
 
 func newWorld() *world {
-	cluster := model.New()
-	cluster.Set(&model.NodeSpec{Name: "node", Allocatable: gpus(16)})
-	cluster.Set(&model.QueueSpec{Name: "scavenger"})
-	for name, deserved := range map[string]int64{"a": 4, "b": 4, "guest": 0} {
-		cluster.Set(&model.QueueSpec{Name: name, Weight: 1, Deserved: gpus(deserved)})
-	}
-	cluster.Settle()
-	tree := share.New(cluster)
-	tree.Rebuild()
-	return &world{Filter: protect.New(cluster, tree, nil), cluster: cluster, tree: tree}
+	w := enginetest.New()
+	return &world{w, protect.New(w.Cluster, w.Tree, nil)}
 }
 
 // A gang is one pod of four GPUs. It runs if it has an age.
@@ -46,25 +34,16 @@ type gang struct {
 }
 
 func (w *world) add(g gang) *model.Gang {
-	w.gangs++
-	key := model.GangKey{Key: model.Key{Name: fmt.Sprint("g", w.gangs)}}
-	pod := &model.PodSpec{Key: key.Key, Priority: g.priority, Needs: &model.Needs{Key: "4", Amounts: gpus(4)}, Membership: model.Membership{GangKey: key}}
-	if g.age > 0 {
-		pod.NodeName, pod.Scheduled = "node", noon.Add(-g.age)
-	}
-	w.cluster.Set(&model.GangSpec{Key: key, Queue: g.queue, Root: &model.GroupSpec{Min: 1}})
-	w.cluster.Set(pod)
-	w.cluster.Settle()
-	added := w.cluster.Gang(key)
+	added, _ := w.Add(fmt.Sprint("g", w.Gangs), g.queue, g.priority, g.age)
 	account := share.Account{Used: slices.Clone(added.Used), Demand: added.Requested()}
-	w.tree.Replace(&share.Charge{}, &share.Charge{Gang: added, Queue: w.tree.Named(g.queue), Priority: g.priority, Account: account})
-	w.tree.Refresh()
+	w.Tree.Replace(&share.Charge{}, &share.Charge{Gang: added, Queue: w.Tree.Named(g.queue), Priority: g.priority, Account: account})
+	w.Tree.Refresh()
 	return added
 }
 
 // reclaim returns the rule by which a new gang of some queue may take a victim, or else the veto.
 func (w *world) reclaim(queue string, victim *model.Gang) string {
-	claimant, q := w.add(gang{queue: queue}), w.tree.Named(queue)
+	claimant, q := w.add(gang{queue: queue}), w.Tree.Named(queue)
 	work := &share.Work{Queue: q, Need: claimant.Wanted, Leads: q.AppendLeads(nil, nil, claimant.Wanted)}
 	ctx := &protect.Context{
 		Kind: plugin.GangReclaim, Now: noon, Since: noon, Claimant: claimant, Rights: share.RightsOf(work, share.Holding), Size: 4,

@@ -23,14 +23,9 @@ func judgeCooldown(ctx *Context, u *Unit, r *ruling) {
 }
 
 func judgeCount(ctx *Context, u *Unit, r *ruling) {
-	if g := u.Gang; isSpent(g) && !ctx.movesItself() && !finishesEviction(ctx, u) {
+	if g := u.Gang; isSpent(g) && !ctx.movesItself() && (!ctx.FinishesPlan || !u.IsCounted()) {
 		r.vetoBefore(g.Started.Add(g.MaxProtection()), ctx.Now)
 	}
-}
-
-// finishesEviction reports whether a claimant from before a restart is back for pods whose loss is counted already.
-func finishesEviction(ctx *Context, u *Unit) bool {
-	return u.IsCounted() && ctx.Claimant != nil && slices.ContainsFunc(ctx.Claimant.Pods, func(p *model.Pod) bool { return p.Nominated != "" })
 }
 
 // IsCounted reports whether the unit's eviction is in its gang's count already.

@@ -162,3 +162,74 @@ schedule
 recreate
 > web-1: on n1
 > big-0: on n0
+
+story A restart keeps the room of a pod that is still ending
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+skip 1s
+restart
+schedule
+> nothing
+recreate
+> big-0: on n0
+> small-0: on n1
+
+story And of one that went while no one was leader, whose replacement is behind others in line
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+skip 1s
+delete pod small-0
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+restart
+schedule
+> big-0: on n0
+> again-0: on n1
+
+story Room that a replacement has taken is not held again after a restart
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+skip 1s
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+schedule
+> again-0: on n1
+restart
+pods third 1 {gpu: 3, lone: true, priority: 0}
+delete pod other-0
+schedule
+> third-0: on n1
+
+story Nor is it held for ever after a restart, if the replacement does not come
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+skip 1s
+restart
+schedule
+> nothing
+end
+> big-0: on n0
+wait 5m
+> after 1m30s, other-0: on n1
