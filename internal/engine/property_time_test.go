@@ -165,6 +165,42 @@ func TestMovesAgainstBruteForce(t *testing.T) {
 	}
 }
 
+// TestPartsOfGPUsAreNotMovedInVain leaves holes in shared GPUs, and asks for more than any one of them.
+func TestPartsOfGPUsAreNotMovedInVain(t *testing.T) {
+	moves := 0
+	eachScene(t, *scenes/5, func(s *story, d dice) {
+		nodes, each := d.between(1, 3), d.between(2, 3)
+		s.do("nodes n %d {gpu: %d}", nodes, each)
+		for i := range 3 * nodes * each {
+			s.do(`pods p%d 1 {lone: true, owner: ReplicaSet/p%[1]d, annotations: {gpu-fraction: "0.%d"}}`, i, d.between(2, 6))
+		}
+		s.do("schedule")
+		for _, pod := range s.storedPods() {
+			if pod.Spec.NodeName == "" || d.oneIn(3) {
+				s.do("delete pod %s", pod.Name)
+			}
+		}
+		s.do("skip 1h")
+		s.do("pods claimant 1 {lone: true, %s}", []string{"gpu: 1", "gpu: 2", `annotations: {gpu-fraction: "0.9"}`}[d.IntN(3)])
+		s.do("schedule")
+		moved := len(s.evicted)
+		s.do(`pods other 2 {lone: true, annotations: {gpu-fraction: "0.%d"}}`, d.between(1, 6))
+		if d.oneIn(3) {
+			s.do("restart")
+		}
+		s.do("schedule")
+		s.do("recreate")
+		for _, victim := range s.evicted[:moved] {
+			moves++
+			s.require(s.world.pod(victim.Pod).Spec.NodeName != "", "%s is moved, and does not run again", victim.Pod)
+			s.require(s.world.pod(keyOf("claimant-0")).Spec.NodeName != "", "%s is moved in vain", victim.Pod)
+		}
+	})
+	if moves < int(*scenes/20) {
+		t.Errorf("only %d pods were moved", moves)
+	}
+}
+
 func TestWaitsAgainstBruteForce(t *testing.T) {
 	waits := 0
 	eachScene(t, *scenes/2, func(s *story, d dice) {

@@ -121,7 +121,8 @@ func (e *Engine) grantAccess(w *entry) {
 	}
 	access := model.Access{Barred: model.Forever, LastResort: model.Forever, Queues: ws.bookedFor(g.Queue)}
 	if shelter, ends := protect.Shelter(g); ends {
-		access.Barred = lastBy(w.guest.notice + max(shelter, leastRun))
+		access.Lead = w.guest.notice + max(shelter, leastRun)
+		access.Barred = lastBy(access.Lead)
 		if end, ends := g.End(now); ends {
 			access.LastResort = timer.Later(access.Barred, lastBy(min(end.Sub(now), protect.LongestDelay)+w.guest.notice))
 		}
@@ -165,11 +166,6 @@ func (e *Engine) setNodesAside() {
 	ws.traits = e.cluster.TraitsVersion() + 1
 }
 
-// isInWay reports whether one of berth's pods runs on a window's node, and may not stay there.
-func isInWay(p *model.Pod, w *model.Window) bool {
-	return p.Gang != nil && p.IsLive() && p.Gang.Rights == model.NoRights && !w.IsFor(p.Gang.Queue)
-}
-
 // dueWindow returns the first window for which any of a gang's pods must be told to go by now, or nil.
 func (e *Engine) dueWindow(w *entry, pods ...*model.Pod) (due *model.Window) {
 	for _, p := range pods {
@@ -177,7 +173,7 @@ func (e *Engine) dueWindow(w *entry, pods ...*model.Pod) (due *model.Window) {
 			continue
 		}
 		for _, window := range p.Node.Windows() {
-			if isInWay(p, window) && !window.Start.After(e.pass.now.Add(w.guest.notice)) &&
+			if window.HasInWay(p) && !window.Start.After(e.pass.now.Add(w.guest.notice)) &&
 				(due == nil || cmp.Or(window.Start.Compare(due.Start), cmp.Compare(window.Name, due.Name)) < 0) {
 				due = window
 			}
@@ -198,12 +194,25 @@ func (e *Engine) clearWindows() {
 		if h := w.Hold(hold.Window); h != nil && slices.ContainsFunc(h.Victims, func(v evict.Victim) bool { return e.dueWindow(w, v.Pods...) == nil }) {
 			e.drop(h)
 		}
-		w.guest.since = cmp.Or(w.guest.since, e.pass.now)
+		if w.guest.since.IsZero() {
+			w.guest.since = e.dueSince(w.Gang)
+		}
 		if pods := slices.DeleteFunc(slices.Clone(w.Gang.Pods), func(p *model.Pod) bool { return e.dueWindow(w, p) == nil || p.IsLeaving() }); len(pods) > 0 {
 			e.clearGang(w, pods, clearing)
 		}
 	}
 	clear(e.windows.due)
+}
+
+// dueSince is for a gang that has just been found due. After a restart, a deadline that it was given says since when.
+func (e *Engine) dueSince(g *model.Gang) time.Time {
+	since := e.pass.now
+	for i := 0; e.pass.number == 1 && i < len(g.Pods); i++ {
+		if by := g.Pods[i].Signals.AskedBy; !by.IsZero() && by.Add(-g.CheckpointTimeout()).Before(since) {
+			since = by.Add(-g.CheckpointTimeout())
+		}
+	}
+	return since
 }
 
 func (e *Engine) clearGang(w *entry, pods []*model.Pod, clearing *evict.Clearing) {

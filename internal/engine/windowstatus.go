@@ -2,14 +2,11 @@ package engine
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine/evict"
-	"berth.dev/berth/internal/engine/protect"
-	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -99,32 +96,26 @@ func (e *Engine) problemOf(w *model.Window) reason.Reason {
 	return nil
 }
 
-// foresee returns what clearing a window's nodes would come to. Work that reaches its maxRuntime before then is no loss.
+// foresee returns what clearing a window's nodes would come to.
 func (e *Engine) foresee(w *model.Window) (losses []Loss) {
-	inWay := map[*model.Gang][]*model.Pod{}
 	for _, n := range w.Nodes {
 		for _, p := range n.Pods {
-			if isInWay(p, w) {
-				inWay[p.Gang] = append(inWay[p.Gang], p)
-			} else if p.Gang == nil && p.IsLive() && !p.IsNodesOwn {
+			if p.Gang == nil && p.IsLive() && !p.IsNodesOwn {
 				losses = append(losses, Loss{Name: p.String(), Node: n.Name, InWay: 1, Cost: evict.Cost{Pods: 1}, Veto: &reason.Veto{Protection: "another scheduler's pod"}})
 			}
 		}
 	}
-	clearing := e.planner.NewClearing()
-	for _, g := range slices.SortedFunc(maps.Keys(inWay), (*model.Gang).Compare) {
-		pods, since := inWay[g], time.Time{}
-		at := timer.Later(e.pass.now, w.Start.Add(-protect.Notice(g)))
-		if end, ends := g.End(e.pass.now); ends && !end.After(at) && at.After(e.pass.now) {
-			continue
-		}
+	dueSince := func(g *model.Gang) (since time.Time) {
 		if guest := e.byGang[g].guest; guest != nil {
 			since = guest.since
 		}
-		cleared := clearing.Clear(pods, cmp.Or(since, at), at)
+		return since
+	}
+	for _, f := range e.planner.Foresee(w, e.pass.now, dueSince) {
+		g := f.InWay[0].Gang
 		losses = append(losses, Loss{
-			Name: g.Key.String(), Queue: queueName(g), Node: pods[0].Node.Name, InWay: len(pods), At: at, Cost: cleared.Cost,
-			Checkpoints: g.Spec != nil && g.Spec.CheckpointTimeout > 0, Veto: cleared.Veto, gang: g,
+			Name: g.Key.String(), Queue: queueName(g), Node: f.InWay[0].Node.Name, InWay: len(f.InWay), At: f.At, Cost: f.Cost,
+			Checkpoints: g.Spec != nil && g.Spec.CheckpointTimeout > 0, Veto: f.Veto, gang: g,
 		})
 	}
 	slices.SortStableFunc(losses, func(a, b Loss) int { return cmp.Compare(a.Name, b.Name) })

@@ -100,7 +100,8 @@ func signals(annotations map[string]string, warn *checker) model.Signals {
 	return model.Signals{
 		IsOnHold: isOnHold, IsBumped: isBumped,
 		BusyUntil: read(v1alpha1.BusyUntilAnnotation, farFuture), Checkpointed: read(v1alpha1.CheckpointedAnnotation, time.Time{}),
-		Asked: read(v1alpha1.CheckpointRequestedAnnotation, time.Time{}), Warning: warn.fault,
+		Asked: read(v1alpha1.CheckpointRequestedAnnotation, time.Time{}), AskedBy: read(v1alpha1.CheckpointDeadlineAnnotation, time.Time{}),
+		Warning: warn.fault,
 	}
 }
 

@@ -53,11 +53,16 @@ func (c *Cluster) PoolsFor(g *Gang) []*Pool {
 // Confine gives a gang's batches the shapes that they have under one of its choices, until that is undone.
 // The same choice gives the same shapes, for as long as the pods wait and the same pools suit them.
 func (c *Cluster) Confine(g *Gang, choice *Pool) (undo func()) {
+	hasAccelerators := slices.ContainsFunc(g.batches(), func(b *Batch) bool { return b.Shape.Accelerators > 0 })
+	return g.swapShapes(func(s *Shape) *Shape { return c.confined(s.Plain(), choice, hasAccelerators) })
+}
+
+// swapShapes gives the gang's waiting pods other shapes, until it is undone.
+func (g *Gang) swapShapes(swap func(*Shape) *Shape) (undo func()) {
 	batches := g.batches()
 	before := make([]*Shape, len(batches))
-	hasAccelerators := slices.ContainsFunc(batches, func(b *Batch) bool { return b.Shape.Accelerators > 0 })
 	for i, b := range batches {
-		before[i], b.Shape = b.Shape, c.confined(b.Shape.Plain(), choice, hasAccelerators)
+		before[i], b.Shape = b.Shape, swap(b.Shape)
 	}
 	return func() {
 		for i, b := range batches {

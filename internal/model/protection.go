@@ -47,8 +47,8 @@ type Signals struct {
 	Shielded bool
 	// IsOnHold and IsBumped are what its user has said of its turn.
 	IsOnHold, IsBumped bool
-	// Asked is when berth asked a pod for a checkpoint, as the pod's annotation has it.
-	Asked time.Time
+	// Asked is when berth asked a pod for a checkpoint, and AskedBy its deadline, as the pod's annotations have them.
+	Asked, AskedBy time.Time
 	// Warning is the first of its settings or signals that does not parse, or nil.
 	Warning reason.Reason
 }

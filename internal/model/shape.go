@@ -269,7 +269,7 @@ func (c *Cluster) newShape(key string, needs *Needs, demand *Demand, nodes nodeS
 		}
 	}
 	if nodes.access != (Access{}) { // last, so that a node counts as set aside only if it would otherwise do
-		shape.filters = append(shape.filters, c.shapes.takeFilter(windowFilter{c, nodes.access}))
+		shape.filters = append(shape.filters, c.shapes.takeFilter(windowFilter{cluster: c, Access: nodes.access}))
 	}
 	if needs.Filter != nil && shape.Accelerators > 0 {
 		shape.selector = c.shapes.filters[needs.Filter.Key()]

@@ -105,6 +105,11 @@ func (w *Window) IsFor(q *Queue) bool {
 	return q != nil && (slices.Contains(w.Queues, q.Spec.Name) || w.IsFor(q.Parent))
 }
 
+// HasInWay reports whether a pod on one of the window's nodes is one of berth's that runs, and may not stay there.
+func (w *Window) HasInWay(p *Pod) bool {
+	return p.Gang != nil && p.IsLive() && p.Gang.Rights == NoRights && !w.IsFor(p.Gang.Queue)
+}
+
 // Overlaps reports whether two windows are ever open together.
 func (w *Window) Overlaps(other *Window) bool {
 	return w != other && w.Start.Before(other.End) && other.Start.Before(w.End)
@@ -149,6 +154,8 @@ type Access struct {
 	// The gang keeps off the windows that start by Barred, and takes those that start by LastResort only if nothing else
 	// is free. It ends before any later one.
 	Barred, LastResort time.Time
+	// Lead is how long before its start a window comes to bar the gang.
+	Lead time.Duration
 	// Queues names those of its queue and the ones above it that any window is for, with commas between.
 	Queues string
 	// Prefers is whether there may be nodes that it should use before others, since fewer gangs can.
@@ -164,6 +171,35 @@ func (c *Cluster) SetAccess(g *Gang, access Access) {
 	}
 }
 
+// LookAhead gives a gang's waiting pods the shapes that the windows will leave them at a later time, until it is undone.
+func (c *Cluster) LookAhead(g *Gang, at time.Time) (undo func()) {
+	rule := windowFilter{cluster: c, Access: g.access}
+	for _, w := range c.windows.byName {
+		switch {
+		case w.Nodes == nil:
+		case !w.End.After(at) && w.End.After(rule.over):
+			rule.over = w.End
+		case !w.Start.After(at.Add(rule.Lead)) && w.Start.After(rule.Barred) && w.End.After(at):
+			rule.Barred = w.Start
+		}
+	}
+	if g.access == (Access{}) || (rule.Access == g.access && rule.over.IsZero()) {
+		return func() {}
+	}
+	ahead := &filter{NodeFilter: rule}
+	return g.swapShapes(func(s *Shape) *Shape {
+		c.shapes.lastID++
+		later := *s
+		later.ID, later.plain, later.filters = c.shapes.lastID, s.Plain(), slices.Clone(s.filters)
+		for i, f := range later.filters {
+			if _, isOfWindows := f.NodeFilter.(windowFilter); isOfWindows {
+				later.filters[i] = ahead
+			}
+		}
+		return &later
+	})
+}
+
 // Unsettle lists a gang among the next changes.
 func (c *Cluster) Unsettle(g *Gang) { c.unsettle(g) }
 
@@ -173,6 +209,8 @@ const lastResort = 512
 type windowFilter struct {
 	cluster *Cluster
 	Access
+	// over is set in a look ahead. The windows that end by then bar no one.
+	over time.Time
 }
 
 func (a Access) appendKey(key []byte) []byte {
@@ -182,14 +220,14 @@ func (a Access) appendKey(key []byte) []byte {
 	return fmt.Appendf(key, "\x00windows %d %d %t %s\x00", a.Barred.Unix(), a.LastResort.Unix(), a.Prefers, a.Queues)
 }
 
-func (f windowFilter) Key() string { return string(f.appendKey(nil)) }
+func (f windowFilter) Key() string { return fmt.Sprint(string(f.appendKey(nil)), f.over.Unix()) }
 
 func (f windowFilter) isOwn(w *Window) bool {
 	return f.Queues != "" && slices.ContainsFunc(strings.Split(f.Queues, ","), func(name string) bool { return slices.Contains(w.Queues, name) })
 }
 
 func (f windowFilter) Rejects(node *NodeSpec) reason.Cause {
-	if slices.ContainsFunc(f.cluster.nodes[node.Name].windows, func(w *Window) bool { return !w.Start.After(f.Barred) && !f.isOwn(w) }) {
+	if slices.ContainsFunc(f.cluster.nodes[node.Name].windows, func(w *Window) bool { return !w.Start.After(f.Barred) && w.End.After(f.over) && !f.isOwn(w) }) {
 		return reason.SetAside
 	}
 	return reason.None

@@ -5,6 +5,7 @@ import (
 
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/reason"
+	"berth.dev/berth/plugin"
 )
 
 // A toll is how often jobs lost pods, and the work that went with them.
@@ -46,7 +47,7 @@ func outcomeFor(victim engine.Eviction) outcome {
 		return overran
 	case victim.Why.Rule == reason.NodeFailed:
 		return failed
-	case victim.To != "":
+	case victim.Kind == plugin.Move:
 		return moved
 	default:
 		return evicted

@@ -8,6 +8,7 @@ import (
 	"berth.dev/berth/internal/config"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/trace"
+	"berth.dev/berth/plugin"
 )
 
 const minute = time.Minute
@@ -107,7 +108,7 @@ func TestTheEngineSeesWhatAnEvictionWouldCost(t *testing.T) {
 func TestAMovedPodIsReplacedAndCountedApart(t *testing.T) {
 	r, j := midway(gang(8, 0, 2*hour, 0))
 	old := j.pods[0]
-	r.evict(engine.Evictions{Victims: []engine.Eviction{{Pod: old.Key, UID: old.UID, To: "node-00001"}}})
+	r.evict(engine.Evictions{Victims: []engine.Eviction{{Pod: old.Key, UID: old.UID, Kind: plugin.Move}}})
 	expect(t, "a new pod", j.pods[0].Name != old.Name && j.pods[0].UID != old.UID, true)
 	expect(t, "of the same controller", j.pods[0].Owner == old.Owner && old.Owner != "", true)
 	expect(t, "the summary", r.report().summary()[2:], []string{

@@ -49,6 +49,20 @@ of-16,1,node-00001,,0,9900,finished
 `)
 }
 
+func TestOnlyTheSegmentThatCannotHealMoves(t *testing.T) {
+	job := gang(32, 0, 2*hour, 0)
+	job.SegmentSize, job.SegmentTopology = 2, rackLabel
+	input := withFaults(inputOf(6, job), trace.Fault{Node: "node-00000", Start: hour, End: trace.Never})
+	for i := range input.Nodes {
+		input.Nodes[i].Rack = fmt.Sprint("r", i/2)
+	}
+	report := playWithGrace(time.Minute, input)
+	expect(t, "the jobs that finished", report.Finished, 1)
+	expect(t, "the live pods that moved", strings.Count(string(input.Runs.Bytes()), "moved"), 1)
+	expect(t, "the moves", report.Moves, 1)
+	expect(t, "the idle time", math.Round(report.IdleGPUHours/32*60), 1.0)
+}
+
 func TestElasticJobRunsOnWithoutItsSurplus(t *testing.T) {
 	job := gang(16, 0, 2*hour, 0)
 	job.Minimum = 1

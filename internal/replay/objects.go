@@ -78,11 +78,15 @@ func gangObject(j *job, now time.Time) *v1alpha1.Gang {
 	if j.User != "" {
 		set = labels.Merge(set, labels.Set{v1alpha1.UserLabel: j.User})
 	}
+	var segments v1alpha1.Segments
+	if j.SegmentSize > 0 {
+		segments = v1alpha1.Segments{SegmentSize: new(int32(j.SegmentSize)), SegmentTopology: v1alpha1.Topology{Required: j.SegmentTopology}}
+	}
 	return &v1alpha1.Gang{
 		ObjectMeta: metav1.ObjectMeta{Namespace: j.key.Namespace, Name: j.key.Name, Labels: set, CreationTimestamp: metav1.NewTime(now)},
 		Spec: v1alpha1.GangSpec{
 			Queue: queueOf(j.Job), Minimum: v1alpha1.Minimum{MinMember: new(int32(j.Minimum))}, Topology: v1alpha1.Topology{Required: j.Topology},
-			MaxRuntime: optional(j.MaxRuntime), MaxWait: optional(j.MaxWait), Spares: int32(j.Spares),
+			MaxRuntime: optional(j.MaxRuntime), MaxWait: optional(j.MaxWait), Spares: int32(j.Spares), Segments: segments,
 			Preemptibility: j.Preemptibility, MinNonPreemptible: j.MinNonPreemptible,
 			Protection: v1alpha1.Protection{
 				Cooling: v1alpha1.Cooling{Cooldown: written(j.Cooldown)}, MaxEvictions: j.MaxEvictions, CheckpointTimeout: written(j.CheckpointTimeout),

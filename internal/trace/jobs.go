@@ -63,6 +63,9 @@ type Job struct {
 	Models   []string
 	Topology string
 	Spares   int
+	// SegmentSize, if set, splits its pods into segments, whose pods must share the label SegmentTopology.
+	SegmentSize     int
+	SegmentTopology string
 
 	Queue, User string
 	Priority    int32
@@ -114,6 +117,8 @@ var jobFormat = format[jobRow]{
 		{[]string{"memory_mib"}, func(j *jobRow, c cell) { j.Memory = c.amount(1 << 20) }},
 		{[]string{"model", "gpu_spec"}, func(j *jobRow, c cell) { j.Models = c.models() }},
 		{[]string{"topology"}, func(j *jobRow, c cell) { j.Topology = c.labelKey() }},
+		{[]string{"segmentSize"}, func(j *jobRow, c cell) { j.SegmentSize = c.whole(1, maxPods) }},
+		{[]string{"segmentTopology"}, func(j *jobRow, c cell) { j.SegmentTopology = c.labelKey() }},
 		{[]string{"spares"}, func(j *jobRow, c cell) { j.Spares = c.whole(0, v1alpha1.MaxSpares) }},
 		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
 		{[]string{"user"}, func(j *jobRow, c cell) { j.User = c.text }},
@@ -186,6 +191,11 @@ func ReadJobs(path string, nodes []Node) (*Trace, error) {
 		if protected := job.MinNonPreemptible; protected != nil {
 			at.require(int(*protected) <= job.Minimum, "minNonPreemptible", "%d is more than the job's minimum, %d", *protected, job.Minimum)
 		}
+		if size := job.SegmentSize; size > 0 {
+			at.require(job.Minimum%size == 0 && job.Pods%size == 0, "segmentSize", "%d does not divide the job's %d pods and its minimum, %d", size, job.Pods, job.Minimum)
+			at.require(job.MinNonPreemptible == nil, "minNonPreemptible", "is for a job with no segments")
+		}
+		at.require(job.SegmentSize > 0 || job.SegmentTopology == "", "segmentTopology", "needs a segmentSize")
 		at.require(job.Pods <= maxPods, "gpus", "they take %d pods, and a job's limit is %d", job.Pods, maxPods)
 		at.require(totalPods <= maxTotalPods, "pods", "the trace is over the limit of %d pods", maxTotalPods)
 		trace.Jobs = append(trace.Jobs, job)

@@ -1,6 +1,8 @@
 package evict
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -70,6 +72,34 @@ func (c *Clearing) Clear(pods []*model.Pod, since, now time.Time) Cleared {
 		t.take(protect.Unit{Gang: g, Pods: []*model.Pod{p}})
 	}
 	return t.Cleared
+}
+
+// Foreseen is one gang's part in clearing a window's nodes, if nothing changes until then.
+type Foreseen struct {
+	Cleared
+	// InWay are its pods on those nodes, and At is when they are told to go.
+	InWay []*model.Pod
+	At    time.Time
+}
+
+// Foresee leaves out the work that reaches its maxRuntime first. A gang's own protections run out from when it was first
+// due, which is zero for one that is not yet.
+func (p *Planner) Foresee(w *model.Window, now time.Time, dueSince func(*model.Gang) time.Time) (all []Foreseen) {
+	inWay, clearing := map[*model.Gang][]*model.Pod{}, p.NewClearing()
+	for _, n := range w.Nodes {
+		for _, pod := range n.Pods {
+			if w.HasInWay(pod) {
+				inWay[pod.Gang] = append(inWay[pod.Gang], pod)
+			}
+		}
+	}
+	for _, g := range slices.SortedFunc(maps.Keys(inWay), (*model.Gang).Compare) {
+		at := slices.MaxFunc([]time.Time{now, w.Start.Add(-protect.Notice(g))}, time.Time.Compare)
+		if end, ends := g.End(now); !ends || end.After(at) || !at.After(now) {
+			all = append(all, Foreseen{clearing.Clear(inWay[g], cmp.Or(dueSince(g), at), at), inWay[g], at})
+		}
+	}
+	return all
 }
 
 // A gangClearing is a clearing at work on one gang.

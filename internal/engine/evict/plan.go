@@ -50,8 +50,8 @@ type Claim struct {
 	// Rival is the best plan in another pool. With none here as yet, it may still be cheaper to wait.
 	Rival Merit
 
-	// ended holds the gangs that will have reached their maxRuntime by then.
-	ended []opening
+	// ended holds the pods that will have gone by then, whatever the claimant does.
+	ended []ending
 }
 
 // pods returns those that the step would most likely place.
@@ -78,6 +78,9 @@ type Result struct {
 	Veto       *reason.Veto
 	Wake       time.Time
 	OutOfSteps bool
+
+	// hasNoRight marks a move for a claimant that has no other plan.
+	hasNoRight bool
 }
 
 // A Victim is a unit that is to be evicted, and what for.
@@ -123,6 +126,7 @@ func (p *Planner) cheapest(c *Claim) Result {
 	}
 	move, prices := p.move(c), p.pricesFor(c)
 	if move.Plan != nil && (result.Plan == nil || prices.lossOf(move.Victims).work <= prices.lossOf(result.Victims).work) {
+		move.hasNoRight = result.Plan == nil
 		result, move = move, result
 	}
 	result.addObstacle(Result{Wake: move.Wake})

@@ -126,7 +126,7 @@ func (s *selection) setAllowances(c *Claim, from source) {
 	}
 	for i, b := range bounds {
 		s.bounds = append(s.bounds, share.NewRelief(b, c.Work.Queue))
-		for p := range c.endedPods {
+		for _, p := range c.ended {
 			if q := s.tree.Of(p.Gang.Queue); b.Kind.GrowsByEviction() && b.Queue.Contains(q) {
 				s.bounds[i].Add(q, p.Shape.Request.Of(b.Resource))
 			}

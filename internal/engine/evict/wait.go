@@ -3,10 +3,10 @@ package evict
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"berth.dev/berth/internal/engine/place"
-	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
@@ -34,11 +34,15 @@ func (p *Planner) wait(c *Claim, now Result, loss loss) *Wait {
 	if c.Resumes || c.Gang.Rights >= model.RequiredNode || (patience.IsSet && patience.Length == 0) {
 		return nil
 	}
+	p.readCalendar(c.Now)
 	prices := p.pricesFor(c)
 	size, waited := prices.measure(c)
 	waited = min(waited, c.Now.Sub(c.AbleSince))
 	if later := p.cheaperLater(c, now, loss, size); later != nil || now.Plan == nil {
 		return later
+	}
+	if free := p.freesInTime(c, now, loss, size); free != nil {
+		return free
 	}
 	left, excess := patience.Length-waited, loss.work-waitPrice*size*waited.Seconds()
 	if gain := waitPrice*size - loss.rate; left <= 0 || excess <= 0 {
@@ -60,7 +64,7 @@ func (p *Planner) wait(c *Claim, now Result, loss loss) *Wait {
 func (p *Planner) cheaperLater(c *Claim, found Result, now loss, size float64) (best *Wait) {
 	least, at := now.price(size), c.Now
 	for p.steps.Left() > 0 {
-		horizon, next := c.Now.Add(seconds(min(least/(waitPrice*size), longestWait.Seconds()))), p.nextOpening(c, at)
+		horizon, next := c.Now.Add(seconds(min(least/(waitPrice*size), longestWait.Seconds()))), p.nextOpening(at)
 		if endsSooner(found.Wake, next) && found.Wake.After(at) {
 			next = found.Wake
 		}
@@ -69,11 +73,11 @@ func (p *Planner) cheaperLater(c *Claim, found Result, now loss, size float64) (
 		}
 		at = c.Now.Add(max(next.Sub(c.Now), min(at.Sub(c.Now)*3/2, horizon.Sub(c.Now))))
 		later := p.ahead(c, at)
-		if found = p.planWithoutEnded(later); found.Plan == nil {
+		if found = p.planLater(later, true); found.Plan == nil {
 			continue
 		}
 		wait := p.opening(c, later, found)
-		loss := p.pricesFor(p.ahead(c, wait.Until)).lossOf(found.Victims)
+		loss := p.pricesFor(c.at(wait.Until)).lossOf(found.Victims)
 		loss.delay += wait.Until.Sub(c.Now)
 		if price := loss.price(size); price < least && wait.Until.After(c.Now) {
 			best, least, wait.price, wait.SavedGPUHours = wait, price, price, p.pricesFor(c).gpuHours(now.work-loss.work)
@@ -82,41 +86,55 @@ func (p *Planner) cheaperLater(c *Claim, found Result, now loss, size float64) (
 	return best
 }
 
-// ahead returns a claim as it would be at a later time.
-func (p *Planner) ahead(c *Claim, at time.Time) *Claim {
-	later := *c
-	later.Now, later.Ahead = at, at.Sub(c.Now)
-	for _, o := range p.calendar.ends {
-		if o.at.After(at) {
-			break
-		}
-		if o.at.After(c.Now) && o.gang != c.Gang && o.gang.IsRunning() {
-			later.ended = append(later.ended, o)
-		}
+// freesInTime returns a wait for room that frees by itself, in place of a move that would lose more than the waiting that
+// it saves. Only a right to evict makes a claimant's time dearer than other work.
+func (p *Planner) freesInTime(c *Claim, now Result, loss loss, size float64) *Wait {
+	most := int(min(loss.work/size+loss.delay.Seconds(), longestWait.Seconds()))
+	after := func(count int) *Claim { return p.ahead(c, c.Now.Add(seconds(float64(count)))) }
+	fits := func(count int) bool { return p.planLater(after(count), false).Plan != nil }
+	if !now.hasNoRight || !endsSooner(p.nextOpening(c.Now), c.Now.Add(seconds(float64(most)))) || !fits(most) {
+		return nil
 	}
-	return &later
+	later := after(sort.Search(most, fits))
+	wait := p.opening(c, later, p.planLater(later, false))
+	if wait.SavedGPUHours = p.pricesFor(c).gpuHours(loss.work); !wait.Until.After(c.Now) {
+		return nil
+	}
+	return wait
 }
 
-func (p *Planner) planWithoutEnded(c *Claim) Result {
-	defer p.cluster.Undo(p.cluster.Mark())
-	for pod := range c.endedPods {
-		p.cluster.TryWithout(pod, true)
+// at returns the claim at a later time, in a cluster that is as it is now.
+func (c *Claim) at(later time.Time) *Claim {
+	other := *c
+	other.Now, other.Ahead = later, later.Sub(c.Now)
+	return &other
+}
+
+// ahead returns a claim as it would be at a later time.
+func (p *Planner) ahead(c *Claim, at time.Time) *Claim {
+	later, isListed := c.at(at), map[*model.Pod]bool{}
+	for _, end := range p.calendar.ends {
+		if end.at.After(at) {
+			break
+		}
+		if pod := end.Pod; end.at.After(c.Now) && !isListed[pod] && pod.Node != nil && !pod.IsLeaving() && pod.Gang != c.Gang && pod.Gang.IsRunning() {
+			later.ended, isListed[pod] = append(later.ended, end), true
+		}
 	}
-	if plan := p.Fit(c); plan != nil {
+	return later
+}
+
+// planLater plans without the pods that will have gone, on the nodes that the windows will leave the claimant.
+func (p *Planner) planLater(c *Claim, mayEvict bool) Result {
+	defer p.cluster.LookAhead(c.Gang, c.Now)()
+	defer p.cluster.Undo(p.cluster.Mark())
+	for _, end := range c.ended {
+		p.cluster.TryWithout(end.Pod, true)
+	}
+	if plan := p.Fit(c); plan != nil || !mayEvict {
 		return Result{Plan: plan}
 	}
 	return p.cheapest(c)
-}
-
-// endedPods yields those that will have been released by the claim's time.
-func (c *Claim) endedPods(yield func(*model.Pod) bool) {
-	for _, o := range c.ended {
-		for _, pod := range o.gang.Pods {
-			if pod.Node != nil && !pod.IsLeaving() && !yield(pod) {
-				return
-			}
-		}
-	}
 }
 
 // opening returns the wait for a later plan, which ends with the last thing that the plan needs.
@@ -134,65 +152,21 @@ func (p *Planner) opening(c, later *Claim, found Result) *Wait {
 		needs(askAt(victim.Gang, c.Now), "a checkpoint", false)
 	}
 	nodes := nodesOf(found.Plan)
-	for pod := range later.endedPods {
-		if end, _ := pod.Gang.End(c.Now); nodes[pod.Node] || len(later.Bounds) > 0 {
-			wait.Awaited = append(wait.Awaited, pod)
-			needs(end, "a gang to reach its maxRuntime", false)
+	for _, end := range later.ended {
+		if nodes[end.Node] || len(later.Bounds) > 0 {
+			wait.Awaited = append(wait.Awaited, end.Pod)
+			needs(end.at, end.cause, false)
 		}
 	}
+	// No room is held on a window's nodes for a gang that it bars.
+	wait.Plan = slices.DeleteFunc(wait.Plan, func(pods place.Move) bool {
+		isBarred := !p.cluster.Admits(pods.Batch.Shape, pods.Node)
+		for i := 0; isBarred && i < len(pods.Node.Windows()); i++ {
+			needs(pods.Node.Windows()[i].End, "a Window to end", false)
+		}
+		return isBarred
+	})
 	return wait
-}
-
-// askAt returns when a gang can first be chosen so that it goes at its next checkpoint, or zero.
-func askAt(g *model.Gang, now time.Time) time.Time {
-	if next, isDue := g.NextCheckpoint(now); isDue {
-		return next.Add(-g.CheckpointTimeout())
-	}
-	return time.Time{}
-}
-
-// A calendar lists when running gangs end or checkpoint, in order.
-type calendar struct {
-	ends, checkpoints []opening
-	built             time.Time
-}
-
-type opening struct {
-	at   time.Time
-	gang *model.Gang
-}
-
-func compareOpening(o opening, at time.Time) int { return cmp.Or(o.at.Compare(at), -1) }
-
-// nextOpening returns the first time in the calendar that is after another, or zero.
-func (p *Planner) nextOpening(c *Claim, after time.Time) (next time.Time) {
-	if isLarge := len(p.cluster.Nodes()) > p.FewNodes; after.Equal(c.Now) && (!isLarge || c.Now.Sub(p.calendar.built).Abs() > indexLife) {
-		p.fillCalendar(c.Now)
-	}
-	for _, list := range [][]opening{p.calendar.ends, p.calendar.checkpoints} {
-		if i, _ := slices.BinarySearchFunc(list, after, compareOpening); i < len(list) && endsSooner(list[i].at, next) {
-			next = list[i].at
-		}
-	}
-	return next
-}
-
-func (p *Planner) fillCalendar(now time.Time) {
-	p.calendar = calendar{built: now}
-	for g := range p.tree.Root.Gangs(share.Everything) {
-		if !g.IsRunning() {
-			continue
-		}
-		if end, ends := g.End(now); ends && p.filter.IsEvictableAfter(g, end.Sub(g.Started)) {
-			p.calendar.ends = append(p.calendar.ends, opening{end, g})
-		}
-		if at := askAt(g, now); at.After(now) {
-			p.calendar.checkpoints = append(p.calendar.checkpoints, opening{at, g})
-		}
-	}
-	for _, list := range [][]opening{p.calendar.ends, p.calendar.checkpoints} {
-		slices.SortFunc(list, func(a, b opening) int { return cmp.Or(a.at.Compare(b.at), a.gang.Compare(b.gang)) })
-	}
 }
 
 // PodsOf returns those of some victims.

@@ -81,7 +81,12 @@ func (f *Filter) IsAtOnceEvictable(g *model.Gang) bool {
 
 // IsEvictableAfter reports whether nothing that is known now would delay the eviction of a gang once it has run so long.
 func (f *Filter) IsEvictableAfter(g *model.Gang, runtime time.Duration) bool {
-	if f.Paused || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || g.Spec.CheckpointTimeout > 0 || isSpent(g) {
+	return g.Spec.CheckpointTimeout == 0 && f.MayBeAskedAfter(g, runtime)
+}
+
+// MayBeAskedAfter is the same but for the gang's time for a checkpoint.
+func (f *Filter) MayBeAskedAfter(g *model.Gang, runtime time.Duration) bool {
+	if f.Paused || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || isSpent(g) {
 		return false
 	}
 	for _, p := range g.Pods {

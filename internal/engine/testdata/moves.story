@@ -233,3 +233,101 @@ end
 > big-0: on n0
 wait 5m
 > after 1m30s, other-0: on n1
+
+story No pod moves to save less waiting than it would lose, where a maxRuntime frees the rack
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+node c {gpu: 8, rack: c}
+gang brief {minMember: 1, maxRuntime: 16m}
+pods brief 1 {gpu: 8, spec: {nodeSelector: {rack: a}}}
+pods train 1 {gpu: 4, lone: true, owner: Job/train, on: [b0]}
+schedule
+> brief: 0 on a0
+skip 14m
+gang big {minMember: 2, topology: {required: rack}}
+pods big 2 {gpu: 8}
+why big-0
+> big-0: NoRoom: wants 16 GPUs in one rack; the best rack has 12 free; room is reserved for it as it frees up; it could evict now, but waits for a gang to reach its maxRuntime at 2030-01-01T00:16:00Z: that saves 1.0 GPU-hours of work
+wait 3m
+> after 2m0s, release of brief-0: released: its gang has run for its maxRuntime
+end
+> big: 0 on a0, 1 on a1
+
+story It does if the wait is the greater loss
+nodes a 2 {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+node c {gpu: 8, rack: c}
+gang brief {minMember: 1, maxRuntime: 18m}
+pods brief 1 {gpu: 8, spec: {nodeSelector: {rack: a}}}
+pods train 1 {gpu: 4, lone: true, owner: Job/train, on: [b0]}
+schedule
+> brief: 0 on a0
+skip 14m
+gang big {minMember: 2, topology: {required: rack}}
+pods big 2 {gpu: 8}
+schedule
+> move of train-0: moved for default/big, which needs its room in one piece; room is held for it on c
+
+story A part of a GPU moves to another node, and frees a whole one
+nodes n 2 {gpu: 1}
+pods fill 2 {lone: true, annotations: {gpu-fraction: "0.7"}}
+schedule
+> fill-0: on n0
+> fill-1: on n1
+pods web 2 {lone: true, owner: ReplicaSet/web, annotations: {gpu-fraction: "0.3"}}
+schedule
+> web-0: on n0
+> web-1: on n1
+delete pod fill-0 fill-1
+skip 1h
+pods whole 1 {lone: true, gpu: 1}
+schedule
+> move of web-0: moved for default/whole-0, which needs its room in one piece; room is held for it on n1
+recreate
+> web-0: on n1
+> whole-0: on n0
+cards
+> n1/0: web-0, web-1
+
+story Or to another GPU of its own node
+node n0 {gpu: 2}
+pods fill 2 {lone: true, annotations: {gpu-fraction: "0.7"}}
+schedule
+> fill-0: on n0
+> fill-1: on n0
+pods web 2 {lone: true, owner: ReplicaSet/web, annotations: {gpu-fraction: "0.3"}}
+schedule
+> web-0: on n0
+> web-1: on n0
+delete pod fill-0 fill-1
+skip 1h
+pods whole 1 {lone: true, gpu: 1}
+schedule
+> move of web-0: moved for default/whole-0, which needs its room in one piece; room is held for it on n0
+recreate
+> web-0: on n0
+> whole-0: on n0
+cards
+> n0/1: web-0, web-1
+
+story A part moves for a larger part
+nodes n 2 {gpu: 1}
+pods fill 2 {lone: true, annotations: {gpu-fraction: "0.6"}}
+schedule
+> fill-0: on n0
+> fill-1: on n1
+pods web 2 {lone: true, owner: ReplicaSet/web, annotations: {gpu-fraction: "0.4"}}
+schedule
+> web-0: on n0
+> web-1: on n1
+delete pod fill-0 fill-1
+skip 1h
+pods large 1 {lone: true, annotations: {gpu-fraction: "0.8"}}
+schedule
+> move of web-0: moved for default/large-0, which needs its room in one piece; room is held for it on n1
+recreate
+> web-0: on n1
+> large-0: on n0
+cards
+> n0/0: large-0
+> n1/0: web-0, web-1

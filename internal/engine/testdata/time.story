@@ -201,3 +201,67 @@ end
 > urgent-0: on n1
 wait 20m
 > after 19m0s, gang-preempt of old-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
+
+story A claimant waits for a gang that a Window is about to clear, whose other nodes then free up
+node a {gpu: 8, rack: a}
+nodes b 2 {gpu: 8, rack: b}
+gang wide {minMember: 2}
+pods wide 2 {gpu: 8, priority: 20, on: [a, b0]}
+pods old 1 {gpu: 8, lone: true, on: [b1]}
+skip 10h
+window repair {in: 5m, for: 1h, rack: a}
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+why urgent-0
+> urgent-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free; room is reserved for it as it frees up; it could evict now, but waits for a Window to clear its nodes at 2030-01-01T10:04:20Z: that saves 80.1 GPU-hours of work
+wait 5m
+> after 4m20s, window of wide-0, wide-1: evicted to clear nodes for Window "repair"; its gang goes whole
+end
+> urgent-0: on b0
+
+story And for a Window to end, whose nodes it does not hold meanwhile
+nodes a 2 {gpu: 8, rack: a}
+node b {gpu: 8, rack: b}
+queue default {deserved: {gpu: 16}}
+queue booked {deserved: {gpu: 8}}
+pods old 1 {gpu: 8, lone: true, on: [b]}
+window run {in: 1h, for: 9h5m, rack: a, queues: [booked]}
+wait 10h
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+why urgent-0
+> urgent-0: NoRoom: wants 8 GPUs; the nodes it may use have 0 free (2 nodes set aside by a Window); room is reserved for it as it frees up; it could evict now, but waits for a Window to end at 2030-01-01T10:05:00Z: that saves 80.1 GPU-hours of work
+pods own 2 {gpu: 4, lone: true, labels: {berth.dev/queue: booked}}
+wait 6m
+> own-0: on a0
+> own-1: on a0
+> after 5m0s, urgent-0: on a1
+
+story But not for room on a node that a Window will have taken by then
+node a {gpu: 8, rack: a}
+node b {gpu: 8, rack: b}
+pods old 1 {gpu: 8, lone: true, on: [b]}
+skip 10h
+gang brief {minMember: 1, maxRuntime: 9m}
+pods brief 1 {gpu: 8, priority: 20}
+window repair {in: 10m, for: 4h, rack: a}
+schedule
+> brief: 0 on a
+skip 4m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> gang-preempt of old-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story A claimant waits for the maxRuntime of a gang that will be asked for a checkpoint then
+nodes n 2 {gpu: 8}
+pods old 1 {gpu: 8, lone: true, on: [n0]}
+skip 10h
+gang brief {minMember: 1, maxRuntime: 20m, protection: {checkpointTimeout: 2m}}
+pods brief 1 {gpu: 8, priority: 20}
+schedule
+> brief: 0 on n1
+skip 15m
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+wait 8m
+> after 5m0s, brief-0 is asked to checkpoint by 10:22:00
+> after 7m0s, release of brief-0: released: its gang has run for its maxRuntime
+end
+> urgent-0: on n1

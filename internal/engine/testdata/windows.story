@@ -343,3 +343,15 @@ wait 1h
 pods mine 1 {lone: true, gpu: 8, labels: {berth.dev/queue: run, berth.dev/checkpoint-timeout: 10m}}
 schedule
 > mine-0: on b
+
+story A restart keeps the deadline of a request that was made late
+node a {gpu: 8, rack: a}
+gang train {minMember: 1, protection: {checkpointTimeout: 10m}}
+pods train 1 {gpu: 8, on: [a]}
+window soon {in: 1h, rack: a}
+wait 55m
+> after 49m20s, train-0 is asked to checkpoint by 00:59:20
+patch pod train-0 {metadata: {annotations: {berth.dev/checkpoint-requested-at: "2030-01-01T00:52:00Z"}}}
+restart
+wait 10m
+> after 4m20s, window of train-0: evicted to clear nodes for Window "soon"
