@@ -95,25 +95,26 @@ func (f replayFiles) write(jobs string, runs []page.Run, podRuns *replay.Runs) (
 
 // prepareTrials reads all input before the first replay, so that a mistake shows at once.
 func prepareTrials(cmd *cobra.Command, jobs *jobSource, first *trial, changes []string) ([]*trial, error) {
-	notes, err := first.prepare(cmd, jobs, nil)
-	for _, note := range notes {
-		cmd.PrintErrln(note)
+	var told []string
+	prepare := func(t, earlier *trial) error {
+		err := t.prepare(cmd, jobs, earlier)
+		for _, note := range slices.Concat(t.unread, t.notes) {
+			if !slices.Contains(told, note) {
+				cmd.PrintErrln(note)
+				told = append(told, note)
+			}
+		}
+		return err
 	}
-	if err != nil || len(changes) == 0 {
+	if err := prepare(first, nil); err != nil || len(changes) == 0 {
 		return []*trial{first}, err
 	}
 	second, err := first.changed(changes)
+	if err == nil {
+		err = prepare(second, first)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("--compare: %w", err)
-	}
-	more, err := second.prepare(cmd, jobs, first)
-	if err != nil {
-		return nil, fmt.Errorf("--compare: %w", err)
-	}
-	for _, note := range more {
-		if !slices.Contains(notes, note) {
-			cmd.PrintErrln(note)
-		}
 	}
 	return []*trial{first, second}, nil
 }
@@ -123,7 +124,7 @@ func play(trials []*trial) (runs []page.Run) {
 	bar := newProgressBar(len(trials) * len(trials[0].input.Trace.Jobs))
 	for i, t := range trials {
 		t.input.Finished = func() { _ = bar.Add(1) }
-		run := page.Run{Settings: t.String(), Notes: t.input.Notes(), Report: replay.Run(t.engine, t.input)}
+		run := page.Run{Settings: t.String(), Notes: t.notes, Report: replay.Run(t.engine, t.input)}
 		if i > 0 {
 			runs[0].Compared = run.Report
 		}

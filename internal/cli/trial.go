@@ -27,6 +27,8 @@ type trial struct {
 	engine *engine.Engine
 	input  replay.Input
 	policy policy
+	// notes tell where the input does not hold as it is written, and unread of the columns that berth does not know.
+	notes, unread []string
 }
 
 // trialSettings are what --compare can change.
@@ -112,47 +114,59 @@ func (t *trial) String() string {
 	return strings.Join(words, " ")
 }
 
-// prepare reads the input, and returns notes on the parts that do not hold. It takes the queues from an earlier
-// trial, if there is one with the same, since standard input cannot be read twice.
-func (t *trial) prepare(cmd *cobra.Command, jobs *jobSource, earlier *trial) (notes []string, err error) {
+// prepare reads the input. It takes the queues from an earlier trial, if there is one with the same, since standard
+// input cannot be read twice.
+func (t *trial) prepare(cmd *cobra.Command, jobs *jobSource, earlier *trial) (err error) {
 	if t.engine, err = t.setup.newEngine(); err != nil {
-		return nil, err
+		return err
 	}
 	cluster, err := jobs.nodes(t.nodes)
 	if err != nil {
-		return nil, fmt.Errorf("--nodes: %w", err)
+		return fmt.Errorf("--nodes: %w", err)
 	}
 	t.input.Nodes, t.input.RestartTime = cluster.Nodes, t.restartTime
 	if t.input.Trace, err = jobs.trace(cluster.Nodes); err != nil {
-		return nil, err
+		return err
 	}
-	notes = append(unreadNote(t.nodes, cluster.Unread), unreadNote(jobs.name(), t.input.Trace.Unread)...)
+	t.unread = append(unreadNote(t.nodes, cluster.Unread), unreadNote(jobs.name(), t.input.Trace.Unread)...)
 	if skipped := t.input.Trace.Skipped; skipped > 0 {
-		notes = append(notes, fmt.Sprintf("Jobs skipped, since they never started and have no duration: %d.", skipped))
+		t.notes = append(t.notes, fmt.Sprintf("Jobs skipped, since they never started and have no duration: %d.", skipped))
 	}
 	if t.faults != "" {
 		if t.input.Faults, err = trace.ReadFaults(t.faults, cluster.Nodes, t.input.Trace); err != nil {
-			return nil, fmt.Errorf("--faults: %w", err)
+			return fmt.Errorf("--faults: %w", err)
 		}
-		notes = slices.Concat(notes, unreadNote(t.faults, t.input.Faults.Unread), t.input.Faults.Notes())
+		t.unread, t.notes = append(t.unread, unreadNote(t.faults, t.input.Faults.Unread)...), append(t.notes, t.input.Faults.Notes()...)
 	}
+	if err := t.fillInJobs(); err != nil {
+		return err
+	}
+	if earlier != nil && slices.Equal(t.queues, earlier.queues) {
+		t.policy = earlier.policy
+	} else if t.policy, err = readPolicy(cmd, t.queues); err != nil {
+		return err
+	}
+	t.input.Queues, t.input.Pools = t.policy.queues, t.policy.pools
+	t.notes = append(t.notes, t.input.Notes()...)
+	return nil
+}
+
+// fillInJobs gives them what the flags say and the trace does not.
+func (t *trial) fillInJobs() error {
+	overruling := t.input.Trace.Protect(t.protection)
 	if t.runtimeFactor != 0 || t.flags.Changed(runtimeFactorFlag) {
 		if valid := t.runtimeFactor >= 1; !valid {
-			return nil, fmt.Errorf("--%s must be at least 1", runtimeFactorFlag)
+			return fmt.Errorf("--%s must be at least 1", runtimeFactorFlag)
 		}
-		t.input.Trace.EstimateRuntimes(t.runtimeFactor, t.restartTime)
+		overruling = append(overruling, t.input.Trace.EstimateRuntimes(t.runtimeFactor, t.restartTime)...)
+	}
+	for _, column := range overruling {
+		t.notes = append(t.notes, fmt.Sprintf("The trace gives every job its own %s, so the flag for that changes nothing.", column))
 	}
 	if t.urgentEvery > 0 {
 		t.input.Trace.MakeUrgent(int(t.urgentEvery))
 	}
-	t.input.Trace.Protect(t.protection)
-	if earlier != nil && slices.Equal(t.queues, earlier.queues) {
-		t.policy = earlier.policy
-	} else if t.policy, err = readPolicy(cmd, t.queues); err != nil {
-		return notes, err
-	}
-	t.input.Queues, t.input.Pools = t.policy.queues, t.policy.pools
-	return append(notes, t.input.Notes()...), nil
+	return nil
 }
 
 // files returns the names of those that it has read, besides the trace.

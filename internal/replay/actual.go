@@ -28,32 +28,35 @@ func (r *replay) actual(results []Result) *Actual {
 	if known == nil {
 		return nil
 	}
-	past := &Report{Results: slices.Clone(results)}
-	for i := range past.Results {
-		past.Results[i].WaitSeconds = r.jobs[i].ActualWait.Seconds()
-	}
-	past.sumUp()
-	a := &Actual{
-		MakespanSeconds: known.Makespan.Seconds(), Waits: past.Waits, Evictions: known.Evictions,
-		Large: past.Large, BySize: past.BySize, ByQueue: past.ByQueue, ByUser: past.ByUser,
-	}
+	a := Actual{MakespanSeconds: known.Makespan.Seconds(), Evictions: known.Evictions}
 	if r.use.gpus > 0 {
 		a.GPUUtilization = r.use.part(known.GPUSeconds, known.Makespan)
 	}
 	if known.Evictions != nil {
 		a.LostGPUHours = new(known.LostGPUSeconds / 3600)
 	}
-	return a
+	return a.over(results)
 }
 
-// besideActual has no rows unless it is known what really happened.
-func (r *Report) besideActual() text.Table {
+// over returns a copy with the real waits of the jobs that are measured.
+func (a Actual) over(results []Result) *Actual {
+	past := &Report{Results: slices.Clone(results)}
+	for i := range past.Results {
+		past.Results[i].WaitSeconds = past.Results[i].ActualWaitSeconds
+	}
+	past.sumUp()
+	a.Waits, a.Large, a.BySize, a.ByQueue, a.ByUser = past.Waits, past.Large, past.BySize, past.ByQueue, past.ByUser
+	return &a
+}
+
+// BesideActual has only its header unless it is known what really happened.
+func (r *Report) BesideActual() text.Table {
 	table, a := text.Table{{"COMPARED", "REALLY", "UNDER BERTH"}}, r.Actual
 	if a == nil {
 		return table
 	}
 	span := func(name string, really, ours float64) {
-		table = append(table, []string{name, text.Span(really), text.Span(ours)})
+		table = append(table, append([]string{name}, text.Spans(really, ours)...))
 	}
 	span("mean wait", a.Mean, r.Mean)
 	span("median wait", a.P50, r.P50)
@@ -61,8 +64,10 @@ func (r *Report) besideActual() text.Table {
 	if r.Large.Measured > 0 {
 		span(fmt.Sprintf("mean wait, %d GPUs or more", largeGPUs), a.Large.Mean, r.Large.Mean)
 	}
-	for i := 0; i < len(r.ByQueue) && len(r.ByQueue) > 1; i++ {
-		span("mean wait in "+r.ByQueue[i].Name, a.ByQueue[i].Mean, r.ByQueue[i].Mean)
+	if len(r.ByQueue) > 1 {
+		for _, q := range longestWaiting(r.ByQueue) {
+			span("mean wait in "+q.Name, a.ByQueue[slices.IndexFunc(a.ByQueue, func(g Group) bool { return g.Name == q.Name })].Mean, q.Mean)
+		}
 	}
 	span("makespan", a.MakespanSeconds, r.MakespanSeconds)
 	table = append(table, []string{"GPUs in use", fmt.Sprintf("%.1f%%", 100*a.GPUUtilization), fmt.Sprintf("%.1f%%", 100*r.GPUUtilization)})

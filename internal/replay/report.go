@@ -82,7 +82,7 @@ func (r *replay) report() *Report {
 	for _, j := range r.jobs {
 		report.Results = append(report.Results, Result{
 			Queue: queueOf(j.Job), User: cmp.Or(j.User, j.Labels[v1alpha1.UserLabel]), GPUs: j.Size(), Priority: j.Priority,
-			Finished: j.outcome == finished, WaitSeconds: j.waited.Seconds(), IsMeasured: j.outcome == finished,
+			Finished: j.outcome == finished, WaitSeconds: j.waited.Seconds(), IsMeasured: j.outcome == finished, ActualWaitSeconds: j.ActualWait.Seconds(),
 		})
 		switch j.outcome {
 		case overran:

@@ -17,6 +17,8 @@ type Result struct {
 	// WaitSeconds counts toward the waits of the job's groups if IsMeasured.
 	WaitSeconds float64
 	IsMeasured  bool
+	// ActualWaitSeconds is how long it really waited, if the trace says.
+	ActualWaitSeconds float64
 }
 
 // Waits sums up how long some jobs waited.
@@ -38,6 +40,14 @@ type Group struct {
 	Jobs     int    `json:"jobs"`
 	Finished int    `json:"finished"`
 	Waits
+}
+
+// WorstWait ranks groups. Jobs of which none finished have waited longest of all.
+func (g Group) WorstWait() float64 {
+	if g.Jobs > 0 && g.Finished == 0 {
+		return math.Inf(1)
+	}
+	return g.P99
 }
 
 type size struct {
@@ -62,7 +72,9 @@ func (r *Report) Beside(other *Report) *Report {
 	for i := range common.Results {
 		common.Results[i].IsMeasured = r.Results[i].Finished && other.Results[i].Finished
 	}
-	common.sumUp()
+	if common.sumUp(); r.Actual != nil {
+		common.Actual = r.Actual.over(common.Results)
+	}
 	return &common
 }
 

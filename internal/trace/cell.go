@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -147,7 +148,10 @@ func (c cell) queue() string {
 }
 
 // hyphenated writes a name of several words as Kubernetes would have it.
-func (c cell) hyphenated() string { return strings.Join(strings.Fields(c.text), "-") }
+func (c cell) hyphenated() string { return strings.Join(strings.Fields(c.name()), "-") }
+
+// name makes one of the ways in which systems encode the same letters, so that rows with one name stay together.
+func (c cell) name() string { return norm.NFKC.String(c.text) }
 
 func (c cell) truth() bool {
 	if n, isNumber := c.number(); isNumber && (n == 0 || n == 1) {

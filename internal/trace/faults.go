@@ -68,7 +68,7 @@ func ReadFaults(path string, nodes []Node, jobs *Trace) (*Faults, error) {
 			err = fmt.Errorf("%s: %w", text.Printable(path), err)
 		}
 	} else {
-		err = all.parseRows(path, content, jobs.Origin)
+		err = all.parseRows(path, content, jobs)
 	}
 	if err != nil {
 		return nil, err
@@ -80,7 +80,11 @@ func ReadFaults(path string, nodes []Node, jobs *Trace) (*Faults, error) {
 	return all, nil
 }
 
-func (fs *Faults) parseRows(path, content string, origin time.Duration) error {
+func (fs *Faults) parseRows(path, content string, jobs *Trace) error {
+	origin, latest := jobs.Origin, jobs.Origin+MaxLength
+	if count := len(jobs.Jobs); count > 0 {
+		latest += jobs.Jobs[count-1].Submit
+	}
 	sheet, err := faultFormat.parse(path, content, func(row faultRow, at place) {
 		switch at.requireFilled("node", "start"); {
 		case at.cell("end").text != "":
@@ -90,6 +94,7 @@ func (fs *Faults) parseRows(path, content string, origin time.Duration) error {
 		default:
 			row.End = origin + Never
 		}
+		at.cell("start").require(row.Start <= latest, "is over %d years after the last job's submit; write both by one clock, as dates or as lengths of time", MaxLength/year)
 		if row.End < origin {
 			fs.Early++
 		} else {
@@ -111,8 +116,12 @@ type event struct {
 func parseEvents(content string) (faults []Fault, _ error) {
 	var events []event
 	if err := json.Unmarshal([]byte(content), &events); err != nil {
+		lineAt := func(offset int64) int { return 1 + strings.Count(content[:offset], "\n") }
 		if syntax, is := errors.AsType[*json.SyntaxError](err); is {
-			return nil, fmt.Errorf("line %d: %w", 1+strings.Count(content[:syntax.Offset], "\n"), err)
+			return nil, fmt.Errorf("line %d: %w", lineAt(syntax.Offset), err)
+		}
+		if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is && wrong.Field != "" {
+			return nil, fmt.Errorf("line %d: %s: a %s cannot stand here; event_time is a number, and node_id and event_type are text", lineAt(wrong.Offset), wrong.Field, wrong.Value)
 		}
 		return nil, errors.New("the JSON is not a list of events, each with a text as node_id and event_type, and a number as event_time")
 	}

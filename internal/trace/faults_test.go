@@ -66,6 +66,8 @@ func TestFaultsAreRead(t *testing.T) {
 func TestFaultyFaultsAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                      "t.csv:1: there is no header row",
+		"node,start,end\na,2030-01-31 09:00":    `t.csv:2: start: "2030-01-31 09:00" is over 10 years after the last job's submit`,
+		"[\n{\"event_time\": \"3\"}]":           "t.csv: line 2: event_time: a string cannot stand here",
 		"node,start\na,1h":                      "t.csv:1: the header row has no column named end",
 		"node,start,end\na,2h,1h":               "t.csv:2: end: is before the start",
 		"node,start,end\n,1h,2h":                "t.csv:2: node: the cell is empty",

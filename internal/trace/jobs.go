@@ -121,7 +121,7 @@ var jobFormat = format[jobRow]{
 		{[]string{"segmentTopology"}, func(j *jobRow, c cell) { j.SegmentTopology = c.labelKey() }},
 		{[]string{"spares"}, func(j *jobRow, c cell) { j.Spares = c.whole(0, v1alpha1.MaxSpares) }},
 		{[]string{"queue"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
-		{[]string{"user"}, func(j *jobRow, c cell) { j.User = c.text }},
+		{[]string{"user"}, func(j *jobRow, c cell) { j.User = c.name() }},
 		{[]string{"qos"}, func(j *jobRow, c cell) { j.Priority = priorityOfQoS(c.text) }},
 		{[]string{"priority"}, func(j *jobRow, c cell) { j.Priority = int32(c.whole(math.MinInt32, highestUserPriority)) }},
 		{[]string{"labels"}, func(j *jobRow, c cell) { j.Labels = c.labels() }},
@@ -258,10 +258,14 @@ func (row *jobRow) findDuration(at place) bool {
 }
 
 // EstimateRuntimes gives each job that has no maxRuntime a multiple of the time that it takes to start and to run.
-func (t *Trace) EstimateRuntimes(factor float64, start time.Duration) {
+// It returns that column if every job has its own.
+func (t *Trace) EstimateRuntimes(factor float64, start time.Duration) (overruling []string) {
+	overruling = []string{"maxRuntime"}
 	for i := range t.Jobs {
 		if job := &t.Jobs[i]; job.MaxRuntime == 0 {
 			job.MaxRuntime = max(duration(min(factor*(start+job.Duration).Seconds(), MaxLength.Seconds())), time.Second)
+			overruling = nil
 		}
 	}
+	return overruling
 }

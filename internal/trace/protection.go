@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -38,16 +37,30 @@ func (c cell) mode() v1alpha1.Preemptibility {
 	return mode
 }
 
-// Protect gives each job those of the settings that it leaves unset.
-func (t *Trace) Protect(all Protection) {
+// Protect gives each job those of the settings that it leaves unset. It returns the columns of those that no job took.
+func (t *Trace) Protect(all Protection) (overruling []string) {
+	return slices.Concat(
+		fill(t, "preemptibility", all.Preemptibility, func(j *Job) *v1alpha1.Preemptibility { return &j.Preemptibility }),
+		fill(t, "maxEvictions", all.MaxEvictions, func(j *Job) **int32 { return &j.MaxEvictions }),
+		fill(t, "cooldown", all.Cooldown, func(j *Job) **time.Duration { return &j.Cooldown }),
+		fill(t, "checkpointTimeout", all.CheckpointTimeout, func(j *Job) **time.Duration { return &j.CheckpointTimeout }),
+		fill(t, "checkpointEvery", all.CheckpointEvery, func(j *Job) **time.Duration { return &j.CheckpointEvery }),
+		fill(t, "busy", all.Busy, func(j *Job) **time.Duration { return &j.Busy }))
+}
+
+// fill returns the column if there is a value for it, and every job has its own.
+func fill[Value comparable](t *Trace, column string, value Value, field func(*Job) *Value) (overruling []string) {
+	var unset Value
+	if value == unset {
+		return nil
+	}
+	overruling = []string{column}
 	for i := range t.Jobs {
-		own := &t.Jobs[i].Protection
-		*own = Protection{
-			Preemptibility: cmp.Or(own.Preemptibility, all.Preemptibility), MaxEvictions: cmp.Or(own.MaxEvictions, all.MaxEvictions),
-			Cooldown: cmp.Or(own.Cooldown, all.Cooldown), CheckpointTimeout: cmp.Or(own.CheckpointTimeout, all.CheckpointTimeout),
-			CheckpointEvery: cmp.Or(own.CheckpointEvery, all.CheckpointEvery), Busy: cmp.Or(own.Busy, all.Busy),
+		if own := field(&t.Jobs[i]); *own == unset {
+			*own, overruling = value, nil
 		}
 	}
+	return overruling
 }
 
 // MakeUrgent gives every nth job the highest priority that there is.

@@ -14,7 +14,7 @@ var sacctFormat = format[jobRow]{
 	columns: []column[jobRow]{
 		{[]string{"JobID"}, func(j *jobRow, c cell) { j.Name = c.text }},
 		{[]string{"JobIDRaw"}, func(j *jobRow, c cell) { j.Name = cmp.Or(j.Name, c.text) }},
-		{[]string{"User"}, func(j *jobRow, c cell) { j.User = c.text }},
+		{[]string{"User"}, func(j *jobRow, c cell) { j.User = c.name() }},
 		{[]string{"Partition"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
 		{[]string{"Account"}, func(j *jobRow, c cell) { j.Queue = c.queue() }},
 		{[]string{"Submit"}, func(j *jobRow, c cell) { j.Submit = c.slurmTime() }},

@@ -209,3 +209,13 @@ func TestNodes(t *testing.T) {
 		}
 	}
 }
+
+func TestANameIsOneHoweverItIsEncoded(t *testing.T) {
+	got, err := readJobs(t, "submit,duration,gpus,queue,user\n0,1,1,caf\u00e9,jos\u00e9\n0,1,1,\uff43afe\u0301,jose\u0301")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a, b := got.Jobs[0], got.Jobs[1]; a.Queue != b.Queue || a.User != b.User {
+		t.Errorf("got the queues %+q and %+q, and the users %+q and %+q", a.Queue, b.Queue, a.User, b.User)
+	}
+}

@@ -199,6 +199,23 @@ func TestDashboardShowsWindows(t *testing.T) {
 	page.expectText(".tip", "Window firmware The node is under maintenance")
 }
 
+func TestDashboardShowsAQueuesTermsInEachPool(t *testing.T) {
+	const pools = `{apiVersion: scheduling.berth.dev/v1alpha1, kind: Pool, metadata: {name: b}, spec: {nodeSelector: {matchLabels: {topology.example.com/rack: b}}}}
+---
+{apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: prod}, spec: {pools: [{name: b, deserved: {nvidia.com/gpu: 8}, limit: {nvidia.com/gpu: 10}}]}}`
+	page := openUI(t, pools, "-f", "testdata/cluster.yaml", "-f", "-")
+	page.expectText("#queues tbody", "prod – 8 – – – in b – 8 10 – – research 28 12 ")
+	page.expectToAdapt()
+}
+
+func TestDashboardMarksAGangThatIsShortAndTellsTimeAlike(t *testing.T) {
+	const gang = `{apiVersion: scheduling.berth.dev/v1alpha1, kind: Gang, metadata: {namespace: lab, name: sweep}, spec: {queue: lab, minMember: 3}}`
+	page := openUI(t, gang, "-f", "testdata/cluster.yaml", "-f", "-")
+	page.expectText("#running", "lab/sweep below its minimum lab · 2 pods", "lab/keep lab · 2 pods")
+	page.expectText("#waiting", "may be released at ")
+	expectValue(page, `/\d\dT\d\d:/.test(document.body.innerText)`, false)
+}
+
 func TestDashboardShowsAMove(t *testing.T) {
 	page := openUI(t, "", "-f", "testdata/fragments.yaml")
 	page.expectText("#evictions", "move: 1 pod", "default/small move default · 1 pod · 1 GPU", "n2")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,7 +56,7 @@ func TestReportComparesTwoRuns(t *testing.T) {
 	page := openReport(t, "jobs.csv", replayOn(1, jobs...), replayOn(2, jobs...))
 
 	page.expectText(".runs", "--nodes=1x8", "2 jobs on 8 GPUs, over 4.0h", "but with --nodes=2x8")
-	page.expectText(".tiles", "GPUs in use 100.0% 75.0% -25%", "Mean wait 30.0m 0.0m -100%", "GPU-hours lost 8 0 -100%")
+	page.expectText(".tiles", "GPUs in use 100.0% 75.0% -25%", "Mean wait 30.0m 0.0m -100%", "GPU-hours lost to evictions 8 0 -100%")
 	page.expectText(".waits", "8-15 2 0s 30.0m 1.0h 2 0s 0.0m 0.0h")
 	page.expectCount(".curve", 8)
 	// After an hour and a half the second cluster runs both jobs, where the first has evicted one.
@@ -107,16 +108,41 @@ func TestReportShowsTheQueuesThatWaitLongest(t *testing.T) {
 func TestReportNamesTheJobsThatWereStopped(t *testing.T) {
 	overlong := job("overlong", 8, 0, 2*time.Hour)
 	overlong.MaxRuntime = time.Hour
-	openReport(t, "jobs.csv", replayOn(1, overlong)).expectText("main", "Jobs stopped at their maxRuntime: 1", "overlong 8 it takes 2h0m0s")
+	openReport(t, "jobs.csv", replayOn(1, overlong)).expectText("main", "Jobs stopped at their maxRuntime: 1", "overlong default 8 it takes 2h0m0s")
+}
+
+func TestReportFoldsASweepSoThatItHidesNoOtherCause(t *testing.T) {
+	picky := job("picky", 1, time.Hour, time.Hour)
+	picky.Models = []string{"B200"}
+	jobs := append(slices.Repeat([]trace.Job{job("huge", 16, 0, time.Hour)}, 30), picky)
+	page := openReport(t, "jobs.csv", replayOn(1, jobs...))
+	page.expectText("main", "Jobs that never ran: 31", "huge and 29 more default 16 ", "it accepts only the GPU model B200")
+	page.expectCount(".unfinished tbody", 2)
+}
+
+func TestReportShowsFaultsUsersAndWhatReallyHappened(t *testing.T) {
+	first, second := job("first", 8, 0, 2*time.Hour), job("second", 8, 0, time.Hour)
+	first.User, second.User, second.ActualWait = "ada", "bo", 10*time.Hour
+	cluster, _ := trace.EqualNodes(1, 8)
+	page := openReport(t, "jobs.csv", report.Run{Report: replay.Run(engine.New(config.Default()), replay.Input{
+		Trace: &trace.Trace{Jobs: []trace.Job{first, second}, Actual: &trace.Actual{Makespan: 11 * time.Hour}}, Nodes: cluster.Nodes,
+		Faults: &trace.Faults{Faults: []trace.Fault{{Node: cluster.Nodes[0].Name, Start: time.Hour, End: time.Hour + time.Second}}},
+	})})
+	page.expectText(".tiles", "Goodput 75.0%", "Faults that stopped a job 1", "GPU-hours lost to faults 8")
+	page.expectText("main", "Waits by user", "ada 1 ", "bo 1 ")
+	page.expectText(".actual", "mean wait 5.0h ", "makespan 11.0h 4.0h")
+	page.expectToAdapt()
 }
 
 func TestReportOfNothingSaysSo(t *testing.T) {
 	page := openReport(t, "jobs.csv", replayOn(1, job("huge", 16, 0, time.Hour)))
-	page.expectText("main", "No GPU was used.", "No work was lost.", "0 of 1 none to measure", "Jobs that never ran: 1", "huge 16 wants 16 GPUs")
+	page.expectText("main", "No GPU was used.", "No work was lost.", "0 of 1 none to measure", "Jobs that never ran: 1", "huge default 16 wants 16 GPUs")
 }
 
 func TestReportKeepsMarkupAsText(t *testing.T) {
-	run := replayOn(1, job("small", 1, 0, time.Hour), job(markup, 16, 0, time.Hour))
+	huge := job(markup, 16, 0, time.Hour)
+	huge.Queue = "other"
+	run := replayOn(1, job("small", 1, 0, time.Hour), huge)
 	run.Settings, run.ByQueue[0].Name, run.NeverRan[0].Message, run.Notes = markup, markup, markup, []string{markup}
 	page := openReport(t, markup, run)
 	for _, place := range []string{".masthead", ".runs", ".note", ".waits", ".unfinished td:first-child", ".unfinished td:last-child"} {

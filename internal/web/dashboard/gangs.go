@@ -17,13 +17,18 @@ type runningRow struct {
 	Pods  int32   `json:"pods"`
 	GPUs  float64 `json:"gpus,omitempty"`
 	Since int64   `json:"since,omitempty"`
+	// IsShort is whether it holds its room with fewer pods than its minimum.
+	IsShort bool `json:"isShort,omitempty"`
 }
 
 // runningList has the largest first.
 func (r *reading) runningList() []runningRow {
 	rows := []runningRow{}
 	for _, g := range inspect.Running(r.gangs, r.ours) {
-		rows = append(rows, runningRow{Gang: g.String(), Queue: r.queueOf(&g), Pods: g.Bound, GPUs: r.held[g.ID], Since: seconds(g.Started)})
+		rows = append(rows, runningRow{
+			Gang: g.String(), Queue: r.queueOf(&g), Pods: g.Bound, GPUs: r.held[g.ID], Since: seconds(g.Started),
+			IsShort: g.Phase == v1alpha1.GangPending || g.Phase == v1alpha1.GangAdmitted,
+		})
 	}
 	slices.SortStableFunc(rows, func(a, b runningRow) int { return cmp.Or(cmp.Compare(b.GPUs, a.GPUs), cmp.Compare(b.Pods, a.Pods)) })
 	return rows

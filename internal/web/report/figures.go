@@ -53,7 +53,7 @@ func figuresOf(runs []Run) []figure {
 		// Lost work counts as use.
 		of("GPUs in use", neitherIsBetter, each(percent), func(r Run) float64 { return 100 * r.GPUUtilization }),
 		of("Evictions", cost, each(number), func(r Run) float64 { return float64(r.Evictions) }),
-		of("GPU-hours lost", cost, each(number), func(r Run) float64 { return r.LostGPUHours }),
+		of("GPU-hours lost to evictions", cost, each(number), func(r Run) float64 { return r.LostGPUHours }),
 		of("Mean wait", cost, text.Spans, func(r Run) float64 { return r.Mean }),
 		of("99th percentile wait", cost, text.Spans, func(r Run) float64 { return r.P99 }),
 		of("GPU-weighted wait", cost, text.Spans, func(r Run) float64 { return r.WeightedMean }),
@@ -65,6 +65,13 @@ func figuresOf(runs []Run) []figure {
 		figures = append(figures,
 			of("Moves, among the evictions", neitherIsBetter, each(number), func(r Run) float64 { return float64(r.Moves) }),
 			of("GPU-hours lost to moves", neitherIsBetter, each(number), func(r Run) float64 { return r.LostGPUHoursToMoves }))
+	}
+	if !slices.ContainsFunc(runs, func(r Run) bool { return r.Resilience == nil }) {
+		figures = append(figures,
+			of("Goodput", -cost, each(percent), func(r Run) float64 { return 100 * r.Goodput }),
+			of("Faults that stopped a job", cost, each(number), func(r Run) float64 { return float64(r.Breaks) }),
+			of("GPU-hours lost to faults", cost, each(number), func(r Run) float64 { return r.LostGPUHoursToFaults }),
+			of("GPU-hours idle in broken gangs", cost, each(number), func(r Run) float64 { return r.IdleGPUHours }))
 	}
 	return figures
 }

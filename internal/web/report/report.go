@@ -59,7 +59,8 @@ func Write(out io.Writer, trace string, runs ...Run) error {
 				h.Dl(h.Class("tiles"), g.Map(figuresOf(runs), func(f figure) g.Node { return f.draw(swatch) })),
 				useChart(runs).draw(),
 				backlogChart(runs).draw(),
-				h.Div(h.Class("flow"), g.Map(waitTablesOf(runs), waitTable.draw), percentileChart(runs).draw()),
+				h.Div(h.Class("flow"), g.Map(waitTablesOf(runs), waitTable.draw), percentileChart(runs).draw(),
+					eachRun(runs, func(index int, run Run) g.Node { return drawActual(index, run.BesideActual(), swatch) })),
 				lostChart(runs).draw(),
 				eachRun(runs, func(index int, run Run) g.Node {
 					return g.Group{
@@ -80,15 +81,31 @@ func drawLegend(index int, run Run) g.Node {
 		g.Map(run.Notes, func(note string) g.Node { return h.P(h.Class("note"), g.Text(note)) }))
 }
 
-func drawUnfinished(title string, index int, jobs []replay.Unfinished, swatch g.Node) g.Node {
-	return g.If(len(jobs) > 0, h.Section(h.Class(fmt.Sprint("card run", index)),
-		h.Header(h.H2(swatch, g.Text(title+": "+count(len(jobs))))),
-		h.Table(h.Class("unfinished"),
-			h.THead(h.Tr(h.Th(g.Text("Job")), h.Th(numeric("GPUs")), h.Th(g.Text("Why")))),
-			g.Map(jobs[:min(len(jobs), mostRows)], func(job replay.Unfinished) g.Node {
-				return h.TBody(h.Tr(h.Td(g.Text(text.Shorten(job.Job))), h.Td(numeric(count(job.GPUs))), h.Td(g.Text(job.Message))))
+func drawActual(index int, table text.Table, swatch g.Node) g.Node {
+	rows := table[1:]
+	return g.If(len(rows) > 0, runCard(index, swatch, "Beside what really happened",
+		h.Table(h.Class("actual"),
+			h.THead(h.Tr(h.Td(), h.Th(numeric("Really")), h.Th(numeric("Under berth")))),
+			g.Map(rows, func(row []string) g.Node {
+				return h.TBody(h.Tr(h.Th(h.Scope("row"), g.Text(row[0])), h.Td(numeric(row[1])), h.Td(numeric(row[2]))))
 			}),
 		),
-		g.If(len(jobs) > mostRows, h.P(h.Class("soft"), h.Code(g.Text("-o json")), g.Text(" lists them all."))),
 	))
+}
+
+func drawUnfinished(title string, index int, jobs []replay.Unfinished, swatch g.Node) g.Node {
+	rows, omitted := replay.Fold(jobs, mostRows)
+	return g.If(len(jobs) > 0, runCard(index, swatch, title+": "+count(len(jobs)),
+		h.Table(h.Class("unfinished"),
+			h.THead(h.Tr(h.Th(g.Text("Job")), h.Th(g.Text("Queue")), h.Th(numeric("GPUs")), h.Th(g.Text("Why")))),
+			g.Map(rows, func(job replay.Unfinished) g.Node {
+				return h.TBody(h.Tr(h.Td(g.Text(job.Job)), h.Td(g.Text(job.Queue)), h.Td(numeric(count(job.GPUs))), h.Td(g.Text(job.Message))))
+			}),
+		),
+		g.If(omitted > 0, h.P(h.Class("soft"), g.Text(count(omitted)+" more are in "), h.Code(g.Text("-o json")), g.Text("."))),
+	))
+}
+
+func runCard(index int, swatch g.Node, title string, content ...g.Node) g.Node {
+	return h.Section(h.Class(fmt.Sprint("card run", index)), h.Header(h.H2(swatch, g.Text(title))), g.Group(content))
 }

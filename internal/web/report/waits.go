@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"berth.dev/berth/internal/replay"
@@ -20,15 +19,7 @@ type waitRow struct {
 	Bars []waitBar
 }
 
-// worst is the longest wait among the bars. Jobs of which none finished have waited longest of all.
-func (r waitRow) worst() (wait float64) {
-	for _, bar := range r.Bars {
-		if wait = max(wait, bar.P99); bar.Jobs > 0 && bar.Finished == 0 {
-			return math.Inf(1)
-		}
-	}
-	return wait
-}
+func (r waitRow) worst() float64 { return slices.Max(readEach(r.Bars, waitBar.WorstWait)) }
 
 type waitBar struct {
 	replay.Group
@@ -36,14 +27,12 @@ type waitBar struct {
 }
 
 func waitTablesOf(runs []Run) []waitTable {
-	tables := []waitTable{
-		waitTableOf("Waits by size", "GPUs", runs, func(r Run) []replay.Group { return r.BySize }),
+	// A table with one group would only repeat the headline figures.
+	return append([]waitTable{waitTableOf("Waits by size", "GPUs", runs, func(r Run) []replay.Group { return r.BySize })}, slices.DeleteFunc([]waitTable{
 		waitTableOf("Waits by queue", "Queue", runs, func(r Run) []replay.Group { return r.ByQueue }),
-	}
-	if t := waitTableOf("Waits by priority", "Priority", runs, func(r Run) []replay.Group { return r.ByPriority }); len(t.Rows) > 1 {
-		tables = append(tables, t)
-	}
-	return tables
+		waitTableOf("Waits by user", "User", runs, func(r Run) []replay.Group { return r.ByUser }),
+		waitTableOf("Waits by priority", "Priority", runs, func(r Run) []replay.Group { return r.ByPriority }),
+	}, func(t waitTable) bool { return len(t.Rows) < 2 })...)
 }
 
 func waitTableOf(title, heading string, runs []Run, groupsOf func(Run) []replay.Group) waitTable {

@@ -18,6 +18,9 @@ export function bytes(n) {
 /** Leaves out the date within a day of now. */
 export const clock = (time, now) => (Math.abs(now - time) < 20 * 3600 ? times : dates).format(time * 1000);
 
+/** Puts the timestamps in one of berth's sentences into the reader's time, as all others on the page are. */
+export const localised = (sentence, now) => sentence?.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (stamp) => (Date.parse(stamp) ? clock(Date.parse(stamp) / 1000, now) : stamp));
+
 export function age(seconds) {
   const minutes = Math.floor(seconds / 60);
   if (minutes < 1) return "<1m";

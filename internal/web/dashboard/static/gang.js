@@ -1,7 +1,7 @@
 // Shows one gang: where it stands, and its pods by rack. The map and the evictions below it are narrowed to it.
 
 import { el, finder, pager, refill } from "./dom.js";
-import { age, clock, count, number, sum } from "./format.js";
+import { age, clock, count, localised, number, sum } from "./format.js";
 
 const card = document.getElementById("gang");
 const showRows = pager(card, 20);
@@ -24,14 +24,14 @@ function facts(g, now) {
   return [
     ["Queue", g.queue && finder("queue", g.queue)],
     ["Pods", `${number(g.bound)} bound, ${number(g.waiting)} waiting`],
-    ["Waits", g.reason && el("span", {}, g.message, " ", el("span.tag", {}, g.reason))],
+    ["Waits", g.reason && el("span", {}, localised(g.message, now), " ", el("span.tag", {}, g.reason))],
     ["Place", g.line && `${g.line} in its queue's line`],
-    ["Starts when", g.remedy],
+    ["Starts when", localised(g.remedy, now)],
     ["Expected", when(g.expectedStart)],
     ["Created", when(g.created)],
     ["Started", when(g.started)],
     ["Evicted", g.evictions && count(g.evictions, "time")],
-    ...(g.warnings ?? []).map((warning) => ["Warning", warning]),
+    ...(g.warnings ?? []).map((warning) => ["Warning", localised(warning, now)]),
   ];
 }
 

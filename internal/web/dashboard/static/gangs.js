@@ -1,14 +1,15 @@
 // Lists the gangs that run, and those that wait with their reasons.
 
 import { el, finder, heading, pager, refill } from "./dom.js";
-import { age, clock, count, number } from "./format.js";
+import { age, clock, count, localised, number } from "./format.js";
 
 const card = document.getElementById("waiting");
 const showRows = pager(card, 10);
 const showRunningRows = pager(document.getElementById("running"), 10);
 
 export function showRunning(running, filter, now) {
-  const entry = (g) => el("li", {}, heading(finder("gang", g.gang), null, [g.queue, count(g.pods, "pod"), g.gpus && count(g.gpus, "GPU"), g.since < now && age(now - g.since)]));
+  const entry = (g) => el("li", {}, heading(finder("gang", g.gang), g.isShort && el("span.tag.bad", {}, "below its minimum"),
+    [g.queue, count(g.pods, "pod"), g.gpus && count(g.gpus, "GPU"), g.since < now && age(now - g.since)]));
   showRunningRows(filter ? running.filter(filter) : running, entry, filter ? "No running gang matches." : "No gang runs.");
 }
 
@@ -21,9 +22,9 @@ export function showWaiting(waiting, filter, now) {
 
 function entry(g, sentences, now) {
   const facts = [g.queue, g.gpus ? count(g.gpus, "GPU") : g.pods && count(g.pods, "pod"), g.since < now && age(now - g.since)];
-  const outlook = g.expectedStart ? `expected to start by ${clock(g.expectedStart, now)}` : sentences[g.remedy] && `starts when ${sentences[g.remedy]}`;
+  const outlook = g.expectedStart ? `expected to start by ${clock(g.expectedStart, now)}` : sentences[g.remedy] && `starts when ${localised(sentences[g.remedy], now)}`;
   return el("li", {},
     heading(finder("gang", g.gang), g.reason && el("span.tag", {}, g.reason), facts),
-    el("p", {}, sentences[g.message] || "berth has not said why. Does it run?"),
+    el("p", {}, localised(sentences[g.message], now) || "berth has not said why. Does it run?"),
     outlook && el("p.outlook", {}, outlook));
 }

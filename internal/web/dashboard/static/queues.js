@@ -15,26 +15,28 @@ export function showQueues(tree, filter) {
 
   const found = filter ? tree.rows.filter(filter) : [];
   const rows = found.length > 0 ? found : tree.rows;
-  const amountsOf = (q) => ({ used: 0, borrowed: 0, wanted: 0, ...q.amounts[chosen.name] });
+  const amountsOf = (q) => (q.amounts[chosen.name] ?? [{}]).map((a) => ({ used: 0, borrowed: 0, wanted: 0, ...a }));
   // Room is left for what is wanted, but a backlog must not shrink the rest to nothing.
-  const scale = rows.map(amountsOf).reduce((most, a) => Math.max(most, a.promised ?? 0, a.used + Math.min(a.wanted, a.used / 4)), 0);
+  const scale = rows.flatMap(amountsOf).reduce((most, a) => Math.max(most, a.promised ?? 0, a.used + Math.min(a.wanted, a.used / 4)), 0);
   const write = chosen.inBytes ? bytes : number;
   choice.hidden = tree.resources.length === 0;
   card.querySelector("table").hidden = card.querySelector(".legend").hidden = rows.length === 0;
   showRows(rows, (q, i) => row(q, rows[i + 1]?.depth > q.depth, amountsOf(q), scale || 1, write), "No queue is known.");
 }
 
-function row(q, isParent, amounts, scale, write) {
+function row(q, isParent, [overall, ...pools], scale, write) {
   const cell = (name, value, isShown = value > 0) => el(`${name}.number${isShown ? "" : ".soft"}`, {}, isShown ? write(value) : "–");
   const title = `${q.queue}: ${count(q.running, "gang")} running, ${number(q.waiting)} waiting`;
   const name = el(isParent ? "div.parent" : "div", {}, finder("queue", q.queue),
     ...[q.state, q.isPaused && "evictions paused"].filter(Boolean).map((tag) => el("span.tag", {}, tag)));
+  const line = (kind, depth, label, amounts) => el(kind, { title },
+    el("th", { scope: "row", "--depth": depth }, label),
+    el("td.wide", {}, gauge(amounts, scale)),
+    cell("td", amounts.used), cell("td", amounts.promised), cell("td", amounts.limit, "limit" in amounts),
+    cell("td.wide", amounts.borrowed), cell("td.wide", amounts.wanted));
   return [
-    el("tr", { title },
-      el("th", { scope: "row", "--depth": q.depth }, name),
-      el("td.wide", {}, gauge(amounts, scale)),
-      cell("td", amounts.used), cell("td", amounts.promised), cell("td", amounts.limit, "limit" in amounts),
-      cell("td.wide", amounts.borrowed), cell("td.wide", amounts.wanted)),
+    line("tr", q.depth, name, overall),
+    ...pools.map((amounts) => line("tr.pool", q.depth + 1, finder("pool", amounts.pool, `in ${amounts.pool}`), amounts)),
     ...(q.message ? [el("tr.problem", {}, el("td.bad", { colspan: 7 }, q.message))] : []),
   ];
 }
