@@ -35,6 +35,7 @@ func (e *Engine) reserveAwaited(w *entry) (waits bool) {
 		e.touch(w)
 	case old != nil && old.IsWait && w.obstacle.wait == nil:
 		e.drop(old)
+		e.setBack(w, displacement) // without the reservation it may find the same plan again
 	}
 	return w.obstacle.wait != nil
 }
