@@ -49,6 +49,8 @@ type Engine struct {
 	moves     moves
 	spares    spareRoom
 	slots     reservationSlots
+	// memory is set during the first pass of a forecast.
+	memory *Memory
 }
 
 type set[T comparable] map[T]struct{}

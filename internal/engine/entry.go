@@ -94,6 +94,7 @@ func (e *Engine) entryOf(g *model.Gang) *entry {
 		w = &entry{}
 	}
 	w.Gang, w.admission, w.claimedAt, w.alarm.Fire = g, e.recall(g), recallClaim(g), func() { e.touch(w) }
+	e.recallGang(w)
 	e.byGang[g] = w
 	return w
 }

@@ -35,7 +35,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.absorb()
 	e.blanks = nil
 	e.recallMoves()
-	e.reserveInherited()
+	e.recallRest()
 	e.followSettings()
 	e.timers.FireDue(now)
 	e.grantCores()

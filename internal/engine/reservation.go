@@ -28,8 +28,6 @@ type reserver struct {
 type reservationSlots struct {
 	line    []*share.Queue
 	waiting set[*share.Queue]
-	// inherited is for the first pass of a forecast.
-	inherited []Reserver
 }
 
 func (s *reservationSlots) advance() {

@@ -57,7 +57,7 @@ func Copy(e *engine.Engine, object model.Object) model.Object {
 		o.Record, o.Record.Core = status.Record, status.Core
 	case *model.PodSpec:
 		if p := e.Model().Pod(o.Key); p != nil && p.UID == o.UID && p.Node != nil {
-			o.NodeName, o.Scheduled = p.Node.Name, p.Since
+			o.NodeName, o.Scheduled, o.OnCards = p.Node.Name, p.Since, slices.Clone(p.Cards)
 		}
 	}
 	copied, _ := reflect.TypeAssert[model.Object](own)
@@ -70,6 +70,15 @@ type end struct {
 	at   time.Time
 	gang *model.Gang
 	pod  *model.PodSpec
+}
+
+// isVoid reports whether the gang has been evicted since.
+func (e *end) isVoid() bool {
+	if e.gang == nil {
+		return false
+	}
+	at, ends := e.gang.End(e.at)
+	return !ends || at.After(e.at)
 }
 
 type forecast struct {
@@ -85,7 +94,7 @@ type forecast struct {
 
 // Starts returns when each gang that waits would start, if it would. It takes over the objects, and leaves out plugins,
 // which must hear only of what really happens. If the context ends, it returns the earliest.
-func Starts(ctx context.Context, settings config.Config, objects []model.Object, reservers []engine.Reserver, now time.Time) map[model.GangKey]time.Time {
+func Starts(ctx context.Context, settings config.Config, objects []model.Object, memory *engine.Memory, now time.Time) map[model.GangKey]time.Time {
 	f := &forecast{
 		engine: engine.New(withoutPlugins(settings)), now: now, objects: map[model.GangKey]*model.GangSpec{},
 		ends: heap.New(func(a, b *end) int { return a.at.Compare(b.at) }), waiting: map[model.GangKey]bool{}, starts: map[model.GangKey]time.Time{},
@@ -93,8 +102,7 @@ func Starts(ctx context.Context, settings config.Config, objects []model.Object,
 	for _, object := range objects {
 		f.add(object)
 	}
-	f.engine.TakeOver(reservers)
-	decisions := f.engine.Schedule(now)
+	decisions := f.engine.Resume(memory, now)
 	for _, g := range slices.SortedFunc(f.engine.Model().Gangs(), (*model.Gang).Compare) {
 		if f.awaitEnd(g); isWaiting(g) {
 			f.waiting[g.Key] = true
@@ -175,7 +183,7 @@ func (f *forecast) evict(p *model.Pod) {
 	again := *p.PodSpec
 	if f.engine.Remove(p.PodSpec); again.Owner != "" {
 		f.replaced++
-		again.UID, again.NodeName, again.Created, again.Signals = types.UID(strconv.Itoa(f.replaced)), "", f.now, model.Signals{}
+		again.UID, again.NodeName, again.OnCards, again.Created, again.Signals = types.UID(strconv.Itoa(f.replaced)), "", nil, f.now, model.Signals{}
 		f.engine.Set(&again)
 	}
 }
@@ -195,6 +203,9 @@ func (f *forecast) advance(limit time.Time) bool {
 	if at, due := f.engine.Deadline(); due && at.Before(next) {
 		next = at
 	}
+	for f.ends.Len() > 0 && f.ends.First().isVoid() { // a pass that would not have come could decide otherwise
+		f.ends.Remove(f.ends.First())
+	}
 	if f.ends.Len() > 0 && f.ends.First().at.Before(next) {
 		next = f.ends.First().at
 	}
@@ -202,7 +213,7 @@ func (f *forecast) advance(limit time.Time) bool {
 		first := f.ends.First()
 		if f.ends.Remove(first); first.pod != nil {
 			f.engine.Remove(first.pod)
-		} else if at, ends := first.gang.End(next); ends && !at.After(next) { // unless it was evicted since
+		} else if !first.isVoid() {
 			f.finish(first.gang)
 		}
 	}

@@ -29,19 +29,21 @@ func (s *scheduler) estimate(ctx context.Context) {
 			return
 		case <-time.After(pause):
 		}
-		var isNew, isPossible bool
-		var reservers []engine.Reserver
+		var isNew bool
+		var memory *engine.Memory
 		began := time.Now()
 		s.loop.ask(func(e *engine.Engine) {
 			isNew, events = e.Model().Events() != events, e.Model().Events()
-			isPossible, reservers = isNew && forecast.IsPossible(e, began), e.Reservers()
+			if isNew && forecast.IsPossible(e, began) {
+				memory = e.Memory()
+			}
 		})
 		if !isNew {
 			continue
 		}
 		var starts map[model.GangKey]time.Time
-		if isPossible {
-			starts = s.forecast(ctx, reservers, began)
+		if memory != nil {
+			starts = s.forecast(ctx, memory, began)
 		}
 		s.loop.ask(func(e *engine.Engine) {
 			for _, gang := range e.Expect(starts, began) {
@@ -53,7 +55,7 @@ func (s *scheduler) estimate(ctx context.Context) {
 }
 
 // forecast returns nothing after a panic: a fault in a future that may never come must not stop the scheduling.
-func (s *scheduler) forecast(ctx context.Context, reservers []engine.Reserver, now time.Time) map[model.GangKey]time.Time {
+func (s *scheduler) forecast(ctx context.Context, memory *engine.Memory, now time.Time) map[model.GangKey]time.Time {
 	defer func() {
 		if fault := recover(); fault != nil {
 			s.log.Error("cannot estimate starts", "panic", fault, "stack", string(debug.Stack()))
@@ -61,7 +63,7 @@ func (s *scheduler) forecast(ctx context.Context, reservers []engine.Reserver, n
 	}()
 	ctx, cancel := context.WithTimeout(ctx, longestForecast)
 	defer cancel()
-	return forecast.Starts(ctx, s.settings.Current(), s.copyCluster(), reservers, now)
+	return forecast.Starts(ctx, s.settings.Current(), s.copyCluster(), memory, now)
 }
 
 func (s *scheduler) copyCluster() (objects []model.Object) {

@@ -15,6 +15,14 @@ type Timer struct {
 	at   time.Time
 }
 
+// At returns when it fires, or zero if it is not running.
+func (t *Timer) At() time.Time {
+	if !t.InHeap() {
+		return time.Time{}
+	}
+	return t.at
+}
+
 // Set is the timers that are running.
 type Set struct{ heap.Heap[*Timer] }
 
