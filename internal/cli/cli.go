@@ -34,9 +34,18 @@ func rootCommand(setup *setup) *cobra.Command {
 	}
 	root.SetErrPrefix("berth:")
 	listConnectionFlagsApart(root)
-	root.AddCommand(runCommand(setup), explainCommand(), statusCommand(), drainCommand(setup), simulateCommand(setup), snapshotCommand(), replayCommand(setup), uiCommand(setup), signalCommand(), migrateCommand(), crdsCommand(), versionCommand())
-	root.AddCommand(recordCommand(), usageCommand())
-	root.AddCommand(steerCommands()...)
+	addGroup := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	addGroup("Asking", explainCommand(), statusCommand(), uiCommand(setup), usageCommand())
+	addGroup("Steering", append(steerCommands(), drainCommand(setup), signalCommand())...)
+	addGroup("Trying things out", simulateCommand(setup), snapshotCommand(), replayCommand(setup))
+	addGroup("Running", runCommand(setup), recordCommand(), crdsCommand(), migrateCommand())
+	root.AddCommand(versionCommand())
 	return root
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
+	"berth.dev/berth/internal/inspect"
 	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/sim"
@@ -28,11 +29,12 @@ import (
 
 type drainOptions struct {
 	kubeconfig
-	setup                      *setup
-	selector, at, length, name string
-	dryRun                     bool
-	paths, schedulerNames      []string
-	output                     output
+	setup                 *setup
+	selector, at, name    string
+	length                time.Duration
+	dryRun                bool
+	paths, schedulerNames []string
+	output                output
 }
 
 func drainCommand(setup *setup) *cobra.Command {
@@ -48,7 +50,7 @@ func drainCommand(setup *setup) *cobra.Command {
 	o.addFlag(flags)
 	flags.StringVarP(&o.selector, "selector", "l", "", "a label selector for the nodes, in the place of their names")
 	flags.StringVar(&o.at, "at", "", "when they are to be clear: now, a time as in 2030-02-01T08:00:00Z, or how long from now, as in 2h")
-	flags.StringVar(&o.length, "for", "", "how long they stay clear (default: until the Window is deleted)")
+	durationVar(flags, &o.length, "for", 0, "how long they stay clear (default: until the Window is deleted)")
 	flags.StringVar(&o.name, "name", "", "the Window's name (default: drain- and the one node's name, or a new one)")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "make no Window, and show who would lose what")
 	flags.StringArrayVarP(&o.paths, "filename", "f", nil, "with --dry-run, a snapshot or manifests in the place of a cluster; may be repeated")
@@ -67,6 +69,9 @@ func (o *drainOptions) run(cmd *cobra.Command, nodes []string) error {
 		if cmd.Flag(flag).Changed && !o.dryRun {
 			return fmt.Errorf("--%s needs --dry-run", flag)
 		}
+	}
+	if cmd.Flag("for").Changed && o.length < time.Second {
+		return errors.New("--for: must be a second or more")
 	}
 	if len(o.paths) > 0 {
 		return o.tryOnFiles(cmd, nodes)
@@ -96,7 +101,7 @@ func (o *drainOptions) run(cmd *cobra.Command, nodes []string) error {
 		if err != nil {
 			return err
 		}
-		return o.try(cmd, source, window)
+		return o.try(cmd, source, window, true)
 	}
 	client, err := dynamic.NewForConfig(cluster)
 	if err != nil {
@@ -130,16 +135,30 @@ func (o *drainOptions) tryOnFiles(cmd *cobra.Command, nodes []string) error {
 	if err != nil {
 		return err
 	}
-	return o.try(cmd, source, window)
+	return o.try(cmd, source, window, set.Snapshot != nil)
 }
 
-func (o *drainOptions) try(cmd *cobra.Command, source snapshot.Source, window *v1alpha1.Window) error {
+// try takes the scheduler's names from a cluster's own objects, unless they are given.
+func (o *drainOptions) try(cmd *cobra.Command, source snapshot.Source, window *v1alpha1.Window, isCluster bool) error {
 	e, err := o.setup.newEngine()
 	if err != nil {
 		return err
 	}
+	var objects []runtime.Object
+	for object, err := range source.Objects {
+		if err != nil {
+			return err
+		}
+		objects = append(objects, object)
+	}
 	translator := ingest.Translator{SchedulerNames: o.schedulerNames, Owners: ingest.ReadOwners(source.Owners), Redacted: source.Redacted}
-	report, err := sim.Drain(e, source.Objects, translator, source.Time, window)
+	if isCluster && !cmd.Flag("scheduler-name").Changed {
+		translator.SchedulerNames = inspect.SchedulersIn(objects, translator.Owners)
+	}
+	for _, note := range schedulersNote(cmd, translator) {
+		cmd.PrintErrln(note)
+	}
+	report, err := sim.Drain(e, objects, translator, source.Time, window)
 	if err != nil {
 		return err
 	}
@@ -157,12 +176,8 @@ func (o *drainOptions) window(nodes []string, nodeLabels map[string]labels.Set, 
 	if w.Spec.Start.Time, err = parseStart(o.at, now); err != nil {
 		return nil, 0, fmt.Errorf("--at: %w", err)
 	}
-	if o.length != "" {
-		length, err := v1alpha1.ParseDuration(o.length)
-		if err != nil || length < time.Second {
-			return nil, 0, fmt.Errorf("--for: %w", cmp.Or(err, errors.New("must be a second or more")))
-		}
-		w.Spec.End.Time = w.Spec.Start.Add(length)
+	if o.length > 0 {
+		w.Spec.End.Time = w.Spec.Start.Add(o.length)
 	}
 	if len(nodes) > 0 {
 		w.Spec.NodeSelector, err = selectorOf(nodes, nodeLabels)
@@ -189,62 +204,6 @@ func (o *drainOptions) window(nodes []string, nodeLabels map[string]labels.Set, 
 	default:
 		return w, selected, nil
 	}
-}
-
-// parseStart refuses a time that is long past, since a mistyped date would evict at once.
-func parseStart(text string, now time.Time) (time.Time, error) {
-	if text == "now" {
-		return now, nil
-	}
-	if wait, err := time.ParseDuration(text); err == nil && wait >= 0 {
-		return now.Add(wait), nil
-	}
-	at, err := time.Parse(time.RFC3339, text)
-	switch {
-	case err != nil:
-		return at, fmt.Errorf("%q is not now, a time as in 2030-02-01T08:00:00Z, or a wait as in 2h", text)
-	case at.Before(now.Add(-time.Minute)):
-		return at, fmt.Errorf("%s has passed; to drain at once, give now", text)
-	default:
-		return at, nil
-	}
-}
-
-// parseSelector also takes !=, which metav1's parser does not.
-func parseSelector(text string) (*metav1.LabelSelector, error) {
-	requirements, err := labels.ParseToRequirements(text)
-	if err != nil || len(requirements) == 0 {
-		return nil, cmp.Or(err, errors.New("it is empty"))
-	}
-	operators := map[string]metav1.LabelSelectorOperator{
-		"=": metav1.LabelSelectorOpIn, "==": metav1.LabelSelectorOpIn, "in": metav1.LabelSelectorOpIn, "!=": metav1.LabelSelectorOpNotIn,
-		"notin": metav1.LabelSelectorOpNotIn, "exists": metav1.LabelSelectorOpExists, "!": metav1.LabelSelectorOpDoesNotExist,
-	}
-	selector := &metav1.LabelSelector{}
-	for _, r := range requirements {
-		operator, is := operators[string(r.Operator())]
-		if !is {
-			return nil, fmt.Errorf("a Window cannot select by %s", r.String())
-		}
-		selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: r.ValuesUnsorted()})
-	}
-	return selector, nil
-}
-
-// selectorOf selects nodes by their hostname labels, which need not be their names.
-func selectorOf(nodes []string, nodeLabels map[string]labels.Set) (*metav1.LabelSelector, error) {
-	hosts := metav1.LabelSelectorRequirement{Key: corev1.LabelHostname, Operator: metav1.LabelSelectorOpIn}
-	for _, name := range nodes {
-		switch set, exists := nodeLabels[name]; {
-		case !exists:
-			return nil, fmt.Errorf("there is no node %q", name)
-		case !set.Has(hosts.Key):
-			return nil, fmt.Errorf("node %q has no label %s, so give -l", name, hosts.Key)
-		default:
-			hosts.Values = append(hosts.Values, set[hosts.Key])
-		}
-	}
-	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{hosts}}, nil
 }
 
 func createWindow(ctx context.Context, client dynamic.Interface, window *v1alpha1.Window) (name string, err error) {

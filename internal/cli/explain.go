@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"berth.dev/berth/internal/explain"
-	"berth.dev/berth/internal/text"
 )
 
 // completionTimeout keeps a cluster that does not answer from hanging a shell.
@@ -121,7 +120,7 @@ func (f *askFlags) answer(cmd *cobra.Command, ask func(client *explain.Client, n
 	}
 	answer, err := ask(client, namespace)
 	if err != nil {
-		return errors.New(text.Printable(err.Error())) // it may quote the server
+		return printable(err)
 	}
 	return f.output.write(cmd.OutOrStdout(), answer)
 }

@@ -67,11 +67,18 @@ func schedulersOf(cmd *cobra.Command, set *manifest.Set, given []string) []strin
 	return inspect.SchedulersIn(set.Objects, set.Translator(nil).Owners)
 }
 
+// schedulersNote tells of names that were not given.
+func schedulersNote(cmd *cobra.Command, translator ingest.Translator) []string {
+	names := translator.SchedulerNames
+	if len(names) < 2 || cmd.Flags().Changed("scheduler-name") {
+		return nil
+	}
+	return []string{fmt.Sprintf("berth answers to the snapshot's schedulers: %s. To choose, add --scheduler-name.", text.Printable(strings.Join(names, ", ")))}
+}
+
 // inputNotes tell people whose pods are taken on, and of input that has no effect, which is often why a report looks empty.
 func inputNotes(cmd *cobra.Command, set *manifest.Set, translator ingest.Translator) (notes []string) {
-	if names := translator.SchedulerNames; len(names) > 1 && !cmd.Flags().Changed("scheduler-name") {
-		notes = append(notes, fmt.Sprintf("berth answers to the snapshot's schedulers: %s. To choose, add --scheduler-name.", text.Printable(strings.Join(names, ", "))))
-	}
+	notes = schedulersNote(cmd, translator)
 	others := map[string]int{}
 	for _, object := range set.Objects {
 		pod, is := object.(*corev1.Pod)

@@ -106,3 +106,6 @@ func checkOutput(flag, path string, used []string) error {
 	}
 	return nil
 }
+
+// printable is for an error that may quote the server.
+func printable(err error) error { return errors.New(text.Printable(err.Error())) }

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/signals"
 )
 
@@ -42,7 +41,7 @@ func signalCommand() *cobra.Command {
 }
 
 func busyCommand(given *signalFlags) *cobra.Command {
-	var lease string
+	var length time.Duration
 	cmd := &cobra.Command{
 		Use:   "busy --for DURATION",
 		Short: "Hold off evictions for a time",
@@ -50,16 +49,12 @@ func busyCommand(given *signalFlags) *cobra.Command {
   berth signal busy --for 0 --gang train -n research`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			length, err := v1alpha1.ParseDuration(lease)
-			if err != nil {
-				return fmt.Errorf("--for: %w", err)
-			}
 			return given.send(cmd, func(ctx context.Context, cluster *rest.Config, target signals.Target) error {
 				return signals.Busy(ctx, cluster, target, length)
 			})
 		},
 	}
-	cmd.Flags().StringVar(&lease, "for", "", "how long from now, as in 90s or 2m; 0 ends the lease")
+	durationVar(cmd.Flags(), &length, "for", 0, "how long from now, as in 90s or 2m; 0 ends the lease")
 	cobra.CheckErr(cmd.MarkFlagRequired("for"))
 	return cmd
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -43,7 +42,7 @@ func steerCommand(verb, short, done string, mark marker, annotation string) *cob
 			}
 			gangs, err := mark(client, cmd.Context(), namespace, subject, annotation)
 			if err != nil {
-				return errors.New(text.Printable(err.Error())) // it may quote the server
+				return printable(err)
 			}
 			for _, g := range gangs {
 				if _, err := fmt.Fprintln(cmd.OutOrStdout(), text.Printable(g.String()), done); err != nil {

@@ -1,5 +1,5 @@
 // Package explain asks a cluster why gangs wait and who evicted them, with no more than the asker's own access.
-// It does no discovery and lists little, so an answer costs about what kubectl get does.
+// It lists little, so an answer costs about what kubectl get does.
 package explain
 
 import (
@@ -129,7 +129,7 @@ type object struct {
 
 func (c *Client) inquire(ctx context.Context) *inquiry {
 	q := &inquiry{Client: c, ctx: ctx, forbidden: map[scope]bool{}, asked: map[object]bool{}}
-	q.owners = inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, c.custom)))
+	q.owners = inspect.IgnoringErrors(ingest.ReadOwners(ownerref.Finder(ctx, c.custom)))
 	q.requests.SetLimit(requestsInFlight)
 	return q
 }

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -8,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"berth.dev/berth/internal/ingest/operator"
 	"berth.dev/berth/internal/inspect"
 )
 
@@ -71,4 +74,37 @@ func (s *search) askOwners(gangs []inspect.Gang) {
 	if len(gangs[0].Owners) == 0 {
 		s.get(workloads[0], s.namespace, gangs[0].Name, keep)
 	}
+}
+
+// explainOperators is the last resort: an operator's workload that was suspended from the start has left no trace.
+func (s *search) explainOperators(e *Explanation) (*Explanation, error) {
+	var found *unstructured.Unstructured
+	versions := map[string][]metav1.GroupVersionForDiscovery{}
+	for _, kind := range operator.Kinds() {
+		resource, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
+		if !s.mayBe(resource) {
+			continue
+		}
+		if _, isAsked := versions[kind.Group]; !isAsked {
+			versions[kind.Group] = s.versionsOf(kind.Group)
+		}
+		for _, served := range versions[kind.Group] {
+			resource.Version = served.Version
+			s.get(resource, s.namespace, s.name, func(o *unstructured.Unstructured) { found = o })
+		}
+	}
+	if err := s.wait(); err != nil || found == nil {
+		return nil, cmp.Or(err, s.notFound())
+	}
+	if e.Halted = haltedOf(found); e.Halted == nil {
+		e.Notes = append(e.Notes, fmt.Sprintf("The %s exists, but no gang is known by its name. If it has pods, name one; if not, kubectl describe may say why.", found.GetKind()))
+	}
+	return e, nil
+}
+
+// versionsOf returns none for an API group that is not served, or does not answer.
+func (q *inquiry) versionsOf(group string) []metav1.GroupVersionForDiscovery {
+	var served metav1.APIGroup
+	_ = q.core.RESTClient().Get().AbsPath("/apis", group).Do(q.ctx).Into(&served)
+	return served.Versions
 }

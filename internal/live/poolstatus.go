@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"errors"
 	"reflect"
 	"time"
 
@@ -32,19 +31,9 @@ func bearsOnPools(before, after model.Object) bool {
 func (r *reporter) poolsChanged() { r.pools.AddAfter(struct{}{}, poolsPause) }
 
 func (r *reporter) syncPools(ctx context.Context) error {
-	_, pools, isServed := r.foreign[kinds.Pools.Name()].followed()
-	if !isServed {
-		return nil
-	}
-	var errs []error
-	for _, seen := range pools.feed.All() {
-		r.rush.yield(ctx)
-		var pool model.PoolStatus
-		var exists bool
-		r.loop.ask(func(e *engine.Engine) { pool, exists = e.Pool(seen.Name) })
-		if want := status.OfPool(pool); exists && !equality.Semantic.DeepEqual(want, seen.note.pool) {
-			errs = append(errs, putStatus(ctx, r, v1alpha1.Pools, seen, want))
-		}
-	}
-	return errors.Join(errs...)
+	return syncStatuses(ctx, r, kinds.Pools, func(e *engine.Engine, name string, seen foreignNote) (v1alpha1.PoolStatus, bool) {
+		pool, exists := e.Pool(name)
+		want := status.OfPool(pool)
+		return want, exists && !equality.Semantic.DeepEqual(want, seen.pool)
+	})
 }

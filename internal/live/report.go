@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/kinds"
 	"berth.dev/berth/internal/model"
 )
 
@@ -172,6 +174,24 @@ func (r *reporter) failed(ctx context.Context, err error) bool {
 		r.log.Warn("cannot write status", "error", err)
 	}
 	return true
+}
+
+// syncStatuses writes those that differ, for a kind that has few objects and need not be served.
+func syncStatuses[Status any](ctx context.Context, r *reporter, kind kinds.Kind, want func(e *engine.Engine, name string, seen foreignNote) (_ Status, differs bool)) error {
+	_, objects, isServed := r.foreign[kind.Name()].followed()
+	if !isServed {
+		return nil
+	}
+	var errs []error
+	for _, seen := range objects.feed.All() {
+		r.rush.yield(ctx)
+		var wanted Status
+		var differs bool
+		if r.loop.ask(func(e *engine.Engine) { wanted, differs = want(e, seen.Name, seen.note) }); differs {
+			errs = append(errs, putStatus(ctx, r, kind.Resource, seen, wanted))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 type patchOperation struct {

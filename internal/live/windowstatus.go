@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -24,20 +23,9 @@ type windowNote struct {
 func (r *reporter) windowsChanged() { r.windows.AddAfter(struct{}{}, windowsPause) }
 
 func (r *reporter) syncWindows(ctx context.Context) error {
-	_, windows, isServed := r.foreign[kinds.Windows.Name()].followed()
-	if !isServed {
-		return nil
-	}
-	var errs []error
-	for _, seen := range windows.feed.All() {
-		r.rush.yield(ctx)
-		var window engine.WindowStatus
-		var exists bool
-		r.loop.ask(func(e *engine.Engine) { window, exists = e.Window(seen.Name) })
-		stored := seen.note.window
-		if want := status.OfWindow(window, stored.status, stored.generation, time.Now()); exists && !equality.Semantic.DeepEqual(want, stored.status) {
-			errs = append(errs, putStatus(ctx, r, v1alpha1.Windows, seen, want))
-		}
-	}
-	return errors.Join(errs...)
+	return syncStatuses(ctx, r, kinds.Windows, func(e *engine.Engine, name string, seen foreignNote) (v1alpha1.WindowStatus, bool) {
+		window, exists := e.Window(name)
+		want := status.OfWindow(window, seen.window.status, seen.window.generation, time.Now())
+		return want, exists && !equality.Semantic.DeepEqual(want, seen.window.status)
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strconv"
 	"time"
 
@@ -41,12 +40,9 @@ type Loss struct {
 
 // Drain returns what a new engine foresees for a Window, in a cluster where no more pods start. It takes the place of
 // any that has its name.
-func Drain(e *engine.Engine, objects iter.Seq2[runtime.Object, error], translator ingest.Translator, now time.Time, window *v1alpha1.Window) (*DrainReport, error) {
+func Drain(e *engine.Engine, objects []runtime.Object, translator ingest.Translator, now time.Time, window *v1alpha1.Window) (*DrainReport, error) {
 	s := newSimulation(e, now)
-	for object, err := range objects {
-		if err != nil {
-			return nil, err
-		}
+	for _, object := range objects {
 		pod, isPod := object.(*corev1.Pod)
 		if other, isWindow := object.(*v1alpha1.Window); (!isPod || pod.Spec.NodeName != "") && (!isWindow || other.Name != window.Name) {
 			s.create(object, translator)

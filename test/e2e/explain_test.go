@@ -186,6 +186,14 @@ func TestExplainSaysThatAJobIsSuspendedOrHasFailed(t *testing.T) {
 	for _, subject := range []string{"tune", gang} {
 		admin.expect("explain "+subject, "Job "+s.namespace+"/tune: failed", "[DeadlineExceeded]")
 	}
+
+	s.define(rayCluster)
+	s.addForeign(rayCluster, "idle", `{suspend: true}`)
+	s.addForeign(rayCluster, "new", `{}`)
+	for _, subject := range []string{"idle", "raycluster/idle"} {
+		admin.expect("explain "+subject, "RayCluster "+s.namespace+"/idle: suspended")
+	}
+	admin.expect("explain new", "The RayCluster exists, but no gang is known by its name.")
 }
 
 func TestVictimLearnsWhoTookItsRoomButNotTheirName(t *testing.T) {

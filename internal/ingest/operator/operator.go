@@ -43,6 +43,14 @@ var table = []kind{
 	kubeflow("PyTorchJob", nil), kubeflow("TFJob", nil), kubeflow("XGBoostJob", nil),
 }
 
+// Kinds returns those that it knows.
+func Kinds() (kinds []schema.GroupKind) {
+	for _, k := range table {
+		kinds = append(kinds, schema.GroupKind{Group: k.group, Kind: k.name})
+	}
+	return kinds
+}
+
 // find returns the zero kind for one that is not in the table.
 func find(of schema.GroupKind) kind {
 	if at := slices.IndexFunc(table, func(k kind) bool { return k.group == of.Group && k.name == of.Kind }); at >= 0 {

@@ -55,7 +55,7 @@ func Follow(ctx context.Context, cluster *rest.Config, namespace string, options
 		return nil, err
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // the page tells of failures
-	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.MakeDo(ingest.ReadOwners(ownerref.Finder(ctx, clients.Custom)))}
+	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.IgnoringErrors(ingest.ReadOwners(ownerref.Finder(ctx, clients.Custom)))}
 	r := &reader{newBoard(options), clients, translator, namespace, log}
 	if err := clients.source(kinds.Pods, namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
