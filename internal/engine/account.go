@@ -84,7 +84,8 @@ func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	if g.HasVacancies() {
 		charge.Moving = g.Leaving
 	}
-	charge.Demand, charge.Elastic = charge.Used, e.elastic(w, charge.Used)
+	charge.Demand = charge.Used
+	charge.Surplus, charge.Elastic = e.surplus(w, charge.Used)
 	if g.IsRunning() {
 		charge.Running, w.whole = 1, charge.Used
 	} else if !w.finished {
@@ -92,21 +93,24 @@ func (e *Engine) measureUse(w *entry, charge *share.Charge) {
 	}
 }
 
-// elastic returns the most of what a gang uses that could go without breaking it, or nil if nothing could.
-func (e *Engine) elastic(w *entry, used model.Vector) (most model.Vector) {
-	switch g := w.Gang; {
+// surplus returns the most of what a gang uses that could go without breaking it, or nil if nothing could. By its
+// minResources, that may be another amount.
+func (e *Engine) surplus(w *entry, used model.Vector) (most, declared model.Vector) {
+	g := w.Gang
+	switch {
 	case g.IsBroken() || (w.coreHolds != nil && used.Exceeds(w.coreHolds)):
-		return used
+		return used, used
 	case !protect.HasSurplus(g):
-		return nil
-	case len(g.Spec.MinResources) > 0:
-		return used.Beyond(e.cluster.Resources.Vector(g.Spec.MinResources))
+		return nil, nil
 	case !g.Root.IsLeaf() || slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Node != nil && (p.Shape != w.shape || p.Group == nil) }):
-		return used
+		most = used
 	default:
 		most.Add(w.shape.Request, min(g.Root.Placed, g.Root.Placed+g.Root.Succeeded-g.Root.Spec.Min+g.Root.Spec.Trimmable))
-		return most
 	}
+	if len(g.Spec.MinResources) > 0 {
+		return most, used.Beyond(e.cluster.Resources.Vector(g.Spec.MinResources))
+	}
+	return most, most
 }
 
 func (e *Engine) measureWants(w *entry, charge *share.Charge) {

@@ -92,8 +92,8 @@ const (
 	constant = 1.6
 	// uneven is for cordons, which take 400 steps in some clusters and 1,000 in others, whatever their size.
 	uneven = 3
-	// untilShared is for plans. In the smaller cluster they are too far apart to share an index of victims.
-	untilShared = 8
+	// untilPaced is for plans that find nothing. Each looks at the cluster, until they take a tenth of the time.
+	untilPaced = 3.4
 	// everyShape is for gangs that all differ. Each waiting shape that fits some freed room gets a look.
 	everyShape = 12
 )
@@ -108,16 +108,16 @@ var workloads = []workload{
 	{"churn/gangs of 1", traffic{gangSize: 1}.play, 250, 290, constant},
 	{"churn/gangs of 8", traffic{gangSize: 8, isMixed: true}.play, 2_300, 920, constant},
 	{"churn/a shape for each gang", traffic{gangSize: 2, isMixed: true, hasOwnShapes: true}.play, 64_000, 34_000, everyShape},
-	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 32_000, 12_000, untilShared},
-	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 180_000, 27_000, untilShared},
+	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 32_000, 3_600, untilPaced},
+	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 150_000, 13_000, untilPaced},
 	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 1_300, 400, uneven},
 
-	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 1_300, constant},
-	{"eviction/pairs of whole nodes", claimants{nodesForEach: 10, pods: 2, gpus: 8}.play, 3_500, 1_200, constant},
-	{"eviction/four nodes in one rack", claimants{nodesForEach: 20, pods: 4, gpus: 8, required: "rack"}.play, 41_000, 8_500, constant},
-	{"eviction/reclaim by many queues", claimants{nodesForEach: 10, pods: 2, gpus: 8, reclaims: true}.play, 3_300, 1_300, constant},
-	{"eviction/one large gang", claimants{nodesForEach: 25, gpus: 8}.play, 3_300, 1_100, constant},
-	{"eviction/in vain", claimants{nodesForEach: 25, gpus: 8, isHopeless: true}.play, 2_000, 900, constant},
+	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 430, constant},
+	{"eviction/pairs of whole nodes", claimants{nodesForEach: 10, pods: 2, gpus: 8}.play, 3_500, 630, constant},
+	{"eviction/four nodes in one rack", claimants{nodesForEach: 20, pods: 4, gpus: 8, required: "rack"}.play, 41_000, 2_300, constant},
+	{"eviction/reclaim by many queues", claimants{nodesForEach: 10, pods: 2, gpus: 8, reclaims: true}.play, 3_300, 700, constant},
+	{"eviction/one large gang", claimants{nodesForEach: 25, gpus: 8}.play, 3_300, 540, constant},
+	{"eviction/in vain", claimants{nodesForEach: 25, gpus: 8, isHopeless: true}.play, 2_000, 350, constant},
 
 	{"backlog/pods", backlogKind{}.play, 1_300, 1_400, constant},
 	{"backlog/pods under limits", backlogKind{isLimited: true}.play, 1_300, 1_500, constant},

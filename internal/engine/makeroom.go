@@ -31,7 +31,7 @@ func (e *Engine) mayMakeRoom(w *entry) bool {
 		return true
 	}
 	for work := range e.choices(w) {
-		if bid := e.bid(w, work); bid.Claimant.HasSources() || e.ledger.HasWeaker(bid) {
+		if bid := e.bid(w, work); e.planner.CouldFindVictims(&bid.Claimant) || e.ledger.HasWeaker(bid) {
 			return true
 		}
 	}

@@ -17,6 +17,8 @@ import (
 type reserver struct {
 	// reservedIn is the pass in which it was last planned. Once a pass keeps two from chasing each other.
 	reservedIn uint64
+	// isStale is whether anything has happened since that could better it.
+	isStale bool
 	// overreaches is whether it was made beyond its queue's share.
 	overreaches bool
 	// lacks is what the gang lacked at some version of the cluster.
@@ -117,7 +119,7 @@ func (e *Engine) keepTurn(w *entry) {
 
 // planReservation returns the room for a gang's minimum that will be free soonest, or nil if there never will be any.
 func (e *Engine) planReservation(w *entry, old *hold.Hold) *hold.Hold {
-	w.reservedIn, w.lacks = e.pass.number, nil
+	w.reservedIn, w.isStale, w.lacks = e.pass.number, false, nil
 	e.cluster.LiftLeaving(false)
 	defer e.cluster.Undo(e.cluster.Mark())
 	var current *model.Hold
@@ -137,17 +139,20 @@ func (e *Engine) planReservation(w *entry, old *hold.Hold) *hold.Hold {
 }
 
 func (e *Engine) replan(w *entry, old *hold.Hold) {
-	if w.reservedIn == e.pass.number {
+	if w.reservedIn == e.pass.number || (!w.isStale && !w.wantsOthersRoom()) {
 		return
 	}
 	h := e.planReservation(w, old)
-	if h == nil || (w.overreaches && !w.Work.CouldKeep()) { // it has come to want room that others are due
+	if h == nil || w.wantsOthersRoom() {
 		e.drop(old)
 		return
 	}
 	h.End = e.nextDue(old.End, h.End)
 	e.renew(old, h)
 }
+
+// wantsOthersRoom reports whether a reservation beyond its queue's share has come to want room that others are due.
+func (w *entry) wantsOthersRoom() bool { return w.overreaches && !w.Work.CouldKeep() }
 
 // renew puts a reservation in the place of an earlier one, unless they are the same.
 func (e *Engine) renew(old, h *hold.Hold) {
@@ -168,7 +173,8 @@ func (e *Engine) nextDue(old, soonest time.Time) time.Time {
 }
 
 func (e *Engine) replanSoon(r *hold.Hold) {
-	e.byGang[r.Owner.Gang].reservedIn = 0
+	w := e.byGang[r.Owner.Gang]
+	w.reservedIn, w.isStale = 0, true
 	e.turns.Call(r.Owner.Line)
 }
 

@@ -201,7 +201,10 @@ func (e *Engine) wakeForRoom(changes model.Changes) {
 		e.wake(c)
 	}
 	for _, r := range e.ledger.Reservations() {
-		if w := e.byGang[r.Owner.Gang]; w.reservedIn != e.pass.number && (w.overreaches || e.mayImprove(r, changes)) {
+		w := e.byGang[r.Owner.Gang]
+		if mayImprove := e.mayImprove(r, changes); w.reservedIn == e.pass.number {
+			w.isStale = w.isStale || mayImprove
+		} else if mayImprove || w.wantsOthersRoom() {
 			e.replanSoon(r)
 		}
 	}
@@ -209,7 +212,7 @@ func (e *Engine) wakeForRoom(changes model.Changes) {
 
 // mayImprove reports whether a change could bring a reservation's room sooner.
 func (e *Engine) mayImprove(r *hold.Hold, changes model.Changes) bool {
-	return changes.Layout || slices.ContainsFunc(changes.Freed, r.IsOn) || slices.ContainsFunc(r.Owner.Cohort.Shapes, func(shape *model.Shape) bool {
+	return changes.Layout || slices.ContainsFunc(changes.Freed, r.MayWaitLessOn) || slices.ContainsFunc(r.Owner.Cohort.Shapes, func(shape *model.Shape) bool {
 		return shape.HasTerms() || slices.ContainsFunc(changes.Freed, func(n *model.Node) bool { return e.placer.OpensInTime(shape, n) })
 	})
 }
@@ -234,7 +237,13 @@ func (e *Engine) followHolds(changes model.Changes) {
 			e.timers.Start(&e.wakeUps.stuck, p.EndsBy().Add(e.config.Eviction.StuckAfter))
 		}
 	}
-	if isWide := changes.Layout || changes.Sizes || changes.Queues; isWide || changes.Peers {
+	isWide := changes.Layout || changes.Sizes || changes.Queues
+	if isWide || e.cluster.HasLeaving() || (changes.Protections && slices.ContainsFunc(changes.Gangs, (*model.Gang).IsRunning)) { // ends may have moved
+		for _, r := range e.ledger.Reservations() {
+			e.byGang[r.Owner.Gang].isStale = true
+		}
+	}
+	if isWide || changes.Peers {
 		for _, h := range e.ledger.All() {
 			if h.Kind == hold.Reservation && changes.Queues { // its queue may no longer let it start
 				e.replanSoon(h)

@@ -66,13 +66,14 @@ func (s *Shape) beside(n *Node, slots int) int {
 
 // FitsIn returns how many times a request fits in some room.
 func (r Request) FitsIn(room Vector) int {
-	times := int64(math.MaxInt16) // far above any kubelet's limit, and safe to add up
-	for i := range r {
-		free := room.Of(r[i].ID)
-		if free < r[i].Value {
+	for i := len(r) - 1; i >= 0; i-- { // most nodes have no room, most often for the last, and to divide is slow
+		if room.Of(r[i].ID) < r[i].Value {
 			return 0
 		}
-		times = min(times, free/r[i].Value)
+	}
+	times := int64(math.MaxInt16) // far above any kubelet's limit, and safe to add up
+	for i := range r {
+		times = min(times, room.Of(r[i].ID)/r[i].Value)
 	}
 	return int(times)
 }

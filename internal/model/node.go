@@ -68,6 +68,14 @@ type Node struct {
 	occupiedAt uint64 // the revision that it is of
 }
 
+// WithIndex lengthens a list, such as one by nodes' ids, so that it has an index.
+func WithIndex[T any](list []T, index int) []T {
+	if index < len(list) {
+		return list
+	}
+	return append(list, make([]T, index+1-len(list))...)
+}
+
 // Revision changes with the node's pods, their ends and its holds, but not when pods are tried or lifted.
 func (n *Node) Revision() uint64 { return n.revision }
 

@@ -62,7 +62,7 @@ const clockSkew = 5 * time.Minute
 
 // SavedAt returns when the gang last checkpointed, or zero. A time in the future proves nothing.
 func (g *Gang) SavedAt(now time.Time) time.Time {
-	if g.Checkpointed.Sub(now) > clockSkew {
+	if g.Checkpointed.After(now) && g.Checkpointed.Sub(now) > clockSkew {
 		return time.Time{}
 	}
 	return g.Checkpointed
@@ -75,12 +75,15 @@ func (g *Gang) NextCheckpoint(now time.Time) (time.Time, bool) {
 	if before.Before(g.Started) {
 		before = g.Started
 	}
+	if !last.After(before) {
+		return time.Time{}, false
+	}
 	gap := last.Sub(before)
 	next := last.Add(gap)
 	if !next.After(now) {
 		next = next.Add(gap / 20)
 	}
-	return next, !g.Started.IsZero() && gap > 0 && next.After(now)
+	return next, !g.Started.IsZero() && next.After(now)
 }
 
 // CheckpointTimeout returns how long the gang is given to checkpoint before it is evicted.
@@ -96,7 +99,11 @@ func (p *Pod) Unsaved(now time.Time) time.Duration {
 	if p.IsStateless {
 		return 0
 	}
-	return max(min(now.Sub(p.Since), now.Sub(p.Gang.SavedAt(now))), 0)
+	since := p.Since
+	if saved := p.Gang.SavedAt(now); saved.After(since) {
+		since = saved
+	}
+	return max(now.Sub(since), 0)
 }
 
 // Departure foretells, for a pod that is chosen as a victim at some time, how much longer it stays for a checkpoint and
@@ -111,6 +118,8 @@ func (p *Pod) Departure(now, chosen time.Time) (unsaved, delay time.Duration) {
 		return 0, delay
 	case isDue && !next.After(goes):
 		return goes.Sub(next), delay
+	case goes.Equal(now):
+		return p.Unsaved(now), delay
 	default:
 		return p.Unsaved(now) + goes.Sub(now), delay
 	}

@@ -145,7 +145,7 @@ func newLevel(label string, by Division, nodes []*Node) *Level {
 
 // seat puts a node in the domain where it now belongs, and reports whether that is another.
 func (l *Level) seat(n *Node) (moved bool) {
-	l.byNode = append(l.byNode, make([]*Domain, max(n.ID+1-len(l.byNode), 0))...)
+	l.byNode = WithIndex(l.byNode, n.ID)
 	from, to := l.byNode[n.ID], l.domainFor(n)
 	if from == to {
 		return false

@@ -105,8 +105,8 @@ func (s *selection) measure(y *supply, u *unit) (holds, staying, most int64) {
 
 // tightestBudget sets the supply's rate, and returns nil if there is no budget on which all of its units draw.
 func (y *supply) tightestBudget() (tightest *budget) {
-	for _, b := range y.units[0].ruling.budgets {
-		rate := never
+	for _, d := range y.units[0].ruling.draws {
+		b, rate := d.budget, never
 		for i, u := range y.units {
 			rate = min(rate, (u.drawOn(b, protect.Binding)+u.drawOn(b, protect.Indivisible)+u.drawOn(b, protect.Counted))/float64(y.amounts[i]))
 		}
@@ -138,9 +138,9 @@ func (s *selection) mostWithin(b *budget, supplies []*supply) int64 {
 
 // drawOn returns how much a unit that has been ruled on draws on a budget, with some force.
 func (u *unit) drawOn(b *budget, force protect.Force) (amount float64) {
-	for i, other := range u.ruling.budgets {
-		if d := &u.ruling.Draws[i]; other == b && d.Force == force {
-			amount += d.Amount
+	for _, d := range u.ruling.draws {
+		if d.budget == b && d.force == force {
+			amount += d.amount
 		}
 	}
 	return amount

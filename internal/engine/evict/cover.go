@@ -56,7 +56,7 @@ func (s *selection) cover(shape *model.Shape, need int, nodes []*model.Node, tho
 		return true
 	}
 	for _, n := range nodes {
-		if h := s.hosts[n]; h != nil && s.cluster.Admits(shape, n) {
+		if h := s.knownHost(n); h != nil && s.cluster.Admits(shape, n) {
 			c.addOption(h)
 		}
 	}

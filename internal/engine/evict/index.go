@@ -174,7 +174,7 @@ func (w *window) nodesInReach() (nodes []*model.Node) {
 	}
 	w.steps.Spend(len(w.scope) / 4)
 	for _, n := range w.scope {
-		if w.hosts[n] != nil || w.shape.Request.FitsIn(n.Free) > 0 {
+		if w.knownHost(n) != nil || w.shape.Request.FitsIn(n.Free) > 0 {
 			nodes = append(nodes, n)
 		}
 	}

@@ -58,7 +58,7 @@ type budget struct {
 }
 
 // permits reports whether the filter and the limits let a unit go.
-func (s *selection) permits(u *unit) bool { return s.limits.permit(u) && s.ruleOn(u).Veto == nil }
+func (s *selection) permits(u *unit) bool { return s.limits.permit(u) && s.ruleOn(u).veto == nil }
 
 func (l *limits) permit(u *unit) bool {
 	queue := u.candidate.queue
@@ -77,31 +77,37 @@ func (s *selection) ruleOn(u *unit) *ruling {
 	if u.ruling != nil {
 		return u.ruling
 	}
-	described, ctx := u.describe(), u.candidate.ctx
+	described, ctx := &s.judged, u.candidate.ctx
+	*described = u.describe(described.Pods[:0])
 	if n := described.Pods[0].Node; s.level != nil && n.Spec != nil { // a victim is of use in its own domain
 		ctx.Domain = s.level.Locate(n)
 	}
 	s.steps.Spend(8 + len(described.Pods))
-	verdict := s.filter.Judge(ctx, &described)
+	verdict, r := s.filter.Judge(ctx, described), s.rulingArena.one()
 	if verdict.Veto != nil { // it will draw on nothing
 		verdict.Draws = nil
 	}
-	u.ruling = &ruling{Verdict: verdict, budgets: make([]*budget, 0, len(verdict.Draws))}
-	for _, d := range verdict.Draws {
-		b := s.budgets[d.Budget]
-		if b == nil {
-			b = &budget{Budget: d.Budget, allowed: d.Allowed}
-			s.budgets[d.Budget] = b
-		}
-		u.ruling.budgets = append(u.ruling.budgets, b)
-		if d.Force == protect.Binding && d.Amount > d.Allowed && u.ruling.Veto == nil {
-			u.ruling.Veto = b.veto()
+	u.ruling, *r = r, ruling{verdict.Veto, verdict.Cost, s.drawArena.list(len(verdict.Draws))}
+	for i := range verdict.Draws {
+		d := &verdict.Draws[i]
+		b := s.budgetOf(d)
+		if r.draws = append(r.draws, draw{b, d.Amount, d.Force}); d.Force == protect.Binding && d.Amount > d.Allowed && r.veto == nil {
+			r.veto = b.veto()
 		}
 	}
-	if veto := u.ruling.Veto; veto != nil {
-		s.noteVeto(veto)
+	if r.veto != nil {
+		s.noteVeto(r.veto)
 	}
-	return u.ruling
+	return r
+}
+
+func (s *selection) budgetOf(d *protect.Draw) *budget {
+	b := s.budgets[d.Budget]
+	if b == nil {
+		b = &budget{Budget: d.Budget, allowed: d.Allowed}
+		s.budgets[d.Budget] = b
+	}
+	return b
 }
 
 func (b *budget) veto() *reason.Veto { return &reason.Veto{Protection: b.Protection, Detail: b.Name} }

@@ -27,7 +27,10 @@ func (p *Planner) move(c *Claim) Result {
 // hasOtherRoom reports whether any of a gang's pods could be moved, were it the only one.
 func (s *selection) hasOtherRoom(g *model.Gang) bool {
 	return slices.ContainsFunc(g.Pods, func(p *model.Pod) bool {
-		if p.Node == nil || !s.isWorthMoving(p) {
+		if p.Node == nil {
+			return false
+		}
+		if _, isWorth := s.isWorthMoving(p); !isWorth {
 			return false
 		}
 		shape := s.cluster.ShapeToMove(p)
@@ -42,14 +45,14 @@ func (s *selection) hasOtherRoom(g *model.Gang) bool {
 }
 
 // isWorthMoving reports, at little cost, whether a pod could be moved and its loss alone would be worth that.
-func (s *selection) isWorthMoving(p *model.Pod) bool {
+func (s *selection) isWorthMoving(p *model.Pod) (lost float64, _ bool) {
 	if !p.CanBeMoved() {
-		return false
+		return 0, false
 	}
 	l := s.prices.loss(p)
 	worth, from := s.kinds[0].Worth(1, l.work, l.rate)
 	s.wakeAt(from)
-	return l.work <= worth
+	return l.work, l.work <= worth
 }
 
 // againStep places one more pod like one that runs, within the domains of a group.

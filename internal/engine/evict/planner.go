@@ -23,6 +23,7 @@ import (
 // Planner plans evictions in one cluster.
 type Planner struct {
 	Thresholds
+	scratch
 
 	cluster  *model.Cluster
 	placer   *place.Placer
@@ -31,7 +32,9 @@ type Planner struct {
 	steps    *steps.Budget
 	indexes  map[indexKey]*index
 	calendar calendar
+	stock    stock
 	vacated  []vacancy // by node id
+	opened   []int     // the ids of those in use
 	looks    uint64    // counts the uses of those
 }
 
@@ -61,26 +64,27 @@ func (p *Planner) StepsFor(step place.Step) int {
 }
 
 func (p *Planner) newSelection(c *Claim, from source) *selection {
+	p.reset()
 	g := c.Step.Group.Gang
 	s := &selection{
 		Planner: p, claim: c, from: from, need: c.Step.Least(), deadline: p.steps.Spent() + p.steps.Left(),
 		prices: p.pricesFor(c), budgets: map[protect.Budget]*budget{},
-		candidates: map[*model.Gang]*candidate{}, hosts: map[*model.Node]*host{},
+		candidates: map[*model.Gang]*candidate{},
 	}
 	s.setAllowances(c, from)
 	if label := g.Root.Spec.Required; label != "" {
 		s.level = p.cluster.Level(label)
-	}
-	for _, shape := range place.WaitingShapes(g) {
-		s.sought = append(append(s.sought, shape.Seeks...), shape.Evens()...)
 	}
 	return s
 }
 
 func (s *selection) search(c *Claim, from source) Result {
 	s.kinds, s.wanted = s.contexts(c, from), firstChoice(c.Step)
-	if (from.preempt && from.reclaim && s.staysBeyondPromise()) || (!from.node && s.isOutOfReach()) {
+	if (!from.node && s.isOutOfReach()) || (from.preempt && from.reclaim && s.staysBeyondPromise()) {
 		return Result{}
+	}
+	for _, shape := range place.WaitingShapes(c.Step.Group.Gang) {
+		s.sought = append(append(s.sought, shape.Seeks...), shape.Evens()...)
 	}
 	s.hasRoom = s.shortAllowance() != nil && s.placer.Fits(c.Step, nil) == place.Placed
 	switch {
@@ -159,9 +163,9 @@ func (s *selection) confirm(found *solution) (stands bool) {
 				ctx.Domain = s.level.Locate(found.Plan[0].Node)
 			}
 		}
-		victim := Victim{Unit: u.describe(), Context: ctx, Rule: s.filter.RuleFor(ctx, u.candidate.gang), To: found.to}
+		victim := Victim{Unit: u.describe(nil), Context: ctx, Rule: s.filter.RuleFor(ctx, u.candidate.gang), To: found.to}
 		if veto := s.filter.Judge(ctx, &victim.Unit).Veto; veto != nil {
-			u.ruling = &ruling{Verdict: protect.Verdict{Veto: veto}}
+			u.ruling = &ruling{veto: veto}
 			s.noteVeto(veto)
 		} else {
 			found.Victims = append(found.Victims, victim)
@@ -172,7 +176,7 @@ func (s *selection) confirm(found *solution) (stands bool) {
 
 // explain names the protection that must end before there can be a plan.
 func (s *selection) explain() Result {
-	vetoOn := func(pod *unit) *reason.Veto { return s.ruleOn(pod.goesWith()).Veto }
+	vetoOn := func(pod *unit) *reason.Veto { return s.ruleOn(pod.goesWith()).veto }
 	byEnd := map[int64]*reason.Veto{}
 	for _, pod := range s.pods {
 		byEnd[vetoEnd(vetoOn(pod))] = vetoOn(pod)

@@ -54,11 +54,11 @@ type queueTier struct {
 
 func (w *window) gradeOf(u *unit) grade {
 	r, g := w.ruleOn(u), tierOf(surplusOnly)
-	if r.Veto != nil {
+	if r.veto != nil {
 		if u.parent != nil && w.gradeOf(u.parent) < blocked {
 			return unlikely
 		}
-		return blocked + grade(vetoEnd(r.Veto))
+		return blocked + grade(vetoEnd(r.veto))
 	}
 	if w.from.move { // price alone ranks those
 		return tierOf(breaking)
@@ -68,7 +68,7 @@ func (w *window) gradeOf(u *unit) grade {
 	} else if p := u.parent; p != nil && p.spare > p.firmSpare && p.lost >= p.firmSpare {
 		g = tierOf(trimming)
 	}
-	if w.evensOutShares() && slices.ContainsFunc(r.Draws, func(d protect.Draw) bool { return d.Force != protect.Counted && d.Amount > d.Allowed }) {
+	if w.evensOutShares() && slices.ContainsFunc(r.draws, func(d draw) bool { return d.force != protect.Counted && d.amount > d.budget.allowed }) {
 		g += beyondShare
 	}
 	priority := u.candidate.gang.Priority

@@ -13,7 +13,7 @@ import (
 )
 
 // A selection is a set of victims that a search changes one pod at a time, in any order. It keeps the model,
-// the budgets and the cost in step with it.
+// the budgets and the cost in step with it. It is valid until the planner makes another.
 type selection struct {
 	*Planner
 	claim  *Claim
@@ -30,10 +30,9 @@ type selection struct {
 	need       model.Vector
 	hasRoom    bool
 
-	// candidates and hosts hold all that it has looked at, and pods and nodes those that it searches, in an order
+	// candidates holds all that it has looked at, and pods and nodes those that it searches, in an order
 	// that depends on no event's. If isPartial, they are from an index.
 	candidates map[*model.Gang]*candidate
-	hosts      map[*model.Node]*host
 	pods       []*unit
 	nodes      []*model.Node
 	isPartial  bool
@@ -144,10 +143,11 @@ func (s *selection) book(u *unit, isBooked bool) {
 		s.faults += sign
 	}
 	r := s.ruleOn(u)
-	s.cost += cost(sign) * (u.work + cost(min(r.Cost*float64(perSecond), math.MaxInt64>>16)))
-	for i, b := range r.budgets {
-		b.drawn += float64(sign) * r.Draws[i].Amount
-		b.draws[r.Draws[i].Force] += sign
+	s.cost += cost(sign) * (u.work + cost(min(r.cost*float64(perSecond), math.MaxInt64>>16)))
+	for _, d := range r.draws {
+		b := d.budget
+		b.drawn += float64(sign) * d.amount
+		b.draws[d.force] += sign
 		if b.drawn > b.allowed && !slices.Contains(s.overdrawn, b) {
 			s.overdrawn = append(s.overdrawn, b)
 		}

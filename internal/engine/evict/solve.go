@@ -128,7 +128,7 @@ func (s *selection) solve() (found *solution) {
 	s.keepFirst(0)
 	// Greed is good enough for a large problem if it finds a plan, or is exact in finding none.
 	isEnough := found != nil || (!isChosen && s.isPlain())
-	if isEnough && (s.isPartial || (found == nil && !s.gotStuck)) {
+	if isEnough && (s.isPartial || (!s.gotStuck && (found == nil || s.wantsOneNode()))) {
 		return found
 	}
 	if items := s.items(); !isEnough || len(items) <= s.FewVictims {
@@ -140,6 +140,11 @@ func (s *selection) solve() (found *solution) {
 // isPlain reports whether the claimant is equal pods that only their own nodes' pods can keep out.
 func (s *selection) isPlain() bool {
 	return (s.claim.Step.Batch != nil || len(s.claim.Step.Group.Batches) == 1) && !s.wanted[0].Shape.HasTerms()
+}
+
+// wantsOneNode reports whether all that the claimant lacks is one slot, for which greed has tried each node's sets of pods.
+func (s *selection) wantsOneNode() bool {
+	return len(s.wanted) == 1 && s.wanted[0].count == 1 && s.isPlain() && !s.from.move && s.shortAllowance() == nil
 }
 
 // trim gives back every victim that the claimant can do without, the dearest first. It returns nil if that does not fit.

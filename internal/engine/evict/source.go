@@ -137,7 +137,7 @@ func (s *selection) setAllowances(c *Claim, from source) {
 
 // candidateIn returns what the candidates of one queue have in common.
 func (s *selection) candidateIn(queue *share.Queue, from source) *candidate {
-	cand := &candidate{}
+	cand := s.candidateArena.one()
 	if !from.node {
 		cand.queue = queue
 	}

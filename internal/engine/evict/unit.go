@@ -7,6 +7,7 @@ import (
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 // A candidate is a gang that may lose pods.
@@ -69,8 +70,15 @@ type unit struct {
 
 // A ruling is the filter's verdict on a unit, with its budgets looked up.
 type ruling struct {
-	protect.Verdict
-	budgets []*budget
+	veto  *reason.Veto
+	cost  float64
+	draws []draw
+}
+
+type draw struct {
+	budget *budget
+	amount float64
+	force  protect.Force
 }
 
 // candidateOf returns a gang with its units, or nil if the claimant may not take from it.
@@ -98,20 +106,11 @@ func (s *selection) contextFor(g *model.Gang) *protect.Context {
 	return nil
 }
 
-func (s *selection) hostOf(n *model.Node) *host {
-	h := s.hosts[n]
-	if h == nil {
-		h = &host{node: n}
-		s.hosts[n] = h
-	}
-	return h
-}
-
 func (s *selection) buildUnits(cand *candidate) {
 	g := cand.gang
 	s.steps.Spend(4 + 4*len(g.Pods))
 	cand.isBroken = g.IsBroken()
-	cand.root = newUnit(cand, nil, g.Root)
+	cand.root, cand.pods = s.newUnit(cand, nil, g.Root), s.listArena.list(len(g.Pods))
 	below := map[*model.Group]*unit{}
 	var unitOf func(*model.Group) *unit
 	unitOf = func(group *model.Group) *unit {
@@ -119,7 +118,7 @@ func (s *selection) buildUnits(cand *candidate) {
 			return cand.root
 		}
 		if below[group] == nil {
-			below[group] = newUnit(cand, unitOf(group.Parent), group)
+			below[group] = s.newUnit(cand, unitOf(group.Parent), group)
 		}
 		return below[group]
 	}
@@ -129,7 +128,7 @@ func (s *selection) buildUnits(cand *candidate) {
 		if !p.IsOnNode() || !p.IsLive() || p.IsLeaving() {
 			continue
 		}
-		u := newUnit(cand, unitOf(p.Group), nil)
+		u := s.newUnit(cand, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
 		u.pod, u.isFormed, u.weight = p, p.Group != nil || g.Root == nil, s.prices.weigh(p.Shape)
 		if cand.queue == nil {
@@ -171,12 +170,14 @@ func discountAsked(cand *candidate, unitOf func(*model.Group) *unit) {
 	}
 }
 
-func newUnit(cand *candidate, parent *unit, group *model.Group) *unit {
-	u := &unit{candidate: cand, parent: parent, group: group, isFormed: true, order: len(cand.pods)}
+func (s *selection) newUnit(cand *candidate, parent *unit, group *model.Group) *unit {
+	u := s.unitArena.one()
+	u.candidate, u.parent, u.group, u.isFormed, u.order = cand, parent, group, true, len(cand.pods)
 	if parent != nil {
 		parent.children = append(parent.children, u)
 	}
 	if group != nil {
+		u.children = s.listArena.list(cmp.Or(len(group.Children), group.Placed))
 		u.firmSpare, u.isFormed = int32(surplusOf(group)), group.IsFormed()
 		u.spare = int32(spareOf(group))
 		if group.Spec.Indivisible {
@@ -245,14 +246,21 @@ func (u *unit) breaks() bool {
 	return (u.parent == nil || u.candidate.gang.IsLoose()) && !u.candidate.isBroken
 }
 
-// describe returns a unit as the filter sees it.
-func (u *unit) describe() protect.Unit {
-	described := protect.Unit{Gang: u.candidate.gang, Group: u.group, IsGang: u.parent == nil, Breaks: u.breaks()}
-	for _, pod := range u.appendPods(make([]*unit, 0, 8)) {
-		described.Pods = append(described.Pods, pod.pod)
+// describe returns a unit as the filter sees it, with its pods appended to an empty list.
+func (u *unit) describe(pods []*model.Pod) protect.Unit {
+	pods = u.appendOwn(pods)
+	slices.SortFunc(pods, (*model.Pod).Compare)
+	return protect.Unit{Gang: u.candidate.gang, Group: u.group, Pods: pods, IsGang: u.parent == nil, Breaks: u.breaks()}
+}
+
+func (u *unit) appendOwn(pods []*model.Pod) []*model.Pod {
+	if u.pod != nil {
+		return append(pods, u.pod)
 	}
-	slices.SortFunc(described.Pods, (*model.Pod).Compare)
-	return described
+	for _, child := range u.children {
+		pods = child.appendOwn(pods)
+	}
+	return pods
 }
 
 func byWork(a, b *unit) int { return cmp.Compare(a.work, b.work) }

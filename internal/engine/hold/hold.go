@@ -197,6 +197,12 @@ func (h *Hold) IsOn(n *model.Node) bool {
 	return slices.ContainsFunc(h.Room.Nodes, func(part *model.NodeHold) bool { return part.Node == n })
 }
 
+// MayWaitLessOn reports whether a reservation may have less to wait for once room has been freed on a node. That changes
+// nothing if no end is known, and it waits for all that can leave there.
+func (h *Hold) MayWaitLessOn(n *model.Node) bool {
+	return h.IsOn(n) && (h.IsWait || h.End.Unix() > 0 || slices.ContainsFunc(n.Pods, func(p *model.Pod) bool { return !p.Permanent && !p.IsAwaited() }))
+}
+
 // Holder says whom it is for, to those in whose way it is.
 func (h *Hold) Holder() reason.Holder {
 	if h.Kind == Nomination {

@@ -64,7 +64,7 @@ func (s *search) surelyFits(g *model.Group, in *scope) bool {
 		return false
 	}
 	if leaf == g || leaf.Spec.Required == "" {
-		return s.count(most, in).slots >= copies*leaf.Lacks
+		return s.slotsIn(most, in) >= copies*leaf.Lacks
 	}
 	for _, r := range s.rooms(most, leaf.Lacks, in, s.cluster.Level(leaf.Spec.Required)) {
 		copies -= r.slots / leaf.Lacks * r.domains

@@ -9,7 +9,7 @@ import (
 )
 
 // fewNodes is how many nodes of one rack are quicker to look at than to index.
-const fewNodes = 64
+const fewNodes = 128
 
 // A count is the slots that some nodes have for a shape, and the best node that has one.
 type count struct {
@@ -32,6 +32,29 @@ func (p *Placer) count(shape *model.Shape, in *scope) count {
 		return count{}
 	}
 	return count{t.slots, t.rooms.First().best, t.rooms.First().score}
+}
+
+// slotsIn is count for those who want no node. Trials touch so many of a few nodes that an index would only lag behind.
+func (p *Placer) slotsIn(shape *model.Shape, in *scope) (slots int) {
+	if len(in.superset()) > fewNodes || shape.HasTerms() {
+		return p.count(shape, in).slots
+	}
+	if asked := (slotsKey{shape, in, p.cluster.Cursor()}); asked != p.lastAsked {
+		nodes := in.nodes()
+		for _, n := range nodes {
+			slots += p.cluster.Slots(shape, n)
+		}
+		p.spend(len(nodes) / 8)
+		p.lastAsked, p.lastSlots = asked, slots
+	}
+	p.spend(1)
+	return p.lastSlots
+}
+
+type slotsKey struct {
+	shape  *model.Shape
+	in     *scope
+	cursor model.Cursor
 }
 
 func (p *Placer) scan(shape *model.Shape, nodes []*model.Node) (c count) {
@@ -181,7 +204,7 @@ func (p *Placer) rooms(shape *model.Shape, least int, in *scope, level *model.Le
 // slots returns at least the number of pods of a shape that the scope can take.
 func (s *search) slots(shape *model.Shape, in *scope) int {
 	shape, in = s.hopeful(shape), in.of(shape)
-	slots := s.count(shape, in).slots
+	slots := s.slotsIn(shape, in)
 	for _, term := range shape.Avoids {
 		if level := s.cluster.Level(term.Level); shape.IsSelectedBy(term) && !level.IsPerNode() {
 			onePerDomain := s.count(shape, s.within(in, level.Outside)).slots

@@ -31,7 +31,7 @@ func TestCountsFollowEveryChange(t *testing.T) {
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, w := rand.New(rand.NewPCG(seed, 0)), newWorld(t)
-			nodes := oneOf(r, 6, 30, 3*fewNodes)
+			nodes := oneOf(r, 6, 30, 2*fewNodes+8)
 			perRack := oneOf(r, 1, 3, 10, nodes/2)
 			setNode := func(i int) {
 				has := labels{rack: fmt.Sprint("r", i/perRack), zone: fmt.Sprint("z", i/perRack%2), "kind": fmt.Sprint("k", i%2)}
@@ -49,15 +49,16 @@ func TestCountsFollowEveryChange(t *testing.T) {
 			}
 			for range 12 {
 				for range oneOf(r, 1, 1, 3, nodes) {
+					const pods = 100 // with many more, the mix lags behind them, and so depends on the order
 					switch i, p := r.IntN(nodes), randomPod(r); r.IntN(12) {
 					case 0:
 						setNode(i)
 					case 1:
 						w.remove(fmt.Sprint("n", i))
 					case 2, 3, 4:
-						w.remove(fmt.Sprint("p", i))
+						w.remove(fmt.Sprint("p", i%pods))
 					default:
-						w.pod(fmt.Sprint("p", i), "", pod{gpus: p.gpus, app: oneOf(r, p.app, "d", "d"), port: p.port, on: fmt.Sprint("n", r.IntN(nodes))})
+						w.pod(fmt.Sprint("p", i%pods), "", pod{gpus: p.gpus, app: oneOf(r, p.app, "d", "d"), port: p.port, on: fmt.Sprint("n", r.IntN(nodes))})
 					}
 				}
 				w.gang(fmt.Sprint("g", r.IntN(12)), model.GroupSpec{Min: 1}, randomPod(r))

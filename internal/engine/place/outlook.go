@@ -12,7 +12,7 @@ import (
 // An outlook ranks the nodes by how soon each will have a slot for one shape. It catches up with only the nodes that changed.
 type outlook struct {
 	cursor  model.Cursor
-	byNode  map[*model.Node]*opening
+	byNode  []*opening // by id
 	soonest heap.Heap[*opening]
 }
 
@@ -71,7 +71,7 @@ type leaver struct {
 }
 
 func (p *Placer) leaversOf(n *model.Node) []leaver {
-	p.departures = append(p.departures, make([]departures, max(n.ID+1-len(p.departures), 0))...)
+	p.departures = model.WithIndex(p.departures, n.ID)
 	d := &p.departures[n.ID]
 	if d.node != n || d.revision != n.Revision() {
 		*d = departures{n, n.Revision(), d.leavers[:0]}
@@ -90,36 +90,54 @@ func (p *Placer) soonest(shape *model.Shape, count int) (nodes []*model.Node) {
 		o.soonest.Remove(o.soonest.First())
 	}
 	for _, n := range nodes {
-		o.soonest.Put(o.byNode[n])
+		o.soonest.Put(o.byNode[n.ID])
 	}
 	p.spend(4 * len(nodes))
 	return nodes
 }
 
 func (p *Placer) outlookFor(shape *model.Shape) *outlook {
-	o := cmp.Or(p.outlooks[shape], &outlook{})
-	touched, isRecent := p.cluster.TouchedSince(o.cursor)
-	if !isRecent || o.byNode == nil {
+	o := p.outlooks[shape]
+	if o == nil {
 		if len(p.outlooks) >= maxOutlooks {
 			clear(p.outlooks)
 		}
-		touched, o.byNode = p.cluster.Nodes(), map[*model.Node]*opening{}
-		o.soonest = heap.New(func(a, b *opening) int { return cmp.Or(cmp.Compare(a.wait, b.wait), a.node.CompareName(b.node)) })
+		o = &outlook{soonest: heap.New(func(a, b *opening) int {
+			if a.wait != b.wait {
+				return cmp.Compare(a.wait, b.wait)
+			}
+			return a.node.CompareName(b.node)
+		})}
+		p.outlooks[shape] = o
 	}
-	o.cursor, p.outlooks[shape] = p.cluster.Cursor(), o
+	touched, isRecent := p.cluster.TouchedSince(o.cursor)
+	if o.cursor = p.cluster.Cursor(); !isRecent || o.byNode == nil || len(touched) > len(p.cluster.Nodes()) {
+		touched = p.cluster.Nodes()
+		for _, known := range o.byNode {
+			if known != nil && known.node.Spec == nil {
+				o.soonest.Remove(known)
+			}
+		}
+	}
 	p.spend(len(touched))
 	for _, n := range touched {
-		wait, known := p.waitFor(shape, n), o.byNode[n]
-		if known != nil && known.wait != wait {
-			o.soonest.Remove(known)
-			delete(o.byNode, n)
-		}
-		if wait != math.MaxInt64 && (known == nil || known.wait != wait) {
-			o.byNode[n] = &opening{node: n, wait: wait}
-			o.soonest.Put(o.byNode[n])
-		}
+		o.file(n, p.waitFor(shape, n))
 	}
 	return o
+}
+
+func (o *outlook) file(n *model.Node, wait int64) {
+	if o.byNode = model.WithIndex(o.byNode, n.ID); o.byNode[n.ID] == nil {
+		o.byNode[n.ID] = &opening{}
+	}
+	switch known := o.byNode[n.ID]; {
+	case wait == math.MaxInt64:
+		known.node = n
+		o.soonest.Remove(known)
+	case known.node != n || known.wait != wait || !known.InHeap():
+		known.node, known.wait = n, wait
+		o.soonest.Put(known)
+	}
 }
 
 // OpensInTime reports whether a node has a slot for a shape, or will have one at a known time.

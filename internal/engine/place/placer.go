@@ -62,6 +62,9 @@ type Placer struct {
 	// cached is how much those hold, in entries of about a hundred bytes.
 	cached int
 	key    []byte
+	// A search asks for the same slots several times before it tries a pod.
+	lastAsked slotsKey
+	lastSlots int
 }
 
 type subgroupKind struct {
@@ -160,7 +163,10 @@ func (p *Placer) HasSlotsFor(g *model.Gang) bool {
 }
 
 // Slots returns how many pods of a shape the nodes have room for.
-func (p *Placer) Slots(shape *model.Shape) int { return p.count(shape, p.everywhere()).slots }
+func (p *Placer) Slots(shape *model.Shape) int {
+	p.lastAsked = slotsKey{}
+	return p.slotsIn(shape, p.everywhere())
+}
 
 // borrow allows the steps for a question that is asked between turns too. They are owed once it has been answered.
 func (p *Placer) borrow(g *model.Gang) (repay func()) {

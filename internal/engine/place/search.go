@@ -22,6 +22,8 @@ type search struct {
 	// group is what the step must form, and the rest holds for as long as it has that signature.
 	group     *model.Group
 	signature []byte
+	// surplus is the last group that was made up for a surplus pod.
+	surplus   *model.Group
 	summaries map[*model.Group]*summary
 	// awaiting holds the shapes whose affinity needs other pods of the step, and which are placed after those.
 	awaiting map[*model.Shape]bool
@@ -47,9 +49,15 @@ type search struct {
 func (s *search) begin(u Step) {
 	g := u.Group
 	if u.Batch != nil {
-		g = &model.Group{Spec: &model.GroupSpec{Name: g.Spec.Name}, Gang: g.Gang, Parent: g, Batches: []*model.Batch{u.Batch}, Waiting: len(u.Batch.Pods), Lacks: 1}
+		if last := s.surplus; last != nil && last.Parent == g && last.Batches[0] == u.Batch && last.Waiting == len(u.Batch.Pods) {
+			g = last
+		} else {
+			g = &model.Group{Spec: &model.GroupSpec{Name: g.Spec.Name}, Gang: g.Gang, Parent: g, Batches: []*model.Batch{u.Batch}, Waiting: len(u.Batch.Pods), Lacks: 1}
+			s.surplus = g
+		}
 	}
 	s.forgetIfLarge()
+	s.lastAsked = slotsKey{}
 	s.strategy, s.key = strategy{g.Gang.Spec.Spread, g.Gang.Rank()}, AppendSignature(binary.AppendUvarint(s.key[:0], uint64(g.Waiting)), g)
 	s.spend(2 + len(s.key)/32)
 	if s.group != g || !bytes.Equal(s.key, s.signature) {

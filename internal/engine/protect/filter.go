@@ -138,6 +138,8 @@ type Filter struct {
 	// These are used again for each verdict.
 	ruling ruling
 	leads  []model.Resource
+
+	reclaimable, promised lastAnswer
 }
 
 // New returns the built-in protections, and those of the plugins.
@@ -177,7 +179,7 @@ func (f *Filter) Names() (names []string) {
 	return names
 }
 
-// Judge asks every filter, so that their order cannot matter.
+// Judge asks every filter, so that their order cannot matter. The draws are valid until the next verdict.
 func (f *Filter) Judge(ctx *Context, u *Unit) Verdict {
 	r := &f.ruling
 	r.Verdict = Verdict{Draws: r.Draws[:0]}
@@ -187,7 +189,7 @@ func (f *Filter) Judge(ctx *Context, u *Unit) Verdict {
 			filter.judge(ctx, u, r)
 		}
 	}
-	return Verdict{r.Veto, r.Cost, append([]Draw(nil), r.Draws...)}
+	return r.Verdict
 }
 
 // A ruling is a verdict that one filter after another adds to.

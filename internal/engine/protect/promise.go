@@ -22,7 +22,32 @@ func (f *Filter) mayReclaim(ctx *Context, victim *model.Gang) bool {
 		return false
 	}
 	work := f.workOf(victim)
-	return ctx.Rights.Allow(&work, share.Running)
+	if !f.reclaimable.isFor(f.tree, ctx.Rights, &work) {
+		f.reclaimable.is = ctx.Rights.Allow(&work, share.Running)
+	}
+	return f.reclaimable.is
+}
+
+// A lastAnswer serves the gangs that are of one queue and priority, which are asked about in a row.
+type lastAnswer struct {
+	is      bool
+	version uint64
+	rights  share.Rights
+	work    share.Work
+}
+
+// isFor reports whether the answer holds for a question. If not, it is to be given for that one.
+func (a *lastAnswer) isFor(tree *share.Tree, rights share.Rights, w *share.Work) bool {
+	if a.version == tree.Version() && a.rights == rights && a.work.Queue == w.Queue && a.work.Priority == w.Priority && slices.Equal(a.work.Leads, w.Leads) {
+		return true
+	}
+	a.version, a.rights, a.work = tree.Version(), rights, share.Work{Queue: w.Queue, Priority: w.Priority, Leads: append(a.work.Leads[:0], w.Leads...)}
+	return false
+}
+
+// IsJudgedBy reports whether a running gang is promised or borrowed by one resource alone.
+func (f *Filter) IsJudgedBy(g *model.Gang, r model.Resource) bool {
+	return slices.Equal(f.workOf(g).Leads, []model.Resource{r})
 }
 
 // RuleFor returns the one under which a claimant takes from a gang.
@@ -53,7 +78,10 @@ func (f *Filter) ground(ctx *Context, victim *model.Gang) (share.Ground, *share.
 func (f *Filter) IsPromised(g *model.Gang) bool {
 	var buffer [1]share.Loan
 	work := f.workOf(g)
-	return len(work.AppendLoans(buffer[:0], work.Queue, share.Running)) == 0
+	if !f.promised.isFor(f.tree, share.Rights{}, &work) {
+		f.promised.is = len(work.AppendLoans(buffer[:0], work.Queue, share.Running)) == 0
+	}
+	return f.promised.is
 }
 
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may

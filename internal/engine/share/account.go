@@ -9,8 +9,9 @@ import (
 
 // Account is what some gangs have and want.
 type Account struct {
-	// Used is on nodes. Leaving is the part that is about to be given up, and Elastic the most that is surplus.
-	Used, Leaving, Elastic model.Vector
+	// Used is on nodes. Leaving is the part that is about to be given up, and Surplus the most that could go without
+	// breaking a gang. Elastic is the same, but takes the word of a gang's minResources.
+	Used, Leaving, Surplus, Elastic model.Vector
 	// Lost is what running gangs have lost of their minimum. It stays charged, for the replacements.
 	Lost model.Vector
 	// Owed is what admitted gangs lack of their minimum, and Declared what their minResources ask beyond Used.
@@ -33,6 +34,7 @@ func (a *Account) add(other *Account, sign int) {
 	}
 	add(&a.Used, other.Used)
 	add(&a.Leaving, other.Leaving)
+	add(&a.Surplus, other.Surplus)
 	add(&a.Elastic, other.Elastic)
 	add(&a.Lost, other.Lost)
 	add(&a.Owed, other.Owed)
@@ -131,7 +133,7 @@ func (t *Tree) Book(c *Charge, sign int) {
 func (q *Queue) tierOf(priority int32) *tier {
 	at, has := slices.BinarySearchFunc(q.tiers, priority, func(t *tier, priority int32) int { return cmp.Compare(t.priority, priority) })
 	if !has {
-		q.tiers = slices.Insert(q.tiers, at, &tier{priority: priority, gangs: gangSet{}, elastic: gangSet{}})
+		q.tiers = slices.Insert(q.tiers, at, &tier{priority: priority})
 	}
 	return q.tiers[at]
 }

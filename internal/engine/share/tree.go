@@ -38,7 +38,7 @@ type Tree struct {
 	users users
 
 	changed, reshared []*Queue
-	version           uint64 // changes with any account or share
+	version           uint64
 	scratch           []portion
 }
 
@@ -138,6 +138,9 @@ func (t *Tree) Of(q *model.Queue) *Queue {
 	}
 	return account
 }
+
+// Version changes with any account or share.
+func (t *Tree) Version() uint64 { return t.version }
 
 // Named returns the queue of that name, or nil.
 func (t *Tree) Named(name string) *Queue { return t.byName[name] }

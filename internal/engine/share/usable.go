@@ -98,7 +98,7 @@ func (u *usable) follow() {
 		touched, u.nodes, u.rooms, u.isStale = u.cluster.Nodes(), u.nodes[:0], map[reach]*model.Vector{}, false
 	}
 	for _, n := range touched {
-		u.nodes = append(u.nodes, make([]room, max(n.ID+1-len(u.nodes), 0))...)
+		u.nodes = model.WithIndex(u.nodes, n.ID)
 		u.add(u.nodes[n.ID], -1)
 		u.nodes[n.ID] = u.roomOn(n)
 		u.add(u.nodes[n.ID], 1)

@@ -26,7 +26,26 @@ func ToPreempt(priority int32, isGrowth bool) Cutoff {
 	return Cutoff{int64(priority), int64(priority) + 1}
 }
 
-type gangSet map[*model.Gang]struct{}
+// A gangSet is a list too, since every plan goes through it.
+type gangSet struct {
+	all []*model.Gang
+	at  map[*model.Gang]int
+}
+
+func (s *gangSet) put(g *model.Gang, isIn bool) {
+	switch at, has := s.at[g]; {
+	case isIn && !has:
+		if s.at == nil {
+			s.at = map[*model.Gang]int{}
+		}
+		s.at[g], s.all = len(s.all), append(s.all, g)
+	case !isIn && has:
+		last := len(s.all) - 1
+		s.all[at], s.at[s.all[last]] = s.all[last], at
+		s.all = slices.Delete(s.all, last, last+1)
+		delete(s.at, g)
+	}
+}
 
 // list enters a running gang in its tier, or takes it out.
 func (c *Charge) list(isIn bool) {
@@ -34,21 +53,17 @@ func (c *Charge) list(isIn bool) {
 		return
 	}
 	t := c.Queue.tierOf(c.Priority)
-	if !isIn {
-		delete(t.gangs, c.Gang)
-		delete(t.elastic, c.Gang)
-	} else if t.gangs[c.Gang] = struct{}{}; c.Elastic != nil {
-		t.elastic[c.Gang] = struct{}{}
-	}
+	t.gangs.put(c.Gang, isIn)
+	t.elastic.put(c.Gang, isIn && c.Elastic != nil)
 }
 
 // within returns the tier's gangs that are within a cutoff, and what they use.
-func (t *tier) within(c Cutoff) (gangSet, model.Vector) {
+func (t *tier) within(c Cutoff) ([]*model.Gang, model.Vector) {
 	switch priority := int64(t.priority); {
 	case priority < c.whole:
-		return t.gangs, t.Used
+		return t.gangs.all, t.Used
 	case priority < c.surplus:
-		return t.elastic, t.Elastic
+		return t.elastic.all, t.Elastic
 	default:
 		return nil, nil
 	}
@@ -73,7 +88,7 @@ func (q *Queue) HasPreemptible(c Cutoff) bool {
 
 // RunsAbove reports whether any of the queue's own running gangs has more than some priority.
 func (q *Queue) RunsAbove(priority int32) bool {
-	return slices.ContainsFunc(q.tiers, func(t *tier) bool { return t.priority > priority && len(t.gangs) > 0 })
+	return slices.ContainsFunc(q.tiers, func(t *tier) bool { return t.priority > priority && len(t.gangs.all) > 0 })
 }
 
 // Gangs yields those within a cutoff, in the queue and below it, in no order.
@@ -84,7 +99,7 @@ func (q *Queue) Gangs(c Cutoff) iter.Seq[*model.Gang] {
 func (q *Queue) eachGang(c Cutoff, yield func(*model.Gang) bool) bool {
 	for _, t := range q.tiers {
 		gangs, _ := t.within(c)
-		for g := range gangs {
+		for _, g := range gangs {
 			if !yield(g) {
 				return false
 			}
@@ -112,6 +127,30 @@ func (q *Queue) HasSurplusBeside() bool {
 		}
 	}
 	return false
+}
+
+// MostOf returns the most of a resource that the queue's own gangs within a cutoff could give up, whatever their minResources.
+func (q *Queue) MostOf(c Cutoff, r model.Resource) (most int64) {
+	for _, t := range q.tiers {
+		if priority := int64(t.priority); priority < c.whole {
+			most += t.Used.Of(r)
+		} else if priority < c.surplus {
+			most += t.Surplus.Of(r)
+		}
+	}
+	return most
+}
+
+// MostBeside is MostOf for the other branches that may run borrowed work.
+func (q *Queue) MostBeside(isGrowth bool, r model.Resource) (most int64) {
+	for sibling := range q.borrowersBeside {
+		if isGrowth {
+			most += sibling.Surplus.Of(r)
+		} else {
+			most += sibling.Used.Of(r)
+		}
+	}
+	return most
 }
 
 // Borrowers yields the gangs, in no order, from which a claimant with these rights might reclaim.
