@@ -30,11 +30,15 @@ type claimant struct {
 	// victims counts the pods that were evicted for it, and whose outcome is yet to be told. heir has taken their room.
 	victims int
 	heir    *entry
+	// victimsAt is when a pod was last evicted for it. Until firmUntil, those who looked on then leave its start alone.
+	victimsAt, firmUntil time.Time
 	// chosen counts its own pods that are victims, and yet to be evicted.
 	chosen int
-	// placedIn is the last pass in which it took a step. In the era setbackIn, it lost room so many times.
-	placedIn, setbackIn uint64
-	setbacks            int
+	// placedIn is the last pass in which it took a step, and sparedIn the last in which it planned again to spare a victim.
+	placedIn, sparedIn uint64
+	// In the era setbackIn, it lost room so many times.
+	setbackIn uint64
+	setbacks  int
 
 	// plannedAt is the count of changes when it last looked for victims, and obstacle why it found none.
 	plannedAt uint64
@@ -165,13 +169,16 @@ func (e *Engine) takeClaim(w *entry) (placed bool) {
 	if !w.isInDoubt {
 		return false
 	}
-	holds, effort := e.ledger.Usable(e.bid(w, &w.Work)), 0
 	at := slices.IndexFunc(w.Claims, func(h *hold.Hold) bool { return h.PodsLeft() == 0 })
-	h := w.Claims[max(at, 0)]
+	h, effort := w.Claims[max(at, 0)], 0
+	if h.RestsOnVictims && len(h.Victims) > 0 {
+		return false
+	}
+	holds := []*hold.Hold{h}
 	if at >= 0 { // it comes before any reservation that was made over it, but gets no other's room
 		holds, effort = append(holds, e.ledger.ReservationsOver(h)...), len(moreSteps)-1
 	}
-	if outcome, _ := e.start(w, append([]*hold.Hold{h}, holds...), effort); outcome != place.Placed {
+	if outcome, _ := e.start(w, holds, effort); outcome != place.Placed {
 		return false
 	}
 	if h.IsKept() {

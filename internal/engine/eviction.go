@@ -31,6 +31,8 @@ const (
 type evictions struct {
 	// chosen holds the holds that got victims in this pass, and checkpointing those of earlier ones whose victims wait.
 	chosen, checkpointing []*hold.Hold
+	// dealt counts those of the chosen whose leftovers have been dealt out.
+	dealt int
 	// deadlines holds the end of each asked pod's time, and next fires at the first.
 	deadlines map[model.Key]time.Time
 	next      timer.Timer
@@ -167,7 +169,7 @@ func (e *Engine) evictChosen() {
 		}
 	}
 	ev.checkpointing = slices.DeleteFunc(append(waiting, ev.chosen...), func(h *hold.Hold) bool { return len(h.Victims) == 0 })
-	if ev.chosen, ev.checkedAt = nil, e.wakeUps.changes; len(ev.checkpointing) == 0 {
+	if ev.chosen, ev.dealt, ev.checkedAt = nil, 0, e.wakeUps.changes; len(ev.checkpointing) == 0 {
 		e.timers.Remove(&ev.next)
 	}
 }
@@ -268,7 +270,10 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 		}
 	}
 	if e.chargeRate(batch.payer, len(batch.Victims), now); h.Kind == hold.Claim {
-		w.victims, h.HasCost = w.victims+len(batch.Victims), true
+		w.victims, w.victimsAt, h.HasCost = w.victims+len(batch.Victims), now, true
+		if h.RestsOnVictims && !slices.ContainsFunc(h.Awaited, func(p *model.Pod) bool { return p.Node != nil && h.IsOn(p.Node) }) { // its room is free already
+			e.doubt(w)
+		}
 	}
 	e.pass.out.Evictions, e.pass.out.Gangs = append(e.pass.out.Evictions, batch), append(e.pass.out.Gangs, w.Gang.Key)
 }

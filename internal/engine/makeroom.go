@@ -27,7 +27,7 @@ const (
 
 // mayMakeRoom reports, at next to no cost, whether a gang could have any victim or any other's hold.
 func (e *Engine) mayMakeRoom(w *entry) bool {
-	if e.mayMove(w) || w.Gang.HasVacancies() { // with those, even room that is free or that its own pods are leaving must be claimed
+	if e.mayMove(w) || e.mayUseLeftovers(w) || w.Gang.HasVacancies() { // with those, even room that is free or that its own pods are leaving must be claimed
 		return true
 	}
 	for work := range e.choices(w) {
@@ -165,17 +165,23 @@ func (e *Engine) planSomeStep(w *entry, work *share.Work, resumes bool, rival ev
 	return proposal{}
 }
 
-// tooSoon puts off a move, or a plan for growth or for evening out shares, that would undo what berth did while the
-// claimant looked on: a start that has only just come about, or that others were evicted for.
+// tooSoon puts off a plan that would undo what berth did while the claimant looked on. It never displaces a gang whose
+// victims have gone. A move, growth or evening out shares also spares a start that has only just come about.
 func (e *Engine) tooSoon(w *entry, victims []evict.Victim) *reason.Veto {
 	var until time.Time
+	since := e.pass.now.Add(-waitOf(w.Gang, e.pass.now))
 	for _, victim := range victims {
 		theirs := e.byGang[victim.Gang]
-		if theirs.placedIn == 0 || (w.Rank.Stage != turn.Growing && victim.Rule != reason.AboveShare && victim.Rule != reason.Moved) {
+		if theirs.placedIn == 0 || victim.Rule == reason.NodesOwnPod {
 			continue
 		}
+		isWeak := w.Rank.Stage == turn.Growing || victim.Rule == reason.AboveShare || victim.Rule == reason.Moved
 		for _, p := range victim.Pods {
-			if e.pass.now.Sub(p.Since) <= waitOf(w.Gang, e.pass.now) && (theirs.victims > 0 || e.placing(theirs, p) < 0) {
+			isPlacing := e.placing(theirs, p) >= 0
+			if isPlacing && theirs.victims > 0 && !theirs.victimsAt.Before(since) {
+				theirs.firmUntil = p.Since.Add(leastRun)
+			}
+			if !p.Since.Before(since) && ((isWeak && (theirs.victims > 0 || !isPlacing)) || theirs.firmUntil.After(e.pass.now)) {
 				until = timer.Later(until, p.Since.Add(leastRun))
 			}
 		}
@@ -213,15 +219,37 @@ func (e *Engine) plan(w *entry, bid *hold.Bid, c *evict.Claim) (result evict.Res
 	e.budget.Spend(claimSteps)
 	e.budget.Allow(e.planner.StepsFor(c.Step) + moreSteps[w.Cohort.Effort])
 	if c.Bounds = e.boundsOf(w, c.Work, false); !e.ledger.HasWeaker(bid) {
-		return e.planner.Plan(c), nil
+		result = e.planner.Plan(c)
+	} else if result.Plan = e.planner.Fit(c); result.Plan == nil {
+		result, weaker = e.planOver(w, bid, *c, share.Rights{})
 	}
-	if result.Plan = e.planner.Fit(c); result.Plan != nil {
-		return result, nil
+	if result.Plan != nil || result.Wait != nil {
+		return result, weaker
 	}
+	for rights := range c.RightsAfterVictims() {
+		stronger := *bid
+		if stronger.Claimant.Rights = rights; !e.ledger.HasWeaker(&stronger) {
+			continue
+		}
+		if found, lifted := e.planOver(w, &stronger, *c, rights); found.Plan != nil {
+			return found, lifted
+		}
+	}
+	return result, weaker
+}
+
+// planOver plans with the weaker holds lifted. If they yield only to some rights, the plan must give the gang those.
+func (e *Engine) planOver(w *entry, bid *hold.Bid, c evict.Claim, needed share.Rights) (evict.Result, []*hold.Hold) {
 	weaker, putBack := e.ledger.LiftWeaker(bid)
 	defer putBack()
-	c.Claimant, c.Bounds = e.bid(w, c.Work).Claimant, e.boundsOf(w, c.Work, false)
-	return e.planner.Plan(c), weaker
+	if c.Claimant, c.Bounds = e.bid(w, c.Work).Claimant, e.boundsOf(w, c.Work, false); needed.Promise != nil {
+		c.Bounds = needed.AppendBounds(c.Bounds, c.Work)
+	}
+	result := e.planner.Plan(&c)
+	if needed.Promise != nil && result.Rights.Promise == nil {
+		result.Rights = needed
+	}
+	return result, weaker
 }
 
 func (e *Engine) noteObstacle(w *entry, work *share.Work, result evict.Result) {
@@ -248,12 +276,14 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 		}
 	}
 	h := hold.NewClaim(&w.Owner, step, result.Plan, e.choose(result.Victims, w, resumes))
+	h.RestsOnVictims = len(h.Victims) < len(result.Victims) && result.Rights.Promise != nil
 	e.ledger.Keep(h)
 	e.holdReplacements(h)
 	e.evictions.chosen = append(e.evictions.chosen, h)
 	for _, other := range weaker {
 		if other.IsKept() && e.displaces(w, h, result.Rights, other) {
 			e.inherit(w, h, other)
+			h.RestsOnVictims = h.RestsOnVictims || result.Rights.Promise != nil
 		}
 	}
 	// Its plan may have counted on a pod that is leaving another node, with its volume or its claim to a zone.

@@ -20,6 +20,8 @@ type pass struct {
 	steps  uint64 // counts those that gangs have taken, in all passes
 	// isUnfinished is whether it left work to do.
 	isUnfinished bool
+	// hasLeftovers is whether whoever waits may claim what its victims free beyond their claimants' needs.
+	hasLeftovers bool
 	version      uint64 // of the cluster, when it ended
 	out          Decisions
 }
@@ -85,7 +87,7 @@ func (e *Engine) decide() (isFinished bool) {
 			continue
 		}
 		switch {
-		case e.sweep(), e.releaseDue(afterTurns):
+		case e.sweep(), e.dealOutLeftovers(), e.releaseDue(afterTurns):
 		case !e.turns.HasDeferred() || !e.wakeUps.hard.Allows(e.timers, e.pass.now):
 			return true
 		case len(e.pass.placed)+len(e.evictions.chosen) > 0: // those need not wait for a hard search
@@ -113,6 +115,7 @@ func (e *Engine) commit() {
 	p := &e.pass
 	e.absorb()
 	e.cluster.LiftLeaving(false)
+	p.hasLeftovers = false
 	e.evictChosen()
 	e.reviewMoves()
 	e.conclude()

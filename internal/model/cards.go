@@ -191,7 +191,7 @@ func (n *Node) drawParts() {
 	}
 	for _, p := range n.Pods {
 		for i := 0; i < len(p.Cards) && !p.lifted && p.Shape.Part.GPUs > 0; i++ {
-			draw(p.Shape.Part, p.Cards[i], !p.IsAwaited())
+			draw(p.Shape.Part, p.Cards[i], !p.leavesCards())
 		}
 	}
 	for _, t := range n.tried {
@@ -230,7 +230,7 @@ func (n *Node) cardName(number int) string {
 func (n *Node) drawWholes() {
 	left, awaited := n.wholes, 0
 	for _, p := range n.Pods {
-		if len(n.holds) > 0 && !p.lifted && p.IsAwaited() {
+		if len(n.holds) > 0 && !p.lifted && p.leavesCards() {
 			awaited += p.Shape.wholeGPUs
 		}
 	}

@@ -87,6 +87,13 @@ func (p *Pod) IsAwaited() bool {
 	return slices.ContainsFunc(p.Node.holds, func(part *NodeHold) bool { return !part.hold.lifted && part.awaits(p) })
 }
 
+// leavesCards reports whether holds may count on a pod's GPUs. They are dealt to all holds alike, and a claim must not be
+// dealt those of a pod that only a reservation waits for.
+func (p *Pod) leavesCards() bool {
+	isClaim := func(part *NodeHold) bool { return !part.hold.lifted && part.hold.For != nil }
+	return p.IsAwaited() && (p.IsLeaving() || !slices.ContainsFunc(p.Node.holds, isClaim))
+}
+
 func (part *NodeHold) awaits(p *Pod) bool { return slices.Contains(part.Awaited, p.Identity()) }
 
 func (part *NodeHold) findCovering() {
@@ -137,8 +144,13 @@ func (n *Node) cover() {
 	n.Free.AddVector(n.covered, 1)
 }
 
+// isCoveredBy is false of a victim that has been spared, whose room will never be the claim's.
+func (part *NodeHold) isCoveredBy(pl pledge) bool {
+	return !pl.pod.lifted && (part.hold.For == nil || pl.pod.IsLeaving())
+}
+
 func (n *Node) coverHold(part *NodeHold, pledged Vector) Vector {
-	if !slices.ContainsFunc(part.covering, func(pl pledge) bool { return !pl.pod.lifted }) {
+	if !slices.ContainsFunc(part.covering, part.isCoveredBy) {
 		n.keepsRoom = true
 		return pledged
 	}
@@ -149,7 +161,7 @@ func (n *Node) coverHold(part *NodeHold, pledged Vector) Vector {
 	}
 	n.covered.AddVector(wanted, 1)
 	for _, pl := range part.covering {
-		if pl.pod.lifted {
+		if !part.isCoveredBy(pl) {
 			continue
 		}
 		pledged = pledged.extended(pl.offset + len(pl.pod.Shape.Request))

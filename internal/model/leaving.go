@@ -76,6 +76,7 @@ func (c *Cluster) restate(p *Pod, change func()) {
 	c.noteLeaving(p)
 	c.unsettle(p.Gang)
 	if c.version++; p.Node != nil {
+		p.Node.cover()
 		c.revise(p.Node)
 	}
 }

@@ -95,19 +95,6 @@ func (r *Report) note(decisions engine.Decisions, after time.Duration) {
 			})
 		}
 	}
-	r.noteHeirs(decisions.Outcomes)
-}
-
-// noteHeirs passes on the victims whose room a stronger gang has taken before their claimant could start.
-func (r *Report) noteHeirs(outcomes []engine.Outcome) {
-	for _, outcome := range outcomes {
-		left, from, heir := outcome.Victims, outcome.For.String(), outcome.Heir.String()
-		for i := len(r.Evictions) - 1; outcome.Heir.Name != "" && left > 0 && i >= 0; i-- {
-			if e := &r.Evictions[i]; e.For == from {
-				e.For, e.Message, left = heir, e.Message+"; the room then went to "+heir, left-1
-			}
-		}
-	}
 }
 
 func (r *Report) noteGang(key model.GangKey, gang engine.GangStatus) {

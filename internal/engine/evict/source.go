@@ -1,6 +1,7 @@
 package evict
 
 import (
+	"iter"
 	"slices"
 
 	"berth.dev/berth/internal/engine/place"
@@ -56,12 +57,9 @@ func (c *Claimant) sources(yield func(source) bool) {
 	hasBorrowers := !onlySurplus || w.Queue.HasSurplusBeside()
 	reclaims, preempts := hasBorrowers && c.Rights.ReachAny(), w.Queue.HasPreemptible(lower)
 	higher := func(preempt bool, cutoff share.Cutoff) bool {
-		for q := range w.Queue.Path() {
-			rights := share.Rights{Queue: w.Queue, Promise: q, Share: c.Rights.Share}
-			isHigher := c.Rights.Promise == nil || !c.Rights.Promise.Contains(q)
-			if hasBorrowers && isHigher && q.HasBorrowingSibling() && rights.CouldHold(w, cutoff) &&
-				!yield(source{preempt: preempt, reclaim: true, rights: rights}) {
-				return false
+		for rights := range c.higherRights(cutoff) {
+			if !hasBorrowers || !yield(source{preempt: preempt, reclaim: true, rights: rights}) {
+				return !hasBorrowers
 			}
 		}
 		return true
@@ -69,6 +67,30 @@ func (c *Claimant) sources(yield func(source) bool) {
 	_ = (!reclaims || yield(source{reclaim: true, rights: c.Rights})) && (c.Rights.Promise == nil || higher(false, share.Nothing)) &&
 		preempts && yield(source{preempt: true, rights: own}) &&
 		(!reclaims || yield(source{preempt: true, reclaim: true, rights: c.Rights})) && higher(true, lower)
+}
+
+// higherRights yields those that victims from the claimant's own side, up to a cutoff in its queue, could give it.
+func (c *Claimant) higherRights(cutoff share.Cutoff) iter.Seq[share.Rights] {
+	return func(yield func(share.Rights) bool) {
+		for q := range c.Work.Queue.Path() {
+			rights := share.Rights{Queue: c.Work.Queue, Promise: q, Share: c.Rights.Share}
+			isHigher := c.Rights.Promise == nil || !c.Rights.Promise.Contains(q)
+			if isHigher && q.HasBorrowingSibling() && rights.CouldHold(c.Work, cutoff) && !yield(rights) {
+				return
+			}
+		}
+	}
+}
+
+// RightsAfterVictims yields those that the claimant would have only once victims from its own side had gone.
+func (c *Claimant) RightsAfterVictims() iter.Seq[share.Rights] {
+	return func(yield func(share.Rights) bool) {
+		for from := range c.sources {
+			if from.reclaim && from.rights != c.Rights && !yield(from.rights) {
+				return
+			}
+		}
+	}
 }
 
 // HasSources reports, at next to no cost, whether the claimant could have any victim.

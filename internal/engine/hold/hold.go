@@ -62,6 +62,8 @@ type Hold struct {
 	Step  Step
 	// HasCost is whether any pod has been evicted for it.
 	HasCost bool
+	// RestsOnVictims is whether it took room from another queue by a right that it has only once its own side's victims go.
+	RestsOnVictims bool
 	// Heir is the stronger claim that took it over, with the evictions that were under way.
 	Heir *Hold
 	// For is the claim that a replacement's pod is moved for.

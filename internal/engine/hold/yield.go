@@ -36,7 +36,7 @@ func (h *Hold) Yields(b *Bid) bool {
 		return false
 	case h.work.Queue != b.Work.Queue:
 		rights := b.Claimant.Rights
-		if h.HasCost { // evening out shares is not worth that
+		if h.HasCost || len(h.Victims) > 0 { // evening out shares is not worth that
 			rights.Share = nil
 		}
 		return rights.Allow(&h.work, h.basis())

@@ -252,7 +252,8 @@ func (r *Relief) Left() int64 { return r.LeftAfter(r.freed) }
 
 // WouldRestart reports whether the queue would let work that it runs start again: it is open, and within its limits.
 func (q *Queue) WouldRestart() bool {
+	var buffer [8]Bound
 	isOverLimit := func(b Bound) bool { return b.Kind == Limit && b.Left() < 0 }
 	return q.Shut(v1alpha1.QueueClosed, v1alpha1.QueueDraining) == nil &&
-		(!q.limited || !slices.ContainsFunc(q.tree.AppendBounds(nil, &Charge{Queue: q}, &Account{}, ToNone), isOverLimit))
+		(!q.limited || !slices.ContainsFunc(q.tree.AppendBounds(buffer[:0], &Charge{Queue: q}, &Account{}, ToNone), isOverLimit))
 }

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"slices"
+
+	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
+	"berth.dev/berth/internal/model"
+)
+
+// A victim often frees more than its claimant needs. A pass deals that room out before it commits, so that it evicts
+// for the cluster as it will be: first to claimants that can then spare a victim, and then to whoever waits.
+
+// dealOutLeftovers takes the next step of that, and reports whether there was one.
+func (e *Engine) dealOutLeftovers() bool {
+	ev := &e.evictions
+	if ev.dealt == len(ev.chosen) {
+		return false
+	}
+	if ev.dealt = len(ev.chosen); !slices.ContainsFunc(ev.chosen, func(h *hold.Hold) bool { return h.Kind == hold.Claim && len(h.Victims) > 0 }) {
+		return false
+	}
+	for _, h := range ev.chosen {
+		if w := e.byGang[h.Owner.Gang]; h.Kind == hold.Claim && !h.RestsOnVictims && w.sparedIn != e.pass.number &&
+			slices.ContainsFunc(h.Victims, func(victim evict.Victim) bool { return e.canSpare(w, h, victim) }) {
+			w.sparedIn, w.resumes = e.pass.number, true
+			e.drop(h)
+			e.setBack(w, 0)
+			ev.dealt = 0
+			return true
+		}
+	}
+	e.pass.hasLeftovers = true
+	e.wakeUps.changes++
+	return true
+}
+
+// isLeftOver reports whether the cluster will have so much of a gang's leading resources that no claim is for.
+func (e *Engine) isLeftOver(w *entry, need model.Vector) bool {
+	root := e.tree.Root
+	return !slices.ContainsFunc(w.Work.Leads, func(r model.Resource) bool {
+		return need.Of(r) > e.tree.Free(r)+root.Leaving.Of(r)-root.Claimed.Of(r)-root.Held.Of(r)
+	})
+}
+
+func (e *Engine) mayUseLeftovers(w *entry) bool {
+	return e.pass.hasLeftovers && e.isLeftOver(w, w.Work.Need)
+}
+
+// canSpare reports whether a claimant would have room although one of its victims stayed.
+func (e *Engine) canSpare(w *entry, h *hold.Hold, victim evict.Victim) bool {
+	var kept model.Vector
+	for _, p := range victim.Pods {
+		kept.Add(p.Shape.Request, 1)
+	}
+	if !e.isLeftOver(w, kept) || len(victim.To) > 0 {
+		return false
+	}
+	e.cluster.LiftLeaving(true)
+	defer e.cluster.Undo(e.cluster.Mark())
+	e.ledger.Lift(h)
+	for _, p := range victim.Pods {
+		if p.IsLeaving() {
+			e.cluster.TryWithout(p, false)
+		}
+	}
+	return e.placer.MayFit(w.Gang)
+}
