@@ -26,26 +26,33 @@ func (s *Status) WriteTable(out io.Writer) error {
 	return writeNotes(out, s.Notes)
 }
 
-// queueTable gives a queue a row for the first resource, and for each other that it is promised, uses or wants.
 func (s *Status) queueTable() text.Table {
 	table := text.Table{{"QUEUE", "RESOURCE", "PROMISED", "USED", "BORROWED", "WANTED", "SHARE", "LIMIT", "RUNNING", "WAITING", "NOTE"}}
 	resources := inspect.Resources(s.Queues)
 	for _, q := range s.Queues {
-		for i, resource := range resources {
-			row, in := []string{"", resource.String()}, q.In(resource.Pool)
+		name, rest := strings.Repeat("  ", q.Depth)+q.Name, []string{strconv.Itoa(int(q.RunningGangs)), strconv.Itoa(int(q.WaitingGangs)), queueNote(&q)}
+		for _, resource := range resourcesOf(&q, resources) {
+			row, in := []string{name, resource.String()}, q.In(resource.Pool)
 			for _, list := range []corev1.ResourceList{in.Promised, in.Used, in.Borrowed, in.Wanted, in.Share, in.Limit} {
 				row = append(row, cmp.Or(amount(list, resource.Name), "-"))
 			}
-			switch {
-			case i == 0:
-				row[0] = strings.Repeat("  ", q.Depth) + q.Name
-				table = append(table, append(row, strconv.Itoa(int(q.RunningGangs)), strconv.Itoa(int(q.WaitingGangs)), queueNote(&q)))
-			case slices.ContainsFunc(row[2:6], func(cell string) bool { return cell != "-" && cell != "0" }), resource.Pool != "" && row[7] != "-" && q.Asks(resource.Name):
-				table = append(table, append(row, "", "", ""))
-			}
+			table, name, rest = append(table, append(row, rest...)), "", make([]string, len(rest))
 		}
 	}
 	return table
+}
+
+// resourcesOf returns those that a queue is promised, is limited to, uses or wants, or else the first.
+func resourcesOf(q *inspect.Queue, all []inspect.Resource) []inspect.Resource {
+	own := slices.DeleteFunc(slices.Clone(all), func(r inspect.Resource) bool {
+		in := q.In(r.Pool)
+		_, isLimited := in.Limit[r.Name]
+		return !isLimited && !in.Asks(r.Name) && new(in.Promised[r.Name]).IsZero()
+	})
+	if len(own) == 0 {
+		return all[:1]
+	}
+	return own
 }
 
 func queueNote(q *inspect.Queue) string {

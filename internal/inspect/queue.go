@@ -162,10 +162,10 @@ func (a *Amounts) Asks(name corev1.ResourceName) bool {
 }
 
 // Resources returns those that are worth showing for some queues: what any is promised or limited to and
-// the accelerators that any uses or wants, or else CPU. Accelerators come first, and among them those that are
-// asked for. Each is followed by its pools.
+// the accelerators that any uses or wants, or else CPU. Accelerators come first, and among them those that the
+// most queues ask for. Each is followed by its pools.
 func Resources(queues []Queue) []Resource {
-	shown, asked := sets.New[Resource](), sets.New[corev1.ResourceName]()
+	shown, askers := sets.New[Resource](), map[corev1.ResourceName]int{}
 	for _, q := range queues {
 		for _, in := range append([]PoolAmounts{{Amounts: q.Amounts}}, q.Pools...) {
 			for _, name := range nonZero(in.Promised, in.Limit) {
@@ -174,9 +174,16 @@ func Resources(queues []Queue) []Resource {
 				}
 			}
 			for _, name := range nonZero(in.Used, in.Wanted) {
-				if asked.Insert(name); model.IsAccelerator(name) {
+				if model.IsAccelerator(name) {
 					shown.Insert(Resource{name, in.Name})
 				}
+			}
+		}
+	}
+	for resource := range shown {
+		for i := range queues {
+			if resource.Pool == "" && queues[i].Asks(resource.Name) {
+				askers[resource.Name]++
 			}
 		}
 	}
@@ -185,7 +192,7 @@ func Resources(queues []Queue) []Resource {
 	}
 	return slices.SortedFunc(maps.Keys(shown), func(a, b Resource) int {
 		return cmp.Or(
-			model.TrueFirst(model.IsAccelerator(a.Name), model.IsAccelerator(b.Name)), model.TrueFirst(asked.Has(a.Name), asked.Has(b.Name)),
+			model.TrueFirst(model.IsAccelerator(a.Name), model.IsAccelerator(b.Name)), cmp.Compare(askers[b.Name], askers[a.Name]),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Pool, b.Pool))
 	})
 }

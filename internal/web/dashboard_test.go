@@ -216,6 +216,21 @@ func TestDashboardMarksAGangThatIsShortAndTellsTimeAlike(t *testing.T) {
 	expectValue(page, `/\d\dT\d\d:/.test(document.body.innerText)`, false)
 }
 
+func TestDashboardOpensOnWhatMostQueuesUseAndOnTheHeadOfEach(t *testing.T) {
+	const pod = `
+---
+{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {berth.dev/queue: %s}}, spec: {schedulerName: berth, containers: [{name: main, resources: {limits: {%s: 8}}}]}}`
+	objects := `{apiVersion: v1, kind: Node, metadata: {name: amd}, status: {allocatable: {amd.com/gpu: 8}}}
+---
+{apiVersion: scheduling.berth.dev/v1alpha1, kind: Queue, metadata: {name: early}}` + fmt.Sprintf(pod, "last", "prod", "example.com/absent")
+	for i := range 20 {
+		objects += fmt.Sprintf(pod, fmt.Sprint("sweep-", i), "early", "amd.com/gpu")
+	}
+	page := openUI(t, objects, "-f", "testdata/cluster.yaml", "-f", "testdata/work.yaml", "-f", "-")
+	page.expectText("#waiting", "default/sweep-", "lab/huge", "default/last")
+	expectValue(page, `document.querySelector("#queues select").value`, "nvidia.com/gpu")
+}
+
 func TestDashboardShowsAMove(t *testing.T) {
 	page := openUI(t, "", "-f", "testdata/fragments.yaml")
 	page.expectText("#evictions", "move: 1 pod", "default/small move default · 1 pod · 1 GPU", "n2")

@@ -63,5 +63,19 @@ func (r *reading) waitingGangs() []inspect.Gang {
 			unexplained = append(unexplained, *g)
 		}
 	}
-	return slices.Concat(unstarted, unexplained, growing)
+	return slices.Concat(inTurns(unstarted), inTurns(unexplained), inTurns(growing))
+}
+
+// inTurns takes a gang of each queue in turn, so that one queue's backlog does not fill the page.
+func inTurns(gangs []inspect.Gang) []inspect.Gang {
+	var rounds [][]inspect.Gang
+	taken := map[string]int{}
+	for _, g := range gangs {
+		round := taken[g.Queue]
+		if taken[g.Queue]++; round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[round] = append(rounds[round], g)
+	}
+	return slices.Concat(rounds...)
 }
