@@ -181,7 +181,7 @@ func (d *demo) finish(ctx context.Context, gang, narration string) error {
 func (d *demo) showOutcome(ctx context.Context) error {
 	step, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := d.showNextChange(step); err != nil {
+	if err := d.showNextChange(step, (*snapshot).unsettled); err != nil {
 		return err
 	}
 	select {
@@ -208,7 +208,7 @@ func (d *demo) handOver(ctx context.Context, root string) error {
 docs/tutorial.md goes on from here. Each change is drawn below, and at %s
 Ctrl-C removes the cluster.`, d.cluster.Kubeconfig, filepath.Join(root, "bin"), d.berth.PID(), d.dashboard))
 	for {
-		if err := d.showNextChange(ctx); err != nil {
+		if err := d.showNextChange(ctx, func(*snapshot) error { return nil }); err != nil {
 			return err
 		}
 	}

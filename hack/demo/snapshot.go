@@ -9,9 +9,11 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/inspect"
+	"berth.dev/berth/internal/reason"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -60,25 +62,36 @@ func look(ctx context.Context, cluster *testbed.Cluster) (*snapshot, error) {
 	return s, nil
 }
 
-// unsettled names something that the Job controller or berth has yet to get to.
+// unsettled names something of the examples that the Job controller, a kubelet or berth has yet to get to.
 func (s *snapshot) unsettled() error {
-	for _, job := range s.jobs {
-		if job.Status.StartTime == nil && len(job.Status.Conditions) == 0 {
-			return fmt.Errorf("the Job %s has not started", job.Name)
-		}
-	}
+	made := map[types.UID]int32{}
 	for _, pods := range s.pods {
 		for _, pod := range pods {
-			if view, _ := inspect.PodOf(pod); view.Scheduler == "berth" && view.Waits() && view.Reason == "" {
-				return fmt.Errorf("berth has neither bound %s nor said why not", pod.Name)
+			view, _ := inspect.PodOf(pod)
+			if made[view.Owner]++; pod.DeletionTimestamp != nil {
+				return fmt.Errorf("%s has yet to go", pod.Name)
 			}
+			if view.Waits() && (view.Reason == "" || view.Reason == string(reason.CodeMakingRoom)) {
+				return fmt.Errorf("berth has neither bound %s nor said why it cannot", pod.Name)
+			}
+		}
+	}
+	for _, job := range s.jobs {
+		if made[job.UID] < *job.Spec.Parallelism {
+			return fmt.Errorf("the Job %s lacks pods", job.Name)
+		}
+	}
+	for _, gang := range s.gangs {
+		bound := slices.DeleteFunc(slices.Clone(s.pods[gang.ID]), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
+		if int(gang.Bound) != len(bound) || (gang.Evictions > 0 && gang.LastEviction == nil) {
+			return fmt.Errorf("the status of %s is behind its pods", gang.Name)
 		}
 	}
 	return nil
 }
 
-// showNextChange draws the cluster once it has come to rest in a new state.
-func (d *demo) showNextChange(ctx context.Context) error {
+// showNextChange draws the cluster once it has come to rest in a new state that passes a check.
+func (d *demo) showNextChange(ctx context.Context, check func(*snapshot) error) error {
 	picture, since := d.shown, time.Now()
 	err := d.cluster.Await(ctx, func() error {
 		time.Sleep(glance)
@@ -92,7 +105,7 @@ func (d *demo) showNextChange(ctx context.Context) error {
 		if picture == d.shown || time.Since(since) < still {
 			return errors.New("the cluster has not come to rest in a new state")
 		}
-		return now.unsettled()
+		return check(now)
 	})
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
 	"time"
 
@@ -27,8 +26,6 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 )
-
-const loopback = "127.0.0.1"
 
 // Options say what runs beside etcd and kube-apiserver from the start.
 type Options struct {
@@ -95,7 +92,7 @@ func (c *Cluster) Await(ctx context.Context, check func() error) error {
 }
 
 func (c *Cluster) startAPIServer(ctx context.Context) error {
-	ports, err := freePorts(ctx, 3)
+	ports, err := c.reservePorts(ctx, 3)
 	if err != nil {
 		return err
 	}
@@ -221,19 +218,3 @@ func (c *Cluster) installCRDs(ctx context.Context) error {
 		return errors.Join(c.List(ctx, &v1alpha1.GangList{}), c.List(ctx, &v1alpha1.QueueList{}))
 	})
 }
-
-// freePorts finds distinct loopback ports on which nothing listens.
-func freePorts(ctx context.Context, count int) ([]int, error) {
-	ports := make([]int, count)
-	for i := range ports {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address(0))
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close() // only at the end, or the next one could get the same port
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
-	}
-	return ports, nil
-}
-
-func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }

@@ -28,7 +28,7 @@ func (c *Cluster) makeProxyCertificate() error {
 
 // StartRecorder runs berth record, which serves its history on the loopback port that is returned.
 func (c *Cluster) StartRecorder(ctx context.Context, flags ...string) (_ *Process, port int, _ error) {
-	ports, err := freePorts(ctx, 1)
+	ports, err := c.reservePorts(ctx, 1)
 	if err != nil {
 		return nil, 0, err
 	}

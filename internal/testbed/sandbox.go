@@ -25,6 +25,8 @@ type sandbox struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	// connections keep its ports.
+	connections []io.Closer
 }
 
 func newSandbox() (*sandbox, error) {
@@ -49,7 +51,11 @@ func (s *sandbox) Stop() {
 	for _, p := range slices.Backward(s.started()) {
 		p.Kill()
 	}
-	_ = s.lifeline.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, open := range append(s.connections, s.lifeline) {
+		_ = open.Close()
+	}
 	_ = s.janitor.Wait() // it ends by its own signal
 }
 

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -82,4 +84,32 @@ func sandboxWith(t *testing.T, program string, args ...string) (*sandbox, *Proce
 		t.Fatal(err)
 	}
 	return box, process
+}
+
+func TestReservedPortsCanBeListenedOnAndGoToNoOneElse(t *testing.T) {
+	box, err := newSandbox()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer box.Stop()
+	ports, err := box.reservePorts(t.Context(), 50)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listen := func(port int) int {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address(port))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+		return listener.Addr().(*net.TCPAddr).Port
+	}
+	for _, port := range ports {
+		listen(port)
+	}
+	for range 3000 {
+		if port := listen(0); slices.Contains(ports, port) {
+			t.Fatalf("the kernel gave out %d", port)
+		}
+	}
 }

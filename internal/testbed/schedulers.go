@@ -17,7 +17,7 @@ type Berth struct {
 // StartBerth runs berth without leader election, and does not wait for it to be ready.
 // The flags come last, so they can override that, or the kubeconfig.
 func (c *Cluster) StartBerth(ctx context.Context, flags ...string) (*Berth, error) {
-	ports, err := freePorts(ctx, 1)
+	ports, err := c.reservePorts(ctx, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ import (
 // markup would add an element to a page that took it for more than text.
 const markup = `</title></script></style>"'><img id=planted src=x>`
 
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 // chromium holds the one browser, in which each test opens a tab.
 var chromium context.Context

@@ -82,6 +82,7 @@ func newCluster(t *testing.T) cluster {
 		ObjectMeta: metav1.ObjectMeta{Name: role},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "observer"}},
 	}))
+	c.awaitRight("observer", "nodes", "")
 	return c
 }
 
@@ -123,7 +124,7 @@ func TestDashboardOfACluster(t *testing.T) {
 
 	t.Log("A tenant sees its own namespace, and is told in one line what is missing.")
 	c.create("testdata/tenant.yaml")
-	c.must(c.Await(t.Context(), func() error { return tenantMay(c, "queues", v1alpha1.Queues.Group) }))
+	c.awaitRight("tenant", "queues", v1alpha1.Queues.Group)
 	tenant := openUI(t, "", "--kubeconfig", c.Kubeconfig, "--as=tenant", "--namespace=lab")
 	tenant.expectExactly("#notes, #rights", `This is the work of the namespace "lab", since you may not read the whole cluster.`)
 	tenant.expectText("#tiles", "GPUs in use 12 by these gangs Gangs running 1 with 2 pods")
@@ -134,7 +135,7 @@ func TestDashboardOfACluster(t *testing.T) {
 
 	t.Log("A right that is granted holds from the next visit.")
 	c.create("testdata/nodes-reader.yaml")
-	c.must(c.Await(t.Context(), func() error { return tenantMay(c, "nodes", "") }))
+	c.awaitRight("tenant", "nodes", "")
 	tenant.do(chromedp.Reload())
 	tenant.expectText("#map .legend", "lab/keep · 12 free, or another namespace's")
 
@@ -200,7 +201,8 @@ func TestDashboardRecovers(t *testing.T) {
 
 	t.Log("Another scheduler's CRD is deleted, with its objects.")
 	group, err := testbed.Parse(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: old}, spec: {minMember: 1}}`)
-	c.must(errors.Join(err, c.CreateAll(t.Context(), group...)))
+	c.must(err)
+	c.must(c.Await(t.Context(), func() error { return c.CreateAll(t.Context(), group...) })) // a server that has restarted serves CRDs last
 	group[0].SetAnnotations(map[string]string{v1alpha1.RecordAnnotation: `{"phase": "Pending", "reason": "NoRoom", "uid": "` + string(group[0].GetUID()) + `"}`})
 	c.must(c.Update(t.Context(), group[0]))
 	page.expectText("#waiting", "default/old")
@@ -218,14 +220,18 @@ func TestDashboardRecovers(t *testing.T) {
 	page.expectWell()
 }
 
-func tenantMay(c cluster, resource, group string) error {
-	review, err := c.Clientset.AuthorizationV1().SubjectAccessReviews().Create(c.t.Context(), &authzv1.SubjectAccessReview{
-		Spec: authzv1.SubjectAccessReviewSpec{User: "tenant", ResourceAttributes: &authzv1.ResourceAttributes{Verb: "list", Group: group, Resource: resource}},
-	}, metav1.CreateOptions{})
-	if err == nil && !review.Status.Allowed {
-		return errors.New("the tenant may not list " + resource)
-	}
-	return err
+// awaitRight waits until a user may list something, since the authorizer learns of roles by a watch.
+func (c cluster) awaitRight(user, resource, group string) {
+	c.t.Helper()
+	c.must(c.Await(c.t.Context(), func() error {
+		review, err := c.Clientset.AuthorizationV1().SubjectAccessReviews().Create(c.t.Context(), &authzv1.SubjectAccessReview{
+			Spec: authzv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &authzv1.ResourceAttributes{Verb: "list", Group: group, Resource: resource}},
+		}, metav1.CreateOptions{})
+		if err == nil && !review.Status.Allowed {
+			return errors.New(user + " may not list " + resource)
+		}
+		return err
+	}))
 }
 
 // listen returns a function that waits for the dashboard's next message, and names its parts.

@@ -83,7 +83,7 @@ func TestChartInstallsABerthThatSchedules(t *testing.T) {
 	s.expectRunning("train", 2)
 	s.addPod("urgent", gpus(8), s.priority(1000))
 	s.expectWaiting("urgent", 1, unschedulable, "pause")
-	s.must(mentions("berth's log", berth.Log(), `"msg":"placed","gang":"`+s.namespace+`/train"`))
+	s.expectLog(berth, `"msg":"placed","gang":"`+s.namespace+`/train"`)
 
 	var schema flowcontrolv1.FlowSchema
 	s.must(s.cluster.Get(s.Context(), client.ObjectKey{Name: "prod-berth-lease"}, &schema))
@@ -121,7 +121,7 @@ func TestChartInShadowModeGivesNoRightToWrite(t *testing.T) {
 	release := s.installChart("--set=shadow=true,dialects.volcano=true") // beside CRDs that are not its own
 	berth := s.runAsDeployed(1, s.as(release, s.cluster.Kubeconfig))
 	s.addPod("watched", gpus(1), testbed.ForScheduler(corev1.DefaultSchedulerName))
-	s.eventually(func() error { return mentions("berth's log", berth.Log(), s.namespace+"/watched") })
+	s.expectLog(berth, s.namespace+"/watched")
 
 	s.expectRights(release, true, "list podgroups.scheduling.volcano.sh")
 	s.expectRights(release, false, "create pods/binding", "create pods/eviction", "patch pods", "patch pods/status", "create events.events.k8s.io",

@@ -32,7 +32,8 @@ func TestConfigurationIsReloaded(t *testing.T) {
 	s.expectRunning("small", 1)
 }
 
+// expectLog waits, since berth logs what it has decided only after it has begun to act.
 func (s *story) expectLog(berth *testbed.Berth, phrases ...string) {
 	s.Helper()
-	s.eventually(func() error { return mentions("berth's log", berth.Log(), phrases...) })
+	s.eventually(func() error { return mentions("berth's log", berth.WholeLog(), phrases...) })
 }

@@ -266,7 +266,7 @@ func TestLeaseIsWonFromASlowAPIServer(t *testing.T) {
 	}
 	berth := s.startBerth("--leader-elect", "--lease-namespace="+s.namespace, "--lease-duration=2s", s.through(onPath("/leases", slowly)))
 	go berth.Wait() // it may end, since it cannot renew at that pace
-	s.eventually(func() error { return mentions("berth's log", berth.WholeLog(), "acquired lease") })
+	s.expectLog(berth, "acquired lease")
 }
 
 func TestSurplusIsNotBoundWhileItsMinimumWaitsForAVolume(t *testing.T) {

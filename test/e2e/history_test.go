@@ -132,17 +132,18 @@ func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 				s.expectRecording(recorder, 1+kills)
 			}
 
-			// The recorder and the meter differ by less than a second for each pod, or by however far a busy
-			// machine puts either behind. The Jobs go on until that is a small part, which it never is of a wrong rate.
-			expectAgreement := func(within float64) {
+			// The API dates a start or an end to a whole second, so one that the recorder did not live to store is off by
+			// up to half of one, which is 1% of a run of 50 seconds. The Jobs go on until such errors are a small part.
+			expectAgreement := func(jobs int, within float64) {
 				s.eventually(func() error {
+					time.Sleep(time.Second) // each look starts a program
 					usage := s.usageIn(file)
 					want := counted.read(usage.Until)
 					if len(usage.Rows) != 1 || len(usage.Gaps) != kills {
 						return fmt.Errorf("recorded %+v", usage)
 					}
 					got := usage.Rows[0]
-					if math.Abs(got.GPUHours/want.GPUHours-1) > within || got.Starts != want.Starts || got.Evictions != want.Evictions {
+					if math.Abs(got.GPUHours/want.GPUHours-1) > within || got.Starts != want.Starts || got.Evictions != want.Evictions || want.Starts < jobs+want.Evictions {
 						return fmt.Errorf("counted %+v, and recorded %+v", want, got)
 					}
 					s.Logf("counted %f GPU-hours, and recorded %f, with %d evictions", want.GPUHours, got.GPUHours, got.Evictions)
@@ -159,13 +160,13 @@ func TestRecordedHoursSurviveKillsOfTheRecorder(t *testing.T) {
 			s.addJob("urgent", 1, 1, its, gpus(8), urgent, label(v1alpha1.UserLabel, "bo"))
 			s.expectRunning("urgent", 1)
 			s.eventually(func() error { return equal("whether four have gone", counted.read(time.Now()).Evictions >= 4, true) })
-			expectAgreement(math.Inf(1)) // nothing would tell of another scheduler's eviction in a gap
+			expectAgreement(0, math.Inf(1)) // nothing would tell of another scheduler's eviction in a gap
 			recorder.Kill()
 			s.finish(s.pods("urgent")...)
 			restart()
 			s.finish(s.expectRunning("low", 16)[0])
 			s.expectRunning("low", 16)
-			expectAgreement(0.01)
+			expectAgreement(18, 0.01)
 			replayed, err := s.command("replay", "--history="+file).CombinedOutput()
 			s.must(err)
 			s.must(mentions("the replay", string(replayed), "Jobs: 18 of 18 finished", "REALLY"))

@@ -63,8 +63,8 @@ func (s *story) expectSamples(berth *testbed.Berth, samples ...string) {
 func (s *story) secureURL(berth *testbed.Berth) string {
 	s.Helper()
 	s.expectProbe(berth, "/healthz")
-	s.eventually(func() error { return mentions("berth's log", berth.Log(), "serving with TLS") })
-	return "https://" + regexp.MustCompile(`serving with TLS" address=(\S+)`).FindStringSubmatch(berth.Log())[1]
+	s.expectLog(berth, "serving with TLS")
+	return "https://" + regexp.MustCompile(`serving with TLS" address=(\S+)`).FindStringSubmatch(berth.WholeLog())[1]
 }
 
 func TestMetricsFollowAPreemptionAndOnlyTheLeaderCounts(t *testing.T) {
@@ -91,7 +91,7 @@ func TestMetricsFollowAPreemptionAndOnlyTheLeaderCounts(t *testing.T) {
 	s.expectSamples(leader, `berth_leader 1`, `berth_placed_pods_total 3`, `berth_evictions_total{kind="gang-preempt"} 2`,
 		`berth_queue_used{parent="",queue="default",resource="nvidia.com/gpu"} 6`, `berth_partial_gangs 0`, `berth_futile_evictions_total 0`,
 		`berth_write_errors_total{code="503",resource="pods/binding"} 1`)
-	s.must(mentions("the leader's log", leader.Log(), "msg=evicting gang="+s.namespace+"/low queue=default kind=gang-preempt for="+s.namespace+"/high pods=2"))
+	s.expectLog(leader, "msg=evicting gang="+s.namespace+"/low queue=default kind=gang-preempt for="+s.namespace+"/high pods=2")
 
 	s.expectSamples(standby, `berth_leader 0`, `berth_placed_pods_total 0`, `berth_config_refused 0`)
 	s.must(os.WriteFile(settings, []byte("{misspelt: 1}"), 0o600))

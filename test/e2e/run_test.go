@@ -40,9 +40,9 @@ func (l *writeLog) take() []string {
 	return writes
 }
 
-// watch returns the writes of the next two seconds.
-func (l *writeLog) watch() []string {
-	time.Sleep(2 * time.Second)
+// watch returns the writes until some time from now.
+func (l *writeLog) watch(length time.Duration) []string {
+	time.Sleep(length)
 	return l.take()
 }
 
@@ -69,15 +69,17 @@ func TestNothingIsWrittenAtRest(t *testing.T) {
 	s.expectGang("podless", gangStatus{Phase: admitted, Reason: "TooFewPods"})
 	s.expectGang("limited", gangStatus{Phase: pending, Reason: "QueueLimit"})
 	s.expectQueue("default", queueGPUs{Deserved: 6, Share: 7, Used: 4, Waiting: 6, RunningGangs: 1, WaitingGangs: 2})
-	s.eventually(func() error { return equal("writes before coming to rest", log.watch(), nil) })
+	const lull = 8 * time.Second // a reason or a place in line may come five seconds after its cause
+	log.take()
+	s.eventually(func() error { return equal("writes before coming to rest", log.watch(lull), nil) })
 
 	s.patch(testbed.Node("a-0", ""), `{"metadata": {"annotations": {"example.com/heartbeat": "1"}}}`)
 	s.patch(testbed.Pod("waits-0"), `{"metadata": {"annotations": {"example.com/note": "1"}}}`)
-	s.must(equal("writes after changes that do not matter", log.watch(), nil))
+	s.must(equal("writes after changes that do not matter", log.watch(2*time.Second), nil))
 
 	s.must(berth.Restart())
 	s.expectProbe(berth, "/readyz")
-	s.must(equal("writes after a restart", log.watch(), nil))
+	s.must(equal("writes after a restart", log.watch(2*time.Second), nil))
 }
 
 func (s *story) expectProbe(berth *testbed.Berth, path string) {

@@ -50,7 +50,7 @@ func TestShadowComparesItselfWithKubeSchedulerAndWritesNothing(t *testing.T) {
 	s.expectSummary(shadow, sides{Berth: side{Started: 1, Waiting: 1}, Actual: side{Started: 1, Waiting: 1, InPart: 1, EvictedGPUs: 8}})
 
 	s.must(shadow.Terminate(t.Context()))
-	s.must(mentions("the shadow's output", shadow.Log(),
+	s.must(mentions("the shadow's output", shadow.WholeLog(),
 		`msg="would wait" gang=`+s.namespace+"/train queue=tried", `msg="would start" gang=`+s.namespace+"/urgent", "GPUs evicted"))
 }
 
@@ -59,7 +59,7 @@ func TestShadowWarnsOfASchedulerThatNoPodNames(t *testing.T) {
 	s.addPod("train", testbed.ForScheduler("volcano"))
 	shadow := s.startBerth("--shadow", "--scheduler-name=volcno,kai-scheduler", "--kubeconfig="+s.cluster.Kubeconfig)
 	s.expectProbe(shadow, "/readyz")
-	s.must(mentions("the shadow's log", shadow.Log(), "level=WARN", "volcno", "kai-scheduler"))
+	s.expectLog(shadow, "level=WARN", "volcno", "kai-scheduler")
 
 	s.addPod("tune", testbed.ForScheduler("kai-scheduler"))
 	s.expectSummary(shadow, sides{Berth: side{Waiting: 1}, Actual: side{Waiting: 1}})

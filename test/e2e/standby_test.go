@@ -60,7 +60,7 @@ func lagAndTakeOver(s *story, isHeldUp func(url.Values) bool) {
 	urgent := s.expectRunning("urgent", 1)
 	s.must(leader.Terminate(s.Context()))
 	s.expectLeaseHolder(firstHolder)
-	s.must(equal("writes before it has caught up", log.watch(), nil))
+	s.must(equal("writes before it has caught up", log.watch(2*time.Second), nil))
 
 	lags.Store(false)
 	s.finish(urgent...)

@@ -22,7 +22,7 @@ import (
 )
 
 // patience is how long a wait lasts before it counts as hung. No test expects anything to be fast.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 var (
 	gpus   = testbed.GPUs
