@@ -34,8 +34,10 @@ type File struct {
 
 // Open is for reading, which a recorder may go on beside.
 func Open(ctx context.Context, path string) (*File, error) {
-	if _, err := os.Stat(path); err != nil {
+	if info, err := os.Stat(path); err != nil {
 		return nil, err
+	} else if info.IsDir() {
+		return nil, fmt.Errorf("%s: it is a folder, and a history is a file", text.Printable(path))
 	}
 	f, err := connect(path, "mode=ro")
 	if err != nil {

@@ -2,8 +2,10 @@ package trace
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -25,13 +27,14 @@ var sacctFormat = format[jobRow]{
 		{[]string{"ElapsedRaw"}, func(j *jobRow, c cell) { j.Duration = c.length() }},
 		{[]string{"Timelimit"}, func(j *jobRow, c cell) { j.MaxRuntime = c.slurmLength() }},
 		{[]string{"TimelimitRaw"}, func(j *jobRow, c cell) { j.MaxRuntime = min(c.slurmLength(), MaxLength/60) * 60 }},
-		{[]string{"NNodes", "AllocNodes"}, func(j *jobRow, c cell) { j.Pods = c.nodeCount() }},
+		{[]string{"NNodes", "AllocNodes"}, func(j *jobRow, c cell) { j.Pods = c.slurmCount(maxPods) }},
 		{[]string{"ReqTRES"}, (*jobRow).readTRES},
 		{[]string{"AllocTRES"}, (*jobRow).readTRES},
 	},
 	needs:   []string{"Submit", "Start", "AllocTRES"},
 	instead: map[string][]string{"AllocTRES": {"ReqTRES"}},
 	maxRows: 4 * maxJobs, // most jobs have steps
+	mending: "run sacct with --parsable2, and leave JobName and other free text out of its --format",
 }
 
 var (
@@ -80,13 +83,13 @@ func (c cell) slurmLength() time.Duration {
 	return c.length()
 }
 
-// nodeCount reads the likes of 16, and of 2K.
-func (c cell) nodeCount() int {
+// slurmCount reads the likes of 16, and of 2K.
+func (c cell) slurmCount(most int) int {
 	if number, isShort := strings.CutSuffix(c.text, "K"); isShort {
 		c.text = number
-		return int(c.amount(1024))
+		c.text = strconv.FormatInt(c.amount(1024), 10)
 	}
-	return c.whole(0, maxPods)
+	return c.whole(0, most)
 }
 
 // readTRES reads a whole job's resources, as in cpu=8,gres/gpu=2,gres/gpu:a100=2,mem=64G,node=1.
@@ -97,13 +100,13 @@ func (row *jobRow) readTRES(c cell) {
 		c.require(isPair, "is not a list such as cpu=8,gres/gpu=2,mem=64G,node=1")
 		switch amount := (cell{c.sheet, c.line, c.position, value}); {
 		case name == "gres/gpu":
-			all = amount.whole(0, maxGPUs)
+			all = amount.slurmCount(maxGPUs)
 		case strings.HasPrefix(name, "gres/gpu:"):
-			typed += amount.whole(0, maxGPUs)
+			typed += amount.slurmCount(maxGPUs)
 		case name == "node":
-			row.Pods = amount.nodeCount()
+			row.Pods = amount.slurmCount(maxPods)
 		case name == "cpu":
-			row.MilliCPU = amount.quantity(1000)
+			row.MilliCPU = 1000 * int64(amount.slurmCount(math.MaxInt32))
 		case name == "mem" && strings.ContainsAny(value, "KMGTP"):
 			amount.text = value + "i"
 			row.Memory = amount.quantity(1)
@@ -124,7 +127,7 @@ func (t *Trace) takeSacctRow(row *jobRow, at place) bool {
 		return false
 	case !hasElapsed:
 		row.Duration = row.end - row.start
-		at.require(row.Duration >= 0 && row.Duration <= MaxLength, "End", "must be from 0 to %d years after the start", MaxLength/year)
+		at.require(row.Duration >= 0 && row.Duration <= MaxLength, "End", "must be from 0 to %d years after the start; add Elapsed, which no change of clocks upsets", MaxLength/year)
 	}
 	at.require(row.Submit > 0, "Submit", "a job that started must have one")
 	row.Pods, row.ActualWait = max(row.Pods, 1), max(row.start-row.Submit, 0)

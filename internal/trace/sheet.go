@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type format[Row any] struct {
 	needs   []string
 	instead map[string][]string
 	maxRows int
+	// mending says how to get a file whose cells can be told apart, if a program writes it.
+	mending string
 }
 
 // A column goes by its first name. Empty cells are not read.
@@ -80,7 +83,7 @@ func (f *format[Row]) read(path string, use func(Row, place)) (*sheet, error) {
 func (f *format[Row]) parse(path, content string, use func(Row, place)) (*sheet, error) {
 	s := &sheet{file: text.Printable(path), notations: map[int]notation{}}
 	if reader := f.findHeader(s, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)); s.fault == nil {
-		s.readRows(reader, f.maxRows)
+		s.readRows(reader, f.maxRows, f.mending)
 	}
 	for i := 0; i < len(s.rows) && s.fault == nil; i++ {
 		var row Row
@@ -143,7 +146,7 @@ func (f *format[Row]) readHeader(s *sheet) {
 	})
 	switch {
 	case len(s.positions) == 0:
-		s.fail(1, "there is no header row; the first row must name the columns, as in %s", strings.Join(f.needs, ","))
+		s.fail(1, "there is no header row; %s", cmp.Or(f.mending, "the first row must name the columns, as in "+strings.Join(f.needs, ",")))
 	case len(missing) > 0:
 		s.fail(s.header.line, "the header row has no column named %s; it has %s",
 			strings.Join(missing, " or "), text.Printable(text.Shorten(strings.Join(s.header.cells, ", "))))
@@ -195,7 +198,7 @@ func nextRecord(reader *csv.Reader) (record, error) {
 	}
 }
 
-func (s *sheet) readRows(reader *csv.Reader, maxRows int) {
+func (s *sheet) readRows(reader *csv.Reader, maxRows int, mending string) {
 	for s.fault == nil {
 		row, err := nextRecord(reader)
 		switch parse, malformed := errors.AsType[*csv.ParseError](err); {
@@ -206,7 +209,8 @@ func (s *sheet) readRows(reader *csv.Reader, maxRows int) {
 		case err != nil:
 			return
 		case len(row.cells) > len(s.header.cells):
-			s.fail(row.line, "the row has %d cells, and the header %d; put quotes around a value that holds %q", len(row.cells), len(s.header.cells), s.separator)
+			s.fail(row.line, "the row has %d cells, and the header %d; %s", len(row.cells), len(s.header.cells),
+				cmp.Or(mending, fmt.Sprintf("put quotes around a value that holds %q", s.separator)))
 		case len(s.rows) == maxRows:
 			s.fail(row.line, "the file is over the limit of %d rows", maxRows)
 		case !slices.Equal(row.cells, s.header.cells): // as where two files were joined
