@@ -143,15 +143,15 @@ func (r *reporter) syncForeignQueue(ctx context.Context, resource *foreignResour
 		}
 		return r.queueLimit.Wait(ctx)
 	}
-	if len(annotations.Metadata.Annotations) > 0 && (seen.note.queue == nil || !seen.note.queue.IsFrozen()) {
-		if err := write(&annotations); err != nil {
+	if account.Status != nil { // first, since a webhook may refuse every other write to the queue
+		if err := write(&account, "status"); err != nil {
 			return err
 		}
 	}
-	if account.Status == nil {
+	if len(annotations.Metadata.Annotations) == 0 || (seen.note.queue != nil && seen.note.queue.IsFrozen()) {
 		return nil
 	}
-	return write(&account, "status")
+	return write(&annotations)
 }
 
 // syncGroup writes a gang's record and status to its foreign object.

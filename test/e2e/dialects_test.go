@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -289,19 +290,23 @@ func TestRayClusterIsAGangUnderBerthsOwnNameThroughAnEviction(t *testing.T) {
 	s.eventually(func() error { return equal("evicted pods", len(s.evicted(pods)), 2) })
 }
 
-func TestClosingVolcanoQueueStillHasItsUseWritten(t *testing.T) {
+// Volcano's webhook refuses updates to a queue that is closing, and to one that is older than a rule which it breaks.
+func TestVolcanoQueueThatRefusesUpdatesStillHasItsUseWritten(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
 	s.define(volcanoQueue)
 	queue := s.addForeign(volcanoQueue, "main", `{}`)
 	s.must(s.cluster.Status().Patch(s.Context(), queue, client.RawPatch(types.MergePatchType, []byte(`{"status": {"state": "Closing"}}`))))
 	s.addPod("work", gpus(2), inQueue("main"), testbed.OnNode("a-0"))
+	old := s.addForeign(volcanoQueue, "old", `{guarantee: {resource: {nvidia.com/gpu: 1}}}`)
+	s.addPod("other", gpus(1), inQueue("old"), testbed.OnNode("a-0"))
 	s.startBerth("--scheduler-name=berth", "--scheduler-name=volcano", s.through(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
-		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/queues/main") { // as Volcano's webhook does
+		if r.Method == http.MethodPatch && strings.HasSuffix(path.Dir(r.URL.Path), "/queues") {
 			w.WriteHeader(http.StatusBadRequest)
 		} else {
 			pass.ServeHTTP(w, r)
 		}
 	}))
 	s.expectField(queue, "nvidia.com/gpu:2", "status", "allocated")
+	s.expectField(old, "nvidia.com/gpu:1", "status", "allocated")
 }
