@@ -60,7 +60,7 @@ func (e *Engine) minimumOf(g *model.Gang) (sets []PodSet) {
 	for _, part := range g.Root.AppendMinimum(nil) {
 		p := part.Pods[0]
 		if _, has := at[part.Shape]; !has {
-			if len(sets) == mostPodSets || hasOwnClaims(p) {
+			if len(sets) == mostPodSets || !fitsTemplate(p) {
 				return nil
 			}
 			if at[part.Shape], sets = len(sets), append(sets, PodSet{p.Key, p.UID, part.IsStandIn, p.Needs, 0}); part.IsStandIn {
@@ -75,9 +75,12 @@ func (e *Engine) minimumOf(g *model.Gang) (sets []PodSet) {
 	return sets
 }
 
-// hasOwnClaims reports whether a pod has claims that a PodTemplate cannot stand for.
-func hasOwnClaims(p *model.Pod) bool {
-	return p.Uses != nil && (len(p.Uses.Spec.ResourceClaims) > 0 || slices.ContainsFunc(p.Uses.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }))
+// fitsTemplate reports whether a PodTemplate tells an autoscaler what a pod needs. Claims of its own are not in one,
+// nor is a part of a GPU that no container requests.
+func fitsTemplate(p *model.Pod) bool {
+	isEphemeral := func(v corev1.Volume) bool { return v.Ephemeral != nil }
+	hasClaims := p.Uses != nil && (len(p.Uses.Spec.ResourceClaims) > 0 || slices.ContainsFunc(p.Uses.Spec.Volumes, isEphemeral))
+	return !hasClaims && p.Shape.Part.Resource != model.GPU
 }
 
 // isRequested reports whether a request speaks for its gang's pods. If it does so only for a time, the gang is looked at

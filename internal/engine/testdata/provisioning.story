@@ -141,3 +141,10 @@ wants a
 > a: []
 status a
 > a: Pending, NoRoom: wants 24 GPUs; the nodes it may use have 8 free; that counts 2 pods that will come later; it would not fit even if berth ran nothing else
+
+story Parts of GPUs that no container requests are not asked for, since any node would seem to do
+autoscaler
+gang serve {minMember: 2}
+pods serve 2 {cpu: 1, annotations: {gpu-fraction: "0.5"}}
+wants serve
+> serve: []
