@@ -86,6 +86,7 @@ var groupKinds = []struct {
 		p.Spec.SchedulingGroup = &corev1.PodSchedulingGroup{PodGroupName: new("g")}
 	}},
 	{"scheduling.x-k8s.io/v1alpha1", "PodGroup", func(p *corev1.Pod, _ string) { p.Labels["scheduling.x-k8s.io/pod-group"] = "g" }},
+	{"scheduling.sigs.k8s.io/v1alpha1", "PodGroup", func(p *corev1.Pod, _ string) { p.Labels["pod-group.scheduling.sigs.k8s.io"] = "g" }},
 }
 
 // addGroup gives tenant a one of groupKinds, with 8 pods. Its body is flow YAML, and its record JSON.

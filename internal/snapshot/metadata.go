@@ -13,6 +13,7 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/ingest/koordinator"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/ingest/yunikorn"
 )
@@ -40,7 +41,7 @@ var (
 		"gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/groups", "gang.scheduling.koordinator.sh/network-topology-spec",
 
 		"yunikorn.apache.org/app-id", "yunikorn.apache.org/queue", "yunikorn.apache.org/task-group-name", taskGroupsKey, yunikorn.ParentKey,
-	).Insert(volcano.CardRules...)
+	).Insert(volcano.CardRules...).Insert(koordinator.Placements...).Insert(koordinator.Tunings...)
 	settingAnnotations = sets.New(
 		volume.AnnBindCompleted, "storageclass.kubernetes.io/is-default-class", resourcev1.ExtendedResourceClaimAnnotation,
 		batchv1.JobCompletionIndexAnnotation, "leaderworkerset.sigs.k8s.io/size",

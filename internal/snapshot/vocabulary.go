@@ -17,7 +17,7 @@ var reservedNames = []string{
 	"root", "default-queue", "any role", "headgroup",
 	// Keys with no domain.
 	"spark-role", "spark-app-selector", "applicationId", "queue", "project", "priorityClassName", "pod-template-hash",
-	"pod-group-name", "sla-waiting-time", "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", kai.GroupLabel, kai.ReservationNamespace,
+	"pod-group-name", "pod-group.scheduling.sigs.k8s.io", "sla-waiting-time", "gpu-fraction", "gpu-memory", "gpu-fraction-num-devices", kai.GroupLabel, kai.ReservationNamespace,
 }
 
 // publicDomains are those under which projects, and not their users, choose the keys.
@@ -26,7 +26,7 @@ var publicDomains = sets.New(
 	"apps.kubernetes.io", "pv.kubernetes.io", "volume.kubernetes.io", "volume.beta.kubernetes.io", "storageclass.kubernetes.io", "resource.kubernetes.io",
 	"scheduling.k8s.io", "scheduling.x-k8s.io", "leaderworkerset.sigs.k8s.io", "jobset.sigs.k8s.io", "alpha.jobset.sigs.k8s.io",
 	"volcano.sh", "scheduling.volcano.sh", "kai.scheduler", "yunikorn.apache.org", "internal.yunikorn.apache.org", "training.kubeflow.org", "ray.io", "nvidia.com",
-	"gang.scheduling.koordinator.sh", "quota.scheduling.koordinator.sh", "pod-group.scheduling.sigs.k8s.io",
+	"koordinator.sh", "scheduling.koordinator.sh", "gang.scheduling.koordinator.sh", "quota.scheduling.koordinator.sh", "pod-group.scheduling.sigs.k8s.io",
 )
 
 // settings are the keys whose values are words, numbers or times that berth reads.

@@ -30,9 +30,9 @@ kai:
     - {apiGroups: [scheduling.run.ai], resources: [bindrequests], verbs: [create, delete]}
 coscheduling:
   read:
-    - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+    - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
   write:
-    - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [patch]}
+    - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [patch]}
 autoscaler:
   read:
     - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [list, watch]}

@@ -41,7 +41,7 @@ rules:
   - {apiGroups: [""], resources: [pods, events], verbs: [get, list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
-  - {apiGroups: [scheduling.k8s.io, scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io], resources: [podgroups], verbs: [get, list]}
+  - {apiGroups: [scheduling.k8s.io, scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [get, list]}
   - {apiGroups: [scheduling.k8s.io], resources: [compositepodgroups], verbs: [get, list]}
 ---
 # A Gang's status is left out: it holds counts that berth trusts.

@@ -36,7 +36,10 @@ type PodGroup struct {
 func (g *PodGroup) DeepCopyObject() runtime.Object { return dialect.Clone(g) }
 
 // Translate implements dialect.Object.
-func (g *PodGroup) Translate(r *dialect.Reading) model.Object {
+func (g *PodGroup) Translate(r *dialect.Reading) model.Object { return g.TranslateAs(r, kind) }
+
+// TranslateAs is Translate for the same type in another API group.
+func (g *PodGroup) TranslateAs(r *dialect.Reading, kind string) model.Object {
 	spec := g.Gang(kind)
 	spec.OnlyWithPods, spec.Queue, spec.MinResources = true, g.Labels[v1alpha1.QueueLabel], dialect.Requests(g.Spec.MinResources)
 	return r.Finish(spec, &model.GroupSpec{Min: max(r.Minimum("spec.minMember", g.Spec.MinMember), 1)})
