@@ -7,6 +7,7 @@ import (
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/kai"
+	"berth.dev/berth/internal/ingest/koordinator"
 )
 
 // This file holds all that a redaction leaves as it is.
@@ -33,7 +34,7 @@ var publicDomains = sets.New(
 var settings = settingAnnotations.Clone().Insert(
 	"spark-role", "ray.io/node-type", "training.kubeflow.org/job-role", "training.kubeflow.org/operator-name", "training.kubeflow.org/replica-index",
 	"leaderworkerset.sigs.k8s.io/worker-index", "apps.kubernetes.io/pod-index", "kai.scheduler/preemptibility", "nvidia.com/gpu.memory",
-	"training.kubeflow.org/replica-type", "jobset.sigs.k8s.io/job-index", "pod-group.scheduling.sigs.k8s.io/min-available",
+	"training.kubeflow.org/replica-type", "jobset.sigs.k8s.io/job-index", "pod-group.scheduling.sigs.k8s.io/min-available", koordinator.QoSLabel,
 
 	v1alpha1.MinMemberLabel, v1alpha1.StrategyLabel, v1alpha1.MaxWaitLabel, v1alpha1.MaxRuntimeLabel, v1alpha1.PreemptibilityLabel,
 	v1alpha1.MinNonPreemptibleLabel, v1alpha1.MaxEvictionsLabel, v1alpha1.CheckpointTimeoutLabel, v1alpha1.FirstWaveLabel, v1alpha1.IndexLabel,

@@ -21,6 +21,8 @@ const (
 	prefix    = "gang.scheduling.koordinator.sh/"
 	groupsKey = prefix + "groups"
 	quotaKey  = "quota.scheduling.koordinator.sh/name"
+	// QoSLabel asks for CPUs of the pod's own, if it is LSE or LSR.
+	QoSLabel = "koordinator.sh/qosClass"
 	// groupLabel names a PodGroup, and starts the labels that Koordinator has kept from the coscheduling plugin's first release.
 	groupLabel = "pod-group.scheduling.sigs.k8s.io"
 )
@@ -34,6 +36,12 @@ var (
 	}
 	Tunings = []string{"scheduling.koordinator.sh/numa-topology-spec", "scheduling.koordinator.sh/resource-spec"}
 )
+
+// unreadLabels bear on who schedules a pod, and on whether it evicts or is evicted.
+var unreadLabels = []string{
+	"scheduling.koordinator.sh/scheduler-name", "scheduling.koordinator.sh/operating-mode", "scheduling.koordinator.sh/preemption-policy",
+	"scheduling.koordinator.sh/disable-preemptible", "quota.scheduling.koordinator.sh/preemptible",
+}
 
 // Dialect is Koordinator's.
 var Dialect = dialect.Dialect{
@@ -88,6 +96,12 @@ func vet(r *dialect.Reading, pod *corev1.Pod, spec *model.PodSpec) {
 	r.Forbid(pod.Annotations, Placements...)
 	r.Ignore(pod.Annotations, Tunings...)
 	r.WarnIf(pod.Labels[quotaKey] != "", "label "+quotaKey, "berth reads no ElasticQuota; name a Queue in berth.dev/queue")
+	for _, key := range unreadLabels {
+		if pod.Labels[key] != "" {
+			r.WarnIf(true, "label "+key, "berth ignores it")
+		}
+	}
+	r.WarnIf(pod.Labels[QoSLabel] == "LSE" || pod.Labels[QoSLabel] == "LSR", "label "+QoSLabel, "berth pins no CPUs")
 	for _, each := range spec.Needs.Amounts { // nodes offer these, but a pod gets only the devices that Koordinator has picked
 		if name := string(each.Resource); strings.HasPrefix(name, "koordinator.sh/gpu") || name == "koordinator.sh/rdma" || name == "koordinator.sh/fpga" {
 			r.Refuse(reason.Unsupported{Field: "the request for " + name})
