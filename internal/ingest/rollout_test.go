@@ -36,6 +36,10 @@ func TestARolloutGoesPodByPodThoughEachRevisionHasAGroup(t *testing.T) {
 			`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: b}, spec: {minMember: 3, queue: b}}`,
 			func(pod *corev1.Pod, group string) { pod.Annotations["scheduling.k8s.io/group-name"] = group },
 		},
+		{ // as Volcano's controller writes it
+			`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s, namespace: b}, spec: {minMember: 3, queue: b, minResources: {nvidia.com/gpu: 6, pods: 3}}}`,
+			func(pod *corev1.Pod, group string) { pod.Annotations["scheduling.k8s.io/group-name"] = group },
+		},
 		{
 			`{apiVersion: scheduling.run.ai/v2alpha2, kind: PodGroup, metadata: {name: %s, namespace: b}, spec: {minMember: 3, queue: b}}`,
 			func(pod *corev1.Pod, group string) { pod.Annotations["pod-group-name"] = group },

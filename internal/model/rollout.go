@@ -34,7 +34,7 @@ func (c *Cluster) countInRevision(p *Pod, change int) {
 	}
 }
 
-// lessOtherRevisions takes the pods that run in those off a flat minimum.
+// lessOtherRevisions takes the pods that run in those off a flat minimum, and their part off its minResources.
 func (c *Cluster) lessOtherRevisions(g *Gang, root *GroupSpec) *GroupSpec {
 	if len(root.Children) > 0 || len(g.Pods) == 0 || g.Pods[0].Deployment == "" {
 		return root
@@ -45,6 +45,14 @@ func (c *Cluster) lessOtherRevisions(g *Gang, root *GroupSpec) *GroupSpec {
 			if other != g && p.IsRunning() && p.Deployment == g.Pods[0].Deployment && p.Owner != g.Pods[0].Owner && lowered.Min > 1 {
 				lowered.Min--
 			}
+		}
+	}
+	if lowered.Min < root.Min && len(g.Spec.MinResources) > 0 {
+		spec := *g.Spec
+		g.Spec, spec.MinResources = &spec, slices.Clone(spec.MinResources)
+		for i := range spec.MinResources {
+			amount := &spec.MinResources[i]
+			amount.Value = max(amount.Value/int64(root.Min)*int64(lowered.Min), 1)
 		}
 	}
 	return &lowered
