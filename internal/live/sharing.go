@@ -24,6 +24,11 @@ import (
 const (
 	kaiBinder  = "KAI's binder"
 	vgpuPlugin = "Volcano's vGPU device plugin"
+
+	// mostBindRequests is how many may fail before a pod is placed again. The binder fails one whose pod it has yet to see.
+	mostBindRequests = 3
+	// longestKAIBind is more than the 40 seconds for which the binder waits for a reservation pod.
+	longestKAIBind = time.Minute
 )
 
 // noKAIBinder stands for as long as BindRequests are not followed.
@@ -33,8 +38,8 @@ var nodes = corev1.SchemeGroupVersion.WithResource("nodes")
 
 // sharedBind is what a binding keeps of its exchange with whoever gives its pod a part of a GPU.
 type sharedBind struct {
-	// request is the BindRequest that it has made.
-	request types.UID
+	// request is the BindRequest that it has made, and failed the last that has failed.
+	request, failed types.UID
 	// lock is the value that it has, or may have, written to its node's lock, and lastLock another's that it last saw there.
 	lock, lastLock string
 }
@@ -52,25 +57,32 @@ func (b *binder) await(job *bind, component string) (again bool) {
 }
 
 // handOver has KAI's binder bind a pod, and follows it until the pod is seen bound or the binder has failed.
+//
+// The binder goes on with a request that has failed or is deleted, and no write to the pod stops it. So a failure is
+// met by asking for the same room again, and that room is given up only once the binder must have ended.
 func (b *binder) handOver(ctx context.Context, job *bind, obstacle error) (again bool) {
 	_, requests, _ := b.reporter.foreign[kai.BindRequests.Name()].followed()
 	seen, client := requests.get(job.Pod), b.clients.custom.Resource(kai.BindRequests.Resource).Namespace(job.Pod.Namespace)
 	want := kai.NewBindRequest(job.Pod, job.UID, job.Node, job.Share)
-	if seen != nil && seen.uid == job.request && seen.note.request.HasFailed() {
-		obstacle = fmt.Errorf("%s failed: %.500s", kaiBinder, seen.note.request.Status.Message)
+	if seen != nil && seen.uid == job.request && seen.uid != job.failed && seen.note.request.HasFailed() {
+		failure := fmt.Errorf("%s failed: %.500s", kaiBinder, seen.note.request.Status.Message)
+		b.log.Warn("a BindRequest failed", "pod", job.Pod, "node", job.Node, "error", failure)
+		if job.failed, job.failures = seen.uid, job.failures+1; job.failures >= mostBindRequests {
+			obstacle = failure
+		}
 	}
+	job.refusal = obstacle
 	var err error
 	switch {
 	case seen != nil && (obstacle != nil || !seen.note.request.Asks(want)):
 		if err = client.Delete(ctx, job.Pod.Name, *metav1.NewPreconditionDeleteOptions(string(seen.uid))); apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 			err = nil
 		}
-		if err == nil && obstacle != nil {
-			return b.giveUp(ctx, job, obstacle)
-		}
+		job.mayLandUntil = time.Now().Add(longestKAIBind)
 	case seen != nil:
 		job.request = seen.uid
-	case job.request != "" && b.NumRequeues(job) < mostFailures: // the watch has yet to show it
+	case job.request != job.failed && b.NumRequeues(job) < mostFailures: // the watch has yet to show it
+	case obstacle != nil && time.Now().Before(job.mayLandUntil):
 	case obstacle != nil:
 		return b.giveUp(ctx, job, obstacle)
 	default:
@@ -81,7 +93,7 @@ func (b *binder) handOver(ctx context.Context, job *bind, obstacle error) (again
 		if err == nil {
 			job.request = object.GetUID()
 		} else if code := statusCode(err); code != http.StatusConflict && (isRefusal(code) || code == http.StatusNotFound) {
-			return b.giveUp(ctx, job, fmt.Errorf("its BindRequest for %s: %w", kaiBinder, err))
+			job.refusal, err = fmt.Errorf("its BindRequest for %s: %w", kaiBinder, err), nil
 		}
 	}
 	if err != nil && !apierrors.IsAlreadyExists(err) {

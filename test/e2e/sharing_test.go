@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -72,6 +73,29 @@ func TestKAIsBinderIsAskedForEachPartOfAGPU(t *testing.T) {
 	s.bindAsKAI("small", group)
 	s.expectEvent("small", corev1.EventTypeNormal, "Successfully assigned")
 	s.expectWaiting("large", 1, corev1.PodReasonUnschedulable, "wants 0.5 GPUs")
+}
+
+// The binder tries again by itself, so a pod may yet be bound after its request has failed and is gone.
+func TestRoomOfAFailedBindRequestIsKeptWhileKAIsBinderMayGoOn(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addPod("whole", gpus(7), testbed.OnNode("a-0"))
+	s.define(kaiBindRequest)
+	s.startBerth()
+	s.addPod("first", fraction("0.6"))
+	var request *unstructured.Unstructured
+	var group string
+	for range 3 {
+		request, group = s.expectBindRequest("first", "0.6")
+		s.patch(request, `{"status": {"phase": "Failed", "reason": "Pod not found"}}`)
+	}
+	s.eventually(func() error {
+		return equal("whether it is gone", apierrors.IsNotFound(s.cluster.Get(s.Context(), client.ObjectKeyFromObject(request), request)), true)
+	})
+	s.addPod("second", fraction("0.6"), s.priority(-1))
+	s.expectWaiting("second", 1, corev1.PodReasonUnschedulable, "wants 0.6 GPUs")
+	s.bindAsKAI("first", group)
+	s.expectEvent("first", corev1.EventTypeNormal, "Successfully assigned")
 }
 
 func TestVolcanosDevicePluginGetsItsPodsOneAtATime(t *testing.T) {
