@@ -10,10 +10,10 @@ metadata:
 rules:
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues, bindrequests], verbs: [list, watch]}
   - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
-  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get]}
-  - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
-  - {apiGroups: [kubeflow.org], resources: [notebooks], verbs: [get]}
-  - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [kubeflow.org], resources: [notebooks], verbs: [get, list, watch]}
+  - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get, list, watch]}
   - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}
   - {apiGroups: [scheduling.run.ai], resources: [bindrequests], verbs: [create, delete]}
 ---

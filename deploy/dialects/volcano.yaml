@@ -10,7 +10,7 @@ metadata:
 rules:
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
-  - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get]}
+  - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get, list, watch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [create]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [patch]}

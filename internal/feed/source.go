@@ -70,6 +70,15 @@ func (r Reader) Within(kind kinds.Kind, namespace string) Source {
 	return from
 }
 
+// Metadata is that of the objects of any resource, in every namespace.
+func (r Reader) Metadata(resource schema.GroupVersionResource) Source {
+	objects := r.metadata.Resource(resource)
+	return Source{Name: resource.GroupResource().String(), metadata: objects, ListWatch: &cache.ListWatch{
+		ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
+		WatchFuncWithContext: objects.Watch,
+	}}
+}
+
 // Labelled is those of a source's objects that a label selector picks.
 func (s Source) Labelled(selector string) Source {
 	all := s.ListWatch

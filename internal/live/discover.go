@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
@@ -154,18 +153,14 @@ func (m *mirror) servedVersion(ctx context.Context, f *foreignResource) (kind ki
 
 // watchDefinitions names each CRD as it comes or changes. It reads only their metadata.
 func (m *mirror) watchDefinitions(ctx context.Context, changed func(name string)) {
-	client := m.clients.metadata.Resource(definitions)
 	tell := func(item any) {
 		if crd, is := item.(*metav1.PartialObjectMetadata); is {
 			changed(crd.Name)
 		}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return client.List(ctx, o) },
-			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) { return client.Watch(ctx, o) },
-		},
-		ObjectType: &metav1.PartialObjectMetadata{},
+		ListerWatcher: m.clients.reader.Metadata(definitions).ListWatch,
+		ObjectType:    &metav1.PartialObjectMetadata{},
 		Transform: func(item any) (any, error) {
 			if crd, is := item.(*metav1.PartialObjectMetadata); is {
 				crd.Annotations, crd.ManagedFields = nil, nil // the last applied schema is large

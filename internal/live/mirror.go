@@ -133,7 +133,7 @@ type followed struct {
 func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed listener) *mirror {
 	return &mirror{
 		clients: clients, translator: ingest.Translator{SchedulerNames: schedulerNames}, log: log, changed: changed,
-		foreign: newForeignResources(), owners: newOwners(clients.custom),
+		foreign: newForeignResources(), owners: newOwners(clients.reader, log),
 	}
 }
 

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,9 +11,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
 
 	"berth.dev/berth/internal/feed"
 	"berth.dev/berth/internal/ingest"
@@ -23,23 +24,30 @@ import (
 
 const (
 	ownerReaders = 32
-	// ownerLag is how long after a change to one of its pods an owner is read again, as it may have been scaled.
+	// ownerLag is how long after a change to one of its pods an owner is read again, if its kind is not watched.
 	ownerLag = 5 * time.Second
 	// An owner that cannot be read is asked for again after a pause that grows from the first of these to the second.
 	firstOwnerPause, lastOwnerPause = 250 * time.Millisecond, 30 * time.Second
 )
 
-// owners reads the owners that pods are grouped by. They can be of any kind, and most clusters need none, so none is
-// watched. No watch waits for one either: a pod is translated with what is known, and again when more is.
+// owners reads the owners that pods are grouped by. They can be of any kind, and most clusters need none, so a kind is
+// watched only once one has been read. No watch waits for one: a pod is translated with what is known, and again when more is.
 type owners struct {
-	client dynamic.Interface
-	reads  *lane[ownerref.Key]
-	stale  *lane[model.Key]
-	pods   seen[*podNote]
+	reader  feed.Reader
+	log     *slog.Logger
+	workers *sync.WaitGroup
+	// unwatchable holds the resources of which that has been said.
+	unwatchable sync.Map
+
+	reads *lane[ownerref.Key]
+	stale *lane[model.Key]
+	pods  seen[*podNote]
 
 	mu sync.Mutex
 	// known holds each owner for as long as it has pods.
 	known map[ownerref.Key]*knownOwner
+	// watched is false for a resource whose watch has yet to start, or has failed lately.
+	watched map[schema.GroupVersionResource]bool
 	// unread is how many pods were translated before an owner of theirs had been asked for.
 	unread int
 }
@@ -65,15 +73,15 @@ type lineage struct {
 	answers map[ownerref.Key]*ownerAnswer
 }
 
-func newOwners(client dynamic.Interface) *owners {
-	o := &owners{client: client, known: map[ownerref.Key]*knownOwner{}}
+func newOwners(reader feed.Reader, log *slog.Logger) *owners {
+	o := &owners{reader: reader, log: log, known: map[ownerref.Key]*knownOwner{}, watched: map[schema.GroupVersionResource]bool{}}
 	o.reads = newLane(ownerReaders, func(ctx context.Context, key ownerref.Key) bool { o.read(ctx, key); return false })
 	o.stale = newLane(1, func(_ context.Context, pod model.Key) bool { o.pods.feed.Revise(pod, keptPod); return false })
 	return o
 }
 
 func (o *owners) start(ctx context.Context, workers *sync.WaitGroup, pods seen[*podNote]) {
-	o.pods = pods
+	o.pods, o.workers = pods, workers
 	o.reads.start(ctx, workers)
 	o.stale.start(ctx, workers)
 }
@@ -151,7 +159,7 @@ func (o *owners) track(pod model.Key, before, after *lineage) {
 			o.known[key] = known
 			o.reads.Add(key)
 		case known.answer.err == nil && (before == nil || before.version != after.version):
-			o.reads.AddAfter(key, ownerLag)
+			o.suspect(key)
 		}
 		if known.pods[pod] = struct{}{}; known.answer != answer {
 			o.stale.Add(pod)
@@ -164,8 +172,15 @@ func (o *owners) track(pod model.Key, before, after *lineage) {
 		if delete(o.known[key].pods, pod); len(o.known[key].pods) == 0 {
 			delete(o.known, key)
 		} else if o.known[key].answer.err == nil {
-			o.reads.AddAfter(key, ownerLag)
+			o.suspect(key)
 		}
+	}
+}
+
+// suspect has an owner read again unless a watch would tell of its edits, as it may have been scaled.
+func (o *owners) suspect(key ownerref.Key) {
+	if !o.watched[key.Resource()] {
+		o.reads.AddAfter(key, ownerLag)
 	}
 }
 
@@ -192,7 +207,7 @@ func (o *owners) read(ctx context.Context, key ownerref.Key) {
 		return
 	}
 	answer := &ownerAnswer{}
-	if object, err := ownerref.Get(ctx, o.client, key); err != nil {
+	if object, err := ownerref.Get(ctx, o.reader.Custom, key); err != nil {
 		answer.err = err
 	} else {
 		answer.owner = ingest.ReadOwner(object)
@@ -201,6 +216,7 @@ func (o *owners) read(ctx context.Context, key ownerref.Key) {
 	defer o.mu.Unlock()
 	if answer.err == nil {
 		known.failures = 0
+		o.watchKindOf(ctx, key)
 	} else {
 		o.reads.AddAfter(key, min(firstOwnerPause<<min(known.failures, 10), lastOwnerPause))
 		known.failures++

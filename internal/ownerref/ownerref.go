@@ -37,6 +37,17 @@ func KeyOf(namespace string, ref *metav1.OwnerReference) Key {
 	return Key{namespace, ref.Name, ref.APIVersion, ref.Kind, ref.UID}
 }
 
+// For returns the key of another object of the same kind.
+func (k Key) For(other metav1.Object) Key {
+	return Key{other.GetNamespace(), other.GetName(), k.apiVersion, k.kind, other.GetUID()}
+}
+
+// Resource returns the one that the owner's kind is taken to have.
+func (k Key) Resource() schema.GroupVersionResource {
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(k.apiVersion, k.kind))
+	return resource
+}
+
 // Finder reads each owner once, when it is first asked for. It is for those who can wait for that, as a scheduler cannot.
 // Any number of goroutines may ask at once.
 func Finder(ctx context.Context, client dynamic.Interface) dialect.OwnerFinder {
@@ -74,7 +85,7 @@ func mayOwnPods(resource schema.GroupVersionResource, name string) bool {
 
 // Get returns an owner without its status and its pods' template.
 func Get(ctx context.Context, client dynamic.Interface, key Key) (*unstructured.Unstructured, error) {
-	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(key.apiVersion, key.kind))
+	resource := key.Resource()
 	if !mayOwnPods(resource, key.name) {
 		return nil, apierrors.NewNotFound(resource.GroupResource(), key.name)
 	}

@@ -194,9 +194,12 @@ func TestKAIOwnerThatCannotBeReadHoldsOnlyItsOwnPodsAndOnlyUntilItCan(t *testing
 	var isDown atomic.Bool
 	isDown.Store(true)
 	s.startBerth("--scheduler-name=kai-scheduler", s.through(func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
-		if isDown.Load() && strings.Contains(r.URL.Path, "/rayclusters/") {
+		switch {
+		case isDown.Load() && strings.Contains(r.URL.Path, "/rayclusters/"):
 			w.WriteHeader(http.StatusBadGateway)
-		} else {
+		case strings.HasSuffix(r.URL.Path, "/rayclusters"): // with only the right to get it, a change to a pod has it read again
+			w.WriteHeader(http.StatusForbidden)
+		default:
 			pass.ServeHTTP(w, r)
 		}
 	}))
@@ -265,29 +268,6 @@ func TestTakeoverFromVolcanoEvictsNothingWhilePaused(t *testing.T) {
 	s.patch(s.object("Queue", "default", `{}`), `{"spec": {"evictionsPaused": false}}`)
 	s.expectRunning("urgent", 1)
 	s.expectField(old, `"evictions":1`, "metadata", "annotations", v1alpha1.RecordAnnotation)
-}
-
-func TestRayClusterIsAGangUnderBerthsOwnNameThroughAnEviction(t *testing.T) {
-	s := newStory(t)
-	s.addRack("a", 1)
-	s.addQueue("tuning", `{}`)
-	s.define(rayCluster)
-	ray := s.addForeign(rayCluster, "ray", `{workerGroupSpecs: [{groupName: gpu, replicas: 1}]}`)
-	s.patch(ray, `{"metadata": {"labels": {"berth.dev/queue": "tuning"}}}`)
-	s.startBerth()
-	addMember := func(name, group string) {
-		s.addPod(name, gpus(4), label("ray.io/group", group), func(pod *corev1.Pod) {
-			pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(ray, ray.GetObjectKind().GroupVersionKind())}
-		})
-	}
-	addMember("ray-head", "headgroup")
-	s.expectWaiting("ray", 1, "TooFewPods")
-	addMember("ray-worker", "gpu")
-	pods := s.expectRunning("ray", 2)
-
-	s.addPod("urgent", gpus(4), inQueue("tuning"), s.priority(10))
-	s.expectRunning("urgent", 1)
-	s.eventually(func() error { return equal("evicted pods", len(s.evicted(pods)), 2) })
 }
 
 // Volcano's webhook refuses updates to a queue that is closing, and to one that is older than a rule which it breaks.

@@ -8,7 +8,7 @@ volcano:
   read:
     - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues], verbs: [list, watch]}
     - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
-    - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get]}
+    - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get, list, watch]}
   write:
     - {apiGroups: [scheduling.volcano.sh], resources: [podgroups, queues, queues/status], verbs: [patch]}
     # For the Queues root and default, if they are missing.
@@ -21,10 +21,10 @@ kai:
     - {apiGroups: [scheduling.run.ai], resources: [podgroups, queues, bindrequests], verbs: [list, watch]}
     - {apiGroups: [kai.scheduler], resources: [topologies], verbs: [list, watch]}
     # The owners of pods that have no PodGroup, besides the operators'.
-    - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get]}
-    - {apiGroups: [batch], resources: [cronjobs], verbs: [get]}
-    - {apiGroups: [kubeflow.org], resources: [notebooks], verbs: [get]}
-    - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get]}
+    - {apiGroups: [apps], resources: [deployments, replicasets], verbs: [get, list, watch]}
+    - {apiGroups: [batch], resources: [cronjobs], verbs: [get, list, watch]}
+    - {apiGroups: [kubeflow.org], resources: [notebooks], verbs: [get, list, watch]}
+    - {apiGroups: [argoproj.io], resources: [cronworkflows, workflows], verbs: [get, list, watch]}
   write:
     - {apiGroups: [scheduling.run.ai], resources: [podgroups, podgroups/status, queues], verbs: [patch]}
     - {apiGroups: [scheduling.run.ai], resources: [bindrequests], verbs: [create, delete]}
