@@ -169,8 +169,9 @@ func (w *window) nodesInReach() (nodes []*model.Node) {
 	}
 	defer w.uncounted()()
 	for g := range w.gangsInReach {
-		w.steps.Spend(1)
-		w.candidateOf(g)
+		if w.steps.Spend(1); w.runsWhereSuited(g, w.shape) {
+			w.candidateOf(g)
+		}
 	}
 	w.steps.Spend(len(w.scope) / 4)
 	for _, n := range w.scope {

@@ -28,7 +28,7 @@ func (s *selection) isOutOfReach() bool {
 		if open >= lacks && !s.from.move { // the steps of a move's look must not follow the gangs' order
 			return false
 		}
-		if s.contextFor(g) == nil || (s.from.move && !s.hasOtherRoom(g)) {
+		if !s.runsWhereSuited(g, shape) || s.contextFor(g) == nil || (s.from.move && !s.hasOtherRoom(g)) {
 			continue
 		}
 		for _, p := range g.Pods {
@@ -45,6 +45,11 @@ func (s *selection) isOutOfReach() bool {
 		}
 	}
 	return open < lacks || (s.from.move && lacks > 0 && s.isTooDear(lacks, lead))
+}
+
+// runsWhereSuited reports whether a gang has a pod on a node that admits a shape. With pools, most have none.
+func (s *selection) runsWhereSuited(g *model.Gang, shape *model.Shape) bool {
+	return slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Node != nil && p.Node.Spec != nil && s.cluster.Admits(shape, p.Node) })
 }
 
 func (s *selection) vacancyOn(n *model.Node, shape *model.Shape, lead model.Ask) *vacancy {

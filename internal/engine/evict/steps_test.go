@@ -3,10 +3,12 @@ package evict
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/reason"
 )
 
 var (
@@ -52,6 +54,33 @@ func TestAPlanCostsTheSameInALargerCluster(t *testing.T) {
 				t.Errorf("a plan takes %d steps on 600 nodes and %d on 6,000; want less than double, and at most %d", small, large, test.most)
 			}
 		})
+	}
+}
+
+// firstNodes admits so many, as a pool would.
+type firstNodes int
+
+func (f firstNodes) Key() string { return fmt.Sprint("first ", int(f)) }
+
+func (f firstNodes) Rejects(n *model.NodeSpec) reason.Cause {
+	if i, _ := strconv.Atoi(n.Name[1:]); i >= int(f) {
+		return reason.Cordoned
+	}
+	return reason.None
+}
+
+func TestASearchPricesNoVictimOnNodesThatItCannotUse(t *testing.T) {
+	const nodes, suited = 1000, 100
+	w := newWorld(t, nodes)
+	for n := range nodes {
+		w.add(job{gpus: 8, on: []int{n}})
+	}
+	c := w.claim(w.add(job{pods: 1, gpus: 8, filter: firstNodes(suited)}))
+	w.steps.Allow(w.StepsFor(c.Step))
+	from := slices.Collect(c.sources)[0]
+	s := w.newSelection(c, from)
+	if result := s.search(c, from); result.Plan == nil || len(s.candidates) > suited {
+		t.Errorf("it priced %d gangs, and got %+v; want a plan, and at most %d", len(s.candidates), result, suited)
 	}
 }
 

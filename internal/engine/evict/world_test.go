@@ -57,6 +57,7 @@ type job struct {
 	surplus, segment int
 	inOneRack        bool
 	age, cooldown    time.Duration
+	filter           model.NodeFilter
 }
 
 func (w *world) add(j job) *model.Gang {
@@ -75,7 +76,7 @@ func (w *world) add(j job) *model.Gang {
 	w.cluster.Set(spec)
 	for i := range pods {
 		p := &model.PodSpec{
-			Key: model.Key{Name: fmt.Sprint(key.Name, "-", i)}, Needs: &model.Needs{Key: fmt.Sprint(j.gpus), Amounts: gpus(j.gpus)}, Priority: 9,
+			Key: model.Key{Name: fmt.Sprint(key.Name, "-", i)}, Needs: &model.Needs{Key: fmt.Sprint(j.gpus, j.filter), Amounts: gpus(j.gpus), Filter: j.filter}, Priority: 9,
 			Membership: model.Membership{GangKey: key}, OwnCooldown: model.Span{Length: j.cooldown, IsSet: true},
 		}
 		if j.on != nil {
