@@ -3,9 +3,11 @@ package feed
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -79,16 +81,16 @@ func (r Reader) Metadata(resource schema.GroupVersionResource) Source {
 	}}
 }
 
-// Labelled is those of a source's objects that a label selector picks.
-func (s Source) Labelled(selector string) Source {
+// Selected is those of a source's objects that a label selector and a field selector pick.
+func (s Source) Selected(labels, fields string) Source {
 	all := s.ListWatch
 	s.ListWatch = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			o.LabelSelector = selector
+			o.LabelSelector, o.FieldSelector = labels, fields
 			return all.ListWithContext(ctx, o)
 		},
 		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			o.LabelSelector = selector
+			o.LabelSelector, o.FieldSelector = labels, fields
 			return all.WatchWithContext(ctx, o)
 		},
 	}
@@ -116,6 +118,19 @@ func (s Source) Probe(ctx context.Context) error {
 	defer cancel()
 	_, err := s.ListWithContext(ctx, metav1.ListOptions{Limit: 1})
 	return err
+}
+
+// Serves asks discovery, for those who must tell a kind that is missing from one that is forbidden: a list is refused
+// whether or not its resource exists. Anyone may ask, so a refusal is that of a server which has yet to read its roles.
+func (r Reader) Serves(ctx context.Context, kind kinds.Kind) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var served metav1.APIResourceList
+	err := apiGroup{r.BuiltIn, kind.GroupVersion()}.Get().MaxRetries(0).Do(ctx).Into(&served)
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == kind.Resource.Resource }), err
 }
 
 var clampQuantities = json.WithUnmarshalers(quantity.Unmarshaler(quantity.Clamp))

@@ -12,7 +12,7 @@ type actor struct {
 	clients *clients
 	watches *watches
 	loop    *loop
-	rush    *rush
+	urgent  *urgentWrites
 	log     *slog.Logger
 }
 

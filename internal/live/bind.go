@@ -58,7 +58,7 @@ func newBinder(base actor, r *reporter) *binder {
 }
 
 func (b *binder) add(bindings []engine.Binding) {
-	b.rush.add(len(bindings))
+	b.urgent.add(len(bindings))
 	for _, binding := range bindings {
 		b.Add(&bind{Binding: binding})
 	}
@@ -76,7 +76,7 @@ func (b *binder) work(ctx context.Context, job *bind) (again bool) {
 	again = b.try(ctx, job)
 	if !job.tried {
 		job.tried = true
-		b.rush.add(-1)
+		b.urgent.add(-1)
 	}
 	if !again && !job.hasLanded && job.lock != "" {
 		b.unlockNode(ctx, job)

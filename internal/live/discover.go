@@ -24,8 +24,8 @@ const mostProbes = 10
 
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
-// A foreignResource is one of another scheduler's, or Pools or Windows, which the cluster may or may not serve.
-type foreignResource struct {
+// An optionalResource is one of another scheduler's, or Pools or Windows, which the cluster may or may not serve.
+type optionalResource struct {
 	versions []kinds.Kind
 
 	mu sync.Mutex
@@ -34,24 +34,24 @@ type foreignResource struct {
 	objects seen[foreignNote]
 }
 
-// foreignResources are by the name that a CRD has.
-type foreignResources map[string]*foreignResource
+// optionalResources are by the name that a CRD has.
+type optionalResources map[string]*optionalResource
 
-func newForeignResources() foreignResources {
-	resources := foreignResources{autoscaler.Requests.Name(): {versions: []kinds.Kind{autoscaler.Requests}}}
+func newOptionalResources() optionalResources {
+	resources := optionalResources{autoscaler.Requests.Name(): {versions: []kinds.Kind{autoscaler.Requests}}}
 	for name, versions := range ingest.OptionalResources() {
-		resources[name] = &foreignResource{versions: versions}
+		resources[name] = &optionalResource{versions: versions}
 	}
 	return resources
 }
 
-func (f *foreignResource) followed() (schema.GroupVersionResource, seen[foreignNote], bool) {
+func (f *optionalResource) followed() (schema.GroupVersionResource, seen[foreignNote], bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.served, f.objects, f.objects.feed != nil
 }
 
-// discover follows the foreign resources that are served now, and those whose CRDs come later. What it returns waits
+// discover follows the optional resources that are served now, and those whose CRDs come later. What it returns waits
 // until the engine has seen the former, without which it would take running gangs for loose pods.
 func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait func()) {
 	if !m.isOnlooker {
@@ -60,14 +60,14 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 	var first sync.WaitGroup
 	var probes *lane[string]
 	settled := map[string]func(){}
-	for name := range m.foreign {
+	for name := range m.optional {
 		first.Add(1)
 		settled[name] = sync.OnceFunc(first.Done)
 		context.AfterFunc(ctx, settled[name])
 	}
 	var defined, forbidden sync.Map
-	probes = newLane(len(m.foreign), func(ctx context.Context, name string) (again bool) {
-		err := m.followForeign(ctx, m.foreign[name])
+	probes = newLane(len(m.optional), func(ctx context.Context, name string) (again bool) {
+		err := m.followOptional(ctx, m.optional[name])
 		switch _, isDefined := defined.Load(name); {
 		case err == nil:
 		case apierrors.IsNotFound(err):
@@ -89,13 +89,13 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 		settled[name]()
 		return again
 	})
-	for name := range m.foreign {
+	for name := range m.optional {
 		probes.Add(name)
 	}
 	probes.start(ctx, workers)
 	workers.Go(func() {
 		m.watchDefinitions(ctx, func(name string) {
-			if m.foreign[name] != nil {
+			if m.optional[name] != nil {
 				defined.Store(name, true)
 				probes.Add(name)
 			}
@@ -104,8 +104,8 @@ func (m *mirror) discover(ctx context.Context, workers *sync.WaitGroup) (wait fu
 	return first.Wait
 }
 
-// followForeign returns once the engine has seen a resource's objects, in the first version that is served.
-func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
+// followOptional returns once the engine has seen a resource's objects, in the first version that is served.
+func (m *mirror) followOptional(ctx context.Context, f *optionalResource) error {
 	if _, _, is := f.followed(); is {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (m *mirror) followForeign(ctx context.Context, f *foreignResource) error {
 	return nil
 }
 
-func (m *mirror) servedVersion(ctx context.Context, f *foreignResource) (kind kinds.Kind, err error) {
+func (m *mirror) servedVersion(ctx context.Context, f *optionalResource) (kind kinds.Kind, err error) {
 	for _, kind = range f.versions {
 		if err = m.clients.reader.All(kind).Probe(ctx); !apierrors.IsNotFound(err) {
 			break

@@ -65,7 +65,7 @@ func (r *reporter) warn(gang model.GangKey, warning tell.Warning) {
 }
 
 func (r *reporter) recordInTurn(ctx context.Context, e *event) (again bool) {
-	r.rush.yieldFor(ctx, eventsInFlight*longestYield/2)          // so many workers must not take more of a rush than two would
+	r.urgent.yieldFor(ctx, eventsInFlight*longestYield/2)        // so many workers must not take more from a burst of bindings than two would
 	if e.reason == failedScheduling && r.waiting(e.pod) == nil { // it is no longer news
 		return false
 	}

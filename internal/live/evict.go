@@ -67,11 +67,11 @@ func newEvictor(base actor, r *reporter, m *monitor.Monitor) *evictor {
 }
 
 func (e *evictor) add(batches []engine.Evictions) {
-	e.rush.add(len(batches))
+	e.urgent.add(len(batches))
 	for i := range batches {
 		batch := &batches[i]
 		e.Add(&eviction{
-			Evictions: batch, cause: e.reporter.chronicle.causeOf(batch), since: time.Now(), left: slices.Clone(batch.Victims), tracked: slices.Clone(batch.Victims),
+			Evictions: batch, cause: e.reporter.outcomes.causeOf(batch), since: time.Now(), left: slices.Clone(batch.Victims), tracked: slices.Clone(batch.Victims),
 		})
 	}
 }
@@ -79,7 +79,7 @@ func (e *evictor) add(batches []engine.Evictions) {
 func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 	if !job.tried {
 		job.tried = true
-		defer e.rush.add(-1)
+		defer e.urgent.add(-1)
 	}
 	if !e.makeSure(ctx, job) {
 		return true
@@ -133,7 +133,7 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	}
 	// A pod that has come since the decision may have taken another's seat.
 	var nominees []model.Key
-	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.chronicle.takerOf(job.cause)) }
+	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.outcomes.takerOf(job.cause)) }
 	e.loop.ask(func(eng *engine.Engine) { nominees = nomineesIn(eng) })
 	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
 		return false
@@ -248,5 +248,5 @@ func (e *evictor) evicted(job *eviction, victim engine.Eviction) {
 	job.begun = true
 	e.log.Debug("evicted", "pod", victim.Pod, "node", victim.Node, "gang", victim.Gang)
 	e.monitor.Evicted(victim)
-	e.reporter.chronicle.evicted(job.cause, job.Evictions, victim)
+	e.reporter.outcomes.evicted(job.cause, job.Evictions, victim)
 }

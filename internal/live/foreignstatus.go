@@ -38,7 +38,7 @@ type foreignNote struct {
 
 // A foreignObject names one that is not a gang.
 type foreignObject struct {
-	resource *foreignResource
+	resource *optionalResource
 	key      model.Key
 }
 
@@ -65,7 +65,7 @@ func (m *mirror) noteForeign(object feed.Object) foreignNote {
 	return note
 }
 
-func (r *reporter) foreignSeen(resource *foreignResource, seen *digest[foreignNote]) {
+func (r *reporter) foreignSeen(resource *optionalResource, seen *digest[foreignNote]) {
 	if gang, is := seen.object.(*model.GangSpec); is && !gang.IsSubGroup() {
 		r.gangChanged(gang.Key)
 	} else if _, is := seen.object.(*model.PoolSpec); is {
@@ -88,7 +88,7 @@ func (r *reporter) memberSeen(pod *digest[*podNote]) {
 
 // foreignQueueChanged has the queues of a name looked at, since their use, or which of them holds, may have changed.
 func (r *reporter) foreignQueueChanged(name string) {
-	for _, resource := range r.foreign {
+	for _, resource := range r.optional {
 		if _, objects, is := resource.followed(); is && objects.get(model.Key{Name: name}) != nil {
 			r.objects.Add(foreignObject{resource, model.Key{Name: name}})
 		}
@@ -114,8 +114,8 @@ func (r *reporter) syncObject(ctx context.Context, o foreignObject) error {
 }
 
 // syncForeignQueue writes a queue's status to its record, and its use where its own scheduler would.
-func (r *reporter) syncForeignQueue(ctx context.Context, resource *foreignResource, seen *digest[foreignNote], kind, warnings string) error {
-	r.rush.yield(ctx)
+func (r *reporter) syncForeignQueue(ctx context.Context, resource *optionalResource, seen *digest[foreignNote], kind, warnings string) error {
+	r.urgent.yield(ctx)
 	var queue share.Status
 	var holder string
 	var exists bool
@@ -183,8 +183,8 @@ func (r *reporter) syncGroup(ctx context.Context, turn gangTurn, gang engine.Gan
 	return r.patchForeign(ctx, resource, seen, &patch, "status")
 }
 
-func (r *reporter) groupOf(key model.GangKey) (*foreignResource, *digest[foreignNote]) {
-	for _, resource := range r.foreign {
+func (r *reporter) groupOf(key model.GangKey) (*optionalResource, *digest[foreignNote]) {
+	for _, resource := range r.optional {
 		if _, objects, is := resource.followed(); is {
 			if seen := objects.get(key.Key); seen != nil {
 				if gang, is := seen.object.(*model.GangSpec); is && gang.Key == key && !gang.IsSubGroup() {
@@ -218,7 +218,7 @@ func (p *foreignPatch) annotate(key, has, want string) {
 	}
 }
 
-func (r *reporter) patchForeign(ctx context.Context, resource *foreignResource, seen *digest[foreignNote], patch *foreignPatch, subresource ...string) error {
+func (r *reporter) patchForeign(ctx context.Context, resource *optionalResource, seen *digest[foreignNote], patch *foreignPatch, subresource ...string) error {
 	if !seen.isServed.Load() {
 		return errEngineIsBehind
 	}
@@ -227,7 +227,7 @@ func (r *reporter) patchForeign(ctx context.Context, resource *foreignResource, 
 }
 
 // patchVersion changes an object if it is still at a version, and returns its next.
-func (r *reporter) patchVersion(ctx context.Context, resource *foreignResource, key model.Key, version string, patch *foreignPatch, subresource ...string) (string, error) {
+func (r *reporter) patchVersion(ctx context.Context, resource *optionalResource, key model.Key, version string, patch *foreignPatch, subresource ...string) (string, error) {
 	patch.Metadata.ResourceVersion = version
 	body, err := json.Marshal(patch)
 	if err != nil {

@@ -51,8 +51,8 @@ func (r *reporter) syncGang(ctx context.Context, turn gangTurn) error {
 		return nil // it has another turn when that is over
 	}
 	gang, exists, isSettled := r.gangStatus(key)
-	// What has gone or has nothing to be told does not wait, or a rush that never ends would pile such turns up.
-	if hasNews := exists && (!key.Lone || gang.Reason != nil); hasNews && r.rush.yield(ctx) {
+	// What has gone or has nothing to be told does not wait, or a burst of bindings that never ends would pile such turns up.
+	if hasNews := exists && (!key.Lone || gang.Reason != nil); hasNews && r.urgent.yield(ctx) {
 		gang, exists, isSettled = r.gangStatus(key)
 	}
 	if r.nodesMayHaveChanged(key, turn.waited && gang.Reason != nil); !exists {
@@ -107,7 +107,7 @@ func (r *reporter) gangStatus(key model.GangKey) (gang engine.GangStatus, exists
 
 func (r *reporter) writeStatus(ctx context.Context, turn gangTurn, seen *digest[gangNote], gang engine.GangStatus) error {
 	has, want := seen.note.status, status.OfGang(gang)
-	want.LastEviction = r.chronicle.lastEviction(turn.key, has.LastEviction, gang.Spec.Created)
+	want.LastEviction = r.outcomes.lastEviction(turn.key, has.LastEviction, gang.Spec.Created)
 	switch {
 	case equality.Semantic.DeepEqual(has, want):
 		return nil
@@ -122,7 +122,7 @@ func (r *reporter) writeStatus(ctx context.Context, turn gangTurn, seen *digest[
 // foreignRecord returns what a foreign group's annotation is to hold after this turn.
 func (r *reporter) foreignRecord(turn gangTurn, seen *digest[foreignNote], gang engine.GangStatus) string {
 	has, want := status.Recall(seen.uid, seen.note.record), status.OfGang(gang)
-	want.LastEviction = r.chronicle.lastEviction(turn.key, has.LastEviction, gang.Spec.Created)
+	want.LastEviction = r.outcomes.lastEviction(turn.key, has.LastEviction, gang.Spec.Created)
 	if want.Reason != "" && has.Reason == "" && !turn.waited { // its pods are most likely on their way
 		want.Reason = ""
 		r.gangs.AddAfter(gangTurn{key: turn.key, waited: true}, patience)
@@ -150,7 +150,7 @@ func (r *reporter) syncDeserted(ctx context.Context, key model.GangKey) error {
 	}
 	spec, _ := seen.object.(*model.GangSpec)
 	record := status.Recall(seen.uid, seen.note.record)
-	last := r.chronicle.lastEviction(key, record.LastEviction, spec.Created)
+	last := r.outcomes.lastEviction(key, record.LastEviction, spec.Created)
 	if record.Reason == "" && equality.Semantic.DeepEqual(last, record.LastEviction) {
 		return nil
 	}

@@ -32,7 +32,7 @@ func (r *reporter) stalled(why reason.Placed, bindings ...engine.Binding) {
 
 // settled reports that a binding's fate is certain.
 func (r *reporter) settled(b engine.Binding, hasLanded bool) {
-	r.chronicle.settled(b, hasLanded)
+	r.outcomes.settled(b, hasLanded)
 	if r.inFlight.remove(b) {
 		r.gangChanged(b.Gang)
 	}

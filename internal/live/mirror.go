@@ -75,9 +75,9 @@ type mirror struct {
 	// giveUp ends the program, for a change in the cluster that only a new start can follow.
 	giveUp func(error)
 
-	watches watches
-	foreign foreignResources
-	owners  *owners
+	watches  watches
+	optional optionalResources
+	owners   *owners
 	// writer, once there is one, hears of each version of what it writes to, since its words may have been overtaken.
 	writer atomic.Pointer[reporter]
 
@@ -133,7 +133,7 @@ type followed struct {
 func newMirror(clients *clients, schedulerNames []string, log *slog.Logger, changed listener) *mirror {
 	return &mirror{
 		clients: clients, translator: ingest.Translator{SchedulerNames: schedulerNames}, log: log, changed: changed,
-		foreign: newForeignResources(), owners: newOwners(clients.reader, log),
+		optional: newOptionalResources(), owners: newOwners(clients.reader, log),
 	}
 }
 
@@ -211,7 +211,7 @@ func (m *mirror) catchUp(ctx context.Context) bool {
 					return
 				}
 				m.log.Warn("cannot catch up with a resource", "resource", f.name, "error", err)
-				if m.foreign[f.name] != nil { // another scheduler's broken CRD must not stop all scheduling
+				if m.optional[f.name] != nil { // another scheduler's broken CRD must not stop all scheduling
 					return
 				}
 			}

@@ -37,7 +37,7 @@ func noticeOf(role v1alpha1.NoticeRole, e event, told *v1alpha1.Notice) notice {
 }
 
 func (r *reporter) notify(ctx context.Context, n notice) (again bool) {
-	r.rush.yieldFor(ctx, time.Until(n.due))
+	r.urgent.yieldFor(ctx, time.Until(n.due))
 	// Its name is the same at each try, so that one which landed unheard is not told twice.
 	meta := metav1.ObjectMeta{Name: util.GenerateEventName(n.pod.Name, int64(maphash.Comparable(noticeSeed, n)>>1))}
 	if n.role != "" {

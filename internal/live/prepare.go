@@ -147,8 +147,8 @@ func (p *preparer) review(e *engine.Engine, held *barrier) {
 
 // writeAll returns the bindings whose writes are to be repeated, and the first failure that is final.
 func (p *preparer) writeAll(ctx context.Context, bindings []engine.Binding) (uncertain []engine.Binding, failure error) {
-	p.rush.add(len(bindings))
-	defer p.rush.add(-len(bindings))
+	p.urgent.add(len(bindings))
+	defer p.urgent.add(-len(bindings))
 	outcomes := make([]error, len(bindings))
 	var writes sync.WaitGroup
 	for i, b := range bindings {

@@ -20,7 +20,7 @@ import (
 
 // nodesMayHaveChanged has a gang's request for nodes looked at, where such requests are served.
 func (r *reporter) nodesMayHaveChanged(key model.GangKey, waits bool) {
-	_, requests, isServed := r.foreign[autoscaler.Requests.Name()].followed()
+	_, requests, isServed := r.optional[autoscaler.Requests.Name()].followed()
 	if isServed && (waits || requests.get(requestKey(key)) != nil) {
 		r.nodeRequests.Add(key)
 	}
@@ -33,7 +33,7 @@ func requestKey(gang model.GangKey) model.Key {
 // syncNodeRequest asks for the nodes that a gang lacks, or withdraws its request. One cannot be changed, so a gang that
 // wants others asks again when the watch shows the old one gone.
 func (r *reporter) syncNodeRequest(ctx context.Context, key model.GangKey) error {
-	r.rush.yield(ctx)
+	r.urgent.yield(ctx)
 	var pods []engine.PodSet
 	var isKnown bool
 	if r.loop.ask(func(e *engine.Engine) { pods, isKnown = e.NodesWanted(key) }); !isKnown {
@@ -50,7 +50,7 @@ func (r *reporter) syncNodeRequest(ctx context.Context, key model.GangKey) error
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, requests, _ := r.foreign[autoscaler.Requests.Name()].followed()
+	_, requests, _ := r.optional[autoscaler.Requests.Name()].followed()
 	seen := requests.get(requestKey(key))
 	if seen == nil {
 		return r.requestNodes(ctx, want, pods)

@@ -21,7 +21,7 @@ func (r *reporter) queueSeen(queue *digest[v1alpha1.QueueStatus]) { r.queues.Add
 
 func (r *reporter) syncQueue(ctx context.Context, name string) error {
 	r.foreignQueueChanged(name)
-	r.rush.yield(ctx)
+	r.urgent.yield(ctx)
 	var queue share.Status
 	var exists bool
 	r.loop.ask(func(e *engine.Engine) { queue, exists = e.Queue(name) })

@@ -78,7 +78,7 @@ func (r *recording) apply(changes Changes, _ func()) {
 
 // followNotices returns once those that exist have been told.
 func (r *recording) followNotices(ctx context.Context) {
-	from := r.clients.reader.All(kinds.Events).Labelled(v1alpha1.NoticeLabel)
+	from := r.clients.reader.All(kinds.Events).Selected(v1alpha1.NoticeLabel, "")
 	if !r.isServed(ctx, from, true) {
 		return
 	}

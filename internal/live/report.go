@@ -32,7 +32,7 @@ const (
 // when its turn comes, and writes it only if it differs from what the watch last showed.
 type reporter struct {
 	actor
-	foreign        foreignResources
+	optional       optionalResources
 	schedulerNames []string
 
 	gangs   *lane[gangTurn]
@@ -54,8 +54,8 @@ type reporter struct {
 	// warned holds the warnings that have had their event.
 	warned *lru.Cache
 
-	chronicle *chronicle
-	inFlight  inFlight
+	outcomes *outcomeTracker
+	inFlight inFlight
 
 	// roomWrites bounds the nominations and evictions that are under way.
 	roomWrites *semaphore.Weighted
@@ -72,9 +72,9 @@ type reword struct {
 	pod  model.Key
 }
 
-func newReporter(base actor, foreign foreignResources, options Options) *reporter {
+func newReporter(base actor, foreign optionalResources, options Options) *reporter {
 	r := &reporter{
-		actor: base, foreign: foreign, schedulerNames: options.SchedulerNames, identity: options.Identity, warned: lru.New(mostWarned),
+		actor: base, optional: foreign, schedulerNames: options.SchedulerNames, identity: options.Identity, warned: lru.New(mostWarned),
 		inFlight:    inFlight{counts: map[model.GangKey]int{}, stalls: map[model.GangKey]map[model.Key]stall{}},
 		roomWrites:  semaphore.NewWeighted(evictionsInFlight),
 		rewordLimit: rate.NewLimiter(rewordsPerSecond, rewordsPerSecond),
@@ -97,7 +97,7 @@ func newReporter(base actor, foreign foreignResources, options Options) *reporte
 		return r.failed(ctx, r.retrack(ctx, key)) || r.failed(ctx, r.syncRequest(ctx, key))
 	})
 	r.notices = newLane(4, r.notify)
-	r.chronicle = newChronicle(r)
+	r.outcomes = newOutcomeTracker(r)
 	return r
 }
 
@@ -116,12 +116,12 @@ func (r *reporter) start(ctx context.Context, workers *sync.WaitGroup) {
 	r.rounds.start(ctx, workers)
 	r.requests.start(ctx, workers)
 	r.notices.start(ctx, workers)
-	r.chronicle.search.start(ctx, workers)
+	r.outcomes.search.start(ctx, workers)
 }
 
 func (r *reporter) add(e *engine.Engine, decisions engine.Decisions) {
 	r.inFlight.add(decisions.Bindings)
-	r.chronicle.decided(e, decisions)
+	r.outcomes.decided(e, decisions)
 	giveTurns := func() {
 		for _, key := range decisions.Gangs {
 			r.gangChanged(key)
@@ -178,13 +178,13 @@ func (r *reporter) failed(ctx context.Context, err error) bool {
 
 // syncStatuses writes those that differ, for a kind that has few objects and need not be served.
 func syncStatuses[Status any](ctx context.Context, r *reporter, kind kinds.Kind, want func(e *engine.Engine, name string, seen foreignNote) (_ Status, differs bool)) error {
-	_, objects, isServed := r.foreign[kind.Name()].followed()
+	_, objects, isServed := r.optional[kind.Name()].followed()
 	if !isServed {
 		return nil
 	}
 	var errs []error
 	for _, seen := range objects.feed.All() {
-		r.rush.yield(ctx)
+		r.urgent.yield(ctx)
 		var wanted Status
 		var differs bool
 		if r.loop.ask(func(e *engine.Engine) { wanted, differs = want(e, seen.Name, seen.note) }); differs {

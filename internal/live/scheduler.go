@@ -31,7 +31,7 @@ type scheduler struct {
 	rivalSeen time.Time
 
 	loop     *loop
-	rush     rush
+	urgent   urgentWrites
 	binder   *binder
 	preparer *preparer
 	returns  *lane[devices.Return]
@@ -46,8 +46,8 @@ func newScheduler(clients *clients, options Options, health *server.Health) *sch
 		loop: newLoop(engine.New(options.Config.Current(), options.Plugins...), health),
 	}
 	s.mirror = newMirror(clients, options.SchedulerNames, options.Log, s.apply)
-	base := actor{clients, &s.watches, s.loop, &s.rush, options.Log}
-	s.reporter = newReporter(base, s.foreign, options)
+	base := actor{clients, &s.watches, s.loop, &s.urgent, options.Log}
+	s.reporter = newReporter(base, s.optional, options)
 	s.binder = newBinder(base, s.reporter)
 	s.preparer = newPreparer(base, s.binder, s.reporter)
 	s.evictor = newEvictor(base, s.reporter, options.Monitor)
@@ -108,7 +108,7 @@ func (s *scheduler) lead(ctx context.Context) {
 	workers.Go(func() { s.loop.run(ctx, s.act) })
 	workers.Go(func() {
 		s.loop.tell(func(*engine.Engine) {}) // the first pass, whose bindings come before the look at every status
-		if s.rush.yield(ctx); ctx.Err() == nil {
+		if s.urgent.yield(ctx); ctx.Err() == nil {
 			s.reportTo(s.reporter)
 		}
 	})

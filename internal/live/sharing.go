@@ -61,7 +61,7 @@ func (b *binder) await(job *bind, component string) (again bool) {
 // The binder goes on with a request that has failed or is deleted, and no write to the pod stops it. So a failure is
 // met by asking for the same room again, and that room is given up only once the binder must have ended.
 func (b *binder) handOver(ctx context.Context, job *bind, obstacle error) (again bool) {
-	_, requests, _ := b.reporter.foreign[kai.BindRequests.Name()].followed()
+	_, requests, _ := b.reporter.optional[kai.BindRequests.Name()].followed()
 	seen, client := requests.get(job.Pod), b.clients.custom.Resource(kai.BindRequests.Resource).Namespace(job.Pod.Namespace)
 	want := kai.NewBindRequest(job.Pod, job.UID, job.Node, job.Share)
 	if seen != nil && seen.uid == job.request && seen.uid != job.failed && seen.note.request.HasFailed() {

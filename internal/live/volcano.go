@@ -15,7 +15,7 @@ import (
 
 // createFirstQueues does what Volcano's scheduler does at its start, if berth has taken its place.
 func (r *reporter) createFirstQueues(ctx context.Context) error {
-	served, queues, is := r.foreign[volcano.Queues.Resource.GroupResource().String()].followed()
+	served, queues, is := r.optional[volcano.Queues.Resource.GroupResource().String()].followed()
 	if !is || !slices.Contains(r.schedulerNames, volcano.SchedulerName) {
 		return nil
 	}

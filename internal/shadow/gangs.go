@@ -76,8 +76,8 @@ func (g *gang) wait(side int, now time.Time) time.Duration {
 	return now.Sub(g.arrived)
 }
 
-func (s *Shadow) judgeStirred() {
-	for _, g := range slices.SortedFunc(maps.Keys(s.stirred), func(a, b *gang) int { return a.key.Compare(b.key) }) {
+func (s *Shadow) judgeChanged() {
+	for _, g := range slices.SortedFunc(maps.Keys(s.changed), func(a, b *gang) int { return a.key.Compare(b.key) }) {
 		if !g.isSettled {
 			s.judge(g)
 		}
@@ -85,7 +85,7 @@ func (s *Shadow) judgeStirred() {
 			delete(s.gangs, g.key)
 		}
 	}
-	s.stirred = map[*gang]struct{}{} // a cleared map would stay as slow to walk as it was at the start
+	s.changed = map[*gang]struct{}{} // a cleared map would stay as slow to walk as it was at the start
 }
 
 func (s *Shadow) judge(g *gang) {

@@ -70,7 +70,7 @@ func (s *Shadow) arrive(spec *model.PodSpec) {
 		p.boundAt, p.node, p.since, p.isAdopted = spec.Scheduled, spec.NodeName, spec.Scheduled, true
 		p.gang.adopt(s.now)
 	}
-	s.pods[spec.Key], s.stirred[p.gang] = p, struct{}{}
+	s.pods[spec.Key], s.changed[p.gang] = p, struct{}{}
 	s.show(p)
 }
 
@@ -81,7 +81,7 @@ func (s *Shadow) follow(p *pod, spec *model.PodSpec, isGone bool) {
 		s.regroup(p, spec.GangKey)
 	}
 	if spec.NodeName != "" && p.boundAt.IsZero() {
-		p.boundAt, s.stirred[p.gang] = s.now, struct{}{}
+		p.boundAt, s.changed[p.gang] = s.now, struct{}{}
 		p.gang.sides[actual].bind(s.now)
 	}
 	if spec.Preempted && !wasPreempted && !wasOver {
@@ -110,7 +110,7 @@ func (s *Shadow) regroup(p *pod, key model.GangKey) {
 	if !p.boundAt.IsZero() {
 		to.sides[actual].bind(s.now)
 	}
-	p.gang, s.stirred[from], s.stirred[to] = to, struct{}{}, struct{}{}
+	p.gang, s.changed[from], s.changed[to] = to, struct{}{}, struct{}{}
 }
 
 func (s *Shadow) notePreemption(p *pod) {
@@ -132,7 +132,7 @@ func (s *Shadow) end(p *pod) {
 		s.tallies.of(p.gang.queue).deletedGPUs += s.engine.Accelerators(p.real.Key)
 	}
 	p.gang.leave(p)
-	s.stirred[p.gang] = struct{}{}
+	s.changed[p.gang] = struct{}{}
 	if late := p.since.Sub(p.boundAt); ranToItsEnd && p.node != "" && !p.isVictim && !p.boundAt.IsZero() && late > tolerance {
 		p.dueAt = s.now.Add(late)
 		s.due.Put(p)
@@ -168,7 +168,7 @@ func (s *Shadow) forget(p *pod) {
 
 func (s *Shadow) bind(b engine.Binding) {
 	p := s.pods[b.Pod]
-	p.node, p.since, s.stirred[p.gang] = b.Node, s.now, struct{}{}
+	p.node, p.since, s.changed[p.gang] = b.Node, s.now, struct{}{}
 	p.gang.sides[berth].bind(s.now)
 	s.log.Debug("would bind", "pod", b.Pod.String(), "node", b.Node, "gang", b.Gang.String())
 }

@@ -31,8 +31,8 @@ type Shadow struct {
 	claims map[model.Key]*model.Supplied
 
 	gangs map[model.GangKey]*gang
-	// stirred holds the gangs that may have started on one side, or ended.
-	stirred map[*gang]struct{}
+	// changed holds the gangs that may have started on one side, or ended.
+	changed map[*gang]struct{}
 	tallies tallies
 }
 
@@ -41,7 +41,7 @@ func New(e *engine.Engine, given []model.Object, log *slog.Logger) *Shadow {
 	s := &Shadow{
 		engine: e, log: log, early: map[model.Key]*model.PodSpec{}, given: map[objectName]bool{},
 		pods: map[model.Key]*pod{}, due: heap.New(func(a, b *pod) int { return a.dueAt.Compare(b.dueAt) }), claims: map[model.Key]*model.Supplied{},
-		gangs: map[model.GangKey]*gang{}, stirred: map[*gang]struct{}{}, tallies: tallies{},
+		gangs: map[model.GangKey]*gang{}, changed: map[*gang]struct{}{}, tallies: tallies{},
 	}
 	for _, o := range given {
 		s.given[nameOf(o)] = true
@@ -138,10 +138,10 @@ func (s *Shadow) decide() (hasEvicted bool) {
 	}
 	for _, key := range decisions.Gangs {
 		if g := s.gangs[key]; g != nil {
-			s.stirred[g] = struct{}{}
+			s.changed[g] = struct{}{}
 		}
 	}
-	s.judgeStirred() // while the engine can still be asked
+	s.judgeChanged() // while the engine can still be asked
 	for _, batch := range decisions.Evictions {
 		s.evict(batch)
 	}

@@ -257,7 +257,7 @@ func TestNothingIsLeftOfPodsThatAreGone(t *testing.T) {
 			s.delete(name)
 		}
 		s.wait(2 * time.Hour)
-		if sh := s.shadow; len(sh.pods)+len(sh.gangs)+len(sh.stirred)+sh.due.Len()+len(sh.engine.Gangs()) > 0 {
+		if sh := s.shadow; len(sh.pods)+len(sh.gangs)+len(sh.changed)+sh.due.Len()+len(sh.engine.Gangs()) > 0 {
 			t.Fatalf("left: pods %v, gangs %v, and in the engine %v", sh.pods, sh.gangs, sh.engine.Gangs())
 		}
 	})

@@ -37,7 +37,7 @@ type Board struct {
 	// frozen is the time of a board that does not follow a cluster.
 	frozen time.Time
 	// visits tells of each page that opens, and changes of each change that a page could see.
-	visits, changes bell
+	visits, changes broadcast
 
 	mu sync.Mutex
 	// cluster counts GPUs, finds racks and puts pods in gangs, just as it does for the scheduler.
@@ -46,7 +46,7 @@ type Board struct {
 	digests   map[*digest]struct{}
 	access    map[*kind]access
 	failures  map[*kind]string
-	vigil     vigil
+	liveness  liveness
 	use       useLog
 	isRead    bool
 	// encoded is nil if it is out of date.
@@ -110,7 +110,7 @@ func (b *Board) markRead() {
 
 func (b *Board) outdate() {
 	b.encoded = nil
-	b.changes.ring()
+	b.changes.send()
 }
 
 // current returns the view, or the page of a gang if one is named, and a channel that is closed when that is out of date.
@@ -126,14 +126,14 @@ func (b *Board) current(gang string) (*encodedView, <-chan struct{}) {
 	return b.encoded, b.changes.next()
 }
 
-// A bell wakes all who wait for it.
-type bell struct {
+// A broadcast wakes all who wait for it.
+type broadcast struct {
 	mu      sync.Mutex
 	waiting chan struct{}
 }
 
-// next returns a channel that the next ring closes.
-func (b *bell) next() <-chan struct{} {
+// next returns a channel that the next send closes.
+func (b *broadcast) next() <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waiting == nil {
@@ -142,7 +142,7 @@ func (b *bell) next() <-chan struct{} {
 	return b.waiting
 }
 
-func (b *bell) ring() {
+func (b *broadcast) send() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waiting != nil {

@@ -31,7 +31,7 @@ const firstRetry, lastRetry = time.Second, 5 * time.Minute
 // A reader is what the followers of one cluster share.
 type reader struct {
 	*Board
-	clients    *clients
+	api        feed.Reader
 	translator ingest.Translator
 	// namespace is the one to read where the whole cluster may not be.
 	namespace string
@@ -50,14 +50,16 @@ type follower struct {
 
 // Follow returns a board that follows a cluster until the context ends. It fails if the API server does not answer.
 func Follow(ctx context.Context, cluster *rest.Config, namespace string, options Options, log *slog.Logger) (*Board, error) {
-	clients, err := newClients(cluster)
+	config := feed.Tuned(cluster)
+	config.Timeout, config.WarningHandlerWithContext = 0, rest.NoWarnings{} // its requests are watches
+	api, err := feed.NewReader(config)
 	if err != nil {
 		return nil, err
 	}
 	ctx = klog.NewContext(ctx, logr.Discard()) // the page tells of failures
-	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.IgnoringErrors(ingest.ReadOwners(ownerref.Finder(ctx, clients.Custom)))}
-	r := &reader{newBoard(options), clients, translator, namespace, log}
-	if err := clients.source(kinds.Pods, namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
+	translator := ingest.Translator{SchedulerNames: options.SchedulerNames, Owners: inspect.IgnoringErrors(ingest.ReadOwners(ownerref.Finder(ctx, api.Custom)))}
+	r := &reader{newBoard(options), api, translator, namespace, log}
+	if err := api.Pods(namespace).Probe(ctx); err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
 	go r.recall(ctx, cluster)
@@ -112,16 +114,16 @@ type scope struct {
 // find returns nil if the kind is missing or forbidden. Unless it fails, it notes what is lacking.
 func (f *follower) find(ctx context.Context) (*scope, error) {
 	for _, v := range f.versions {
-		if isServed, err := f.clients.serves(ctx, v); err != nil {
+		if isServed, err := f.api.Serves(ctx, v); err != nil {
 			return nil, err
 		} else if !isServed {
 			continue
 		}
 		found := &scope{Kind: v}
-		err := f.clients.source(v, found.namespace).Probe(ctx)
+		err := f.source(v, found.namespace).Probe(ctx)
 		if apierrors.IsForbidden(err) && v.Scope == kinds.Namespaced {
 			found.namespace = f.namespace
-			err = f.clients.source(v, found.namespace).Probe(ctx)
+			err = f.source(v, found.namespace).Probe(ctx)
 		}
 		switch {
 		case apierrors.IsNotFound(err):
@@ -144,7 +146,7 @@ func (f *follower) follow(ctx context.Context, in *scope) (isListOnly bool) {
 	ctx, stop := context.WithCancelCause(ctx)
 	var isWatched atomic.Bool
 	var objects *feed.Feed[digest]
-	from := f.selected(f.clients.source(in.Kind, in.namespace), func(err error, isWatch bool) {
+	from := observed(f.source(in.Kind, in.namespace).Selected(f.labels, f.fields), func(err error, isWatch bool) {
 		switch {
 		case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
 			stop(err)
@@ -217,18 +219,23 @@ func (f *follower) report(err error) {
 	}
 }
 
-// selected has a source select the kind's objects, and tell how each request went.
-func (f *follower) selected(from feed.Source, tell func(err error, isWatch bool)) feed.Source {
+func (r *reader) source(v kinds.Kind, namespace string) feed.Source {
+	if v.Resource == kinds.Pods.Resource {
+		return r.api.Pods(namespace)
+	}
+	return r.api.Within(v, namespace)
+}
+
+// observed has a source tell how each request went.
+func observed(from feed.Source, tell func(err error, isWatch bool)) feed.Source {
 	plain := from.ListWatch
 	from.ListWatch = &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-			o.FieldSelector, o.LabelSelector = f.fields, f.labels
 			list, err := plain.ListWithContext(ctx, o)
 			tell(err, false)
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			o.FieldSelector, o.LabelSelector = f.fields, f.labels
 			changes, err := plain.WatchWithContext(ctx, o)
 			if isList, status := o.SendInitialEvents != nil, new(apierrors.StatusError); !isList || !errors.As(err, &status) { // else a plain list follows
 				tell(err, true)

@@ -102,7 +102,7 @@ func (b *Board) stream(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	gang := r.URL.Query().Get("gang")
 	if gang == "" {
-		b.visits.ring()
+		b.visits.send()
 	}
 	for sent := (&encodedView{}); ; {
 		view, outdated := b.current(gang)

@@ -19,8 +19,8 @@ import (
 // mostRemembered bounds the episodes and the losses that are kept. A loss is soon in its gang's status, which then keeps it.
 const mostRemembered = 10_000
 
-// A chronicle tells victims who took their room, and whether that gang then started.
-type chronicle struct {
+// An outcomeTracker tells victims who took their room, and whether that gang then started.
+type outcomeTracker struct {
 	*reporter
 	// search has one item, which looks for the claimants of the losses from before a restart.
 	search *lane[struct{}]
@@ -76,8 +76,8 @@ type loss struct {
 	notice v1alpha1.Notice
 }
 
-func newChronicle(r *reporter) *chronicle {
-	c := &chronicle{
+func newOutcomeTracker(r *reporter) *outcomeTracker {
+	c := &outcomeTracker{
 		reporter: r, episodes: lru.New(mostRemembered), losses: lru.New(mostRemembered),
 		placed: map[model.GangKey]*episode{}, unclaimed: map[string][]*loss{},
 	}
@@ -95,7 +95,7 @@ func cached[T any](cache *lru.Cache, key model.GangKey) *T {
 }
 
 // decided follows a pass. Its evictions have yet to be carried out.
-func (c *chronicle) decided(e *engine.Engine, decisions engine.Decisions) {
+func (c *outcomeTracker) decided(e *engine.Engine, decisions engine.Decisions) {
 	if len(decisions.Outcomes) == 0 {
 		return
 	}
@@ -159,7 +159,7 @@ func heirsIn(e *engine.Engine, decisions engine.Decisions) map[model.GangKey]*he
 }
 
 // bequeath leaves an episode's victims to wait for the outcome of another's.
-func (c *chronicle) bequeath(ended *episode, to model.GangKey, h *heir) {
+func (c *outcomeTracker) bequeath(ended *episode, to model.GangKey, h *heir) {
 	ended.heir = c.openEpisode(to)
 	ended.heir.claimant = h.claimant
 	c.announce(ended.heir, h.pod)
@@ -172,7 +172,7 @@ func (c *chronicle) bequeath(ended *episode, to model.GangKey, h *heir) {
 }
 
 // causeOf returns the episode that some evictions of the last pass serve, or nil for a release.
-func (c *chronicle) causeOf(batch *engine.Evictions) *episode {
+func (c *outcomeTracker) causeOf(batch *engine.Evictions) *episode {
 	if batch.For.Name == "" {
 		return nil
 	}
@@ -184,7 +184,7 @@ func (c *chronicle) causeOf(batch *engine.Evictions) *episode {
 }
 
 // takerOf returns the gang that an episode's room is now for, or none for a release.
-func (c *chronicle) takerOf(cause *episode) model.GangKey {
+func (c *outcomeTracker) takerOf(cause *episode) model.GangKey {
 	if cause == nil {
 		return model.GangKey{}
 	}
@@ -194,7 +194,7 @@ func (c *chronicle) takerOf(cause *episode) model.GangKey {
 }
 
 // settled hears a binding's fate. A placed claimant has started once all of its step's bindings have landed.
-func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
+func (c *outcomeTracker) settled(b engine.Binding, hasLanded bool) {
 	if !b.HadVictims() {
 		return
 	}
@@ -215,7 +215,7 @@ func (c *chronicle) settled(b engine.Binding, hasLanded bool) {
 	}
 }
 
-func (c *chronicle) openEpisode(claimant model.GangKey) *episode {
+func (c *outcomeTracker) openEpisode(claimant model.GangKey) *episode {
 	open := cached[episode](c.episodes, claimant)
 	if open == nil || open.claimant.Outcome != v1alpha1.ClaimantWaiting || open.unsettled > 0 {
 		open = &episode{gang: claimant, claimant: v1alpha1.Claimant{Outcome: v1alpha1.ClaimantWaiting}}
@@ -224,7 +224,7 @@ func (c *chronicle) openEpisode(claimant model.GangKey) *episode {
 	return open
 }
 
-func (c *chronicle) conclude(ended *episode, outcome v1alpha1.Outcome) {
+func (c *outcomeTracker) conclude(ended *episode, outcome v1alpha1.Outcome) {
 	for _, l := range ended.losses {
 		l.notice.Taker().Outcome = outcome
 		c.gangChanged(l.gang)
@@ -238,7 +238,7 @@ func (c *chronicle) conclude(ended *episode, outcome v1alpha1.Outcome) {
 }
 
 // evicted reports an eviction that the API server has accepted.
-func (c *chronicle) evicted(cause *episode, batch *engine.Evictions, victim engine.Eviction) {
+func (c *outcomeTracker) evicted(cause *episode, batch *engine.Evictions, victim engine.Eviction) {
 	why, gang := victim.Why, inspect.IDOf(victim.Gang)
 	told := v1alpha1.Notice{
 		Eviction: v1alpha1.Eviction{Time: metav1.Now().Rfc3339Copy(), Kind: why.Rule.Kind(), Rule: why.Rule.String(), Pods: 1, GPUs: victim.GPUs},
@@ -277,7 +277,7 @@ func (c *chronicle) evicted(cause *episode, batch *engine.Evictions, victim engi
 }
 
 // announce ties a claimant's reference to its name, in its own namespace. It says nothing there of the victims.
-func (c *chronicle) announce(cause *episode, on model.Key) {
+func (c *outcomeTracker) announce(cause *episode, on model.Key) {
 	if cause.isAnnounced {
 		return
 	}
@@ -293,7 +293,7 @@ func (c *chronicle) announce(cause *episode, on model.Key) {
 }
 
 // lastEviction returns what a gang's status is to say, given what it says now and when its object was created.
-func (c *chronicle) lastEviction(gang model.GangKey, stored *v1alpha1.Eviction, created time.Time) *v1alpha1.Eviction {
+func (c *outcomeTracker) lastEviction(gang model.GangKey, stored *v1alpha1.Eviction, created time.Time) *v1alpha1.Eviction {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if l := cached[loss](c.losses, gang); l != nil && !l.notice.Time.Time.Before(created) {
@@ -310,7 +310,7 @@ func (c *chronicle) lastEviction(gang model.GangKey, stored *v1alpha1.Eviction, 
 }
 
 // findClaimants takes up the episodes that were open at a restart.
-func (c *chronicle) findClaimants(e *engine.Engine) {
+func (c *outcomeTracker) findClaimants(e *engine.Engine) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key, uid := range e.Identities() {

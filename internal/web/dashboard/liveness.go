@@ -11,8 +11,8 @@ import (
 // longestLag is how long berth may take to answer a change before the page says that it has not.
 const longestLag = 15 * time.Second
 
-// A vigil tells whether berth runs: by its Lease, and since it may have none, by what it leaves unanswered.
-type vigil struct {
+// liveness tells whether berth runs: by its Lease, and since it may have none, by what it leaves unanswered.
+type liveness struct {
 	// lease is the one that was renewed last.
 	lease inspect.Lease
 	// unanswered has been the first such thing since that time.
@@ -24,7 +24,7 @@ type vigil struct {
 
 // renew outdates no view while the Lease is held, though it changes every few seconds.
 func (b *Board) renew(lease inspect.Lease) {
-	if v := &b.vigil; lease.Lapses.After(v.lease.Lapses) {
+	if v := &b.liveness; lease.Lapses.After(v.lease.Lapses) {
 		if v.lease.Lapses.Before(time.Now()) {
 			b.outdate()
 		}
@@ -34,7 +34,7 @@ func (b *Board) renew(lease inspect.Lease) {
 
 // silence says why berth seems not to run, if it does.
 func (b *Board) silence(r *reading, now time.Time) string {
-	v := &b.vigil
+	v := &b.liveness
 	var first string
 	if !now.Before(v.lease.Lapses) {
 		first = b.firstUnanswered(r)
@@ -51,7 +51,7 @@ func (b *Board) silence(r *reading, now time.Time) string {
 
 // setAlarm outdates the view when the Lease lapses, or else when an answer is overdue.
 func (b *Board) setAlarm(now time.Time) {
-	v := &b.vigil
+	v := &b.liveness
 	if v.alarm != nil {
 		v.alarm.Stop()
 	}

@@ -6,17 +6,17 @@ import (
 	"time"
 )
 
-// longestYield is how long other writes wait for a rush to end, so that they trickle on in a long one.
+// longestYield is how long other writes wait for the urgent ones, so that they trickle on in a long burst.
 const longestYield = time.Second
 
-// A rush counts the bindings and evictions that have yet to be tried. Status and events make way for them.
-type rush struct {
+// urgentWrites counts the bindings and evictions that have yet to be tried. Status and events make way for them.
+type urgentWrites struct {
 	mu    sync.Mutex
 	count int
 	over  chan struct{} // nil while there is none
 }
 
-func (r *rush) add(change int) {
+func (r *urgentWrites) add(change int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch r.count += change; {
@@ -28,9 +28,9 @@ func (r *rush) add(change int) {
 	}
 }
 
-func (r *rush) yield(ctx context.Context) (waited bool) { return r.yieldFor(ctx, longestYield) }
+func (r *urgentWrites) yield(ctx context.Context) (waited bool) { return r.yieldFor(ctx, longestYield) }
 
-func (r *rush) yieldFor(ctx context.Context, longest time.Duration) (waited bool) {
+func (r *urgentWrites) yieldFor(ctx context.Context, longest time.Duration) (waited bool) {
 	r.mu.Lock()
 	over := r.over
 	r.mu.Unlock()
