@@ -73,7 +73,7 @@ func (e *Engine) destinationsOn(w *entry, p *model.Pod) model.Destinations {
 	var all []model.Destination
 	for _, h := range e.moves.holds {
 		if h.IsKept() && h.For.Taker() == w.Gang {
-			all = append(all, model.Destination{Pod: h.Pod.UID, Owner: h.Pod.Owner, Node: h.Seats[0].Node.Name})
+			all = append(all, model.Destination{Pod: h.Pod.UID, Owner: h.Moved.Owner, Node: h.Seats[0].Node.Name})
 		}
 	}
 	return model.JoinDestinations(all)
@@ -169,7 +169,7 @@ func (e *Engine) takeReplacements(w *entry) {
 	seated := w.Nominations()
 	e.claimSeats(w, func(p *model.Pod) *model.Node {
 		at := slices.IndexFunc(e.moves.holds, func(h *hold.Hold) bool {
-			return h.IsKept() && h.HasCost && seated[p.Key] == "" && p.Replaces(h.Pod) && e.cluster.Admits(p.Shape, h.Seats[0].Node)
+			return h.IsKept() && h.HasCost && seated[p.Key] == "" && p.Replaces(h.Moved) && e.cluster.Admits(p.Shape, h.Seats[0].Node)
 		})
 		if at < 0 {
 			return nil

@@ -165,7 +165,7 @@ func (p *Pod) CanBeMoved() bool {
 }
 
 // Replaces reports whether the pod could be the one that a controller has made in the place of another.
-func (p *Pod) Replaces(old *Pod) bool {
+func (p *Pod) Replaces(old *PodSpec) bool {
 	isKin := p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner)
 	return isKin && p.SubGroup == old.SubGroup && slices.Equal(p.Needs.Amounts, old.Needs.Amounts)
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -17,6 +18,7 @@ func (s *story) addScatteredReplicas() (replicas []corev1.Pod, allowOne func()) 
 	s.addPod("filler-1", gpus(4), testbed.OnNode("a-1"))
 	s.addDeployment("web", 2, gpus(4))
 	replicas = s.expectRunning("web", 2)
+	time.Sleep(time.Second) // a pod that started in the second that its claimant was made would be spared for a minute
 	budget := s.parse(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 2, selector: {matchLabels: {app: web}}}}`)[0]
 	s.add(budget)
 	s.remove(s.pods("filler")...)

@@ -45,6 +45,8 @@ type Hold struct {
 	// Owner is nil for a nomination. That has a Pod, as does a replacement.
 	Owner *Owner
 	Pod   *model.Pod
+	// Moved is a replacement's Pod as it was while it ran, since less is kept of one that has ended.
+	Moved *model.PodSpec
 	// Room is what it keeps on nodes, and Need what its queue is charged. Either may be nil.
 	Room *model.Hold
 	Need model.Vector
@@ -155,7 +157,7 @@ func NewWait(owner *Owner, need model.Vector, wait *evict.Wait) *Hold {
 func NewReplacement(claim *Hold, owner *Owner, p *model.Pod, shape *model.Shape, n *model.Node) *Hold {
 	h := newSeat(p, shape, n)
 	h.Kind, h.For, h.Owner = Replacement, claim, &Owner{Waiter: turn.Waiter{Gang: owner.Gang, Rank: owner.Rank, Work: owner.Work}}
-	h.Owner.Rank.Stage = turn.Resuming
+	h.Owner.Rank.Stage, h.Moved = turn.Resuming, p.PodSpec
 	h.Need.Add(shape.Request, 1)
 	return h
 }

@@ -331,3 +331,17 @@ recreate
 cards
 > n0/0: large-0
 > n1/0: web-0, web-1
+
+story A moved pod that fails as it stops still leaves its room to its replacement
+nodes n 2 {gpu: 8}
+pods web 2 {lone: true, owner: ReplicaSet/web, gpu: 4, on: [n0, n1]}
+skip 1h
+pods train 1 {lone: true, gpu: 8}
+schedule
+> move of web-0: moved for default/train-0, which needs its room in one piece; room is held for it on n1
+fail pod web-0
+schedule
+> train-0: on n0
+pods web 1 {lone: true, owner: ReplicaSet/web, gpu: 4}
+schedule
+> web-2: on n1
