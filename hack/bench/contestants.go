@@ -23,6 +23,7 @@ var contestants = []contestant{
 	{name: "berth", schedulerName: "berth", gangs: true, start: startBerth},
 	{name: "kube-scheduler", schedulerName: corev1.DefaultSchedulerName, start: startKubeScheduler},
 	{name: "floor", schedulerName: "floor", start: startFloor},
+	{name: nominatingFloor, schedulerName: nominatingFloor, start: startFloor},
 }
 
 func contestantsNamed(names string) (named []contestant, err error) {

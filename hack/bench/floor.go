@@ -9,6 +9,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
@@ -20,6 +21,8 @@ import (
 
 const (
 	floorFlag = "floor"
+	// nominatingFloor also names a pod's node in its status before it evicts, as berth and kube-scheduler do.
+	nominatingFloor = "nominating-floor"
 	// answerAnnotation tells the floor where a pod fits. Everyone's pods carry it, so that all read the same bytes.
 	answerAnnotation = "bench.berth.dev/node"
 	// victimAnnotation tells it which pod to evict first.
@@ -79,7 +82,7 @@ func bindAsTold(ctx context.Context, clientset kubernetes.Interface, pods <-chan
 			}
 		}
 		if victim := pod.Annotations[victimAnnotation]; victim != "" {
-			if err := clientset.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: victim}}); err != nil {
+			if err := evictAsTold(ctx, clientset, pod, victim); err != nil {
 				return fmt.Errorf("evict %s: %w", victim, err)
 			}
 		}
@@ -92,6 +95,17 @@ func bindAsTold(ctx context.Context, clientset kubernetes.Interface, pods <-chan
 		}
 	}
 	return nil
+}
+
+func evictAsTold(ctx context.Context, clientset kubernetes.Interface, pod *corev1.Pod, victim string) error {
+	pods := clientset.CoreV1().Pods(pod.Namespace)
+	if pod.Spec.SchedulerName == nominatingFloor {
+		patch := fmt.Appendf(nil, `{"status":{"nominatedNodeName":%q}}`, pod.Annotations[answerAnnotation])
+		if _, err := pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+			return err
+		}
+	}
+	return pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: victim}})
 }
 
 // allocateAsTold makes the two writes that a claim needs: its finalizer, and its status.

@@ -43,7 +43,7 @@ func main() {
 	flag.DurationVar(&s.rest, "rest", 10*time.Second, "how long to watch a scheduler at rest")
 	flag.DurationVar(&s.timeout, "timeout", 15*time.Minute, "the longest that one measurement may take")
 	flag.StringVar(&s.only, "only", "", "run just this benchmark: burst, backlog, anti-affinity, spread, volumes, devices, sharing, eviction, hard-packing, hard-eviction, restart or churn")
-	flag.StringVar(&s.who, "who", "berth,kube-scheduler,floor", "the contestants, of which the first is compared with the others")
+	flag.StringVar(&s.who, "who", "berth,kube-scheduler,floor", "the contestants, of which the first is compared with the others; eviction also has "+nominatingFloor)
 	flag.BoolVar(&s.keep, "keep", false, "leave each cluster up when its measurements are done, until Ctrl-C or the timeout")
 	flag.IntVar(&s.pods, "pods", 20_000, "pods that come and go in churn")
 	floorKubeconfig := flag.String(floorFlag, "", "be the floor on the cluster of this `kubeconfig`; the benchmark sets this itself")

@@ -93,7 +93,7 @@ const (
 	// uneven is for cordons, which take 400 steps in some clusters and 1,000 in others, whatever their size.
 	uneven = 3
 	// untilPaced is for plans that find nothing. Each looks at the cluster, until they take a tenth of the time.
-	untilPaced = 3.4
+	untilPaced = 4
 	// everyShape is for gangs that all differ. Each waiting shape that fits some freed room gets a look.
 	everyShape = 12
 )
@@ -108,8 +108,8 @@ var workloads = []workload{
 	{"churn/gangs of 1", traffic{gangSize: 1}.play, 250, 290, constant},
 	{"churn/gangs of 8", traffic{gangSize: 8, isMixed: true}.play, 2_300, 920, constant},
 	{"churn/a shape for each gang", traffic{gangSize: 2, isMixed: true, hasOwnShapes: true}.play, 64_000, 34_000, everyShape},
-	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 32_000, 3_600, untilPaced},
-	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 150_000, 13_000, untilPaced},
+	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 28_000, 3_600, untilPaced},
+	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 150_000, 17_000, untilPaced},
 	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 1_300, 400, uneven},
 
 	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 430, constant},

@@ -116,7 +116,7 @@ func (part *NodeHold) Equal(other *NodeHold) bool {
 func (part *NodeHold) IsIdle() bool { return part.Node.keepsRoom }
 
 func (c *Cluster) applyHold(part *NodeHold, sign int) {
-	part.Node.revision++
+	c.nextRevision(part.Node)
 	if sign > 0 && slices.ContainsFunc(part.PodSets, func(l PodSet) bool { return len(l.Shape.Allocators) > 0 }) {
 		defer c.lendSupplies(part)()
 	}
@@ -192,6 +192,6 @@ func (c *Cluster) alter(n *Node, change func()) {
 		c.applyHold(part, 1)
 	}
 	n.cover()
-	n.revision++
+	c.nextRevision(n)
 	c.version++
 }

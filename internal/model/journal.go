@@ -6,8 +6,9 @@ import "slices"
 type journal struct {
 	trials []trial
 
-	touched []*Node
-	dropped Cursor // how many entries have left the front of touched
+	touched  []*Node
+	dropped  Cursor // how many entries have left the front of touched
+	revision uint64
 }
 
 // A trial puts pods on a node, or else lifts a hold or a pod.

@@ -76,12 +76,20 @@ func WithIndex[T any](list []T, index int) []T {
 	return append(list, make([]T, index+1-len(list))...)
 }
 
-// Revision changes with the node's pods, their ends and its holds, but not when pods are tried or lifted.
+// Revision rises with the node's pods, their ends and its holds, but not when pods are tried or lifted.
 func (n *Node) Revision() uint64 { return n.revision }
 
+// Revision is the latest of any node's.
+func (c *Cluster) Revision() uint64 { return c.journal.revision }
+
 func (c *Cluster) revise(n *Node) {
-	n.revision++
+	c.nextRevision(n)
 	c.Touch(n)
+}
+
+func (c *Cluster) nextRevision(n *Node) {
+	c.journal.revision++
+	n.revision = c.journal.revision
 }
 
 // IsDown reports whether the node is cordoned, tainted by Kubernetes as unfit, or in an open window for maintenance.

@@ -111,7 +111,7 @@ func TestAMovedPodIsReplacedAndCountedApart(t *testing.T) {
 	r.evict(engine.Evictions{Victims: []engine.Eviction{{Pod: old.Key, UID: old.UID, Kind: plugin.Move}}})
 	expect(t, "a new pod", j.pods[0].Name != old.Name && j.pods[0].UID != old.UID, true)
 	expect(t, "of the same controller", j.pods[0].Owner == old.Owner && old.Owner != "", true)
-	expect(t, "the summary", r.report().summary()[2:], []string{
+	expect(t, "the summary", r.report().summary(&Report{})[2:], []string{
 		"Evictions: 1, which lost 8.0 GPU-hours.", "Moves among those: 1, which lost 8.0 GPU-hours.",
 	})
 }

@@ -210,6 +210,17 @@ func elasticInput(jobs int) Input {
 	return inputOf(72, list...)
 }
 
+// TestAnOverfullClusterTakesFewSteps counts steps, which unlike times are the same on every machine.
+func TestAnOverfullClusterTakesFewSteps(t *testing.T) {
+	const jobs, most = 1000, 30_000
+	input, e := elasticInput(jobs), engine.New(config.Default())
+	input.Nodes = input.Nodes[:48]
+	expect(t, "finished", Run(e, input).Finished, jobs)
+	if steps := e.Steps() / jobs; steps > most {
+		t.Errorf("a job takes %d steps, want at most %d", steps, most)
+	}
+}
+
 func BenchmarkReplay(b *testing.B) {
 	for name, input := range map[string]Input{"rigid": mixedInput(10_000), "elastic": elasticInput(5_000)} {
 		b.Run(name, func(b *testing.B) {

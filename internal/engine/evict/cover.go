@@ -193,7 +193,8 @@ func (c *covering) take(pods []*unit) {
 // improve leaves in place the cheapest covering that it finds. Greed misses nodes that are dear alone but share their
 // gangs, so it starts again from each of the likeliest.
 func (c *covering) improve() bool {
-	const mostStarts = 64
+	pods := len(c.kinds[0].Pods)
+	mostStarts := min(64, 1<<18/pods/pods) // the larger the claimant, the more a start costs and the less it can change
 	var best []*unit
 	least, stop := failed, max(c.steps.Left()/2, 0)
 	starts := slices.SortedStableFunc(slices.Values(c.all), func(a, b *option) int { return cmp.Compare(a.firstRate, b.firstRate) })

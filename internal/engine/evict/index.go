@@ -21,9 +21,9 @@ type index struct {
 	areas    heap.Heap[*area]
 	byDomain map[*model.Domain]*area
 	offers   map[*model.Node]*offer
-	// revisions holds that of each node when it was last looked at. Trials touch many nodes, and revise few.
-	revisions map[*model.Node]uint64
-	cursor    model.Cursor
+	// It has followed the nodes up to a revision and a cursor. Trials touch many nodes, and revise few.
+	revision uint64
+	cursor   model.Cursor
 	// priorities holds those that have been seen of each queue's victims, in order.
 	priorities map[queueTier][]int32
 
@@ -97,22 +97,28 @@ func (w *window) openIndex() {
 		return
 	}
 	touched, isRecent := w.cluster.TouchedSince(w.cursor)
-	if w.cursor = w.cluster.Cursor(); !isRecent {
+	if !isRecent {
 		touched = w.scope
 	}
-	w.update(touched)
+	var revised []*model.Node
+	isListed := map[*model.Node]bool{}
+	for _, n := range touched {
+		if n.Revision() > w.revision && !isListed[n] {
+			revised, isListed[n] = append(revised, n), true
+		}
+	}
+	defer w.uncounted()()
+	w.steps.Spend(len(touched) / 4)
+	w.cursor, w.revision = w.cluster.Cursor(), w.cluster.Revision()
+	w.update(revised)
 }
 
-// update appraises those of some nodes that are new to the index, or have changed.
+// update appraises some nodes.
 func (w *window) update(nodes []*model.Node) {
 	defer w.uncounted()()
 	w.steps.Spend(len(nodes))
 	changed := map[*area]bool{}
 	for _, n := range nodes {
-		if revision, isKnown := w.revisions[n]; isKnown && revision == n.Revision() {
-			continue
-		}
-		w.revisions[n] = n.Revision()
 		if o := w.offerOf(n); o != nil {
 			w.appraise(o)
 			changed[o.area] = true
@@ -153,9 +159,9 @@ func (s *selection) uncounted() (end func()) {
 func (w *window) build() {
 	*w.index = index{
 		areas:    heap.New(func(a, b *area) int { return cmp.Or(a.compare(b.rank), a.domain.Compare(b.domain)) }),
-		byDomain: map[*model.Domain]*area{}, offers: map[*model.Node]*offer{}, revisions: map[*model.Node]uint64{},
+		byDomain: map[*model.Domain]*area{}, offers: map[*model.Node]*offer{},
 		priorities: map[queueTier][]int32{},
-		cursor:     w.cluster.Cursor(), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(),
+		revision:   w.cluster.Revision(), cursor: w.cluster.Cursor(), traits: w.cluster.TraitsVersion(), version: w.cluster.Version(),
 		built: w.claim.Now.Add(-w.claim.Ahead), view: w.currentView(), ctx: w.kinds[0],
 	}
 	w.update(w.nodesInReach())

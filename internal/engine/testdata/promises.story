@@ -252,6 +252,14 @@ restart
 recreate
 > new-0: on n0
 
+story Surplus goes by minMember, whatever minResources say
+node n0 {gpu: 8}
+gang elastic {minMember: 2, minResources: {gpu: 6}}
+pods elastic 4 {gpu: 2, on: [n0, n0, n0, n0]}
+pods new 1 {lone: true, gpu: 4}
+schedule
+> gang-preempt of elastic-3, elastic-2: preempted for the minimum of default/new-0, which comes before surplus of the same priority in Queue "default"
+
 story Two queues, each with a small job and an urgent one that straddles, come to rest
 node n0 {gpu: 8}
 queue a {deserved: {gpu: 4}}
