@@ -238,7 +238,7 @@ func (e *Engine) followHolds(changes model.Changes) {
 		}
 	}
 	isWide := changes.Layout || changes.Sizes || changes.Queues
-	if isWide || e.cluster.HasLeaving() || (changes.Protections && slices.ContainsFunc(changes.Gangs, (*model.Gang).IsRunning)) { // ends may have moved
+	if isWide || e.mayMoveEnds(changes) {
 		for _, r := range e.ledger.Reservations() {
 			e.byGang[r.Owner.Gang].isStale = true
 		}
@@ -263,6 +263,11 @@ func (e *Engine) followHolds(changes model.Changes) {
 	if changes.Protections || changes.Queues || changes.Layout || changes.Peers || len(changes.Freed) > 0 {
 		e.wakeUps.changes++
 	}
+}
+
+// mayMoveEnds reports whether any running pod may now end at another time.
+func (e *Engine) mayMoveEnds(changes model.Changes) bool {
+	return e.cluster.HasLeaving() || (changes.Protections && slices.ContainsFunc(changes.Gangs, (*model.Gang).IsRunning))
 }
 
 // giveUpOnStuckPods stops counting on the room of pods that are still there well after their grace periods.
