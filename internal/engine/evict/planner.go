@@ -97,7 +97,11 @@ func (s *selection) search(c *Claim, from source) Result {
 		}
 	}
 	s.nodes, s.isPartial = s.suitedNodes(), false
-	s.include(slices.Collect(s.gangsInReach))
+	gangs := slices.Collect(s.gangsInReach)
+	if from.move && s.isPlain() { // a move frees no quota, so one from another node cannot help
+		gangs = slices.DeleteFunc(gangs, func(g *model.Gang) bool { return !s.runsWhereSuited(g, s.wanted[0].Shape) })
+	}
+	s.include(gangs)
 	return s.conclude()
 }
 
