@@ -345,3 +345,36 @@ schedule
 pods web 1 {lone: true, owner: ReplicaSet/web, gpu: 4}
 schedule
 > web-2: on n1
+
+story Pods move for a gang behind one that waits for other nodes
+nodes n 2 {gpu: 8}
+node x {gpu: 8, labels: {kind: x}}
+pods full 1 {gpu: 8, lone: true, on: [x]}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0]}
+pods api 1 {gpu: 4, lone: true, owner: ReplicaSet/api, on: [n1]}
+pods first 1 {gpu: 8, lone: true, spec: {nodeSelector: {kind: x}}}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+
+story And behind one that waits for its user's limit
+nodes n 2 {gpu: 8}
+queue default {perUser: {limit: {gpu: 8}}}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, labels: {berth.dev/user: ada}, on: [n0]}
+pods api 1 {gpu: 4, lone: true, owner: ReplicaSet/api, labels: {berth.dev/user: ada}, on: [n1]}
+pods first 1 {gpu: 6, lone: true, priority: 5, labels: {berth.dev/user: ada}}
+skip 1h
+pods big 1 {gpu: 8, lone: true, labels: {berth.dev/user: bob}}
+schedule
+> move of web-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+
+story But not behind one that the pieces are gathering for
+nodes n 4 {gpu: 8}
+pods web 1 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0]}
+pods fixed 3 {gpu: 4, lone: true, on: [n1, n2, n3]}
+gang first {minMember: 3}
+pods first 3 {gpu: 8}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+wait 1h

@@ -112,6 +112,14 @@ func (l *Line) IsFirstToStart() bool {
 	return l.queue.starting.Len() == 0 || l.queue.starting.First().line == l
 }
 
+// IsFirstAmong reports whether the line is first to start, or is near the front, not blocked, and behind no line that counts.
+func (l *Line) IsFirstAmong(counts func(*Line) bool) bool {
+	const lookAt = 15 // the top four levels of the heap
+	front := l.queue.starting.All()[:min(l.queue.starting.Len(), lookAt)]
+	return l.IsFirstToStart() || (l.Block == nil && slices.ContainsFunc(front, func(at *queuePosition) bool { return at.line == l }) &&
+		!slices.ContainsFunc(front, func(at *queuePosition) bool { return at.line.rank.Compare(&l.rank) < 0 && counts(at.line) }))
+}
+
 // Barrier returns the first gang of the line's queue that waits only for quota, or nil.
 func (l *Line) Barrier() *Waiter { return l.queue.barrier }
 
