@@ -58,9 +58,7 @@ func (e *Engine) absorb() {
 			e.reviewAll()
 		}
 		e.callReservers()
-		for _, l := range e.turns.TakeUnblocked() {
-			e.review(l)
-		}
+		e.review(e.turns.TakeUnblocked())
 	}
 	e.callReservers()
 }
@@ -281,28 +279,34 @@ func (e *Engine) giveUpOnStuckPods() {
 	}
 }
 
-// review looks again at a line that is blocked. It gets a turn only if it may pass.
-func (e *Engine) review(l *turn.Line) {
-	w := e.firstOf(l)
-	b := e.gate(w)
-	if e.turns.Reblock(l, b); b == nil {
-		e.doubt(w)
-	} else {
-		e.hasCome(w, b.Until)
+// review looks again at some lines that are blocked. Each gets a turn only if it may pass. It goes by rank, since one
+// that waits for quota may bar those behind it.
+func (e *Engine) review(lines []*turn.Line) {
+	slices.SortFunc(lines, func(a, b *turn.Line) int { return a.First().Rank.Admitted().Compare(b.First().Rank.Admitted()) })
+	for _, l := range lines {
+		w := e.firstOf(l)
+		b := e.gate(w)
+		if e.turns.Reblock(l, b); b == nil {
+			e.doubt(w)
+		} else {
+			e.hasCome(w, b.Until)
+		}
+		e.teller.Soon(e.pass.now)
 	}
-	e.teller.Soon(e.pass.now)
 }
 
 func (e *Engine) reviewAll() {
+	var blocked []*turn.Line
 	for l := range e.turns.Lines() {
 		if l.CannotReserve {
 			l.CannotReserve = false
 			e.turns.NoteReordered(l.Queue)
 		}
 		if l.Block != nil {
-			e.review(l)
+			blocked = append(blocked, l)
 		}
 	}
+	e.review(blocked)
 }
 
 // sweep calls the lines that might now find victims, if that is not too often. It reports whether it called any.
