@@ -27,16 +27,16 @@ type Memory struct {
 type gangMemory struct {
 	admission                           admission
 	claimedAt, inPiecesSince, ableSince time.Time
-	healBy                              time.Time
+	healBy, victimsAt, firmUntil        time.Time
 	victims                             int
 	placedIn                            uint64
 	// These say what came of its last look for victims, and whether nothing has changed since.
 	hasPlanned, isPlanCurrent bool
 	obstacle                  obstacle
 	replan                    time.Time
-	// room is what is known of its cohort's, and isBlocked whether something else stops its line.
-	room      turn.Room
-	isBlocked bool
+	// room is what is known of its cohort's. The rest are of its line, its charge and its reservation.
+	room                       turn.Room
+	isBlocked, isOwed, isStale bool
 }
 
 type reservationMemory struct {
@@ -72,9 +72,10 @@ func (e *Engine) Memory() *Memory {
 
 func (e *Engine) rememberGang(w *entry) gangMemory {
 	m := gangMemory{
-		admission: w.admission, claimedAt: w.claimedAt, inPiecesSince: w.inPiecesSince, ableSince: w.ableSince, healBy: w.healBy, victims: w.victims,
-		placedIn: w.placedIn, hasPlanned: w.HasPlanned, isPlanCurrent: w.plannedAt == e.wakeUps.changes, obstacle: w.obstacle, replan: w.replan.At(),
-		isBlocked: w.Line != nil && w.Line.Block != nil,
+		admission: w.admission, claimedAt: w.claimedAt, inPiecesSince: w.inPiecesSince, ableSince: w.ableSince,
+		healBy: w.healBy, victimsAt: w.victimsAt, firmUntil: w.firmUntil, victims: w.victims, placedIn: w.placedIn,
+		hasPlanned: w.HasPlanned, isPlanCurrent: w.plannedAt == e.wakeUps.changes, obstacle: w.obstacle, replan: w.replan.At(),
+		isBlocked: w.Line != nil && w.Line.Block != nil, isOwed: w.charge.Owed != nil, isStale: w.isStale,
 	}
 	if m.admission.terms, m.admission.queue, m.admission.release = nil, nil, nil; w.Cohort != nil {
 		m.room = w.Cohort.Room
@@ -111,7 +112,7 @@ func (e *Engine) recallGang(w *entry) {
 	if m, has := e.memory.gangs[w.Gang.Key]; has {
 		w.admission, w.incarnation = m.admission, w.Gang.Incarnation
 		w.claimedAt, w.inPiecesSince, w.ableSince, w.healBy, w.victims = m.claimedAt, m.inPiecesSince, m.ableSince, m.healBy, m.victims
-		w.placedIn = min(m.placedIn, 1)
+		w.placedIn, w.victimsAt, w.firmUntil = min(m.placedIn, 1), m.victimsAt, m.firmUntil
 	}
 }
 
@@ -130,8 +131,10 @@ func (e *Engine) recallRest() {
 	for _, w := range all {
 		// Room may have come free since.
 		if c, room := w.Cohort, m.gangs[w.Gang.Key].room; c != nil && c.Room == turn.Untried && room != turn.Untried && !e.placer.HasSlotsFor(w.Gang) {
-			e.park(c)
 			e.turns.SetRoom(c, room)
+		}
+		if w.charge.Owed != nil && !m.gangs[w.Gang.Key].isOwed { // it was charged as one that may have room
+			e.touch(w)
 		}
 	}
 	e.absorb()
@@ -146,15 +149,23 @@ func (e *Engine) recallRest() {
 
 // recallTurn must go by rank, since a gang that waits for quota may bar those behind it.
 func (e *Engine) recallTurn(w *entry, m gangMemory) {
-	if w.HasPlanned, w.obstacle = m.hasPlanned, m.obstacle; m.isPlanCurrent {
+	if w.HasPlanned, w.obstacle, w.isStale = m.hasPlanned, m.obstacle, m.isStale; m.isPlanCurrent {
 		w.plannedAt = e.wakeUps.changes
 	}
-	if e.noteObstacle(w, nil, evict.Result{Wake: m.replan}); m.isBlocked && w.Line != nil && e.firstOf(w.Line) == w {
-		if b := e.gate(w); b != nil {
-			e.turns.Wait(w.Line, b)
-			e.hasCome(w, b.Until)
-		}
+	if e.noteObstacle(w, nil, evict.Result{Wake: m.replan}); w.Line == nil || e.firstOf(w.Line) != w {
+		return
 	}
+	if b := e.gate(w); m.isBlocked && b != nil {
+		e.turns.Wait(w.Line, b)
+		e.hasCome(w, b.Until)
+	} else if !m.isBlocked && m.isParked(w) {
+		e.turns.Wait(w.Line, nil)
+	}
+}
+
+// isParked reports whether a gang has had its turn, and still has neither room nor a hold to look after.
+func (m gangMemory) isParked(w *entry) bool {
+	return m.room != turn.Untried && w.Cohort != nil && w.Cohort.Room != turn.Untried && !w.HasHolds()
 }
 
 func (e *Engine) recallReservation(r *reservationMemory) {
