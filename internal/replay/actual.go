@@ -70,7 +70,9 @@ func (r *Report) BesideActual() text.Table {
 		}
 	}
 	span("makespan", a.MakespanSeconds, r.MakespanSeconds)
-	table = append(table, []string{"GPUs in use", fmt.Sprintf("%.1f%%", 100*a.GPUUtilization), fmt.Sprintf("%.1f%%", 100*r.GPUUtilization)})
+	// A percentage would be of the replay's cluster, which need not be the size that the real one was.
+	inUse := func(part float64) string { return fmt.Sprintf("%.1f", part*float64(r.GPUs)) }
+	table = append(table, []string{"mean GPUs in use", inUse(a.GPUUtilization), inUse(r.GPUUtilization)})
 	if a.Evictions != nil {
 		table = append(table, []string{"evictions", strconv.Itoa(*a.Evictions), strconv.Itoa(r.Evictions)},
 			[]string{"GPU-hours lost", fmt.Sprintf("%.1f", *a.LostGPUHours), fmt.Sprintf("%.1f", r.LostGPUHours)})

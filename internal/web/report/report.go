@@ -76,7 +76,8 @@ func Write(out io.Writer, trace string, runs ...Run) error {
 func finishedAlike(runs []Run) bool { return runs[0].FinishedAlike(runs[len(runs)-1].Report) }
 
 func drawLegend(index int, run Run) g.Node {
-	return h.Li(colourOf(index), h.I(h.Class("swatch")), g.If(index > 0, g.Text("The same, but with ")), h.Code(g.Text(run.Settings)),
+	return h.Li(colourOf(index), h.I(h.Class("swatch")), g.If(index > 0, g.Text("The same, but with ")),
+		g.If(run.Settings == "", g.Text("With no flags")), h.Code(g.Text(run.Settings)),
 		h.Span(h.Class("soft"), g.Textf("\u2002 %s jobs on %s GPUs, over %s", count(run.Jobs), count(run.GPUs), text.Span(run.MakespanSeconds))),
 		g.Map(run.Notes, func(note string) g.Node { return h.P(h.Class("note"), g.Text(note)) }))
 }
