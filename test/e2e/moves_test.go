@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"berth.dev/berth/api/v1alpha1"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -68,6 +70,9 @@ func TestMoveSurvivesACrash(t *testing.T) {
 			s.eventually(func() error { return equal("whether berth has asked for an eviction", isCutOff.Load(), true) })
 			if hasLanded {
 				s.expectEvicted(replicas, 1)
+			} else {
+				stored := model.Destinations(s.pods("train")[0].Annotations[v1alpha1.DestinationsAnnotation])
+				s.must(equal("the destinations that are stored before any pod goes", len(stored.Split()), 1))
 			}
 
 			berth.Kill()
