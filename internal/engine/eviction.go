@@ -78,6 +78,9 @@ func (e *Engine) choose(victims []evict.Victim, claimant *entry, resumes bool) (
 		if victim.Pods = slices.DeleteFunc(victim.Pods, func(p *model.Pod) bool { return e.unplace(w, p, claimant) }); len(victim.Pods) == 0 {
 			continue
 		}
+		if victim.IsGang && w.chosen > 0 {
+			victim.Pods = append(victim.Pods, e.evictions.takeOver(victim.Gang)...)
+		}
 		if before := victim.Pods[0].Signals.Asked; resumes && !before.IsZero() && before.Before(askedAt) {
 			askedAt = before
 		}
@@ -85,6 +88,20 @@ func (e *Engine) choose(victims []evict.Victim, claimant *entry, resumes bool) (
 		bound = append(bound, victim)
 	}
 	return bound
+}
+
+// takeOver takes a gang's surplus from the claims that chose it in this pass, since it will go with the rest.
+func (ev *evictions) takeOver(g *model.Gang) (pods []*model.Pod) {
+	for _, h := range ev.chosen {
+		h.Victims = slices.DeleteFunc(h.Victims, func(victim evict.Victim) bool {
+			isTaken := h.Kind == hold.Claim && victim.Gang == g && victim.To == nil
+			if isTaken {
+				pods = append(pods, victim.Pods...)
+			}
+			return isTaken
+		})
+	}
+	return pods
 }
 
 // placing returns the index of a gang's pod among those that this pass has placed, or -1.

@@ -96,7 +96,11 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	if ground == share.NoGround {
 		branch = work.Queue
 	}
-	loans := work.AppendLoans(buffer[:0], branch, share.Running)
+	basis := share.Placed // no work is lost on account of a claim, which may yet come to nothing
+	if !slices.ContainsFunc(u.Pods, func(p *model.Pod) bool { return !p.IsAssumed() || p.Since.Before(ctx.Now) }) {
+		basis = share.Running
+	}
+	loans := work.AppendLoans(buffer[:0], branch, basis)
 	if len(loans) == 0 {
 		r.veto(time.Time{}, "")
 		return

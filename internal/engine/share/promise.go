@@ -67,8 +67,10 @@ type Basis uint8
 
 // The bases, each of which counts more than the last.
 const (
-	// Running counts the room that evictions are making.
-	Running Basis = iota
+	// Placed counts nothing more.
+	Placed Basis = iota
+	// Running also counts the room that evictions are making.
+	Running
 	// Holding also counts what is held for later pods.
 	Holding
 	// Reserving also counts reservations.
@@ -78,8 +80,8 @@ const (
 )
 
 func (a *Account) taken(r model.Resource, basis Basis) int64 {
-	taken := a.Used.Of(r) - a.Leaving.Of(r) + a.Claimed.Of(r)
-	for _, more := range []model.Vector{a.Held, a.Reserved, a.Owed}[:basis] {
+	taken := a.Used.Of(r) - a.Leaving.Of(r)
+	for _, more := range []model.Vector{a.Claimed, a.Held, a.Reserved, a.Owed}[:basis] {
 		taken += more.Of(r)
 	}
 	return taken

@@ -238,3 +238,20 @@ wait 5m
 restart
 wait 6m
 > after 5m0s, release of brief-0: released: its gang has run for its maxRuntime
+
+story Surplus that one claimant chose goes with its gang, if another takes that whole
+nodes n 2 {gpu: 8}
+queue guest {deserved: {gpu: 0}}
+queue owner {deserved: {gpu: 16}}
+gang elastic {queue: guest, minMember: 1}
+pods elastic 1 {gpu: 8, on: [n0]}
+pods elastic 1 {gpu: 8, on: [n1]}
+gang first {queue: owner}
+pods first 1 {gpu: 8, priority: 1}
+gang second {queue: owner}
+pods second 1 {gpu: 8}
+schedule
+> gang-reclaim of elastic-0, elastic-1: reclaimed for default/second: its Queue "owner" is promised the room, which this pod had borrowed; its gang goes whole
+recreate
+> first: 0 on n0
+> second: 0 on n1

@@ -166,3 +166,19 @@ pods fast 2 {lone: true, gpu: 8, spec: {affinity: {nodeAffinity: {preferredDurin
 schedule
 > fast-0: on h0
 > fast-1: on a0
+
+story A claim does not make its queue's promised work borrowed
+pool h100
+nodes h 2 {gpu: 8, labels: {pool: h100}}
+queue sales {pools: [{name: h100, deserved: {gpu: 6}}]}
+queue research {pools: [{name: h100, deserved: {gpu: 8}}]}
+gang web {queue: sales, minMember: 2}
+pods web 3 {gpu: 2, priority: 1, on: [h0, h0, h1]}
+gang sweep {queue: research, minMember: 1}
+pods sweep 2 {gpu: 4, priority: 1, on: [h0, h1]}
+gang report {queue: sales}
+pods report 1 {gpu: 4, priority: 1}
+gang train {queue: research}
+pods train 1 {gpu: 8, priority: 2}
+schedule
+> nothing
