@@ -68,6 +68,9 @@ func (e *Engine) measure(w *entry) {
 	if w.Work.Need != nil {
 		w.Work.Leads = w.Work.Queue.AppendLeads(w.Work.Leads[:0], g.Used, w.Work.Need)
 	}
+	if charge.Leaving.Exceeds(w.charge.Leaving) {
+		e.turns.NoteLeaving(charge.Queue)
+	}
 	if charge.User = w.User; e.tree.Replace(&w.charge, &charge) || e.committee.FreesQuota(&w.pods, &pods) {
 		e.turns.NoteReleased(w.charge.Queue)
 	}

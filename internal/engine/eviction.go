@@ -288,7 +288,7 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 	}
 	if e.chargeRate(batch.payer, len(batch.Victims), now); h.Kind == hold.Claim {
 		w.victims, w.victimsAt, h.HasCost = w.victims+len(batch.Victims), now, true
-		if h.RestsOnVictims && !slices.ContainsFunc(h.Awaited, func(p *model.Pod) bool { return p.Node != nil && h.IsOn(p.Node) }) { // its room is free already
+		if !slices.ContainsFunc(h.Awaited, func(p *model.Pod) bool { return p.Node != nil && h.IsOn(p.Node) }) { // its room is free already
 			e.doubt(w)
 		}
 	}

@@ -53,7 +53,7 @@ func (e *Engine) canSpare(w *entry, h *hold.Hold, victim evict.Victim) bool {
 	for _, p := range victim.Pods {
 		kept.Add(p.Shape.Request, 1)
 	}
-	if !e.isLeftOver(w, kept) || len(victim.To) > 0 {
+	if !e.isLeftOver(w, kept) || len(victim.To) > 0 || w.Cohort.Effort > 0 { // a hard search would go on in another pass
 		return false
 	}
 	e.cluster.LiftLeaving(true)

@@ -9,8 +9,8 @@ import (
 	"berth.dev/berth/plugin"
 )
 
-// voteOnLimit rejects a gang that would take its queue, or one above, past its limit, unless the room is the
-// gang's to take: by preempting in its queue, or from a sibling that borrows.
+// voteOnLimit rejects a gang that would take its queue, or one above, past its limit, unless the room is the gang's
+// to take: from pods that are leaving, by preempting in its queue, or from a sibling that borrows.
 func (c *Committee) voteOnLimit(r *Request, _ time.Time) Ballot {
 	c.bounds = c.tree.AppendBounds(c.bounds[:0], r.Charge, &share.Account{}, share.ToAll)
 	for _, b := range c.bounds {
@@ -25,7 +25,11 @@ func (c *Committee) voteOnLimit(r *Request, _ time.Time) Ballot {
 		if need <= b.Total {
 			lower := r.Queue.Below(r.Priority)
 			unbound := lower.Owed.Of(b.Resource) + lower.Reserved.Of(b.Resource) + lower.Claimed.Of(b.Resource) + lower.Held.Of(b.Resource)
-			if need <= b.LeftAfter(unbound+preemptible(r, b.Resource)) || (b.Queue != r.Queue && couldReclaim(r)) {
+			var leaving int64
+			if r.Unborn == nil { // it can claim that at once, before a weaker gang does
+				leaving = b.Queue.Leaving.Of(b.Resource) - lower.Leaving.Of(b.Resource)
+			}
+			if need <= b.LeftAfter(unbound+leaving+preemptible(r, b.Resource)) || (b.Queue != r.Queue && couldReclaim(r)) {
 				continue
 			}
 			ballot.Lacks = b.Resource

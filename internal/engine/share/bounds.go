@@ -24,6 +24,8 @@ type Bound struct {
 	own, free, othersGuarantees, ownGuarantees int64
 	// charged is what the gang is charged for already.
 	charged int64
+	// isLatent is whether it bounds only plans: the guarantees are all in use, and victims would leave some idle.
+	isLatent bool
 }
 
 // BoundKind is what a bound comes from.
@@ -50,7 +52,12 @@ func newBound(kind BoundKind, q *Queue, r model.Resource, total, taken int64) Bo
 }
 
 // Left returns what remains of the total, which may be negative.
-func (b Bound) Left() int64 { return b.LeftAfter(0) }
+func (b Bound) Left() int64 {
+	if b.isLatent {
+		return model.MaxAmount
+	}
+	return b.LeftAfter(0)
+}
 
 // LeftAfter returns what would be left once so much is freed.
 func (b Bound) LeftAfter(freed int64) int64 {
@@ -98,8 +105,9 @@ func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yie
 				taken += q.Claimed.Of(r) - holds.Claimed.Of(r)
 			}
 			var b Bound
-			if q == t.Root && kept > 0 {
+			if q == t.Root && (kept > 0 || terms.isGuaranteedBelow) {
 				b = newBound(Kept, q, r, t.capacity.Of(r), taken)
+				b.isLatent = kept <= 0
 			} else if !math.IsInf(terms.limit, 1) {
 				b = newBound(Limit, q, r, int64(terms.limit), taken+q.owedToOthers(r, c, holds, yield))
 				b.charged = c.Lost.Of(r)

@@ -46,7 +46,7 @@ func (t *Tree) scale(q *Queue) {
 	t.noteChanged(q)
 	for r := range q.terms {
 		own := &q.terms[r]
-		own.unused, own.kept = margin{}, margin{}
+		own.unused, own.kept, own.isGuaranteedBelow = margin{}, margin{}, false
 		if len(q.Children) == 0 {
 			continue
 		}
@@ -56,6 +56,7 @@ func (t *Tree) scale(q *Queue) {
 			if resources := &t.cluster.Resources; float64(terms.firm) < terms.guarantee && resources.IsAccelerator(resources.Base(model.Resource(r))) {
 				terms.firm -= terms.firm % model.Whole // one that is scaled down keeps no part of a GPU idle
 			}
+			own.isGuaranteedBelow = own.isGuaranteedBelow || terms.firm > 0
 		}
 		portions := t.newPortions(q)
 		fill(own.sure, q, r, portions, func(c *Queue, terms *terms) (float64, float64) { return terms.limit, c.Spec.Weight })

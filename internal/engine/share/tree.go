@@ -95,7 +95,8 @@ type terms struct {
 	// rooms is what a parent has of each of the tree's rooms, to divide in turn.
 	rooms []float64
 	// unused is how much guarantees keep empty, and kept the part of that which is not held for any gang.
-	unused, kept margin
+	unused, kept      margin
+	isGuaranteedBelow bool
 	// oversold is how far its children's promised work is beyond its own promise, as of a version of the tree.
 	oversold   float64
 	oversoldAt uint64

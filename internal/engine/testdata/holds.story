@@ -255,3 +255,77 @@ schedule
 recreate
 > first: 0 on n0
 > second: 0 on n1
+
+story No one is reclaimed whose room its own guarantee would then keep from the claimant
+nodes n 2 {gpu: 2}
+queue dept {deserved: {gpu: 1}, guarantee: {gpu: 1}}
+queue team {parent: dept, deserved: {gpu: 0}}
+queue owner {deserved: {gpu: 3}}
+pods other 1 {foreign: true, gpu: 2, on: [n0]}
+gang borrower {queue: team, minMember: 2}
+pods borrower 2 {gpu: 1, on: [n1, n1]}
+gang claimant {queue: owner}
+pods claimant 1 {gpu: 2}
+schedule
+> nothing
+
+story A claimant does not start in guaranteed room on the strength of a claim that counts on its victims
+nodes n 3 {gpu: 4}
+queue dept {deserved: {gpu: 2}}
+queue busy {parent: dept, deserved: {gpu: 1}}
+queue idle {parent: dept, deserved: {gpu: 1}, guarantee: {gpu: 1}}
+queue small {deserved: {gpu: 6}}
+queue kept {deserved: {gpu: 4}, guarantee: {gpu: 3}}
+gang borrower {queue: busy, minMember: 2}
+pods borrower 2 {gpu: 4, on: [n0, n2]}
+gang large {queue: kept, minMember: 3}
+pods large 3 {gpu: 2}
+gang one {queue: small}
+pods one 1 {gpu: 1}
+schedule
+> gang-reclaim of borrower-0, borrower-1: reclaimed for default/one: its Queue "small" is promised the room, which this pod had borrowed; its gang goes whole
+> one: 0 on n1
+end
+> large: 0 on n1, 1..2 on n0
+
+story Growth that evicts on another node, for quota that a larger gang has reserved, takes its room
+node n0 {gpu: 2}
+node n1 {gpu: 4, rack: a}
+node n2 {gpu: 8}
+queue dept {limit: {gpu: 14}}
+queue a {parent: dept}
+queue b {parent: dept}
+gang low {queue: a, minMember: 1}
+pods low 2 {gpu: 1, on: [n0, n0]}
+gang high {queue: a, minMember: 1}
+pods high 1 {gpu: 2, priority: 9, on: [n1]}
+gang fixed {queue: b}
+pods fixed 1 {gpu: 1, on: [n2]}
+gang large {queue: b}
+pods large 1 {gpu: 8, spec: {preemptionPolicy: Never}}
+schedule
+> nothing
+pods high 1 {gpu: 2, priority: 9, spec: {nodeSelector: {rack: a}}}
+schedule
+> task-preempt of low-1: preempted for default/high, which has a higher priority in Queue "a"
+> high: 1 on n1
+end
+> nothing
+
+story A gang is admitted into the part of a limit that another is leaving
+nodes n 2 {gpu: 4}
+queue capped {deserved: {gpu: 0}, limit: {gpu: 5}}
+queue a {parent: capped}
+queue b {parent: capped}
+queue owner {deserved: {gpu: 8}}
+gang borrower {queue: a}
+pods borrower 1 {gpu: 4, on: [n0]}
+gang high {queue: b}
+pods high 1 {gpu: 3, priority: 9}
+status high
+> high: Pending, QueueLimit: wants 3 GPUs; Queue "capped" is limited to 5, and uses or has promised 4
+terminate pod borrower-0
+status high
+> high: Admitted, MakingRoom: room is held for it, and waits for 1 pod to end
+end
+> high: 0 on n0

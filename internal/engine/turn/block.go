@@ -63,6 +63,17 @@ func (t *Turns) NoteReleased(q *share.Queue) {
 	}
 }
 
+// NoteLeaving is for a queue whose pods have begun to leave, which may let gangs be admitted within its limits.
+func (t *Turns) NoteLeaving(q *share.Queue) {
+	for above := range q.Path() {
+		for l := range t.blocked[above] {
+			if l.Stage == Admitting {
+				t.NoteChanged(l.Queue)
+			}
+		}
+	}
+}
+
 // NoteChanged is for a queue whose own lines may be unblocked.
 func (t *Turns) NoteChanged(q *share.Queue) { t.changed[q] = struct{}{} }
 
