@@ -19,10 +19,27 @@ type Budget struct {
 	Counted []string
 
 	spent map[Key]*Pod // the pods that berth has evicted and that it does not count yet
+	// chosen holds the victims that are yet to be evicted, and will draw on it.
+	chosen map[*Pod]struct{}
 }
 
 // Left returns how many more of its pods may be evicted.
 func (b *Budget) Left() int { return max(b.Allowed-len(b.spent), 0) }
+
+// Unclaimed returns how many of those are left for victims that have yet to be chosen.
+func (b *Budget) Unclaimed() int { return max(b.Left()-len(b.chosen), 0) }
+
+// noteChosen follows a change to a pod that is leaving, or was.
+func (c *Cluster) noteChosen(p *Pod) {
+	for _, b := range c.budgets[p.Namespace] {
+		delete(b.chosen, p)
+	}
+	if p.IsLeaving() && p.IsLive() {
+		for _, b := range c.BudgetsDrawnBy(p) {
+			b.chosen[p] = struct{}{}
+		}
+	}
+}
 
 // Health is how a budget sees a pod.
 type Health uint8
@@ -61,12 +78,17 @@ func (c *Cluster) HasBudgets(namespace string) bool { return len(c.budgets[names
 func (b *Budget) compare(other *Budget) int { return cmp.Compare(b.Name, other.Name) }
 
 func (b *Budget) setIn(c *Cluster) {
-	b.spent, c.changes.Protections = map[Key]*Pod{}, true
+	b.spent, b.chosen, c.changes.Protections = map[Key]*Pod{}, map[*Pod]struct{}{}, true
 	if old := putSorted(c.budgets, b.Namespace, b, (*Budget).compare, true); old != nil {
 		for key, p := range old.spent {
 			if p.Node != nil && !p.Deleting && !slices.Contains(b.Counted, key.Name) {
 				b.spent[key] = p
 			}
+		}
+	}
+	for p := range c.leaving {
+		if p.Namespace == b.Namespace && p.IsLive() {
+			c.noteChosen(p)
 		}
 	}
 }

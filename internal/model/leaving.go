@@ -31,6 +31,9 @@ func (c *Cluster) Leaving() iter.Seq[*Pod] { return maps.Keys(c.leaving) }
 func (c *Cluster) HasLeaving() bool { return len(c.leaving) > 0 }
 
 func (c *Cluster) noteLeaving(p *Pod) {
+	if _, was := c.leaving[p]; was || p.IsLeaving() {
+		c.noteChosen(p)
+	}
 	if p.IsLeaving() {
 		c.leaving[p] = struct{}{}
 	} else {

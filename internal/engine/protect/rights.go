@@ -105,8 +105,12 @@ func (f *Filter) judgeBudgets(ctx *Context, u *Unit, r *ruling) {
 			r.veto(time.Time{}, "two of them select one pod, which the API server refuses")
 		}
 		for _, b := range f.cluster.BudgetsDrawnBy(p) {
+			left := b.Unclaimed()
+			if ctx.IsSettled { // the pod is among the chosen
+				left = b.Left()
+			}
 			// Its name is left out of reasons, as it may be another tenant's.
-			r.draw(Budget{disruptions: b}, 1, float64(b.Left()), Binding)
+			r.draw(Budget{disruptions: b}, 1, float64(left), Binding)
 		}
 	}
 }

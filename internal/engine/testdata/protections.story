@@ -243,3 +243,24 @@ pods urgent 1 {gpu: 1, lone: true, priority: 100}
 wait 11m
 > train-0 is asked to checkpoint by 00:10:00
 > after 10m0s, gang-preempt of train-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+
+story Victims that have yet to checkpoint count against their budget, so no one is asked in vain
+nodes n 3 {gpu: 8}
+budget few 1
+gang a {protection: {checkpointTimeout: 10m}}
+pods a 1 {gpu: 8, labels: {budget: few}, on: [n0]}
+gang b {protection: {checkpointTimeout: 10m}}
+pods b 1 {gpu: 8, labels: {budget: few}, on: [n1]}
+pods dear 1 {lone: true, gpu: 8, priority: 5, on: [n2]}
+pods urgent 2 {lone: true, gpu: 8, priority: 9}
+schedule
+> a-0 is asked to checkpoint by 00:10:00
+> gang-preempt of dear-0: preempted for default/urgent-1, which has a higher priority in Queue "default"
+budget few 1
+restart
+end
+> urgent-1: on n2
+wait 10m
+> after 10m0s, gang-preempt of a-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on n0
