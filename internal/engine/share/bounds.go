@@ -107,7 +107,7 @@ func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yie
 			var b Bound
 			if q == t.Root && (kept > 0 || terms.isGuaranteedBelow) {
 				b = newBound(Kept, q, r, t.capacity.Of(r), taken)
-				b.isLatent = kept <= 0
+				b.isLatent = kept <= 0 && terms.unused.below == ownUnused
 			} else if !math.IsInf(terms.limit, 1) {
 				b = newBound(Limit, q, r, int64(terms.limit), taken+q.owedToOthers(r, c, holds, yield))
 				b.charged = c.Lost.Of(r)
