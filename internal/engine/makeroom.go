@@ -170,12 +170,14 @@ func (e *Engine) planSomeStep(w *entry, work *share.Work, resumes bool, rival ev
 func (e *Engine) tooSoon(w *entry, victims []evict.Victim) *reason.Veto {
 	var until time.Time
 	since := e.pass.now.Add(-waitOf(w.Gang, e.pass.now))
+	isWeak := w.Rank.Stage == turn.Growing || slices.ContainsFunc(victims, func(victim evict.Victim) bool {
+		return victim.Rule == reason.AboveShare || victim.Rule == reason.Moved
+	})
 	for _, victim := range victims {
 		theirs := e.byGang[victim.Gang]
 		if theirs.placedIn == 0 || victim.Rule == reason.NodesOwnPod {
 			continue
 		}
-		isWeak := w.Rank.Stage == turn.Growing || victim.Rule == reason.AboveShare || victim.Rule == reason.Moved
 		for _, p := range victim.Pods {
 			isPlacing := e.placing(theirs, p) >= 0
 			if isPlacing && theirs.victims > 0 && !theirs.victimsAt.Before(since) {
