@@ -78,6 +78,7 @@ func (e *Engine) choose(victims []evict.Victim, claimant *entry, resumes bool) (
 		if victim.Pods = slices.DeleteFunc(victim.Pods, func(p *model.Pod) bool { return e.unplace(w, p, claimant) }); len(victim.Pods) == 0 {
 			continue
 		}
+		e.pass.hasReturningVictim = e.pass.hasReturningVictim || (victim.IsGang && victim.Gang.Root != nil && victim.Gang.Root.Waiting > 0)
 		if victim.IsGang && w.chosen > 0 {
 			victim.Pods = append(victim.Pods, e.evictions.takeOver(victim.Gang)...)
 		}

@@ -22,8 +22,11 @@ type pass struct {
 	isUnfinished bool
 	// hasLeftovers is whether whoever waits may claim what its victims free beyond their claimants' needs.
 	hasLeftovers bool
-	version      uint64 // of the cluster, when it ended
-	out          Decisions
+	// hasReturningVictim is whether it has broken a gang that has other pods waiting. Those get their turn once the victims
+	// are evicted, and could take the room of any surplus, so growth waits for the next pass.
+	hasReturningVictim bool
+	version            uint64 // of the cluster, when it ended
+	out                Decisions
 }
 
 // Schedule admits, places and makes room for all that it can. Its cost follows what has changed since the last call.
@@ -82,12 +85,14 @@ func (e *Engine) decide() (isFinished bool) {
 		if (l == nil || l.Stage > turn.Completing) && e.fillSpares() {
 			continue
 		}
-		if l != nil {
+		if l != nil && (l.Stage != turn.Growing || !e.pass.hasReturningVictim) {
 			e.serveOrDefer(l)
 			continue
 		}
 		switch {
 		case e.sweep(), e.dealOutLeftovers(), e.releaseDue(afterTurns):
+		case l != nil:
+			return false
 		case !e.turns.HasDeferred() || !e.wakeUps.hard.Allows(e.timers, e.pass.now):
 			return true
 		case len(e.pass.placed)+len(e.evictions.chosen) > 0: // those need not wait for a hard search
@@ -115,7 +120,7 @@ func (e *Engine) commit() {
 	p := &e.pass
 	e.absorb()
 	e.cluster.LiftLeaving(false)
-	p.hasLeftovers = false
+	p.hasLeftovers, p.hasReturningVictim = false, false
 	e.evictChosen()
 	e.reviewMoves()
 	e.conclude()

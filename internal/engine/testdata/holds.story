@@ -329,3 +329,20 @@ status high
 > high: Admitted, MakingRoom: room is held for it, and waits for 1 pod to end
 end
 > high: 0 on n0
+
+story No surplus is bound in room that a victim's other pods are about to take
+node n0 {gpu: 2}
+nodes small 2 {gpu: 1}
+gang low {minMember: 2}
+pods low 2 {gpu: 1, on: [n0, n0]}
+node n1 {gpu: 1}
+gang elastic {minMember: 1}
+pods elastic 1 {gpu: 1, on: [n1]}
+pods elastic 1 {gpu: 1}
+pods low 2 {gpu: 1}
+pods urgent 1 {lone: true, gpu: 2, priority: 9}
+schedule
+> gang-preempt of low-0, low-1: preempted for default/urgent-0, which has a higher priority in Queue "default"; its gang goes whole
+> low: 2 on small0, 3 on small1
+end
+> urgent-0: on n0
