@@ -73,7 +73,7 @@ extraArgs: []
 # Keeps the history for berth usage, explain and replay. It works in shadow mode too.
 recorder:
   enabled: false
-  # How long a run is kept after its end. With 0, for ever.
+  # How many days or hours a run is kept after its end. With 0, for ever.
   retention: 400d
   # A million runs take about 300 MB. The claim is kept when the release is uninstalled.
   size: 10Gi

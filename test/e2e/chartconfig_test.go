@@ -26,6 +26,7 @@ func TestChartAndBerthAgreeOnAConfiguration(t *testing.T) {
 		"admission: {tiers: [[limit], [sla]], overcommitFactor: 1.5, holdTimeout: 600}, fairness: {halfLife: 1h30m}, topology: {rackLabel: a.b/rack}",
 		`reservations: {policy: none, total: 64}, eviction: {paused: true, ratePeriod: "90", stuckAfter: 1.5M, requiredNodeNamespaces: [kube-system]}`,
 		"admission: {tiers: [limit]}", "admission: {tiers: [[sla], [sla]]}", "admission: {overcommitFactor: 0.9}", "admission: {holdTimeout: 0s}",
+		"fairness: {halfLife: 7d}, failures: {lostAfter: 0.5D, avoidFor: 1d12h}", "fairness: {halfLife: 12h1d}", "fairness: {halfLife: 0d}",
 		"fairness: {halfLife: 1 day}", "fairness: {halfLife: -1h}", "fairness: {halfLife: 0}", "fairness: {halflife: 1h}",
 		"reservations: {policy: fifo}", "reservations: {total: 65}", "reservations: {perQueue: 1.5}", "topology: {rackLabel: a/b/c}",
 		"eviction: {paused: 1}", "eviction: {rateLimit: -1}", "eviction: {requiredNodeNamespaces: [Kube]}", "eviction: {requiredNodeNamespaces: a}",

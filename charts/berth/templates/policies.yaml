@@ -1,5 +1,5 @@
 {{- $schedulers := .Values.schedulerNames | default (list "berth") | join "', '" | printf "['%s']" }}
-{{- $exempt := concat .Values.policies.exemptGroups (list "system:nodes" "system:serviceaccounts:kube-system" (print "system:serviceaccounts:" .Release.Namespace)) }}
+{{- $exempt := concat (.Values.policies.exemptGroups | default list) (list "system:nodes" "system:serviceaccounts:kube-system" (print "system:serviceaccounts:" .Release.Namespace)) }}
 {{- $bound := printf "request.userInfo.username != 'system:kube-controller-manager' && !request.userInfo.groups.exists(group, group in %s)" (toJson $exempt) }}
 {{- $outside := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list "kube-system" .Release.Namespace) }}
 {{- $namespaces := deepCopy .Values.policies.namespaceSelector }}
