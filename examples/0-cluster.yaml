@@ -11,30 +11,30 @@ spec:
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: a1, labels: {topology.example.com/rack: a}}
+metadata: {name: a1, labels: {kubernetes.io/hostname: a1, topology.example.com/rack: a}}
 status: {allocatable: {nvidia.com/gpu: 8, cpu: 96, memory: 768Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: a2, labels: {topology.example.com/rack: a}}
+metadata: {name: a2, labels: {kubernetes.io/hostname: a2, topology.example.com/rack: a}}
 status: {allocatable: {nvidia.com/gpu: 8, cpu: 96, memory: 768Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: a3, labels: {topology.example.com/rack: a}}
+metadata: {name: a3, labels: {kubernetes.io/hostname: a3, topology.example.com/rack: a}}
 status: {allocatable: {nvidia.com/gpu: 8, cpu: 96, memory: 768Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: b1, labels: {topology.example.com/rack: b}}
+metadata: {name: b1, labels: {kubernetes.io/hostname: b1, topology.example.com/rack: b}}
 status: {allocatable: {nvidia.com/gpu: 8, cpu: 96, memory: 768Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: b2, labels: {topology.example.com/rack: b}}
+metadata: {name: b2, labels: {kubernetes.io/hostname: b2, topology.example.com/rack: b}}
 status: {allocatable: {nvidia.com/gpu: 8, cpu: 96, memory: 768Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: b3, labels: {topology.example.com/rack: b}}
+metadata: {name: b3, labels: {kubernetes.io/hostname: b3, topology.example.com/rack: b}}
 status: {allocatable: {nvidia.com/gpu: 8, cpu: 96, memory: 768Gi, pods: 110}}
