@@ -100,6 +100,9 @@ const (
 	WarningsAnnotation = "berth.dev/warnings"
 )
 
+// SettingNotKept is the reason of the event that tells a pod of a setting which does not hold as written.
+const SettingNotKept = "SettingNotKept"
+
 // GeneratedLabel marks a Gang that berth made to hold the status of a gang formed by labels.
 // The pods' labels, not that Gang's spec, say what the gang is.
 const GeneratedLabel = "berth.dev/generated"

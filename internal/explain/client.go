@@ -198,14 +198,18 @@ func (q *inquiry) listPods(namespace string, options metav1.ListOptions) {
 	}, func(views []inspect.Pod) { q.pods = append(q.pods, views...) })
 }
 
-func (q *inquiry) listNotices(namespace, selector string) {
+func (q *inquiry) listEvents(namespace string, options metav1.ListOptions, take func(*corev1.Event)) {
 	request(q, events, namespace, func() (*corev1.EventList, error) {
-		return q.core.Events(namespace).List(q.ctx, metav1.ListOptions{LabelSelector: selector})
+		return q.core.Events(namespace).List(q.ctx, options)
 	}, func(list *corev1.EventList) {
 		for i := range list.Items {
-			keep(&q.notices, inspect.NoticeOf, &list.Items[i])
+			take(&list.Items[i])
 		}
 	})
+}
+
+func (q *inquiry) listNotices(namespace, selector string) {
+	q.listEvents(namespace, metav1.ListOptions{LabelSelector: selector}, func(e *corev1.Event) { keep(&q.notices, inspect.NoticeOf, e) })
 }
 
 // readLease keeps the one of berth's Leases that lasts longest.

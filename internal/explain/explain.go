@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -56,6 +57,7 @@ func (s *search) explain() (*Explanation, error) {
 			s.readNotices()
 		}
 	}
+	s.addWarnings(e.Gangs)
 	s.askOwners(gangs)
 	if err := s.wait(); err != nil {
 		return nil, err
@@ -66,6 +68,26 @@ func (s *search) explain() (*Explanation, error) {
 	}
 	s.annotate(e)
 	return e, s.nameClaimants(e)
+}
+
+// addWarnings gives gangs that have no object the warnings in their pods' events, by the next call of wait.
+func (s *search) addWarnings(gangs []inspect.Gang) {
+	byPod := map[types.UID]*inspect.Gang{}
+	for i, g := range gangs {
+		for _, p := range g.Members {
+			if !g.HasObject() {
+				byPod[p.UID] = &gangs[i]
+			}
+		}
+	}
+	if len(byPod) == 0 {
+		return
+	}
+	s.listEvents(s.namespace, metav1.ListOptions{FieldSelector: "reason=" + v1alpha1.SettingNotKept}, func(e *corev1.Event) {
+		if g := byPod[e.InvolvedObject.UID]; g != nil && !slices.Contains(g.Warnings, e.Message) {
+			g.Warnings = append(g.Warnings, e.Message)
+		}
+	})
 }
 
 func uniquePods(all []inspect.Pod) []inspect.Pod {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record/util"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
 	"berth.dev/berth/internal/engine/tell"
 	"berth.dev/berth/internal/model"
@@ -56,7 +57,7 @@ func (r *reporter) warn(gang model.GangKey, warning tell.Warning) {
 		warning.Pod = gang.Key
 	}
 	if pod := r.watches.pods.get(warning.Pod); pod != nil {
-		e := event{pod.Key, pod.uid, corev1.EventTypeWarning, "SettingNotKept", "Scheduling", warning.Why.String()}
+		e := event{pod.Key, pod.uid, corev1.EventTypeWarning, v1alpha1.SettingNotKept, "Scheduling", warning.Why.String()}
 		if _, told := r.warned.Get(e); !told {
 			r.warned.Add(e, struct{}{})
 			r.emit(e)

@@ -139,6 +139,15 @@ func TestTenantIsToldWhyItsWorkWaits(t *testing.T) {
 	s.must(equal("the gang's reason", answer.Gangs[0].Reason, "QueueLimit"))
 }
 
+func TestExplainWarnsALonePodThatItsRuntimeIsCut(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 1)
+	s.addQueue("short", `{maxRuntime: 2d}`)
+	s.startBerth()
+	s.addPod("long", gpus(1), inQueue("short"), label(v1alpha1.MaxRuntimeLabel, "3d"))
+	s.admin().expect("explain long", "Warning: maxRuntime: it is longer than its queue allows")
+}
+
 func TestStatusFitsASweepOnAScreen(t *testing.T) {
 	s := newStory(t)
 	s.addRack("a", 1)
