@@ -10,7 +10,7 @@ import (
 	"berth.dev/berth/internal/reason"
 )
 
-// An evictionRow is the pods that one gang lost to one claimant, at about one time.
+// An evictionRow is the pods that one gang lost to one claimant or for one cause, at about one time.
 type evictionRow struct {
 	At      int64  `json:"at"`
 	Gang    string `json:"gang"`
@@ -36,7 +36,7 @@ func (r *reading) evictionList() []evictionRow {
 	rows, latest := []evictionRow{}, map[rowKey]int{}
 	for _, e := range inspect.History(r.notices, r.groups) {
 		key, row := rowKey{e.GangID(), e.Claimant.Reference}, rowOf(e.GangID(), e.Queue, &e.Eviction)
-		if i, has := latest[key]; has && row.At-rows[i].At <= togetherSeconds {
+		if i, has := latest[key]; has && row.At-rows[i].At <= togetherSeconds && (key.reference != "" || row.Message == rows[i].Message) {
 			rows[i].Pods, rows[i].GPUs = rows[i].Pods+1, rows[i].GPUs+row.GPUs
 		} else {
 			row.Pods, latest[key] = 1, len(rows)
