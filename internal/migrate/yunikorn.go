@@ -76,6 +76,10 @@ func (r *Result) readYuniKornQueues(parent string, queues []fields) error {
 			spec.EvictionsPaused, r.Config.Eviction.Paused = true, r.Config.Eviction.Paused || isRoot(path)
 			r.note(where, "preemption is disabled, so evictions from it, and for it, are paused")
 		}
+		if _, has := queue["limits"]; has { // unless pods have the label, a whole namespace would get one user's limit
+			delete(queue, "limits")
+			r.note(where, "limits are left out; the nearest is perUser.limit, which goes by the label %s", v1alpha1.UserLabel)
+		}
 		if !isRoot(path) {
 			r.addQueue(where, yunikorn.QueueName(path), spec)
 		} else if len(spec.Deserved)+len(spec.Limit) > 0 {
