@@ -218,6 +218,20 @@ func TestPodAndItsReplacementAreOneJob(t *testing.T) {
 	expect(t, "the jobs", got, []string{"vision-team/a takes 3h0m0s and waited 1h0m0s", "vision-team/sibling takes 2h0m0s and waited 0s"})
 }
 
+func TestRunThatReachedItsMaxRuntimeIsNoLossOnEitherSide(t *testing.T) {
+	s := newScene(t)
+	for _, length := range []time.Duration{2 * hour, hour} {
+		s.submit("a", "sweep", "vision", 1, "berth.dev/max-runtime", "2h")
+		s.bind("a")
+		s.pass(length)
+		s.evict("a")
+	}
+	s.pass(hour)
+	jobs, err := ReadTrace(t.Context(), s.file, Query{})
+	s.must(err)
+	expect(t, "the jobs, evictions and lost seconds", []int{len(jobs.Jobs), *jobs.Actual.Evictions, int(jobs.Actual.LostGPUSeconds)}, []int{2, 1, 3600})
+}
+
 func TestEventTellsOfAnEvictionInAGapWheneverItComes(t *testing.T) {
 	s := newScene(t)
 	for _, name := range []string{"early", "late", "unsaid"} {

@@ -37,12 +37,20 @@ func (r *Run) cutAt() Millis {
 	return r.Evicted
 }
 
+// asReplayed has a run that was evicted at its maxRuntime finish then, as its job will in a replay.
+func (r *Run) asReplayed() *Run {
+	if r.Started > 0 && r.MaxRuntime > 0 && r.Evicted > 0 && r.Evicted-r.Started >= r.MaxRuntime-leeway {
+		r.Outcome, r.Evicted, r.Lost = Succeeded, 0, 0
+	}
+	return r
+}
+
 func (r *Run) waitedUntil() Millis { return cmp.Or(r.Started, r.Ended) }
 
 // ReadTrace returns the jobs that were submitted in a period, with what became of them.
 func ReadTrace(ctx context.Context, from Reader, q Query) (*trace.Trace, error) {
 	var runs []*Run
-	if err := from.Runs(ctx, q, func(r *Run) error { runs = append(runs, r); return nil }); err != nil {
+	if err := from.Runs(ctx, q, func(r *Run) error { runs = append(runs, r.asReplayed()); return nil }); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(runs, func(a, b *Run) int { // submissions are known only to the second
