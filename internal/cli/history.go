@@ -57,6 +57,14 @@ func (f *historyFlags) read(cmd *cobra.Command, use func(ctx context.Context, fr
 	return errors.Join(use(cmd.Context(), file, f.given.Context.Namespace), file.Close())
 }
 
+// files returns those that read depends on.
+func (f *historyFlags) files() []string {
+	if f.path == inCluster {
+		return f.kubeconfig.files()
+	}
+	return history.Files(f.path)
+}
+
 func givenConnectionFlag(flags *pflag.FlagSet) (name string) {
 	flags.Visit(func(flag *pflag.Flag) {
 		if _, is := flag.Annotations[connectionFlag]; is {

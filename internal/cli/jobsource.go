@@ -25,6 +25,13 @@ type jobSource struct {
 
 func (s *jobSource) name() string { return cmp.Or(s.csv, s.history.path) }
 
+func (s *jobSource) files() []string {
+	if s.csv != "" {
+		return []string{s.csv}
+	}
+	return s.history.files()
+}
+
 // load checks the flags, and reads a history.
 func (s *jobSource) load(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed

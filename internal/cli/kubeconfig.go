@@ -36,6 +36,8 @@ func (k *kubeconfig) find() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &k.given)
 }
 
+func (k *kubeconfig) files() []string { return k.find().ConfigAccess().GetLoadingPrecedence() }
+
 func (k *kubeconfig) addNamespaceFlag(flags *pflag.FlagSet, usage string) {
 	flags.StringVarP(&k.given.Context.Namespace, "namespace", "n", "", usage)
 }

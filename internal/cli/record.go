@@ -35,6 +35,9 @@ func recordCommand() *cobra.Command {
 			if serve.Secure == "" && serve.CertFile != "" {
 				return errors.New("--tls-cert-file needs --secure-listen")
 			}
+			if 0 < retention && retention < time.Hour { // 400 is seconds, and 12m is no year
+				return fmt.Errorf("--retention: %s would delete nearly all of the history; give an hour or more, as in 400d", retention)
+			}
 			log.Out = cmd.ErrOrStderr()
 			logger := log.Logger()
 			klog.SetSlogLogger(logger)

@@ -45,7 +45,7 @@ func replayCommand(setup *setup) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := files.check(jobs.name(), trials); err != nil {
+			if err := files.check(jobs.files(), trials); err != nil {
 				return err
 			}
 			if files.runs != "" {
@@ -72,8 +72,7 @@ func replayCommand(setup *setup) *cobra.Command {
 type replayFiles struct{ report, runs string }
 
 // check comes before a replay, which may take minutes.
-func (f replayFiles) check(jobs string, trials []*trial) error {
-	used := []string{jobs}
+func (f replayFiles) check(used []string, trials []*trial) error {
 	for _, t := range trials {
 		used = append(used, t.files()...)
 	}

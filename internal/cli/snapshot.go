@@ -83,5 +83,5 @@ func (o *snapshotOptions) source(cmd *cobra.Command) (snapshot.Source, []string,
 		return snapshot.Source{}, nil, fmt.Errorf("no cluster to save: %w", err)
 	}
 	source, err := snapshot.FromCluster(cmd.Context(), cluster, func(err error) { cmd.PrintErrln("Left out:", text.Printable(err.Error())) })
-	return source, o.kubeconfig.find().ConfigAccess().GetLoadingPrecedence(), err
+	return source, o.kubeconfig.files(), err
 }

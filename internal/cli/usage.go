@@ -41,7 +41,7 @@ func usageCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if note := usage.GapNote(); note != "" {
+				for _, note := range usage.Notes(given.query) {
 					cmd.PrintErrln(note)
 				}
 				if isCSV {

@@ -32,6 +32,9 @@ type File struct {
 	db   *sql.DB
 }
 
+// Files returns a history's path, and those that SQLite keeps beside it.
+func Files(path string) []string { return []string{path, path + "-wal", path + "-shm"} }
+
 // Open is for reading, which a recorder may go on beside.
 func Open(ctx context.Context, path string) (*File, error) {
 	if info, err := os.Stat(path); err != nil {
@@ -69,7 +72,7 @@ func OpenToRecord(ctx context.Context, path string) (*File, error) {
 // create gives the file its name only once it is whole, so that a kill leaves no half of one.
 func create(ctx context.Context, path string) error {
 	draft := path + ".new"
-	for _, stale := range []string{draft, draft + "-journal", path + "-wal", path + "-shm"} {
+	for _, stale := range append(Files(path)[1:], draft, draft+"-journal") {
 		if err := os.Remove(stale); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

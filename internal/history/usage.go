@@ -142,16 +142,22 @@ func (u *Usage) WriteTable(out io.Writer) error {
 	return err
 }
 
-// GapNote says how much is missing, or is empty.
-func (u *Usage) GapNote() string {
+// Notes say how much is missing of the time that was asked for.
+func (u *Usage) Notes(asked Query) (notes []string) {
+	isCut := func(wanted, got time.Time) bool { return !wanted.IsZero() && millis(wanted) != millis(got) }
+	if u.Since.Equal(u.Until) {
+		notes = append(notes, "The history covers none of that time.")
+	} else if isCut(asked.Since, u.Since) || isCut(asked.Until, u.Until) {
+		notes = append(notes, fmt.Sprintf("Of that time, the history covers only %s to %s.", u.Since.Format(time.RFC3339), u.Until.Format(time.RFC3339)))
+	}
 	var missing time.Duration
 	for _, gap := range u.Gaps {
 		missing += gap.Until.Sub(gap.Since)
 	}
-	if len(u.Gaps) == 0 {
-		return ""
+	if len(u.Gaps) > 0 {
+		notes = append(notes, fmt.Sprintf("Gaps in the recording: %d, of %s in all. Pods that came and went in those are missing.", len(u.Gaps), text.Span(missing.Seconds())))
 	}
-	return fmt.Sprintf("Gaps in the recording: %d, of %s in all. Pods that came and went in those are missing.", len(u.Gaps), text.Span(missing.Seconds()))
+	return notes
 }
 
 // WriteCSV writes it for a spreadsheet.
