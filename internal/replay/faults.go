@@ -20,7 +20,7 @@ const toleration = 5 * time.Minute
 type Resilience struct {
 	// Goodput is the part of the GPU time of all pods that was not lost, spent on starting, or idle in a broken gang.
 	Goodput float64 `json:"goodput"`
-	// Faults counts those that began while there were jobs, and Breaks each time that one stopped a job.
+	// Faults counts those that began within the makespan, and Breaks each time that one stopped a job.
 	// BrokenGPUs adds up the GPUs that those jobs held.
 	Faults     int     `json:"faults"`
 	Breaks     int     `json:"breaks"`
@@ -112,7 +112,6 @@ func (r *replay) turnNodes() {
 		node, now := nodeObject(turn.node), metav1.NewTime(r.now)
 		pods := slices.SortedFunc(maps.Keys(f.podsOn[node.Name]), func(a, b *pod) int { return cmp.Compare(a.Name, b.Name) })
 		if turn.kind == fails {
-			f.Faults++
 			node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: &now}}
 			for _, p := range pods {
 				r.kill(p)
@@ -184,6 +183,11 @@ func (r *replay) resilience() *Resilience {
 		return nil
 	}
 	f := &r.faults
+	for _, fault := range r.Faults.Faults {
+		if fault.Start <= r.makespan() {
+			f.Faults++
+		}
+	}
 	const hour = 3600
 	f.IdleGPUHours, f.StartingGPUHours, f.LostGPUHoursToFaults = f.idled/hour, max(r.use.seconds-f.worked-f.idled, 0)/hour, f.lostToFailure/hour
 	if r.use.seconds > 0 {

@@ -72,6 +72,21 @@ func TestElasticJobRunsOnWithoutItsSurplus(t *testing.T) {
 	expect(t, "the makespan", report.MakespanSeconds, (4*hour + 6*time.Minute).Seconds())
 }
 
+func TestJobThatAFaultStrandsCountsForAsLongAsItHeldGPUs(t *testing.T) {
+	input := withFaults(inputOf(1, gang(8, 0, 2*hour, 0)), trace.Fault{Node: "node-00000", Start: hour, End: trace.Never})
+	report := playWithGrace(time.Minute, input)
+	expect(t, "the makespan and the use", []float64{report.MakespanSeconds, report.GPUUtilization}, []float64{3660, 1})
+
+	input = withFaults(inputOf(2, gang(16, 0, 2*hour, 0)), trace.Fault{Node: "node-00000", Start: hour, End: trace.Never})
+	playWithGrace(time.Minute, input)
+	expect(t, "the runs that failed", strings.Count(string(input.Runs.Bytes()), "failed"), 2)
+}
+
+func TestFaultsAfterTheLastJobAreNotCountedForOneThatNeverRan(t *testing.T) {
+	input := withFaults(inputOf(1, gang(8, 0, hour, 0), gang(16, 0, hour, 0)), trace.Fault{Node: "node-00000", Start: 9 * hour, End: 10 * hour})
+	expect(t, "the faults", playWithGrace(time.Minute, input).Faults, 0)
+}
+
 func TestPodsThatBerthLeavesGoAfterTheirTolerationOrWithTheRepair(t *testing.T) {
 	for down, idle := range map[time.Duration]time.Duration{3 * time.Minute: 3 * time.Minute, hour: toleration} {
 		report := playWithGrace(hour, withFaults(inputOf(3, gang(16, 0, 2*hour, 0)), trace.Fault{Node: "node-00000", Start: hour, End: hour + down}))

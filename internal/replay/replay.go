@@ -47,8 +47,8 @@ type replay struct {
 	offered     corev1.ResourceList
 	gpusByModel map[string]int
 	now         time.Time
-	// lastEvent is when a job last came or went.
-	lastEvent time.Time
+	// lastEvent is when a job last came or went, and lastHeld when GPUs last were in use. That is later if a fault strands a job.
+	lastEvent, lastHeld time.Time
 
 	// jobs are those submitted so far.
 	jobs    []*job
@@ -81,10 +81,12 @@ func Run(e *engine.Engine, input Input) *Report {
 	for more := true; more; more = r.advance() {
 		r.step()
 	}
-	r.timeline.book(r.lastEvent)
+	r.timeline.book(epoch.Add(r.makespan()))
 	defer r.withdraw()
 	return r.report()
 }
+
+func (r *replay) makespan() time.Duration { return max(r.lastEvent.Sub(epoch), r.lastHeld.Sub(epoch)) }
 
 // step has all happen that is due now.
 func (r *replay) step() {
@@ -128,7 +130,7 @@ func (r *replay) withdraw() {
 	r.Finished = nil
 	for _, j := range r.jobs {
 		if j.outcome == undecided {
-			r.end(j, undecided)
+			r.end(j, failed) // only a fault leaves pods of such a job on nodes
 		}
 	}
 	r.engine.Schedule(r.now)
@@ -168,7 +170,9 @@ func (r *replay) advance() bool {
 	next := slices.MinFunc(times, time.Time.Compare)
 	r.use.seconds += r.use.busy * next.Sub(r.now).Seconds()
 	r.faults.pass(next.Sub(r.now).Seconds())
-	r.now = next
+	if r.now = next; r.use.busy > 0 {
+		r.lastHeld = next
+	}
 	return true
 }
 

@@ -20,7 +20,7 @@ type Report struct {
 	SkippedRows int `json:"skippedRows"`
 	Nodes       int `json:"nodes"`
 	GPUs        int `json:"gpus"`
-	// MakespanSeconds runs from the first submission until the last job came or went.
+	// MakespanSeconds runs from the first submission until the last job came or left its nodes.
 	MakespanSeconds float64 `json:"makespanSeconds"`
 	// GPUUtilization is the part of the GPUs in use over the makespan, which one long job can stretch.
 	GPUUtilization                float64 `json:"gpuUtilization"`
@@ -63,7 +63,7 @@ type Report struct {
 type Unfinished struct {
 	Job     string      `json:"job"`
 	Queue   string      `json:"queue"`
-	GPUs    int         `json:"gpus"`
+	GPUs    float64     `json:"gpus"`
 	Reason  reason.Code `json:"reason"`
 	Message string      `json:"message"`
 }
@@ -71,7 +71,7 @@ type Unfinished struct {
 func (r *replay) report() *Report {
 	report := &Report{
 		SkippedRows: r.Trace.Skipped, Nodes: len(r.Nodes), GPUs: r.use.gpus,
-		MakespanSeconds: r.lastEvent.Sub(epoch).Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.lastEvent.Sub(epoch)),
+		MakespanSeconds: r.makespan().Seconds(), GPUUtilization: r.use.part(r.use.seconds, r.makespan()),
 		Moves: r.tolls[moved].evictions, LostGPUHoursToMoves: r.tolls[moved].lostGPUHours,
 		NeverRan: []Unfinished{}, Stopped: []Unfinished{}, Timeline: r.timeline.periods, Resilience: r.resilience(),
 	}
@@ -108,7 +108,7 @@ func (u *usage) part(seconds float64, period time.Duration) float64 {
 }
 
 func (r *replay) stranded(j *job) Unfinished {
-	u := Unfinished{Job: j.Name, Queue: queueOf(j.Job), GPUs: j.GPUs}
+	u := Unfinished{Job: j.Name, Queue: queueOf(j.Job), GPUs: j.Size()}
 	if gang, _ := r.engine.Gang(j.key); gang.Reason != nil {
 		u.Reason, u.Message = gang.Reason.Code(), gang.Reason.String()
 	}
@@ -126,7 +126,7 @@ func (r *replay) stranded(j *job) Unfinished {
 
 func (r *replay) stopped(j *job) Unfinished {
 	return Unfinished{
-		Job: j.Name, Queue: queueOf(j.Job), GPUs: j.GPUs, Reason: reason.Code(reason.PastMaxRuntime.String()),
+		Job: j.Name, Queue: queueOf(j.Job), GPUs: j.Size(), Reason: reason.Code(reason.PastMaxRuntime.String()),
 		Message: fmt.Sprintf("it takes %s, and its maxRuntime is %s", r.RestartTime+j.Duration, j.MaxRuntime),
 	}
 }

@@ -90,7 +90,7 @@ func unfinishedTable(title string, jobs []Unfinished) text.Table {
 	table := text.Table{{title, "QUEUE", "GPUS", "REASON", "MESSAGE"}}
 	rows, omitted := Fold(jobs, maxUnfinishedRows)
 	for _, j := range rows {
-		table = append(table, []string{j.Job, j.Queue, strconv.Itoa(j.GPUs), string(j.Reason), j.Message})
+		table = append(table, []string{j.Job, j.Queue, strconv.FormatFloat(j.GPUs, 'f', -1, 64), string(j.Reason), j.Message})
 	}
 	if omitted > 0 {
 		table = append(table, []string{fmt.Sprintf("and %d more", omitted)})

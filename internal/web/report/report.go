@@ -100,7 +100,7 @@ func drawUnfinished(title string, index int, jobs []replay.Unfinished, swatch g.
 		h.Table(h.Class("unfinished"),
 			h.THead(h.Tr(h.Th(g.Text("Job")), h.Th(g.Text("Queue")), h.Th(numeric("GPUs")), h.Th(g.Text("Why")))),
 			g.Map(rows, func(job replay.Unfinished) g.Node {
-				return h.TBody(h.Tr(h.Td(g.Text(job.Job)), h.Td(g.Text(job.Queue)), h.Td(numeric(count(job.GPUs))), h.Td(g.Text(job.Message))))
+				return h.TBody(h.Tr(h.Td(g.Text(job.Job)), h.Td(g.Text(job.Queue)), h.Td(numeric(number(job.GPUs))), h.Td(g.Text(job.Message))))
 			}),
 		),
 		g.If(omitted > 0, h.P(h.Class("soft"), g.Text(count(omitted)+" more are in "), h.Code(g.Text("-o json")), g.Text("."))),
