@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -97,11 +98,12 @@ func convertToYAML(out io.Writer, value any) error {
 }
 
 // checkOutput refuses the file that a flag names, if it names one, that cannot be written or is among those in use.
+// Standard output and error may be files too.
 func checkOutput(flag, path string, used []string) error {
 	if path == "" {
 		return nil
 	}
-	if err := userfile.CheckOutput(path, used...); err != nil {
+	if err := userfile.CheckOutput(path, append(used, os.Stdout.Name(), os.Stderr.Name())...); err != nil {
 		return fmt.Errorf("--%s: %w", flag, err)
 	}
 	return nil
