@@ -26,6 +26,9 @@ var workloads = []schema.GroupVersionResource{
 
 var shortNames = map[string]string{"po": "pod", "pg": "podgroup", "deploy": "deployment", "sts": "statefulset", "vcjob": "job.batch.volcano.sh", "vj": "job.batch.volcano.sh"}
 
+// askedElsewhere has the command for each kind that is in no namespace.
+var askedElsewhere = map[string]string{"queue": "berth status", "window": "kubectl describe window", "pool": "kubectl describe pool", "node": "kubectl describe node"}
+
 // claimantKind is the kind of a Subject whose name is the reference that a victim was given.
 const claimantKind = "claimant"
 
@@ -45,7 +48,11 @@ func ParseSubject(args ...string) (Subject, error) {
 	if (hasKind && kind == "") || len(validation.IsDNS1123Subdomain(strings.ReplaceAll(strings.ToLower(name), "_", "-"))) > 0 {
 		return Subject{}, fmt.Errorf("%s is neither a name nor KIND/NAME", text.Quote(given))
 	}
-	return subjectOf(kind, name), nil
+	subject := subjectOf(kind, name)
+	if command := askedElsewhere[subject.kind]; command != "" {
+		return Subject{}, fmt.Errorf("a %s is no gang, pod or job; for that, run: %s %s", subject.kind, command, name)
+	}
+	return subject, nil
 }
 
 func subjectOf(kind, name string) Subject {
