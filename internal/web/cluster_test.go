@@ -132,6 +132,9 @@ func TestDashboardOfACluster(t *testing.T) {
 	tenant.click("#rights summary")
 	tenant.expectText("#rights", "You may not list nodes, so there is no map of GPUs.", "You may not watch queues.scheduling.berth.dev")
 	expectValue(tenant, `/volcano|prod\/serve/.test(document.body.innerText)`, false)
+	tenant.click(`#running [data-find="gang:lab/keep"]`)
+	tenant.expectText("#gang", "Bound 2 pods") // in racks that it may not see
+	tenant.click("#gang button")
 
 	t.Log("A right that is granted holds from the next visit.")
 	c.create("testdata/nodes-reader.yaml")

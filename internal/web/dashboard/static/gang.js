@@ -37,7 +37,7 @@ function facts(g, now) {
 
 function rackEntry({ name, pods }, now) {
   const gpus = sum(pods, (pod) => pod.gpus ?? 0);
-  const title = pods[0].node ? `In ${name || "no rack"}` : "Waiting";
+  const title = pods[0].node ? (name ? `In ${name}` : "Bound") : "Waiting";
   return el("section", {},
     el("h3", {}, `${title} `, el("span.caption", {}, [count(pods.length, "pod"), gpus && count(gpus, "GPU")].filter(Boolean).join(" · "))),
     el("ul", {},
