@@ -124,11 +124,17 @@ func (o *drainOptions) tryOnFiles(cmd *cobra.Command, nodes []string) error {
 	if err != nil {
 		return err
 	}
-	nodeLabels := map[string]labels.Set{}
+	nodeLabels, hasUnbound := map[string]labels.Set{}, false
 	for _, object := range set.Objects {
-		if n, is := object.(*corev1.Node); is {
-			nodeLabels[n.Name] = n.Labels
+		switch o := object.(type) {
+		case *corev1.Node:
+			nodeLabels[o.Name] = o.Labels
+		case *corev1.Pod:
+			hasUnbound = hasUnbound || o.Spec.NodeName == ""
 		}
+	}
+	if hasUnbound && set.Snapshot == nil {
+		cmd.PrintErrln("Pods with no nodeName are left out, so they lose nothing. To place them first, give berth simulate a Window and --for.")
 	}
 	source := snapshot.FromManifests(set, time.Now())
 	window, _, err := o.window(nodes, nodeLabels, source.Time)
