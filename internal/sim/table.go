@@ -27,7 +27,7 @@ func (r *Report) WriteTable(out io.Writer) error {
 		waiting = append(waiting, []string{p.Gang, string(p.Phase), strconv.Itoa(p.Pods), string(p.Reason), p.Message})
 		waitingPods += p.Pods
 	}
-	warnings := text.Table{{"GANG", "WARNING"}}
+	warnings := text.Table{{"OBJECT", "WARNING"}}
 	for _, w := range r.Warnings {
 		warnings = append(warnings, []string{w.Gang + w.Object, w.Message})
 	}
