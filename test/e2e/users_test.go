@@ -65,11 +65,11 @@ func TestEveryGangInLineIsToldWhenItShouldStart(t *testing.T) {
 }
 
 // clientOf takes the flag that story.as returns.
-func (s *story) clientOf(kubeconfig string) client.Client {
+func (s *story) clientOf(kubeconfig, impersonated string) client.Client {
 	s.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", strings.TrimPrefix(kubeconfig, "--kubeconfig="))
 	s.must(err)
-	config.QPS = -1
+	config.QPS, config.Impersonate.UserName = -1, impersonated
 	c, err := client.New(config, client.Options{Scheme: s.cluster.Scheme(), Log: klog.Background()})
 	s.must(err)
 	return client.NewNamespacedClient(client.NewDryRunClient(c), s.namespace)
@@ -82,7 +82,8 @@ func TestChartsPoliciesBindTenants(t *testing.T) {
 	s.add(s.parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: submit},
   rules: [{apiGroups: ["", batch, scheduling.berth.dev], resources: [pods, jobs, cronjobs, gangs], verbs: [create, patch]}]}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: submit}, roleRef: {kind: Role, name: submit}, subjects: [{kind: ServiceAccount, name: ada}]}
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: submit}, roleRef: {kind: Role, name: submit},
+  subjects: [{kind: ServiceAccount, name: ada}, {kind: User, name: "https://id.example#cy+lab"}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: signal}, rules: [{apiGroups: [""], resources: [pods], verbs: [patch]}]}
 ---
@@ -92,7 +93,7 @@ func TestChartsPoliciesBindTenants(t *testing.T) {
 	s.add(trainer)
 	own, err := s.cluster.KubeconfigOf(s.Context(), trainer)
 	s.must(err)
-	ada, pod := s.clientOf(s.as(s.grant("ada"), s.cluster.Kubeconfig)), s.clientOf(own)
+	ada, pod := s.clientOf(s.as(s.grant("ada"), s.cluster.Kubeconfig), ""), s.clientOf(own, "")
 	expect := func(refusal string, try func() error) {
 		t.Helper()
 		s.eventually(func() error {
@@ -131,6 +132,9 @@ func TestChartsPoliciesBindTenants(t *testing.T) {
 	expect("", create(`{apiVersion: v1, kind: Pod, metadata: {name: x}, spec: {containers: [{name: main, image: busybox}]}}`))
 	expect("", create(`{apiVersion: scheduling.berth.dev/v1alpha1, kind: Gang, metadata: {name: x}, spec: {minMember: 1}}`))
 	expect("must then be", create(`{apiVersion: scheduling.berth.dev/v1alpha1, kind: Gang, metadata: {name: x, labels: {berth.dev/user: bo}}}`))
+	expect("", func() error {
+		return s.clientOf(s.cluster.Kubeconfig, "https://id.example#cy+lab").Create(s.Context(), testbed.Pod("x", label(v1alpha1.UserLabel, "https.id.example.cy.lab")))
+	})
 	expect("set once", patch(ada, `{"metadata": {"labels": {"berth.dev/user": null}}}`))
 	expect("", patch(ada, `{"metadata": {"annotations": {"berth.dev/hold": "true"}}}`))
 	expect("may change only", patch(pod, `{"spec": {"activeDeadlineSeconds": 1}}`))

@@ -4,9 +4,9 @@ user:
     resourceRules:
       - {apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [pods, gangs, podgroups, jobs, cronjobs, deployments, replicasets, statefulsets, daemonsets, replicationcontrollers]}
   variables:
-    # A label's value cannot hold the @ of an address, or the colons of a service account.
+    # A label's value cannot hold the @ of an address, the colons of a service account, or the slashes of an issuer.
     - name: submitter
-      expression: request.userInfo.username.replace('system:serviceaccount:', '').replace(':', '.').replace('@', '.')
+      expression: request.userInfo.username.replace('system:serviceaccount:', '').findAll('[-_.A-Za-z0-9]+').join('.')
     - name: before
       expression: >-
         oldObject == null ? ['', '', ''] : [oldObject.metadata.?labels['berth.dev/user'].orValue(''),
