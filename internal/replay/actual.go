@@ -66,7 +66,9 @@ func (r *Report) BesideActual() text.Table {
 	}
 	if len(r.ByQueue) > 1 {
 		for _, q := range longestWaiting(r.ByQueue) {
-			span("mean wait in "+q.Name, a.ByQueue[slices.IndexFunc(a.ByQueue, func(g Group) bool { return g.Name == q.Name })].Mean, q.Mean)
+			if q.Measured > 0 {
+				span("mean wait in "+q.Name, a.ByQueue[slices.IndexFunc(a.ByQueue, func(g Group) bool { return g.Name == q.Name })].Mean, q.Mean)
+			}
 		}
 	}
 	span("makespan", a.MakespanSeconds, r.MakespanSeconds)
