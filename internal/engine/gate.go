@@ -5,6 +5,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/turn"
@@ -106,6 +107,15 @@ func (e *Engine) boundsOf(w *entry, work *share.Work, takesClaim bool) []share.B
 		yield = share.ToClaims
 	}
 	return w.appendCoreBounds(e.tree.AppendBounds(nil, &w.charge, &own, yield), work, takesClaim)
+}
+
+// covering has some bounds allow what a claim is for, so that they bound only what its gang would take beyond that. While
+// its victims may still be spared, they allow no more than before, since other claims may count on those.
+func covering(bounds []share.Bound, h *hold.Hold) []share.Bound {
+	for i := 0; len(h.Victims) == 0 && i < len(bounds); i++ {
+		bounds[i] = bounds[i].Covering(h.Need.Of(bounds[i].Resource))
+	}
+	return bounds
 }
 
 func allowances(bounds []share.Bound) (allowances []place.Allowance) {

@@ -166,9 +166,9 @@ func (e *Engine) start(w *entry, holds []*hold.Hold, effort int) (outcome place.
 	e.cluster.LiftLeaving(false)
 	takesClaim := len(holds) > 0 && holds[0].Kind == hold.Claim
 	for work := range e.choices(w) {
-		bounds, mark, spent := e.boundsOf(w, work, takesClaim), e.cluster.Mark(), e.budget.Spent()
-		if takesClaim && len(holds[0].Victims) > 0 { // those will be spared, though other claims may count on them
-			bounds = append(bounds, e.boundsOf(w, work, false)...)
+		bounds, mark, spent := e.boundsOf(w, work, false), e.cluster.Mark(), e.budget.Spent()
+		if takesClaim {
+			bounds = append(e.boundsOf(w, work, true), covering(bounds, holds[0])...)
 		}
 		if e.ledger.Lift(holds...); len(holds) > 0 {
 			e.placer.Reconsider()

@@ -346,3 +346,24 @@ schedule
 > low: 2 on small0, 3 on small1
 end
 > urgent-0: on n0
+
+story A claimant starts with no more than it has claimed, if the rest of a limit is claimed by another
+node b {gpu: 2, rack: b}
+node d {gpu: 4, rack: d}
+queue capped {limit: {gpu: 3}}
+queue x {parent: capped, deserved: {gpu: 2}}
+queue z {parent: capped, deserved: {gpu: 1}}
+pods low 2 {lone: true, gpu: 1, labels: {berth.dev/queue: x}, on: [b, b]}
+pods lesser 1 {lone: true, gpu: 1, labels: {berth.dev/queue: z}, on: [d]}
+pods other 1 {lone: true, gpu: 2, priority: 5, labels: {berth.dev/queue: x}, spec: {nodeSelector: {rack: b}}}
+gang either {queue: z, minSubGroup: 1, subGroups: [{name: pair, minMember: 2}, {name: single, minMember: 1}]}
+pods pair 2 {gang: either, subgroup: pair, gpu: 1, priority: 9}
+pods single 1 {gang: either, subgroup: single, gpu: 1, priority: 9}
+schedule
+> gang-preempt of low-0, low-1: preempted for default/other-0, which has a higher priority in Queue "x"
+> gang-preempt of lesser-0: preempted for default/either, which has a higher priority in Queue "z"
+delete pod low-0 lesser-0
+schedule
+> either: single/single-0 on d
+end
+> other-0: on b
