@@ -103,6 +103,7 @@ func (e *Engine) reserve(w *entry) {
 		return
 	}
 	e.ledger.Keep(h)
+	e.replanBehind(h)
 	e.teller.Soon(e.pass.now)
 	e.touch(w)
 }
@@ -122,6 +123,7 @@ func (e *Engine) planReservation(w *entry, old *hold.Hold) *hold.Hold {
 	w.reservedIn, w.isStale, w.lacks = e.pass.number, false, nil
 	e.cluster.LiftLeaving(false)
 	defer e.cluster.Undo(e.cluster.Mark())
+	e.ledger.Lift(e.reservationsBehind(&w.Owner)...)
 	var current *model.Hold
 	if e.ledger.Lift(old); old != nil {
 		current = old.Room
@@ -162,6 +164,24 @@ func (e *Engine) renew(old, h *hold.Hold) {
 	}
 	e.ledger.Release(old)
 	e.ledger.Keep(h)
+	e.replanBehind(h)
+}
+
+// reservationsBehind returns those of other users' gangs that come after one in its queue. It may reserve their room,
+// which is the soonest if they were there first.
+func (e *Engine) reservationsBehind(o *hold.Owner) []*hold.Hold {
+	return slices.DeleteFunc(e.reservationsOf(o.Work.Queue), func(r *hold.Hold) bool {
+		return r.IsWait || r.Owner.SharesTurnWith(&o.Waiter) || o.Rank.Compare(&r.Owner.Rank) > 0
+	})
+}
+
+// replanBehind has those make way for a reservation.
+func (e *Engine) replanBehind(h *hold.Hold) {
+	for _, r := range e.reservationsBehind(h.Owner) {
+		if slices.ContainsFunc(h.Room.Nodes, func(part *model.NodeHold) bool { return r.IsOn(part.Node) }) {
+			e.replanSoon(r)
+		}
+	}
 }
 
 // nextDue returns when a reservation is due now that its room could be free at another time. Most pods end well

@@ -190,3 +190,21 @@ schedule
 delete pod mine-2
 schedule
 > mine-0: on a
+
+story a light user reserves the soonest room, though a heavy one had reserved it first
+nodes n 2 {gpu: 2}
+pods long 1 {gpu: 2, lone: true, labels: {berth.dev/user: ada, berth.dev/max-runtime: 10h}}
+schedule
+> long-0: on n0
+pods sweep 4 {gpu: 1, lone: true, labels: {berth.dev/user: bo, berth.dev/max-runtime: 1h}}
+wait 5m
+> sweep-0: on n1
+> sweep-1: on n1
+pods late 1 {gpu: 2, lone: true, labels: {berth.dev/user: cy, berth.dev/max-runtime: 1h}}
+wait 5m
+succeed pod sweep-0
+schedule
+> nothing
+succeed pod sweep-1
+schedule
+> late-0: on n1
