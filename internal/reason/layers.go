@@ -2,6 +2,7 @@ package reason
 
 import (
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -48,6 +49,15 @@ func Edit[Layer Reason](why Reason, change func(Layer) Layer) Reason {
 		return wrap(Edit(inner, change))
 	}
 	return why
+}
+
+// isForWindow reports whether a Window keeps the gang from some nodes.
+func (r Hopeless) isForWindow() (is bool) {
+	Edit(r.Reason, func(room NoRoom) NoRoom {
+		is = slices.ContainsFunc(room.Nodes, func(nodes Rejection) bool { return nodes.Cause == SetAside })
+		return room
+	})
+	return is
 }
 
 // ForTenant returns a reason as it may be written in a namespace: without what it may say of another.

@@ -48,7 +48,10 @@ func (r NoRoom) remedy() string {
 	}
 }
 
-func (Hopeless) remedy() string {
+func (r Hopeless) remedy() string {
+	if r.isForWindow() {
+		return "the Window ends, it asks for less, or there are more nodes that it may use"
+	}
 	return "it asks for less, or there are more nodes that it may use"
 }
 

@@ -139,6 +139,9 @@ func (r Placed) String() string {
 func (r HeldByPod) String() string { return fmt.Sprintf("pod %s: %s", r.Pod, r.Reason) }
 
 func (r Hopeless) String() string {
+	if r.isForWindow() {
+		return r.Reason.String() + "; it would not fit outside the Window even if berth ran nothing else"
+	}
 	return r.Reason.String() + "; it would not fit even if berth ran nothing else"
 }
 

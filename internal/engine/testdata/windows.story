@@ -355,3 +355,14 @@ patch pod train-0 {metadata: {annotations: {berth.dev/checkpoint-requested-at: "
 restart
 wait 10m
 > after 4m20s, window of train-0: evicted to clear nodes for Window "soon"
+
+story A gang that only a window keeps out is told so
+node a {gpu: 8, rack: a}
+window friday {in: 1h, for: 4h, rack: a}
+wait 2h
+pods train 1 {lone: true, gpu: 8}
+outlook train-0
+> train-0: wants 8 GPUs; the nodes it may use have 0 free (1 node set aside by a Window); it would not fit outside the Window even if berth ran nothing else
+>   place 0, starts when the Window ends, it asks for less, or there are more nodes that it may use
+wait 4h
+> after 3h0m0s, train-0: on a
