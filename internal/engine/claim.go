@@ -112,6 +112,27 @@ func (e *Engine) resume(w *entry) {
 	}
 }
 
+// finishPlans has the claims from before a restart that lack room look for the rest of their victims. One that finds none
+// stands until all have looked, since it may lack room only because the victims of another on its node still run.
+func (e *Engine) finishPlans() {
+	if e.pass.number > 1 {
+		return
+	}
+	for _, h := range e.ledger.All() {
+		if e.absorb(); h.Kind != hold.Claim || !h.IsKept() || !h.SharesNode() || e.ledger.HasRoom(h) {
+			continue
+		}
+		w := e.byGang[h.Owner.Gang]
+		if w.Line == nil {
+			continue
+		}
+		e.ledger.Release(h)
+		if b := e.gate(w); (b != nil && !b.Yields) || !e.claimBest(w, true) {
+			e.ledger.Keep(h)
+		}
+	}
+}
+
 // claimSeats claims the node that is set aside for each of a gang's pods that could take a step, and reports whether any is.
 func (e *Engine) claimSeats(w *entry, nodeOf func(*model.Pod) *model.Node) (hasAny bool) {
 	type seating struct {

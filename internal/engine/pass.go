@@ -47,6 +47,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 	e.clearWindows()
 	e.absorb()
 	e.releaseDue(beforeTurns)
+	e.finishPlans()
 	e.serveMoved()
 	p.isUnfinished = !e.decide()
 	e.commit()

@@ -201,6 +201,18 @@ func (h *Hold) IsOn(n *model.Node) bool {
 	return slices.ContainsFunc(h.Room.Nodes, func(part *model.NodeHold) bool { return part.Node == n })
 }
 
+// SharesNode reports whether another gang has a claim on any of a claim's nodes.
+func (h *Hold) SharesNode() bool {
+	for _, part := range h.Room.Nodes {
+		for g := range part.Node.Claimants() {
+			if g != h.Owner.Gang {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // MayWaitLessOn reports whether a reservation may have less to wait for once room has been freed on a node. That changes
 // nothing if no end is known, and it waits for all that can leave there.
 func (h *Hold) MayWaitLessOn(n *model.Node) bool {

@@ -367,3 +367,22 @@ schedule
 > either: single/single-0 on d
 end
 > other-0: on b
+
+story After a crash, of two claims on one node, the one whose victims still run finishes its plan
+node n0 {gpu: 8}
+queue a {deserved: {gpu: 4}}
+queue b {deserved: {gpu: 4}}
+pods old 1 {lone: true, gpu: 4, labels: {berth.dev/queue: a}, on: [n0]}
+gang low {queue: b, minMember: 4}
+pods low 4 {gpu: 1, on: [n0, n0, n0, n0]}
+pods first 1 {lone: true, gpu: 4, priority: 5, labels: {berth.dev/queue: a}}
+schedule
+> gang-preempt of old-0: preempted for default/first-0, which has a higher priority in Queue "a"
+pods second 1 {lone: true, gpu: 4, priority: 5, labels: {berth.dev/queue: b}}
+crash 1
+> gang-preempt of low-0, low-1, low-2, low-3: preempted for default/second-0, which has a higher priority in Queue "b"; its gang goes whole
+end
+> first-0: on n0
+> gang-preempt of low-1, low-2, low-3: preempted for default/second-0, which has a higher priority in Queue "b"; its gang goes whole
+end
+> second-0: on n0
