@@ -26,6 +26,8 @@ type claimant struct {
 	isInDoubt bool
 	// nominated holds the node of each pod that has a seat, once that has been asked for.
 	nominated map[model.Key]string
+	// reseats is the same as of a change to its pods' shapes, until it is refiled.
+	reseats map[model.Key]string
 
 	// victims counts the pods that were evicted for it, and whose outcome is yet to be told. heir has taken their room.
 	victims int
@@ -95,6 +97,10 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 		w.resumes, w.claimedAt, w.obstacle = false, time.Time{}, obstacle{}
 		e.timers.Remove(&w.replan)
 	}
+	if w.reseats != nil && len(w.Claims) == 0 && w.mayStep() {
+		e.claimSeats(w, func(p *model.Pod) *model.Node { return e.cluster.Node(w.reseats[p.Key]) })
+	}
+	w.reseats = nil
 	if e.takeReplacements(w); !w.mayStep() {
 		e.drop(append(slices.Clip(w.Claims), w.Hold(hold.Reservation))...)
 	} else if len(w.Claims) > g.Root.Waiting { // pods that it would have grown by are gone

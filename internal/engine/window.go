@@ -90,7 +90,7 @@ func (e *Engine) grantAccess(w *entry) {
 	if len(ws.ahead) == 0 || g.Gone {
 		e.drop(w.Hold(hold.Window))
 		if w.guest = nil; !g.Gone {
-			e.cluster.SetAccess(g, model.Access{})
+			e.setAccess(w, model.Access{})
 		}
 		return
 	}
@@ -116,7 +116,7 @@ func (e *Engine) grantAccess(w *entry) {
 		e.drop(w.Hold(hold.Window))
 	}
 	if g.Rights != model.NoRights {
-		e.cluster.SetAccess(g, model.Access{})
+		e.setAccess(w, model.Access{})
 		return
 	}
 	access := model.Access{Barred: model.Forever, LastResort: model.Forever, Queues: ws.bookedFor(g.Queue)}
@@ -128,7 +128,15 @@ func (e *Engine) grantAccess(w *entry) {
 		}
 	}
 	access.Prefers = access.Queues != "" || access.LastResort.Before(ws.starts[len(ws.starts)-1])
-	e.cluster.SetAccess(g, access)
+	e.setAccess(w, access)
+}
+
+// setAccess may change the shapes of a gang's pods, which ends its claims. It notes their nodes, to be claimed again.
+func (e *Engine) setAccess(w *entry, access model.Access) {
+	if len(w.Claims) > 0 && w.Gang.Access() != access && w.reseats == nil {
+		w.reseats = w.Nominations()
+	}
+	e.cluster.SetAccess(w.Gang, access)
 }
 
 func (ws *windows) bookedFor(q *model.Queue) string {

@@ -162,6 +162,9 @@ type Access struct {
 	Prefers bool
 }
 
+// Access returns the gang's.
+func (g *Gang) Access() Access { return g.access }
+
 // SetAccess changes a settled gang's, and with it the shapes of its pods.
 func (c *Cluster) SetAccess(g *Gang, access Access) {
 	if wasListed := g.unsettled; g.access != access {

@@ -366,3 +366,21 @@ outlook train-0
 >   place 0, starts when the Window ends, it asks for less, or there are more nodes that it may use
 wait 4h
 > after 3h0m0s, train-0: on a
+
+story A claimant keeps its room when a window comes, though another claimant loses its own
+node a {gpu: 4, rack: a}
+node b {gpu: 4, rack: b}
+queue x {deserved: {gpu: 4}}
+queue z {deserved: {gpu: 4}}
+pods low 1 {lone: true, gpu: 4, labels: {berth.dev/queue: x}, on: [a]}
+pods lesser 1 {lone: true, gpu: 4, labels: {berth.dev/queue: z}, on: [b]}
+pods first 1 {lone: true, gpu: 4, priority: 5, labels: {berth.dev/queue: x}}
+pods second 1 {lone: true, gpu: 4, priority: 5, labels: {berth.dev/queue: z}}
+schedule
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "x"
+> gang-preempt of lesser-0: preempted for default/second-0, which has a higher priority in Queue "z"
+window now {in: 0s, for: 4h, rack: a}
+nominated
+> second-0 to b
+end
+> second-0: on b
