@@ -173,6 +173,9 @@ func (p *Pod) Replaces(old *PodSpec) bool {
 // IsRetried reports whether the pod is assumed, and was refused before.
 func (p *Pod) IsRetried() bool { return p.refusals > 0 && p.IsAssumed() }
 
+// AwaitsRetry reports whether the pod is pending, and was refused before.
+func (p *Pod) AwaitsRetry() bool { return p.refusals > 0 && p.IsPending() }
+
 // RefusedOn returns the node of the binding that the pod pauses for, or "".
 func (p *Pod) RefusedOn() string {
 	refusal, _ := p.refusal.(reason.BindRefused)

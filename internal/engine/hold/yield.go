@@ -15,6 +15,8 @@ type Bid struct {
 	// End is when it is sure to be gone if it starts now, or zero. IsEvictable is whether nothing could delay its eviction.
 	End         time.Time
 	IsEvictable bool
+	// WasRefused is whether the binding of a pod that waits was refused, and may well be again.
+	WasRefused bool
 }
 
 // Yields is the one rule for who may take held room. A hold yields to a gang that could evict its owner once that had
@@ -32,7 +34,7 @@ func (h *Hold) Yields(b *Bid) bool {
 		return h.Owner.Rank.Stage != turn.Required || (h.Kind == Reservation && b.Rank.Compare(&h.Owner.Rank) < 0)
 	case h.isFirm() && (b.Gang.NeverPreempts || (h.isForMinimum() && b.Rank.Stage == turn.Growing)):
 		return false
-	case h.HasCost && b.Rank.Stage == turn.Growing:
+	case h.HasCost && (b.Rank.Stage == turn.Growing || b.WasRefused):
 		return false
 	case h.work.Queue != b.Work.Queue:
 		rights := b.Claimant.Rights

@@ -386,3 +386,19 @@ end
 > gang-preempt of low-1, low-2, low-3: preempted for default/second-0, which has a higher priority in Queue "b"; its gang goes whole
 end
 > second-0: on n0
+
+story A gang whose binding is refused takes no room that evictions have paid for
+nodes n 2 {gpu: 4}
+pods low 1 {lone: true, gpu: 2, on: [n0]}
+pods fixed 1 {foreign: true, gpu: 4, on: [n1]}
+deny denied-0
+pods denied 1 {lone: true, gpu: 2, priority: 9}
+schedule
+> denied-0: on n0
+> denied-0 is denied
+pods claimant 1 {lone: true, gpu: 4, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/claimant-0, which has a higher priority in Queue "default"
+wait 2s
+end
+> claimant-0: on n0
