@@ -99,9 +99,17 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 		if now != nil && len(now.nominees) > 0 {
 			g.claim = now
 		}
-	case victim.born > g.claim.since && g.claim.holds(victim.Spec.NodeName) && !o.isUpset(g, g.claim):
+	case victim.born > g.claim.since && g.claim.holds(victim.Spec.NodeName) && !o.isUpset(g, g.claim) && !o.isOvertaken(g, victim):
 		o.broken.add(KeptClaims, "%s was given room that was held for %s, and was evicted for it in turn", victim.Name, g.name)
 	}
+}
+
+// isOvertaken reports whether a higher priority, which came after a victim, has taken a claimant's room on that node. No heir
+// is named if the claimant finds other victims in the same pass.
+func (o *Observer) isOvertaken(g *gang, victim *pod) bool {
+	return o.gpusOf(func(p *pod) bool {
+		return p.gang != nil && p.gang.Queue == g.Queue && p.gang.Priority > g.Priority && p.born > victim.born && p.place() == victim.Spec.NodeName
+	}) > 0
 }
 
 // isBoundInVain reports whether the scheduler knew, when it bound a victim, all that it knows now: nothing has happened

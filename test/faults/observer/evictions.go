@@ -105,10 +105,10 @@ func hasSaved(p *pod) bool {
 
 func (o *Observer) judgePreemption(p *pod, claimant *gang) {
 	g := p.gang
-	// A minimum may take the surplus of an equal. The rest may be going for a stronger claimant, and may be seen to go first.
+	// A minimum may take the surplus of an equal. The rest may be going for a stronger claimant or a Window, and may be seen to go first.
 	isLeft := func(other *pod) bool {
 		by := o.requests[other.UID].claimant
-		return (!other.isVictim || (by != nil && (by.Queue != g.Queue || by.Priority > g.Priority))) && other.bound > 0 && other.outlasted(p.born)
+		return (!other.isVictim || by == nil || by.Queue != g.Queue || by.Priority > g.Priority) && other.bound > 0 && other.outlasted(p.born)
 	}
 	takesSurplus := claimant.Priority == g.Priority && (o.requests[p.UID].wasShort || claimant.count((*pod).surelyRuns) < claimant.Min) && g.count(isLeft) >= g.Min
 	if claimant.Queue == g.Queue && claimant.Priority <= g.Priority && !takesSurplus {
