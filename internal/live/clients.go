@@ -15,15 +15,15 @@ import (
 )
 
 type clients struct {
-	reader   feed.Reader
-	core     corev1.CoreV1Interface
-	resource resourcev1.ResourceV1Interface
-	events   eventsv1.EventsV1Interface
+	reader feed.Reader
+	core   corev1.CoreV1Interface
+	events eventsv1.EventsV1Interface
 	// custom resources are decoded one by one, so that one bad object cannot fail a whole list.
 	custom   dynamic.Interface
 	metadata metadata.Interface
 
-	// Each write of these two has a connection to itself.
+	// Each write of these has a connection to itself.
+	resource     resourcev1.ResourceV1Interface
 	pods         corev1.CoreV1Interface
 	subresources subresources
 }
@@ -36,7 +36,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	if err != nil {
 		return nil, err
 	}
-	sideBySide, err := rest.HTTPClientFor(feed.SideBySide(config, bindsInFlight+evictionsInFlight))
+	sideBySide, err := rest.HTTPClientFor(feed.SideBySide(config, bindsInFlight+evictionsInFlight+preparationsInFlight))
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func newClients(base *rest.Config) (*clients, error) {
 	c.events, errs[1] = eventsv1.NewForConfigAndClient(config, shared)
 	c.custom, errs[2] = dynamic.NewForConfigAndClient(config, shared)
 	c.reader, errs[3] = feed.NewReader(config)
-	c.resource, errs[4] = resourcev1.NewForConfigAndClient(config, shared)
+	c.resource, errs[4] = resourcev1.NewForConfigAndClient(config, sideBySide)
 	c.metadata, errs[5] = metadata.NewForConfigAndClient(config, shared)
 	c.pods, errs[6] = corev1.NewForConfigAndClient(config, sideBySide)
 	if err := errors.Join(errs[:]...); err != nil {
