@@ -57,6 +57,9 @@ func (e *Engine) findRoom(w *entry) (isOver bool, _ *turn.Block) {
 		e.planForReplacements(w)
 		return false, nil
 	}
+	if e.isCountedOn(w) {
+		return false, nil
+	}
 	if e.takeLatePodsRoom(w) || e.takeClaim(w) {
 		return true, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/model"
 )
@@ -24,6 +25,26 @@ func (e *Engine) IsInDoubt(batch *Evictions) bool {
 	return batch.hold != nil && len(e.evictions.orphaned) > 0 && slices.ContainsFunc(batch.hold.Awaited, func(p *model.Pod) bool {
 		_, isOrphaned := e.evictions.orphaned[p]
 		return isOrphaned && isYetToGo(p) && !slices.ContainsFunc(batch.Victims, func(victim Eviction) bool { return victim.Pod == p.Key })
+	})
+}
+
+// isCountedOn reports whether a claimant has evictions under way that another claim, which has had victims too, waits
+// for. If it started in other room they would be called off, and those victims might have gone in vain.
+func (e *Engine) isCountedOn(w *entry) bool {
+	if len(w.Claims) == 0 || !w.Claims[0].HasCost || w.Gang.Root.IsFormed() {
+		return false
+	}
+	return slices.ContainsFunc(w.Claims[0].Awaited, func(p *model.Pod) bool {
+		if !isYetToGo(p) {
+			return false
+		}
+		awaits := func(h *hold.Hold) bool { return h.HasCost && slices.Contains(h.Awaited, p) }
+		for g := range p.Node.Claimants() {
+			if g != w.Gang && slices.ContainsFunc(e.byGang[g].Claims, awaits) {
+				return true
+			}
+		}
+		return false
 	})
 }
 
