@@ -282,7 +282,7 @@ func refuseMember(r *run, dice *rand.Rand) {
 func failMember(r *run, dice *rand.Rand) {
 	var failures atomic.Int32
 	r.submitDoomed(dice, func(job string) {
-		r.network.risk(func(c *call) *mishap {
+		r.network.ensure(func(c *call) *mishap {
 			if c.action != "binding" || !strings.HasPrefix(c.pod, job+"-0-") {
 				return nil
 			}

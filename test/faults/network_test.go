@@ -77,6 +77,13 @@ func (n *network) risk(h hazard) (lift func()) {
 	}
 }
 
+// ensure adds a hazard for good, ahead of those that might let its calls through.
+func (n *network) ensure(h hazard) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.hazards = slices.Insert(n.hazards, 0, &h)
+}
+
 // befall puts a call to the hazards, one call at a time.
 func (n *network) befall(c *call) mishap {
 	n.mu.Lock()
