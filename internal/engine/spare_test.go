@@ -2,7 +2,9 @@ package engine_test
 
 import "testing"
 
-func TestVictimsWaitWhileRoomThatTheirClaimCountsOnMayNotCome(t *testing.T) {
+// twoClaimantsOnOneNode has the second count on room that the first one's victim leaves over.
+func twoClaimantsOnOneNode(t *testing.T) *story {
+	t.Helper()
 	s := newStory(t)
 	s.do("node n0 {gpu: 8}")
 	s.do("pods old 1 {gpu: 4, lone: true, on: [n0]}")
@@ -10,6 +12,11 @@ func TestVictimsWaitWhileRoomThatTheirClaimCountsOnMayNotCome(t *testing.T) {
 	s.do("pods young 1 {gpu: 4, lone: true, on: [n0]}")
 	s.do("pods first 1 {gpu: 2, lone: true, priority: 9}")
 	s.do("pods second 1 {gpu: 6, lone: true, priority: 5}")
+	return s
+}
+
+func TestVictimsWaitWhileRoomThatTheirClaimCountsOnMayNotCome(t *testing.T) {
+	s := twoClaimantsOnOneNode(t)
 	e, now := s.world.engine, s.world.now
 	batches := e.Schedule(now).Evictions
 	s.require(len(batches) == 2 && !e.IsInDoubt(&batches[1]), "want a victim for each, of which the second is sure: %v", batches)
@@ -24,13 +31,7 @@ func TestVictimsWaitWhileRoomThatTheirClaimCountsOnMayNotCome(t *testing.T) {
 }
 
 func TestClaimantKeepsToItsPlanWhileAnotherCountsOnItsEvictions(t *testing.T) {
-	s := newStory(t)
-	s.do("node n0 {gpu: 8}")
-	s.do("pods old 1 {gpu: 4, lone: true, on: [n0]}")
-	s.do("skip 1h")
-	s.do("pods young 1 {gpu: 4, lone: true, on: [n0]}")
-	s.do("pods first 1 {gpu: 2, lone: true, priority: 9}")
-	s.do("pods second 1 {gpu: 6, lone: true, priority: 5}")
+	s := twoClaimantsOnOneNode(t)
 	e, now := s.world.engine, s.world.now
 	batches := e.Schedule(now).Evictions
 
