@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -26,12 +25,12 @@ type claimant struct {
 	isInDoubt bool
 	// nominated holds the node of each pod that has a seat, once that has been asked for.
 	nominated map[model.Key]string
-	// reseats is the same as of a change to its pods' shapes, until it is refiled.
-	reseats map[model.Key]string
+	// seats holds nodes that its pods had, and that it claims for them when it is next refiled.
+	seats map[model.Key]string
+	postponement
 
-	// victims counts the pods that were evicted for it, and whose outcome is yet to be told. heir has taken their room.
+	// victims counts the pods that were evicted for it, and whose outcome is yet to be told.
 	victims int
-	heir    *entry
 	// victimsAt is when a pod was last evicted for it. Until firmUntil, those who looked on then leave its start alone.
 	victimsAt, firmUntil time.Time
 	// chosen counts its own pods that are victims, and yet to be evicted.
@@ -97,10 +96,10 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 		w.resumes, w.claimedAt, w.obstacle = false, time.Time{}, obstacle{}
 		e.timers.Remove(&w.replan)
 	}
-	if w.reseats != nil && len(w.Claims) == 0 && w.mayStep() {
-		e.claimSeats(w, func(p *model.Pod) *model.Node { return e.cluster.Node(w.reseats[p.Key]) })
+	if w.seats != nil && len(w.Claims) == 0 && w.Cohort != nil {
+		e.claimSeats(w, func(p *model.Pod) *model.Node { return e.cluster.Node(w.seats[p.Key]) })
 	}
-	w.reseats = nil
+	w.seats = nil
 	if e.takeReplacements(w); !w.mayStep() {
 		e.drop(append(slices.Clip(w.Claims), w.Hold(hold.Reservation))...)
 	} else if len(w.Claims) > g.Root.Waiting { // pods that it would have grown by are gone
@@ -293,44 +292,4 @@ func (w *entry) nominatedNodes() map[model.Key]string {
 		w.nominated = w.Nominations()
 	}
 	return w.nominated
-}
-
-// AwaitOutcome has one reported for a gang that had victims before a restart, and may have no claim to show for it.
-func (e *Engine) AwaitOutcome(key model.GangKey) {
-	if w := e.byGang[e.cluster.Gang(key)]; w != nil {
-		w.victims = max(w.victims, 1)
-	}
-}
-
-// conclude reports what has come of the evictions for each gang that has started, lost its room or stopped waiting.
-func (e *Engine) conclude() {
-	if len(e.evictions.open) == 0 {
-		return
-	}
-	placed := map[model.GangKey]int{}
-	for _, b := range e.pass.placed {
-		placed[b.Gang] = 0
-	}
-	// An heir ranks above those that it inherits from, but perhaps in another queue, so their victims pass to it first.
-	open := byRank(e.evictions.open)
-	for i := 0; i < len(open); i++ {
-		w := open[i]
-		if _, started := placed[w.Gang.Key]; w.heir != nil && w.victims > 0 && !started && len(w.Claims) == 0 {
-			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: w.Gang.Key, Heir: w.heir.Gang.Key, Victims: w.victims})
-			w.heir.victims, w.victims, open = w.heir.victims+w.victims, 0, append(open, w.heir)
-			w.heir = nil
-		}
-	}
-	for _, w := range open {
-		g := w.Gang
-		_, started := placed[g.Key]
-		if w.heir = nil; w.victims > 0 && (started || g.Gone || (w.Cohort == nil && cmp.Or(g.Root, &model.Group{}).Waiting == 0)) {
-			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: g.Key, Started: started, Victims: w.victims})
-			placed[g.Key], w.victims = w.victims, 0
-		}
-	}
-	for i, b := range e.pass.placed {
-		e.pass.placed[i].victims = placed[b.Gang]
-	}
-	clear(e.evictions.open)
 }

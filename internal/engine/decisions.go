@@ -19,6 +19,7 @@ type Decisions struct {
 	Bindings  []Binding
 	Evictions []Evictions
 	Outcomes  []Outcome
+	Displaced []Displacement
 	// GiveBack holds the devices of placements that were abandoned.
 	GiveBack []devices.Return
 	// Pods names running pods whose request for a checkpoint was made or withdrawn.
@@ -108,3 +109,7 @@ type Outcome struct {
 	// Victims counts the pods. Those from before a restart count as one.
 	Victims int
 }
+
+// A Displacement is a claimant that has had victims, has lost room to a stronger gang, and has claimed other room. It
+// keeps its victims' outcome, and may need more of them.
+type Displacement struct{ Gang, By model.GangKey }

@@ -20,7 +20,7 @@ func (e *Engine) gate(w *entry) *turn.Block {
 	if w.Gang.IsExempt() {
 		return nil
 	}
-	if b := cmp.Or(w.shut(), w.beingEvicted(), e.coreBlock(w), e.stagedBlock(w)); b != nil {
+	if b := cmp.Or(w.shut(), w.beingEvicted(), e.postponed(w), e.coreBlock(w), e.stagedBlock(w)); b != nil {
 		return b
 	}
 	if l.Stage == turn.Admitting {

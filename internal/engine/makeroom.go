@@ -334,6 +334,6 @@ func (e *Engine) inherit(heir *entry, claim, weaker *hold.Hold) {
 
 // displace notes that a gang has lost room, which it had not begun to use, to a stronger one.
 func (e *Engine) displace(w, by *entry) {
-	w.heir, w.resumes = by, w.victims > 0
+	e.pass.heirs[w], w.resumes = by, w.victims > 0
 	e.setBack(w, displacement)
 }

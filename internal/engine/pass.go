@@ -18,6 +18,8 @@ type pass struct {
 	// placed holds the pods that it has put on nodes and that no stronger gang has displaced, in order.
 	placed []Binding
 	steps  uint64 // counts those that gangs have taken, in all passes
+	// heirs holds, for each gang that it has displaced, the stronger one that has the room.
+	heirs map[*entry]*entry
 	// isUnfinished is whether it left work to do.
 	isUnfinished bool
 	// hasLeftovers is whether whoever waits may claim what its victims free beyond their claimants' needs.
@@ -123,6 +125,7 @@ func (e *Engine) commit() {
 	e.cluster.LiftLeaving(false)
 	p.hasLeftovers, p.hasReturningVictim = false, false
 	e.evictChosen()
+	e.postponeExposed()
 	e.reviewMoves()
 	e.conclude()
 	p.out.Bindings, p.placed = p.placed, nil

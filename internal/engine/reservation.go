@@ -239,8 +239,7 @@ func (e *Engine) nextToReserve(q *share.Queue) (next *turn.Line) {
 	if e.config.Reservations.Policy != config.Reserve {
 		return nil
 	}
-	const lookAt = 15 // the top four levels of a heap: a few that cannot reserve do not hide one that can
-	for _, l := range e.turns.Starting(q, lookAt+e.config.Reservations.PerQueue) {
+	for _, l := range e.turns.Starting(q, turn.Front+e.config.Reservations.PerQueue) { // a few that cannot reserve do not hide one that can
 		if l.Alone == nil && !l.CannotReserve && (l.Block == nil || (l.Block.Under == e.tree.Root && l.Block.Yields)) &&
 			(next == nil || turn.ByRank(l.First(), next.First()) < 0) && (e.isWithinShare(l) || e.mayOverreach(l)) {
 			next = l

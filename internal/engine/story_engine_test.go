@@ -78,6 +78,9 @@ func (s *story) pass(when string) (published bool) {
 			s.printf("%s%s inherits from %s", when, nameOf(outcome.Heir.Key), nameOf(outcome.For.Key))
 		}
 	}
+	for _, d := range decisions.Displaced {
+		s.printf("%s%s displaces %s", when, nameOf(d.By.Key), nameOf(d.Gang.Key))
+	}
 	s.requireNoneInVain(decisions)
 	s.inFlight = append(s.inFlight, decisions.Bindings...)
 	published = s.world.publishQueues(decisions.Queues)

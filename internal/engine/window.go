@@ -133,8 +133,8 @@ func (e *Engine) grantAccess(w *entry) {
 
 // setAccess may change the shapes of a gang's pods, which ends its claims. It notes their nodes, to be claimed again.
 func (e *Engine) setAccess(w *entry, access model.Access) {
-	if len(w.Claims) > 0 && w.Gang.Access() != access && w.reseats == nil {
-		w.reseats = w.Nominations()
+	if len(w.Claims) > 0 && w.Gang.Access() != access && w.seats == nil {
+		w.seats = w.Nominations()
 	}
 	e.cluster.SetAccess(w.Gang, access)
 }

@@ -65,6 +65,10 @@ func (j *journal) inherited(at time.Time, outcome engine.Outcome) {
 	j.add(at, slog.LevelInfo, "room inherited", outcome.For, slog.String("heir", outcome.Heir.String()), slog.Int("victims", outcome.Victims))
 }
 
+func (j *journal) displaced(at time.Time, d engine.Displacement) {
+	j.add(at, slog.LevelInfo, "claimant displaced", d.Gang, slog.String("by", d.By.String()))
+}
+
 func (j *journal) add(at time.Time, level slog.Level, decision string, gang model.GangKey, attrs ...slog.Attr) {
 	record := slog.NewRecord(at, level, decision, 0)
 	record.AddAttrs(slog.String("gang", gang.String()))

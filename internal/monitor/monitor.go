@@ -97,6 +97,9 @@ func (m *Monitor) Decided(e *engine.Engine, d *engine.Decisions, began time.Time
 		}
 		m.journal.placed(began, bindings, queue, waited)
 	}
+	for _, displacement := range d.Displaced {
+		m.journal.displaced(began, displacement)
+	}
 	for _, batch := range d.Evictions {
 		for _, victims := range byGang(batch.Victims, func(v *engine.Eviction) model.GangKey { return v.Gang }) {
 			m.journal.evicting(began, victims)

@@ -95,6 +95,14 @@ func TestEvictionsWhoseRoomIsInheritedAreNotFutile(t *testing.T) {
 	s.expectSamples(`berth_futile_evictions_total 0`)
 }
 
+func TestASecondRoundOfEvictionsForOneClaimantIsExplained(t *testing.T) {
+	s := reclaim(t)
+	s.log.Reset()
+	gang := func(name string) model.GangKey { return model.GangKey{Key: model.Key{Namespace: "ns", Name: name}} }
+	s.Decided(s.engine, &engine.Decisions{Displaced: []engine.Displacement{{Gang: gang("owner"), By: gang("urgent")}}}, s.now)
+	s.expectLog(`level=INFO msg="claimant displaced" gang=ns/owner by=ns/urgent`)
+}
+
 func TestGangIsPartialOnceItLosesAPodOrABindingHangs(t *testing.T) {
 	s := newScene(t, monitor.Text, 1)
 	s.addGang("bereft", "", 2, 2, 1)

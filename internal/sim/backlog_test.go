@@ -44,7 +44,11 @@ type gang struct {
 // TestNoOneInABacklogIsEvictedInVain lets many claimants loose at once, and again each time that a gang ends.
 func TestNoOneInABacklogIsEvictedInVain(t *testing.T) {
 	const endings, mostRounds = 8, 16
+	seeds := []uint64{3975, 5703} // in these, a claimant's start moves a reservation and opens a plan
 	for seed := range *backlogs {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			b := newBacklog(rand.New(rand.NewPCG(seed, 0)))
 			for range endings {

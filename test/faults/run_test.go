@@ -196,14 +196,18 @@ func (r *run) record(object client.Object, gone bool) {
 	}
 }
 
-var heirsInLog = regexp.MustCompile(`msg="room inherited" gang=\S*/(\S+) heir=\S*/(\S+) `)
+var heirsInLog = regexp.MustCompile(`msg="(?:room inherited|claimant displaced)" gang=\S*/(\S+) (heir|by)=\S*/(\S+)\s`)
 
 // readHeirs tells the observer whom berth has named. It logs that before it acts on it, so no crash can lose it.
 func (r *run) readHeirs() {
 	for life, read := range r.heirsRead {
 		named := heirsInLog.FindAllStringSubmatch(life.WholeLog(), -1)
 		for _, names := range named[read:] {
-			r.observer.Inherited(names[1], names[2])
+			if names[2] == "heir" {
+				r.observer.Inherited(names[1], names[3])
+			} else {
+				r.observer.Displaced(names[1], names[3])
+			}
 		}
 		r.heirsRead[life] = len(named)
 	}

@@ -402,3 +402,79 @@ schedule
 wait 2s
 end
 > claimant-0: on n0
+
+story A claimant that loses its room, and finds other victims at once, is said to be displaced
+nodes n 2 {gpu: 8}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods middling 1 {lone: true, gpu: 8, priority: 1, on: [n1]}
+pods weak 1 {lone: true, gpu: 8, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/weak-0, which has a higher priority in Queue "default"
+pods strong 1 {lone: true, gpu: 8, priority: 9}
+schedule
+> strong-0 displaces weak-0
+> gang-preempt of middling-0: preempted for default/weak-0, which has a higher priority in Queue "default"
+end
+> strong-0: on n0
+> weak-0: on n1
+
+story Beside evictions, what a waiting gang could preempt is bound only when the claimants are
+node n0 {gpu: 8}
+node n1 {gpu: 2}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+pods second 1 {lone: true, gpu: 8, priority: 5}
+pods small 1 {lone: true, gpu: 2}
+schedule
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+why small-0
+> small-0: MakingRoom: room is held for it, and waits for 1 pod to end
+nominated
+> first-0 to n0, small-0 to n1
+end
+> first-0: on n0
+> small-0: on n1
+
+story It waits a minute at most, although a victim takes longer
+node n0 {gpu: 8}
+node n1 {gpu: 2}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+pods second 1 {lone: true, gpu: 8, priority: 5}
+pods small 1 {lone: true, gpu: 2}
+wait 2m
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+> after 1m0s, small-0: on n1
+
+story With no one to fear, it does not wait
+node n0 {gpu: 8}
+node n1 {gpu: 2}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+pods second 1 {lone: true, gpu: 8}
+pods small 1 {lone: true, gpu: 2}
+schedule
+> small-0: on n1
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+
+story Growth makes surplus, which opens a plan that takes the room of a pod that was yet to be bound
+configure {reservations: {policy: none}}
+nodes n 4 {gpu: 2}
+node odd {gpu: 1}
+gang wide {minMember: 2, segmentSize: 2}
+pods wide 2 {gpu: 1, priority: 5, on: [n0, n0]}
+pods wide 2 {gpu: 1, priority: 5}
+pods full 3 {lone: true, gpu: 1, priority: 9, on: [n1, n2, n2]}
+gang low {minMember: 1}
+pods low 1 {gpu: 0, on: [n1]}
+pods low 1 {gpu: 1, on: [n1]}
+gang pair {minMember: 2}
+pods pair 2 {gpu: 2, priority: 5}
+pods small 1 {lone: true, gpu: 2}
+schedule
+> gang-preempt of low-1: preempted for default/wide, which has a higher priority in Queue "default"
+end
+> wide: 2 on n1, 3 on odd
+> gang-preempt of wide-0, wide-1: preempted for the minimum of default/pair, which comes before surplus of the same priority in Queue "default"; its subgroup goes whole
+end
+> pair: 0 on n0, 1 on n3

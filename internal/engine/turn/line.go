@@ -112,10 +112,12 @@ func (l *Line) IsFirstToStart() bool {
 	return l.queue.starting.Len() == 0 || l.queue.starting.First().line == l
 }
 
+// Front is how many of a queue's lines are near enough its front to be looked at: the top four levels of a heap.
+const Front = 15
+
 // IsFirstAmong reports whether the line is first to start, or is near the front, not blocked, and behind no line that counts.
 func (l *Line) IsFirstAmong(counts func(*Line) bool) bool {
-	const lookAt = 15 // the top four levels of the heap
-	front := l.queue.starting.All()[:min(l.queue.starting.Len(), lookAt)]
+	front := l.queue.starting.All()[:min(l.queue.starting.Len(), Front)]
 	return l.IsFirstToStart() || (l.Block == nil && slices.ContainsFunc(front, func(at *queuePosition) bool { return at.line == l }) &&
 		!slices.ContainsFunc(front, func(at *queuePosition) bool { return at.line.rank.Compare(&l.rank) < 0 && counts(at.line) }))
 }

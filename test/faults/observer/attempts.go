@@ -49,9 +49,8 @@ func (c *attempt) heirWaits() bool {
 // Inherited tells that the scheduler has named a claimant's heir. It must be told before any write that follows from that.
 func (o *Observer) Inherited(claimant, heir string) {
 	g, h := o.gangs[GangOf(claimant)], o.gangs[GangOf(heir)]
-	if !o.isStronger(h, g) {
-		o.broken.add(KeptClaims, "the room of %s went to %s, which could not have evicted it", g.name, h.name)
-	}
+	o.judgeTaker(g, h)
+	g.heir = h
 	if g.bequest = g.claim; g.bequest == nil { // no victim has been seen to go yet
 		if g.bequest = o.newAttempt(g); g.bequest != nil {
 			g.bequest.isFree = true
@@ -64,6 +63,30 @@ func (o *Observer) Inherited(claimant, heir string) {
 	for _, c := range passed {
 		c.heir, c.inherited, h.inheritance = h, o.now, append(h.inheritance, c)
 	}
+}
+
+// Displaced is Inherited for a claimant that has found other room at once, and so begins another attempt.
+func (o *Observer) Displaced(claimant, by string) {
+	g := o.gangs[GangOf(claimant)]
+	o.judgeTaker(g, o.gangs[GangOf(by)])
+	g.claim = nil
+}
+
+func (o *Observer) judgeTaker(g, taker *gang) {
+	if !o.isStronger(taker, g) {
+		o.broken.add(KeptClaims, "the room of %s went to %s, which could not have evicted it", g.name, taker.name)
+	}
+}
+
+// hasHeldRoom reports whether a gang was ever nominated, or any that its room has passed to in turn.
+func (o *Observer) hasHeldRoom(g *gang) bool {
+	for range o.gangs { // room may come back to a gang
+		if g.wasNominated || g.heir == nil {
+			break
+		}
+		g = g.heir
+	}
+	return g.wasNominated
 }
 
 // isStronger reports whether a gang could evict what another waits to start.
@@ -91,7 +114,7 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 		(now == nil || len(g.bequest.nodes) == 0 || !slices.ContainsFunc(now.nodes, func(node string) bool { return !slices.Contains(g.bequest.nodes, node) }))
 	switch {
 	case g.mayHaveLost(victim.born): // room is held for replacements before there are any to nominate
-	case !g.wasNominated && (g.bequest == nil || !g.bequest.heir.wasNominated): // the last of a gang may go after the heir has started
+	case !o.hasHeldRoom(g): // the last of a gang may go after the heir has started
 		o.broken.add(KeptClaims, "%s was evicted for %s before any room was held for that", victim.Name, g.name)
 	case isForHeir: // who answers for it
 		g.bequest.isFree = false
@@ -99,17 +122,9 @@ func (o *Observer) judgeClaim(victim *pod, g *gang) {
 		if now != nil && len(now.nominees) > 0 {
 			g.claim = now
 		}
-	case victim.born > g.claim.since && g.claim.holds(victim.Spec.NodeName) && !o.isUpset(g, g.claim) && !o.isOvertaken(g, victim):
+	case victim.born > g.claim.since && g.claim.holds(victim.Spec.NodeName) && !o.isUpset(g, g.claim):
 		o.broken.add(KeptClaims, "%s was given room that was held for %s, and was evicted for it in turn", victim.Name, g.name)
 	}
-}
-
-// isOvertaken reports whether a higher priority, which came after a victim, has taken a claimant's room on that node. No heir
-// is named if the claimant finds other victims in the same pass.
-func (o *Observer) isOvertaken(g *gang, victim *pod) bool {
-	return o.gpusOf(func(p *pod) bool {
-		return p.gang != nil && p.gang.Queue == g.Queue && p.gang.Priority > g.Priority && p.born > victim.born && p.place() == victim.Spec.NodeName
-	}) > 0
 }
 
 // isBoundInVain reports whether the scheduler knew, when it bound a victim, all that it knows now: nothing has happened

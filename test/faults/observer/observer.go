@@ -159,6 +159,7 @@ type gang struct {
 	unheardUntil moment
 	losses       []loss
 	// bequest is the last attempt that it left to an heir, and inheritance those that were left to it.
+	heir           *gang
 	claim, bequest *attempt
 	// nominatedAt is when a pod of its was last nominated to another node.
 	nominatedAt  moment

@@ -196,6 +196,35 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 			h.Inherited("high", "other")
 			h.bind("other-0", "n0")
 		}},
+		{"a victim goes for a deleted claimant before any heir holds the room", KeptClaims, func(h *history, bad bool) {
+			h.run("full", Terms{}, 8, "n1")
+			h.run("low", Terms{}, 8, "n0")
+			for i, claimant := range []string{"first", "second", "third"} {
+				h.submit(claimant, Terms{Priority: urgent + int32(i)}, 8, 1)
+			}
+			h.remove("first-0")
+			h.Inherited("first", "second")
+			h.Inherited("second", "third")
+			h.change("third-0", func(pod *corev1.Pod) { pod.Status.NominatedNodeName = pick(bad, "", "n0") })
+			h.evict("low-0", "first")
+			h.remove("low-0")
+			h.bind("third-0", "n0")
+		}},
+		{"a claimant evicts twice on its node, and no one is said to have displaced it", KeptClaims, func(h *history, bad bool) {
+			h.run("full", Terms{}, 8, "n1")
+			h.run("low", Terms{}, 4, "n0")
+			h.submit("high", Terms{Priority: urgent}, 4, 1)
+			h.change("high-0", func(pod *corev1.Pod) { pod.Status.NominatedNodeName = "n0" })
+			h.evict("low-0", "high")
+			h.replace("low-0")
+			h.bind("low-0", "n0")
+			h.submit("other", Terms{Priority: urgent + 1}, 4, 1)
+			h.unless(bad, func() { h.Displaced("high", "other") })
+			h.bind("other-0", "n0")
+			h.evict("low-0", "high")
+			h.remove("low-0")
+			h.bind("high-0", "n0")
+		}},
 		{"an heir does not start", KeptClaims, func(h *history, bad bool) {
 			h.outrank(urgent + 1)
 			h.Inherited("high", "other")

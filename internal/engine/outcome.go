@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"cmp"
+
+	"berth.dev/berth/internal/model"
+)
+
+// AwaitOutcome has one reported for a gang that had victims before a restart, and may have no claim to show for it.
+func (e *Engine) AwaitOutcome(key model.GangKey) {
+	if w := e.byGang[e.cluster.Gang(key)]; w != nil {
+		w.victims = max(w.victims, 1)
+	}
+}
+
+// conclude reports what has come of the evictions for each gang that has started, lost its room or stopped waiting.
+func (e *Engine) conclude() {
+	heirs := e.pass.heirs
+	defer clear(heirs)
+	if len(e.evictions.open) == 0 {
+		return
+	}
+	placed := map[model.GangKey]int{}
+	for _, b := range e.pass.placed {
+		placed[b.Gang] = 0
+	}
+	// An heir ranks above those that it inherits from, but perhaps in another queue, so their victims pass to it first.
+	open := byRank(e.evictions.open)
+	for i := 0; i < len(open); i++ {
+		w, heir := open[i], heirs[open[i]]
+		switch _, started := placed[w.Gang.Key]; {
+		case heir == nil || w.victims == 0 || started:
+			continue
+		case len(w.Claims) > 0:
+			e.pass.out.Displaced = append(e.pass.out.Displaced, Displacement{Gang: w.Gang.Key, By: heir.Gang.Key})
+		default:
+			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: w.Gang.Key, Heir: heir.Gang.Key, Victims: w.victims})
+			heir.victims, w.victims, open = heir.victims+w.victims, 0, append(open, heir)
+		}
+		delete(heirs, w)
+	}
+	for _, w := range open {
+		g := w.Gang
+		_, started := placed[g.Key]
+		if w.victims > 0 && (started || g.Gone || (w.Cohort == nil && cmp.Or(g.Root, &model.Group{}).Waiting == 0)) {
+			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: g.Key, Started: started, Victims: w.victims})
+			placed[g.Key], w.victims = w.victims, 0
+		}
+	}
+	for i, b := range e.pass.placed {
+		e.pass.placed[i].victims = placed[b.Gang]
+	}
+	clear(e.evictions.open)
+}
