@@ -135,6 +135,17 @@ func (t *Turns) Starting(q *share.Queue, most int) (lines []*Line) {
 	return lines
 }
 
+// Fronts yields those near the front of every queue, in no order.
+func (t *Turns) Fronts(yield func(*Line) bool) {
+	for q := range t.queues {
+		for _, l := range t.Starting(q, Front) {
+			if !yield(l) {
+				return
+			}
+		}
+	}
+}
+
 func (l *Line) hasTurn() bool { return l.Len() > 0 && (l.isCalled || (l.Block == nil && !l.hasTried)) }
 
 func (l *Line) lacksRoom() bool { return l.Cohort != nil && l.Cohort.Room == NoRoom }
