@@ -31,7 +31,7 @@ func (e *Engine) mayMakeRoom(w *entry) bool {
 		return true
 	}
 	for work := range e.choices(w) {
-		if bid := e.bid(w, work); e.planner.CouldFindVictims(&bid.Claimant) || e.ledger.HasWeaker(bid) {
+		if bid := e.bid(w, work); e.planner.CouldFindVictims(&bid.Claimant) || e.ledger.HasWeaker(&bid) {
 			return true
 		}
 	}
@@ -147,7 +147,7 @@ func (e *Engine) planSomeStep(w *entry, work *share.Work, resumes bool, rival ev
 			work = w.workOf(step.Least())
 		}
 		bid := e.bid(w, work)
-		result, weaker := e.plan(w, bid, &evict.Claim{
+		result, weaker := e.plan(w, &bid, &evict.Claim{
 			Claimant: bid.Claimant, Step: step, Skip: skip, Since: cmp.Or(w.claimedAt, now), Now: now, Resumes: resumes,
 			InPiecesSince: w.inPiecesSince, AbleSince: cmp.Or(w.ableSince, e.onset()), Rival: rival,
 		})

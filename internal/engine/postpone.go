@@ -84,9 +84,12 @@ func (e *Engine) isExposed(w *entry, b Binding, reclaimers set[share.Rights]) bo
 			return true
 		}
 	}
-	return slices.ContainsFunc(e.turns.Starting(q, turn.Front), func(l *turn.Line) bool {
-		return e.mayYetPlan(l) && (l.Priority > g.Priority || (l.Priority == g.Priority && !b.starts))
-	})
+	for l := range e.turns.Starting(q, turn.Front) {
+		if e.mayYetPlan(l) && (l.Priority > g.Priority || (l.Priority == g.Priority && !b.starts)) {
+			return true
+		}
+	}
+	return false
 }
 
 // mayPostpone bounds the delay where evictions never pause: a spell of it is followed by as long a one without.

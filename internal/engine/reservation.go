@@ -57,7 +57,7 @@ func (s *reservationSlots) take(q *share.Queue, isFree bool) bool {
 func (e *Engine) borrowReserved(w *entry) (placed bool) {
 	bid := e.bid(w, &w.Work)
 	bid.IsEvictable = e.filter.IsAtOnceEvictable(w.Gang)
-	usable := e.ledger.Usable(bid)
+	usable := e.ledger.Usable(&bid)
 	e.cluster.LiftLeaving(false)
 	if !e.hasSlotsWithout(w.Gang, usable) {
 		return false
@@ -66,7 +66,7 @@ func (e *Engine) borrowReserved(w *entry) (placed bool) {
 		return false
 	}
 	for _, r := range usable {
-		if r.IsKept() && !r.Outlasts(bid) {
+		if r.IsKept() && !r.Outlasts(&bid) {
 			e.replanSoon(r)
 		}
 	}
@@ -198,8 +198,13 @@ func (e *Engine) replanSoon(r *hold.Hold) {
 	e.turns.Call(r.Owner.Line)
 }
 
-func (e *Engine) reservationsOf(q *share.Queue) []*hold.Hold {
-	return slices.DeleteFunc(slices.Clone(e.ledger.Reservations()), func(r *hold.Hold) bool { return r.Owner.Work.Queue != q })
+func (e *Engine) reservationsOf(q *share.Queue) (own []*hold.Hold) {
+	for _, r := range e.ledger.Reservations() {
+		if r.Owner.Work.Queue == q {
+			own = append(own, r)
+		}
+	}
+	return own
 }
 
 // displacedBy returns the reservations that end if a line's first gang makes one. A later gang that is not overdue
@@ -239,7 +244,7 @@ func (e *Engine) nextToReserve(q *share.Queue) (next *turn.Line) {
 	if e.config.Reservations.Policy != config.Reserve {
 		return nil
 	}
-	for _, l := range e.turns.Starting(q, turn.Front+e.config.Reservations.PerQueue) { // a few that cannot reserve do not hide one that can
+	for l := range e.turns.Starting(q, turn.Front+e.config.Reservations.PerQueue) { // a few that cannot reserve do not hide one that can
 		if l.Alone == nil && !l.CannotReserve && (l.Block == nil || (l.Block.Under == e.tree.Root && l.Block.Yields)) &&
 			(next == nil || turn.ByRank(l.First(), next.First()) < 0) && (e.isWithinShare(l) || e.mayOverreach(l)) {
 			next = l

@@ -121,7 +121,7 @@ func (e *Engine) planRestart(w *entry, broken *model.Group, groups []*model.Grou
 	for range e.choices(twin) {
 		e.placer.Reconsider()
 		bid := e.bid(w, w.workOf(step.Least()))
-		if result, _ = e.plan(w, bid, &evict.Claim{Claimant: bid.Claimant, Step: step, Since: cmp.Or(w.claimedAt, now), Now: now}); result.Plan != nil {
+		if result, _ = e.plan(w, &bid, &evict.Claim{Claimant: bid.Claimant, Step: step, Since: cmp.Or(w.claimedAt, now), Now: now}); result.Plan != nil {
 			break
 		}
 		e.hasCome(w, result.Wake)

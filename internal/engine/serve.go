@@ -221,10 +221,10 @@ func (e *Engine) allow(g *model.Gang, effort int) {
 }
 
 // bid returns a gang's wish for held room for some work.
-func (e *Engine) bid(w *entry, work *share.Work) *hold.Bid {
+func (e *Engine) bid(w *entry, work *share.Work) hold.Bid {
 	claimant := evict.NewClaimant(w.Gang, work, w.Rank.Stage == turn.Growing, w.WasEvicted)
 	wasRefused := w.wasRefused && slices.ContainsFunc(w.Gang.Pods, (*model.Pod).AwaitsRetry)
-	return &hold.Bid{Owner: &w.Owner, Claimant: claimant, End: e.sureEnd(w.Gang), WasRefused: wasRefused}
+	return hold.Bid{Owner: &w.Owner, Claimant: claimant, End: e.sureEnd(w.Gang), WasRefused: wasRefused}
 }
 
 // sureEnd returns when a gang will be gone if it starts now and nothing that is known delays that, or zero.

@@ -35,8 +35,11 @@ func As(a Amount, name corev1.ResourceName) Amount {
 // slicesOf returns the compute slices of a MIG device, such as 3 for nvidia.com/mig-3g.20gb, or else zero.
 func slicesOf(name corev1.ResourceName) int64 {
 	profile, isMIG := strings.CutPrefix(string(name), "nvidia.com/mig-")
+	if !isMIG {
+		return 0
+	}
 	figure, _, _ := strings.Cut(profile, "g.")
-	if count, err := strconv.ParseInt(figure, 10, 8); isMIG && err == nil {
+	if count, err := strconv.ParseInt(figure, 10, 8); err == nil {
 		return max(count, 0)
 	}
 	return 0

@@ -7,6 +7,7 @@ import (
 
 // scratch is the memory of one selection, which the next one uses again. Making it anew was a quarter of a plan's time.
 type scratch struct {
+	current        selection
 	unitArena      arena[unit]
 	listArena      arena[*unit]
 	candidateArena arena[candidate]
@@ -30,6 +31,15 @@ func (s *scratch) reset() {
 		s.hosts[id] = nil
 	}
 	s.seen = s.seen[:0]
+}
+
+// emptied returns a map to use again, unless it has grown so large that to clear it would slow every later search.
+func emptied[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > leastBlock {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
 }
 
 // knownHost returns nil for a node that the selection has not looked at.

@@ -66,10 +66,10 @@ func (p *Planner) StepsFor(step place.Step) int {
 func (p *Planner) newSelection(c *Claim, from source) *selection {
 	p.reset()
 	g := c.Step.Group.Gang
-	s := &selection{
-		Planner: p, claim: c, from: from, need: c.Step.Least(), deadline: p.steps.Spent() + p.steps.Left(),
-		prices: p.pricesFor(c), budgets: map[protect.Budget]*budget{},
-		candidates: map[*model.Gang]*candidate{},
+	s := &p.current
+	*s = selection{
+		Planner: p, claim: c, from: from, need: c.Step.Least(), deadline: p.steps.Spent() + p.steps.Left(), prices: p.pricesFor(c),
+		budgets: emptied(s.budgets), candidates: emptied(s.candidates), bounds: s.bounds[:0], allowances: s.allowances[:0], pods: s.pods[:0],
 	}
 	s.setAllowances(c, from)
 	if label := g.Root.Spec.Required; label != "" {

@@ -56,10 +56,13 @@ func (c *Claimant) sources(yield func(source) bool) {
 	lower := share.ToPreempt(w.Priority, onlySurplus)
 	hasBorrowers := !onlySurplus || w.Queue.HasSurplusBeside()
 	reclaims, preempts := hasBorrowers && c.Rights.ReachAny(), w.Queue.HasPreemptible(lower)
+	// higher yields the rights that victims from its own side, up to a cutoff in its queue, could give it.
 	higher := func(preempt bool, cutoff share.Cutoff) bool {
-		for rights := range c.higherRights(cutoff) {
-			if !hasBorrowers || !yield(source{preempt: preempt, reclaim: true, rights: rights}) {
-				return !hasBorrowers
+		for q := range w.Queue.Path() {
+			rights := share.Rights{Queue: w.Queue, Promise: q, Share: c.Rights.Share}
+			isHigher := hasBorrowers && (c.Rights.Promise == nil || !c.Rights.Promise.Contains(q))
+			if isHigher && q.HasBorrowingSibling() && rights.CouldHold(w, cutoff) && !yield(source{preempt: preempt, reclaim: true, rights: rights}) {
+				return false
 			}
 		}
 		return true
@@ -67,19 +70,6 @@ func (c *Claimant) sources(yield func(source) bool) {
 	_ = (!reclaims || yield(source{reclaim: true, rights: c.Rights})) && (c.Rights.Promise == nil || higher(false, share.Nothing)) &&
 		preempts && yield(source{preempt: true, rights: own}) &&
 		(!reclaims || yield(source{preempt: true, reclaim: true, rights: c.Rights})) && higher(true, lower)
-}
-
-// higherRights yields those that victims from the claimant's own side, up to a cutoff in its queue, could give it.
-func (c *Claimant) higherRights(cutoff share.Cutoff) iter.Seq[share.Rights] {
-	return func(yield func(share.Rights) bool) {
-		for q := range c.Work.Queue.Path() {
-			rights := share.Rights{Queue: c.Work.Queue, Promise: q, Share: c.Rights.Share}
-			isHigher := c.Rights.Promise == nil || !c.Rights.Promise.Contains(q)
-			if isHigher && q.HasBorrowingSibling() && rights.CouldHold(c.Work, cutoff) && !yield(rights) {
-				return
-			}
-		}
-	}
 }
 
 // RightsAfterVictims yields those that the claimant would have only once victims from its own side had gone.
@@ -103,10 +93,11 @@ func (c *Claimant) HasSources() bool {
 
 // contexts returns one for each kind of eviction that a source allows.
 func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context) {
+	prices := s.prices
 	base := protect.Context{
 		Now: c.Now, Since: c.Since, Claimant: c.Gang, Rights: from.rights, Overrides: from.overrides,
 		Pods: c.pods(), Loss: func(p *model.Pod) (lost, rate float64) {
-			l := s.prices.loss(p)
+			l := prices.loss(p)
 			return l.work, l.rate
 		},
 	}
@@ -128,7 +119,8 @@ func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context
 		base.Size = min(base.Size, least)
 	}
 	add := func(wanted bool, kind plugin.EvictionKind) {
-		if ctx := base; wanted {
+		if wanted {
+			ctx := base
 			ctx.Kind, contexts = kind, append(contexts, &ctx)
 			ctx.SparesPromised = (kind == preempt && c.SparesPromised) || (kind == plugin.Move && !c.Work.IsPromised() && !base.FinishesPlan)
 		}

@@ -19,10 +19,12 @@ type scope struct {
 }
 
 func (p *Placer) intern(in scope) *scope {
-	if p.scopes[in] == nil {
-		p.scopes[in], p.cached = new(in), p.cached+1
+	known := p.scopes[in]
+	if known == nil {
+		known = new(in)
+		p.scopes[in], p.cached = known, p.cached+1
 	}
-	return p.scopes[in]
+	return known
 }
 
 func (p *Placer) everywhere() *scope { return p.intern(scope{domain: p.cluster.Whole().Outside}) }

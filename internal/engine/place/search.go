@@ -62,7 +62,11 @@ func (s *search) begin(u Step) {
 	s.spend(2 + len(s.key)/32)
 	if s.group != g || !bytes.Equal(s.key, s.signature) {
 		s.group, s.signature = g, append(s.signature[:0], s.key...)
-		s.summaries, s.awaiting = map[*model.Group]*summary{}, awaitingShapes(g)
+		if s.awaiting = awaitingShapes(g); len(s.summaries) == 1 { // as for most gangs
+			clear(s.summaries)
+		} else {
+			s.summaries = map[*model.Group]*summary{}
+		}
 	}
 }
 

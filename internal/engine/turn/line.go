@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -125,20 +126,22 @@ func (l *Line) IsFirstAmong(counts func(*Line) bool) bool {
 // Barrier returns the first gang of the line's queue that waits only for quota, or nil.
 func (l *Line) Barrier() *Waiter { return l.queue.barrier }
 
-// Starting returns up to so many of a queue's lines that wait to start, from near the front.
-func (t *Turns) Starting(q *share.Queue, most int) (lines []*Line) {
-	if queue := t.queues[q]; queue != nil {
-		for _, at := range queue.starting.All()[:min(queue.starting.Len(), most)] {
-			lines = append(lines, at.line)
+// Starting yields up to so many of a queue's lines that wait to start, from near the front.
+func (t *Turns) Starting(q *share.Queue, most int) iter.Seq[*Line] {
+	return func(yield func(*Line) bool) {
+		queue := t.queues[q]
+		for i := 0; queue != nil && i < min(queue.starting.Len(), most); i++ {
+			if !yield(queue.starting.All()[i].line) {
+				return
+			}
 		}
 	}
-	return lines
 }
 
 // Fronts yields those near the front of every queue, in no order.
 func (t *Turns) Fronts(yield func(*Line) bool) {
 	for q := range t.queues {
-		for _, l := range t.Starting(q, Front) {
+		for l := range t.Starting(q, Front) {
 			if !yield(l) {
 				return
 			}
