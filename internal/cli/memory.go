@@ -29,6 +29,6 @@ func pace(struct{}) {
 // headroom lets a heap double, as Go does, until it would be large. A large one is mostly pods at rest, and gets less.
 // A tiny one gets more, or a start would be one collection after another.
 func headroom(live int64) int64 {
-	const least, large = 28 << 20, 640 << 20
+	const least, large = 44 << 20, 640 << 20
 	return max(least, min(live, large-live), live*2/5)
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
@@ -46,16 +45,13 @@ func New[O Object, Digest any](from Source, blank O, digest func(O) *Digest, cha
 	f := &Feed[Digest]{source: from, changed: changed, synced: make(chan struct{}), digests: map[types.NamespacedName]*Digest{}}
 	var sent Object = blank
 	if from.isCustom {
-		sent = &unstructured.Unstructured{}
+		sent = &encoded{}
 	}
 	f.digest = func(o Object) *Digest {
-		typed, _ := o.(O)
-		if custom, is := o.(*unstructured.Unstructured); is { // O may be an interface, which this would pass for
-			typed, _ = blank.DeepCopyObject().(O)
-			if err := Convert(custom, typed); err != nil {
-				log.Error("cannot read an object, so it counts as missing", "resource", from.Name, "object", keyOf(o), "error", err)
-				return nil
-			}
+		typed, err := as(blank, o)
+		if err != nil {
+			log.Error("cannot read an object, so it counts as missing", "resource", from.Name, "object", keyOf(o), "error", err)
+			return nil
 		}
 		return digest(typed)
 	}

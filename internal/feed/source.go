@@ -6,10 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -20,7 +18,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"berth.dev/berth/internal/kinds"
-	"berth.dev/berth/internal/quantity"
 )
 
 // A Source lists and watches one resource.
@@ -60,15 +57,18 @@ func (r Reader) Within(kind kinds.Kind, namespace string) Source {
 		namespace = metav1.NamespaceAll
 	}
 	from := Source{Name: kind.Name(), isCustom: kind.IsCustom(), metadata: r.metadata.Resource(kind.Resource).Namespace(namespace)}
+	group := apiGroup{r.BuiltIn, kind.GroupVersion()}
 	if from.isCustom {
 		objects := r.Custom.Resource(kind.Resource).Namespace(namespace)
 		from.ListWatch = &cache.ListWatch{
-			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
-			WatchFuncWithContext: objects.Watch,
+			ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) },
+			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+				return watchEncoded(ctx, group.Get().Namespace(namespace).Resource(kind.Resource.Resource), o)
+			},
 		}
 		return from
 	}
-	from.ListWatch = cache.NewFilteredListWatchFromClient(apiGroup{r.BuiltIn, kind.GroupVersion()}, kind.Resource.Resource, namespace, func(*metav1.ListOptions) {})
+	from.ListWatch = cache.NewFilteredListWatchFromClient(group, kind.Resource.Resource, namespace, func(*metav1.ListOptions) {})
 	return from
 }
 
@@ -131,15 +131,4 @@ func (r Reader) Serves(ctx context.Context, kind kinds.Kind) (bool, error) {
 		return false, nil
 	}
 	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == kind.Resource.Resource }), err
-}
-
-var clampQuantities = json.WithUnmarshalers(quantity.Unmarshaler(quantity.Clamp))
-
-// Convert gives a custom resource its type.
-func Convert(from *unstructured.Unstructured, to Object) error {
-	document, err := json.Marshal(from.Object)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(document, to, clampQuantities)
 }
