@@ -86,6 +86,10 @@ const EvictionKindAnnotation = "berth.dev/eviction-kind"
 // first of the claimant's pods that it nominates, as POD-UID/OWNER-UID/NODE with commas between.
 const DestinationsAnnotation = "berth.dev/destinations"
 
+// NominationsAnnotation says where room is held for other pods of a claimant, as POD-NAME/NODE with commas between. berth
+// writes it when so many evictions wait that the pods' own nominations must follow them.
+const NominationsAnnotation = "berth.dev/nominations"
+
 // FenceAnnotation is written on a pod to change its version, so that a binding that had no answer can no longer land.
 const FenceAnnotation = "berth.dev/fence"
 

@@ -23,8 +23,7 @@ type claimant struct {
 	resumes bool
 	// isInDoubt is whether its claims may have come good, or gone bad, since it last looked.
 	isInDoubt bool
-	// nominated holds the node of each pod that has a seat, once that has been asked for.
-	nominated map[model.Key]string
+	nominated nominations
 	// seats holds nodes that its pods had, and that it claims for them when it is next refiled.
 	seats map[model.Key]string
 	postponement
@@ -105,14 +104,14 @@ func (e *Engine) reviewClaims(w *entry, isNew bool) {
 	} else if len(w.Claims) > g.Root.Waiting { // pods that it would have grown by are gone
 		e.drop(w.Claims[g.Root.Waiting:]...)
 	}
-	if w.nominated, w.isInDoubt = nil, w.isInDoubt && len(w.Claims) > 0; w.victims > 0 {
+	if w.nominated, w.isInDoubt = (nominations{}), w.isInDoubt && len(w.Claims) > 0; w.victims > 0 {
 		e.evictions.open[w] = struct{}{}
 	}
 }
 
 // resume takes up the claims that were made before a restart, from the nodes that a gang's pods are nominated to.
 func (e *Engine) resume(w *entry) {
-	if e.recallCounted(w.Gang); w.Cohort != nil && e.claimSeats(w, func(p *model.Pod) *model.Node { return e.cluster.Node(p.Nominated) }) {
+	if e.recallCounted(w.Gang); w.Cohort != nil && e.claimSeats(w, e.storedNominations(w.Gang)) {
 		w.victims = 1 // at least
 	}
 }
@@ -284,12 +283,4 @@ func (e *Engine) setBack(w *entry, weight int) {
 	w.setbacks += weight
 	w.HasPlanned = false
 	e.touch(w)
-}
-
-// nominatedNodes returns the node of each of the gang's pods for which room is claimed.
-func (w *entry) nominatedNodes() map[model.Key]string {
-	if w.nominated == nil && len(w.Claims) > 0 {
-		w.nominated = w.Nominations()
-	}
-	return w.nominated
 }

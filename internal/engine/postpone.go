@@ -70,7 +70,9 @@ func (e *Engine) reclaimers() set[share.Rights] {
 	return all
 }
 
-func (e *Engine) mayYetPlan(l *turn.Line) bool { return !l.NeverPreempts && len(e.firstOf(l).Claims) == 0 }
+func (e *Engine) mayYetPlan(l *turn.Line) bool {
+	return !l.NeverPreempts && len(e.firstOf(l).Claims) == 0
+}
 
 // isExposed reports whether a gang that waits could evict a placed pod at once, and no victim would then be in vain.
 func (e *Engine) isExposed(w *entry, b Binding, reclaimers set[share.Rights]) bool {

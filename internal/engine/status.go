@@ -117,6 +117,8 @@ type PodStatus struct {
 	Nominated string
 	// Destinations is set for the first pod that is nominated, of a gang that others are moved for.
 	Destinations model.Destinations
+	// Nominations is set for each of the Listers. It need be stored only until the other pods have their own.
+	Nominations model.Nominations
 	// AskedAt and CheckpointBy are set while it is asked to checkpoint.
 	AskedAt, CheckpointBy time.Time
 	// IsEvicted is whether it is on its way out, so that nothing more need be said.
@@ -145,7 +147,7 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	w := e.byGang[p.Gang]
 	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), IsRequested: w.isRequested, Gang: p.Gang.Key}
 	if status.Nominated != "" {
-		status.Destinations = e.destinationsOn(w, p)
+		status.Destinations, status.Nominations = e.destinationsOn(w, p), w.listOn(key)
 	}
 	if speaksForGang(p) {
 		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter), w.expectedStart()}
@@ -185,18 +187,6 @@ func identity(g *model.Gang) types.UID {
 	default:
 		return ""
 	}
-}
-
-// Nominees returns the pods of a gang for which room is held.
-func (e *Engine) Nominees(key model.GangKey) (pods []model.Key) {
-	if w := e.byGang[e.cluster.Gang(key)]; w != nil && len(w.Claims) > 0 {
-		for _, p := range w.Gang.Pods {
-			if w.nominatedNodes()[p.Key] != "" {
-				pods = append(pods, p.Key)
-			}
-		}
-	}
-	return pods
 }
 
 // QueueKind returns the kind of the queue that holds under a name.

@@ -76,6 +76,13 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 	if delete(annotations, v1alpha1.DestinationsAnnotation); status.Destinations != "" {
 		annotations[v1alpha1.DestinationsAnnotation] = string(status.Destinations)
 	}
+	if delete(annotations, v1alpha1.NominationsAnnotation); s.isInHaste {
+		if !slices.Contains(engine.Listers(s.world.engine.Nominees(status.Gang)), key) {
+			status.Nominated = ""
+		} else if status.Nominations != "" {
+			annotations[v1alpha1.NominationsAnnotation] = string(status.Nominations)
+		}
+	}
 	switch {
 	case maps.Equal(annotations, pod.Annotations) && status.Nominated == pod.Status.NominatedNodeName:
 		return false
@@ -89,6 +96,8 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 	s.world.put(pod)
 	return true
 }
+
+func (s *story) haste(call) { s.isInHaste = true }
 
 // evict begins the deletion of a batch's victims, up to the first that is refused.
 func (s *story) evict(when string, batch *engine.Evictions) {

@@ -17,6 +17,7 @@ type faults struct {
 	denied []model.Key
 	// crashAfter is how many more victims go before the driver dies, if it is to.
 	crashAfter *int
+	isInHaste  bool
 }
 
 func (s *story) deny(c call) {

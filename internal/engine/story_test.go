@@ -43,6 +43,7 @@ var commands = map[string]func(*story, call){
 	"refuse":     (*story).refuse,        // refuse POD...: the API server refuses its next binding or eviction
 	"deny":       (*story).deny,          // deny [POD...]: the API server refuses every binding of these, and no others
 	"crash":      (*story).crash,         // crash COUNT: one pass, in which only so many victims go, and then a restart
+	"haste":      (*story).haste,         // haste: from now on, only the pods that list the others' nominations have theirs stored
 	"overtaken":  (*story).overtaken,     // overtaken: prints what has come in the way of each binding in flight
 	"skip":       (*story).skip,          // skip DURATION: moves the clock, and does nothing else
 	"restart":    (*story).restart,       // restart: a new engine reads the stored objects, and bindings in flight are lost

@@ -66,6 +66,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Blocked = cmp.Or(gated, tooLarge, unkept, readShare(pod, spec))
 	spec.Pin, spec.Index, spec.Destinations = pin(pod), index(pod), model.Destinations(pod.Annotations[v1alpha1.DestinationsAnnotation])
+	spec.Nominations = model.Nominations(pod.Annotations[v1alpha1.NominationsAnnotation])
 	spec.Preempted, spec.IsDisrupted = isPreempted(pod), isDisrupted(pod)
 	spec.Membership, spec.Implied = membership(pod)
 	protectPod(pod, spec)

@@ -40,6 +40,8 @@ type eviction struct {
 	cause *episode
 	since time.Time
 	tried bool
+	// inHaste is whether other batches were waiting for a worker. Most nominations then follow the evictions.
+	inHaste bool
 	// failures counts the tries after which a victim was found not to have gone.
 	failures int
 	// tracked holds the victims that their Jobs may yet count as failures.
@@ -78,7 +80,7 @@ func (e *evictor) add(batches []engine.Evictions) {
 
 func (e *evictor) work(ctx context.Context, job *eviction) (again bool) {
 	if !job.tried {
-		job.tried = true
+		job.tried, job.inHaste = true, e.Len() > 0
 		defer e.urgent.add(-1)
 	}
 	if !e.makeSure(ctx, job) {
@@ -135,7 +137,11 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 	var nominees []model.Key
 	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.outcomes.takerOf(job.cause)) }
 	e.loop.ask(func(eng *engine.Engine) { nominees = nomineesIn(eng) })
-	if e.reporter.failed(ctx, e.reporter.nominate(ctx, nominees)) {
+	nominate := e.reporter.nominate
+	if job.inHaste {
+		nominate = e.reporter.nominateInHaste
+	}
+	if e.reporter.failed(ctx, nominate(ctx, nominees)) {
 		return false
 	}
 	e.loop.catchUp()

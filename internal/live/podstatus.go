@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"reflect"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -28,9 +25,8 @@ type podNote struct {
 	waits           bool
 	reason, message string
 	since           metav1.Time
-	nominated       string
-	destinations    string
-	outlook         string
+	claim
+	outlook string
 	// consumes names the ProvisioningRequest that speaks for it.
 	consumes string
 
@@ -42,6 +38,9 @@ type podNote struct {
 	// sharer is the position of the container that asks Volcano's device plugin for a part of a GPU.
 	sharer int
 }
+
+// claim is what a pod stores of the room that is held for its gang.
+type claim struct{ nominated, nominations, destinations string }
 
 // checkpointRequest is a pod's annotations of that meaning.
 type checkpointRequest struct{ at, deadline string }
@@ -57,9 +56,10 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	if !m.translator.Schedules(pod) || (!waits && !hasAllocationGate && request == checkpointRequest{} && tracking.job == "") {
 		return nil
 	}
-	note := &podNote{waits: waits, nominated: pod.Status.NominatedNodeName, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
+	note := &podNote{waits: waits, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
 	note.outlook, note.consumes, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], pod.Annotations[autoscaler.ConsumesAnnotation], marksLacking(pod)
-	note.sharer, note.destinations = volcano.Container(pod), pod.Annotations[v1alpha1.DestinationsAnnotation]
+	note.sharer = volcano.Container(pod)
+	note.claim = claim{pod.Status.NominatedNodeName, pod.Annotations[v1alpha1.NominationsAnnotation], pod.Annotations[v1alpha1.DestinationsAnnotation]}
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
@@ -94,35 +94,18 @@ func (r *reporter) waiting(key model.Key) *digest[*podNote] {
 	return nil
 }
 
+// A podWrite says what is worth a write to a pod, beside a new reason or claim.
+type podWrite struct{ rewords, lists bool }
+
 func (r *reporter) syncPod(ctx context.Context, key model.Key, mayReword bool) error {
 	if r.waiting(key) != nil {
 		r.urgent.yield(ctx)
 	}
-	return r.writePod(ctx, key, mayReword)
-}
-
-// nominate stores where room is held for some pods, which is all that a restart knows of a claim.
-func (r *reporter) nominate(ctx context.Context, pods []model.Key) error {
-	var writes errgroup.Group
-	writes.SetLimit(writesPerBatch)
-	for _, pod := range pods {
-		writes.Go(func() error {
-			if err := r.roomWrites.Acquire(ctx, 1); err != nil {
-				return err
-			}
-			defer r.roomWrites.Release(1)
-			if err := r.writePod(ctx, pod, false); !apierrors.IsNotFound(err) {
-				return err
-			}
-			// No victim may go for it. The watch will soon show that, and the claim is then judged again.
-			return apierrors.NewConflict(corev1.Resource("pods"), pod.Name, errors.New("it is gone"))
-		})
-	}
-	return writes.Wait()
+	return r.writePod(ctx, key, podWrite{rewords: mayReword})
 }
 
 // writePod says on a pod why it waits, and where room is held for it.
-func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) error {
+func (r *reporter) writePod(ctx context.Context, key model.Key, write podWrite) error {
 	seen := r.waiting(key)
 	if seen == nil {
 		return nil
@@ -142,6 +125,9 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	want := *seen.note
 	want.outlook, want.destinations = status.PodOutlook(pod), string(pod.Destinations)
 	want.reason, want.message, want.nominated = conditionReason(pod.Reason.Code()), pod.Reason.String(), pod.Nominated
+	if write.lists || want.nominations != "" { // a list that is stored is kept true
+		want.nominations = string(pod.Nominations)
+	}
 	if pod.IsRequested {
 		want.consumes = cmp.Or(want.consumes, autoscaler.NameFor(pod.Gang))
 	} else if want.consumes != "" && want.consumes == autoscaler.NameFor(pod.Gang) {
@@ -151,7 +137,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, mayReword bool) 
 	switch {
 	case reflect.DeepEqual(want, *seen.note):
 		return nil
-	case !isNews && want.nominated == seen.note.nominated && want.destinations == seen.note.destinations && want.consumes == seen.note.consumes && !mayReword:
+	case !isNews && want.claim == seen.note.claim && want.consumes == seen.note.consumes && !write.rewords:
 		r.rewords.Add(reword{pod: key})
 		return nil
 	}
@@ -210,6 +196,9 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 	patch.Metadata.ResourceVersion, patch.Status.NominatedNodeName = seen.version, note.nominated
 	if note.outlook != seen.note.outlook {
 		patch.annotate(v1alpha1.OutlookAnnotation, note.outlook, note.outlook != "")
+	}
+	if note.nominations != seen.note.nominations {
+		patch.annotate(v1alpha1.NominationsAnnotation, note.nominations, note.nominations != "")
 	}
 	if note.destinations != seen.note.destinations {
 		patch.annotate(v1alpha1.DestinationsAnnotation, note.destinations, note.destinations != "")

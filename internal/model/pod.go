@@ -42,7 +42,9 @@ type PodSpec struct {
 	// Nominated is the node that its status says room is being made on, and Destinations where that moves other pods.
 	Nominated    string
 	Destinations Destinations
-	Pin          Pin
+	// Nominations are those of other pods of its gang.
+	Nominations Nominations
+	Pin         Pin
 	// IsNodesOwn is set for another scheduler's pod that stays through a drain: a DaemonSet's, or a mirror pod.
 	IsNodesOwn bool
 	// Index is its place among its owner's pods, or -1.

@@ -265,3 +265,35 @@ func (s *story) expectOutcome(victim string, want v1alpha1.Outcome) {
 		return equal("what came of the eviction", last.Claimant.Outcome, want)
 	})
 }
+
+func TestCrashInAMassEvictionKeepsEveryHold(t *testing.T) {
+	const claimants, pods = 48, 2 * 48 // more than are served at once
+	s := newStory(t)
+	s.addRack("a", pods/8+1)
+	berth := s.startBerth()
+	for i := range pods + 8 {
+		s.addPod(fmt.Sprint("batch-", i), gpus(1), lingers)
+	}
+	batch := s.expectRunning("batch", pods+8)
+	berth.Kill()
+	for i := range claimants {
+		s.addGang(fmt.Sprint("urgent-", i), `{minMember: 2}`)
+		s.addMembers(fmt.Sprint("urgent-", i), 2, gpus(1), s.priority(100))
+	}
+	s.must(berth.Restart())
+	victims := s.expectEvicted(batch, pods)
+
+	berth.Kill()
+	if !slices.ContainsFunc(s.pods("urgent"), func(pod corev1.Pod) bool { return pod.Annotations[v1alpha1.NominationsAnnotation] != "" }) {
+		t.Error("no pod lists the nominations of its gang")
+	}
+	s.must(berth.Restart())
+	s.eventually(func() error {
+		return equal("pods with no nomination", len(slices.DeleteFunc(s.pods("urgent"), func(pod corev1.Pod) bool { return pod.Status.NominatedNodeName != "" })), 0)
+	})
+	for _, victim := range victims {
+		s.annotate(victim, testbed.LingersAnnotation, "null")
+	}
+	s.expectRunning("urgent", pods)
+	s.expectEvicted(batch, pods)
+}

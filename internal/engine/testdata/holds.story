@@ -478,3 +478,24 @@ end
 > gang-preempt of wide-0, wide-1: preempted for the minimum of default/pair, which comes before surplus of the same priority in Queue "default"; its subgroup goes whole
 end
 > pair: 0 on n0, 1 on n3
+
+story In haste one pod stores its gang's nominations, and a restart finds each claimant's room by that
+nodes n 4 {gpu: 8}
+pods low 4 {lone: true, gpu: 8, on: [n0, n1, n2, n3]}
+gang first {minMember: 2}
+pods first 2 {gpu: 8, priority: 5}
+haste
+schedule
+> gang-preempt of low-0, low-1: preempted for default/first, which has a higher priority in Queue "default"
+nominated
+> first-0 to n0
+gang second {minMember: 2}
+pods second 2 {gpu: 8, priority: 5}
+schedule
+> gang-preempt of low-2, low-3: preempted for default/second, which has a higher priority in Queue "default"
+delete pod low-2 low-3
+restart
+schedule
+> second: 0 on n2, 1 on n3
+end
+> first: 0 on n0, 1 on n1
