@@ -142,10 +142,13 @@ func (c cell) model() string {
 }
 
 func (c cell) queue() string {
-	name := strings.ToLower(c.hyphenated())
+	name := folded(c.hyphenated())
 	c.require(len(name) <= validation.DNS1123SubdomainMaxLength, "is over the limit of %d bytes", validation.DNS1123SubdomainMaxLength)
 	return name
 }
+
+// folded makes one of the ways in which people type a name. None in Kubernetes ends in a full stop.
+func folded(name string) string { return strings.ToLower(strings.TrimRight(name, ".")) }
 
 // hyphenated writes a name of several words as Kubernetes would have it.
 func (c cell) hyphenated() string { return strings.Join(strings.Fields(c.name()), "-") }

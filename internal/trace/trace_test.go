@@ -210,6 +210,12 @@ func TestNodes(t *testing.T) {
 	}
 }
 
+func TestANameIsOneHoweverItIsTyped(t *testing.T) {
+	expectTrace(t, "submit,duration,gpus,queue,user\n0,0,1,Vision.,ADA.", Trace{Jobs: []Job{
+		{Name: "line-2", GPUs: 1, Pods: 1, Minimum: 1, Queue: "vision", User: "ada"},
+	}})
+}
+
 func TestANameIsOneHoweverItIsEncoded(t *testing.T) {
 	got, err := readJobs(t, "submit,duration,gpus,queue,user\n0,1,1,caf\u00e9,jos\u00e9\n0,1,1,\uff43afe\u0301,jose\u0301")
 	if err != nil {
