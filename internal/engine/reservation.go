@@ -162,8 +162,7 @@ func (e *Engine) renew(old, h *hold.Hold) {
 		old.End = h.End
 		return
 	}
-	e.ledger.Release(old)
-	e.ledger.Keep(h)
+	e.ledger.Renew(old, h)
 	e.replanBehind(h)
 }
 

@@ -74,6 +74,8 @@ type Hold struct {
 	work   share.Work
 	charge share.Charge
 	stands bool
+	// serial is its place among all that were made. One that is renewed keeps it.
+	serial uint64
 }
 
 // An Owner is a gang with its holds.

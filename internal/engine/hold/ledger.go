@@ -21,6 +21,7 @@ type Ledger struct {
 	spares []*Hold
 	// queues holds the other holds, by their queues' names. Those of one queue are in order from the weakest.
 	queues []*queueHolds
+	made   uint64
 }
 
 type queueHolds struct {
@@ -67,6 +68,8 @@ func comparePod(h *Hold, pod model.Key) int {
 
 // Keep puts a hold in force, at its owner's present rank.
 func (l *Ledger) Keep(h *Hold) {
+	l.made++
+	h.serial = l.made
 	if h.stands = true; h.Room != nil {
 		l.cluster.Keep(h.Room)
 	}
@@ -98,6 +101,13 @@ func (l *Ledger) Release(h *Hold) {
 		h.Owner.others[h.Kind] = nil
 	}
 	l.unfile(h)
+}
+
+// Renew puts a hold in the place of an earlier one.
+func (l *Ledger) Renew(old, h *Hold) {
+	l.Release(old)
+	l.Keep(h)
+	h.serial = old.serial
 }
 
 // Follow moves an owner's holds to its new queue or priority.

@@ -41,10 +41,16 @@ func (h *Hold) Yields(b *Bid) bool {
 		if h.HasCost || len(h.Victims) > 0 { // evening out shares is not worth that
 			rights.Share = nil
 		}
-		return rights.Allow(&h.work, h.basis())
+		return rights.Allow(&h.work, h.basis()) || (h.isJuniorTo(b.Hold(Reservation)) && !h.couldEvict(b))
 	default:
 		return h.yieldsInQueue(b)
 	}
+}
+
+// isJuniorTo reports whether a reservation was made after another, which may be nil. If neither yielded, each could keep
+// just what the other lacks.
+func (h *Hold) isJuniorTo(other *Hold) bool {
+	return h.Kind == Reservation && !h.IsWait && other != nil && other.serial < h.serial
 }
 
 // isFirm reports whether the hold is for pods that have been given their room, so that it takes a right to evict them.

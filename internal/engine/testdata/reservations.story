@@ -268,3 +268,21 @@ schedule
 > gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "b"
 end
 > urgent-0: on n2
+
+story Of two queues' reservations that each keep what the other lacks, the earlier gets the room
+nodes n 4 {gpu: 8}
+queue a {deserved: {gpu: 40}}
+queue b {deserved: {gpu: 32}}
+gang full {minMember: 1, queue: a, preemptibility: non-preemptible}
+pods full 3 {gpu: 8, on: [n1, n2, n3]}
+gang first {minMember: 2, queue: a}
+pods first 2 {gpu: 8}
+schedule
+> nothing
+gang second {minMember: 2, queue: b}
+pods second 2 {gpu: 8}
+schedule
+> nothing
+delete pod full-1
+schedule
+> first: 0 on n0, 1 on n2
