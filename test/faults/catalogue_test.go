@@ -358,7 +358,7 @@ func openWindow(r *run, dice *rand.Rand) {
 	}
 }
 
-// killDuringMove has only moves make room, until there has been one.
+// killDuringMove has the room lie in pieces, until there has been a move.
 func killDuringMove(r *run, dice *rand.Rand) {
 	r.onProcesses.Lock()
 	defer r.onProcesses.Unlock()

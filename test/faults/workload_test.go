@@ -138,9 +138,14 @@ func (r *run) randomJob(dice *rand.Rand) *job {
 	return j
 }
 
-// fragmentingJob has no right to evict another of its kind. All of them together leave some room.
+// fragmentingJob is one of those that together leave some room. Half of the large ones outrank the rest and so are
+// promised, since in a small pool a borrower may find nothing that it may move.
 func (r *run) fragmentingJob(dice *rand.Rand) *job {
-	return &job{Terms: observer.Terms{Queue: r.queue(open), Min: 1, Tolerates: true}, form: withOwner, pods: 1, gpus: oneOf[int64](dice, 1, 2, 2, 3, 3, 8)}
+	j := &job{Terms: observer.Terms{Queue: r.queue(open), Min: 1, Tolerates: true}, form: withOwner, pods: 1, gpus: oneOf[int64](dice, 1, 2, 2, 3, 3, 8)}
+	if j.gpus == 8 {
+		j.Priority = dice.Int32N(2)
+	}
+	return j
 }
 
 func oneOf[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
