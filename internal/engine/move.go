@@ -106,12 +106,9 @@ func (e *Engine) recallMoves() {
 	if e.pass.number > 1 {
 		return
 	}
-	isCurrent := func(p *model.Pod) bool { // a replacement may come after the claimant has started
-		return p.Destinations != "" && ((p.IsPending() && p.Nominated != "" && len(e.byGang[p.Gang].Claims) > 0) || (p.Node != nil && e.pass.now.Sub(p.Since) < backWithin))
-	}
 	claimants, byOwner := set[*entry]{}, map[types.UID][]*model.Pod{}
 	for g, w := range e.byGang {
-		claimants.put(w, slices.ContainsFunc(g.Pods, isCurrent))
+		claimants.put(w, len(w.Claims) > 0 && slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Destinations != "" }))
 	}
 	if len(claimants) == 0 {
 		return
@@ -124,9 +121,9 @@ func (e *Engine) recallMoves() {
 		}
 	}
 	for _, w := range byRank(claimants) {
-		for _, p := range w.Gang.Pods {
-			if isCurrent(p) {
-				e.recallDestinations(w, p, byOwner)
+		for _, nominee := range w.Gang.Pods {
+			if nominee.IsPending() && nominee.Nominated != "" {
+				e.recallDestinations(w.Claims[0], nominee.Destinations, byOwner)
 			}
 		}
 	}
@@ -134,16 +131,11 @@ func (e *Engine) recallMoves() {
 	e.absorb()
 }
 
-func (e *Engine) recallDestinations(w *entry, lister *model.Pod, byOwner map[types.UID][]*model.Pod) {
-	claim := &hold.Hold{Kind: hold.Claim, Owner: &w.Owner} // for one that has come good
-	if len(w.Claims) > 0 {
-		claim = w.Claims[0]
-	}
-	for _, d := range lister.Destinations.Split() {
+func (e *Engine) recallDestinations(claim *hold.Hold, stored model.Destinations, byOwner map[types.UID][]*model.Pod) {
+	for _, d := range stored.Split() {
 		kin := byOwner[d.Owner]
 		at := slices.IndexFunc(kin, func(p *model.Pod) bool { return p.UID == d.Pod })
-		hasArrived := func(p *model.Pod) bool { return p.NodeName == d.Node && !p.Created.Before(lister.Created) }
-		if at < 0 && (lister.IsPending() || !slices.ContainsFunc(kin, hasArrived)) {
+		if at < 0 {
 			at = slices.IndexFunc(kin, func(p *model.Pod) bool { return p.IsPending() && p.Nominated == "" && e.moves.of(p) == nil })
 		}
 		if at < 0 || kin[at].IsRunning() {

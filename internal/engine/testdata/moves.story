@@ -197,23 +197,6 @@ schedule
 > big-0: on n0
 > again-0: on n1
 
-story And of one whose claimant had started by then
-nodes n 2 {gpu: 8}
-pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
-pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
-skip 1h
-pods big 1 {gpu: 8, lone: true}
-schedule
-> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
-pods other 1 {gpu: 4, lone: true}
-end
-> big-0: on n0
-skip 1s
-pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
-restart
-schedule
-> again-0: on n1
-
 story Room that a replacement has taken is not held again after a restart
 nodes n 2 {gpu: 8}
 pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
