@@ -201,7 +201,7 @@ func (e *Engine) takeClaim(w *entry) (placed bool) {
 	}
 	holds := []*hold.Hold{h}
 	if at >= 0 { // it comes before any reservation that was made over it, but gets no other's room
-		holds, effort = append(holds, e.ledger.ReservationsOver(h)...), len(moreSteps)-1
+		holds, effort = append(holds, e.ledger.HoldsOver(h)...), len(moreSteps)-1
 	}
 	if outcome, _ := e.start(w, holds, effort); outcome != place.Placed {
 		return false

@@ -5,14 +5,15 @@ import (
 	"time"
 
 	"berth.dev/berth/internal/engine/hold"
+	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
-// A claimant's start can open a plan for a gang that had none: a queue comes to borrow, a gang to have surplus, or a
-// reservation moves. So a pass that evicts binds no pod that a waiting gang could evict in turn. The pod's room
+// Evictions can open a plan for a gang that had none: a queue comes to borrow, a gang to have surplus, a reservation
+// moves, or a victim comes back. So a pass that evicts binds no pod that such a gang could evict in turn. The pod's room
 // becomes a claim, which a stronger gang inherits at no loss, and it is bound when the claimants are.
 
 // A postponement is what a gang with such a claim waits for.
@@ -20,6 +21,13 @@ type postponement struct {
 	// follows holds the claims that are to come good first, unless that takes past postponedUntil.
 	follows        []*hold.Hold
 	postponedUntil time.Time
+}
+
+// A rival is a gang that waits for its minimum, or soon will, as far as its rights go.
+type rival struct {
+	rights   share.Rights
+	priority int32
+	shape    *model.Shape
 }
 
 // postponeExposed turns such placements into claims. It comes after the pass's evictions.
@@ -34,61 +42,78 @@ func (e *Engine) postponeExposed() {
 	if len(claims) == 0 || len(p.placed) == 0 {
 		return
 	}
-	reclaimers := e.reclaimers()
-	kept := set[model.GangKey]{} // their pods would have to be taken back together, and some cannot be
+	rivals, firm := e.rivals(), set[model.GangKey]{}
 	for _, b := range p.placed {
-		if b.Prepare != nil || (!b.starts && b.Surplus == 0) {
-			kept[b.Gang] = struct{}{}
+		if !e.canWait(b) {
+			firm[b.Gang] = struct{}{}
+		}
+	}
+	from := map[model.GangKey]uint64{} // the first of a gang's steps that waits
+	for _, b := range p.placed {
+		_, isFirm := firm[b.Gang]
+		if _, waits := from[b.Gang]; !isFirm && !waits && e.isExposed(b, rivals) && e.entryFor(b).mayPostpone(p.now) {
+			from[b.Gang] = b.Surplus
 		}
 	}
 	p.placed = slices.DeleteFunc(p.placed, func(b Binding) bool {
-		pod := e.cluster.Pod(b.Pod)
-		w := e.byGang[pod.Gang]
-		if _, isKept := kept[b.Gang]; isKept || (w.seats == nil && (!e.isExposed(w, b, reclaimers) || !w.mayPostpone(p.now))) {
+		if first, waits := from[b.Gang]; !waits || b.Surplus < first {
 			return false
 		}
+		w := e.entryFor(b)
 		if w.follows = claims; w.seats == nil {
 			w.seats = map[model.Key]string{}
 		}
 		w.seats[b.Pod] = b.Node
-		e.cluster.Unassume(pod)
+		e.cluster.Unassume(e.cluster.Pod(b.Pod))
 		return true
 	})
 }
 
-// reclaimers returns the rights of the gangs that are promised room, and have none claimed.
-func (e *Engine) reclaimers() set[share.Rights] {
-	all := set[share.Rights]{}
+func (e *Engine) entryFor(b Binding) *entry { return e.byGang[e.cluster.Gang(b.Gang)] }
+
+// canWait reports whether a claim could stand for a placement, and nothing would be lost by a later start.
+func (e *Engine) canWait(b Binding) bool {
+	w := e.entryFor(b)
+	g, isGrowth := w.Gang, b.Surplus != 0
+	isAwaited := w.victims > 0 || g.IsExempt() || (!b.starts && !isGrowth)
+	isTimed := !g.EndsBy.IsZero() || (w.guest != nil && g.MaxRuntime > 0)
+	hasMoreThanSeats := w.HasHolds() || b.Prepare != nil || (b.starts && isGrowth && place.HasRequirement(g.Root))
+	return !isAwaited && !isTimed && !hasMoreThanSeats
+}
+
+// rivals returns the gangs near the front of each queue that have no claim, and the victims that will be back.
+func (e *Engine) rivals() set[rival] {
+	all := set[rival]{}
+	add := func(g *model.Gang, work *share.Work, shape *model.Shape) {
+		rights := share.RightsOf(work, share.Holding)
+		if rights.Share = nil; shape != nil && !g.NeverPreempts { // evening out shares spares a new pod anyway
+			all[rival{rights, g.Priority, shape}] = struct{}{}
+		}
+	}
 	for l := range e.turns.Fronts {
-		if e.mayYetPlan(l) {
-			rights := share.RightsOf(&l.First().Work, share.Holding)
-			if rights.Share = nil; rights.ReachAny() { // evening out shares spares a new pod anyway
-				all[rights] = struct{}{}
+		if w := e.firstOf(l); len(w.Claims) == 0 {
+			add(w.Gang, &w.Work, w.shape)
+		}
+	}
+	for _, batch := range e.pass.out.Evictions {
+		for _, victim := range batch.units {
+			if g, p := victim.Gang, victim.Pods[0]; victim.IsGang && victim.To == nil && p.Owner != "" {
+				add(g, e.byGang[g].workOf(g.Used), p.Shape.Plain())
 			}
 		}
 	}
 	return all
 }
 
-func (e *Engine) mayYetPlan(l *turn.Line) bool {
-	return !l.NeverPreempts && len(e.firstOf(l).Claims) == 0
-}
-
-// isExposed reports whether a gang that waits could evict a placed pod at once, and no victim would then be in vain.
-func (e *Engine) isExposed(w *entry, b Binding, reclaimers set[share.Rights]) bool {
+// isExposed reports whether a rival that could use a placed pod's node could evict it at once.
+func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
+	w, n := e.entryFor(b), e.cluster.Node(b.Node)
 	g, q := w.Gang, w.Work.Queue
-	if w.victims > 0 || len(w.Claims) > 0 || !g.EndsBy.IsZero() || g.IsExempt() || !e.filter.IsEvictableAfter(g, 0) {
-		return false
-	}
 	work := &share.Work{Queue: q, Priority: g.Priority, Leads: q.AppendLeads(nil, g.Used, nil)}
-	for rights := range reclaimers {
-		if rights.Allow(work, share.Running) {
-			return true
-		}
-	}
-	for l := range e.turns.Starting(q, turn.Front) {
-		if e.mayYetPlan(l) && (l.Priority > g.Priority || (l.Priority == g.Priority && !b.starts)) {
-			return true
+	for r := range rivals {
+		outranks := r.priority > g.Priority || (r.priority == g.Priority && !b.starts)
+		if ((r.rights.Queue == q && outranks) || r.rights.Allow(work, share.Running)) && e.cluster.Admits(r.shape, n) {
+			return e.filter.IsEvictableAfter(g, 0)
 		}
 	}
 	return false
@@ -111,5 +136,5 @@ func (e *Engine) postponed(w *entry) *turn.Block {
 		w.follows = nil
 		return nil
 	}
-	return &turn.Block{Why: reason.MakingRoom{}, Under: e.tree.Root, Until: w.postponedUntil}
+	return &turn.Block{Why: reason.MakingRoom{PostponedUntil: w.postponedUntil}, Under: e.tree.Root, Until: w.postponedUntil}
 }

@@ -119,6 +119,7 @@ func (e *Engine) keepTurn(w *entry) {
 }
 
 // planReservation returns the room for a gang's minimum that will be free soonest, or nil if there never will be any.
+// If nothing else will do, it includes room that is claimed, which is free once the claimants have run.
 func (e *Engine) planReservation(w *entry, old *hold.Hold) *hold.Hold {
 	w.reservedIn, w.isStale, w.lacks = e.pass.number, false, nil
 	e.cluster.LiftLeaving(false)
@@ -128,6 +129,18 @@ func (e *Engine) planReservation(w *entry, old *hold.Hold) *hold.Hold {
 	if e.ledger.Lift(old); old != nil {
 		current = old.Room
 	}
+	h := e.soonestRoom(w, current)
+	if h != nil || !e.tree.Root.Claimed.Exceeds(nil) {
+		return h
+	}
+	e.ledger.Lift(slices.DeleteFunc(e.ledger.All(), func(h *hold.Hold) bool { return h.Kind != hold.Claim })...)
+	if h = e.soonestRoom(w, current); h != nil {
+		h.IsOpen, w.isStale = true, true
+	}
+	return h
+}
+
+func (e *Engine) soonestRoom(w *entry, current *model.Hold) *hold.Hold {
 	for work := range e.choices(w) {
 		isOverLimit := func(b share.Bound) bool { return b.Kind == share.Limit && work.Need.Of(b.Resource) > max(b.Left(), 0) }
 		if e.allow(w.Gang, w.Cohort.Effort); w.Work.InAnyPool && slices.ContainsFunc(e.boundsOf(w, work, false), isOverLimit) {

@@ -28,7 +28,10 @@ func (e *Engine) isWaitStale(w *entry) bool {
 func (e *Engine) reserveAwaited(w *entry) (waits bool) {
 	h, old := w.waitRoom, w.Hold(hold.Reservation)
 	switch w.waitRoom = nil; {
+	case h != nil && old != nil && old.IsWait && w.reservedIn == e.pass.number:
+		old.End = h.End
 	case h != nil && old != nil:
+		w.reservedIn = e.pass.number
 		e.renew(old, h)
 	case h != nil:
 		e.ledger.Keep(h)

@@ -68,7 +68,10 @@ func (e *Engine) stepReason(w *entry) reason.Reason {
 // sharedReason is the part of a gang's reason that is the same for all of its line.
 func (e *Engine) sharedReason(w *entry) reason.Reason {
 	if len(w.Claims) > 0 {
-		why := makingRoom(slices.Concat(w.Claims, w.follows[:min(len(w.follows), 1)]))
+		if b := e.postponed(w); b != nil {
+			return b.Why
+		}
+		why := makingRoom(w.Claims)
 		why.AwaitsPods = w.Gang.AwaitsReplacements()
 		return why
 	}

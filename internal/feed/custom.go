@@ -2,6 +2,7 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
@@ -53,7 +55,9 @@ type encoded struct {
 func watchEncoded(ctx context.Context, request *rest.Request, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
 	body, err := request.SetHeader("Accept", runtime.ContentTypeJSON).VersionedParams(&options, metav1.ParameterCodec).Stream(ctx)
-	if err != nil {
+	if utilnet.IsProbableEOF(err) || utilnet.IsTimeout(err) { // a reflector then goes on where it was, and need not list
+		return watch.NewEmptyWatch(), nil
+	} else if err != nil {
 		return nil, err
 	}
 	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
@@ -71,7 +75,9 @@ func (e events) Decode() (watch.EventType, runtime.Object, error) {
 		Type   watch.EventType `json:"type"`
 		Object jsontext.Value  `json:"object"`
 	}
-	if err := json.UnmarshalDecode(e.decoder, &event); err != nil {
+	if err := json.UnmarshalDecode(e.decoder, &event); errors.Is(err, io.ErrUnexpectedEOF) { // a watcher knows only the bare error
+		return "", nil, io.ErrUnexpectedEOF
+	} else if err != nil {
 		return "", nil, err
 	}
 	if event.Type == watch.Error {

@@ -28,6 +28,8 @@ type MakingRoom struct {
 	FreeBy time.Time
 	// AwaitsPods is whether some of the pods that the room is for have yet to be created.
 	AwaitsPods bool
+	// PostponedUntil is set if its room is free, and it waits only for others' evictions to be over.
+	PostponedUntil time.Time
 }
 
 // BeingEvicted is a gang that starts no pod while others of its pods are about to be evicted.
@@ -115,6 +117,9 @@ func (r CoreQuota) String() string {
 }
 
 func (r MakingRoom) String() string {
+	if !r.PostponedUntil.IsZero() {
+		return "room is held for it until the evictions for other gangs are over, and at most until " + clock(r.PostponedUntil)
+	}
 	if r.AwaitsPods && r.Pods == 0 {
 		return "room is held for it, and waits for its controller to replace its pods"
 	}

@@ -64,12 +64,40 @@ func endlessJobs(seed uint64) Input {
 		jobs = append(jobs, job)
 	}
 	input := inputOf(nodes, jobs...)
-	input.Queues = queues
+	if input.Queues = queues; random.IntN(2) == 0 {
+		splitIntoPools(random, &input)
+	}
 	return input
 }
 
+// splitIntoPools makes two, by model. Some queues have a promise in one, and some jobs need one.
+func splitIntoPools(random *rand.Rand, input *Input) {
+	models := []string{"a", "b"}
+	for i := range input.Nodes {
+		input.Nodes[i].Model = models[i%2]
+	}
+	for _, name := range models {
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{modelLabel: name}}
+		input.Pools = append(input.Pools, &v1alpha1.Pool{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.PoolSpec{NodeSelector: selector}})
+	}
+	for _, q := range input.Queues {
+		if random.IntN(2) == 0 {
+			q.Spec.Pools = []v1alpha1.QueuePool{{Name: models[random.IntN(2)], Deserved: resources(random.IntN(2*len(input.Nodes)), 0, 0)}}
+		}
+	}
+	for i := range input.Trace.Jobs {
+		if random.IntN(2) == 0 {
+			input.Trace.Jobs[i].Models = []string{models[random.IntN(2)]}
+		}
+	}
+}
+
 func TestEvictionsComeToRestWithNoRateLimit(t *testing.T) {
+	seeds := []uint64{1731, 2424, 3623, 3938} // in these, a scavenger's victim can come back promised
 	for seed := range *backlogs {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			settings := config.Default()
 			settings.Eviction.RateLimit = math.MaxInt32

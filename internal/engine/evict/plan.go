@@ -17,13 +17,13 @@ type Claimant struct {
 	Work   *share.Work
 	Rights share.Rights
 	// IsGrowth is whether it runs. SparesPromised is whether it may preempt only borrowed work.
-	IsGrowth, SparesPromised bool
+	IsGrowth, WasEvicted, SparesPromised bool
 }
 
 // NewClaimant returns a gang as the claimant of some work. One that was evicted does not even out shares, and preempts
 // promised work only if it would be promised itself. Either could bring about its own eviction again.
 func NewClaimant(g *model.Gang, w *share.Work, isGrowth, wasEvicted bool) Claimant {
-	c := Claimant{Gang: g, Work: w, Rights: share.RightsOf(w, share.Holding), IsGrowth: isGrowth}
+	c := Claimant{Gang: g, Work: w, Rights: share.RightsOf(w, share.Holding), IsGrowth: isGrowth, WasEvicted: wasEvicted}
 	if wasEvicted {
 		c.Rights.Share, c.SparesPromised = nil, !w.IsPromised()
 	}

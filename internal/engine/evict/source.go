@@ -95,7 +95,7 @@ func (c *Claimant) HasSources() bool {
 func (s *selection) contexts(c *Claim, from source) (contexts []*protect.Context) {
 	prices := s.prices
 	base := protect.Context{
-		Now: c.Now, Since: c.Since, Claimant: c.Gang, Rights: from.rights, Overrides: from.overrides,
+		Now: c.Now, Since: c.Since, Claimant: c.Gang, Rights: from.rights, WasEvicted: c.WasEvicted, Overrides: from.overrides,
 		Pods: c.pods(), Loss: func(p *model.Pod) (lost, rate float64) {
 			l := prices.loss(p)
 			return l.work, l.rate
@@ -142,7 +142,7 @@ func (s *selection) setAllowances(c *Claim, from source) {
 		s.bounds = append(s.bounds, share.NewRelief(b, c.Work.Queue))
 		for _, p := range c.ended {
 			if q := s.tree.Of(p.Gang.Queue); b.Kind.GrowsByEviction() && b.Queue.Contains(q) {
-				s.bounds[i].Add(q, p.Shape.Request.Of(b.Resource))
+				s.bounds[i].Add(q, p.Shape.Request, 1)
 			}
 		}
 		s.allowances = append(s.allowances, place.Allowance{Resource: b.Resource, Left: s.bounds[i].Left()})
@@ -166,15 +166,15 @@ func (s *selection) candidateIn(queue *share.Queue, from source) *candidate {
 // vacate gives the claimant a pod's room and quota, or takes them back.
 func (s *selection) vacate(cand *candidate, p *model.Pod, gone bool) {
 	s.cluster.Lift(p, gone)
+	pods := int64(1)
+	if !gone {
+		pods = -1
+	}
 	for _, i := range cand.relieves {
 		if !s.eases(p, i) {
 			continue
 		}
-		amount := p.Shape.Request.Of(s.allowances[i].Resource)
-		if !gone {
-			amount = -amount
-		}
-		s.bounds[i].Add(s.tree.Of(p.Gang.Queue), amount)
+		s.bounds[i].Add(s.tree.Of(p.Gang.Queue), p.Shape.Request, pods)
 		s.allowances[i].Left = s.bounds[i].Left()
 	}
 }

@@ -244,10 +244,10 @@ func (h *Hold) Taker() *model.Gang {
 	return h.Owner.Gang
 }
 
-// PodsLeft counts the awaited pods that are still there.
+// PodsLeft counts the awaited pods that are still there, and have not been spared.
 func (h *Hold) PodsLeft() (left int) {
 	for _, p := range h.Awaited {
-		if p.Node != nil {
+		if p.IsLeaving() {
 			left++
 		}
 	}

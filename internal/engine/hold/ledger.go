@@ -211,11 +211,22 @@ func (l *Ledger) Lift(holds ...*Hold) {
 	}
 }
 
-// HasRoom reports whether a hold will have its room once the pods that it waits for have left. Reservations come after it.
+// behind returns the holds that come after one. Their room may have been lent, and so be no room at all.
+func (l *Ledger) behind(h *Hold) []*Hold {
+	holds := slices.Clip(l.reservations)
+	for i := 0; h.Kind != Spare && i < len(l.spares); i++ {
+		if slices.ContainsFunc(h.Seats, func(s Seat) bool { return l.spares[i].IsOn(s.Node) }) {
+			holds = append(holds, l.spares[i])
+		}
+	}
+	return holds
+}
+
+// HasRoom reports whether a hold will have its room once the pods that it waits for have left.
 func (l *Ledger) HasRoom(h *Hold) bool {
 	defer l.cluster.Undo(l.cluster.Mark())
 	l.Lift(h)
-	l.Lift(l.reservations...)
+	l.Lift(l.behind(h)...)
 	for _, p := range h.Awaited {
 		if p.IsLeaving() && p.IsOnNode() {
 			l.cluster.TryWithout(p, true)
@@ -224,13 +235,14 @@ func (l *Ledger) HasRoom(h *Hold) bool {
 	return l.seatsFit(h)
 }
 
-// ReservationsOver returns them all if they are in the way of a hold's seats, and otherwise none.
-func (l *Ledger) ReservationsOver(h *Hold) []*Hold {
+// HoldsOver returns those that come after a hold if they are in the way of its seats, and otherwise none.
+func (l *Ledger) HoldsOver(h *Hold) []*Hold {
 	defer l.cluster.Undo(l.cluster.Mark())
-	if l.Lift(h); len(l.reservations) == 0 || l.seatsFit(h) {
+	behind := l.behind(h)
+	if l.Lift(h); len(behind) == 0 || l.seatsFit(h) {
 		return nil
 	}
-	return l.reservations
+	return behind
 }
 
 func (l *Ledger) seatsFit(h *Hold) bool {
@@ -248,7 +260,7 @@ func (l *Ledger) seatsFit(h *Hold) bool {
 func (l *Ledger) PassOnVictims(from, heir *Hold) {
 	defer l.cluster.Undo(l.cluster.Mark())
 	l.Lift(from, heir)
-	l.Lift(l.reservations...)
+	l.Lift(l.behind(heir)...)
 	from.Victims = slices.DeleteFunc(from.Victims, func(victim evict.Victim) (isNeeded bool) {
 		mark := l.cluster.Mark()
 		for _, p := range victim.Pods {

@@ -6,7 +6,8 @@ import "berth.dev/berth/plugin"
 // waited longer. What keeps that one from a plan then keeps the other too.
 func (f *Filter) TreatsAlike(a, b *Context) bool {
 	return a.Kind == b.Kind && a.Refills == b.Refills && a.Now.Equal(b.Now) && a.Since.Equal(b.Since) &&
-		a.Size == b.Size && a.Waited >= b.Waited && a.SparesPromised == b.SparesPromised && (a.Claimant == b.Claimant || (f.isOrdinary(a) && f.isOrdinary(b)))
+		a.Size == b.Size && a.Waited >= b.Waited && a.WasEvicted == b.WasEvicted && a.SparesPromised == b.SparesPromised &&
+		(a.Claimant == b.Claimant || (f.isOrdinary(a) && f.isOrdinary(b)))
 }
 
 // isOrdinary reports whether no filter looks at who the claimant is.

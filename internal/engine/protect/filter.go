@@ -22,8 +22,8 @@ type Context struct {
 	// By, if set, is the latest that a checkpoint is waited for.
 	By time.Time
 	// Rights say from where it may reclaim. With SparesPromised, it may preempt only borrowed work.
-	Rights         share.Rights
-	SparesPromised bool
+	Rights                     share.Rights
+	WasEvicted, SparesPromised bool
 	// Pods are those being placed, and Domain is where, if the claimant has a required topology.
 	Pods   []*model.Pod
 	Domain *model.Domain

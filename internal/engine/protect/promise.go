@@ -85,7 +85,8 @@ func (f *Filter) IsPromised(g *model.Gang) bool {
 }
 
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may
-// straddle the line, unless the plan only evens out shares.
+// straddle the line, unless the plan only evens out shares, or takes from a scavenger for a gang that was evicted. A
+// victim could then come back promised, and reclaim the room.
 func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	if ctx.IsSettled || (!isReclaim(ctx.Kind) && !ctx.SparesPromised) {
 		return
@@ -105,12 +106,13 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 		r.veto(time.Time{}, "")
 		return
 	}
-	if ground != share.ByShare {
-		drawOn(loans, "", Indivisible, u, r)
-		return
+	force := Indivisible
+	if ground == share.ByShare || (ground == share.ByWeight && ctx.WasEvicted) {
+		force = Binding
 	}
-	drawOn(loans, "", Binding, u, r)
-	drawOn(work.AppendExcessShares(buffer[:0], branch, share.Running), "its share", Indivisible, u, r)
+	if drawOn(loans, "", force, u, r); ground == share.ByShare {
+		drawOn(work.AppendExcessShares(buffer[:0], branch, share.Running), "its share", Indivisible, u, r)
+	}
 }
 
 func drawOn(loans []share.Loan, name string, force Force, u *Unit, r *ruling) {

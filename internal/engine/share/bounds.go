@@ -26,6 +26,8 @@ type Bound struct {
 	charged int64
 	// isLatent is whether it bounds only plans: the guarantees are all in use, and victims would leave some idle.
 	isLatent bool
+	// omitsPoolLoans is whether what the queue borrows in a pool was left out of its use, as for a promise.
+	omitsPoolLoans bool
 }
 
 // BoundKind is what a bound comes from.
@@ -210,53 +212,6 @@ func (q *Queue) keepsMost(r model.Resource, from *Queue) (name string) {
 
 // Free returns how much of a resource no gang uses.
 func (t *Tree) Free(r model.Resource) int64 { return max(t.capacity.Of(r)-t.Root.Used.Of(r), 0) }
-
-// A Relief adds up what the end of some pods would free of one bound. What another queue gives up of its guarantee
-// stays kept for it.
-type Relief struct {
-	Bound
-	claimant *Queue
-	freed    int64
-	// below holds what each queue with a guarantee gives up.
-	below map[*Queue]int64
-}
-
-// NewRelief counts the pods that are leaving already.
-func NewRelief(b Bound, claimant *Queue) Relief {
-	r := Relief{Bound: b, claimant: claimant}
-	if b.Kind == Limit || b.Kind == Kept {
-		r.addLeaving(b.Queue)
-	}
-	return r
-}
-
-func (r *Relief) addLeaving(q *Queue) {
-	if leaving := q.Leaving.Of(r.Resource); leaving > 0 && (len(q.Children) == 0 || !q.tree.guarantees) {
-		r.Add(q, leaving)
-	} else if leaving > 0 {
-		for _, child := range q.Children {
-			r.addLeaving(child)
-		}
-	}
-}
-
-// Add counts so much more of a queue's use as gone, or less if it is negative.
-func (r *Relief) Add(q *Queue, amount int64) {
-	for ; r.Kind != Promise && q.tree.guarantees && !q.Contains(r.claimant); q = q.Parent {
-		if firm := q.terms[r.Resource].firm; firm > 0 {
-			if r.below == nil {
-				r.below = map[*Queue]int64{}
-			}
-			above, before := max(q.Used.Of(r.Resource)+q.Held.Of(r.Resource)+q.Claimed.Of(r.Resource)-firm, 0), r.below[q]
-			r.below[q] += amount
-			amount = min(before+amount, above) - min(before, above)
-		}
-	}
-	r.freed += amount
-}
-
-// Left returns what would remain of the bound.
-func (r *Relief) Left() int64 { return r.LeftAfter(r.freed) }
 
 // WouldRestart reports whether the queue would let work that it runs start again: it is open, and within its limits.
 func (q *Queue) WouldRestart() bool {

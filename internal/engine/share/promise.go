@@ -117,13 +117,25 @@ func (q *Queue) isPromisedPoolOf(r, base model.Resource) bool {
 
 // promisedUse returns how much counts against the promise of a resource. What is borrowed in a pool does not.
 func (q *Queue) promisedUse(r model.Resource, taken func(model.Resource) int64) int64 {
+	var buffer [2]model.Ask
 	use := taken(r)
-	for id := model.Memory + 1; int(id) < len(q.terms); id++ {
-		if terms := &q.terms[id]; q.isPromisedPoolOf(id, r) {
-			use -= max(taken(id)-max(whole(terms.deserved), terms.firm), 0)
-		}
+	for _, loan := range q.appendPoolLoans(buffer[:0], r, taken) {
+		use -= loan.Value
 	}
 	return use
+}
+
+// appendPoolLoans appends how much of a resource the queue has beyond its promise in each pool where it has any.
+func (q *Queue) appendPoolLoans(loans []model.Ask, r model.Resource, taken func(model.Resource) int64) []model.Ask {
+	for id := model.Memory + 1; int(id) < len(q.terms); id++ {
+		if !q.isPromisedPoolOf(id, r) {
+			continue
+		}
+		if loan := taken(id) - max(whole(q.terms[id].deserved), q.terms[id].firm); loan > 0 {
+			loans = append(loans, model.Ask{ID: id, Amount: model.Amount{Value: loan}})
+		}
+	}
+	return loans
 }
 
 // excess returns the promise over some work that the queue is furthest beyond with the work's need, and how far.

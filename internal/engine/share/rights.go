@@ -131,13 +131,15 @@ func (r Rights) AppendBounds(bounds []Bound, w *Work) []Bound {
 		taken := func(id model.Resource) int64 { return q.taken(id, Holding) }
 		for _, id := range w.Leads {
 			due, covers := q.promise(id, w)
-			use := q.promisedUse(id, taken)
-			if r.Promise == nil || !r.Promise.Contains(q) {
+			use, isPromise := q.promisedUse(id, taken), r.Promise != nil && r.Promise.Contains(q)
+			if !isPromise {
 				due, use = max(due, q.terms[id].share), taken(id)
 				covers = r.Share != nil && r.Share.Contains(q) && q.tree.cluster.Resources.Base(id) == id
 			}
 			if covers && due < model.MaxAmount {
-				bounds = append(bounds, newBound(Promise, q, id, whole(due), use))
+				b := newBound(Promise, q, id, whole(due), use)
+				b.omitsPoolLoans = isPromise
+				bounds = append(bounds, b)
 			}
 		}
 	}

@@ -485,3 +485,20 @@ schedule
 > train: 1 on n1
 record kept
 > kept: evictions 0; spares: room is held for 0 of 1
+
+story Spare room that is lent does not cost a claimant on that node its claim
+node n0 {gpu: 4}
+node n1 {gpu: 8}
+pods low 1 {lone: true, gpu: 4, on: [n1]}
+gang careful {minMember: 1, spares: 1}
+pods careful 1 {gpu: 4, priority: 9, on: [n0]}
+schedule
+> nothing
+pods urgent 1 {lone: true, gpu: 4, priority: 5, spec: {terminationGracePeriodSeconds: 30}, annotations: {berth.dev/cooldown: 10m}}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+pods filler 1 {lone: true, gpu: 4}
+schedule
+> filler-0: on n1
+end
+> urgent-0: on n1

@@ -42,10 +42,10 @@ schedule
 pods second 1 {lone: true, gpu: 4, priority: 1}
 delete pod low-0
 why second-0
-> second-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/first-0, in Queue "default")
+> second-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/first-0, in Queue "default"); room is reserved for it as it frees up
 restart
 why second-0
-> second-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/first-0, in Queue "default")
+> second-0: NoRoom: wants 4 GPUs; the nodes it may use have 0 free; more is held for a gang that evictions make room for (default/first-0, in Queue "default"); room is reserved for it as it frees up
 end
 > first-0: on n0
 
@@ -428,7 +428,7 @@ pods small 1 {lone: true, gpu: 2}
 schedule
 > gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
 why small-0
-> small-0: MakingRoom: room is held for it, and waits for 1 pod to end
+> small-0: MakingRoom: room is held for it until the evictions for other gangs are over, and at most until 2030-01-01T00:01:00Z
 nominated
 > first-0 to n0, small-0 to n1
 end
@@ -499,3 +499,43 @@ schedule
 > second: 0 on n2, 1 on n3
 end
 > first: 0 on n0, 1 on n1
+
+story A victim that will be back is feared too, so that nothing is bound only for it to preempt
+node a {gpu: 8, labels: {kind: a}}
+node b {gpu: 8, labels: {kind: b}}
+queue owner {deserved: {gpu: 8}}
+queue borrower {}
+gang high {minMember: 1, queue: borrower}
+pods high 1 {gpu: 8, priority: 5, owner: Job/high, on: [a]}
+gang low {minMember: 1, queue: borrower}
+pods low 1 {gpu: 8, spec: {nodeSelector: {kind: b}}}
+gang owner {minMember: 1, queue: owner}
+pods owner 1 {gpu: 8, spec: {nodeSelector: {kind: a}}}
+schedule
+> move of high-0: moved for default/owner, which needs its room in one piece; room is held for it on b
+recreate
+> high: 0 on b
+> owner: 0 on a
+
+story No gang is feared on a node that it cannot use
+node n0 {gpu: 8, labels: {kind: a}}
+node n1 {gpu: 2}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+pods second 1 {lone: true, gpu: 8, priority: 5, spec: {nodeSelector: {kind: a}}}
+pods small 1 {lone: true, gpu: 2}
+schedule
+> small-0: on n1
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+
+story A gang that holds more than its pods' room is not postponed, since it would lose that
+node n0 {gpu: 8}
+nodes small 2 {gpu: 2}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+pods second 1 {lone: true, gpu: 8, priority: 5}
+gang careful {minMember: 1, spares: 1}
+pods careful 1 {gpu: 2}
+schedule
+> careful: 0 on small0
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"

@@ -182,3 +182,21 @@ gang train {queue: research}
 pods train 1 {gpu: 8, priority: 2}
 schedule
 > nothing
+
+story To give up what it borrows in one pool earns a queue no promise in another
+pool a
+pool b
+node a0 {gpu: 8, labels: {pool: a}}
+node b0 {gpu: 8, labels: {pool: b}}
+queue owner {deserved: {gpu: 8}, pools: [{name: a, deserved: {gpu: 4}}]}
+queue left {}
+queue right {}
+gang small {queue: left}
+pods small 1 {gpu: 8, on: [a0]}
+gang theirs {queue: right}
+pods theirs 1 {gpu: 8, priority: 5, on: [b0]}
+skip 1h
+gang urgent {queue: left}
+pods urgent 1 {gpu: 8, priority: 5, spec: {nodeSelector: {pool: b}}}
+schedule
+> nothing

@@ -286,3 +286,20 @@ schedule
 delete pod full-1
 schedule
 > first: 0 on n0, 1 on n2
+
+story A gang that needs every node keeps its reservation while one of them is claimed
+nodes n 2 {gpu: 8}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+gang wide {minMember: 2}
+pods wide 2 {gpu: 8}
+schedule
+> nothing
+skip 1s
+pods urgent 1 {lone: true, gpu: 8, priority: 9, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+pods young 1 {lone: true, gpu: 1}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on n0
+why young-0
+> young-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/wide, in Queue "default"), and needs a maxRuntime short enough to borrow
