@@ -144,7 +144,7 @@ func (b *backlog) turnOver() {
 // play has four gangs wait for each of its size, in 48 queues that are four levels deep, for 30 nodes.
 func (kind backlogKind) play(tb testing.TB, size int, c *cost) {
 	tb.Helper()
-	const turnovers = 200
+	const turnovers = 800 // a few that evict cost as much as all the others
 	b := newBacklog(tb, kind, []int{2, 2, 3, 4}, 30, 4*size)
 	c.measure(b.engine, turnovers, func() {
 		for range turnovers {

@@ -142,7 +142,7 @@ func (c *churn) cordon() {
 }
 
 func (t traffic) play(_ testing.TB, nodes int, c *cost) {
-	t.repeat(nodes, max(nodes/25, 100), (*churn).turnOver, c)
+	t.repeat(nodes, max(nodes/25, 300), (*churn).turnOver, c)
 }
 
 func (t traffic) playCordons(_ testing.TB, nodes int, c *cost) {

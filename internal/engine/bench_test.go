@@ -109,7 +109,7 @@ var workloads = []workload{
 	{"churn/gangs of 8", traffic{gangSize: 8, isMixed: true}.play, 2_300, 920, constant},
 	{"churn/a shape for each gang", traffic{gangSize: 2, isMixed: true, hasOwnShapes: true}.play, 64_000, 34_000, everyShape},
 	{"churn/priorities", traffic{gangSize: 2, isMixed: true, priorities: 4}.play, 28_000, 3_600, untilPaced},
-	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 150_000, 17_000, untilPaced},
+	{"churn/a deep tree", traffic{gangSize: 2, isMixed: true, queueLevels: 8}.play, 116_000, 12_000, untilPaced},
 	{"churn/cordons", traffic{gangSize: 8, isMixed: true}.playCordons, 1_300, 400, uneven},
 
 	{"eviction/lone pods", claimants{nodesForEach: 5, pods: 1, gpus: 1}.play, 3_000, 430, constant},
@@ -119,10 +119,10 @@ var workloads = []workload{
 	{"eviction/one large gang", claimants{nodesForEach: 25, gpus: 8}.play, 3_300, 540, constant},
 	{"eviction/in vain", claimants{nodesForEach: 25, gpus: 8, isHopeless: true}.play, 2_000, 350, constant},
 
-	{"backlog/pods", backlogKind{}.play, 1_300, 1_400, constant},
-	{"backlog/pods under limits", backlogKind{isLimited: true}.play, 1_300, 1_500, constant},
-	{"backlog/podless gangs", backlogKind{isPodless: true}.play, 5_100, 4_600, constant},
-	{"backlog/podless gangs under limits", backlogKind{isLimited: true, isPodless: true}.play, 4_100, 4_100, constant},
+	{"backlog/pods", backlogKind{}.play, 810, 420, constant},
+	{"backlog/pods under limits", backlogKind{isLimited: true}.play, 760, 540, constant},
+	{"backlog/podless gangs", backlogKind{isPodless: true}.play, 5_900, 3_400, constant},
+	{"backlog/podless gangs under limits", backlogKind{isLimited: true, isPodless: true}.play, 5_500, 3_000, constant},
 }
 
 func BenchmarkEngine(b *testing.B) {
