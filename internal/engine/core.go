@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -154,14 +155,28 @@ func (e *Engine) nextCoreBlock(w *entry) *turn.Block {
 	if w.coreNeed == nil {
 		return nil
 	}
-	var added model.Vector
-	added.AddVector(w.coreNeed, len(w.Claims)+1)
-	for _, b := range w.coreBounds(&w.Work) {
-		if isShort(b, added) {
-			return &turn.Block{Why: e.tree.Explain(b, w.Work.Queue, added.Of(b.Resource)), Under: b.Queue}
+	blockOf := func(work *share.Work, need model.Vector) *turn.Block {
+		var added model.Vector
+		added.AddVector(need, len(w.Claims)+1)
+		for _, b := range w.coreBounds(work) {
+			if isShort(b, added) {
+				return &turn.Block{Why: e.tree.Explain(b, w.Work.Queue, added.Of(b.Resource)), Under: b.Queue}
+			}
 		}
+		return nil
 	}
-	return nil
+	first := blockOf(&w.Work, w.coreNeed)
+	if first != nil || !w.Work.InAnyPool || !w.isStepAllCore() {
+		return first
+	}
+	for work := range e.choices(w) {
+		b := blockOf(work, work.Need)
+		if b == nil {
+			return nil
+		}
+		b.AnyRoom, first = true, cmp.Or(first, b)
+	}
+	return first
 }
 
 // grantCores gives more core to the gangs that are short of theirs, where there is now room.

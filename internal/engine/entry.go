@@ -220,7 +220,9 @@ func (e *Engine) enterLine(w *entry) {
 		return
 	}
 	if key.Delay, key.Patience = g.Spec.EvictionDelay, g.Spec.Patience; w.coreNeed != nil {
-		key.Core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil)))
+		if key.Core = string(w.coreHolds.AppendKey(w.coreNeed.AppendKey(nil))); w.Work.InAnyPool && w.Cohort != nil {
+			key.Core += w.Cohort.Signature // which has its pools
+		}
 	}
 	if key.Queue.LimitsUsers() {
 		key.Limited = w.User

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -10,7 +9,6 @@ import (
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
-	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/timer"
 	"berth.dev/berth/internal/model"
@@ -161,91 +159,6 @@ func (e *Engine) withdraw(h *hold.Hold) {
 		e.evictions.orphaned.put(h.Awaited[i], isYetToGo(h.Awaited[i]))
 	}
 	h.Victims = nil
-}
-
-// evictChosen evicts the victims of the holds that stand, or asks them for checkpoints first.
-func (e *Engine) evictChosen() {
-	ev, now := &e.evictions, e.pass.now
-	maps.DeleteFunc(ev.orphaned, func(p *model.Pod, _ struct{}) bool { return !isYetToGo(p) })
-	waiting := ev.checkpointing
-	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
-		e.timers.Remove(&ev.next)
-		for _, h := range waiting {
-			e.advance(h)
-		}
-	}
-	for _, h := range ev.chosen {
-		if !h.IsKept() {
-			continue
-		}
-		// Those before it may have used up the rate limit, or have lost victims that it counted on.
-		if w := e.byGang[h.Owner.Gang]; len(h.Victims) > 0 && (e.rateVeto(w) != nil || (h.Kind == hold.Claim && !e.isSound(w, h))) {
-			e.drop(h)
-			e.setBack(w, displacement)
-		} else if e.advance(h); h.Kind == hold.Claim && h.IsKept() {
-			w.claimedAt = cmp.Or(w.claimedAt, now)
-		}
-	}
-	ev.checkpointing = slices.DeleteFunc(append(waiting, ev.chosen...), func(h *hold.Hold) bool { return len(h.Victims) == 0 })
-	if ev.chosen, ev.dealt, ev.checkedAt = nil, 0, e.wakeUps.changes; len(ev.checkpointing) == 0 {
-		e.timers.Remove(&ev.next)
-	}
-}
-
-// advance evicts each of a hold's victims that has checkpointed or run out of time. Those that were not asked to run
-// on until all have, since the room is of no use before.
-func (e *Engine) advance(h *hold.Hold) {
-	if len(h.Victims) == 0 {
-		return
-	}
-	ev, now := &e.evictions, e.pass.now
-	var ready, waiting, unasked []evict.Victim
-	h.End = time.Time{}
-	for _, victim := range h.Victims {
-		for _, p := range victim.Pods {
-			if _, wasTold := ev.deadlines[p.Key]; wasTold && (p.Node == nil || p.IsEnding()) {
-				delete(ev.deadlines, p.Key)
-			}
-		}
-	}
-	for _, victim := range evict.Remaining(h.Victims) {
-		if victim.AskedAt().IsZero() { // another hold had it too, and has ended
-			e.ask(victim.Pods, now)
-		}
-		switch by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), now); {
-		case by.After(now):
-			waiting, h.End = append(waiting, victim), timer.Later(h.End, by)
-		case victim.Gang.Spec != nil && victim.Gang.Spec.CheckpointTimeout > 0:
-			ready = append(ready, victim)
-		default:
-			unasked = append(unasked, victim)
-		}
-	}
-	if len(waiting) == 0 {
-		ready, unasked = append(ready, unasked...), nil
-	}
-	// A protection that has come up meanwhile ends the whole hold, before any victim goes in vain.
-	all := slices.Concat(ready, waiting, unasked)
-	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) {
-		e.drop(h)
-		e.setBack(e.byGang[h.Owner.Gang], displacement)
-		return
-	}
-	for _, victim := range waiting {
-		by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), now)
-		for _, p := range victim.Pods {
-			if !ev.deadlines[p.Key].Equal(by) {
-				ev.deadlines[p.Key], e.pass.out.Pods = by, append(e.pass.out.Pods, p.Key)
-			}
-		}
-		e.timers.Start(&ev.next, by)
-	}
-	if h.Victims = all[len(ready):]; len(ready) > 0 {
-		e.evict(h, ready)
-	}
-	if h.HasOnlyVictims() && len(h.Victims) == 0 {
-		e.drop(h)
-	}
 }
 
 // evict is the one place where a pod is evicted: what is evicted, counted and named is what it is given.

@@ -142,8 +142,8 @@ func (e *Engine) planReservation(w *entry, old *hold.Hold) *hold.Hold {
 
 func (e *Engine) soonestRoom(w *entry, current *model.Hold) *hold.Hold {
 	for work := range e.choices(w) {
-		isOverLimit := func(b share.Bound) bool { return b.Kind == share.Limit && work.Need.Of(b.Resource) > max(b.Left(), 0) }
-		if e.allow(w.Gang, w.Cohort.Effort); w.Work.InAnyPool && slices.ContainsFunc(e.boundsOf(w, work, false), isOverLimit) {
+		barsPool := func(b share.Bound) bool { return b.Kind != share.Kept && isShort(b, work.Need) }
+		if e.allow(w.Gang, w.Cohort.Effort); w.Work.InAnyPool && slices.ContainsFunc(e.boundsOf(w, work, false), barsPool) {
 			continue
 		}
 		if planned, possible := e.placer.Reserve(w.Gang, current); possible {

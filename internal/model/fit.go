@@ -66,7 +66,7 @@ func (s *Shape) beside(n *Node, slots int) int {
 
 // FitsIn returns how many times a request fits in some room.
 func (r Request) FitsIn(room Vector) int {
-	for i := len(r) - 1; i >= 0; i-- { // most nodes have no room, most often for the last, and to divide is slow
+	for i := range slices.Backward(r) { // most nodes have no room, most often for the last, and to divide is slow
 		if room.Of(r[i].ID) < r[i].Value {
 			return 0
 		}

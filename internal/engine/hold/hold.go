@@ -254,6 +254,11 @@ func (h *Hold) PodsLeft() (left int) {
 	return left
 }
 
+// HasVictim reports whether a pod is yet to be evicted for the hold.
+func (h *Hold) HasVictim(p *model.Pod) bool {
+	return slices.ContainsFunc(h.Victims, func(victim evict.Victim) bool { return victim.Gang == p.Gang && slices.Contains(victim.Pods, p) })
+}
+
 // HasTerms reports whether pods on other nodes may bear on a claim.
 func (h *Hold) HasTerms() bool {
 	return slices.ContainsFunc(h.Seats, func(s Seat) bool { return s.Shape.HasTerms() })

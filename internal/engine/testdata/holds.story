@@ -539,3 +539,23 @@ pods careful 1 {gpu: 2}
 schedule
 > careful: 0 on small0
 > gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+
+story A claimant that counts on room from another's victim evicts no one until that has checkpointed
+node n0 {gpu: 8}
+node n1 {gpu: 2}
+gang slow {protection: {checkpointTimeout: 10m}}
+pods slow 1 {gpu: 6, on: [n0]}
+pods quick 1 {lone: true, gpu: 2, priority: 1, on: [n0]}
+pods other 1 {lone: true, gpu: 2, priority: 9, on: [n1]}
+pods first 1 {lone: true, gpu: 2, priority: 9}
+schedule
+> slow-0 is asked to checkpoint by 00:10:00
+pods second 1 {lone: true, gpu: 6, priority: 5}
+schedule
+> nothing
+wait 10m
+> after 10m0s, gang-preempt of slow-0: preempted for default/first-0, which has a higher priority in Queue "default"
+> after 10m0s, gang-preempt of quick-0: preempted for default/second-0, which has a higher priority in Queue "default"
+end
+> first-0: on n0
+> second-0: on n0

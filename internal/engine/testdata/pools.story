@@ -200,3 +200,18 @@ gang urgent {queue: left}
 pods urgent 1 {gpu: 8, priority: 5, spec: {nodeSelector: {pool: b}}}
 schedule
 > nothing
+
+story A core that no pool's promise can hold says so, and neither reserves room nor uses up a limit
+pool a
+node a0 {gpu: 8, labels: {pool: a}}
+queue team {deserved: {gpu: 8}, limit: {gpu: 8}, pools: [{name: a, deserved: {gpu: 0}}]}
+gang first {queue: team}
+pods first 1 {gpu: 4, on: [a0]}
+gang core {queue: team, preemptibility: non-preemptible}
+pods core 1 {gpu: 4, priority: 5}
+gang small {queue: team}
+pods small 1 {gpu: 4}
+schedule
+> small: 0 on a0
+why core-0
+> core-0: CoreQuota: wants 4 GPUs in Pool "a"; of work that cannot be evicted, Queue "team" may run 0, and runs 0

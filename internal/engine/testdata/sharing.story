@@ -208,3 +208,17 @@ claims
 restart
 why d-0
 > d-0: QueueLimit: wants 0.2 gpu.deviceclass.resource.k8s.io/devices; Queue "default" is limited to 1.6, and uses or has promised 1.5
+
+story A claimant gets its GPUs although, without it, a smaller claim would be dealt one of them
+node n0 {gpu: 2}
+pods low 1 {lone: true, gpu: 2, on: [n0]}
+gang pair {minMember: 2}
+pods pair 2 {priority: 5, annotations: {gpu-fraction: "0.6"}}
+pods one 1 {lone: true, priority: 3, annotations: {gpu-fraction: "0.3"}}
+pods two 1 {lone: true, priority: 3, annotations: {gpu-fraction: "0.3"}}
+schedule
+> gang-preempt of low-0: preempted for default/pair, which has a higher priority in Queue "default"
+end
+> pair: 0..1 on n0
+> one-0: on n0
+> two-0: on n0
