@@ -73,6 +73,15 @@ func (e *Engine) borrowReserved(w *entry) (placed bool) {
 	return true
 }
 
+// callSeniors gives another turn to the gangs that may have a reservation's room, now that its own gang has failed to start.
+func (e *Engine) callSeniors(w *entry) {
+	if h := w.Hold(hold.Reservation); h != nil {
+		for _, senior := range e.ledger.Seniors(h) {
+			e.turns.Call(senior.Owner.Line)
+		}
+	}
+}
+
 // promiseEnd holds a gang that backfills to the end that let it, whatever becomes of its maxRuntime.
 func (e *Engine) promiseEnd(w *entry, plan place.Plan) {
 	bid := &hold.Bid{End: e.sureEnd(w.Gang)}

@@ -42,6 +42,7 @@ func (e *Engine) serve(l *turn.Line) {
 	if e.reserveAwaited(w) {
 		return
 	}
+	e.callSeniors(w)
 	if b == nil || (b.Under == e.tree.Root && l.Stage != turn.Admitting) { // more will free up
 		e.reserve(w)
 	} else {

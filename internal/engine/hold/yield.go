@@ -41,16 +41,28 @@ func (h *Hold) Yields(b *Bid) bool {
 		if h.HasCost || len(h.Victims) > 0 { // evening out shares is not worth that
 			rights.Share = nil
 		}
-		return rights.Allow(&h.work, h.basis()) || (h.isJuniorTo(b.Hold(Reservation)) && !h.couldEvict(b))
+		return rights.Allow(&h.work, h.basis()) || (h.losesStandoff(b.Hold(Reservation)) && !h.couldEvict(b))
 	default:
 		return h.yieldsInQueue(b)
 	}
 }
 
-// isJuniorTo reports whether a reservation was made after another, which may be nil. If neither yielded, each could keep
-// just what the other lacks.
-func (h *Hold) isJuniorTo(other *Hold) bool {
-	return h.Kind == Reservation && !h.IsWait && other != nil && other.serial < h.serial
+// losesStandoff reports whether a reservation is the later of two whose gangs each lack only reserved room. If neither
+// yielded, both would wait beside room that either could use. It does not yield to one that would be beyond its share.
+func (h *Hold) losesStandoff(other *Hold) bool {
+	return h.Kind == Reservation && !h.IsWait && other != nil && other.serial < h.serial &&
+		h.Owner.Cohort.Room == turn.OnlyReserved && !h.Owner.Line.HasTurn() && other.Owner.Cohort.Room == turn.OnlyReserved &&
+		other.Owner.Work.IsDue(share.Holding)
+}
+
+// Seniors returns the reservations of other queues that were made before one, and whose gangs lack only reserved room.
+func (l *Ledger) Seniors(h *Hold) (seniors []*Hold) {
+	for _, other := range l.reservations {
+		if other.work.Queue != h.work.Queue && h.losesStandoff(other) {
+			seniors = append(seniors, other)
+		}
+	}
+	return seniors
 }
 
 // isFirm reports whether the hold is for pods that have been given their room, so that it takes a right to evict them.

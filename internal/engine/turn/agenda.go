@@ -51,12 +51,12 @@ func (a *agenda) vertexOf(q *share.Queue) *vertex {
 
 // update puts a line on the agenda, moves it or takes it off, as it now needs.
 func (a *agenda) update(l *Line) {
-	if !l.hasTurn() && !l.InHeap() {
+	if !l.HasTurn() && !l.InHeap() {
 		return
 	}
 	v := a.vertexOf(l.Queue)
 	a.lines -= v.lines.Len()
-	if l.hasTurn() {
+	if l.HasTurn() {
 		v.lines.Put(l)
 	} else {
 		v.lines.Remove(l)

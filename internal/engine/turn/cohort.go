@@ -86,7 +86,7 @@ func (t *Turns) SetRoom(c *Cohort, room Room) {
 	if room == Untried || (room == NoRoom && before != NoRoom) {
 		for l := range c.lines {
 			// Its gangs may still find victims.
-			l.hasTried, l.isCalled = room == NoRoom, l.isCalled || (l.hasTurn() && !l.First().HasPlanned)
+			l.hasTried, l.isCalled = room == NoRoom, l.isCalled || (l.HasTurn() && !l.First().HasPlanned)
 			t.agenda.update(l)
 		}
 	}

@@ -149,7 +149,8 @@ func (t *Turns) Fronts(yield func(*Line) bool) {
 	}
 }
 
-func (l *Line) hasTurn() bool { return l.Len() > 0 && (l.isCalled || (l.Block == nil && !l.hasTried)) }
+// HasTurn reports whether the line is on the agenda, or is to be.
+func (l *Line) HasTurn() bool { return l.Len() > 0 && (l.isCalled || (l.Block == nil && !l.hasTried)) }
 
 func (l *Line) lacksRoom() bool { return l.Cohort != nil && l.Cohort.Room == NoRoom }
 
