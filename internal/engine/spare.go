@@ -28,14 +28,14 @@ func (e *Engine) IsInDoubt(batch *Evictions) bool {
 	})
 }
 
-// isCountedOn reports whether a claimant has evictions under way that another claim, which has had victims too, waits
-// for. If it started in other room they would be called off, and those victims might have gone in vain.
+// isCountedOn reports whether a claimant has victims yet to go that another claim, which has had victims too, waits
+// for. If it started in other room they would be spared, and those others might have gone in vain.
 func (e *Engine) isCountedOn(w *entry) bool {
-	if len(w.Claims) == 0 || !w.Claims[0].HasCost || w.Gang.Root.IsFormed() {
+	if len(w.Claims) == 0 || (!w.Claims[0].HasCost && len(w.Claims[0].Victims) == 0) || w.Gang.Root.IsFormed() {
 		return false
 	}
 	return slices.ContainsFunc(w.Claims[0].Awaited, func(p *model.Pod) bool {
-		if !isYetToGo(p) {
+		if (!w.Claims[0].HasCost || !isYetToGo(p)) && (!p.IsLeaving() || !w.Claims[0].HasVictim(p)) {
 			return false
 		}
 		awaits := func(h *hold.Hold) bool { return h.HasCost && slices.Contains(h.Awaited, p) }

@@ -559,3 +559,24 @@ wait 10m
 end
 > first-0: on n0
 > second-0: on n0
+
+story Nor does that other start in the room of the claimant's victim, which would spare its own
+node n0 {gpu: 8}
+gang slow {protection: {checkpointTimeout: 10m}}
+pods slow 1 {gpu: 4, on: [n0]}
+gang quick {protection: {checkpointTimeout: 1m}}
+pods quick 1 {gpu: 4, priority: 1, on: [n0]}
+pods first 1 {lone: true, gpu: 2, priority: 9}
+schedule
+> slow-0 is asked to checkpoint by 00:10:00
+pods second 1 {lone: true, gpu: 6, priority: 5}
+wait 1m
+> quick-0 is asked to checkpoint by 00:01:00
+> after 1m0s, gang-preempt of quick-0: preempted for default/second-0, which has a higher priority in Queue "default"
+end
+> nothing
+wait 9m
+> after 9m0s, gang-preempt of slow-0: preempted for default/first-0, which has a higher priority in Queue "default"
+> after 9m0s, first-0: on n0
+end
+> second-0: on n0
