@@ -110,8 +110,9 @@ func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	w, n := e.entryFor(b), e.cluster.Node(b.Node)
 	g, q := w.Gang, w.Work.Queue
 	work := &share.Work{Queue: q, Priority: g.Priority, Leads: q.AppendLeads(nil, g.Used, nil)}
+	mayBeSurplus := !b.starts || (!g.Root.IsLeaf() && g.Root.Waiting > 0) // any subgroup is, once another has started
 	for r := range rivals {
-		outranks := r.priority > g.Priority || (r.priority == g.Priority && !b.starts)
+		outranks := r.priority > g.Priority || (r.priority == g.Priority && mayBeSurplus)
 		if ((r.rights.Queue == q && outranks) || r.rights.Allow(work, share.Running)) && e.cluster.Admits(r.shape, n) {
 			return e.filter.IsEvictableAfter(g, 0)
 		}

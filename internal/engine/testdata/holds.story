@@ -580,3 +580,17 @@ wait 9m
 > after 9m0s, first-0: on n0
 end
 > second-0: on n0
+
+story An equal is feared by a subgroup that would be surplus once another has started
+node n0 {gpu: 8}
+node n1 {gpu: 2}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+gang wide {minMember: 2, segmentSize: 2}
+pods wide 4 {gpu: 1, priority: 5}
+pods second 1 {lone: true, gpu: 8, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+end
+> first-0: on n0
+> wide: 0..1 on n1
