@@ -22,9 +22,14 @@ func (e *Engine) stagedBlock(w *entry) *turn.Block {
 		if ask.ID != model.Unoffered {
 			free = max(e.tree.Free(ask.ID)-e.tree.Root.Held.Of(ask.ID), 0)
 		}
-		if ask.Value > free {
-			return &turn.Block{Why: reason.NoRoom{Wanted: ask.Amount, Free: free}, Under: e.tree.Root}
+		if ask.Value <= free {
+			continue
 		}
+		var why reason.Reason = reason.NoRoom{Wanted: ask.Amount, Free: free}
+		if ask.Value <= e.tree.Free(ask.ID) {
+			why = reason.BehindHold{Reason: why, Holder: reason.Holder{Purpose: reason.ForRunningGang}}
+		}
+		return &turn.Block{Why: why, Under: e.tree.Root}
 	}
 	return nil
 }

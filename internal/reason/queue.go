@@ -44,10 +44,12 @@ type QueueLimit struct {
 	Shortfall
 }
 
-// Withheld is a gang whose room is kept by other queues' guarantees, or for other gangs' later pods.
+// Withheld is a gang whose room is kept by other queues' guarantees, for other gangs' later pods, or by claims.
 type Withheld struct {
 	Wanted     Amount
 	Free, Kept int64
+	// ForLatePods is a part of Kept. Where no guarantee keeps any, the rest is claimed.
+	ForLatePods int64
 	// Queue is the one whose guarantee keeps the most, if any keeps some.
 	Queue string
 }
@@ -183,11 +185,17 @@ func (r QueueLimit) String() string {
 }
 
 func (r Withheld) String() string {
-	keeper := "other gangs' later pods"
-	if r.Queue != "" {
-		keeper = fmt.Sprintf("guarantees and holds, as for Queue %q,", r.Queue)
+	keep := func(who string, amount int64) string { return who + " keep " + r.Wanted.figureOf(amount) }
+	keepers, claims := keep("other gangs' later pods", r.ForLatePods), keep("evictions under way", r.Kept-r.ForLatePods)
+	switch {
+	case r.Queue != "":
+		keepers = keep(fmt.Sprintf("guarantees and holds, as for Queue %q,", r.Queue), r.Kept)
+	case r.ForLatePods == 0:
+		keepers = claims
+	case r.ForLatePods < r.Kept:
+		keepers += ", and " + claims
 	}
-	return fmt.Sprintf("wants %s; of the %s free, %s keep %s", r.Wanted, r.Wanted.figureOf(r.Free), keeper, r.Wanted.figureOf(r.Kept))
+	return fmt.Sprintf("wants %s; of the %s free, %s", r.Wanted, r.Wanted.figureOf(r.Free), keepers)
 }
 
 func (r ResourceQuota) String() string {

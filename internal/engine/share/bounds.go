@@ -22,6 +22,8 @@ type Bound struct {
 	// own is what is kept for this very gang. It is the gang's even where more is kept than there is, as far as there
 	// is room that is free and not guaranteed to others, or that is guaranteed to the gang's own queues.
 	own, free, othersGuarantees, ownGuarantees int64
+	// held is what other gangs' later pods keep of a Kept bound.
+	held int64
 	// charged is what the gang is charged for already.
 	charged int64
 	// isLatent is whether it bounds only plans: the guarantees are all in use, and victims would leave some idle.
@@ -109,7 +111,7 @@ func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yie
 			var b Bound
 			if q == t.Root && (kept > 0 || terms.isGuaranteedBelow) {
 				b = newBound(Kept, q, r, t.capacity.Of(r), taken)
-				b.isLatent = kept <= 0 && terms.unused.below == ownUnused
+				b.held, b.isLatent = q.Held.Of(r)-holds.Held.Of(r), kept <= 0 && terms.unused.below == ownUnused
 			} else if !math.IsInf(terms.limit, 1) {
 				b = newBound(Limit, q, r, int64(terms.limit), taken+q.owedToOthers(r, c, holds, yield))
 				b.charged = c.Lost.Of(r)
@@ -190,7 +192,8 @@ func (t *Tree) Explain(b Bound, of *Queue, wanted int64) reason.Reason {
 		return reason.QueueLimit{Queue: b.Queue.Spec.Name, Shortfall: shortfall}
 	default:
 		free := t.Free(b.Resource)
-		return reason.Withheld{Wanted: amount, Free: free, Kept: free - max(b.Left(), 0), Queue: t.Root.keepsMost(b.Resource, of)}
+		kept := free - max(b.Left(), 0)
+		return reason.Withheld{Wanted: amount, Free: free, Kept: kept, ForLatePods: min(b.held, kept), Queue: t.Root.keepsMost(b.Resource, of)}
 	}
 }
 

@@ -393,3 +393,42 @@ status
 > a: Pending, Invalid: spec.maxWait: "soon" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600
 > b: Pending, Invalid: spec.maxRuntime: "-5" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600
 > c-0: Pending, Invalid: label berth.dev/max-runtime: "1w" is not a length of time such as 90s, 10m, 1h30m, or bare seconds such as 600
+
+story Room that is claimed does not count as kept for later pods
+node n0 {cpu: 10}
+node n1 {cpu: 10}
+gang spark {minResources: {cpu: 6}}
+pods spark 1 {cpu: 4, priority: 9, on: [n0]}
+pods low 1 {cpu: 2, lone: true, on: [n1]}
+skip 1m
+pods urgent 1 {cpu: 10, lone: true, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+pods other 1 {cpu: 5, lone: true}
+why other-0
+> other-0: Withheld: wants 5 CPUs; of the 14 free, other gangs' later pods keep 2, and evictions under way keep 10
+
+story Nor does a guarantee that its queue has claimed
+node n0 {cpu: 10}
+node n1 {cpu: 10}
+queue owner {deserved: {cpu: 10}, guarantee: {cpu: 10}}
+queue guest
+pods low 2 {cpu: 4, lone: true, labels: {berth.dev/queue: guest}, on: [n0, n1]}
+skip 1h
+pods urgent 1 {cpu: 10, lone: true, labels: {berth.dev/queue: owner}}
+schedule
+> gang-reclaim of low-0: reclaimed for default/urgent-0: its Queue "owner" is promised the room, which this pod had borrowed
+pods other 1 {cpu: 7, lone: true, labels: {berth.dev/queue: guest}}
+why other-0
+> other-0: Withheld: wants 7 CPUs; of the 12 free, evictions under way keep 10
+
+story A first wave is told of the room that is kept for another gang's later pods
+node n0 {cpu: 10}
+gang spark {minResources: {cpu: 8}}
+pods spark 1 {cpu: 2}
+schedule
+> spark: 0 on n0
+gang next {minMember: 2, minResources: {cpu: 4}}
+pods next 1 {cpu: 1, labels: {berth.dev/first-wave: "1"}}
+status next
+> next: Admitted, NoRoom: wants 4 CPUs; the nodes it may use have 2 free; more is held for the missing pods of a running gang
