@@ -82,9 +82,10 @@ const EvictedForAnnotation = "berth.dev/evicted-for"
 // EvictionKindAnnotation gives the kind of each Eviction likewise, as the metrics name it.
 const EvictionKindAnnotation = "berth.dev/eviction-kind"
 
-// DestinationsAnnotation says where room is held for the pods that are moved for a claimant. berth writes it on the
-// first of the claimant's pods that it nominates, as POD-UID/OWNER-UID/NODE with commas between.
-const DestinationsAnnotation = "berth.dev/destinations"
+// DestinationsCondition is the type of a pod condition whose message says, in JSON, where room is held for the pods that
+// are moved for a claimant. berth writes it on the first of the claimant's pods that it nominates. Unlike an annotation,
+// it is not for the pod's owner to write.
+const DestinationsCondition = "berth.dev/Destinations"
 
 // NominationsAnnotation says where room is held for other pods of a claimant, as POD-NAME/NODE with commas between. berth
 // writes it when so many evictions wait that the pods' own nominations must follow them.

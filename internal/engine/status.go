@@ -115,7 +115,7 @@ type PodStatus struct {
 	// Reason is nil unless it waits. Nominated is the node where room is held for it, if any.
 	Reason    reason.Reason
 	Nominated string
-	// Destinations is set for the first pod that is nominated, of a gang that others are moved for.
+	// Destinations is set for a pod that lists them, of a gang that others are moved for.
 	Destinations model.Destinations
 	// Nominations is set for each of the Listers. It need be stored only until the other pods have their own.
 	Nominations model.Nominations
@@ -146,8 +146,8 @@ func (e *Engine) Pod(key model.Key) PodStatus {
 	}
 	w := e.byGang[p.Gang]
 	status := PodStatus{Reason: e.PodReason(key), Nominated: w.nominatedNodes()[key], IsEvicted: p.IsEnding(), IsRequested: w.isRequested, Gang: p.Gang.Key}
-	if status.Nominated != "" {
-		status.Destinations, status.Nominations = e.destinationsOn(w, p), w.listOn(key)
+	if status.Destinations = e.destinationsOn(w, p); status.Nominated != "" {
+		status.Nominations = w.listOn(key)
 	}
 	if speaksForGang(p) {
 		status.Speaks = &Standing{w.phase(), queueName(p.Gang), e.teller.Place(&w.Waiter), w.expectedStart()}

@@ -17,6 +17,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/plugin"
 )
@@ -73,8 +74,11 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 		annotations[v1alpha1.CheckpointDeadlineAnnotation] = status.CheckpointBy.Format(time.RFC3339)
 	}
 	isAskedAsBefore := maps.Equal(annotations, pod.Annotations)
-	if delete(annotations, v1alpha1.DestinationsAnnotation); status.Destinations != "" {
-		annotations[v1alpha1.DestinationsAnnotation] = string(status.Destinations)
+	isListedAsBefore := pod.Spec.NodeName != "" || status.Destinations == ingest.Destinations(pod)
+	if !isListedAsBefore {
+		if dropCondition(pod, v1alpha1.DestinationsCondition); status.Destinations != "" {
+			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: v1alpha1.DestinationsCondition, Message: string(status.Destinations)})
+		}
 	}
 	if delete(annotations, v1alpha1.NominationsAnnotation); s.isInHaste {
 		if !slices.Contains(engine.Listers(s.world.engine.Nominees(status.Gang)), key) {
@@ -84,7 +88,7 @@ func (s *story) writePod(when string, key model.Key, status engine.PodStatus) (c
 		}
 	}
 	switch {
-	case maps.Equal(annotations, pod.Annotations) && status.Nominated == pod.Status.NominatedNodeName:
+	case isListedAsBefore && maps.Equal(annotations, pod.Annotations) && status.Nominated == pod.Status.NominatedNodeName:
 		return false
 	case isAskedAsBefore:
 	case status.AskedAt.IsZero():
@@ -170,7 +174,6 @@ func (s *story) recreate(c call) {
 	for _, old := range s.endTerminating() {
 		pod := old.DeepCopy()
 		pod.DeletionTimestamp, pod.Spec.NodeName, pod.Status = nil, "", corev1.PodStatus{}
-		delete(pod.Annotations, v1alpha1.DestinationsAnnotation)
 		delete(pod.Annotations, v1alpha1.CheckpointRequestedAnnotation)
 		delete(pod.Annotations, v1alpha1.CheckpointDeadlineAnnotation)
 		s.world.put(pod)

@@ -147,8 +147,13 @@ func (w *world) land(b engine.Binding) {
 	}
 	pod.Spec.NodeName = b.Node
 	w.assign(pod, b)
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now)}}
+	dropCondition(pod, corev1.PodScheduled)
+	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now)})
 	w.put(pod)
+}
+
+func dropCondition(pod *corev1.Pod, kind corev1.PodConditionType) {
+	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 }
 
 // end has a pod's containers exit.

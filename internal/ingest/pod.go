@@ -65,7 +65,7 @@ func (t Translator) pod(pod *corev1.Pod) *model.PodSpec {
 	}
 	spec.Needs, unkept = rules.Needs(pod)
 	spec.Blocked = cmp.Or(gated, tooLarge, unkept, readShare(pod, spec))
-	spec.Pin, spec.Index, spec.Destinations = pin(pod), index(pod), model.Destinations(pod.Annotations[v1alpha1.DestinationsAnnotation])
+	spec.Pin, spec.Index, spec.Destinations = pin(pod), index(pod), Destinations(pod)
 	spec.Nominations = model.Nominations(pod.Annotations[v1alpha1.NominationsAnnotation])
 	spec.Preempted, spec.IsDisrupted = isPreempted(pod), isDisrupted(pod)
 	spec.Membership, spec.Implied = membership(pod)
@@ -96,6 +96,16 @@ func ScheduledTime(pod *corev1.Pod) time.Time {
 		return pod.Status.StartTime.Time
 	}
 	return pod.CreationTimestamp.Time
+}
+
+// Destinations returns those that a pod's status lists.
+func Destinations(pod *corev1.Pod) model.Destinations {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == v1alpha1.DestinationsCondition {
+			return model.Destinations(condition.Message)
+		}
+	}
+	return ""
 }
 
 // indexLabels are where controllers put a pod's place among its like.

@@ -12,6 +12,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/engine"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/ingest/autoscaler"
 	"berth.dev/berth/internal/ingest/volcano"
 	"berth.dev/berth/internal/model"
@@ -59,7 +60,7 @@ func (m *mirror) notePod(pod *corev1.Pod) *podNote {
 	note := &podNote{waits: waits, tracking: tracking, request: request, hasAllocationGate: hasAllocationGate}
 	note.outlook, note.consumes, note.marks = pod.Annotations[v1alpha1.OutlookAnnotation], pod.Annotations[autoscaler.ConsumesAnnotation], marksLacking(pod)
 	note.sharer = volcano.Container(pod)
-	note.claim = claim{pod.Status.NominatedNodeName, pod.Annotations[v1alpha1.NominationsAnnotation], pod.Annotations[v1alpha1.DestinationsAnnotation]}
+	note.claim = claim{pod.Status.NominatedNodeName, pod.Annotations[v1alpha1.NominationsAnnotation], string(ingest.Destinations(pod))}
 	for _, condition := range pod.Status.Conditions {
 		if waits && condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			note.reason, note.message, note.since = condition.Reason, condition.Message, condition.LastTransitionTime
@@ -173,9 +174,22 @@ type podPatch struct {
 		WithoutFinalizers []string `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
 	} `json:"metadata"`
 	Status struct {
-		Conditions        []corev1.PodCondition `json:"conditions"`
-		NominatedNodeName string                `json:"nominatedNodeName"`
+		Conditions        []conditionPatch `json:"conditions"`
+		NominatedNodeName string           `json:"nominatedNodeName"`
 	} `json:"status,omitzero"`
+}
+
+type conditionPatch struct {
+	corev1.PodCondition
+	Directive string `json:"$patch,omitempty"`
+}
+
+func (p *podPatch) setCondition(condition corev1.PodCondition, isSet bool) {
+	patch := conditionPatch{PodCondition: condition}
+	if !isSet {
+		patch.Directive = "delete"
+	}
+	p.Status.Conditions = append(p.Status.Conditions, patch)
 }
 
 func (p *podPatch) annotate(key, value string, isSet bool) {
@@ -200,16 +214,18 @@ func (r *reporter) putCondition(ctx context.Context, seen *digest[*podNote], not
 	if note.nominations != seen.note.nominations {
 		patch.annotate(v1alpha1.NominationsAnnotation, note.nominations, note.nominations != "")
 	}
-	if note.destinations != seen.note.destinations {
-		patch.annotate(v1alpha1.DestinationsAnnotation, note.destinations, note.destinations != "")
-	}
 	if note.consumes != seen.note.consumes {
 		patch.annotate(autoscaler.ConsumesAnnotation, note.consumes, note.consumes != "")
 		patch.annotate(autoscaler.ClassAnnotation, autoscaler.Class, note.consumes != "")
 	}
-	patch.Status.Conditions = []corev1.PodCondition{{
+	patch.setCondition(corev1.PodCondition{
 		Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: note.reason, Message: note.message, LastTransitionTime: note.since,
-	}}
+	}, true)
+	if note.destinations != seen.note.destinations {
+		patch.setCondition(corev1.PodCondition{
+			Type: v1alpha1.DestinationsCondition, Status: corev1.ConditionTrue, Message: note.destinations, LastTransitionTime: metav1.Now(),
+		}, note.destinations != "")
+	}
 	return r.clients.patchPod(ctx, seen.Key, &patch, "status")
 }
 

@@ -1,40 +1,57 @@
 package model
 
 import (
-	"strings"
+	"encoding/json"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
-// A Destination is the node that is held for a moved pod's replacement, which has the same owner.
+// A Destination is the room that is held for a moved pod's replacement, with all it takes to hold that again once the
+// pod is gone. Another tenant may read it, so it has UIDs for names.
 type Destination struct {
-	Pod, Owner types.UID
-	Node       string
+	Pod      types.UID           `json:"pod"`
+	Owner    types.UID           `json:"owner"`
+	Node     string              `json:"node"`
+	Queue    string              `json:"queue"`
+	Priority int32               `json:"priority,omitzero"`
+	Requests corev1.ResourceList `json:"requests"`
+	Part     Part                `json:"part,omitzero"`
+	// Until is when the hold lapses. It is zero until the pod has been told to go.
+	Since metav1.Time `json:"since"`
+	Until metav1.Time `json:"until,omitzero"`
 }
 
-// Destinations are some of those, as v1alpha1.DestinationsAnnotation holds them.
+// Destinations are some of those, as the message of v1alpha1.DestinationsCondition holds them.
 type Destinations string
 
-// mostDestinations keeps the annotation within what the API server takes, whatever the nodes' names.
+// mostDestinations keeps the pod within what the API server takes, whatever the names of nodes and queues.
 const mostDestinations = 500
 
 // JoinDestinations is the reverse of Split.
 func JoinDestinations(all []Destination) Destinations {
-	all = all[:min(len(all), mostDestinations)]
-	texts := make([]string, len(all))
-	for i, d := range all {
-		texts[i] = string(d.Pod) + "/" + string(d.Owner) + "/" + d.Node
+	if len(all) == 0 {
+		return ""
 	}
-	return Destinations(strings.Join(texts, ","))
+	text, err := json.Marshal(all[:min(len(all), mostDestinations)])
+	utilruntime.Must(err)
+	return Destinations(text)
 }
 
-// Split leaves out those that are malformed.
+// Split returns none if they are malformed.
 func (ds Destinations) Split() (all []Destination) {
-	for text := range strings.SplitSeq(string(ds), ",") {
-		pod, rest, _ := strings.Cut(text, "/")
-		if at := strings.LastIndexByte(rest, '/'); at > 0 {
-			all = append(all, Destination{types.UID(pod), types.UID(rest[:at]), rest[at+1:]})
-		}
+	if ds == "" || json.Unmarshal([]byte(ds), &all) != nil {
+		return nil
 	}
-	return all
+	return all[:min(len(all), mostDestinations)]
+}
+
+// Departed returns a pod that is not in the cluster, and stands for a moved one that is gone. Its gang has no name.
+func (c *Cluster) Departed(d *Destination, amounts Amounts) *Pod {
+	spec := &PodSpec{UID: d.Pod, Needs: &Needs{Amounts: amounts, Part: d.Part}, Priority: d.Priority, Membership: Membership{Owner: d.Owner}}
+	shape := c.takeStandInShape(spec.Needs, nodeSelectors{})
+	c.shapes.release(shape)
+	return &Pod{PodSpec: spec, Shape: shape, Gang: &Gang{}, demand: noDemand}
 }

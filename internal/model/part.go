@@ -17,10 +17,12 @@ const GPU corev1.ResourceName = "nvidia.com/gpu"
 // A Part is a pod's need of a part of each of some GPUs of one node. The zero value is none.
 type Part struct {
 	// Resource is what the part is charged as.
-	Resource corev1.ResourceName
-	GPUs     int
+	Resource corev1.ResourceName `json:"resource"`
+	GPUs     int                 `json:"gpus"`
 	// Its size is either Fraction, in thousandths, or Memory, in MiB. Cores is a percentage, and is accounted for apart.
-	Fraction, Memory, Cores int64
+	Fraction int64 `json:"fraction,omitzero"`
+	Memory   int64 `json:"memory,omitzero"`
+	Cores    int64 `json:"cores,omitzero"`
 }
 
 // A Card is one GPU of a node's.

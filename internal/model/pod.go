@@ -166,10 +166,11 @@ func (p *Pod) CanBeMoved() bool {
 	return p.IsMovable && p.NodeName != "" && p.Group != nil && !p.demand.IsTied
 }
 
-// Replaces reports whether the pod could be the one that a controller has made in the place of another.
+// Replaces reports whether the pod could be the one that a controller has made in the place of another. Of one
+// that is Departed, neither the gang nor the subgroup is known.
 func (p *Pod) Replaces(old *PodSpec) bool {
-	isKin := p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner)
-	return isKin && p.SubGroup == old.SubGroup && slices.Equal(p.Needs.Amounts, old.Needs.Amounts)
+	isKin := (p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner)) && p.SubGroup == old.SubGroup
+	return (isKin || old.Membership == Membership{Owner: p.Owner}) && slices.Equal(p.Needs.Amounts, old.Needs.Amounts)
 }
 
 // IsRetried reports whether the pod is assumed, and was refused before.

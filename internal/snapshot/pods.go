@@ -4,6 +4,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/rules"
 )
 
@@ -64,7 +65,7 @@ func podConditions(p *corev1.Pod) (saved []corev1.PodCondition) {
 	for _, c := range p.Status.Conditions {
 		condition := corev1.PodCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
 		switch c.Type {
-		case corev1.PodScheduled:
+		case corev1.PodScheduled, v1alpha1.DestinationsCondition:
 			condition.Reason, condition.Message = c.Reason, c.Message
 		case corev1.PodResizePending, corev1.DisruptionTarget:
 			condition.Reason = c.Reason

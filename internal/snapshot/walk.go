@@ -14,6 +14,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
 )
 
 func (r *redaction) walkAll(objects []runtime.Object) {
@@ -91,6 +92,13 @@ func (r *redaction) walkStruct(v reflect.Value) {
 	case *resourcev1.CELDeviceSelector:
 		r.expressions.Insert(o.Expression)
 		return
+	case *corev1.PodCondition:
+		if o.Type == v1alpha1.DestinationsCondition { // its message is no prose
+			all := model.Destinations(o.Message).Split()
+			r.walk(reflect.ValueOf(all), r.text)
+			o.Message = string(model.JoinDestinations(all))
+			return
+		}
 	case *corev1.NodeSelectorRequirement:
 		r.noteOperator(o.Key, string(o.Operator))
 	case *corev1.Toleration:

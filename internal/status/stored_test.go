@@ -9,6 +9,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/ingest/dialect"
+	"berth.dev/berth/internal/model"
 )
 
 // The file has every field that berth stores in a cluster. It only ever grows: a field that is renamed needs a migration.
@@ -18,11 +19,12 @@ func TestWhatAReleaseHasStoredStillOpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	var opened struct {
-		GangStatus  v1alpha1.GangStatus `json:"gangStatus"`
-		GangRecord  dialect.Record      `json:"gangRecord"`
-		QueueRecord dialect.QueueRecord `json:"queueRecord"`
-		PodOutlook  v1alpha1.PodOutlook `json:"podOutlook"`
-		Notice      v1alpha1.Notice     `json:"notice"`
+		GangStatus   v1alpha1.GangStatus `json:"gangStatus"`
+		GangRecord   dialect.Record      `json:"gangRecord"`
+		QueueRecord  dialect.QueueRecord `json:"queueRecord"`
+		PodOutlook   v1alpha1.PodOutlook `json:"podOutlook"`
+		Notice       v1alpha1.Notice     `json:"notice"`
+		Destinations []model.Destination `json:"destinations"`
 	}
 	if err := json.Unmarshal(stored, &opened); err != nil {
 		t.Fatal(err)

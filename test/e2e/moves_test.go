@@ -7,9 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/api/v1alpha1"
-	"berth.dev/berth/internal/model"
+	"berth.dev/berth/internal/ingest"
 	"berth.dev/berth/internal/testbed"
 )
 
@@ -71,7 +72,7 @@ func TestMoveSurvivesACrash(t *testing.T) {
 			if hasLanded {
 				s.expectEvicted(replicas, 1)
 			} else {
-				stored := model.Destinations(s.pods("train")[0].Annotations[v1alpha1.DestinationsAnnotation])
+				stored := ingest.Destinations(&s.pods("train")[0])
 				s.must(equal("the destinations that are stored before any pod goes", len(stored.Split()), 1))
 			}
 
@@ -83,4 +84,55 @@ func TestMoveSurvivesACrash(t *testing.T) {
 			s.expectEvicted(replicas, 1)
 		})
 	}
+}
+
+// addMovablePod puts a pod on a-0 that could move to a-1. It returns the option for its owner, which replaces nothing.
+func (s *story) addMovablePod(labels map[string]string) (owned testbed.PodOption) {
+	s.Helper()
+	owner := s.parse(`{apiVersion: v1, kind: ConfigMap, metadata: {name: owner}}`)[0]
+	s.add(owner)
+	owned = func(pod *corev1.Pod) {
+		pod.Labels = labels
+		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
+	}
+	s.addPod("small", gpus(1), testbed.OnNode("a-0"), owned)
+	s.addPod("fixed", gpus(4), testbed.OnNode("a-1"))
+	s.expectRunning("small", 1)
+	time.Sleep(time.Second) // as in addScatteredReplicas
+	return owned
+}
+
+func TestReplacementsRoomSurvivesACrashAfterTheClaimantHasStarted(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	berth := s.startBerth()
+	owned := s.addMovablePod(nil)
+	s.addPod("big", gpus(8))
+	s.expectRunning("big", 1)
+
+	berth.Kill()
+	s.addPod("other", gpus(4))
+	s.must(berth.Restart())
+	s.expectWaiting("other", 1, unschedulable, "held for a pod that is being moved")
+	s.addPod("again", gpus(1), owned)
+	s.expectRunning("again", 1)
+}
+
+func TestMoveThatIsCalledOffIsNoLongerStored(t *testing.T) {
+	s := newStory(t)
+	s.addRack("a", 2)
+	s.startBerth()
+	s.addMovablePod(map[string]string{v1alpha1.CheckpointTimeoutLabel: "5m"})
+	s.addPod("big", gpus(8))
+	expectStored := func(count int) {
+		s.eventually(func() error {
+			return equal("stored destinations", len(ingest.Destinations(&s.pods("big")[0]).Split()), count)
+		})
+	}
+	expectStored(1)
+
+	s.setCordon("a-1", true)
+	expectStored(0)
+	s.expectWaiting("big", 1, unschedulable)
+	s.must(equal("the claimant's conditions", len(s.pods("big")[0].Status.Conditions), 1))
 }

@@ -197,6 +197,163 @@ schedule
 > big-0: on n0
 > again-0: on n1
 
+story And of one whose claimant has started, and whose replacement is yet to be made
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+end
+> big-0: on n0
+restart
+why other-0
+> other-0: NoRoom: wants 4 GPUs; the nodes it may use have 3 free; more is held for a pod that is being moved (in Queue "default"); room is reserved for it as it frees up
+skip 1s
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+schedule
+> again-0: on n1
+
+story That hold lapses when it would have, however many restarts there are
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+end
+> big-0: on n0
+skip 30s
+restart
+wait 30s
+restart
+wait 5m
+> after 30s, other-0: on n1
+
+story A replacement that came in time gets its room, however long no one was leader
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+end
+> big-0: on n0
+skip 10s
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+skip 1h
+restart
+schedule
+> again-0: on n1
+
+story One that came too late waits its turn
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+end
+> big-0: on n0
+skip 2m
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+restart
+schedule
+> other-0: on n1
+
+story A restart holds the room of just those pods of an owner that have not been replaced
+nodes n 2 {gpu: 8}
+pods web 2 {gpu: 1, lone: true, owner: ReplicaSet/web, on: [n0, n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of web-0, web-1: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods first 1 {gpu: 1, lone: true, owner: ReplicaSet/web}
+schedule
+> first-0: on n1
+restart
+end
+> big-0: on n0
+restart
+pods three 1 {gpu: 3, lone: true}
+why three-0
+> three-0: NoRoom: wants 3 GPUs; the nodes it may use have 2 free; more is held for a pod that is being moved (in Queue "default"); room is reserved for it as it frees up
+pods second 1 {gpu: 1, lone: true, owner: ReplicaSet/web}
+schedule
+> second-0: on n1
+
+story A gang that was moved whole gets its room after a restart, when all of its pods are back
+nodes n 2 {gpu: 8}
+gang pair {minMember: 2}
+pods pair 2 {gpu: 2, owner: Job/pair, on: [n0, n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+skip 5m
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of pair-0, pair-1: moved for default/big-0, which needs its room in one piece; room is held for it on other nodes; its gang goes whole
+pods other 1 {gpu: 2, lone: true}
+end
+> big-0: on n0
+restart
+pods pair 1 {gpu: 2, owner: Job/pair}
+schedule
+> nothing
+pods pair 1 {gpu: 2, owner: Job/pair}
+schedule
+> pair: 2..3 on n1
+
+story A hold that a stronger gang has taken does not come back with a restart
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 4, lone: true}
+end
+> big-0: on n0
+pods urgent 1 {gpu: 4, lone: true, priority: 5}
+schedule
+> urgent-0: on n1
+restart
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+why again-0
+> again-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free
+
+story A pod of another queue does not get the room by naming the moved pod's owner
+queue default
+queue guest
+nodes n 2 {gpu: 8}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
+pods medium 1 {gpu: 4, lone: true, owner: ReplicaSet/medium, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
+pods other 1 {gpu: 3, lone: true}
+end
+> big-0: on n0
+> other-0: on n1
+pods forged 1 {gpu: 1, lone: true, owner: ReplicaSet/small, spec: {preemptionPolicy: Never}, labels: {berth.dev/queue: guest}}
+schedule
+> nothing
+restart
+schedule
+> nothing
+pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+schedule
+> again-0: on n1
+
 story Room that a replacement has taken is not held again after a restart
 nodes n 2 {gpu: 8}
 pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, on: [n0]}
@@ -232,7 +389,7 @@ schedule
 end
 > big-0: on n0
 wait 5m
-> after 1m30s, other-0: on n1
+> after 1m29s, other-0: on n1
 
 story No pod moves to save less waiting than it would lose, where a maxRuntime frees the rack
 nodes a 2 {gpu: 8, rack: a}
@@ -309,6 +466,31 @@ recreate
 > whole-0: on n0
 cards
 > n0/1: web-0, web-1
+
+story A restart keeps the room of a part whose pod is gone
+node n0 {gpu: 2}
+pods fill 2 {lone: true, annotations: {gpu-fraction: "0.7"}}
+schedule
+> fill-0: on n0
+> fill-1: on n0
+pods web 2 {lone: true, owner: ReplicaSet/web, annotations: {gpu-fraction: "0.3"}}
+schedule
+> web-0: on n0
+> web-1: on n0
+delete pod fill-0 fill-1
+skip 1h
+pods whole 1 {lone: true, gpu: 1}
+schedule
+> move of web-0: moved for default/whole-0, which needs its room in one piece; room is held for it on n0
+end
+> whole-0: on n0
+restart
+pods other 1 {lone: true, annotations: {gpu-fraction: "0.5"}}
+schedule
+> nothing
+pods again 1 {lone: true, owner: ReplicaSet/web, annotations: {gpu-fraction: "0.3"}}
+schedule
+> again-0: on n0
 
 story A part moves for a larger part
 nodes n 2 {gpu: 1}

@@ -84,6 +84,7 @@ items:
     - {type: PodScheduled, status: "True", lastTransitionTime: "2030-01-31T08:00:00Z"}
     - {type: Ready, status: "True", message: SECRET}
     - {type: SECRET, status: "True"}
+    - {type: berth.dev/Destinations, status: "True", message: '[{"pod": "acme-moved", "owner": "acme-owner", "node": "acme-node", "queue": "acme-queue"}]'}
     containerStatuses:
     - {name: acme-main, image: SECRET, imageID: SECRET, lastState: {terminated: {message: SECRET}}, state: {waiting: {message: SECRET}}}
 - apiVersion: v1
