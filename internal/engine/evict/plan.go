@@ -136,7 +136,8 @@ func (p *Planner) cheapest(c *Claim) Result {
 func (p *Planner) byRight(c *Claim) (result Result) {
 	sources := slices.Collect(c.sources)
 	for i, from := range sources {
-		release := p.steps.Keep(p.steps.Left() / 4 * (len(sources) - 1 - i)) // for the sources that follow
+		following := len(sources) - 1 - i
+		release := p.steps.Keep(p.steps.Left() / (following + 3) * following) // it gets three times as much as each of those
 		s := p.newSelection(c, from)
 		found := s.search(c, from)
 		if release(); found.Plan != nil {

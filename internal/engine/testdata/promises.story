@@ -463,3 +463,16 @@ pods urgent 2 {gpu: 8, priority: 9}
 schedule
 > gang-reclaim of guest-0: reclaimed for default/urgent: its Queue "a" is promised the room, which this pod had borrowed
 > gang-preempt of young-0: preempted for default/urgent, which has a higher priority in Queue "a"
+
+story With every source of victims open to it, a claimant still reclaims before it preempts
+nodes n 4 {gpu: 8}
+queue research {deserved: {gpu: 16}}
+queue vision {parent: research, deserved: {gpu: 16}}
+queue speech {parent: research}
+queue sales {}
+pods own 1 {lone: true, labels: {berth.dev/queue: vision}, gpu: 8, on: [n0]}
+pods lent 2 {lone: true, labels: {berth.dev/queue: speech}, gpu: 8, on: [n1, n2]}
+pods far 1 {lone: true, labels: {berth.dev/queue: sales}, gpu: 8, on: [n3]}
+pods urgent 1 {lone: true, labels: {berth.dev/queue: vision}, gpu: 8, priority: 5}
+schedule
+> gang-reclaim of lent-0: reclaimed for default/urgent-0: its Queue "vision" is promised the room, which this pod had borrowed
