@@ -161,7 +161,9 @@ func (e *Engine) claimSeats(w *entry, nodeOf func(*model.Pod) *model.Node) (hasA
 		defer e.cluster.Confine(w.Gang, all[0].plan[0].Node.Pool)()
 	}
 	for _, s := range all {
-		e.ledger.Keep(hold.NewClaim(&w.Owner, s.step, s.plan, nil))
+		h := hold.NewClaim(&w.Owner, s.step, s.plan, nil)
+		h.HasCost = w.victims > 0
+		e.ledger.Keep(h)
 	}
 	if w.resumes, w.isInDoubt = true, true; !w.admitted {
 		e.enrol(w)

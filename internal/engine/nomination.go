@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"berth.dev/berth/internal/model"
@@ -38,8 +39,8 @@ func (w *entry) nominees() (pods []model.Key) {
 func (w *entry) listOn(pod model.Key) model.Nominations {
 	if w.nominated.lists == nil {
 		w.nominated.lists = map[model.Key]model.Nominations{}
-		for pods := range slices.Chunk(w.nominees(), nominationsListed) {
-			w.nominated.lists[pods[0]] = model.JoinNominations(pods[1:], w.nominatedNodes())
+		for lister, others := range lists(w.nominees()) {
+			w.nominated.lists[lister] = model.JoinNominations(others, w.nominatedNodes())
 		}
 	}
 	return w.nominated.lists[pod]
@@ -55,10 +56,21 @@ func (e *Engine) Nominees(key model.GangKey) []model.Key {
 
 // Listers returns those of a gang's nominees whose statuses hold the nominations of all.
 func Listers(nominees []model.Key) (listers []model.Key) {
-	for pods := range slices.Chunk(nominees, nominationsListed) {
-		listers = append(listers, pods[0])
+	for lister := range lists(nominees) {
+		listers = append(listers, lister)
 	}
 	return listers
+}
+
+// lists yields each lister with the other nominees that it lists.
+func lists(nominees []model.Key) iter.Seq2[model.Key, []model.Key] {
+	return func(yield func(model.Key, []model.Key) bool) {
+		for pods := range slices.Chunk(nominees, nominationsListed) {
+			if !yield(pods[0], pods[1:]) {
+				return
+			}
+		}
+	}
 }
 
 // storedNominations returns the node that each of a gang's pods was nominated to before a restart. A list is written

@@ -20,16 +20,16 @@ func (e *Engine) conclude() {
 	if len(e.evictions.open) == 0 {
 		return
 	}
-	placed := map[model.GangKey]int{}
+	hasStarted, victims := map[model.GangKey]bool{}, map[model.GangKey]int{}
 	for _, b := range e.pass.placed {
-		placed[b.Gang] = 0
+		hasStarted[b.Gang] = true
 	}
 	// An heir ranks above those that it inherits from, but perhaps in another queue, so their victims pass to it first.
 	open := byRank(e.evictions.open)
 	for i := 0; i < len(open); i++ {
 		w, heir := open[i], heirs[open[i]]
-		switch _, started := placed[w.Gang.Key]; {
-		case heir == nil || w.victims == 0 || started:
+		switch {
+		case heir == nil || w.victims == 0 || hasStarted[w.Gang.Key]:
 			continue
 		case len(w.Claims) > 0:
 			e.pass.out.Displaced = append(e.pass.out.Displaced, Displacement{Gang: w.Gang.Key, By: heir.Gang.Key})
@@ -40,15 +40,14 @@ func (e *Engine) conclude() {
 		delete(heirs, w)
 	}
 	for _, w := range open {
-		g := w.Gang
-		_, started := placed[g.Key]
+		g, started := w.Gang, hasStarted[w.Gang.Key]
 		if w.victims > 0 && (started || g.Gone || (w.Cohort == nil && cmp.Or(g.Root, &model.Group{}).Waiting == 0)) {
 			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: g.Key, Started: started, Victims: w.victims})
-			placed[g.Key], w.victims = w.victims, 0
+			victims[g.Key], w.victims = w.victims, 0
 		}
 	}
 	for i, b := range e.pass.placed {
-		e.pass.placed[i].victims = placed[b.Gang]
+		e.pass.placed[i].victims = victims[b.Gang]
 	}
 	clear(e.evictions.open)
 }

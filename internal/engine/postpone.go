@@ -75,10 +75,19 @@ func (e *Engine) entryFor(b Binding) *entry { return e.byGang[e.cluster.Gang(b.G
 func (e *Engine) canWait(b Binding) bool {
 	w := e.entryFor(b)
 	g, isGrowth := w.Gang, b.Surplus != 0
-	isAwaited := w.victims > 0 || g.IsExempt() || (!b.starts && !isGrowth)
-	isTimed := !g.EndsBy.IsZero() || (w.guest != nil && g.MaxRuntime > 0)
-	hasMoreThanSeats := w.HasHolds() || b.Prepare != nil || (b.starts && isGrowth && place.HasRequirement(g.Root))
-	return !isAwaited && !isTimed && !hasMoreThanSeats
+	isAwaited := g.IsExempt() || (!b.starts && !isGrowth)
+	if isAwaited || len(w.Claims) > 0 || b.Prepare != nil {
+		return false
+	}
+	hasMoreThanSeats := g.IsIncomplete() || w.Hold(hold.MinResources) != nil || (isGrowth && place.HasRequirement(g.Root))
+	return !b.starts || (!hasMoreThanSeats && !e.endsJustInTime(w, e.cluster.Node(b.Node)))
+}
+
+// endsJustInTime reports whether a gang that was let onto a node for its maxRuntime could be in the way if it started later.
+func (e *Engine) endsJustInTime(w *entry, n *model.Node) bool {
+	now, later := &hold.Bid{End: w.Gang.EndsBy}, &hold.Bid{End: w.Gang.EndsBy.Add(leastRun)}
+	isDelayed := func(r *hold.Hold) bool { return r.IsOn(n) && r.Outlasts(now) && !r.Outlasts(later) }
+	return (w.guest != nil && w.Gang.MaxRuntime > 0) || slices.ContainsFunc(e.ledger.Reservations(), isDelayed)
 }
 
 // rivals returns the gangs near the front of each queue that have no claim, and the victims that will be back.

@@ -21,6 +21,9 @@ type spareRoom struct {
 // the pods to heal gives up that room: its turn comes before any that could take it.
 func (w *entry) sparesWanted() int {
 	g := w.Gang
+	if w.follows != nil && len(w.Claims) > 0 { // its start is only postponed
+		return len(w.spareSeats())
+	}
 	if g.Root == nil || g.Spec.Spares == 0 || g.Problem != nil || g.Root.Succeeded > 0 || w.chosen > 0 ||
 		(!g.Root.IsFormed() && w.Cohort != nil && len(w.Claims) == 0) {
 		return 0

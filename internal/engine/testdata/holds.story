@@ -528,7 +528,7 @@ schedule
 > small-0: on n1
 > gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
 
-story A gang that holds more than its pods' room is not postponed, since it would lose that
+story A gang that is postponed keeps its spares
 node n0 {gpu: 8}
 nodes small 2 {gpu: 2}
 pods low 1 {lone: true, gpu: 8, on: [n0]}
@@ -537,8 +537,13 @@ pods second 1 {lone: true, gpu: 8, priority: 5}
 gang careful {minMember: 1, spares: 1}
 pods careful 1 {gpu: 2}
 schedule
-> careful: 0 on small0
 > gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+pods late 1 {lone: true, gpu: 2, spec: {preemptionPolicy: Never}, annotations: {berth.dev/cooldown: 1h}}
+end
+> first-0: on n0
+> careful: 0 on small0
+record careful
+> careful: evictions 0
 
 story A claimant that counts on room from another's victim evicts no one until that has checkpointed
 node n0 {gpu: 8}
@@ -594,3 +599,47 @@ schedule
 end
 > first-0: on n0
 > wide: 0..1 on n1
+
+story A claimant whose victims have gone waits too, if a victim that will be back could preempt it
+node a {gpu: 8, labels: {kind: a}}
+node b {gpu: 8, labels: {kind: b}}
+configure {eviction: {moves: false}}
+queue owner {deserved: {gpu: 8}}
+queue borrower {}
+gang high {minMember: 1, queue: borrower}
+pods high 1 {gpu: 8, priority: 5, owner: Job/high, on: [a]}
+gang lowest {minMember: 1, queue: borrower}
+pods lowest 1 {gpu: 8, on: [b]}
+gang low {minMember: 1, queue: borrower}
+pods low 1 {gpu: 8, priority: 1, spec: {nodeSelector: {kind: b}}}
+schedule
+> gang-preempt of lowest-0: preempted for default/low, which has a higher priority in Queue "borrower"
+delete pod lowest-0
+gang owner {minMember: 1, queue: owner}
+pods owner 1 {gpu: 8, spec: {nodeSelector: {kind: a}}}
+schedule
+> gang-reclaim of high-0: reclaimed for default/owner: its Queue "owner" is promised the room, which this pod had borrowed
+recreate
+> owner: 0 on a
+> high: 0 on b
+
+story A backfill that ends well in time is postponed like any other start, and one that ends just in time is not
+node n0 {gpu: 8}
+node n1 {gpu: 8}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+gang timed {maxRuntime: 1h}
+pods timed 1 {gpu: 4, priority: 9, on: [n1]}
+pods wide 1 {lone: true, gpu: 8, priority: 5, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}
+schedule
+> nothing
+gang brief {maxRuntime: 30m}
+pods brief 1 {gpu: 2}
+gang tight {maxRuntime: 59m30s}
+pods tight 1 {gpu: 2}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+schedule
+> tight: 0 on n1
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+end
+> first-0: on n0
+> brief: 0 on n1
