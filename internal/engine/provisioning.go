@@ -14,6 +14,8 @@ import (
 )
 
 const (
+	// noticeWithin is how long a gang's pods are kept from autoscalers while none has taken up its request. It may be that none reads those.
+	noticeWithin = 30 * time.Second
 	// answerWithin is how long an autoscaler has to take up a gang's request. Then the pods ask for themselves.
 	answerWithin = 5 * time.Minute
 	// mostPodSets is what a ProvisioningRequest can hold.
@@ -48,6 +50,14 @@ func (e *Engine) NodesWanted(key model.GangKey) (pods []PodSet, isKnown bool) {
 		return nil, code != reason.CodeInLine
 	}
 	return pods, true
+}
+
+// NodesToRequest returns what NodesWanted does, for a gang that has no request yet.
+func (e *Engine) NodesToRequest(key model.GangKey) (pods []PodSet) {
+	if g := e.cluster.Gang(key); g != nil && e.cluster.NodeRequestOf(g) == nil {
+		pods, _ = e.NodesWanted(key)
+	}
+	return pods
 }
 
 // minimumOf returns the pods that a gang would start with, or nil if no request could be made of them. One pod needs
@@ -87,7 +97,20 @@ func fitsTemplate(p *model.Pod) bool {
 // again when that is over.
 func (e *Engine) isRequested(w *entry) bool {
 	r := e.cluster.NodeRequestOf(w.Gang)
-	return r != nil && r.Answer != model.Declined && (r.Answer != model.Unanswered || !e.hasCome(w, r.Created.Add(answerWithin)))
+	if r != nil && r.Answer == model.Unanswered {
+		return !e.hasCome(w, r.Created.Add(noticeWithin)) || !e.hasCome(w, r.Created.Add(answerWithin))
+	}
+	return r != nil && r.Answer != model.Declined
+}
+
+// IsRequestHeeded reports whether an autoscaler works on a gang's request, or can be expected to in a moment.
+func (e *Engine) IsRequestHeeded(key model.GangKey) bool {
+	w := e.byGang[e.cluster.Gang(key)]
+	if w == nil || !w.isRequested {
+		return false
+	}
+	r := e.cluster.NodeRequestOf(w.Gang)
+	return r != nil && (r.Answer != model.Unanswered || e.pass.now.Before(r.Created.Add(noticeWithin)))
 }
 
 func (e *Engine) asksForStandIns(g *model.Gang) bool { return g.HasStandIns() && e.minimumOf(g) != nil }

@@ -48,7 +48,7 @@ func (s *story) wants(c call) {
 			parts = append(parts, fmt.Sprint(set.Count, map[bool]string{false: " like ", true: " after "}[set.IsStandIn], set.Pod.Name))
 		}
 		if gang, _ := s.world.engine.Gang(key); len(gang.Pending) > 0 && s.world.engine.Pod(gang.Pending[0]).IsRequested {
-			parts = append(parts, "and a request speaks for its pods")
+			parts = append(parts, map[bool]string{true: "and a request speaks for its pods", false: "and no one heeds its request"}[s.world.engine.IsRequestHeeded(key)])
 		}
 		s.printf("%s: %v", name, parts)
 	}

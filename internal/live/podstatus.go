@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -115,9 +114,12 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, write podWrite) 
 		return errEngineIsBehind
 	}
 	var pod engine.PodStatus
+	var request requestState
 	r.loop.ask(func(e *engine.Engine) {
 		if pod = e.Pod(key); pod.Reason == nil {
 			pod.Reason = r.inFlight.ofPod(e, pod.Gang, key)
+		} else if pod.Reason.Code().LacksNodes() {
+			request = requestState{e.NodesToRequest(pod.Gang), e.IsRequestHeeded(pod.Gang)}
 		}
 	})
 	if pod.Reason = reason.ForTenant(pod.Reason, key.Namespace); pod.Reason == nil {
@@ -129,11 +131,7 @@ func (r *reporter) writePod(ctx context.Context, key model.Key, write podWrite) 
 	if write.lists || want.nominations != "" { // a list that is stored is kept true
 		want.nominations = string(pod.Nominations)
 	}
-	if pod.IsRequested {
-		want.consumes = cmp.Or(want.consumes, autoscaler.NameFor(pod.Gang))
-	} else if want.consumes != "" && want.consumes == autoscaler.NameFor(pod.Gang) {
-		want.consumes = ""
-	}
+	r.leaveToRequest(&want, pod, request)
 	isNews := want.reason != seen.note.reason
 	switch {
 	case reflect.DeepEqual(want, *seen.note):

@@ -1,7 +1,9 @@
 package live
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +20,9 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
+// requestTries is how often a request may fail to be made, which takes some seconds, before its pods ask for themselves.
+const requestTries = 8
+
 // nodesMayHaveChanged has a gang's request for nodes looked at, where such requests are served.
 func (r *reporter) nodesMayHaveChanged(key model.GangKey, waits bool) {
 	_, requests, isServed := r.optional[autoscaler.Requests.Name()].followed()
@@ -30,6 +35,53 @@ func requestKey(gang model.GangKey) model.Key {
 	return model.Key{Namespace: gang.Namespace, Name: autoscaler.NameFor(gang)}
 }
 
+// A requestState is the engine's view of the request of a gang that lacks nodes.
+type requestState struct {
+	// toMake is what to ask for, if there is no request yet.
+	toMake   []engine.PodSet
+	isHeeded bool
+}
+
+// leaveToRequest has a waiting pod name its gang's request, and not be Unschedulable while that is heeded. Whatever such a pod
+// names, cluster-autoscaler first gives it any free room, and then wants new nodes for all of the request's pods.
+//
+// A request that is about to be made counts too, since an autoscaler acts within milliseconds, and for a part of the gang.
+func (r *reporter) leaveToRequest(note *podNote, pod engine.PodStatus, request requestState) {
+	isDue := r.canRequest(pod.Gang, request.toMake)
+	if isDue && note.consumes == "" { // or the pod could be left to a request that no one makes
+		r.nodeRequests.Add(pod.Gang)
+	}
+	if isDue || request.isHeeded {
+		note.reason = string(pod.Reason.Code())
+	}
+	if isDue || pod.IsRequested {
+		note.consumes = cmp.Or(note.consumes, autoscaler.NameFor(pod.Gang))
+	} else if note.consumes != "" && note.consumes == autoscaler.NameFor(pod.Gang) {
+		note.consumes = ""
+	}
+}
+
+// canRequest reports whether nothing is known to keep a gang from asking for some pods' nodes.
+func (r *reporter) canRequest(gang model.GangKey, pods []engine.PodSet) bool {
+	if len(pods) == 0 || r.nodeRequests.NumRequeues(gang) >= requestTries || r.consumesOtherRequest(gang, pods) {
+		return false
+	}
+	_, requests, _ := r.optional[autoscaler.Requests.Name()].followed()
+	if seen := requests.get(requestKey(gang)); seen != nil {
+		_, isOwn := seen.object.(*model.NodeRequest)
+		return isOwn
+	}
+	return true
+}
+
+// tryNodeRequest has the pods of a gang whose request keeps failing ask for themselves, while it goes on trying.
+func (r *reporter) tryNodeRequest(ctx context.Context, key model.GangKey) (again bool) {
+	if again = r.failed(ctx, r.syncNodeRequest(ctx, key)); again && r.nodeRequests.NumRequeues(key) == requestTries {
+		r.gangChanged(key)
+	}
+	return again
+}
+
 // syncNodeRequest asks for the nodes that a gang lacks, or withdraws its request. One cannot be changed, so a gang that
 // wants others asks again when the watch shows the old one gone.
 func (r *reporter) syncNodeRequest(ctx context.Context, key model.GangKey) error {
@@ -40,7 +92,7 @@ func (r *reporter) syncNodeRequest(ctx context.Context, key model.GangKey) error
 		return nil
 	}
 	want := autoscaler.New(key)
-	if slices.ContainsFunc(pods, func(set engine.PodSet) bool { return r.consumesOtherRequest(set.Pod, want.Name) }) {
+	if r.consumesOtherRequest(key, pods) {
 		pods = nil
 	}
 	for _, set := range pods {
@@ -61,10 +113,12 @@ func (r *reporter) syncNodeRequest(ctx context.Context, key model.GangKey) error
 	return nil
 }
 
-// consumesOtherRequest reports whether someone else, such as Kueue, has asked for a pod's node.
-func (r *reporter) consumesOtherRequest(pod model.Key, own string) bool {
-	seen := r.waiting(pod)
-	return seen != nil && seen.note.consumes != "" && seen.note.consumes != own
+// consumesOtherRequest reports whether someone else, such as Kueue, has asked for the nodes of a gang's pods.
+func (r *reporter) consumesOtherRequest(gang model.GangKey, pods []engine.PodSet) bool {
+	return slices.ContainsFunc(pods, func(set engine.PodSet) bool {
+		seen := r.waiting(set.Pod)
+		return seen != nil && seen.note.consumes != "" && seen.note.consumes != autoscaler.NameFor(gang)
+	})
 }
 
 // requestNodes makes the templates first, since the autoscaler fails a request that lacks one. All of it belongs to one of
@@ -94,6 +148,9 @@ func (r *reporter) requestNodes(ctx context.Context, request *autoscaler.Provisi
 		return err
 	}
 	_, err = r.clients.custom.Resource(autoscaler.Requests.Resource).Namespace(request.Namespace).Create(ctx, &unstructured.Unstructured{Object: fields}, metav1.CreateOptions{})
+	if apierrors.IsNotFound(err) { // here that does not mean that the work is moot
+		return errors.New("ProvisioningRequests are no longer served")
+	}
 	return err
 }
 

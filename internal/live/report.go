@@ -89,7 +89,7 @@ func newReporter(base actor, foreign optionalResources, options Options) *report
 	r.objects = newLane(1, func(ctx context.Context, o foreignObject) bool { return r.failed(ctx, r.syncObject(ctx, o)) })
 	r.gates = newLane(8, func(ctx context.Context, key model.Key) bool { return r.failed(ctx, r.liftGate(ctx, key)) })
 	r.setUp = newLane(1, func(ctx context.Context, _ struct{}) bool { return r.failed(ctx, r.createFirstQueues(ctx)) })
-	r.nodeRequests = newLane(2, func(ctx context.Context, key model.GangKey) bool { return r.failed(ctx, r.syncNodeRequest(ctx, key)) })
+	r.nodeRequests = newLane(2, r.tryNodeRequest)
 	r.rewords = newLane(1, r.reword)
 	r.events = newLane(eventsInFlight, r.recordInTurn)
 	r.rounds = newLane(2, func(ctx context.Context, round *round) bool { return r.failed(ctx, r.openRound(ctx, round)) })

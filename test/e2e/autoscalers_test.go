@@ -1,9 +1,15 @@
 package e2e
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,6 +59,12 @@ func TestPoolGrowsFromZeroForAGroupThatHasNoPodsYet(t *testing.T) {
 }
 
 var nodeRequest = foreignKind{"autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "Namespaced", false}
+
+const (
+	// leftToRequest is the reason of a pod that lacks a node, but is not to be seen by autoscalers.
+	leftToRequest = "NoRoom"
+	accepted      = `{"status": {"conditions": [{"type": "Accepted", "status": "True"}]}}`
+)
 
 // expectAskedFor waits until the requests are for so many pods of so many GPUs each, and no other template is left.
 func (s *story) expectAskedFor(want ...string) (requests []unstructured.Unstructured) {
@@ -110,6 +122,87 @@ func TestGangAsksForAllOfItsNodesAtOnce(t *testing.T) {
 	s.expectAskedFor()
 }
 
+// An autoscaler that finds one of the pods before the request adds nodes for a part of the gang.
+func TestPodsNeverAskForThemselvesWhileARequestIsOnItsWay(t *testing.T) {
+	s := newStory(t)
+	s.define(nodeRequest)
+	var gate sync.Mutex
+	gate.Lock()
+	open := sync.OnceFunc(gate.Unlock)
+	s.startBerth(s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if createsRequest(r) {
+			gate.Lock()
+			defer gate.Unlock()
+		}
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/pods/") {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(autoscaler.ConsumesAnnotation+`":null`)) {
+				t.Errorf("a pod is left to ask for itself: %s", body)
+			}
+		}
+		apiServer.ServeHTTP(w, r)
+	}))
+	defer open()
+	s.addGang("train", `{minMember: 3}`)
+	s.addMembers("train", 3, gpus(8))
+	s.expectWaiting("train", 3, leftToRequest)
+	before := s.pods("train")
+
+	open()
+	request := s.expectAskedFor("3x8")[0]
+	for _, pod := range before {
+		s.must(equal("the request of "+pod.Name, pod.Annotations[autoscaler.ConsumesAnnotation], request.GetName()))
+	}
+	s.patch(s.object("Gang", "train", "{}"), `{"spec": {"minMember": 2}}`)
+	s.patch(&s.expectAskedFor("2x8")[0], accepted)
+	s.expectWaiting("train", 3, leftToRequest, "wants 16 GPUs")
+}
+
+// cluster-autoscaler would give the free node to an Unschedulable pod, and then want two more for the request.
+func TestPodsAreUnschedulableOnlyWhileNoOneHeedsTheirRequest(t *testing.T) {
+	s := newStory(t)
+	s.define(nodeRequest)
+	s.addRack("a", 1)
+	s.startBerth()
+	s.addGang("train", `{minMember: 2}`)
+	s.addMembers("train", 2, gpus(8))
+	request := s.expectAskedFor("2x8")[0]
+	s.patch(&request, accepted)
+	s.expectWaiting("train", 2, leftToRequest, "8 free")
+
+	s.patch(&request, `{"status": {"conditions": [{"type": "Failed", "status": "True"}]}}`)
+	s.expectWaiting("train", 2, unschedulable)
+}
+
+func createsRequest(r *http.Request) bool {
+	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/provisioningrequests")
+}
+
+func TestPodsAskForThemselvesWhileTheirRequestIsRefused(t *testing.T) {
+	for _, code := range []int{http.StatusForbidden, http.StatusNotFound} {
+		t.Run(http.StatusText(code), func(t *testing.T) {
+			s := newStory(t)
+			s.define(nodeRequest)
+			var mended atomic.Bool
+			s.startBerth(s.through(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+				if createsRequest(r) && !mended.Load() {
+					http.Error(w, "not now", code)
+					return
+				}
+				apiServer.ServeHTTP(w, r)
+			}))
+			s.addGang("train", `{minMember: 2}`)
+			s.addMembers("train", 2, gpus(8))
+			s.expectWaiting("train", 2, unschedulable)
+			s.expectToConsume("train-0", "")
+			s.expectToConsume("train-1", "")
+
+			mended.Store(true)
+			s.expectToConsume("train-0", s.expectAskedFor("2x8")[0].GetName())
+		})
+	}
+}
+
 func TestRequestCountsLaterPodsAndGoesWithItsGang(t *testing.T) {
 	s := newStory(t)
 	s.define(nodeRequest)
@@ -118,8 +211,8 @@ func TestRequestCountsLaterPodsAndGoesWithItsGang(t *testing.T) {
 	s.startBerth()
 	s.addGang("spark", `{minMember: 3}`)
 	s.addMembers("spark", 1, gpus(8), label(v1alpha1.FirstWaveLabel, "1"))
-	s.expectAskedFor("1x8", "2x8")
-	s.expectWaiting("spark", 1, unschedulable)
+	s.patch(&s.expectAskedFor("1x8", "2x8")[0], accepted)
+	s.expectWaiting("spark", 1, leftToRequest)
 	s.must(s.cluster.Delete(s.Context(), new(s.gang("spark"))))
 	s.expectAskedFor()
 }

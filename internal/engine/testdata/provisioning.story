@@ -32,7 +32,10 @@ schedule
 request train
 wants train
 > train: [2 like train-0 and a request speaks for its pods]
-wait 5m
+wait 30s
+wants train
+> train: [2 like train-0 and no one heeds its request]
+wait 4m30s
 wants train
 > train: [2 like train-0]
 request train Accepted !Provisioned
