@@ -29,8 +29,7 @@ func (e *Engine) evictChosen() {
 			continue
 		}
 		if w := e.byGang[h.Owner.Gang]; len(h.Victims) > 0 && e.rateVeto(w) != nil { // those before it have used up the limit
-			e.drop(h)
-			e.setBack(w, displacement)
+			e.abandon(w, h)
 		} else if e.advance(h); h.Kind == hold.Claim && h.IsKept() {
 			w.claimedAt = cmp.Or(w.claimedAt, now)
 		}
@@ -77,8 +76,7 @@ func (e *Engine) advance(h *hold.Hold) {
 	all := slices.Concat(ready, waiting, unasked)
 	w := e.byGang[h.Owner.Gang]
 	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) || (h.Kind == hold.Claim && !e.isSound(w, h)) {
-		e.drop(h)
-		e.setBack(w, displacement)
+		e.abandon(w, h)
 		return
 	}
 	for _, victim := range waiting {
@@ -96,6 +94,13 @@ func (e *Engine) advance(h *hold.Hold) {
 	if h.HasOnlyVictims() && len(h.Victims) == 0 {
 		e.drop(h)
 	}
+}
+
+// abandon ends a hold before its victims go. Other claims may count on their quota, so the accounts follow at once.
+func (e *Engine) abandon(w *entry, h *hold.Hold) {
+	e.drop(h)
+	e.setBack(w, displacement)
+	e.absorb()
 }
 
 // othersDue returns until when a hold counts on victims that another has yet to evict, and may spare, or zero.

@@ -198,45 +198,23 @@ func (e *Engine) takeClaim(w *entry) (placed bool) {
 	}
 	at := slices.IndexFunc(w.Claims, func(h *hold.Hold) bool { return h.PodsLeft() == 0 })
 	h, effort := w.Claims[max(at, 0)], 0
+	if at >= 0 {
+		effort = len(moreSteps) - 1
+	}
 	if h.RestsOnVictims && len(h.Victims) > 0 {
 		return false
 	}
-	holds := []*hold.Hold{h}
-	if at >= 0 { // it comes before any reservation that was made over it, but gets no other's room
-		holds, effort = append(holds, e.ledger.HoldsOver(h)...), len(moreSteps)-1
+	outcome, _ := e.start(w, []*hold.Hold{h}, effort)
+	if over := e.ledger.HoldsOver(h); outcome != place.Placed && at >= 0 && len(over) > 0 { // it comes before those
+		outcome, _ = e.start(w, append([]*hold.Hold{h}, over...), effort)
 	}
-	if outcome, b := e.start(w, holds, effort); outcome != place.Placed && (at < 0 || b != nil || !e.takeSeats(w, holds)) {
+	if outcome != place.Placed {
 		return false
 	}
 	if h.IsKept() {
 		e.drop(h)
 	}
 	return true
-}
-
-// takeSeats places pods that share GPUs just where the first of some holds has them. Without that hold the others on its
-// nodes may be dealt other GPUs, and a search then finds too few.
-func (e *Engine) takeSeats(w *entry, holds []*hold.Hold) (placed bool) {
-	h := holds[0]
-	if h.Step.Shape != nil || len(w.Claims) > 1 || !slices.ContainsFunc(h.Seats, func(s hold.Seat) bool { return s.Shape.Part.GPUs > 0 }) || w.Gang.Root.IsFormed() {
-		return false
-	}
-	nodes := w.Nominations()
-	if w.Work.InAnyPool {
-		defer e.cluster.Confine(w.Gang, h.Seats[0].Node.Pool)()
-	}
-	plan, mark := seatsFor(place.Step{Group: w.Gang.Root}, func(p *model.Pod) *model.Node { return e.cluster.Node(nodes[p.Key]) }), e.cluster.Mark()
-	e.ledger.Lift(holds...)
-	placed = !w.Work.Need.Exceeds(plan.Need())
-	for i := 0; placed && i < len(plan); i++ {
-		if placed = e.cluster.Slots(plan[i].Batch.Shape, plan[i].Node) > 0; placed {
-			plan[i].Cards = e.cluster.Try(plan[i].Batch.Shape, plan[i].Node, 1)
-		}
-	}
-	if e.cluster.Undo(mark); placed {
-		e.bind(w, plan)
-	}
-	return placed
 }
 
 // noteStep follows a step that a gang has taken. Its growth has no right to the victims of its minimum.

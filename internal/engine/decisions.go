@@ -50,8 +50,8 @@ type Binding struct {
 	// IsNomination marks one that is only to be tried, before evictions make its room.
 	IsNomination bool
 
-	// starts is whether the step is its gang's first.
-	starts bool
+	// starts is whether the step is its gang's first, and isJustInTime whether it backfills with no time to spare.
+	starts, isJustInTime bool
 	// victims is how many pods were evicted for its step.
 	victims int
 }

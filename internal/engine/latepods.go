@@ -18,10 +18,7 @@ func (e *Engine) stagedBlock(w *entry) *turn.Block {
 		return nil
 	}
 	for _, ask := range e.cluster.Resources.Request(g.Spec.MinResources) {
-		var free int64
-		if ask.ID != model.Unoffered {
-			free = max(e.tree.Free(ask.ID)-e.tree.Root.Held.Of(ask.ID), 0)
-		}
+		free := e.freeForLatePods(ask.ID)
 		if ask.Value <= free {
 			continue
 		}
@@ -41,13 +38,21 @@ func (e *Engine) goesAhead(g *model.Gang) (goes bool) {
 		return false
 	}
 	for _, ask := range e.cluster.Resources.Request(g.Spec.MinResources) {
-		if ask.Value > e.tree.Free(ask.ID)-e.tree.Root.Held.Of(ask.ID) {
-			if goes = e.tree.Of(g.Queue).CountsOnNodes(ask.ID, ask.Value); !goes {
-				break
-			}
+		isShort, mayGrow := ask.Value > e.freeForLatePods(ask.ID), e.tree.Of(g.Queue).CountsOnNodes(ask.ID, ask.Value)
+		if isShort && !mayGrow {
+			return false
 		}
+		// What is free may be scattered, or on nodes that the gang may not use.
+		goes = goes || isShort || (mayGrow && g.LatePods() > 0 && !e.placer.HasSlotsFor(g))
 	}
 	return goes
+}
+
+func (e *Engine) freeForLatePods(r model.Resource) int64 {
+	if r == model.Unoffered {
+		return 0
+	}
+	return max(e.tree.Free(r)-e.tree.Root.Held.Of(r), 0)
 }
 
 func isForStandIns(move place.Move) bool { return move.Batch.IsStandIn }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
@@ -28,6 +29,8 @@ type rival struct {
 	rights   share.Rights
 	priority int32
 	shape    *model.Shape
+	// lacksQuota is whether a victim from its own queue could help it from any node.
+	lacksQuota bool
 }
 
 // postponeExposed turns such placements into claims. It comes after the pass's evictions.
@@ -42,19 +45,7 @@ func (e *Engine) postponeExposed() {
 	if len(claims) == 0 || len(p.placed) == 0 {
 		return
 	}
-	rivals, firm := e.rivals(), set[model.GangKey]{}
-	for _, b := range p.placed {
-		if !e.canWait(b) {
-			firm[b.Gang] = struct{}{}
-		}
-	}
-	from := map[model.GangKey]uint64{} // the first of a gang's steps that waits
-	for _, b := range p.placed {
-		_, isFirm := firm[b.Gang]
-		if _, waits := from[b.Gang]; !isFirm && !waits && e.isExposed(b, rivals) && e.entryFor(b).mayPostpone(p.now) {
-			from[b.Gang] = b.Surplus
-		}
-	}
+	from := e.exposedSteps()
 	p.placed = slices.DeleteFunc(p.placed, func(b Binding) bool {
 		if first, waits := from[b.Gang]; !waits || b.Surplus < first {
 			return false
@@ -67,6 +58,29 @@ func (e *Engine) postponeExposed() {
 		e.cluster.Unassume(e.cluster.Pod(b.Pod))
 		return true
 	})
+	e.absorb() // so that they are seen to wait, and no victim to have gone in vain
+}
+
+// exposedSteps returns the first of each gang's steps that is to wait.
+func (e *Engine) exposedSteps() map[model.GangKey]uint64 {
+	rivals, returning := e.rivals()
+	for _, charge := range returning { // a queue may borrow once they run again
+		e.tree.Book(charge, 1)
+		defer e.tree.Book(charge, -1)
+	}
+	from, firm := map[model.GangKey]uint64{}, set[model.GangKey]{}
+	for _, b := range e.pass.placed {
+		if !e.canWait(b) {
+			firm[b.Gang] = struct{}{}
+		}
+	}
+	for _, b := range e.pass.placed {
+		_, isFirm := firm[b.Gang]
+		if _, waits := from[b.Gang]; !isFirm && !waits && e.isExposed(b, rivals) && e.entryFor(b).mayPostpone(e.pass.now) {
+			from[b.Gang] = b.Surplus
+		}
+	}
+	return from
 }
 
 func (e *Engine) entryFor(b Binding) *entry { return e.byGang[e.cluster.Gang(b.Gang)] }
@@ -80,41 +94,55 @@ func (e *Engine) canWait(b Binding) bool {
 		return false
 	}
 	hasMoreThanSeats := g.IsIncomplete() || w.Hold(hold.MinResources) != nil || (isGrowth && place.HasRequirement(g.Root))
-	return !b.starts || (!hasMoreThanSeats && !e.endsJustInTime(w, e.cluster.Node(b.Node)))
+	isTimed := (b.isJustInTime && !w.postponedUntil.After(e.pass.now)) || (w.guest != nil && g.MaxRuntime > 0)
+	return !b.starts || (!hasMoreThanSeats && !isTimed)
 }
 
-// endsJustInTime reports whether a gang that was let onto a node for its maxRuntime could be in the way if it started later.
-func (e *Engine) endsJustInTime(w *entry, n *model.Node) bool {
-	now, later := &hold.Bid{End: w.Gang.EndsBy}, &hold.Bid{End: w.Gang.EndsBy.Add(leastRun)}
-	isDelayed := func(r *hold.Hold) bool { return r.IsOn(n) && r.Outlasts(now) && !r.Outlasts(later) }
-	return (w.guest != nil && w.Gang.MaxRuntime > 0) || slices.ContainsFunc(e.ledger.Reservations(), isDelayed)
-}
-
-// rivals returns the gangs near the front of each queue that have no claim, and the victims that will be back.
-func (e *Engine) rivals() set[rival] {
-	all := set[rival]{}
-	add := func(g *model.Gang, work *share.Work, shape *model.Shape) {
-		rights := share.RightsOf(work, share.Holding)
-		if rights.Share = nil; shape != nil && !g.NeverPreempts { // evening out shares spares a new pod anyway
-			all[rival{rights, g.Priority, shape}] = struct{}{}
+// rivals returns the first gang of each line that has no claim, and the victims that will be back. It also returns
+// what those victims would be charged.
+func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
+	all = set[rival]{}
+	add := func(g *model.Gang, work *share.Work, shape *model.Shape, isBlocked bool) {
+		claimant := evict.NewClaimant(g, work, false, true) // evening out shares spares a new pod anyway
+		r := rival{claimant.Rights, g.Priority, shape, isBlocked}
+		for range claimant.RightsAfterVictims() {
+			r.lacksQuota = true
+		}
+		if shape != nil && !g.NeverPreempts {
+			all[r] = struct{}{}
 		}
 	}
-	for l := range e.turns.Fronts {
-		if w := e.firstOf(l); len(w.Claims) == 0 {
-			add(w.Gang, &w.Work, w.shape)
+	for l := range e.turns.Lines() {
+		if w := e.firstOf(l); len(w.Claims) == 0 && l.Stage != turn.Growing {
+			add(w.Gang, &w.Work, w.shape, l.Block != nil && l.Block.Yields)
 		}
 	}
 	for _, batch := range e.pass.out.Evictions {
 		for _, victim := range batch.units {
 			if g, p := victim.Gang, victim.Pods[0]; victim.IsGang && victim.To == nil && p.Owner != "" {
-				add(g, e.byGang[g].workOf(g.Used), p.Shape.Plain())
+				work := e.byGang[g].workOnReturn(victim.Pods)
+				add(g, work, p.Shape.Plain(), false)
+				returning = append(returning, &share.Charge{Queue: work.Queue, Priority: work.Priority, Account: share.Account{Claimed: work.Need}})
 			}
 		}
 	}
-	return all
+	return all, returning
 }
 
-// isExposed reports whether a rival that could use a placed pod's node could evict it at once.
+// workOnReturn returns the least that an evicted gang will ask for, in whichever pool.
+func (w *entry) workOnReturn(pods []*model.Pod) *share.Work {
+	work := &share.Work{Queue: w.Work.Queue, Priority: w.Work.Priority, InAnyPool: true}
+	if root := w.Gang.Root; root != nil && root.IsLeaf() {
+		pods = pods[:min(len(pods), root.Spec.Min)]
+	}
+	for _, p := range pods {
+		work.Need.Add(p.Shape.Plain().Request, 1)
+	}
+	work.Leads = work.Queue.AppendLeads(nil, nil, work.Need)
+	return work
+}
+
+// isExposed reports whether a rival that could use a placed pod's room or quota could evict it at once.
 func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	w, n := e.entryFor(b), e.cluster.Node(b.Node)
 	g, q := w.Gang, w.Work.Queue
@@ -122,8 +150,9 @@ func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	mayBeSurplus := !b.starts || (!g.Root.IsLeaf() && g.Root.Waiting > 0) // any subgroup is, once another has started
 	for r := range rivals {
 		outranks := r.priority > g.Priority || (r.priority == g.Priority && mayBeSurplus)
-		if ((r.rights.Queue == q && outranks) || r.rights.Allow(work, share.Running)) && e.cluster.Admits(r.shape, n) {
-			return e.filter.IsEvictableAfter(g, 0)
+		preempts := r.rights.Queue == q && outranks
+		if (preempts && r.lacksQuota) || ((preempts || r.rights.Allow(work, share.Running)) && e.cluster.Admits(r.shape, n)) {
+			return b.Surplus != 0 || e.filter.IsEvictableAfter(g, 0)
 		}
 	}
 	return false

@@ -82,14 +82,17 @@ func (e *Engine) callSeniors(w *entry) {
 	}
 }
 
-// promiseEnd holds a gang that backfills to the end that let it, whatever becomes of its maxRuntime.
-func (e *Engine) promiseEnd(w *entry, plan place.Plan) {
+// promiseEnd holds a gang that backfills to the end that let it, whatever becomes of its maxRuntime. It reports whether
+// that end is too near a reservation's for the start to be postponed.
+func (e *Engine) promiseEnd(w *entry, plan place.Plan) (isJustInTime bool) {
 	bid := &hold.Bid{End: e.sureEnd(w.Gang)}
 	for _, r := range e.ledger.Reservations() {
 		if r.Outlasts(bid) && slices.ContainsFunc(plan, func(move place.Move) bool { return r.IsOn(move.Node) }) {
 			e.cluster.PromiseEnd(w.Gang, bid.End)
+			isJustInTime = isJustInTime || r.End.Sub(bid.End) < leastRun
 		}
 	}
+	return isJustInTime
 }
 
 // reserve makes a reservation for a line's first gang if it may have one, or brings the one it has up to date.

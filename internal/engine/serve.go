@@ -240,9 +240,8 @@ func (e *Engine) sureEnd(g *model.Gang) time.Time {
 func (e *Engine) bind(w *entry, plan place.Plan) {
 	g, p := w.Gang, &e.pass
 	e.drop(w.Hold(hold.Reservation))
-	e.promiseEnd(w, plan)
 	p.steps++
-	step := Binding{Gang: g.Key, starts: g.Root.Placed == 0}
+	step := Binding{Gang: g.Key, starts: g.Root.Placed == 0, isJustInTime: e.promiseEnd(w, plan)}
 	if plan = e.keepLatePodsRoom(w, plan); g.Root.IsFormed() {
 		step.Surplus = p.steps
 	}

@@ -125,17 +125,6 @@ func (cs *cards) pick(p Part, pods int) (names []string) {
 	return names
 }
 
-// hold puts a held pod where the pods that are awaited give it most of its room.
-func (cs cards) hold(p Part) {
-	growth := func(c *card) int64 {
-		return max(c.later.memory+c.loadOf(p).memory-c.taken().memory, 0)*Whole/c.size()*(Whole+1) + (c.size()-c.later.memory)*Whole/c.size()
-	}
-	var buffer [8]int
-	for _, i := range cs.best(p, func(c *card) load { return c.later }, growth, buffer[:0]) {
-		cs[i].later.add(cs[i].loadOf(p))
-	}
-}
-
 func (cs cards) slots(p Part, most int) (slots int) {
 	if p.GPUs > 1 {
 		for trial := slices.Clone(cs); slots < most && trial.place(p, nil); {
@@ -166,8 +155,11 @@ func (n *Node) gpus() *cards {
 	if !n.isDrawn {
 		n.cards, n.isDrawn = n.cards[:0], true
 		n.drawParts()
-		n.drawWholes()
-		n.drawHolds()
+		held := n.heldPods()
+		n.drawWholes(held)
+		for _, p := range held {
+			n.cards.hold(p.part, p.cards)
+		}
 	}
 	return &n.cards
 }
@@ -226,40 +218,30 @@ func (n *Node) cardName(number int) string {
 	return n.names[number]
 }
 
-// drawWholes gives the pods that have whole GPUs the last of those that no one shares. Which they have makes no difference.
-func (n *Node) drawWholes() {
-	left, awaited := n.wholes, 0
+// drawWholes gives the pods that have whole GPUs the last of those that no one shares. Those that stay keep off the GPUs
+// that holds have, and those that are awaited take those first.
+func (n *Node) drawWholes(held []heldPod) {
+	awaited := 0
 	for _, p := range n.Pods {
 		if len(n.holds) > 0 && !p.lifted && p.leavesCards() {
 			awaited += p.Shape.wholeGPUs
 		}
 	}
-	for i := len(n.cards) - 1; i >= 0 && left > 0; i-- {
-		if c := &n.cards[i]; c.now.pods == 0 {
-			if c.now, left = c.loadOf(wholeCard), left-1; left >= awaited {
-				c.later = c.now
+	draw := func(count int, stays bool) {
+		for _, onHeld := range [...]bool{!stays, stays} {
+			for i := len(n.cards) - 1; i >= 0 && count > 0; i-- {
+				c := &n.cards[i]
+				if c.now.pods > 0 || onHeld != slices.ContainsFunc(held, func(p heldPod) bool { return slices.Contains(p.cards, c.Name) }) {
+					continue
+				}
+				if c.now, count = c.loadOf(wholeCard), count-1; stays {
+					c.later = c.now
+				}
 			}
 		}
 	}
-}
-
-func (n *Node) drawHolds() {
-	var parts []Part
-	for _, part := range n.holds {
-		for i := 0; i < len(part.PodSets) && !part.hold.lifted; i++ {
-			set := part.PodSets[i]
-			if parts = append(parts, slices.Repeat([]Part{wholeCard}, set.Count*set.Shape.wholeGPUs)...); set.Shape.Part.GPUs > 0 {
-				parts = append(parts, slices.Repeat([]Part{set.Shape.Part}, set.Count)...)
-			}
-		}
-	}
-	for i := 0; i < len(parts) && len(n.cards) > 0; i++ {
-		if i == 0 {
-			first := &n.cards[0]
-			slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(first.loadOf(b).memory, first.loadOf(a).memory) })
-		}
-		n.cards.hold(parts[i])
-	}
+	draw(n.wholes-awaited, true)
+	draw(min(awaited, n.wholes), false)
 }
 
 // IsOverShared reports whether a node's pods and trials need more GPUs than it has, or more of one than that has.
@@ -313,7 +295,9 @@ func (n *Node) AppendCardRoom(room []int64) []int64 {
 
 // CardsHash is equal for nodes of equal sums on which all parts fit alike.
 func (n *Node) CardsHash() (hash uint64) {
-	if n.parts == 0 && n.Spec.Cards.Listed == nil {
+	// Beside a claim, a reservation takes free GPUs although the sums count on the pods that it waits for.
+	hasMixedHolds := slices.ContainsFunc(n.holds, func(h *NodeHold) bool { return h.isClaim() != n.holds[0].isClaim() })
+	if n.parts == 0 && n.Spec.Cards.Listed == nil && !hasMixedHolds {
 		return uint64(n.Spec.Cards.Memory)
 	}
 	var buffer [4 * binary.MaxVarintLen64]byte

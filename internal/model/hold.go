@@ -11,7 +11,9 @@ import (
 type Hold struct {
 	Nodes []*NodeHold
 	// For is set if evictions are making the room.
-	For    *Gang
+	For *Gang
+	// IsFirm is whether its pods keep the GPUs that they have parts of. Those of other holds take what is left.
+	IsFirm bool
 	lifted bool
 }
 
@@ -21,6 +23,8 @@ type NodeHold struct {
 	Node    *Node
 	PodSets []PodSet
 	Awaited []types.UID
+	// Cards names the GPUs of each pod in turn that has a part.
+	Cards []string
 
 	hold *Hold
 	// covering holds the awaited pods that are on the node.
@@ -46,6 +50,7 @@ func (c *Cluster) Keep(h *Hold) {
 		part.findCovering()
 		c.applyHold(part, 1)
 		part.Node.cover()
+		part.dealCards()
 	}
 	c.version++
 }
@@ -90,9 +95,10 @@ func (p *Pod) IsAwaited() bool {
 // leavesCards reports whether holds may count on a pod's GPUs. They are dealt to all holds alike, and a claim must not be
 // dealt those of a pod that only a reservation waits for.
 func (p *Pod) leavesCards() bool {
-	isClaim := func(part *NodeHold) bool { return !part.hold.lifted && part.hold.For != nil }
-	return p.IsAwaited() && (p.IsLeaving() || !slices.ContainsFunc(p.Node.holds, isClaim))
+	return p.IsAwaited() && (p.IsLeaving() || !slices.ContainsFunc(p.Node.holds, (*NodeHold).isClaim))
 }
+
+func (part *NodeHold) isClaim() bool { return !part.hold.lifted && part.hold.For != nil }
 
 func (part *NodeHold) awaits(p *Pod) bool { return slices.Contains(part.Awaited, p.Identity()) }
 

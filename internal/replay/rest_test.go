@@ -19,7 +19,7 @@ import (
 	"berth.dev/berth/internal/trace"
 )
 
-var backlogs = flag.Uint64("backlogs", 300, "how many random backlogs must come to rest")
+var backlogs = flag.Uint64("backlogs", 300, "how many random backlogs each test plays")
 
 const day = 24 * hour
 

@@ -128,6 +128,7 @@ type Seat struct {
 // New returns a hold on the room of a plan, which waits for no pod and is charged to no queue.
 func New(kind Kind, owner *Owner, plan place.Plan) *Hold {
 	h := &Hold{Kind: kind, Owner: owner, Room: plan.Hold()}
+	h.Room.IsFirm = kind != Reservation && kind != Spare
 	for _, move := range plan {
 		seat := Seat{PodSet: model.PodSet{Shape: move.Batch.Shape, Count: move.Count}, Node: move.Node}
 		if group := move.Batch.Group; group != nil {

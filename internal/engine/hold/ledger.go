@@ -211,38 +211,28 @@ func (l *Ledger) Lift(holds ...*Hold) {
 	}
 }
 
-// behind returns the holds that come after one. Their room may have been lent, and so be no room at all.
-func (l *Ledger) behind(h *Hold) []*Hold {
-	holds := slices.Clip(l.reservations)
-	for i := 0; h.Kind != Spare && i < len(l.spares); i++ {
-		if slices.ContainsFunc(h.Seats, func(s Seat) bool { return l.spares[i].IsOn(s.Node) }) {
-			holds = append(holds, l.spares[i])
+// HoldsOver returns the holds that come after one on its nodes. Their room may have been lent, and so be no room at all.
+func (l *Ledger) HoldsOver(h *Hold) (over []*Hold) {
+	for _, other := range l.Lendable() {
+		isBehind := other.Kind == Reservation || h.Kind != Spare
+		if isBehind && slices.ContainsFunc(h.Seats, func(s Seat) bool { return other.IsOn(s.Node) || (other.Kind == Reservation && h.HasTerms()) }) {
+			over = append(over, other)
 		}
 	}
-	return holds
+	return over
 }
 
 // HasRoom reports whether a hold will have its room once the pods that it waits for have left.
 func (l *Ledger) HasRoom(h *Hold) bool {
 	defer l.cluster.Undo(l.cluster.Mark())
 	l.Lift(h)
-	l.Lift(l.behind(h)...)
+	l.Lift(l.HoldsOver(h)...)
 	for _, p := range h.Awaited {
 		if p.IsLeaving() && p.IsOnNode() {
 			l.cluster.TryWithout(p, true)
 		}
 	}
 	return l.seatsFit(h)
-}
-
-// HoldsOver returns those that come after a hold if they are in the way of its seats, and otherwise none.
-func (l *Ledger) HoldsOver(h *Hold) []*Hold {
-	defer l.cluster.Undo(l.cluster.Mark())
-	behind := l.behind(h)
-	if l.Lift(h); len(behind) == 0 || l.seatsFit(h) {
-		return nil
-	}
-	return behind
 }
 
 func (l *Ledger) seatsFit(h *Hold) bool {
@@ -260,7 +250,7 @@ func (l *Ledger) seatsFit(h *Hold) bool {
 func (l *Ledger) PassOnVictims(from, heir *Hold) {
 	defer l.cluster.Undo(l.cluster.Mark())
 	l.Lift(from, heir)
-	l.Lift(l.behind(heir)...)
+	l.Lift(l.HoldsOver(heir)...)
 	from.Victims = slices.DeleteFunc(from.Victims, func(victim evict.Victim) (isNeeded bool) {
 		mark := l.cluster.Mark()
 		for _, p := range victim.Pods {

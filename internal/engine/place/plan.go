@@ -26,6 +26,7 @@ func (plan Plan) Hold() *model.Hold {
 	for _, move := range plan {
 		at := positionOf(positions, move.Node, &hold.Nodes, &model.NodeHold{Node: move.Node})
 		part := hold.Nodes[at]
+		part.Cards = append(part.Cards, move.Cards...)
 		if last := len(part.PodSets) - 1; last >= 0 && part.PodSets[last].Shape == move.Batch.Shape {
 			part.PodSets[last].Count += move.Count
 		} else {

@@ -56,6 +56,15 @@ nodes more 2 {gpu: 8}
 schedule
 > a: 1 on more0, 2 on more1
 
+story It does so too where enough is free, but on nodes that it may not use
+node n0 {gpu: 8, labels: {kind: a}}
+nodes other 4 {gpu: 8}
+queue grows {limit: {gpu: 64}}
+gang a {queue: grows, minMember: 3}
+pods a 1 {gpu: 8, labels: {berth.dev/first-wave: "1"}, spec: {nodeSelector: {kind: a}}}
+schedule
+> a: 0 on n0
+
 story It does not if all of it would be past the limit
 node n0 {gpu: 8}
 queue grows {limit: {gpu: 16}}

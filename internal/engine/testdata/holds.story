@@ -622,6 +622,7 @@ schedule
 recreate
 > owner: 0 on a
 > high: 0 on b
+> high inherits from low
 
 story A backfill that ends well in time is postponed like any other start, and one that ends just in time is not
 node n0 {gpu: 8}

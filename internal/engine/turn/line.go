@@ -138,17 +138,6 @@ func (t *Turns) Starting(q *share.Queue, most int) iter.Seq[*Line] {
 	}
 }
 
-// Fronts yields those near the front of every queue, in no order.
-func (t *Turns) Fronts(yield func(*Line) bool) {
-	for q := range t.queues {
-		for l := range t.Starting(q, Front) {
-			if !yield(l) {
-				return
-			}
-		}
-	}
-}
-
 // HasTurn reports whether the line is on the agenda, or is to be.
 func (l *Line) HasTurn() bool { return l.Len() > 0 && (l.isCalled || (l.Block == nil && !l.hasTried)) }
 

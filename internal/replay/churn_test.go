@@ -1,0 +1,50 @@
+package replay
+
+import (
+	"encoding/csv"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine"
+)
+
+// busyJobs returns a random backlog whose jobs end, and of which some share GPUs, keep spares, or have a maxRuntime.
+func busyJobs(seed uint64) Input {
+	random, input := rand.New(rand.NewPCG(seed, 1)), endlessJobs(seed)
+	for i := range input.Trace.Jobs {
+		job := &input.Trace.Jobs[i]
+		job.Duration = time.Duration(5+random.IntN(400)) * minute
+		switch random.IntN(8) {
+		case 0:
+			job.GPUs, job.Fraction = job.Pods, 300+100*random.IntN(4)
+		case 1:
+			job.Spares = 1
+		case 2:
+			job.MaxRuntime = 2 * job.Duration
+		}
+	}
+	input.Runs = NewRuns()
+	return input
+}
+
+func TestNoPodIsBoundOnlyToBeEvicted(t *testing.T) {
+	for seed := range *backlogs {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			input := busyJobs(seed)
+			Run(engine.New(config.Default()), input)
+			runs, err := csv.NewReader(strings.NewReader(string(input.Runs.Bytes()))).ReadAll()
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, run := range runs {
+				if job, start, end, how := run[0], run[4], run[5], run[6]; start == end {
+					t.Errorf("a pod of %s is bound after %s seconds, and %s at once", job, start, how)
+				}
+			}
+		})
+	}
+}
