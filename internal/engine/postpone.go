@@ -55,6 +55,7 @@ func (e *Engine) postponeExposed() {
 			w.seats = map[model.Key]string{}
 		}
 		w.seats[b.Pod] = b.Node
+		e.drop(w.Claims...) // they were for later steps
 		e.cluster.Unassume(e.cluster.Pod(b.Pod))
 		return true
 	})
@@ -90,7 +91,7 @@ func (e *Engine) canWait(b Binding) bool {
 	w := e.entryFor(b)
 	g, isGrowth := w.Gang, b.Surplus != 0
 	isAwaited := g.IsExempt() || (!b.starts && !isGrowth)
-	if isAwaited || len(w.Claims) > 0 || b.Prepare != nil {
+	if isAwaited || b.Prepare != nil || slices.ContainsFunc(w.Claims, func(h *hold.Hold) bool { return h.HasCost || len(h.Victims) > 0 }) {
 		return false
 	}
 	hasMoreThanSeats := g.IsIncomplete() || w.Hold(hold.MinResources) != nil || (isGrowth && place.HasRequirement(g.Root))
@@ -103,13 +104,13 @@ func (e *Engine) canWait(b Binding) bool {
 func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
 	all = set[rival]{}
 	add := func(g *model.Gang, work *share.Work, shape *model.Shape, isBlocked bool) {
-		claimant := evict.NewClaimant(g, work, false, true) // evening out shares spares a new pod anyway
-		r := rival{claimant.Rights, g.Priority, shape, isBlocked}
-		for range claimant.RightsAfterVictims() {
-			r.lacksQuota = true
+		if shape == nil || g.NeverPreempts {
+			return
 		}
-		if shape != nil && !g.NeverPreempts {
-			all[r] = struct{}{}
+		claimant := evict.NewClaimant(g, work, false, true) // evening out shares spares a new pod anyway
+		all[rival{claimant.Rights, g.Priority, shape, isBlocked}] = struct{}{}
+		for rights := range claimant.RightsAfterVictims() {
+			all[rival{rights, g.Priority, shape, true}] = struct{}{}
 		}
 	}
 	for l := range e.turns.Lines() {

@@ -92,12 +92,16 @@ func splitIntoPools(random *rand.Rand, input *Input) {
 	}
 }
 
-func TestEvictionsComeToRestWithNoRateLimit(t *testing.T) {
-	seeds := []uint64{1731, 2424, 3623, 3938} // in these, a scavenger's victim can come back promised
+// seedsWith returns some that show rare cases, and the usual ones.
+func seedsWith(seeds ...uint64) []uint64 {
 	for seed := range *backlogs {
 		seeds = append(seeds, seed)
 	}
-	for _, seed := range seeds {
+	return seeds
+}
+
+func TestEvictionsComeToRestWithNoRateLimit(t *testing.T) {
+	for _, seed := range seedsWith(1731, 2424, 3623, 3938) { // in these, a scavenger's victim can come back promised
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			settings := config.Default()
 			settings.Eviction.RateLimit = math.MaxInt32

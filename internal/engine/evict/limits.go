@@ -136,7 +136,7 @@ func (s *selection) isValid() bool {
 		case b.draws[protect.Binding] > 0:
 			s.noteVeto(b.veto())
 		case s.limits.withinShares && b.draws[protect.Indivisible] > 0:
-		case b.draws[protect.Indivisible] > 0 && b.drawn-s.largestDraw(b) >= b.allowed:
+		case b.draws[protect.Indivisible] > 0 && b.drawn-s.lastDraw(b) >= b.allowed:
 		default:
 			continue
 		}
@@ -145,9 +145,12 @@ func (s *selection) isValid() bool {
 	return true
 }
 
-func (s *selection) largestDraw(b *budget) (largest float64) {
+// lastDraw returns that of the unit which counts as going last, and may straddle the line.
+func (s *selection) lastDraw(b *budget) (last float64) {
 	for _, u := range s.units {
-		largest = max(largest, u.drawOn(b, protect.Indivisible))
+		if amount := u.drawOn(b, protect.Indivisible); amount > 0 && (last == 0 || (amount < last) == b.IsAnyLast) {
+			last = amount
+		}
 	}
-	return largest
+	return last
 }

@@ -60,6 +60,9 @@ func (c *Claimant) sources(yield func(source) bool) {
 	higher := func(preempt bool, cutoff share.Cutoff) bool {
 		for q := range w.Queue.Path() {
 			rights := share.Rights{Queue: w.Queue, Promise: q, Share: c.Rights.Share}
+			if c.WasEvicted && w.WouldScavengeIn(q) { // its side would fill up again, and its victim take the room back
+				break
+			}
 			isHigher := hasBorrowers && (c.Rights.Promise == nil || !c.Rights.Promise.Contains(q))
 			if isHigher && q.HasBorrowingSibling() && rights.CouldHold(w, cutoff) && !yield(source{preempt: preempt, reclaim: true, rights: rights}) {
 				return false

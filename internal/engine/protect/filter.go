@@ -88,6 +88,8 @@ type Draw struct {
 // Budget names a budget. Only its Protection and Name are for people.
 type Budget struct {
 	Protection, Name string
+	// IsAnyLast is whether Indivisible draws must keep to it whichever unit goes last, and not just the largest.
+	IsAnyLast bool
 
 	queue       *share.Queue
 	resource    model.Resource

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -85,8 +86,8 @@ func (f *Filter) IsPromised(g *model.Gang) bool {
 }
 
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may
-// straddle the line, unless the plan only evens out shares, or takes from a scavenger for a gang that was evicted. A
-// victim could then come back promised, and reclaim the room.
+// straddle the line. A claimant with no promise must leave no victim that could come back promised, and reclaim the
+// room. So none straddles if it evens out shares or was evicted, and otherwise each unit must.
 func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	if ctx.IsSettled || (!isReclaim(ctx.Kind) && !ctx.SparesPromised) {
 		return
@@ -110,19 +111,23 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	if ground == share.ByShare || (ground == share.ByWeight && ctx.WasEvicted) {
 		force = Binding
 	}
-	if drawOn(loans, "", force, u, r); ground == share.ByShare {
-		drawOn(work.AppendExcessShares(buffer[:0], branch, share.Running), "its share", Indivisible, u, r)
+	if drawOn(loans, Budget{}, force, u, r); ground == share.ByShare {
+		drawOn(work.AppendExcessShares(buffer[:0], branch, share.Running), Budget{Name: "its share"}, Indivisible, u, r)
+	} else if ground == share.ByWeight {
+		work.Priority = math.MinInt32 // what a higher one leaves of the promise, a lower one could take
+		drawOn(work.AppendLoans(buffer[:0], branch, basis), Budget{IsAnyLast: true}, force, u, r)
 	}
 }
 
-func drawOn(loans []share.Loan, name string, force Force, u *Unit, r *ruling) {
+func drawOn(loans []share.Loan, budget Budget, force Force, u *Unit, r *ruling) {
 	var minimum model.Vector
 	hasSurplus := u.IsGang && force == Indivisible && HasSurplus(u.Gang)
 	if hasSurplus { // that goes first, and only the minimum may straddle
 		minimum = CoreHolds(u.Gang, coreOf(u.Gang, model.SemiPreemptible))
 	}
 	for _, loan := range loans {
-		budget, amount := Budget{Name: name, queue: loan.Queue, resource: loan.Resource, priority: loan.Priority}, int64(0)
+		budget.queue, budget.resource, budget.priority = loan.Queue, loan.Resource, loan.Priority
+		var amount int64
 		for _, p := range u.Pods {
 			amount += p.Shape.Request.Of(loan.Resource)
 		}

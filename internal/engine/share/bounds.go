@@ -26,8 +26,9 @@ type Bound struct {
 	held int64
 	// charged is what the gang is charged for already.
 	charged int64
-	// isLatent is whether it bounds only plans: the guarantees are all in use, and victims would leave some idle.
-	isLatent bool
+	// credit is what a start may take beyond the net. There is some while the guarantees are all in use, since the bound is
+	// then only for the time when victims have left some idle.
+	credit int64
 	// omitsPoolLoans is whether what the queue borrows in a pool was left out of its use, as for a promise.
 	omitsPoolLoans bool
 }
@@ -57,10 +58,7 @@ func newBound(kind BoundKind, q *Queue, r model.Resource, total, taken int64) Bo
 
 // Left returns what remains of the total, which may be negative.
 func (b Bound) Left() int64 {
-	if b.isLatent {
-		return model.MaxAmount
-	}
-	return b.LeftAfter(0)
+	return b.LeftAfter(b.credit)
 }
 
 // LeftAfter returns what would be left once so much is freed.
@@ -111,7 +109,9 @@ func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yie
 			var b Bound
 			if q == t.Root && (kept > 0 || terms.isGuaranteedBelow) {
 				b = newBound(Kept, q, r, t.capacity.Of(r), taken)
-				b.held, b.isLatent = q.Held.Of(r)-holds.Held.Of(r), kept <= 0 && terms.unused.below == ownUnused
+				if b.held = q.Held.Of(r) - holds.Held.Of(r); kept <= 0 && terms.unused.below == ownUnused {
+					b.credit = t.creditIn(b, c.Queue)
+				}
 			} else if !math.IsInf(terms.limit, 1) {
 				b = newBound(Limit, q, r, int64(terms.limit), taken+q.owedToOthers(r, c, holds, yield))
 				b.charged = c.Lost.Of(r)
@@ -126,6 +126,16 @@ func (t *Tree) AppendBounds(bounds []Bound, c *Charge, holds *Account, yield Yie
 		}
 	}
 	return bounds
+}
+
+// creditIn is boundless unless the pods that are leaving will leave a guarantee idle, and claims count on the rest.
+func (t *Tree) creditIn(b Bound, claimant *Queue) int64 {
+	if t.Root.Claimed.Of(b.Resource) > 0 {
+		if relief := NewRelief(b, claimant); relief.freed < t.Root.Leaving.Of(b.Resource) {
+			return relief.freed
+		}
+	}
+	return model.MaxAmount
 }
 
 // owedToOthers returns how much of the queue's limit a gang must leave to others that have no room yet.

@@ -121,6 +121,15 @@ func (w *Work) isScavengedIn(branch *Queue, basis Basis) bool {
 	return false
 }
 
+// WouldScavengeIn reports whether some work would be borrowed in a branch, with a queue of no weight on the way there.
+func (w *Work) WouldScavengeIn(branch *Queue) bool {
+	if !w.Queue.scavengesIn(branch) {
+		return false
+	}
+	beyond := w.BeyondPromise()
+	return beyond != nil && branch.Contains(beyond)
+}
+
 func (q *Queue) scavengesIn(branch *Queue) bool {
 	return q.Spec.Weight == 0 || (q != branch && q.Parent.scavengesIn(branch))
 }

@@ -476,3 +476,56 @@ pods far 1 {lone: true, labels: {berth.dev/queue: sales}, gpu: 8, on: [n3]}
 pods urgent 1 {lone: true, labels: {berth.dev/queue: vision}, gpu: 8, priority: 5}
 schedule
 > gang-reclaim of lent-0: reclaimed for default/urgent-0: its Queue "vision" is promised the room, which this pod had borrowed
+
+story In a scavenger whose promise is oversold, a gang that was evicted does not clear its own side to reclaim again
+node a {gpu: 8, labels: {kind: a}}
+node b {gpu: 8, labels: {kind: b}}
+queue spare {weight: 0, deserved: {gpu: 4}}
+queue big {parent: spare, deserved: {gpu: 6}}
+queue little {parent: spare, deserved: {gpu: 4}}
+queue other {}
+gang wide {queue: big}
+pods wide 1 {gpu: 8, owner: Job/wide, on: [a]}
+gang small {queue: little}
+pods small 1 {gpu: 1, owner: Job/small, on: [b], spec: {nodeSelector: {kind: b}}}
+gang guest {queue: other}
+pods guest 1 {gpu: 8, owner: Job/guest, spec: {nodeSelector: {kind: b}}}
+schedule
+> gang-reclaim of small-0: reclaimed for default/guest, of Queue "other": this pod's queue has no weight, and gets only what no other wants
+recreate
+> guest: 0 on b
+wait 10m
+
+story A claimant with no promise takes no scavengers of whom one would come back promised
+node n0 {gpu: 8}
+queue spare {weight: 0, deserved: {gpu: 2}}
+queue other {}
+pods large 1 {lone: true, labels: {berth.dev/queue: spare}, gpu: 7, priority: 1, on: [n0]}
+pods small 1 {lone: true, labels: {berth.dev/queue: spare}, gpu: 1, on: [n0]}
+pods whole 1 {lone: true, labels: {berth.dev/queue: other}, gpu: 8}
+schedule
+> nothing
+pods most 1 {lone: true, labels: {berth.dev/queue: other}, gpu: 7}
+schedule
+> gang-reclaim of large-0: reclaimed for default/most-0, of Queue "other": this pod's queue has no weight, and gets only what no other wants
+
+story No start takes the room that a guarantee will keep once a claim's victim has gone
+configure {eviction: {moves: false}}
+node a {gpu: 8, labels: {kind: a}}
+node b {gpu: 4}
+queue spare {weight: 0, deserved: {gpu: 4}, guarantee: {gpu: 4}}
+queue other {}
+gang slow {queue: spare, protection: {checkpointTimeout: 10m}}
+pods slow 1 {gpu: 8, on: [a]}
+pods first 1 {lone: true, labels: {berth.dev/queue: other}, gpu: 8, priority: 5}
+schedule
+> slow-0 is asked to checkpoint by 00:10:00
+pods second 1 {lone: true, labels: {berth.dev/queue: other}, gpu: 4}
+schedule
+> nothing
+why second-0
+> second-0: Withheld: wants 4 GPUs; of the 4 free, evictions under way keep 4
+wait 10m
+> after 10m0s, gang-reclaim of slow-0: reclaimed for default/first-0, of Queue "other": this pod's queue has no weight, and gets only what no other wants
+end
+> first-0: on a
