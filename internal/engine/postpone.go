@@ -115,14 +115,23 @@ func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
 	}
 	for l := range e.turns.Lines() {
 		if w := e.firstOf(l); len(w.Claims) == 0 && l.Stage != turn.Growing {
-			add(w.Gang, &w.Work, w.shape, l.Block != nil && l.Block.Yields)
+			for work := range e.choices(w) {
+				add(w.Gang, work, w.shape, l.Block != nil && l.Block.Yields)
+			}
 		}
+	}
+	inPool := map[*model.Pool]*model.Node{}
+	for _, b := range e.pass.placed {
+		n := e.cluster.Node(b.Node)
+		inPool[n.Pool] = n
 	}
 	for _, batch := range e.pass.out.Evictions {
 		for _, victim := range batch.units {
 			if g, p := victim.Gang, victim.Pods[0]; victim.IsGang && victim.To == nil && p.Owner != "" {
-				work := e.byGang[g].workOnReturn(victim.Pods)
-				add(g, work, p.Shape.Plain(), false)
+				for _, n := range inPool {
+					add(g, e.workOnReturn(victim, n), p.Shape.Plain(), false)
+				}
+				work := e.workOnReturn(victim, p.Node)
 				returning = append(returning, &share.Charge{Queue: work.Queue, Priority: work.Priority, Account: share.Account{Claimed: work.Need}})
 			}
 		}
@@ -130,14 +139,15 @@ func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
 	return all, returning
 }
 
-// workOnReturn returns the least that an evicted gang will ask for, in whichever pool.
-func (w *entry) workOnReturn(pods []*model.Pod) *share.Work {
-	work := &share.Work{Queue: w.Work.Queue, Priority: w.Work.Priority, InAnyPool: true}
+// workOnReturn returns the least that an evicted gang will ask for in a node's pool.
+func (e *Engine) workOnReturn(victim evict.Victim, n *model.Node) *share.Work {
+	w, pods := e.byGang[victim.Gang], victim.Pods
 	if root := w.Gang.Root; root != nil && root.IsLeaf() {
 		pods = pods[:min(len(pods), root.Spec.Min)]
 	}
+	work := &share.Work{Queue: w.Work.Queue, Priority: w.Work.Priority}
 	for _, p := range pods {
-		work.Need.Add(p.Shape.Plain().Request, 1)
+		work.Need.Add(e.cluster.ShapeOn(p.Shape, n).Request, 1)
 	}
 	work.Leads = work.Queue.AppendLeads(nil, nil, work.Need)
 	return work
