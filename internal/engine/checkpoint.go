@@ -18,7 +18,8 @@ func (e *Engine) evictChosen() {
 	ev, now := &e.evictions, e.pass.now
 	maps.DeleteFunc(ev.orphaned, func(p *model.Pod, _ struct{}) bool { return !isYetToGo(p) })
 	waiting := ev.checkpointing
-	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
+	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap() || ev.awaitsBindings) {
+		ev.awaitsBindings = false
 		e.timers.Remove(&ev.next)
 		for _, h := range waiting {
 			e.advance(h)
@@ -78,6 +79,10 @@ func (e *Engine) advance(h *hold.Hold) {
 	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) || (h.Kind == hold.Claim && !e.isSound(w, h)) {
 		e.abandon(w, h)
 		return
+	}
+	if h.Kind == hold.Claim && len(ready) > 0 && evict.LeanOnAssumed(all) {
+		ready, ev.awaitsBindings = nil, true
+		e.timers.Start(&ev.next, now.Add(firstRetry))
 	}
 	for _, victim := range waiting {
 		by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), now)

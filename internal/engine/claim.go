@@ -30,6 +30,8 @@ type claimant struct {
 
 	// victims counts the pods that were evicted for it, and whose outcome is yet to be told.
 	victims int
+	// hadHeir is whether it has lost the room of some to another. That limits its rights as its own eviction would.
+	hadHeir bool
 	// victimsAt is when a pod was last evicted for it. Until firmUntil, those who looked on then leave its start alone.
 	victimsAt, firmUntil time.Time
 	// chosen counts its own pods that are victims, and yet to be evicted.

@@ -175,7 +175,7 @@ func (e *Engine) followQueue(w *entry) {
 
 func (e *Engine) rerank(w *entry) {
 	g := w.Gang
-	w.Rank, w.WasEvicted = turn.Rank{Priority: g.Priority, Since: g.Created, Key: &g.Key}, e.evictions.hasHit(g)
+	w.Rank, w.WasEvicted = turn.Rank{Priority: g.Priority, Since: g.Created, Key: &g.Key}, w.hadHeir || e.evictions.hasHit(g)
 	switch r := &w.Rank; {
 	case g.Problem != nil || g.Gone:
 		return

@@ -315,10 +315,10 @@ func (e *Engine) displaces(w *entry, h *hold.Hold, rights share.Rights, weaker *
 }
 
 // inherit ends a weaker hold. The evictions that are under way for it go on for the heir, which also takes over the
-// victims that it needs. One from another queue has other rights, so it plans again, and may choose them itself.
+// victims that it needs. One with other rights, as of another queue, plans again, and may choose them itself.
 func (e *Engine) inherit(heir *entry, claim, weaker *hold.Hold) {
 	heir.isInDoubt = heir.isInDoubt || len(weaker.Victims) > 0
-	if len(weaker.Victims) > 0 && weaker.Owner.Work.Queue == heir.Work.Queue {
+	if len(weaker.Victims) > 0 && weaker.Owner.Work.Queue == heir.Work.Queue && (weaker.Owner.WasEvicted || !heir.WasEvicted) {
 		e.ledger.PassOnVictims(weaker, claim)
 	}
 	if slices.ContainsFunc(weaker.Awaited, func(p *model.Pod) bool { return !p.IsLive() && slices.Contains(claim.Awaited, p) }) {

@@ -35,7 +35,8 @@ func (e *Engine) conclude() {
 			e.pass.out.Displaced = append(e.pass.out.Displaced, Displacement{Gang: w.Gang.Key, By: heir.Gang.Key})
 		default:
 			e.pass.out.Outcomes = append(e.pass.out.Outcomes, Outcome{For: w.Gang.Key, Heir: heir.Gang.Key, Victims: w.victims})
-			heir.victims, w.victims, open = heir.victims+w.victims, 0, append(open, heir)
+			heir.victims, w.victims, w.hadHeir, open = heir.victims+w.victims, 0, true, append(open, heir)
+			e.touch(w)
 		}
 		delete(heirs, w)
 	}

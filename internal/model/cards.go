@@ -11,6 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// mostCards is how many GPUs of a node are told apart.
+const mostCards = 1024
+
 // nodeGPUs is what a node keeps to tell its GPUs apart. A node's vectors have only their sum.
 type nodeGPUs struct {
 	// parts counts the pods that are on it, tried or held with one, and wholes the GPUs that its other pods have.
@@ -199,11 +202,10 @@ func (n *Node) drawParts() {
 
 // unlisted returns how many GPUs a node has that does not list them.
 func (n *Node) unlisted() int {
-	const most = 1024
 	if n.Spec != nil && n.Spec.Cards.Listed == nil {
 		for _, own := range n.Spec.Allocatable {
 			if own.Resource == GPU {
-				return int(min(own.Value/Whole, most))
+				return int(min(own.Value/Whole, mostCards))
 			}
 		}
 	}

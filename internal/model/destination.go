@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,12 +41,23 @@ func JoinDestinations(all []Destination) Destinations {
 	return Destinations(text)
 }
 
-// Split returns none if they are malformed.
+// Split leaves out those that are malformed.
 func (ds Destinations) Split() (all []Destination) {
 	if ds == "" || json.Unmarshal([]byte(ds), &all) != nil {
 		return nil
 	}
-	return all[:min(len(all), mostDestinations)]
+	return slices.DeleteFunc(all[:min(len(all), mostDestinations)], Destination.isMalformed)
+}
+
+func (d Destination) isMalformed() bool {
+	for _, amount := range d.Requests {
+		if amount.Sign() <= 0 {
+			return true
+		}
+	}
+	p := d.Part
+	return min(int64(p.GPUs), p.Fraction, p.Memory, p.Cores) < 0 || p.GPUs > mostCards || p.Fraction > Whole || p.Memory > MaxAmount/Whole ||
+		(p.GPUs > 0 && (p.Resource == "" || p.Fraction+p.Memory == 0))
 }
 
 // Departed returns a pod that is not in the cluster, and stands for a moved one that is gone. Its gang has no name.

@@ -49,23 +49,17 @@ func (h *NodeHold) dealCards() {
 	}
 }
 
-// hold puts a held pod on the cards that it names, or else where the pods that are awaited give it most of its room.
-// It fills in the names that are blank.
+// hold puts a held pod on the cards that it names if it still fits them, or else where the pods that are awaited give it
+// most of its room. It fills in the names that are blank.
 func (cs cards) hold(p Part, names []string) {
 	growth := func(c *card) int64 {
+		if slices.Contains(names, c.Name) {
+			return -1
+		}
 		return max(c.later.memory+c.loadOf(p).memory-c.taken().memory, 0)*Whole/c.size()*(Whole+1) + (c.size()-c.later.memory)*Whole/c.size()
 	}
 	var buffer [8]int
-	chosen := buffer[:0]
-	for i := range cs {
-		if slices.Contains(names, cs[i].Name) {
-			chosen = append(chosen, i)
-		}
-	}
-	if len(chosen) < p.GPUs {
-		chosen = cs.best(p, func(c *card) load { return c.later }, growth, buffer[:0])
-	}
-	for at, i := range chosen {
+	for at, i := range cs.best(p, func(c *card) load { return c.later }, growth, buffer[:0]) {
 		if cs[i].later.add(cs[i].loadOf(p)); at < len(names) && names[at] == "" {
 			names[at] = cs[i].Name
 		}

@@ -169,7 +169,7 @@ func (p *Pod) CanBeMoved() bool {
 // Replaces reports whether the pod could be the one that a controller has made in the place of another. Of one
 // that is Departed, neither the gang nor the subgroup is known.
 func (p *Pod) Replaces(old *PodSpec) bool {
-	isKin := (p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner)) && p.SubGroup == old.SubGroup
+	isKin := (p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner && p.Namespace == old.Namespace)) && p.SubGroup == old.SubGroup
 	return (isKin || old.Membership == Membership{Owner: p.Owner}) && slices.Equal(p.Needs.Amounts, old.Needs.Amounts)
 }
 

@@ -79,7 +79,7 @@ func (v Victim) AskedAt() time.Time {
 // Objection asks the filter about some victims that are to go together, some time after they were chosen.
 // It holds them to what protects them, and not to the shares, which already count them as gone.
 func (p *Planner) Objection(victims []Victim, now time.Time) *reason.Veto {
-	if !keepMinimums(victims) {
+	if !keepMinimums(victims, spareOf) {
 		return &reason.Veto{Protection: protect.Minimum}
 	}
 	drawn := map[protect.Budget]float64{}
@@ -99,8 +99,24 @@ func (p *Planner) Objection(victims []Victim, now time.Time) *reason.Veto {
 	return nil
 }
 
+// LeanOnAssumed reports whether some victims are surplus only on account of pods that may yet fail to be bound.
+func LeanOnAssumed(victims []Victim) bool {
+	spares := map[*model.Group]int{}
+	return !keepMinimums(victims, func(group *model.Group) int {
+		if _, isKnown := spares[group]; !isKnown {
+			spares[group] = spareOf(group)
+			for _, p := range group.Gang.Pods {
+				if p.IsAssumed() && !p.IsLeaving() && p.Group != nil && slices.Contains(p.Group.Path(), group) {
+					spares[group]--
+				}
+			}
+		}
+		return spares[group]
+	})
+}
+
 // keepMinimums reports whether the victims that were chosen as surplus still are: their gangs may have shrunk since.
-func keepMinimums(victims []Victim) bool {
+func keepMinimums(victims []Victim, spare func(*model.Group) int) bool {
 	lost := map[*model.Group]int{}
 	for _, victim := range victims {
 		top := victim.Pods[0].Group
@@ -114,7 +130,7 @@ func keepMinimums(victims []Victim) bool {
 			top = top.Parent
 		}
 		if !victim.IsGang && victim.Rule != reason.NodeFailed && top != nil && top.IsFormed() {
-			if lost[top]++; lost[top] > spareOf(top) {
+			if lost[top]++; lost[top] > spare(top) {
 				return false
 			}
 		}

@@ -87,7 +87,7 @@ func (f *Filter) IsPromised(g *model.Gang) bool {
 
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may
 // straddle the line. A claimant with no promise must leave no victim that could come back promised, and reclaim the
-// room. So none straddles if it evens out shares or was evicted, and otherwise each unit must.
+// room. So none straddles if it evens out shares or was evicted, and otherwise each unit must that lacks free room.
 func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	if ctx.IsSettled || (!isReclaim(ctx.Kind) && !ctx.SparesPromised) {
 		return
@@ -115,8 +115,21 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 		drawOn(work.AppendExcessShares(buffer[:0], branch, share.Running), Budget{Name: "its share"}, Indivisible, u, r)
 	} else if ground == share.ByWeight {
 		work.Priority = math.MinInt32 // what a higher one leaves of the promise, a lower one could take
+		if f.fitsFreeRoom(u, loans[0].Resource) {
+			force = Counted
+		}
 		drawOn(work.AppendLoans(buffer[:0], branch, basis), Budget{IsAnyLast: true}, force, u, r)
 	}
+}
+
+// fitsFreeRoom reports whether as much of a resource is free as a unit has, so that it may need no reclaim to come back.
+func (f *Filter) fitsFreeRoom(u *Unit, r model.Resource) bool { return u.amountOf(r) <= f.tree.Free(r) }
+
+func (u *Unit) amountOf(r model.Resource) (amount int64) {
+	for _, p := range u.Pods {
+		amount += p.Shape.Request.Of(r)
+	}
+	return amount
 }
 
 func drawOn(loans []share.Loan, budget Budget, force Force, u *Unit, r *ruling) {
@@ -127,10 +140,7 @@ func drawOn(loans []share.Loan, budget Budget, force Force, u *Unit, r *ruling) 
 	}
 	for _, loan := range loans {
 		budget.queue, budget.resource, budget.priority = loan.Queue, loan.Resource, loan.Priority
-		var amount int64
-		for _, p := range u.Pods {
-			amount += p.Shape.Request.Of(loan.Resource)
-		}
+		amount := u.amountOf(loan.Resource)
 		if least := min(minimum.Of(loan.Resource), amount); hasSurplus {
 			r.draw(budget, float64(least), loan.Amount, force)
 			r.draw(budget, float64(amount-least), loan.Amount, Counted)

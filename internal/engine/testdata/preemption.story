@@ -487,3 +487,33 @@ schedule
 skip 2s
 end
 > owner: 0 on n0
+
+story No pod goes as surplus on account of one whose binding is in flight, until that has landed
+node n0 {gpu: 8}
+node n1 {gpu: 1}
+gang elastic {minMember: 1}
+pods elastic 2 {gpu: 4, on: [n0, n0]}
+pods elastic 1 {gpu: 1}
+decide
+> elastic: 2 on n1
+pods whole 1 {lone: true, gpu: 8}
+decide
+land
+schedule
+> gang-preempt of elastic-1, elastic-0: preempted for the minimum of default/whole-0, which comes before surplus of the same priority in Queue "default"
+
+story If it is refused, they stay
+node n0 {gpu: 8}
+node n1 {gpu: 1}
+gang elastic {minMember: 1}
+pods elastic 2 {gpu: 4, on: [n0, n0]}
+pods elastic 1 {gpu: 1}
+deny elastic-2
+decide
+> elastic: 2 on n1
+pods whole 1 {lone: true, gpu: 8}
+decide
+land
+> elastic-2 is denied
+schedule
+> nothing

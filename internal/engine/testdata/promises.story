@@ -509,6 +509,18 @@ pods most 1 {lone: true, labels: {berth.dev/queue: other}, gpu: 7}
 schedule
 > gang-reclaim of large-0: reclaimed for default/most-0, of Queue "other": this pod's queue has no weight, and gets only what no other wants
 
+story It does if that one has other room
+node n0 {gpu: 8}
+node n1 {gpu: 1}
+configure {eviction: {moves: false}}
+queue spare {weight: 0, deserved: {gpu: 2}}
+queue other {}
+pods large 1 {lone: true, labels: {berth.dev/queue: spare}, gpu: 7, priority: 1, on: [n0]}
+pods small 1 {lone: true, labels: {berth.dev/queue: spare}, gpu: 1, on: [n0]}
+pods whole 1 {lone: true, labels: {berth.dev/queue: other}, gpu: 8}
+schedule
+> gang-reclaim of large-0, small-0: reclaimed for default/whole-0, of Queue "other": this pod's queue has no weight, and gets only what no other wants
+
 story No start takes the room that a guarantee will keep once a claim's victim has gone
 configure {eviction: {moves: false}}
 node a {gpu: 8, labels: {kind: a}}
