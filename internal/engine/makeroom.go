@@ -286,6 +286,8 @@ func (e *Engine) claim(w *entry, step place.Step, result evict.Result, weaker []
 		if other.IsKept() && e.displaces(w, h, result.Rights, other) {
 			e.inherit(w, h, other)
 			h.RestsOnVictims = h.RestsOnVictims || result.Rights.Promise != nil
+		} else if other.IsKept() { // its room may be on other GPUs now
+			e.cluster.Redeal(other.Room)
 		}
 	}
 	// Its plan may have counted on a pod that is leaving another node, with its volume or its claim to a zone.

@@ -49,6 +49,17 @@ func (h *NodeHold) dealCards() {
 	}
 }
 
+// Redeal gives a firm hold's parts the GPUs that the other holds leave. The hold may be nil.
+func (c *Cluster) Redeal(h *Hold) {
+	for i := 0; h != nil && i < len(h.Nodes); i++ {
+		if part := h.Nodes[i]; len(part.Cards) > 0 {
+			part.Cards = nil
+			c.Touch(part.Node)
+			part.dealCards()
+		}
+	}
+}
+
 // hold puts a held pod on the cards that it names if it still fits them, or else where the pods that are awaited give it
 // most of its room. It fills in the names that are blank.
 func (cs cards) hold(p Part, names []string) {
