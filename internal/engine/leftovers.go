@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
@@ -35,6 +36,42 @@ func (e *Engine) dealOutLeftovers() bool {
 	return true
 }
 
+// spareReturning leaves those victims to run that were to go only so that their claimant's side kept within its promise,
+// and whose room no one has claimed. They would borrow it again at once.
+func (e *Engine) spareReturning() {
+	for _, h := range e.evictions.chosen {
+		w := e.byGang[h.Owner.Gang]
+		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
+			victim := h.Victims[i]
+			side := victim.Context.Rights.Promise
+			if side == nil || !side.Contains(e.tree.Of(victim.Gang.Queue)) || victim.Pods[0].Owner == "" || !e.isLeftOver(w, requestOf(victim)) {
+				continue
+			}
+			askedAt := victim.AskedAt()
+			e.ask(victim.Pods, time.Time{})
+			if e.absorb(); h.IsKept() && e.isSound(w, h) && !slices.ContainsFunc(victim.Pods, e.isInAClaimsWay) {
+				h.Victims = slices.Delete(h.Victims, i, i+1)
+			} else if h.IsKept() {
+				e.ask(victim.Pods, askedAt)
+				e.absorb()
+			}
+		}
+	}
+}
+
+func (e *Engine) isInAClaimsWay(p *model.Pod) bool {
+	return slices.ContainsFunc(slices.Collect(p.Node.Claimants()), func(g *model.Gang) bool {
+		return slices.ContainsFunc(e.byGang[g].Claims, func(h *hold.Hold) bool { return !e.ledger.HasRoom(h) })
+	})
+}
+
+func requestOf(victim evict.Victim) (request model.Vector) {
+	for _, p := range victim.Pods {
+		request.Add(p.Shape.Request, 1)
+	}
+	return request
+}
+
 // isLeftOver reports whether the cluster will have so much of a gang's leading resources that no claim is for.
 func (e *Engine) isLeftOver(w *entry, need model.Vector) bool {
 	root := e.tree.Root
@@ -49,11 +86,7 @@ func (e *Engine) mayUseLeftovers(w *entry) bool {
 
 // canSpare reports whether a claimant would have room although one of its victims stayed.
 func (e *Engine) canSpare(w *entry, h *hold.Hold, victim evict.Victim) bool {
-	var kept model.Vector
-	for _, p := range victim.Pods {
-		kept.Add(p.Shape.Request, 1)
-	}
-	if !e.isLeftOver(w, kept) || len(victim.To) > 0 || w.Cohort.Effort > 0 { // a hard search would go on in another pass
+	if !e.isLeftOver(w, requestOf(victim)) || len(victim.To) > 0 || w.Cohort.Effort > 0 { // a hard search would go on in another pass
 		return false
 	}
 	e.cluster.LiftLeaving(true)

@@ -124,6 +124,7 @@ func (e *Engine) commit() {
 	e.absorb()
 	e.cluster.LiftLeaving(false)
 	p.hasLeftovers, p.hasReturningVictim = false, false
+	e.spareReturning()
 	e.evictChosen()
 	e.postponeExposed()
 	e.reviewMoves()

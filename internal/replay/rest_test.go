@@ -187,3 +187,27 @@ func TestNodesThatNoJobCanUseChangeNoWait(t *testing.T) {
 		}
 	}
 }
+
+// Small gangs that were never evicted may even out shares. Their queue-mates that were must not evict by their right.
+func TestAnHeirEvictsNoOneByAnothersRight(t *testing.T) {
+	job := func(name, queue string, submit time.Duration, gpus, pods, fraction int, priority int32) trace.Job {
+		return trace.Job{Name: name, Queue: queue, Submit: submit, Duration: day, GPUs: gpus, Pods: pods, Minimum: pods, Fraction: fraction, Priority: priority}
+	}
+	queue := func(name, parent string, weight int32, deserved int) *v1alpha1.Queue {
+		return &v1alpha1.Queue{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.QueueSpec{Parent: parent, Weight: &weight, Deserved: resources(deserved, 0, 0)},
+		}
+	}
+	input := inputOf(3,
+		job("pair", "steady", 0, 4, 2, 0, 0), job("single", "steady", 0, 2, 1, 0, 0), job("parts", "owner", 0, 4, 4, 700, 0),
+		job("large-a", "a", minute, 2, 2, 0, 2), job("large-b", "b", 2*minute, 2, 1, 0, 1),
+		job("small-a", "a", 130*time.Second, 1, 1, 0, 0), job("small-b", "b", 130*time.Second, 2, 2, 600, 0))
+	input.Trace.Jobs[3].Cooldown = new(5 * minute)
+	input.Nodes = []trace.Node{{Name: "n0", GPUs: 4}, {Name: "n1", GPUs: 4}, {Name: "n2", GPUs: 4}}
+	input.Queues = []*v1alpha1.Queue{
+		queue("owner", "", 1, 6), queue("spare", "", 0, 4), queue("a", "spare", 1, 0), queue("b", "spare", 1, 0), queue("steady", "spare", 0, 6),
+	}
+	if evictions := play(config.Reserve, input).Evictions; evictions > len(input.Trace.Jobs) {
+		t.Errorf("%d jobs cause %d evictions", len(input.Trace.Jobs), evictions)
+	}
+}

@@ -541,3 +541,42 @@ wait 10m
 > after 10m0s, gang-reclaim of slow-0: reclaimed for default/first-0, of Queue "other": this pod's queue has no weight, and gets only what no other wants
 end
 > first-0: on a
+
+story A victim that would only bring its claimant within the promise stays, if it would start again in its own room
+configure {eviction: {moves: false}}
+node large {gpu: 4}
+node small {gpu: 2}
+queue team {deserved: {gpu: 4}}
+queue other {}
+gang own {queue: team}
+pods own 1 {gpu: 2, owner: Job/own, on: [small]}
+gang guest {queue: other}
+pods guest 1 {gpu: 4, owner: Job/guest, on: [large]}
+gang urgent {queue: team}
+pods urgent 1 {gpu: 4, priority: 5}
+schedule
+> gang-reclaim of guest-0: reclaimed for default/urgent: its Queue "team" is promised the room, which this pod had borrowed
+recreate
+> urgent: 0 on large
+wait 10m
+
+story It goes if a gang that waits has a use for that room
+configure {eviction: {moves: false}}
+node large {gpu: 4}
+node small {gpu: 2}
+queue team {deserved: {gpu: 4}}
+queue other {}
+gang own {queue: team}
+pods own 1 {gpu: 2, owner: Job/own, on: [small]}
+gang guest {queue: other}
+pods guest 1 {gpu: 4, owner: Job/guest, on: [large]}
+gang next {queue: other}
+pods next 1 {gpu: 2}
+gang urgent {queue: team}
+pods urgent 1 {gpu: 4, priority: 5}
+schedule
+> gang-reclaim of guest-0: reclaimed for default/urgent: its Queue "team" is promised the room, which this pod had borrowed
+> gang-preempt of own-0: preempted for default/urgent, which has a higher priority in Queue "team"
+end
+> urgent: 0 on large
+> next: 0 on small
