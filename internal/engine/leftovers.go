@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"time"
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
@@ -34,35 +33,6 @@ func (e *Engine) dealOutLeftovers() bool {
 	e.pass.hasLeftovers = true
 	e.wakeUps.changes++
 	return true
-}
-
-// spareReturning leaves those victims to run that were to go only so that their claimant's side kept within its promise,
-// and whose room no one has claimed. They would borrow it again at once.
-func (e *Engine) spareReturning() {
-	for _, h := range e.evictions.chosen {
-		w := e.byGang[h.Owner.Gang]
-		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
-			victim := h.Victims[i]
-			side := victim.Context.Rights.Promise
-			if side == nil || !side.Contains(e.tree.Of(victim.Gang.Queue)) || victim.Pods[0].Owner == "" || !e.isLeftOver(w, requestOf(victim)) {
-				continue
-			}
-			askedAt := victim.AskedAt()
-			e.ask(victim.Pods, time.Time{})
-			if e.absorb(); h.IsKept() && e.isSound(w, h) && !slices.ContainsFunc(victim.Pods, e.isInAClaimsWay) {
-				h.Victims = slices.Delete(h.Victims, i, i+1)
-			} else if h.IsKept() {
-				e.ask(victim.Pods, askedAt)
-				e.absorb()
-			}
-		}
-	}
-}
-
-func (e *Engine) isInAClaimsWay(p *model.Pod) bool {
-	return slices.ContainsFunc(slices.Collect(p.Node.Claimants()), func(g *model.Gang) bool {
-		return slices.ContainsFunc(e.byGang[g].Claims, func(h *hold.Hold) bool { return !e.ledger.HasRoom(h) })
-	})
 }
 
 func requestOf(victim evict.Victim) (request model.Vector) {

@@ -122,9 +122,9 @@ func (e *Engine) serveOrDefer(l *turn.Line) {
 func (e *Engine) commit() {
 	p := &e.pass
 	e.absorb()
+	e.spareReturning()
 	e.cluster.LiftLeaving(false)
 	p.hasLeftovers, p.hasReturningVictim = false, false
-	e.spareReturning()
 	e.evictChosen()
 	e.postponeExposed()
 	e.reviewMoves()

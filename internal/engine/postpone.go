@@ -127,7 +127,7 @@ func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
 	}
 	for _, batch := range e.pass.out.Evictions {
 		for _, victim := range batch.units {
-			if g, p := victim.Gang, victim.Pods[0]; victim.IsGang && victim.To == nil && p.Owner != "" {
+			if g, p := victim.Gang, victim.Pods[0]; victim.IsGang && comesBack(victim) {
 				for _, n := range inPool {
 					add(g, e.workOnReturn(victim, n), p.Shape.Plain(), false)
 				}
@@ -158,11 +158,13 @@ func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	w, n := e.entryFor(b), e.cluster.Node(b.Node)
 	g, q := w.Gang, w.Work.Queue
 	work := &share.Work{Queue: q, Priority: g.Priority, Leads: q.AppendLeads(nil, g.Used, nil)}
-	mayBeSurplus := !b.starts || (!g.Root.IsLeaf() && g.Root.Waiting > 0) // any subgroup is, once another has started
+	mayBeSurplus := !b.starts || (!g.Root.IsLeaf() && g.Root.Waiting > 0)  // any subgroup is, once another has started
+	isWithheld := slices.ContainsFunc(work.Leads, e.tree.HasIdleGuarantee) // room anywhere then frees more for a rival
 	for r := range rivals {
 		outranks := r.priority > g.Priority || (r.priority == g.Priority && mayBeSurplus)
 		preempts := r.rights.Queue == q && outranks
-		if (preempts && r.lacksQuota) || ((preempts || r.rights.Allow(work, share.Running)) && e.cluster.Admits(r.shape, n)) {
+		hasUse := (preempts && r.lacksQuota) || isWithheld || e.cluster.Admits(r.shape, n)
+		if hasUse && (preempts || r.rights.Allow(work, share.Running)) {
 			return b.Surplus != 0 || e.filter.IsEvictableAfter(g, 0)
 		}
 	}

@@ -122,8 +122,16 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 	}
 }
 
-// fitsFreeRoom reports whether as much of a resource is free as a unit has, so that it may need no reclaim to come back.
-func (f *Filter) fitsFreeRoom(u *Unit, r model.Resource) bool { return u.amountOf(r) <= f.tree.Free(r) }
+// fitsFreeRoom reports whether other nodes have as much of a resource free as a unit has, so that it may need no reclaim
+// to come back. What is free on its own is likely to be the claimant's.
+func (f *Filter) fitsFreeRoom(u *Unit, r model.Resource) bool {
+	n := u.Pods[0].Node
+	beside := n.Allocatable.Of(r)
+	for _, p := range n.Pods {
+		beside -= p.Shape.Request.Of(r)
+	}
+	return u.amountOf(r) <= f.tree.Free(r)-max(beside, 0)
+}
 
 func (u *Unit) amountOf(r model.Resource) (amount int64) {
 	for _, p := range u.Pods {

@@ -226,6 +226,9 @@ func (q *Queue) keepsMost(r model.Resource, from *Queue) (name string) {
 // Free returns how much of a resource no gang uses.
 func (t *Tree) Free(r model.Resource) int64 { return max(t.capacity.Of(r)-t.Root.Used.Of(r), 0) }
 
+// HasIdleGuarantee reports whether any of a resource is kept free for a queue.
+func (t *Tree) HasIdleGuarantee(r model.Resource) bool { return t.Root.terms[r].kept.below > 0 }
+
 // WouldRestart reports whether the queue would let work that it runs start again: it is open, and within its limits.
 func (q *Queue) WouldRestart() bool {
 	var buffer [8]Bound

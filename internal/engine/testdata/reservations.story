@@ -303,3 +303,23 @@ end
 > urgent-0: on n0
 why young-0
 > young-0: NoRoom: wants 1 GPU; the nodes it may use have 0 free; more is reserved for a gang ahead of it (default/wide, in Queue "default"), and needs a maxRuntime short enough to borrow
+
+story No one is evicted only to start again in reserved room that the claimant may not borrow
+configure {eviction: {moves: false}}
+node n0 {gpu: 8}
+gang timed {maxRuntime: 1h}
+pods timed 1 {gpu: 4, priority: 9, on: [n0]}
+gang low {}
+pods low 1 {gpu: 2, owner: Job/low, on: [n0]}
+pods wide 1 {lone: true, gpu: 6, priority: 5}
+schedule
+> nothing
+gang careful {protection: {cooldown: 10m}}
+pods careful 1 {gpu: 2, priority: 1}
+schedule
+> careful: 0 on n0
+wait 1h
+> after 1h0m0s, release of timed-0: released: its gang has run for its maxRuntime
+> after 1h0m0s, gang-preempt of low-0: preempted for default/wide-0, which has a higher priority in Queue "default"
+end
+> wide-0: on n0
