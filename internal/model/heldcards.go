@@ -38,14 +38,14 @@ func (n *Node) heldPods() (held []heldPod) {
 }
 
 // dealCards gives GPUs to the parts of a firm hold that came with none.
-func (h *NodeHold) dealCards() {
+func (part *NodeHold) dealCards() {
 	count := 0
-	for _, set := range h.PodSets {
+	for _, set := range part.PodSets {
 		count += set.Count * set.Shape.Part.GPUs
 	}
-	if h.hold.IsFirm && len(h.Cards) != count {
-		h.Cards = make([]string, count)
-		h.Node.gpus()
+	if part.hold.IsFirm && len(part.Cards) != count {
+		part.Cards = make([]string, count)
+		part.Node.gpus()
 	}
 }
 
