@@ -45,6 +45,9 @@ func TestRandomRuns(t *testing.T) {
 		for range rapid.IntRange(1, len(nodeNames)).Draw(t, "nodes") {
 			r.addNode(t)
 		}
+		if rapid.Bool().Draw(t, "window") { // it has no nodes, but every gang is given its access
+			r.do("window later {in: 1000h, for: 1h, rack: none}")
+		}
 		t.Repeat(r.events())
 		r.do("land")
 		r.rest(t)

@@ -70,6 +70,7 @@ func (e *Engine) refreshShares() {
 	for _, q := range e.tree.Refresh() {
 		e.turns.NoteChanged(q)
 		e.turns.NoteReordered(q)
+		e.teller.Soon(e.pass.now)
 		e.wakeUps.changes++
 	}
 }

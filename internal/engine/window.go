@@ -133,7 +133,7 @@ func (e *Engine) grantAccess(w *entry) {
 
 // setAccess may change the shapes of a gang's pods, which ends its claims. It notes their nodes, to be claimed again.
 func (e *Engine) setAccess(w *entry, access model.Access) {
-	if len(w.Claims) > 0 && w.Gang.Access() != access && w.seats == nil {
+	if len(w.Claims) > 0 && w.Gang.Root != nil && w.Gang.Access() != access && w.seats == nil {
 		w.seats = w.Nominations()
 	}
 	e.cluster.SetAccess(w.Gang, access)

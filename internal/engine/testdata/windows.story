@@ -384,3 +384,15 @@ nominated
 > second-0 to b
 end
 > second-0: on b
+
+story A claimant may lose its Gang while a Window is ahead
+node a {gpu: 8, rack: a}
+window friday {in: 2h, for: 4h, rack: a}
+pods low 1 {lone: true, gpu: 8, on: [a]}
+gang urgent {minMember: 1, protection: {cooldown: 10m}}
+pods urgent 1 {gpu: 8, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/urgent, which has a higher priority in Queue "default"
+delete gang urgent
+status urgent
+> urgent: Pending, GangNotFound: Gang "urgent" does not exist
