@@ -80,7 +80,7 @@ func (e *Engine) advance(h *hold.Hold) {
 		e.abandon(w, h)
 		return
 	}
-	if h.Kind == hold.Claim && len(ready) > 0 && evict.LeanOnAssumed(all) {
+	if h.Kind == hold.Claim && len(ready) > 0 && evict.LeanOnAssumed(all, now.Add(-leastRun)) { // a binding that takes longer holds up no one
 		ready, ev.awaitsBindings = nil, true
 		e.timers.Start(&ev.next, now.Add(firstRetry))
 	}

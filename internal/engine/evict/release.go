@@ -99,14 +99,15 @@ func (p *Planner) Objection(victims []Victim, now time.Time) *reason.Veto {
 	return nil
 }
 
-// LeanOnAssumed reports whether some victims are surplus only on account of pods that may yet fail to be bound.
-func LeanOnAssumed(victims []Victim) bool {
+// LeanOnAssumed reports whether some victims are surplus only on account of pods that were placed after some time,
+// and may yet fail to be bound.
+func LeanOnAssumed(victims []Victim, after time.Time) bool {
 	spares := map[*model.Group]int{}
 	return !keepMinimums(victims, func(group *model.Group) int {
 		if _, isKnown := spares[group]; !isKnown {
 			spares[group] = spareOf(group)
 			for _, p := range group.Gang.Pods {
-				if p.IsAssumed() && !p.IsLeaving() && p.Group != nil && slices.Contains(p.Group.Path(), group) {
+				if p.IsAssumed() && p.Since.After(after) && !p.IsLeaving() && p.Group != nil && slices.Contains(p.Group.Path(), group) {
 					spares[group]--
 				}
 			}

@@ -560,3 +560,15 @@ pods first 3 {gpu: 8}
 skip 1h
 pods big 1 {gpu: 8, lone: true}
 wait 1h
+
+story A pod whose binding was in flight when the claimant came is moved all the same
+nodes n 2 {gpu: 8}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+pods small 1 {gpu: 1, lone: true, owner: ReplicaSet/small, spec: {affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [n0]}]}}]}}}}
+decide
+> small-0: on n0
+pods big 1 {gpu: 8, lone: true}
+decide
+land
+wait 2m
+> after 1m0s, move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
