@@ -18,8 +18,7 @@ func (e *Engine) evictChosen() {
 	ev, now := &e.evictions, e.pass.now
 	maps.DeleteFunc(ev.orphaned, func(p *model.Pod, _ struct{}) bool { return !isYetToGo(p) })
 	waiting := ev.checkpointing
-	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap() || ev.awaitsBindings) {
-		ev.awaitsBindings = false
+	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
 		e.timers.Remove(&ev.next)
 		for _, h := range waiting {
 			e.advance(h)
@@ -76,13 +75,13 @@ func (e *Engine) advance(h *hold.Hold) {
 	// A protection that has come up, or the loss of room that it counted on, ends the whole hold before any victim goes in vain.
 	all := slices.Concat(ready, waiting, unasked)
 	w := e.byGang[h.Owner.Gang]
-	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) || (h.Kind == hold.Claim && !e.isSound(w, h)) {
+	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) || (h.Kind == hold.Claim && !e.isSound(w, h) && !e.dropLater(w, h)) {
 		e.abandon(w, h)
 		return
 	}
 	if h.Kind == hold.Claim && len(ready) > 0 && evict.LeanOnAssumed(all, now.Add(-leastRun)) { // a binding that takes longer holds up no one
-		ready, ev.awaitsBindings = nil, true
-		e.timers.Start(&ev.next, now.Add(firstRetry))
+		ready = nil
+		e.timers.Start(&ev.next, now.Add(leastRun))
 	}
 	for _, victim := range waiting {
 		by := protect.CheckpointBy(victim.Context, victim.Gang, victim.AskedAt(), now)

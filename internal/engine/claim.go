@@ -207,8 +207,10 @@ func (e *Engine) takeClaim(w *entry) (placed bool) {
 		return false
 	}
 	outcome, _ := e.start(w, []*hold.Hold{h}, effort)
-	if over := e.ledger.HoldsOver(h); outcome != place.Placed && at >= 0 && len(over) > 0 { // it comes before those
-		outcome, _ = e.start(w, append([]*hold.Hold{h}, over...), effort)
+	if outcome != place.Placed && at >= 0 {
+		if over := e.ledger.HoldsOver(h); len(over) > 0 { // it comes before those
+			outcome, _ = e.start(w, append([]*hold.Hold{h}, over...), effort)
+		}
 	}
 	if outcome != place.Placed {
 		return false
@@ -241,11 +243,36 @@ func (e *Engine) dropUnsound(w *entry, b *turn.Block) bool {
 	unsound := slices.DeleteFunc(slices.Clone(w.Claims), func(h *hold.Hold) bool {
 		return w.shut() == nil && e.isSound(w, h) && (h.PodsLeft() > 0 || b != nil || e.awaitsMore(w, h))
 	})
-	if e.drop(unsound...); len(unsound) > 0 {
-		w.resumes = true // it keeps its place at the front while it plans again
-		e.setBack(w, 1)
+	if len(unsound) > 0 && !e.dropLater(w, unsound[0]) {
+		e.planAgain(w, unsound...)
 	}
 	return len(unsound) > 0
+}
+
+// planAgain ends some of a gang's claims. It keeps its place at the front while it looks for others.
+func (e *Engine) planAgain(w *entry, claims ...*hold.Hold) {
+	e.drop(claims...)
+	w.resumes = true
+	e.setBack(w, 1)
+}
+
+// dropLater makes a claim sound by ending later ones, and reports whether that can be done. When a victim is spared, all
+// claims on its node or quota fall short, and whichever is the first to see that must not pay for it.
+func (e *Engine) dropLater(w *entry, h *hold.Hold) bool {
+	if w.shut() != nil || e.isSound(w, h) {
+		return false
+	}
+	later, putBack := e.ledger.LiftLater(h, e.overdrawnBy(w, h))
+	helps := len(later) > 0 && e.isSound(w, h)
+	if putBack(); !helps {
+		return false
+	}
+	for i := 0; i < len(later) && !e.isSound(w, h); i++ {
+		e.planAgain(e.byGang[later[i].Owner.Gang], later[i])
+	}
+	e.doubt(w)
+	e.touch(w)
+	return true
 }
 
 // isSound reports whether a claim will have its room and quota once the pods that are leaving have gone.

@@ -47,7 +47,7 @@ func (e *Engine) holdReplacements(claim *hold.Hold) {
 			if n := e.cluster.Node(victim.To[p.Key]); n != nil && e.moves.of(p) == nil {
 				owner := &e.byGang[p.Gang].Owner
 				e.holdDestination(claim, owner, p, n, model.Destination{
-					Pod: p.UID, Owner: p.Owner, Node: n.Name, Queue: owner.Work.Queue.Spec.Name, Priority: owner.Work.Priority,
+					Pod: p.UID, Lineage: p.Lineage(), Node: n.Name, Queue: owner.Work.Queue.Spec.Name, Priority: owner.Work.Priority,
 					Requests: p.Needs.Amounts.List(), Part: p.Needs.Part, Since: metav1.NewTime(e.pass.now),
 				})
 			}
@@ -78,9 +78,9 @@ func (e *Engine) destinationsOn(w *entry, p *model.Pod) model.Destinations {
 	return model.JoinDestinations(all)
 }
 
-// A lineage is the pods of one owner in one queue. Any pod can name an owner, but not use another tenant's queue.
+// A lineage is the pods of one owner in one queue.
 type lineage struct {
-	owner types.UID
+	id    types.UID
 	queue string
 }
 
@@ -120,7 +120,8 @@ func (e *Engine) lineages() map[lineage][]*model.Pod {
 	kin := map[lineage][]*model.Pod{}
 	for _, g := range slices.SortedFunc(maps.Keys(e.byGang), (*model.Gang).Compare) {
 		for _, p := range g.Pods {
-			if key := (lineage{p.Owner, queueName(g)}); p.Shape != nil && g.Problem == nil {
+			if p.Owner != "" && p.Shape != nil && g.Problem == nil {
+				key := lineage{p.Lineage(), queueName(g)}
 				kin[key] = append(kin[key], p)
 			}
 		}
@@ -131,7 +132,7 @@ func (e *Engine) lineages() map[lineage][]*model.Pod {
 // recallDestination reports whether a stored hold is still of concern. A pod that still runs is left to its claimant's
 // next plan. A replacement that has taken the room is removed from its lineage, so that it counts once.
 func (e *Engine) recallDestination(claim *hold.Hold, stored model.Destination, lineages map[lineage][]*model.Pod) bool {
-	key, since, until := lineage{stored.Owner, stored.Queue}, stored.Since.Time, stored.Until.Time
+	key, since, until := lineage{stored.Lineage, stored.Queue}, stored.Since.Time, stored.Until.Time
 	kin, n, q := lineages[key], e.cluster.Node(stored.Node), e.tree.Named(stored.Queue)
 	cameInTime := func(p *model.Pod) bool { return p.IsPending() && !p.Created.Before(since) && !p.Created.After(until) }
 	if n == nil || q == nil || (!until.IsZero() && !until.After(e.pass.now) && !slices.ContainsFunc(kin, cameInTime)) {

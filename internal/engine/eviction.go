@@ -35,8 +35,6 @@ type evictions struct {
 	deadlines map[model.Key]time.Time
 	next      timer.Timer
 	checkedAt uint64 // the count of changes when they were last looked at
-	// awaitsBindings is whether some victims are not surplus until their gangs' bindings land, so that every pass looks.
-	awaitsBindings bool
 	// open holds the claimants that have had victims, and may have an outcome in this pass.
 	open set[*entry]
 	// orphaned holds the pods that a claim which has ended was waiting for, until they go or are spared.

@@ -35,13 +35,6 @@ func (e *Engine) dealOutLeftovers() bool {
 	return true
 }
 
-func requestOf(victim evict.Victim) (request model.Vector) {
-	for _, p := range victim.Pods {
-		request.Add(p.Shape.Request, 1)
-	}
-	return request
-}
-
 // isLeftOver reports whether the cluster will have so much of a gang's leading resources that no claim is for.
 func (e *Engine) isLeftOver(w *entry, need model.Vector) bool {
 	root := e.tree.Root
@@ -56,7 +49,7 @@ func (e *Engine) mayUseLeftovers(w *entry) bool {
 
 // canSpare reports whether a claimant would have room although one of its victims stayed.
 func (e *Engine) canSpare(w *entry, h *hold.Hold, victim evict.Victim) bool {
-	if !e.isLeftOver(w, requestOf(victim)) || len(victim.To) > 0 || w.Cohort.Effort > 0 { // a hard search would go on in another pass
+	if !e.isLeftOver(w, victim.Request()) || len(victim.To) > 0 || w.Cohort.Effort > 0 { // a hard search would go on in another pass
 		return false
 	}
 	e.cluster.LiftLeaving(true)

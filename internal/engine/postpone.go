@@ -46,6 +46,7 @@ func (e *Engine) postponeExposed() {
 		return
 	}
 	from := e.exposedSteps()
+	e.keepGrounds(from)
 	p.placed = slices.DeleteFunc(p.placed, func(b Binding) bool {
 		if first, waits := from[b.Gang]; !waits || b.Surplus < first {
 			return false
@@ -82,6 +83,38 @@ func (e *Engine) exposedSteps() map[model.GangKey]uint64 {
 		}
 	}
 	return from
+}
+
+// keepGrounds leaves out the gangs without whose steps a pod that this pass has reclaimed would have been promised.
+func (e *Engine) keepGrounds(from map[model.GangKey]uint64) {
+	var reclaimed []*share.Work
+	for _, batch := range e.pass.out.Evictions {
+		for _, victim := range batch.units {
+			if work := e.byGang[victim.Gang].workOf(victim.Request()); len(from) > 0 && victim.Context.IsReclaim() && !work.IsPromised() {
+				reclaimed = append(reclaimed, work)
+			}
+		}
+	}
+	var gangs []*entry
+	needs := map[*entry]model.Vector{}
+	for _, b := range e.pass.placed {
+		if first, waits := from[b.Gang]; waits && b.Surplus >= first {
+			w := e.entryFor(b)
+			if needs[w] == nil {
+				gangs = append(gangs, w)
+			}
+			needs[w] = needs[w].Plus(e.cluster.Pod(b.Pod).Shape.Request, 1)
+		}
+	}
+	for _, w := range gangs {
+		charge := &share.Charge{Queue: w.Work.Queue, Priority: w.Work.Priority, Account: share.Account{Leaving: needs[w]}}
+		if e.tree.Book(charge, 1); slices.ContainsFunc(reclaimed, (*share.Work).IsPromised) {
+			e.tree.Book(charge, -1)
+			delete(from, w.Gang.Key)
+		} else {
+			defer e.tree.Book(charge, -1)
+		}
+	}
 }
 
 func (e *Engine) entryFor(b Binding) *entry { return e.byGang[e.cluster.Gang(b.Gang)] }

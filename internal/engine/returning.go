@@ -16,7 +16,7 @@ func (e *Engine) spareReturning() {
 		w := e.byGang[h.Owner.Gang]
 		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
 			victim := h.Victims[i]
-			if !comesBack(victim) || !e.isLeftOver(w, requestOf(victim)) || !e.wouldReturn(victim) {
+			if !comesBack(victim) || !e.isLeftOver(w, victim.Request()) || !e.wouldReturn(victim) {
 				continue
 			}
 			askedAt := victim.AskedAt()
@@ -40,7 +40,7 @@ func comesBack(victim evict.Victim) bool {
 // wouldReturn reports whether a victim's nodes will have room for it beside the holds that would not lend it theirs.
 func (e *Engine) wouldReturn(victim evict.Victim) bool {
 	w := e.byGang[victim.Gang]
-	bid := e.bid(w, w.workOf(requestOf(victim)))
+	bid := e.bid(w, w.workOf(victim.Request()))
 	bid.End, bid.IsEvictable = time.Time{}, e.filter.IsAtOnceEvictable(w.Gang)
 	e.cluster.LiftLeaving(true)
 	defer e.cluster.Undo(e.cluster.Mark())

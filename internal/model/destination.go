@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,15 +15,20 @@ import (
 // pod is gone. Another tenant may read it, so it has UIDs for names.
 type Destination struct {
 	Pod      types.UID           `json:"pod"`
-	Owner    types.UID           `json:"owner"`
+	Lineage  types.UID           `json:"lineage"`
 	Node     string              `json:"node"`
 	Queue    string              `json:"queue"`
 	Priority int32               `json:"priority,omitzero"`
 	Requests corev1.ResourceList `json:"requests"`
 	Part     Part                `json:"part,omitzero"`
+	Since    metav1.Time         `json:"since"`
 	// Until is when the hold lapses. It is zero until the pod has been told to go.
-	Since metav1.Time `json:"since"`
 	Until metav1.Time `json:"until,omitzero"`
+}
+
+// Lineage is equal for the pods of one owner in one namespace, since a pod anywhere can name any owner. It reveals neither.
+func (p *Pod) Lineage() types.UID {
+	return types.UID(uuid.NewSHA1(uuid.Nil, []byte(p.Namespace+"/"+string(p.Owner))).String())
 }
 
 // Destinations are some of those, as the message of v1alpha1.DestinationsCondition holds them.
@@ -62,7 +68,7 @@ func (d Destination) isMalformed() bool {
 
 // Departed returns a pod that is not in the cluster, and stands for a moved one that is gone. Its gang has no name.
 func (c *Cluster) Departed(d *Destination, amounts Amounts) *Pod {
-	spec := &PodSpec{UID: d.Pod, Needs: &Needs{Amounts: amounts, Part: d.Part}, Priority: d.Priority, Membership: Membership{Owner: d.Owner}}
+	spec := &PodSpec{UID: d.Pod, Needs: &Needs{Amounts: amounts, Part: d.Part}, Priority: d.Priority, Membership: Membership{Owner: d.Lineage}}
 	shape := c.takeStandInShape(spec.Needs, nodeSelectors{})
 	c.shapes.release(shape)
 	return &Pod{PodSpec: spec, Shape: shape, Gang: &Gang{}, demand: noDemand}

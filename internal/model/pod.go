@@ -128,6 +128,7 @@ type Pod struct {
 	IsCounted bool
 
 	nodes                 nodeSelectors // its gang's
+	wakesOnLanding        bool
 	demand                *Demand
 	rank                  Rank
 	doomed, stuck, lifted bool
@@ -170,7 +171,7 @@ func (p *Pod) CanBeMoved() bool {
 // that is Departed, neither the gang nor the subgroup is known.
 func (p *Pod) Replaces(old *PodSpec) bool {
 	isKin := (p.GangKey == old.GangKey || (p.GangKey.Lone && p.Owner == old.Owner && p.Namespace == old.Namespace)) && p.SubGroup == old.SubGroup
-	return (isKin || old.Membership == Membership{Owner: p.Owner}) && slices.Equal(p.Needs.Amounts, old.Needs.Amounts)
+	return slices.Equal(p.Needs.Amounts, old.Needs.Amounts) && (isKin || (old.Name == "" && old.Owner == p.Lineage()))
 }
 
 // IsRetried reports whether the pod is assumed, and was refused before.
@@ -280,12 +281,15 @@ func (c *Cluster) noteNominee(p *Pod) {
 	}
 }
 
+// WakeOnLanding notes that a plan waits for the pod's binding, so that its landing counts as a change.
+func (p *Pod) WakeOnLanding() { p.wakesOnLanding = true }
+
 // land notes that a pod's binding has been seen.
 func (c *Cluster) land(p *Pod, at time.Time) {
 	if at.After(p.Since) {
 		p.Since = at
 	}
-	c.changes.Protections = c.changes.Protections || (p.Gang != nil && len(p.Gang.Core) > 0) // its surplus is now certain
+	c.changes.Protections, p.wakesOnLanding = c.changes.Protections || p.wakesOnLanding, false
 	if p.IsRetried() {
 		c.unsettle(p.Gang)
 	}

@@ -47,8 +47,8 @@ func (s *selection) hasOtherRoom(g *model.Gang) bool {
 // isWorthMoving reports, at little cost, whether a pod could be moved and its loss alone would be worth that.
 func (s *selection) isWorthMoving(p *model.Pod) (lost float64, _ bool) {
 	if !p.CanBeMoved() {
-		if landed := p.Since.Add(time.Minute); p.IsMovable && p.IsAssumed() && landed.After(s.claim.Now) { // a landing wakes no one
-			s.wakeAt(landed)
+		if p.IsMovable && p.IsAssumed() {
+			p.WakeOnLanding()
 		}
 		return 0, false
 	}

@@ -91,6 +91,9 @@ func (p prices) loss(pod *model.Pod) loss {
 	weight := p.weigh(pod.Shape)
 	unsaved, delay := pod.Departure(p.now, p.at)
 	l := loss{work: weight * (min(unsaved, oldestWork) + cmp.Or(pod.Startup, usualStartup)).Truncate(time.Second).Seconds(), delay: delay.Truncate(time.Second)}
+	if _, isDue := pod.Gang.NextCheckpoint(p.now); !isDue { // it may answer the request at any time
+		l.delay /= 2
+	}
 	if !pod.IsStateless {
 		l.rate = weight
 	}

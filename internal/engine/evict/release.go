@@ -109,6 +109,7 @@ func LeanOnAssumed(victims []Victim, after time.Time) bool {
 			for _, p := range group.Gang.Pods {
 				if p.IsAssumed() && p.Since.After(after) && !p.IsLeaving() && p.Group != nil && slices.Contains(p.Group.Path(), group) {
 					spares[group]--
+					p.WakeOnLanding()
 				}
 			}
 		}

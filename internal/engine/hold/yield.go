@@ -1,11 +1,14 @@
 package hold
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/turn"
+	"berth.dev/berth/internal/model"
 )
 
 // A Bid is a gang's wish for room that may be held for another.
@@ -32,7 +35,7 @@ func (h *Hold) Yields(b *Bid) bool {
 		return true
 	case h.Owner.Rank.Stage == turn.Required || b.Rank.Stage == turn.Required:
 		return h.Owner.Rank.Stage != turn.Required || (h.Kind == Reservation && b.Rank.Compare(&h.Owner.Rank) < 0)
-	case h.isFirm() && (b.Gang.NeverPreempts || (h.isForMinimum() && b.Rank.Stage == turn.Growing)):
+	case h.isGiven() && (b.Gang.NeverPreempts || (h.isForMinimum() && b.Rank.Stage == turn.Growing)):
 		return false
 	case h.HasCost && (b.Rank.Stage == turn.Growing || b.WasRefused):
 		return false
@@ -65,8 +68,8 @@ func (l *Ledger) Seniors(h *Hold) (seniors []*Hold) {
 	return seniors
 }
 
-// isFirm reports whether the hold is for pods that have been given their room, so that it takes a right to evict them.
-func (h *Hold) isFirm() bool { return h.Kind == Claim || h.Kind == Refused || h.Kind == Replacement }
+// isGiven reports whether the hold is for pods that have been given their room, so that it takes a right to evict them.
+func (h *Hold) isGiven() bool { return h.Kind == Claim || h.Kind == Refused || h.Kind == Replacement }
 
 // basis is what counts when it is asked whether the hold is borrowed: itself, and nothing that is less certain.
 func (h *Hold) basis() share.Basis {
@@ -83,7 +86,7 @@ func (h *Hold) basis() share.Basis {
 func (h *Hold) yieldsInQueue(b *Bid) bool {
 	theirs, isGrowth := &h.Owner.Rank, b.Rank.Stage == turn.Growing
 	isHigher := b.Rank.Priority > theirs.Priority && theirs.Overdue.IsZero()
-	if !h.isFirm() {
+	if !h.isGiven() {
 		return !isGrowth && (isHigher || (theirs.Stage != turn.Growing && b.Rank.Compare(theirs) < 0))
 	}
 	if b.Claimant.SparesPromised && len(h.work.AppendLoans(nil, h.work.Queue, share.Running)) == 0 {
@@ -138,14 +141,38 @@ func (l *Ledger) LiftWeaker(b *Bid) (weaker []*Hold, putBack func()) {
 		}
 		return true
 	})
+	return weaker, l.lift(weaker)
+}
+
+// lift takes some holds that are out of the accounts off their nodes too.
+func (l *Ledger) lift(holds []*Hold) (putBack func()) {
 	mark := l.cluster.Mark()
-	l.Lift(weaker...)
-	return weaker, func() {
+	l.Lift(holds...)
+	return func() {
 		l.cluster.Undo(mark)
-		for _, h := range weaker {
+		for _, h := range holds {
 			l.book(h, 1)
 		}
 	}
+}
+
+// LiftLater is LiftWeaker for the claims that give way to one where the nodes or bounds that they share fall short:
+// those that have cost no work, and then the newer. It returns the last first.
+func (l *Ledger) LiftLater(h *Hold, short []share.Bound) (later []*Hold, putBack func()) {
+	order := func(a, b *Hold) int {
+		return cmp.Or(model.TrueFirst(a.HasCost, b.HasCost), cmp.Compare(a.serial, b.serial))
+	}
+	if len(short) > 0 || h.SharesNode() {
+		later = slices.DeleteFunc(l.All(), func(other *Hold) bool {
+			return other.Kind != Claim || order(other, h) <= 0 ||
+				(!slices.ContainsFunc(short, other.CountsIn) && !slices.ContainsFunc(other.Seats, func(s Seat) bool { return h.IsOn(s.Node) }))
+		})
+	}
+	slices.SortFunc(later, func(a, b *Hold) int { return order(b, a) })
+	for _, other := range later {
+		l.book(other, -1)
+	}
+	return later, l.lift(later)
 }
 
 // HasWeaker reports whether LiftWeaker would find any.

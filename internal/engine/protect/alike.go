@@ -13,6 +13,6 @@ func (f *Filter) TreatsAlike(a, b *Context) bool {
 // isOrdinary reports whether no filter looks at who the claimant is.
 func (f *Filter) isOrdinary(ctx *Context) bool {
 	g := ctx.Claimant
-	return !f.plugins && (isReclaim(ctx.Kind) || ctx.Kind == plugin.Move) && g.Spec != nil && g.Spec.EvictionDelay == 0 && !g.Queue.IsPaused() && !g.IsRunning() &&
+	return !f.plugins && (ctx.IsReclaim() || ctx.Kind == plugin.Move) && g.Spec != nil && g.Spec.EvictionDelay == 0 && !g.Queue.IsPaused() && !g.IsRunning() &&
 		!ctx.FinishesPlan
 }

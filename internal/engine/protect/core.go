@@ -64,6 +64,7 @@ func sparesOf(g *model.Gang) spares {
 		}
 		if p.IsAssumed() {
 			spare.assumed++
+			p.WakeOnLanding()
 		}
 		all[k] = spare
 	}

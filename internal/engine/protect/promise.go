@@ -68,7 +68,7 @@ func (f *Filter) RuleFor(ctx *Context, victim *model.Gang) reason.Rule {
 }
 
 func (f *Filter) ground(ctx *Context, victim *model.Gang) (share.Ground, *share.Queue) {
-	if !isReclaim(ctx.Kind) {
+	if !ctx.IsReclaim() {
 		return share.NoGround, nil
 	}
 	work := f.workOf(victim)
@@ -89,7 +89,7 @@ func (f *Filter) IsPromised(g *model.Gang) bool {
 // straddle the line. A claimant with no promise must leave no victim that could come back promised, and reclaim the
 // room. So none straddles if it evens out shares or was evicted, and otherwise each unit must that lacks free room.
 func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
-	if ctx.IsSettled || (!isReclaim(ctx.Kind) && !ctx.SparesPromised) {
+	if ctx.IsSettled || (!ctx.IsReclaim() && !ctx.SparesPromised) {
 		return
 	}
 	var buffer [8]share.Loan
@@ -130,25 +130,30 @@ func (f *Filter) fitsFreeRoom(u *Unit, r model.Resource) bool {
 	for _, p := range n.Pods {
 		beside -= p.Shape.Request.Of(r)
 	}
-	return u.amountOf(r) <= f.tree.Free(r)-max(beside, 0)
+	return u.Request().Of(r) <= f.tree.Free(r)-max(beside, 0)
 }
 
-func (u *Unit) amountOf(r model.Resource) (amount int64) {
+// Request returns what the unit's pods ask for together.
+func (u *Unit) Request() model.Vector { return u.appendRequest(nil) }
+
+func (u *Unit) appendRequest(request model.Vector) model.Vector {
 	for _, p := range u.Pods {
-		amount += p.Shape.Request.Of(r)
+		request = request.Plus(p.Shape.Request, 1)
 	}
-	return amount
+	return request
 }
 
 func drawOn(loans []share.Loan, budget Budget, force Force, u *Unit, r *ruling) {
+	var buffer [16]int64
 	var minimum model.Vector
+	request := u.appendRequest(buffer[:0])
 	hasSurplus := u.IsGang && force == Indivisible && HasSurplus(u.Gang)
 	if hasSurplus { // that goes first, and only the minimum may straddle
 		minimum = CoreHolds(u.Gang, coreOf(u.Gang, model.SemiPreemptible))
 	}
 	for _, loan := range loans {
 		budget.queue, budget.resource, budget.priority = loan.Queue, loan.Resource, loan.Priority
-		amount := u.amountOf(loan.Resource)
+		amount := request.Of(loan.Resource)
 		if least := min(minimum.Of(loan.Resource), amount); hasSurplus {
 			r.draw(budget, float64(least), loan.Amount, force)
 			r.draw(budget, float64(amount-least), loan.Amount, Counted)

@@ -66,7 +66,7 @@ func (f *Filter) judgeRights(ctx *Context, u *Unit, r *ruling) {
 		return
 	}
 	// An overdue gang goes before those that wait with it, which would be in vain if they could preempt it at once.
-	if due, has := g.Deadline(); has && !isReclaim(ctx.Kind) && ctx.Claimant != nil && ctx.Claimant.Queue == g.Queue &&
+	if due, has := g.Deadline(); has && !ctx.IsReclaim() && ctx.Claimant != nil && ctx.Claimant.Queue == g.Queue &&
 		!g.Started.Before(due) && !ctx.Claimant.Created.After(g.Started) {
 		if until := g.Started.Add(g.MaxProtection()); until.After(ctx.Now) {
 			r.veto(until, "an overdue gang went first")

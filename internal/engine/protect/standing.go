@@ -38,12 +38,13 @@ func judgeDelay(ctx *Context, _ *Unit, r *ruling) {
 	r.vetoBefore(since.Add(g.Spec.EvictionDelay), ctx.Now)
 }
 
-func isReclaim(kind plugin.EvictionKind) bool {
-	return kind == plugin.GangReclaim || kind == plugin.TaskReclaim
+// IsReclaim reports whether the victims are borrowed work of other queues.
+func (ctx *Context) IsReclaim() bool {
+	return ctx.Kind == plugin.GangReclaim || ctx.Kind == plugin.TaskReclaim
 }
 
 func judgeKeeping(ctx *Context, u *Unit, r *ruling) {
-	if q := u.Gang.Queue; isReclaim(ctx.Kind) && q != nil && q.Spec.KeepsBorrowed {
+	if q := u.Gang.Queue; ctx.IsReclaim() && q != nil && q.Spec.KeepsBorrowed {
 		r.veto(time.Time{}, "")
 	}
 }
@@ -54,7 +55,7 @@ func (f *Filter) judgeMinRuntime(ctx *Context, u *Unit, r *ruling) {
 	if !u.Breaks || ctx.Claimant == nil || ctx.Kind == plugin.RequiredNode {
 		return
 	}
-	q, reclaims := f.tree.Of(u.Gang.Queue), isReclaim(ctx.Kind)
+	q, reclaims := f.tree.Of(u.Gang.Queue), ctx.IsReclaim()
 	if reclaims {
 		_, q = share.Branches(ctx.Rights.Queue, q)
 	}

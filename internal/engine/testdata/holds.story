@@ -644,3 +644,20 @@ schedule
 end
 > first-0: on n0
 > brief: 0 on n1
+
+story A claim whose victim has gone keeps its room when a later one on its node loses what it counted on
+queue a {deserved: {gpu: 16}}
+queue b {deserved: {gpu: 16}}
+node n0 {gpu: 4}
+pods a-low 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 2, on: [n0]}
+pods b-low 1 {lone: true, labels: {berth.dev/queue: b}, gpu: 1, on: [n0]}
+pods a-high 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 2, priority: 5}
+schedule
+> gang-preempt of a-low-0: preempted for default/a-high-0, which has a higher priority in Queue "a"
+pods b-high 1 {lone: true, labels: {berth.dev/queue: b}, gpu: 2, priority: 9}
+refuse b-low-0
+schedule
+> gang-preempt of b-low-0: preempted for default/b-high-0, which has a higher priority in Queue "b"
+> b-low-0 is refused
+end
+> a-high-0: on n0

@@ -212,6 +212,11 @@ restart
 why other-0
 > other-0: NoRoom: wants 4 GPUs; the nodes it may use have 3 free; more is held for a pod that is being moved (in Queue "default"); room is reserved for it as it frees up
 skip 1s
+# Any pod can name an owner.
+pods rest 1 {gpu: 3, lone: true, priority: 1, spec: {preemptionPolicy: Never}}
+pods stranger/again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
+schedule
+> rest-0: on n1
 pods again 1 {gpu: 1, lone: true, owner: ReplicaSet/small}
 schedule
 > again-0: on n1

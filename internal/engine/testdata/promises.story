@@ -580,3 +580,38 @@ schedule
 end
 > urgent: 0 on large
 > next: 0 on small
+
+story A pod that makes lower priorities of its queue borrowed is bound as those are reclaimed, not after
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 12}}
+node big {gpu: 8}
+node small {gpu: 6}
+node tiny {gpu: 2}
+pods other 1 {foreign: true, gpu: 2, on: [tiny]}
+pods low 1 {lone: true, labels: {berth.dev/queue: b}, gpu: 6, on: [big]}
+pods other 1 {foreign: true, gpu: 2, on: [big]}
+gang high {minMember: 3, queue: b}
+pods high 4 {gpu: 2, priority: 5, on: [small, small, small]}
+pods owner 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 6}
+gang peer {minMember: 5, queue: b}
+pods peer 5 {gpu: 2, priority: 5}
+configure {reservations: {policy: none}}
+schedule
+> nothing
+delete pod other-0
+decide
+> high: 3 on tiny
+> gang-reclaim of low-0: reclaimed for default/owner-0: its Queue "a" is promised the room, which this pod had borrowed
+
+story If the claimant needs that pod's room too, it is not bound only to be evicted with them
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+node n0 {gpu: 6}
+node n1 {gpu: 6}
+pods high 1 {lone: true, labels: {berth.dev/queue: b}, gpu: 6, priority: 5, on: [n0]}
+pods low 1 {lone: true, labels: {berth.dev/queue: b}, gpu: 2, on: [n1]}
+pods next 1 {lone: true, labels: {berth.dev/queue: b}, gpu: 4, priority: 5}
+pods owner 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 6}
+configure {reservations: {policy: none}}
+schedule
+> gang-reclaim of low-0: reclaimed for default/owner-0: its Queue "a" is promised the room, which this pod had borrowed

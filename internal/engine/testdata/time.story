@@ -265,3 +265,15 @@ wait 8m
 > after 7m0s, release of brief-0: released: its gang has run for its maxRuntime
 end
 > urgent-0: on n1
+
+story A claimant asks for a checkpoint rather than wait nearly as long as the timeout, since one may come at once
+nodes n 2 {gpu: 8}
+gang saves {minMember: 1, protection: {checkpointTimeout: 1h}}
+pods saves 1 {gpu: 8, on: [n0]}
+gang fresh {minMember: 1, protection: {cooldown: 59m}}
+pods fresh 1 {gpu: 8, on: [n1]}
+pods urgent 1 {gpu: 8, lone: true, priority: 9}
+schedule
+> saves-0 is asked to checkpoint by 01:00:00
+why urgent-0
+> urgent-0: MakingRoom: room is held for it, and waits for 1 pod to checkpoint and end, by 2030-01-01T01:00:00Z
