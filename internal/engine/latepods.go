@@ -75,7 +75,10 @@ func (e *Engine) holdForLatePods(w *entry) {
 	if g.IsRunning() && g.Root.Placed > 0 {
 		lacks = w.charge.Declared
 	}
-	if old := w.Hold(hold.MinResources); old == nil || !old.Need.Equal(lacks) {
+	if old := w.Hold(hold.MinResources); old == nil && e.isClaimed(lacks) {
+		w.holdReclaimed = true
+		e.measure(w)
+	} else if old == nil || !old.Need.Equal(lacks) {
 		if e.drop(old); lacks != nil {
 			e.ledger.Keep(&hold.Hold{Kind: hold.MinResources, Owner: &w.Owner, Need: lacks})
 		}
@@ -86,6 +89,16 @@ func (e *Engine) holdForLatePods(w *entry) {
 	case w.Hold(hold.LatePods) == nil && g.Root.Waiting == 0 && g.HasStandIns():
 		e.planAllWaves(w, func(plan place.Plan) { e.keepLatePodsRoom(w, plan) })
 	}
+}
+
+// isClaimed reports whether some amounts could be held only with what evictions are freeing for others.
+func (e *Engine) isClaimed(amounts model.Vector) bool {
+	for id, amount := range amounts {
+		if r := model.Resource(id); amount > 0 && e.tree.Root.Claimed.Of(r) > 0 && amount > e.leftOver(r) {
+			return true
+		}
+	}
+	return false
 }
 
 // planAllWaves plans for all the pods that a gang has yet to place, whether they exist or not. It uses the plan, if any.

@@ -37,10 +37,12 @@ func (e *Engine) dealOutLeftovers() bool {
 
 // isLeftOver reports whether the cluster will have so much of a gang's leading resources that no claim is for.
 func (e *Engine) isLeftOver(w *entry, need model.Vector) bool {
+	return !slices.ContainsFunc(w.Work.Leads, func(r model.Resource) bool { return need.Of(r) > e.leftOver(r) })
+}
+
+func (e *Engine) leftOver(r model.Resource) int64 {
 	root := e.tree.Root
-	return !slices.ContainsFunc(w.Work.Leads, func(r model.Resource) bool {
-		return need.Of(r) > e.tree.Free(r)+root.Leaving.Of(r)-root.Claimed.Of(r)-root.Held.Of(r)
-	})
+	return e.tree.Free(r) + root.Leaving.Of(r) - root.Claimed.Of(r) - root.Held.Of(r)
 }
 
 func (e *Engine) mayUseLeftovers(w *entry) bool {

@@ -135,7 +135,7 @@ func (e *Engine) commit() {
 		p.out.GiveBack = e.devices.Abandoned()
 		e.forgetCounted()
 	}
-	if e.cluster.Version() != p.version || len(p.out.Admitted) > 0 {
+	if e.cluster.Version() != p.version || len(p.out.Gangs) > 0 {
 		e.teller.Soon(p.now)
 	}
 	p.out.Gangs = e.teller.Flush(p.out.Gangs, p.now)

@@ -334,7 +334,9 @@ func (e *Engine) callToPlan(l *turn.Line) bool {
 	w := e.firstOf(l)
 	switch {
 	case len(w.Claims) > 0 && l.Block != nil: // the quota that it waits for may no longer be coming
-	case len(w.Claims) > 0 && len(w.Claims) >= w.Gang.Root.Waiting, len(w.Claims) > 0 && !w.Gang.Root.IsFormed():
+	case len(w.Claims) > 0 && !w.Gang.Root.IsFormed():
+		return e.callToStart(w)
+	case len(w.Claims) > 0 && len(w.Claims) >= w.Gang.Root.Waiting:
 		return false
 	case (l.Block != nil && !l.Block.Yields) || !e.mayMakeRoom(w):
 		before := w.obstacle
@@ -345,6 +347,18 @@ func (e *Engine) callToPlan(l *turn.Line) bool {
 	w.HasPlanned = false
 	e.turns.Call(l)
 	return true
+}
+
+// callToStart calls a claimant that may not have to wait for its victims, with what it holds and what is free elsewhere.
+func (e *Engine) callToStart(w *entry) (isCalled bool) {
+	if w.plannedAt = e.wakeUps.changes; w.Gang.Root.Waiting == 1 || !w.Claims[0].IsIdle() {
+		return false
+	}
+	e.cluster.LiftLeaving(false)
+	if isCalled = e.hasSlotsWithout(w.Gang, w.Claims); isCalled {
+		e.doubt(w)
+	}
+	return isCalled
 }
 
 func (e *Engine) retrySoon() {

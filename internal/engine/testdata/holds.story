@@ -661,3 +661,22 @@ schedule
 > b-low-0 is refused
 end
 > a-high-0: on n0
+
+story A gang that starts beside a claim holds none of its room for later pods
+queue a {deserved: {gpu: 8}}
+queue b {deserved: {gpu: 8}}
+node n0 {gpu: 8}
+pods low 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 8, on: [n0]}
+gang driver {minMember: 1, queue: b, minResources: {gpu: 2}}
+schedule
+> driver: admitted
+pods high 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 8, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/high-0, which has a higher priority in Queue "a"
+pods driver 1 {gpu: 0}
+schedule
+> driver: 0 on n0
+usage b
+> b: 1 running, 0 waiting, uses [1 pod slot], deserves map[nvidia.com/gpu:8]
+end
+> high-0: on n0

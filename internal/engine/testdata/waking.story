@@ -178,3 +178,15 @@ schedule
 patch node n0 {metadata: {labels: {disk: fast}}}
 wait 2s
 > required-node of work-0: evicted for default/agent-0, which can run only on this node
+
+story A claimant starts before its victim has gone, on what it holds and what frees up elsewhere
+nodes n 3 {gpu: 4}
+pods first 1 {gpu: 3, lone: true, priority: 9, on: [n0]}
+pods victim 1 {gpu: 3, lone: true, on: [n1]}
+gang wide {minMember: 3}
+pods wide 3 {gpu: 2, priority: 5}
+schedule
+> gang-preempt of victim-0: preempted for default/wide, which has a higher priority in Queue "default"
+delete pod first-0
+schedule
+> wide: 0 on n2, 1..2 on n0
