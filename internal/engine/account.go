@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strconv"
 
 	"berth.dev/berth/internal/engine/admit"
 	"berth.dev/berth/internal/engine/hold"
@@ -178,7 +179,8 @@ func (e *Engine) measureMinResources(w *entry) model.Vector {
 	if missing := g.Root.Lacks - g.Root.Waiting; w.unborn != nil && g.Root.IsLeaf() && missing > 0 {
 		w.unborn.Raise(model.Vector{model.PodSlots: int64(missing)}) // a ResourceQuota may count pods
 	}
-	w.declares, w.isVast = string(minimum.AppendKey(nil)), e.isVast(w)
+	w.isVast = e.isVast(w)
+	w.declares = string(strconv.AppendBool(minimum.AppendKey(nil), w.isVast))
 	model.PutUnder(e.declaring, w.declares, w, struct{}{}, true)
 	return minimum.Beyond(g.Used)
 }

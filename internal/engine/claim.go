@@ -262,7 +262,7 @@ func (e *Engine) dropLater(w *entry, h *hold.Hold) bool {
 	if w.shut() != nil || e.isSound(w, h) {
 		return false
 	}
-	later, putBack := e.ledger.LiftLater(h, e.overdrawnBy(w, h))
+	later, putBack := e.ledger.LiftLater(h, e.overdrawnBy(w, h), func(o *hold.Owner) *hold.Bid { return new(e.bid(e.byGang[o.Gang], &o.Work)) })
 	helps := len(later) > 0 && e.isSound(w, h)
 	if putBack(); !helps {
 		return false

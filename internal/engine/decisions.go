@@ -67,6 +67,8 @@ type Evictions struct {
 	ForUID types.UID
 	// Nominated are its pods, whose nominations are to be stored before any victim goes.
 	Nominated []model.Key
+	// Grounds are gangs in the victims' queues whose starts are postponed. Their nominations are to be stored first too.
+	Grounds []model.GangKey
 	// Trials are to pass as dry runs before that, since the claimant was refused before.
 	Trials  []Binding
 	Victims []Eviction

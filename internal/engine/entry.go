@@ -41,7 +41,7 @@ type entries struct {
 	releases, wantCore set[*entry]
 	// owing holds those that use up a limit with room that they have yet to find.
 	owing set[*entry]
-	// declaring holds those whose minResources count, by those, so that a change in capacity costs a look at few.
+	// declaring holds those whose minResources count, by those and by isVast, so that a change in capacity costs a look at few.
 	declaring map[string]map[*entry]struct{}
 }
 

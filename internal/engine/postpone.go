@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
@@ -24,9 +23,9 @@ type postponement struct {
 	postponedUntil time.Time
 }
 
-// A rival is a gang that waits for its minimum, or soon will, as far as its rights go.
+// A rival is a gang that waits for its minimum, or soon will.
 type rival struct {
-	rights   share.Rights
+	queue    *share.Queue
 	priority int32
 	shape    *model.Shape
 	// lacksQuota is whether a victim from its own queue could help it from any node.
@@ -45,21 +44,21 @@ func (e *Engine) postponeExposed() {
 	if len(claims) == 0 || len(p.placed) == 0 {
 		return
 	}
-	from := e.exposedSteps()
-	e.keepGrounds(from)
+	from, postponed := e.exposedSteps(), map[*share.Queue][]model.GangKey{}
 	p.placed = slices.DeleteFunc(p.placed, func(b Binding) bool {
 		if first, waits := from[b.Gang]; !waits || b.Surplus < first {
 			return false
 		}
 		w := e.entryFor(b)
 		if w.follows = claims; w.seats == nil {
-			w.seats = map[model.Key]string{}
+			w.seats, postponed[w.Work.Queue] = map[model.Key]string{}, append(postponed[w.Work.Queue], b.Gang)
 		}
 		w.seats[b.Pod] = b.Node
 		e.drop(w.Claims...) // they were for later steps
 		e.cluster.Unassume(e.cluster.Pod(b.Pod))
 		return true
 	})
+	e.nameGrounds(postponed)
 	e.absorb() // so that they are seen to wait, and no victim to have gone in vain
 }
 
@@ -85,34 +84,16 @@ func (e *Engine) exposedSteps() map[model.GangKey]uint64 {
 	return from
 }
 
-// keepGrounds leaves out the gangs without whose steps a pod that this pass has reclaimed would have been promised.
-func (e *Engine) keepGrounds(from map[model.GangKey]uint64) {
-	var reclaimed []*share.Work
-	for _, batch := range e.pass.out.Evictions {
+// nameGrounds tells each reclaim of the gangs that were postponed in its victims' queues. Their room may be what makes
+// those victims borrowed.
+func (e *Engine) nameGrounds(postponed map[*share.Queue][]model.GangKey) {
+	for i := range e.pass.out.Evictions {
+		batch, seen := &e.pass.out.Evictions[i], set[*share.Queue]{}
 		for _, victim := range batch.units {
-			if work := e.byGang[victim.Gang].workOf(victim.Request()); len(from) > 0 && victim.Context.IsReclaim() && !work.IsPromised() {
-				reclaimed = append(reclaimed, work)
+			q := e.tree.Of(victim.Gang.Queue)
+			if _, isSeen := seen[q]; !isSeen && victim.Context.IsReclaim() {
+				seen[q], batch.Grounds = struct{}{}, append(batch.Grounds, postponed[q]...)
 			}
-		}
-	}
-	var gangs []*entry
-	needs := map[*entry]model.Vector{}
-	for _, b := range e.pass.placed {
-		if first, waits := from[b.Gang]; waits && b.Surplus >= first {
-			w := e.entryFor(b)
-			if needs[w] == nil {
-				gangs = append(gangs, w)
-			}
-			needs[w] = needs[w].Plus(e.cluster.Pod(b.Pod).Shape.Request, 1)
-		}
-	}
-	for _, w := range gangs {
-		charge := &share.Charge{Queue: w.Work.Queue, Priority: w.Work.Priority, Account: share.Account{Leaving: needs[w]}}
-		if e.tree.Book(charge, 1); slices.ContainsFunc(reclaimed, (*share.Work).IsPromised) {
-			e.tree.Book(charge, -1)
-			delete(from, w.Gang.Key)
-		} else {
-			defer e.tree.Book(charge, -1)
 		}
 	}
 }
@@ -136,57 +117,30 @@ func (e *Engine) canWait(b Binding) bool {
 // what those victims would be charged.
 func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
 	all = set[rival]{}
-	add := func(g *model.Gang, work *share.Work, shape *model.Shape, isBlocked bool) {
-		if shape == nil || g.NeverPreempts {
-			return
-		}
-		claimant := evict.NewClaimant(g, work, false, true) // evening out shares spares a new pod anyway
-		all[rival{claimant.Rights, g.Priority, shape, isBlocked}] = struct{}{}
-		for rights := range claimant.RightsAfterVictims() {
-			all[rival{rights, g.Priority, shape, true}] = struct{}{}
+	add := func(w *entry, shape *model.Shape) {
+		if shape != nil && !w.Gang.NeverPreempts {
+			isBlocked := w.Line != nil && w.Line.Block != nil && w.Line.Block.Yields
+			all[rival{w.Work.Queue, w.Gang.Priority, shape, isBlocked || w.Work.Queue.HasBorrowerBeside()}] = struct{}{}
 		}
 	}
 	for l := range e.turns.Lines() {
 		if w := e.firstOf(l); len(w.Claims) == 0 && l.Stage != turn.Growing {
-			for work := range e.choices(w) {
-				add(w.Gang, work, w.shape, l.Block != nil && l.Block.Yields)
-			}
+			add(w, w.shape)
 		}
-	}
-	inPool := map[*model.Pool]*model.Node{}
-	for _, b := range e.pass.placed {
-		n := e.cluster.Node(b.Node)
-		inPool[n.Pool] = n
 	}
 	for _, batch := range e.pass.out.Evictions {
 		for _, victim := range batch.units {
-			if g, p := victim.Gang, victim.Pods[0]; victim.IsGang && comesBack(victim) {
-				for _, n := range inPool {
-					add(g, e.workOnReturn(victim, n), p.Shape.Plain(), false)
-				}
-				work := e.workOnReturn(victim, p.Node)
-				returning = append(returning, &share.Charge{Queue: work.Queue, Priority: work.Priority, Account: share.Account{Claimed: work.Need}})
+			if w := e.byGang[victim.Gang]; victim.IsGang && comesBack(victim) {
+				add(w, victim.Pods[0].Shape.Plain())
+				returning = append(returning, &share.Charge{Queue: w.Work.Queue, Priority: w.Work.Priority, Account: share.Account{Claimed: victim.Request()}})
 			}
 		}
 	}
 	return all, returning
 }
 
-// workOnReturn returns the least that an evicted gang will ask for in a node's pool.
-func (e *Engine) workOnReturn(victim evict.Victim, n *model.Node) *share.Work {
-	w, pods := e.byGang[victim.Gang], victim.Pods
-	if root := w.Gang.Root; root != nil && root.IsLeaf() {
-		pods = pods[:min(len(pods), root.Spec.Min)]
-	}
-	work := &share.Work{Queue: w.Work.Queue, Priority: w.Work.Priority}
-	for _, p := range pods {
-		work.Need.Add(e.cluster.ShapeOn(p.Shape, n).Request, 1)
-	}
-	work.Leads = work.Queue.AppendLeads(nil, nil, work.Need)
-	return work
-}
-
-// isExposed reports whether a rival that could use a placed pod's room or quota could evict it at once.
+// isExposed reports whether a rival has a use for a placed pod's room or quota, and it is borrowed or of lower rank.
+// It does not ask for the rival's rights, since evictions change those.
 func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	w, n := e.entryFor(b), e.cluster.Node(b.Node)
 	g, q := w.Gang, w.Work.Queue
@@ -194,10 +148,11 @@ func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	mayBeSurplus := !b.starts || (!g.Root.IsLeaf() && g.Root.Waiting > 0)  // any subgroup is, once another has started
 	isWithheld := slices.ContainsFunc(work.Leads, e.tree.HasIdleGuarantee) // room anywhere then frees more for a rival
 	for r := range rivals {
-		outranks := r.priority > g.Priority || (r.priority == g.Priority && mayBeSurplus)
-		preempts := r.rights.Queue == q && outranks
-		hasUse := (preempts && r.lacksQuota) || isWithheld || e.cluster.Admits(r.shape, n)
-		if hasUse && (preempts || r.rights.Allow(work, share.Running)) {
+		isWeaker := r.priority > g.Priority || (r.priority == g.Priority && mayBeSurplus)
+		if _, branch := share.Branches(r.queue, q); branch != nil {
+			isWeaker = len(work.AppendLoans(nil, branch, share.Running)) > 0
+		}
+		if isWeaker && ((r.queue == q && r.lacksQuota) || isWithheld || e.cluster.Admits(r.shape, n)) {
 			return b.Surplus != 0 || e.filter.IsEvictableAfter(g, 0)
 		}
 	}

@@ -109,6 +109,9 @@ func (s *story) evict(when string, batch *engine.Evictions) {
 		return
 	}
 	s.batches = append(s.batches, batch)
+	for _, gang := range batch.Grounds {
+		s.printf("%s%s is nominated first", when, nameOf(gang.Key))
+	}
 	var names []string
 	for i, victim := range batch.Victims {
 		names = append(names, nameOf(victim.Pod))

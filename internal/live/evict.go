@@ -134,14 +134,19 @@ func (e *evictor) prepare(ctx context.Context, job *eviction) (over bool) {
 		}
 	}
 	// A pod that has come since the decision may have taken another's seat.
-	var nominees []model.Key
+	var nominees, grounds []model.Key
 	nomineesIn := func(eng *engine.Engine) []model.Key { return eng.Nominees(e.reporter.outcomes.takerOf(job.cause)) }
-	e.loop.ask(func(eng *engine.Engine) { nominees = nomineesIn(eng) })
+	e.loop.ask(func(eng *engine.Engine) {
+		nominees = nomineesIn(eng)
+		for _, gang := range job.Grounds {
+			grounds = append(grounds, eng.Nominees(gang)...)
+		}
+	})
 	nominate := e.reporter.nominate
 	if job.inHaste {
 		nominate = e.reporter.nominateInHaste
 	}
-	if e.reporter.failed(ctx, nominate(ctx, nominees)) {
+	if e.reporter.failed(ctx, nominate(ctx, nominees)) || e.reporter.failed(ctx, e.reporter.nominate(ctx, grounds)) {
 		return false
 	}
 	e.loop.catchUp()

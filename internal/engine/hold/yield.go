@@ -157,15 +157,16 @@ func (l *Ledger) lift(holds []*Hold) (putBack func()) {
 }
 
 // LiftLater is LiftWeaker for the claims that give way to one where the nodes or bounds that they share fall short:
-// those that have cost no work, and then the newer. It returns the last first.
-func (l *Ledger) LiftLater(h *Hold, short []share.Bound) (later []*Hold, putBack func()) {
+// those that have cost no work, and then the newer, unless they are stronger. It returns the last first.
+func (l *Ledger) LiftLater(h *Hold, short []share.Bound, bidOf func(*Owner) *Bid) (later []*Hold, putBack func()) {
 	order := func(a, b *Hold) int {
 		return cmp.Or(model.TrueFirst(a.HasCost, b.HasCost), cmp.Compare(a.serial, b.serial))
 	}
 	if len(short) > 0 || h.SharesNode() {
 		later = slices.DeleteFunc(l.All(), func(other *Hold) bool {
 			return other.Kind != Claim || order(other, h) <= 0 ||
-				(!slices.ContainsFunc(short, other.CountsIn) && !slices.ContainsFunc(other.Seats, func(s Seat) bool { return h.IsOn(s.Node) }))
+				(!slices.ContainsFunc(short, other.CountsIn) && !slices.ContainsFunc(other.Seats, func(s Seat) bool { return h.IsOn(s.Node) })) ||
+				h.Yields(bidOf(other.Owner))
 		})
 	}
 	slices.SortFunc(later, func(a, b *Hold) int { return order(b, a) })

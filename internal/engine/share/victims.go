@@ -119,6 +119,14 @@ func (q *Queue) borrowersBeside(yield func(*Queue) bool) {
 	}
 }
 
+// HasBorrowerBeside reports whether any other branch may run borrowed work.
+func (q *Queue) HasBorrowerBeside() bool {
+	for range q.borrowersBeside {
+		return true
+	}
+	return false
+}
+
 // HasSurplusBeside reports whether any other branch that may run borrowed work has surplus.
 func (q *Queue) HasSurplusBeside() bool {
 	for sibling := range q.borrowersBeside {

@@ -618,6 +618,7 @@ delete pod lowest-0
 gang owner {minMember: 1, queue: owner}
 pods owner 1 {gpu: 8, spec: {nodeSelector: {kind: a}}}
 schedule
+> low is nominated first
 > gang-reclaim of high-0: reclaimed for default/owner: its Queue "owner" is promised the room, which this pod had borrowed
 recreate
 > owner: 0 on a

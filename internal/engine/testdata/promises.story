@@ -581,7 +581,7 @@ end
 > urgent: 0 on large
 > next: 0 on small
 
-story A pod that makes lower priorities of its queue borrowed is bound as those are reclaimed, not after
+story A pod that makes lower priorities of its queue borrowed is nominated before those are reclaimed
 queue a {deserved: {gpu: 8}}
 queue b {deserved: {gpu: 12}}
 node big {gpu: 8}
@@ -600,7 +600,7 @@ schedule
 > nothing
 delete pod other-0
 decide
-> high: 3 on tiny
+> high is nominated first
 > gang-reclaim of low-0: reclaimed for default/owner-0: its Queue "a" is promised the room, which this pod had borrowed
 
 story If the claimant needs that pod's room too, it is not bound only to be evicted with them
