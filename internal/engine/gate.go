@@ -5,6 +5,7 @@ import (
 
 	"berth.dev/berth/api/v1alpha1"
 	"berth.dev/berth/internal/config"
+	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
 	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
@@ -57,9 +58,12 @@ func (w *entry) shut() *turn.Block {
 	return nil
 }
 
-// beingEvicted keeps a victim from starting pods that would have to go with it.
+// beingEvicted keeps a victim from starting pods that would have to go with it. One that is to be released for want of
+// healing may still heal while it checkpoints.
 func (w *entry) beingEvicted() *turn.Block {
-	if w.chosen > 0 {
+	h := w.Hold(hold.Release)
+	mayHeal := h != nil && len(h.Victims) > 0 && h.Victims[0].Rule == reason.DidNotHeal && !w.neverStarted && len(evict.PodsOf(h.Victims)) == w.chosen
+	if w.chosen > 0 && !mayHeal {
 		return &turn.Block{Why: reason.BeingEvicted{}}
 	}
 	return nil

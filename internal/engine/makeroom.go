@@ -42,7 +42,7 @@ func (e *Engine) mayMakeRoom(w *entry) bool {
 func (e *Engine) makeRoom(w *entry) bool {
 	// A claim for each pod that waits is enough, even if one of them was for a minimum that the gang has got back.
 	root := w.Gang.Root
-	if (w.HasPlanned && !e.isWaitStale(w)) || (len(w.Claims) > 0 && (!root.IsFormed() || len(w.Claims) >= root.Waiting || e.nextCoreBlock(w) != nil)) {
+	if w.chosen > 0 || (w.HasPlanned && !e.isWaitStale(w)) || (len(w.Claims) > 0 && (!root.IsFormed() || len(w.Claims) >= root.Waiting || e.nextCoreBlock(w) != nil)) {
 		return false
 	}
 	resumes, before, spent := w.resumes, w.obstacle, e.budget.Spent()
@@ -222,7 +222,7 @@ func (e *Engine) plan(w *entry, bid *hold.Bid, c *evict.Claim) (result evict.Res
 	e.budget.Allow(e.planner.StepsFor(c.Step) + moreSteps[w.Cohort.Effort])
 	if c.Bounds = e.boundsOf(w, c.Work, false); !e.ledger.HasWeaker(bid) {
 		result = e.planner.Plan(c)
-	} else if result.Plan = e.planner.Fit(c); result.Plan == nil {
+	} else if result = e.planner.Fit(c); result.Plan == nil {
 		result, weaker = e.planOver(w, bid, *c, share.Rights{})
 	}
 	if result.Plan != nil || result.Wait != nil {

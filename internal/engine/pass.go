@@ -93,7 +93,7 @@ func (e *Engine) decide() (isFinished bool) {
 			continue
 		}
 		switch {
-		case e.sweep(), e.dealOutLeftovers(), e.releaseDue(afterTurns):
+		case e.sweep(), e.dealOutLeftovers(), e.releaseDue(afterTurns), e.spareReturning(e.evictions.chosen):
 		case l != nil:
 			return false
 		case !e.turns.HasDeferred() || !e.wakeUps.hard.Allows(e.timers, e.pass.now):
@@ -122,7 +122,7 @@ func (e *Engine) serveOrDefer(l *turn.Line) {
 func (e *Engine) commit() {
 	p := &e.pass
 	e.absorb()
-	e.spareReturning()
+	e.spareReturning(e.evictions.chosen)
 	e.cluster.LiftLeaving(false)
 	p.hasLeftovers, p.hasReturningVictim = false, false
 	e.evictChosen()

@@ -64,8 +64,8 @@ func (e *Engine) postponeExposed() {
 
 // exposedSteps returns the first of each gang's steps that is to wait.
 func (e *Engine) exposedSteps() map[model.GangKey]uint64 {
-	rivals, returning := e.rivals()
-	for _, charge := range returning { // a queue may borrow once they run again
+	rivals, charges := e.rivals()
+	for _, charge := range charges { // a queue may borrow once they run
 		e.tree.Book(charge, 1)
 		defer e.tree.Book(charge, -1)
 	}
@@ -114,10 +114,11 @@ func (e *Engine) canWait(b Binding) bool {
 }
 
 // rivals returns the first gang of each line that has no claim, and the victims that will be back. It also returns
-// what those victims would be charged.
-func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
+// what they would be charged.
+func (e *Engine) rivals() (all set[rival], charges []*share.Charge) {
 	all = set[rival]{}
-	add := func(w *entry, shape *model.Shape) {
+	add := func(w *entry, shape *model.Shape, need model.Vector) {
+		charges = append(charges, &share.Charge{Queue: w.Work.Queue, Priority: w.Work.Priority, Account: share.Account{Claimed: need}})
 		if shape != nil && !w.Gang.NeverPreempts {
 			isBlocked := w.Line != nil && w.Line.Block != nil && w.Line.Block.Yields
 			all[rival{w.Work.Queue, w.Gang.Priority, shape, isBlocked || w.Work.Queue.HasBorrowerBeside()}] = struct{}{}
@@ -125,18 +126,17 @@ func (e *Engine) rivals() (all set[rival], returning []*share.Charge) {
 	}
 	for l := range e.turns.Lines() {
 		if w := e.firstOf(l); len(w.Claims) == 0 && l.Stage != turn.Growing {
-			add(w, w.shape)
+			add(w, w.shape, w.Work.Need)
 		}
 	}
 	for _, batch := range e.pass.out.Evictions {
 		for _, victim := range batch.units {
-			if w := e.byGang[victim.Gang]; victim.IsGang && comesBack(victim) {
-				add(w, victim.Pods[0].Shape.Plain())
-				returning = append(returning, &share.Charge{Queue: w.Work.Queue, Priority: w.Work.Priority, Account: share.Account{Claimed: victim.Request()}})
+			if victim.IsGang && comesBack(victim) {
+				add(e.byGang[victim.Gang], victim.Pods[0].Shape.Plain(), victim.Request())
 			}
 		}
 	}
-	return all, returning
+	return all, charges
 }
 
 // isExposed reports whether a rival has a use for a placed pod's room or quota, and it is borrowed or of lower rank.

@@ -11,8 +11,9 @@ import (
 
 // spareReturning leaves those victims to run that would borrow their own room again at once. They were chosen to bring
 // a claimant's side within its promise, or stand beside reserved room that is lent to them and not to the claimant.
-func (e *Engine) spareReturning() {
-	for _, h := range e.evictions.chosen {
+// It reports whether there were any.
+func (e *Engine) spareReturning(holds []*hold.Hold) (hasSpared bool) {
+	for _, h := range holds {
 		w := e.byGang[h.Owner.Gang]
 		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
 			victim := h.Victims[i]
@@ -22,7 +23,7 @@ func (e *Engine) spareReturning() {
 			askedAt := victim.AskedAt()
 			e.ask(victim.Pods, time.Time{})
 			if e.absorb(); h.IsKept() && e.isSound(w, h) && !slices.ContainsFunc(victim.Pods, e.isInAClaimsWay) {
-				h.Victims = slices.Delete(h.Victims, i, i+1)
+				h.Victims, hasSpared = slices.Delete(h.Victims, i, i+1), true
 				e.doubt(w)
 			} else if h.IsKept() {
 				e.ask(victim.Pods, askedAt)
@@ -30,6 +31,7 @@ func (e *Engine) spareReturning() {
 			}
 		}
 	}
+	return hasSpared
 }
 
 // comesBack reports whether a victim will be made again, and wait for room.

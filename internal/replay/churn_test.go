@@ -32,7 +32,7 @@ func busyJobs(seed uint64) Input {
 }
 
 func TestNoPodIsBoundOnlyToBeEvicted(t *testing.T) {
-	for _, seed := range seedsWith(1245, 1553, 2937, 3142, 3777, 6790, 7213, 7401, 8495, 10280, 15576) { // in these, one eviction opens a plan for another
+	for _, seed := range seedsWith(1245, 1553, 2123, 2937, 3142, 3777, 6790, 7213, 7401, 8495, 10280, 13205, 15576) { // in these, one eviction opens a plan for another
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			input := busyJobs(seed)
 			Run(engine.New(config.Default()), input)

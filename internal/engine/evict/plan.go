@@ -92,13 +92,18 @@ type Victim struct {
 	To map[model.Key]string
 }
 
-// Fit returns where a claimant would go with no victim, or nil. It is to be asked as Plan is.
-func (p *Planner) Fit(c *Claim) place.Plan { return slices.Clone(p.newSelection(c, source{}).fit()) }
+// Fit is Plan with no victims.
+func (p *Planner) Fit(c *Claim) (result Result) {
+	if plan := p.newSelection(c, source{}).fit(); plan != nil {
+		result = Result{Plan: slices.Clone(plan), Merit: p.meritOf(c, nil)}
+	}
+	return result
+}
 
 // Plan makes room for a claim. The pods that are leaving must be lifted, and any holds that the claimant may use.
 func (p *Planner) Plan(c *Claim) Result {
-	if plan := p.Fit(c); plan != nil {
-		return Result{Plan: plan, Merit: p.meritOf(c, nil)}
+	if free := p.Fit(c); free.Plan != nil {
+		return free
 	}
 	result, merit := p.cheapest(c), c.Rival
 	if result.Plan != nil {

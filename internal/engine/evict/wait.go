@@ -131,8 +131,8 @@ func (p *Planner) planLater(c *Claim, mayEvict bool) Result {
 	for _, end := range c.ended {
 		p.cluster.TryWithout(end.Pod, true)
 	}
-	if plan := p.Fit(c); plan != nil || !mayEvict {
-		return Result{Plan: plan}
+	if free := p.Fit(c); free.Plan != nil || !mayEvict {
+		return free
 	}
 	return p.cheapest(c)
 }

@@ -146,7 +146,7 @@ func (w *world) plan(c *Claim) (result Result, spent int) { return w.planWithin(
 func (w *world) planWithin(allowed int, c *Claim) (result Result, spent int) {
 	w.steps.Allow(allowed)
 	before := w.steps.Spent()
-	if result.Plan = w.Fit(c); result.Plan == nil { // as if it could not wait
+	if result = w.Fit(c); result.Plan == nil { // as if it could not wait
 		result = w.cheapest(c)
 	}
 	return result, w.steps.Spent() - before

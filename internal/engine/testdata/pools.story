@@ -215,3 +215,22 @@ schedule
 > small: 0 on a0
 why core-0
 > core-0: CoreQuota: wants 4 GPUs in Pool "a"; of work that cannot be evicted, Queue "team" may run 0, and runs 0
+
+story Room that is freeing up in one pool spares victims in another, whatever is held for weaker gangs
+pool a
+pool b
+node a0 {gpu: 4, labels: {pool: a}}
+node b0 {gpu: 4, labels: {pool: b}}
+node b1 {gpu: 2, labels: {pool: b}}
+pods ending 1 {gpu: 4, lone: true, priority: 9, on: [a0]}
+pods low 1 {gpu: 4, lone: true, on: [b0]}
+gang keeper {minMember: 1, spares: 1}
+pods keeper 1 {gpu: 1, on: [b1]}
+schedule
+> nothing
+terminate pod ending-0
+pods urgent 1 {gpu: 4, lone: true, priority: 5}
+schedule
+> nothing
+end
+> urgent-0: on a0

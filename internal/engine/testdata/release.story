@@ -101,3 +101,21 @@ wait 5s
 > gang-preempt of filler-0: preempted for default/big, which has a higher priority in Queue "default"
 end
 > big: 0 on n0, 1 on n1
+
+story A gang that finds room while it checkpoints for its release heals, and is not released
+nodes n 2 {gpu: 8}
+gang train {minMember: 2, protection: {checkpointTimeout: 30m}}
+pods train 2 {gpu: 4, on: [n0, n1]}
+pods fixed 2 {gpu: 4, foreign: true, on: [n0, n1]}
+pods other 1 {gpu: 4, lone: true}
+schedule
+> nothing
+delete pod train-1
+pods fixed 1 {gpu: 4, foreign: true, on: [n1]}
+pods train 1 {gpu: 4}
+wait 10m
+> after 5m0s, train-0 is asked to checkpoint by 00:35:00
+delete pod fixed-2
+wait 1h
+> train: 2 on n1
+> train-0 is no longer asked to checkpoint
