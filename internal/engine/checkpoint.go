@@ -20,6 +20,8 @@ func (e *Engine) evictChosen() {
 	waiting := ev.checkpointing
 	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
 		e.timers.Remove(&ev.next)
+		e.spareReturning(waiting)
+		e.cluster.LiftLeaving(false)
 		for _, h := range waiting {
 			e.advance(h)
 		}

@@ -9,19 +9,19 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// spareReturning leaves those victims to run that would borrow their own room again at once. They were chosen to bring
-// a claimant's side within its promise, or stand beside reserved room that is lent to them and not to the claimant.
-// It reports whether there were any.
+// spareReturning leaves those victims to run whose room no claim needs, and reports whether there were any. They were
+// chosen to bring a claimant's side within its promise, stand beside reserved room that is lent to them and not to the
+// claimant, or have been checkpointing while other room freed up.
 func (e *Engine) spareReturning(holds []*hold.Hold) (hasSpared bool) {
 	for _, h := range holds {
 		w := e.byGang[h.Owner.Gang]
 		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
-			victim := h.Victims[i]
-			if !comesBack(victim) || !e.isLeftOver(w, victim.Request()) || !e.wouldReturn(victim) {
+			victim := h.Victims[i].Refreshed()
+			if len(victim.Pods) == 0 || !comesBack(victim) || !e.isLeftOver(w, victim.Request()) || !e.couldStay(w, h, victim) {
 				continue
 			}
 			askedAt := victim.AskedAt()
-			e.ask(victim.Pods, time.Time{})
+			e.ask(slices.Concat(h.Victims[i].Pods, victim.Pods), time.Time{})
 			if e.absorb(); h.IsKept() && e.isSound(w, h) && !slices.ContainsFunc(victim.Pods, e.isInAClaimsWay) {
 				h.Victims, hasSpared = slices.Delete(h.Victims, i, i+1), true
 				e.doubt(w)
@@ -39,14 +39,17 @@ func comesBack(victim evict.Victim) bool {
 	return victim.To == nil && victim.Pods[0].Owner != "" && victim.Gang.Problem == nil
 }
 
-// wouldReturn reports whether a victim's nodes will have room for it beside the holds that would not lend it theirs.
-func (e *Engine) wouldReturn(victim evict.Victim) bool {
-	w := e.byGang[victim.Gang]
-	bid := e.bid(w, w.workOf(victim.Request()))
-	bid.End, bid.IsEvictable = time.Time{}, e.filter.IsAtOnceEvictable(w.Gang)
+// couldStay reports whether a victim is on none of a claim's nodes, or fits beside it with the room that is lent to either.
+func (e *Engine) couldStay(w *entry, h *hold.Hold, victim evict.Victim) bool {
+	if !slices.ContainsFunc(victim.Pods, func(p *model.Pod) bool { return h.IsOn(p.Node) }) {
+		return true
+	}
+	theirs := e.byGang[victim.Gang]
+	own, returning := e.bid(w, &w.Work), e.bid(theirs, theirs.workOf(victim.Request()))
+	returning.End, returning.IsEvictable = time.Time{}, e.filter.IsAtOnceEvictable(theirs.Gang)
 	e.cluster.LiftLeaving(true)
 	defer e.cluster.Undo(e.cluster.Mark())
-	e.ledger.Lift(e.ledger.Usable(&bid)...)
+	e.ledger.Lift(slices.Concat(e.ledger.Usable(&own), e.ledger.Usable(&returning))...)
 	for _, p := range victim.Pods {
 		if p.Node.Spec == nil || e.cluster.Slots(p.Shape, p.Node) == 0 {
 			return false

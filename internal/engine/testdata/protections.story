@@ -264,3 +264,19 @@ wait 10m
 > after 10m0s, gang-preempt of a-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
 > urgent-0: on n0
+
+story A victim that is no longer needed by the end of a checkpoint is spared
+node n0 {gpu: 8}
+gang saves {minMember: 1, protection: {checkpointTimeout: 15m}}
+pods saves 1 {gpu: 4, owner: Job/saves, on: [n0]}
+pods small 1 {gpu: 2, lone: true, owner: Job/small, on: [n0]}
+pods peer 1 {gpu: 2, lone: true, priority: 9, on: [n0]}
+pods urgent 1 {gpu: 6, lone: true, priority: 9}
+schedule
+> saves-0 is asked to checkpoint by 00:15:00
+skip 5m
+delete pod peer-0
+wait 1h
+> after 10m0s, gang-preempt of saves-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
+end
+> urgent-0: on n0
