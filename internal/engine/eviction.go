@@ -154,6 +154,11 @@ func (e *Engine) ask(pods []*model.Pod, at time.Time) {
 func (e *Engine) withdraw(h *hold.Hold) {
 	for _, victim := range h.Victims {
 		e.ask(victim.Pods, time.Time{})
+		for i := 0; victim.Rule == reason.Moved && i < len(victim.Pods); i++ {
+			if p := victim.Pods[i]; p.IsRunning() {
+				e.drop(e.moves.of(p))
+			}
+		}
 	}
 	for i := 0; h.HasCost && h.Heir == nil && i < len(h.Awaited); i++ {
 		e.evictions.orphaned.put(h.Awaited[i], isYetToGo(h.Awaited[i]))

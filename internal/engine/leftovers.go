@@ -5,6 +5,7 @@ import (
 
 	"berth.dev/berth/internal/engine/evict"
 	"berth.dev/berth/internal/engine/hold"
+	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/model"
 )
 
@@ -54,13 +55,31 @@ func (e *Engine) canSpare(w *entry, h *hold.Hold, victim evict.Victim) bool {
 	if !e.isLeftOver(w, victim.Request()) || len(victim.To) > 0 || w.Cohort.Effort > 0 { // a hard search would go on in another pass
 		return false
 	}
+	defer e.cluster.Undo(e.tryBeside(h, victim))
+	return e.placer.MayFit(w.Gang)
+}
+
+// planBeside returns that room, for a gang's minimum.
+func (e *Engine) planBeside(w *entry, h *hold.Hold, victim evict.Victim) place.Plan {
+	bid := e.bid(w, &w.Work)
+	defer e.cluster.Undo(e.tryBeside(h, victim))
+	if e.ledger.Lift(e.ledger.Usable(&bid)...); w.Cohort.Effort > 0 || !e.placer.HasSlotsFor(w.Gang) {
+		return nil
+	}
+	e.allow(w.Gang, 0)
+	plan, _ := e.placer.Fit(place.Step{Group: w.Gang.Root}, nil)
+	return slices.Clone(plan)
+}
+
+// tryBeside takes a claim off its nodes, with all the pods that are leaving but one victim's, until that is undone.
+func (e *Engine) tryBeside(h *hold.Hold, victim evict.Victim) model.Mark {
 	e.cluster.LiftLeaving(true)
-	defer e.cluster.Undo(e.cluster.Mark())
+	mark := e.cluster.Mark()
 	e.ledger.Lift(h)
 	for _, p := range victim.Pods {
 		if p.IsLeaving() {
 			e.cluster.TryWithout(p, false)
 		}
 	}
-	return e.placer.MayFit(w.Gang)
+	return mark
 }

@@ -17,7 +17,7 @@ func (e *Engine) spareReturning(holds []*hold.Hold) (hasSpared bool) {
 		w := e.byGang[h.Owner.Gang]
 		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
 			victim := h.Victims[i].Refreshed()
-			if len(victim.Pods) == 0 || !comesBack(victim) || !e.isLeftOver(w, victim.Request()) || !e.couldStay(w, h, victim) {
+			if len(victim.Pods) == 0 || !comesBack(victim) || !e.isLeftOver(w, victim.Request()) || (!e.couldStay(w, h, victim) && !e.reseat(w, h, victim)) {
 				continue
 			}
 			askedAt := victim.AskedAt()
@@ -56,6 +56,23 @@ func (e *Engine) couldStay(w *entry, h *hold.Hold, victim evict.Victim) bool {
 		}
 		e.cluster.Try(p.Shape, p.Node, 1)
 	}
+	return true
+}
+
+// reseat moves a claim that has cost nothing out of a victim's room, and reports whether it could.
+func (e *Engine) reseat(w *entry, h *hold.Hold, victim evict.Victim) bool {
+	if h.HasCost || w.Gang.Root.IsFormed() || w.Gang.IsIncomplete() || slices.ContainsFunc(h.Victims, func(v evict.Victim) bool { return v.To != nil }) {
+		return false
+	}
+	if w.Work.InAnyPool {
+		defer e.cluster.Confine(w.Gang, h.Seats[0].Node.Pool)()
+	}
+	plan := e.planBeside(w, h, victim)
+	if plan == nil || !plan.Need().Equal(h.Need) {
+		return false
+	}
+	e.ledger.Reseat(h, plan)
+	e.touch(w)
 	return true
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"berth.dev/berth/internal/engine/evict"
+	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/share"
 	"berth.dev/berth/internal/engine/turn"
 	"berth.dev/berth/internal/model"
@@ -108,6 +109,14 @@ func (l *Ledger) Renew(old, h *Hold) {
 	l.Release(old)
 	l.Keep(h)
 	h.serial = old.serial
+}
+
+// Reseat gives a claim other room for the same pods.
+func (l *Ledger) Reseat(h *Hold, plan place.Plan) {
+	l.cluster.Release(h.Room)
+	moved := NewClaim(h.Owner, place.Step{Group: h.Owner.Gang.Root}, plan, h.Victims)
+	h.Room, h.Seats, h.Awaited = moved.Room, moved.Seats, moved.Awaited
+	l.cluster.Keep(h.Room)
 }
 
 // Follow moves an owner's holds to its new queue or priority.

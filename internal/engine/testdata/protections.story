@@ -280,3 +280,20 @@ wait 1h
 > after 10m0s, gang-preempt of saves-0: preempted for default/urgent-0, which has a higher priority in Queue "default"
 end
 > urgent-0: on n0
+
+story So is one whose room the claimant can do without, by taking other nodes than it had chosen
+nodes n 3 {gpu: 4}
+gang saves {minMember: 1, protection: {checkpointTimeout: 15m}}
+pods saves 1 {gpu: 4, owner: Job/saves, on: [n0]}
+pods other 1 {gpu: 4, lone: true, owner: Job/other, on: [n1]}
+pods peer 1 {gpu: 4, lone: true, priority: 9, on: [n2]}
+gang urgent {minMember: 2}
+pods urgent 2 {gpu: 4, priority: 9}
+schedule
+> saves-0 is asked to checkpoint by 00:15:00
+skip 5m
+delete pod peer-0
+wait 10m
+> after 10m0s, gang-preempt of saves-0: preempted for default/urgent, which has a higher priority in Queue "default"
+end
+> urgent: 0 on n0, 1 on n2
