@@ -71,7 +71,7 @@ func New(settings config.Config, plugins ...plugin.Plugin) *Engine {
 		cluster: cluster, devices: devices.New(cluster), tree: tree, turns: turn.New(tree), ledger: hold.NewLedger(cluster, tree),
 		timers: timer.NewSet(), committee: admit.New(cluster, tree, plugins), budget: budget,
 		placer: place.New(cluster.Present(), budget), barePlacer: place.New(cluster.Bare(), budget), filter: protect.New(cluster, tree, plugins),
-		pass:    pass{heirs: map[*entry]*entry{}},
+		pass:    pass{heirs: map[*entry]*entry{}, unusable: map[model.Resource]int64{}},
 		windows: windows{due: set[*entry]{}, blocked: set[*entry]{}},
 		spares:  spareRoom{keepers: set[*entry]{}, due: set[*entry]{}},
 		entries: newEntries(), evictions: newEvictions(), failures: newFailures(), slots: reservationSlots{waiting: set[*share.Queue]{}},

@@ -42,8 +42,11 @@ func (e *Engine) isLeftOver(w *entry, need model.Vector) bool {
 }
 
 func (e *Engine) leftOver(r model.Resource) int64 {
-	root := e.tree.Root
-	return e.tree.Free(r) + root.Leaving.Of(r) - root.Claimed.Of(r) - root.Held.Of(r)
+	root, unusable := e.tree.Root, e.pass.unusable
+	if _, isKnown := unusable[r]; !isKnown {
+		unusable[r] = e.tree.Unusable(r)
+	}
+	return e.tree.Free(r) - unusable[r] + root.Leaving.Of(r) - root.Claimed.Of(r) - root.Held.Of(r)
 }
 
 func (e *Engine) mayUseLeftovers(w *entry) bool {

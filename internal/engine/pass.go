@@ -24,6 +24,8 @@ type pass struct {
 	isUnfinished bool
 	// hasLeftovers is whether whoever waits may claim what its victims free beyond their claimants' needs.
 	hasLeftovers bool
+	// unusable holds what is free on nodes that no work could use, as it first found that.
+	unusable map[model.Resource]int64
 	// hasReturningVictim is whether it has broken a gang that has other pods waiting. Those get their turn once the victims
 	// are evicted, and could take the room of any surplus, so growth waits for the next pass.
 	hasReturningVictim bool
@@ -38,6 +40,7 @@ func (e *Engine) Schedule(now time.Time) Decisions {
 		p.first = now
 	}
 	p.now, p.out = now, Decisions{Gangs: make([]model.GangKey, 0, len(e.blanks))}
+	clear(p.unusable)
 	e.followFailures()
 	e.absorb()
 	e.blanks = nil
@@ -93,7 +96,7 @@ func (e *Engine) decide() (isFinished bool) {
 			continue
 		}
 		switch {
-		case e.sweep(), e.dealOutLeftovers(), e.releaseDue(afterTurns), e.spareReturning(e.evictions.chosen):
+		case e.sweep(), e.dealOutLeftovers(), e.releaseDue(afterTurns):
 		case l != nil:
 			return false
 		case !e.turns.HasDeferred() || !e.wakeUps.hard.Allows(e.timers, e.pass.now):
@@ -122,11 +125,11 @@ func (e *Engine) serveOrDefer(l *turn.Line) {
 func (e *Engine) commit() {
 	p := &e.pass
 	e.absorb()
-	e.spareReturning(e.evictions.chosen)
+	eased := e.spareReturning(e.evictions.chosen)
 	e.cluster.LiftLeaving(false)
 	p.hasLeftovers, p.hasReturningVictim = false, false
 	e.evictChosen()
-	e.postponeExposed()
+	e.postponeExposed(eased)
 	e.reviewMoves()
 	e.conclude()
 	p.out.Bindings, p.placed = p.placed, nil

@@ -32,10 +32,11 @@ type rival struct {
 	lacksQuota bool
 }
 
-// postponeExposed turns such placements into claims. It comes after the pass's evictions.
-func (e *Engine) postponeExposed() {
+// postponeExposed turns such placements into claims. It comes after the pass's evictions. The claims that it has spared
+// victims of count as if it had evicted those, unless their own gangs' placements are in question.
+func (e *Engine) postponeExposed(eased []*hold.Hold) {
 	p := &e.pass
-	var claims []*hold.Hold
+	claims := slices.DeleteFunc(eased, func(h *hold.Hold) bool { return !h.IsKept() || e.byGang[h.Owner.Gang].placedIn == p.number })
 	for _, batch := range p.out.Evictions {
 		if batch.hold != nil {
 			claims = append(claims, batch.hold)
@@ -114,25 +115,34 @@ func (e *Engine) canWait(b Binding) bool {
 }
 
 // rivals returns the first gang of each line that has no claim, and the victims that will be back. It also returns
-// what they would be charged.
+// what those victims would be charged, and the gangs in the queues that have had placements.
 func (e *Engine) rivals() (all set[rival], charges []*share.Charge) {
 	all = set[rival]{}
-	add := func(w *entry, shape *model.Shape, need model.Vector) {
+	charge := func(w *entry, need model.Vector) {
 		charges = append(charges, &share.Charge{Queue: w.Work.Queue, Priority: w.Work.Priority, Account: share.Account{Claimed: need}})
+	}
+	add := func(w *entry, shape *model.Shape) {
 		if shape != nil && !w.Gang.NeverPreempts {
 			isBlocked := w.Line != nil && w.Line.Block != nil && w.Line.Block.Yields
 			all[rival{w.Work.Queue, w.Gang.Priority, shape, isBlocked || w.Work.Queue.HasBorrowerBeside()}] = struct{}{}
 		}
 	}
+	hasPlaced := map[*share.Queue]bool{}
+	for _, b := range e.pass.placed {
+		hasPlaced[e.entryFor(b).Work.Queue] = true
+	}
 	for l := range e.turns.Lines() {
 		if w := e.firstOf(l); len(w.Claims) == 0 && l.Stage != turn.Growing {
-			add(w, w.shape, w.Work.Need)
+			if add(w, w.shape); hasPlaced[l.Queue] {
+				charge(w, w.Work.Need)
+			}
 		}
 	}
 	for _, batch := range e.pass.out.Evictions {
 		for _, victim := range batch.units {
-			if victim.IsGang && comesBack(victim) {
-				add(e.byGang[victim.Gang], victim.Pods[0].Shape.Plain(), victim.Request())
+			if w := e.byGang[victim.Gang]; victim.IsGang && comesBack(victim) {
+				add(w, victim.Pods[0].Shape.Plain())
+				charge(w, victim.Request())
 			}
 		}
 	}

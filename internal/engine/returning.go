@@ -9,10 +9,10 @@ import (
 	"berth.dev/berth/internal/model"
 )
 
-// spareReturning leaves those victims to run whose room no claim needs, and reports whether there were any. They were
-// chosen to bring a claimant's side within its promise, stand beside reserved room that is lent to them and not to the
-// claimant, or have been checkpointing while other room freed up.
-func (e *Engine) spareReturning(holds []*hold.Hold) (hasSpared bool) {
+// spareReturning leaves those victims to run whose room no claim needs. They were chosen to bring a claimant's side within
+// its promise, stand beside reserved room that is lent to them and not to the claimant, or have been checkpointing while
+// other room freed up. It returns their claims.
+func (e *Engine) spareReturning(holds []*hold.Hold) (eased []*hold.Hold) {
 	for _, h := range holds {
 		w := e.byGang[h.Owner.Gang]
 		for i := len(h.Victims) - 1; i >= 0 && h.Kind == hold.Claim && h.IsKept(); i-- {
@@ -23,7 +23,7 @@ func (e *Engine) spareReturning(holds []*hold.Hold) (hasSpared bool) {
 			askedAt := victim.AskedAt()
 			e.ask(slices.Concat(h.Victims[i].Pods, victim.Pods), time.Time{})
 			if e.absorb(); h.IsKept() && e.isSound(w, h) && !slices.ContainsFunc(victim.Pods, e.isInAClaimsWay) {
-				h.Victims, hasSpared = slices.Delete(h.Victims, i, i+1), true
+				h.Victims, eased = slices.Delete(h.Victims, i, i+1), append(eased, h)
 				e.doubt(w)
 			} else if h.IsKept() {
 				e.ask(victim.Pods, askedAt)
@@ -31,7 +31,7 @@ func (e *Engine) spareReturning(holds []*hold.Hold) (hasSpared bool) {
 			}
 		}
 	}
-	return hasSpared
+	return eased
 }
 
 // comesBack reports whether a victim will be made again, and wait for room.
