@@ -120,11 +120,13 @@ func (e *Engine) countsMinResources(w *entry) bool {
 	}
 }
 
+// request is valid until the next, since every line that waits may be put to the vote again at each event.
 func (e *Engine) request(w *entry) *admit.Request {
-	return &admit.Request{
+	e.lastRequest = admit.Request{
 		Gang: w.Gang, Charge: &w.charge, Work: &w.Work, Unborn: w.unborn, Vast: w.isVast, Overdue: !w.Rank.Overdue.IsZero(),
 		AsksForNodes: e.asksForStandIns(w.Gang),
 	}
+	return &e.lastRequest
 }
 
 // admit lets a gang into its queue.

@@ -35,6 +35,7 @@ type Engine struct {
 	timers  *timer.Set
 
 	committee          *admit.Committee
+	lastRequest        admit.Request
 	budget             *steps.Budget
 	placer, barePlacer *place.Placer
 	filter             *protect.Filter
