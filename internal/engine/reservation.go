@@ -89,7 +89,8 @@ func (e *Engine) promiseEnd(w *entry, plan place.Plan) (isJustInTime bool) {
 	for _, r := range e.ledger.Reservations() {
 		if r.Outlasts(bid) && slices.ContainsFunc(plan, func(move place.Move) bool { return r.IsOn(move.Node) }) {
 			e.cluster.PromiseEnd(w.Gang, bid.End)
-			isJustInTime = isJustInTime || r.End.Sub(bid.End) < leastRun
+			isOwnEnd := w.placedIn == e.pass.number && r.End.Equal(bid.End) // it was planned before the gang was displaced
+			isJustInTime = isJustInTime || (r.End.Sub(bid.End) < leastRun && !isOwnEnd)
 		}
 	}
 	return isJustInTime
