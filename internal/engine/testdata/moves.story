@@ -579,18 +579,19 @@ wait 2m
 > after 1m0s, move of small-0: moved for default/big-0, which needs its room in one piece; room is held for it on n1
 
 story The room that a move was to use is free as soon as a stronger gang has taken over its claim
+queue default {deserved: {gpu: 1}}
+queue spare {weight: 0}
 node n0 {gpu: 8}
 node n1 {gpu: 8}
-pods web 1 {gpu: 2, lone: true, owner: ReplicaSet/web, on: [n0]}
-pods fixed 1 {gpu: 2, lone: true, priority: 9, on: [n1]}
 gang saves {minMember: 1, protection: {checkpointTimeout: 10s}}
-pods saves 1 {gpu: 2, owner: ReplicaSet/saves, on: [n0]}
+pods saves 1 {gpu: 4, owner: ReplicaSet/saves, on: [n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
 skip 1h
-pods big 1 {gpu: 8, lone: true}
+pods big 1 {gpu: 8, lone: true, labels: {berth.dev/queue: spare}}
 schedule
 > saves-0 is asked to checkpoint by 01:00:10
-gang urgent {minMember: 2}
-pods urgent 2 {gpu: 4, priority: 5}
-schedule
-> urgent: 0 on n1, 1 on n0
+pods next 2 {gpu: 4, lone: true}
+decide
+> next-0: on n0
+> next-1: on n1
 > saves-0 is no longer asked to checkpoint
