@@ -77,7 +77,7 @@ func (e *Engine) advance(h *hold.Hold) {
 	// A protection that has come up, or the loss of room that it counted on, ends the whole hold before any victim goes in vain.
 	all := slices.Concat(ready, waiting, unasked)
 	w := e.byGang[h.Owner.Gang]
-	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) || (h.Kind == hold.Claim && !e.isSound(w, h) && !e.dropLater(w, h)) {
+	if e.planner.Objection(all, now) != nil || slices.ContainsFunc(all, e.isHomeless) || (h.Kind == hold.Claim && !e.makeSound(w, h)) {
 		e.abandon(w, h)
 		return
 	}
@@ -102,9 +102,21 @@ func (e *Engine) advance(h *hold.Hold) {
 	}
 }
 
+// makeSound reports whether a claim is sound, if need be at the cost of later ones.
+func (e *Engine) makeSound(w *entry, h *hold.Hold) bool {
+	if e.isSound(w, h) {
+		return true
+	}
+	e.dropLater(w, h)
+	e.absorb()
+	return h.IsKept() && e.isSound(w, h)
+}
+
 // abandon ends a hold before its victims go. Other claims may count on their quota, so the accounts follow at once.
 func (e *Engine) abandon(w *entry, h *hold.Hold) {
-	e.drop(h)
+	if h.IsKept() {
+		e.drop(h)
+	}
 	e.setBack(w, displacement)
 	e.absorb()
 }

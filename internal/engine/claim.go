@@ -226,6 +226,9 @@ func (e *Engine) noteStep(w *entry) {
 	if root := w.Gang.Root; len(w.Claims) > 0 && root.IsFormed() && w.Claims[0].Step == (hold.Step{Group: root.Spec.Name}) {
 		e.drop(w.Claims[0])
 	}
+	if w.chosen > 0 { // it has healed, at least in part
+		e.drop(w.Hold(hold.Release))
+	}
 	w.placedIn, w.HasPlanned, w.obstacle = e.pass.number, false, obstacle{}
 	w.inPiecesSince, w.ableSince = time.Time{}, time.Time{}
 	if e.wakeUps.changes++; len(w.Claims) == 0 {

@@ -75,7 +75,7 @@ func (e *Engine) holdForLatePods(w *entry) {
 	if g.IsRunning() && g.Root.Placed > 0 {
 		lacks = w.charge.Declared
 	}
-	if old := w.Hold(hold.MinResources); old == nil && e.isClaimed(lacks) {
+	if old := w.Hold(hold.MinResources); old == nil && w.placedIn == e.pass.number && e.isClaimed(lacks) {
 		w.holdReclaimed = true
 		e.measure(w)
 	} else if old == nil || !old.Need.Equal(lacks) {

@@ -1,5 +1,7 @@
 package observer
 
+import "slices"
+
 // refusal follows a gang of which the API server will not bind one pod.
 type refusal struct {
 	isRefused bool
@@ -36,6 +38,9 @@ func (o *Observer) judgeBinding(p *pod) {
 	}
 	if g.claim = nil; g.count((*pod).isLive) == g.Min && g.count((*pod).surelyRuns) == g.Min {
 		g.wholeAt = o.now
+	}
+	if c := g.bequest; c != nil && c.heirWaits() && slices.Contains(c.nodes, p.Spec.NodeName) { // its victims have served it after all
+		c.isFree = true
 	}
 	o.judgeRoom(p)
 	o.judgeWindow(p)

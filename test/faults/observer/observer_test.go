@@ -231,6 +231,12 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 			h.unless(!bad, func() { h.run("third", Terms{}, 8, "n0") })
 			h.unless(bad, func() { h.bind("other-0", "n0") })
 		}},
+		{"an heir gives the room back to a third gang, and not to the one that it was made for", KeptClaims, func(h *history, bad bool) {
+			h.outrank(urgent + 1)
+			h.Inherited("high", "other")
+			h.unless(!bad, func() { h.run("third", Terms{}, 8, "n0") })
+			h.unless(bad, func() { h.bind("high-0", "n0") })
+		}},
 		{"an heir has no use for the room", KeptClaims, func(h *history, bad bool) {
 			h.run("half", Terms{}, 4, "n1")
 			h.run("low", Terms{}, 8, "n0")
