@@ -20,8 +20,11 @@ func (e *Engine) evictChosen() {
 	waiting := ev.checkpointing
 	if len(waiting) > 0 && (ev.checkedAt != e.wakeUps.changes || !ev.next.InHeap()) {
 		e.timers.Remove(&ev.next)
-		e.spareReturning(waiting)
-		e.cluster.LiftLeaving(false)
+		if ev.sparedIn != e.era() { // a try that fails is a change itself
+			ev.sparedIn = e.era()
+			e.spareReturning(waiting)
+			e.cluster.LiftLeaving(false)
+		}
 		for _, h := range waiting {
 			e.advance(h)
 		}

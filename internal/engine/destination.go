@@ -44,19 +44,19 @@ func (m *moves) of(p *model.Pod) *hold.Hold {
 func (e *Engine) holdReplacements(claim *hold.Hold) {
 	for _, victim := range claim.Victims {
 		for _, p := range victim.Pods {
-			if n := e.cluster.Node(victim.To[p.Key]); n != nil && e.moves.of(p) == nil {
+			if n := e.cluster.Node(victim.To[p.Key].Node); n != nil && e.moves.of(p) == nil {
 				owner := &e.byGang[p.Gang].Owner
 				e.holdDestination(claim, owner, p, n, model.Destination{
 					Pod: p.UID, Lineage: p.Lineage(), Node: n.Name, Queue: owner.Work.Queue.Spec.Name, Priority: owner.Work.Priority,
 					Requests: p.Needs.Amounts.List(), Part: p.Needs.Part, Since: metav1.NewTime(e.pass.now),
-				})
+				}, victim.To[p.Key].Cards...)
 			}
 		}
 	}
 }
 
-func (e *Engine) holdDestination(claim *hold.Hold, owner *hold.Owner, p *model.Pod, n *model.Node, stored model.Destination) *destination {
-	d := &destination{Hold: hold.NewReplacement(claim, owner, p, e.cluster.ShapeOn(p.Shape, n), n), stored: stored}
+func (e *Engine) holdDestination(claim *hold.Hold, owner *hold.Owner, p *model.Pod, n *model.Node, stored model.Destination, cards ...string) *destination {
+	d := &destination{Hold: hold.NewReplacement(claim, owner, p, e.cluster.ShapeOn(p.Shape, n), n, cards), stored: stored}
 	e.ledger.Keep(d.Hold)
 	e.moves.holds = append(e.moves.holds, d)
 	return d
@@ -221,8 +221,16 @@ func (e *Engine) takeReplacements(w *entry) {
 	if len(e.moves.holds) == 0 || !w.hasPods {
 		return
 	}
-	seated := w.Nominations()
+	seated, taken := w.Nominations(), map[*model.Group]int{}
+	for _, p := range w.Gang.Pods {
+		if seated[p.Key] != "" {
+			taken[p.Group]++
+		}
+	}
 	e.claimSeats(w, func(p *model.Pod) *model.Node {
+		if !p.Group.IsFormed() && taken[p.Group] >= p.Group.Lacks { // a claim for a minimum ends with its start, so surplus waits for that
+			return nil
+		}
 		at := slices.IndexFunc(e.moves.holds, func(d *destination) bool {
 			return d.IsKept() && d.HasCost && seated[p.Key] == "" && d.isFor(p) && e.cluster.Admits(p.Shape, d.Seats[0].Node)
 		})
@@ -232,6 +240,7 @@ func (e *Engine) takeReplacements(w *entry) {
 		d := e.moves.holds[at]
 		e.drop(d.Hold)
 		d.isTaken = true
+		taken[p.Group]++
 		return d.Seats[0].Node
 	})
 }

@@ -35,6 +35,7 @@ type evictions struct {
 	deadlines map[model.Key]time.Time
 	next      timer.Timer
 	checkedAt uint64 // the count of changes when they were last looked at
+	sparedIn  uint64 // the era in which it was last asked whether they are all still needed
 	// open holds the claimants that have had victims, and may have an outcome in this pass.
 	open set[*entry]
 	// orphaned holds the pods that a claim which has ended was waiting for, until they go or are spared.
@@ -192,7 +193,7 @@ func (e *Engine) evict(h *hold.Hold, victims []evict.Victim) {
 		}
 		for _, p := range victim.Pods {
 			batch.Victims = append(batch.Victims, Eviction{
-				Pod: p.Key, UID: p.UID, Gang: g.Key, Node: p.Node.Name, To: victim.To[p.Key], Kind: kind,
+				Pod: p.Key, UID: p.UID, Gang: g.Key, Node: p.Node.Name, To: victim.To[p.Key].Node, Kind: kind,
 				Why: describe(why, victim), IsBudgeted: e.cluster.MayBeBudgeted(p), GraceSeconds: graceSeconds(p),
 				GPUs: wholeGPUs(p), Owner: p.Owner,
 				Queue: queueName(g), LostGPUSeconds: p.Shape.Accelerators * p.Unsaved(now).Seconds(),
@@ -249,7 +250,7 @@ func describe(why reason.Evicted, victim evict.Victim) reason.Evicted {
 	case victim.Rule == reason.NodeFailed:
 		why.Node = victim.Pods[0].Node.Name
 	case len(victim.Pods) == 1:
-		why.To = victim.To[victim.Pods[0].Key]
+		why.To = victim.To[victim.Pods[0].Key].Node
 	case victim.IsGang:
 		why.Whole = "gang"
 	default:

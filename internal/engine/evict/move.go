@@ -64,7 +64,7 @@ func (s *selection) againStep(p *model.Pod, in *model.Group) place.Step {
 }
 
 // rehouse finds a node for each pod that is moved, beside the claimant's, and reports whether it did.
-func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused bool) {
+func (s *selection) rehouse(plan place.Plan) (to map[model.Key]place.Destination, isHoused bool) {
 	if !s.from.move {
 		return nil, true
 	}
@@ -77,7 +77,7 @@ func (s *selection) rehouse(plan place.Plan) (to map[model.Key]string, isHoused 
 		moved = u.appendPods(moved)
 	}
 	slices.SortFunc(moved, func(a, b *unit) int { return cmp.Or(a.pod.Shape.Compare(b.pod.Shape), byName(a, b)) })
-	to = map[model.Key]string{}
+	to = map[model.Key]place.Destination{}
 	for _, step := range s.stepsAgain(moved) {
 		s.steps.Spend(8)
 		seats, outcome := s.placer.Fit(step, nil)

@@ -88,8 +88,8 @@ type Victim struct {
 	protect.Unit
 	Context *protect.Context
 	Rule    reason.Rule
-	// To holds the node that is kept for each pod that is moved.
-	To map[model.Key]string
+	// To holds the room that is kept for each pod that is moved.
+	To map[model.Key]place.Destination
 }
 
 // Fit is Plan with no victims.

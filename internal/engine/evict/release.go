@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"berth.dev/berth/internal/engine/place"
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
@@ -20,7 +21,7 @@ func Released(group *model.Group, since, now time.Time) Victim {
 }
 
 // Moved is Released for a group that starts again on other nodes.
-func Moved(group *model.Group, to map[model.Key]string, since, now time.Time) Victim {
+func Moved(group *model.Group, to map[model.Key]place.Destination, since, now time.Time) Victim {
 	victim := Released(group, since, now)
 	victim.Context.Kind, victim.Rule, victim.To = plugin.Move, reason.CannotHeal, to
 	return victim

@@ -14,7 +14,7 @@ import (
 type solution struct {
 	Result
 	nodes map[*model.Node]bool // of the plan, and of its moves
-	to    map[model.Key]string
+	to    map[model.Key]place.Destination
 	units []*unit
 	cost  cost
 }
@@ -193,8 +193,8 @@ func (s *selection) placeIn(found *solution) bool {
 	to, isHoused := s.rehouse(plan)
 	if isHoused {
 		found.Plan, found.nodes, found.to = plan, nodesOf(plan), to
-		for _, name := range to {
-			found.nodes[s.cluster.Node(name)] = true
+		for _, each := range to {
+			found.nodes[s.cluster.Node(each.Node)] = true
 		}
 	}
 	return isHoused

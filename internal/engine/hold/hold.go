@@ -156,9 +156,10 @@ func NewWait(owner *Owner, need model.Vector, wait *evict.Wait) *Hold {
 	return h
 }
 
-// NewReplacement returns a hold on a node for a pod like one that is moved for a claim.
-func NewReplacement(claim *Hold, owner *Owner, p *model.Pod, shape *model.Shape, n *model.Node) *Hold {
+// NewReplacement returns a hold on a node for a pod like one that is moved for a claim. The cards may be left open.
+func NewReplacement(claim *Hold, owner *Owner, p *model.Pod, shape *model.Shape, n *model.Node, cards []string) *Hold {
 	h := newSeat(p, shape, n)
+	h.Room.Nodes[0].Cards = slices.Clone(cards)
 	h.Kind, h.For, h.Owner = Replacement, claim, &Owner{Waiter: turn.Waiter{Gang: owner.Gang, Rank: owner.Rank, Work: owner.Work}}
 	h.Owner.Rank.Stage, h.Moved = turn.Resuming, p.PodSpec
 	h.Need.Add(shape.Request, 1)

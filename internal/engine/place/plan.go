@@ -54,14 +54,20 @@ func (plan Plan) Pods(skip int) (pods []*model.Pod) {
 	return pods
 }
 
-// Destinations returns the node of each pod that the plan places.
-func (plan Plan) Destinations() map[model.Key]string {
-	nodes, pods := map[model.Key]string{}, plan.Pods(0)
+// A Destination is where one pod goes, with its GPUs if it has parts.
+type Destination struct {
+	Node  string
+	Cards []string
+}
+
+// Destinations returns that of each pod that the plan places.
+func (plan Plan) Destinations() map[model.Key]Destination {
+	all, pods := map[model.Key]Destination{}, plan.Pods(0)
 	for _, move := range plan {
-		for _, p := range pods[:move.Count] {
-			nodes[p.Key] = move.Node.Name
+		for i, p := range pods[:move.Count] {
+			all[p.Key] = Destination{move.Node.Name, move.CardsOf(i)}
 		}
 		pods = pods[move.Count:]
 	}
-	return nodes
+	return all
 }

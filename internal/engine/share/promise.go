@@ -143,7 +143,7 @@ func (q *Queue) excess(w *Work, taken func(model.Resource) int64) (worst model.R
 	amount = math.Inf(-1)
 	for _, r := range w.Leads {
 		if promise, covers := q.promise(r, w); covers {
-			if excess := beyond(q.promisedUse(r, taken)+w.Need.Of(r), promise); excess > amount {
+			if excess := beyond(q.promisedUse(r, taken)+w.Need.Of(r), promise); excess > amount || worst == model.Unoffered {
 				worst, amount = r, excess
 			}
 		}

@@ -595,3 +595,17 @@ decide
 > next-0: on n0
 > next-1: on n1
 > saves-0 is no longer asked to checkpoint
+
+story An elastic gang that is moved whole gets the room for its surplus too
+nodes n 2 {gpu: 8}
+gang elastic {minMember: 1}
+pods elastic 2 {gpu: 2, owner: ReplicaSet/elastic, on: [n0, n0]}
+pods fixed 1 {gpu: 4, lone: true, on: [n1]}
+skip 1h
+pods big 1 {gpu: 8, lone: true}
+schedule
+> move of elastic-0, elastic-1: moved for default/big-0, which needs its room in one piece; room is held for it on other nodes; its gang goes whole
+pods other 1 {gpu: 2, lone: true, priority: -1}
+recreate
+> elastic: 0..1 on n1
+> big-0: on n0

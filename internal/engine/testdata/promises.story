@@ -615,3 +615,14 @@ pods owner 1 {lone: true, labels: {berth.dev/queue: a}, gpu: 6}
 configure {reservations: {policy: none}}
 schedule
 > gang-reclaim of low-0: reclaimed for default/owner-0: its Queue "a" is promised the room, which this pod had borrowed
+
+story A queue that has all of its parent's promise keeps its higher priorities within that
+queue owner {deserved: {gpu: 8}}
+queue org {deserved: {gpu: 4}}
+queue team {parent: org}
+nodes n 2 {gpu: 4}
+pods high 1 {lone: true, labels: {berth.dev/queue: team}, gpu: 4, priority: 5, on: [n0]}
+pods low 1 {lone: true, labels: {berth.dev/queue: team}, gpu: 4, on: [n1]}
+pods want 1 {lone: true, labels: {berth.dev/queue: owner}, gpu: 4, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
+schedule
+> nothing
