@@ -36,7 +36,7 @@ type claimant struct {
 	victimsAt, firmUntil time.Time
 	// chosen counts its own pods that are victims, and yet to be evicted.
 	chosen int
-	// placedIn is the last pass in which it took a step, and sparedIn the last in which it planned again to spare a victim.
+	// placedIn is the last pass in which it took a step, and sparedIn the last era in which it planned again to spare a victim.
 	placedIn, sparedIn uint64
 	// In the era setbackIn, it lost room so many times.
 	setbackIn uint64

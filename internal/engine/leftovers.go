@@ -22,9 +22,9 @@ func (e *Engine) dealOutLeftovers() bool {
 		return false
 	}
 	for _, h := range ev.chosen {
-		if w := e.byGang[h.Owner.Gang]; h.Kind == hold.Claim && !h.RestsOnVictims && w.sparedIn != e.pass.number &&
+		if w := e.byGang[h.Owner.Gang]; h.Kind == hold.Claim && !h.RestsOnVictims && w.sparedIn != e.era() &&
 			slices.ContainsFunc(h.Victims, func(victim evict.Victim) bool { return e.canSpare(w, h, victim) }) {
-			w.sparedIn, w.resumes = e.pass.number, true
+			w.sparedIn, w.resumes = e.era(), true
 			e.drop(h)
 			e.setBack(w, 0)
 			ev.dealt = 0

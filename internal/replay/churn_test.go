@@ -48,3 +48,18 @@ func TestNoPodIsBoundOnlyToBeEvicted(t *testing.T) {
 		})
 	}
 }
+
+// A replay stays at one instant for as long as passes leave work to do, so one that woke the next for ever would not end.
+func TestPassesAndEvictionsEndWhileVictimsCheckpoint(t *testing.T) {
+	for _, seed := range seedsWith(2320, 7505) { // a scavenger is promised on each return, and a plan takes all of a pass
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			input := busyJobs(seed)
+			for i := 0; i < len(input.Trace.Jobs); i += 2 {
+				input.Trace.Jobs[i].CheckpointTimeout = new(15 * minute)
+			}
+			if evictions := Run(engine.New(config.Default()), input).Evictions; evictions > 3*len(input.Trace.Jobs) {
+				t.Errorf("%d jobs cause %d evictions", len(input.Trace.Jobs), evictions)
+			}
+		})
+	}
+}

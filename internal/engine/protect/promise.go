@@ -85,6 +85,10 @@ func (f *Filter) IsPromised(g *model.Gang) bool {
 	return f.promised.is
 }
 
+// mostRounds is how often a borrower and a scavenger may both have been evicted before the one no longer takes the other.
+// Pools and priorities can make a scavenger promised on each return, and no look at one plan shows that.
+const mostRounds = 8
+
 // judgePromise lets a plan take only borrowed work, and from each queue no more than it borrows. The last unit may
 // straddle the line. A claimant with no promise must leave no victim that could come back promised, and reclaim the
 // room. So none straddles if it evens out shares or was evicted, and otherwise each unit must that lacks free room.
@@ -103,7 +107,7 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 		basis = share.Running
 	}
 	loans := work.AppendLoans(buffer[:0], branch, basis)
-	if len(loans) == 0 {
+	if len(loans) == 0 || (ground == share.ByWeight && min(ctx.Claimant.Evictions, u.Gang.Evictions) >= mostRounds) {
 		r.veto(time.Time{}, "")
 		return
 	}
