@@ -284,6 +284,13 @@ func TestObserverTellsBadHistoriesFromGood(t *testing.T) {
 			h.run("promised", Terms{}, 8, "n1")
 			h.submit("owner", Terms{Queue: "capped"}, 8, 1)
 		}},
+		{"work does not yield that higher priorities, promised in their own pool, have made borrowed", Promises, func(h *history, bad bool) {
+			h.promise("open", 8, map[string]int64{"a": pick[int64](bad, 8, 0), "b": 8})
+			h.promise("capped", 8, map[string]int64{"a": 0, "b": 8})
+			h.run("high", Terms{Priority: 5}, 8, "n0")
+			h.run("low", Terms{}, 8, "n1")
+			h.submit("owner", Terms{Queue: "capped"}, 8, 1)
+		}},
 		{"a pod is bound past a taint", NoOvercommit, func(h *history, bad bool) {
 			h.taint("n2")
 			h.run("a", Terms{Tolerates: !bad}, 8, "n2")

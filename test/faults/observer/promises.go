@@ -114,8 +114,8 @@ func (o *Observer) borrowersBeside(queue string) (borrowers []*gang) {
 		if g.Queue == queue || g.count((*pod).runs) < g.Min || g.hasCore() || g.MaxEvictions > 0 || g.wasDeleted {
 			continue
 		}
-		if slices.ContainsFunc(o.promisesTo(g.Queue), func(promise promise) bool {
-			return o.runningUnder(promise, g, g.Min) > 0 && promise.gpus < o.sumOver(func(other *gang) int64 {
+		useOf := func(promise promise) int64 {
+			return o.sumOver(func(other *gang) int64 {
 				switch {
 				case other.Queue != g.Queue || other.Priority < g.Priority || other.wasDeleted || slices.Contains(borrowers, other):
 					return 0
@@ -125,7 +125,14 @@ func (o *Observer) borrowersBeside(queue string) (borrowers []*gang) {
 					return o.runningUnder(promise, other, len(other.pods))
 				}
 			})
-		}) {
+		}
+		promises := o.promisesTo(g.Queue)
+		overall, isBorrowed := useOf(promises[0]), false
+		for _, inPool := range promises[1:] { // what does not fit one promise takes nothing from another
+			loan := max(useOf(inPool)-inPool.gpus, 0)
+			overall, isBorrowed = overall-loan, isBorrowed || (loan > 0 && o.runningUnder(inPool, g, g.Min) > 0)
+		}
+		if isBorrowed || overall > promises[0].gpus {
 			borrowers = append(borrowers, g)
 		}
 	}
