@@ -117,10 +117,15 @@ func (e *Engine) makeSound(w *entry, h *hold.Hold) bool {
 
 // abandon ends a hold before its victims go. Other claims may count on their quota, so the accounts follow at once.
 func (e *Engine) abandon(w *entry, h *hold.Hold) {
+	setback := displacement
+	isSpared := func(p *model.Pod) bool { return p.IsRunning() && !p.IsLeaving() }
+	if slices.ContainsFunc(h.Awaited, isSpared) { // it fell with another claim, whose gang is to give up first
+		setback = mishap
+	}
 	if h.IsKept() {
 		e.drop(h)
 	}
-	e.setBack(w, displacement)
+	e.setBack(w, setback)
 	e.absorb()
 }
 

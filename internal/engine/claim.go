@@ -256,7 +256,7 @@ func (e *Engine) dropUnsound(w *entry, b *turn.Block) bool {
 func (e *Engine) planAgain(w *entry, claims ...*hold.Hold) {
 	e.drop(claims...)
 	w.resumes = true
-	e.setBack(w, 1)
+	e.setBack(w, mishap)
 }
 
 // dropLater makes a claim sound by ending later ones, and reports whether that can be done. When a victim is spared, all
@@ -308,7 +308,7 @@ func (e *Engine) overdrawnBy(w *entry, h *hold.Hold) []share.Bound {
 
 // A gang that keeps losing room while nothing else happens stops looking for victims, so that passes end. One that is displaced
 // gives up before the gang that displaces it does, since its victims would go in vain.
-const mostSetbacks, displacement = 12, 4
+const mostSetbacks, displacement, mishap = 12, 4, 1
 
 // era changes with every event, and with each full retry.
 func (e *Engine) era() uint64 { return e.cluster.Events() + e.wakeUps.retriedIn }

@@ -162,6 +162,9 @@ func (p *Pod) IsOnNode() bool { return p.Node != nil && !p.lifted }
 // IsAssumed reports whether the pod holds room for a binding that has not been seen to land.
 func (p *Pod) IsAssumed() bool { return p.Node != nil && p.NodeName == "" }
 
+// HasStarted reports whether a pod on a node is bound, or was placed before some time.
+func (p *Pod) HasStarted(by time.Time) bool { return !p.IsAssumed() || p.Since.Before(by) }
+
 // CanBeMoved reports whether a bound pod would be replaced, by one that can go wherever its shape can.
 func (p *Pod) CanBeMoved() bool {
 	return p.IsMovable && p.NodeName != "" && p.Group != nil && !p.demand.IsTied

@@ -39,8 +39,11 @@ const (
 )
 
 // level ranks a unit within its queue: by priority, and among all victims of a node's own pod, then by reluctance.
+// One that loses only a placement has no rank, or others of its priority would go before lower ones.
 func (u *unit) level(order int) int64 {
 	switch priority := int64(u.candidate.gang.Priority); {
+	case !u.hasStarted:
+		return unranked
 	case order == amongAll:
 		return priority*4 + int64(u.reluctance)
 	case u.breaks():

@@ -49,7 +49,9 @@ type unit struct {
 	// spare is how many formed children it can lose, and firmSpare how many without being trimmed.
 	spare, firmSpare int32
 	// drags is how many more than itself its loss counts as, which for a gang's only hub is all that its leaf can spare.
-	drags      int32
+	drags int32
+	// hasStarted is whether any of its pods was placed before this instant.
+	hasStarted bool
 	isFormed   bool
 	reluctance model.Reluctance
 	work       cost
@@ -131,7 +133,7 @@ func (s *selection) buildUnits(cand *candidate) {
 		u := s.newUnit(cand, unitOf(p.Group), nil)
 		// A pod in no leaf adds nothing to a minimum.
 		u.pod, u.isFormed, u.weight = p, p.Group != nil || g.Root == nil, s.prices.weigh(p.Shape)
-		if cand.queue == nil {
+		if u.hasStarted = p.HasStarted(s.prices.now); cand.queue == nil {
 			u.reluctance = s.cluster.ReluctanceOf(p)
 		}
 		if p.IsHub && !sawHub {
@@ -145,6 +147,7 @@ func (s *selection) buildUnits(cand *candidate) {
 		}
 		for above := u.parent; above != nil; above = above.parent {
 			above.work, above.weight, above.reluctance = above.work+u.work, above.weight+u.weight, max(above.reluctance, u.reluctance)
+			above.hasStarted = above.hasStarted || u.hasStarted
 		}
 		u.host = s.hostOf(p.Node)
 		cand.pods, u.host.pods = append(cand.pods, u), append(u.host.pods, u)

@@ -103,7 +103,7 @@ func (f *Filter) judgePromise(ctx *Context, u *Unit, r *ruling) {
 		branch = work.Queue
 	}
 	basis := share.Placed // no work is lost on account of a claim, which may yet come to nothing
-	if !slices.ContainsFunc(u.Pods, func(p *model.Pod) bool { return !p.IsAssumed() || p.Since.Before(ctx.Now) }) {
+	if !slices.ContainsFunc(u.Pods, func(p *model.Pod) bool { return p.HasStarted(ctx.Now) }) {
 		basis = share.Running
 	}
 	loans := work.AppendLoans(buffer[:0], branch, basis)

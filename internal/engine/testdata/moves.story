@@ -609,3 +609,19 @@ pods other 1 {gpu: 2, lone: true, priority: -1}
 recreate
 > elastic: 0..1 on n1
 > big-0: on n0
+
+story A gang that takes a move's destination starts, although its plan counted on that move
+nodes n 3 {gpu: 4}
+queue team {deserved: {gpu: 12}}
+queue other {deserved: {gpu: 12}}
+gang saves {queue: team, minMember: 2, protection: {checkpointTimeout: 10s}}
+pods saves 2 {gpu: 2, priority: 1, owner: ReplicaSet/saves, on: [n0, n1]}
+pods low 1 {gpu: 2, lone: true, labels: {berth.dev/queue: team}, on: [n2]}
+pods big 1 {gpu: 4, lone: true, labels: {berth.dev/queue: other}}
+gang urgent {queue: team, minMember: 2}
+pods urgent 2 {gpu: 4, priority: 2}
+wait 5m
+> saves-0 is asked to checkpoint by 00:00:10
+> saves-1 is asked to checkpoint by 00:00:10
+> after 10s, gang-preempt of saves-0, saves-1: preempted for default/urgent, which has a higher priority in Queue "team"; its gang goes whole
+> after 10s, gang-preempt of low-0: preempted for default/urgent, which has a higher priority in Queue "team"

@@ -517,3 +517,21 @@ land
 > elastic-2 is denied
 schedule
 > nothing
+
+story The priority of a gang that loses only its placement does not expose others of that priority
+nodes n 2 {gpu: 2}
+queue owner {deserved: {gpu: 8}}
+queue guest {deserved: {gpu: 0}}
+pods own 1 {gpu: 2, lone: true, labels: {berth.dev/queue: owner}, on: [n1]}
+pods low 1 {gpu: 1, lone: true, labels: {berth.dev/queue: guest}, on: [n0]}
+skip 1h
+pods high 1 {gpu: 1, lone: true, priority: 2, labels: {berth.dev/queue: guest}, on: [n0]}
+skip 10m
+pods next 1 {gpu: 2, lone: true, priority: 2, labels: {berth.dev/queue: guest}}
+gang claimant {queue: owner, minMember: 3}
+pods claimant 3 {gpu: 1}
+schedule
+> nothing
+delete pod own-0
+schedule
+> gang-reclaim of low-0: reclaimed for default/claimant: its Queue "owner" is promised the room, which this pod had borrowed
