@@ -242,7 +242,7 @@ func (e *Engine) dropUnsound(w *entry, b *turn.Block) bool {
 	if len(w.Claims) == 0 || (!w.isInDoubt && b == nil) {
 		return false
 	}
-	w.isInDoubt = false
+	w.isInDoubt = w.isInDoubt && b != nil // a gang that is blocked has yet to try them
 	unsound := slices.DeleteFunc(slices.Clone(w.Claims), func(h *hold.Hold) bool {
 		return w.shut() == nil && e.isSound(w, h) && (h.PodsLeft() > 0 || b != nil || e.awaitsMore(w, h))
 	})

@@ -105,7 +105,7 @@ func (e *Engine) entryFor(b Binding) *entry { return e.byGang[e.cluster.Gang(b.G
 func (e *Engine) canWait(b Binding) bool {
 	w := e.entryFor(b)
 	g, isGrowth := w.Gang, b.Surplus != 0
-	isAwaited := g.IsExempt() || (!b.starts && !isGrowth)
+	isAwaited := g.IsExempt() || (!b.starts && !isGrowth) || w.chosen > 0 // its victims may be surplus only beside these pods
 	if isAwaited || b.Prepare != nil || slices.ContainsFunc(w.Claims, func(h *hold.Hold) bool { return h.HasCost || len(h.Victims) > 0 }) {
 		return false
 	}
@@ -155,7 +155,7 @@ func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 	w, n := e.entryFor(b), e.cluster.Node(b.Node)
 	g, q := w.Gang, w.Work.Queue
 	work := &share.Work{Queue: q, Priority: g.Priority, Leads: q.AppendLeads(nil, g.Used, nil)}
-	mayBeSurplus := !b.starts || (!g.Root.IsLeaf() && g.Root.Waiting > 0)  // any subgroup is, once another has started
+	mayBeSurplus := !b.starts || g.Root.Waiting > 0                        // any pod or subgroup is, once another has started
 	isWithheld := slices.ContainsFunc(work.Leads, e.tree.HasIdleGuarantee) // room anywhere then frees more for a rival
 	for r := range rivals {
 		isWeaker := r.priority > g.Priority || (r.priority == g.Priority && mayBeSurplus)
@@ -163,7 +163,7 @@ func (e *Engine) isExposed(b Binding, rivals set[rival]) bool {
 			isWeaker = len(work.AppendLoans(nil, branch, share.Running)) > 0
 		}
 		if isWeaker && ((r.queue == q && r.lacksQuota) || isWithheld || e.cluster.Admits(r.shape, n)) {
-			return b.Surplus != 0 || e.filter.IsEvictableAfter(g, 0)
+			return b.Surplus != 0 || !e.filter.IsProtectedAfter(g, 0)
 		}
 	}
 	return false

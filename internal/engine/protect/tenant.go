@@ -86,15 +86,13 @@ func (f *Filter) IsEvictableAfter(g *model.Gang, runtime time.Duration) bool {
 
 // MayBeAskedAfter is the same but for the gang's time for a checkpoint.
 func (f *Filter) MayBeAskedAfter(g *model.Gang, runtime time.Duration) bool {
-	if f.Paused || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || isSpent(g) {
-		return false
-	}
-	for _, p := range g.Pods {
-		if p.Cooldown() > runtime || p.Priority >= model.SystemCritical || f.cluster.MayBeBudgeted(p) {
-			return false
-		}
-	}
-	return true
+	return !f.IsProtectedAfter(g, runtime) && !slices.ContainsFunc(g.Pods, f.cluster.MayBeBudgeted)
+}
+
+// IsProtectedAfter reports whether a gang is sure to be protected once it has run so long. A budget may let it go.
+func (f *Filter) IsProtectedAfter(g *model.Gang, runtime time.Duration) bool {
+	return f.Paused || g.Queue.IsPaused() || g.Spec.Mode != model.Preemptible || isSpent(g) ||
+		slices.ContainsFunc(g.Pods, func(p *model.Pod) bool { return p.Cooldown() > runtime || p.Priority >= model.SystemCritical })
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -681,3 +681,56 @@ usage b
 > b: 1 running, 0 waiting, uses [1 pod slot], deserves map[nvidia.com/gpu:8]
 end
 > high-0: on n0
+
+story A claim that comes good while its gang checkpoints for another is taken as soon as that is over
+node n0 {gpu: 5}
+node n1 {gpu: 2, labels: {kind: b}}
+queue owner {deserved: {gpu: 2}}
+queue guest {deserved: {gpu: 0}}
+gang elastic {queue: guest, minMember: 1, protection: {checkpointTimeout: 10s}}
+pods elastic 3 {gpu: 2, priority: 1, on: [n0, n1]}
+gang low {queue: guest, minMember: 1}
+pods low 2 {gpu: 1, on: [n0, n0]}
+schedule
+> task-preempt of low-1: preempted for default/elastic, which has a higher priority in Queue "guest"
+pods owner 1 {gpu: 2, lone: true, labels: {berth.dev/queue: owner}, spec: {nodeSelector: {kind: b}}}
+schedule
+> elastic-1 is asked to checkpoint by 00:00:10
+end
+> nothing
+wait 20s
+> after 10s, gang-reclaim of elastic-1: reclaimed for default/owner-0: its Queue "owner" is promised the room, which this pod had borrowed
+> after 10s, elastic: 2 on n0
+
+story An elastic gang's first pod fears an equal too, since any pod is surplus once another has started
+node n0 {gpu: 8}
+node n1 {gpu: 1}
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+gang wide {minMember: 1}
+pods wide 2 {gpu: 1, priority: 5}
+pods second 1 {lone: true, gpu: 8, priority: 5}
+schedule
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+end
+> first-0: on n0
+> wide: 0 on n1
+
+story A budget or a checkpoint is no reason to start where one would be evicted, but a cooldown is
+node n0 {gpu: 8}
+node n1 {gpu: 3}
+budget web 1
+pods low 1 {lone: true, gpu: 8, on: [n0]}
+pods first 1 {lone: true, gpu: 8, priority: 9}
+pods second 1 {lone: true, gpu: 8, priority: 5}
+pods budgeted 1 {lone: true, gpu: 1, labels: {budget: web}}
+gang saves {minMember: 1, protection: {checkpointTimeout: 10s}}
+pods saves 1 {gpu: 1}
+pods cool 1 {lone: true, gpu: 1, labels: {berth.dev/cooldown: 30m}}
+schedule
+> cool-0: on n1
+> gang-preempt of low-0: preempted for default/first-0, which has a higher priority in Queue "default"
+end
+> first-0: on n0
+> budgeted-0: on n1
+> saves: 0 on n1
