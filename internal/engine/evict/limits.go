@@ -1,12 +1,14 @@
 package evict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"berth.dev/berth/internal/engine/protect"
 	"berth.dev/berth/internal/engine/share"
+	"berth.dev/berth/internal/model"
 	"berth.dev/berth/internal/reason"
 )
 
@@ -148,12 +150,21 @@ func (s *selection) isValid() bool {
 	return true
 }
 
-// lastDraw returns that of the unit which counts as going last, and may straddle the line.
+// lastDraw returns that of the unit which counts as going last, and may straddle the line. Placements and then surplus
+// go first, or they would make work borrowed that is promised without them.
 func (s *selection) lastDraw(b *budget) (last float64) {
+	var lastUnit *unit
 	for _, u := range s.units {
-		if amount := u.drawOn(b, protect.Indivisible); amount > 0 && (last == 0 || (amount < last) == b.IsAnyLast) {
-			last = amount
+		amount := u.drawOn(b, protect.Indivisible)
+		switch {
+		case amount == 0:
+		case lastUnit == nil, b.IsAnyLast && amount < last, !b.IsAnyLast && cmp.Or(byStanding(u, lastUnit), cmp.Compare(amount, last)) > 0:
+			lastUnit, last = u, amount
 		}
 	}
 	return last
+}
+
+func byStanding(a, b *unit) int {
+	return cmp.Or(model.TrueFirst(b.hasStarted, a.hasStarted), model.TrueFirst(b.breaks(), a.breaks()))
 }

@@ -626,3 +626,32 @@ pods low 1 {lone: true, labels: {berth.dev/queue: team}, gpu: 4, on: [n1]}
 pods want 1 {lone: true, labels: {berth.dev/queue: owner}, gpu: 4, spec: {nodeSelector: {kubernetes.io/hostname: n0}}}
 schedule
 > nothing
+
+story Surplus that is only being placed makes no equal's minimum borrowed
+nodes n 2 {gpu: 8}
+queue mine {deserved: {gpu: 6}}
+queue yours {deserved: {gpu: 16}}
+gang elastic {queue: mine, minMember: 1}
+pods elastic 2 {gpu: 4, on: [n1]}
+pods small 1 {gpu: 2, lone: true, labels: {berth.dev/queue: mine}, on: [n0]}
+pods ends 1 {gpu: 6, lone: true, labels: {berth.dev/queue: yours}, on: [n0]}
+pods stays 1 {gpu: 4, lone: true, labels: {berth.dev/queue: yours}, on: [n1]}
+pods big 1 {gpu: 8, lone: true, labels: {berth.dev/queue: yours}}
+configure {reservations: {policy: none}}
+schedule
+> nothing
+delete pod ends-0
+schedule
+> elastic: 1 on n0
+
+story Nor does surplus that runs, since it goes first
+nodes n 2 {gpu: 8}
+queue mine {deserved: {gpu: 6}}
+queue yours {deserved: {gpu: 16}}
+gang elastic {queue: mine, minMember: 1}
+pods elastic 2 {gpu: 4, on: [n1, n0]}
+pods small 1 {gpu: 2, lone: true, labels: {berth.dev/queue: mine}, on: [n0]}
+pods stays 1 {gpu: 4, lone: true, labels: {berth.dev/queue: yours}, on: [n1]}
+pods big 1 {gpu: 8, lone: true, labels: {berth.dev/queue: yours}}
+schedule
+> nothing
